@@ -1,0 +1,321 @@
+// One warp runs at a time, its lanes in random order, until it blocks or is preempted. Warps thus
+// get far ahead of each other, which exposes missing barriers and keeps few stacks in the cache.
+#include "executor.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <boost/context/detail/fcontext.hpp>
+#include <cstring>
+#include <numeric>
+#include <string>
+#include <vector>
+
+#include "shared_memory.h"
+#include "support.h"
+
+sim::Index threadIdx, blockIdx, blockDim, gridDim;
+
+namespace sim {
+namespace {
+
+// Boost's lowest layer: its fiber class unwinds and allocates, which would double the run time.
+namespace fibers = boost::context::detail;
+
+constexpr unsigned kMaxWarps = 32;
+constexpr unsigned kPreemptionOdds = 32;
+
+// A set of numbers below 32, from which the scheduler draws at random.
+struct Bag {
+  uint8_t items[32];
+  unsigned size = 0;
+
+  void add(unsigned item) { items[size++] = item; }
+  void fill(unsigned count) {
+    std::iota(items, std::end(items), 0);
+    size = count;
+  }
+  unsigned take(Random& random) {
+    uint8_t& slot = items[random.below(size)];
+    const unsigned item = slot;
+    slot = items[--size];
+    return item;
+  }
+};
+
+// A barrier or collective at which some threads wait for the rest.
+struct Meeting {
+  unsigned arrived = 0;
+  Site site;
+};
+
+// What the lanes brought to one collective.
+struct Exchange {
+  uint64_t values[kWarpSize];
+  unsigned votes;
+};
+
+struct Warp {
+  fibers::fcontext_t lanes[kWarpSize];
+  Bag ready_lanes;
+  Meeting meeting;
+  Collective kind;
+  // Two suffice: no lane can finish the next collective before all have read this one.
+  Exchange exchanges[2];
+  unsigned turn = 0;
+};
+
+struct Block {
+  unsigned index;
+  Warp warps[kMaxWarps];
+  // Those with a ready lane, apart from the running warp.
+  Bag ready_warps;
+  Meeting barrier, grid_barrier;
+  unsigned votes = 0, last_votes = 0, exited = 0;
+  std::vector<char> saved_shared_memory;
+};
+
+// The driver's lock allows one launch at a time.
+const Kernel* kernel;
+const void* parameters;
+bool cooperative;
+Block* block;
+Warp* warp;
+fibers::fcontext_t host;
+Random random;
+
+std::string describe(Site site) { return std::string(site.file) + ":" + std::to_string(site.line); }
+
+[[noreturn]] void fail_in_block(const std::string& problem) {
+  fail("kernel %s, block %u: %s", kernel->name, blockIdx.x, problem.c_str());
+}
+
+bool same_site(Site a, Site b) {
+  return a.line == b.line && (a.file == b.file || strcmp(a.file, b.file) == 0);
+}
+
+[[noreturn]] void fail_divergent(const char* what, Site one, Site other) {
+  fail_in_block(std::string("divergent ") + what + ": threads wait at " + describe(one) +
+                " and at " + describe(other));
+}
+
+// Returns how many threads have arrived, this one included.
+unsigned arrive(Meeting& meeting, const char* what, Site site) {
+  if (meeting.arrived == 0) meeting.site = site;
+  if (!same_site(meeting.site, site)) fail_divergent(what, meeting.site, site);
+  return ++meeting.arrived;
+}
+
+// Stacks are kept for the life of the process, each above a guard page.
+char* stack_top(size_t index) {
+  constexpr size_t kBytes = 256 << 10, kGuardBytes = 64 << 10;
+  static std::vector<char*> tops;
+  while (tops.size() <= index) {
+    void* mapping = mmap(nullptr, kBytes, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    if (mapping == MAP_FAILED || mprotect(mapping, kGuardBytes, PROT_NONE) != 0) {
+      fail("no memory for a thread's stack");
+    }
+    // Staggered, or every stack would compete for the same cache sets.
+    tops.push_back(static_cast<char*>(mapping) + kBytes - tops.size() * 448 % 16384);
+  }
+  return tops[index];
+}
+
+// Whoever is switched to records where the previous fiber stopped.
+void record_previous(fibers::transfer_t from) {
+  *static_cast<fibers::fcontext_t*>(from.data) = from.fctx;
+}
+
+// Runs a ready thread of the block, or the host if there is none, until `self` is chosen again.
+void switch_from(fibers::fcontext_t* self) {
+  fibers::fcontext_t* next = &host;
+  if (warp == nullptr || warp->ready_lanes.size == 0) {
+    warp = block->ready_warps.size ? &block->warps[block->ready_warps.take(random)] : nullptr;
+  }
+  if (warp != nullptr) {
+    const unsigned lane = warp->ready_lanes.take(random);
+    threadIdx.x = (warp - block->warps) * kWarpSize + lane;
+    next = &warp->lanes[lane];
+  }
+  if (next != self) record_previous(fibers::jump_fcontext(*next, self));
+}
+
+fibers::fcontext_t* running_thread() { return &warp->lanes[threadIdx.x % kWarpSize]; }
+
+// The running warp must have a ready lane.
+void preempt_warp() {
+  block->ready_warps.add(warp - block->warps);
+  warp = nullptr;
+}
+
+void wake_block() {
+  const unsigned warps = (blockDim.x + kWarpSize - 1) / kWarpSize;
+  for (unsigned i = 0; i < warps; ++i) {
+    block->warps[i].ready_lanes.fill(std::min(kWarpSize, blockDim.x - i * kWarpSize));
+  }
+  block->ready_warps.fill(warps);
+  warp = nullptr;
+}
+
+void thread_main(fibers::transfer_t from) {
+  record_previous(from);
+  kernel->entry(parameters);
+  ++block->exited;
+  switch_from(running_thread());
+}
+
+const Exchange& meet_warp(Collective kind, unsigned mask, uint64_t value, Site site) {
+  if (mask != ~0u) fail_in_block("the mask at " + describe(site) + " is not the full warp");
+  Exchange& exchange = warp->exchanges[warp->turn];
+  const unsigned lane = threadIdx.x % kWarpSize;
+  const unsigned arrived = arrive(warp->meeting, "warp", site);
+  if (arrived == 1) {
+    warp->kind = kind;
+    exchange.votes = 0;
+  }
+  if (warp->kind != kind) fail_divergent("warp", warp->meeting.site, site);
+  exchange.values[lane] = value;
+  exchange.votes |= unsigned(value != 0) << lane;
+
+  fibers::fcontext_t* self = running_thread();
+  if (arrived == kWarpSize) {
+    warp->meeting.arrived = 0;
+    warp->turn ^= 1;
+    warp->ready_lanes.fill(kWarpSize);
+    if (random.one_in(kPreemptionOdds)) preempt_warp();
+  }
+  switch_from(self);
+  return exchange;
+}
+
+void check_nobody_waits(const Meeting& meeting, const char* what, unsigned expected) {
+  if (meeting.arrived == 0) return;
+  fail_in_block(std::string("divergent ") + what + ": only " + std::to_string(meeting.arrived) +
+                " of " + std::to_string(expected) + " threads reached " + describe(meeting.site));
+}
+
+void create_threads(Block& fresh, unsigned index, size_t first_stack) {
+  fresh.index = index;
+  fresh.exited = 0;
+  for (unsigned i = 0; i < blockDim.x; ++i) {
+    // The size only offsets the top on a stack that grows upwards.
+    fresh.warps[i / kWarpSize].lanes[i % kWarpSize] =
+        fibers::make_fcontext(stack_top(first_stack + i), 0, thread_main);
+  }
+}
+
+// Runs until all threads have exited or all wait at a grid barrier.
+void run_block(Block& chosen) {
+  block = &chosen;
+  blockIdx.x = block->index;
+  block->grid_barrier.arrived = 0;
+  wake_block();
+  switch_from(&host);
+  if (block->exited == blockDim.x || block->grid_barrier.arrived == blockDim.x) return;
+  for (const Warp& stuck : block->warps) check_nobody_waits(stuck.meeting, "warp", kWarpSize);
+  check_nobody_waits(block->barrier, "barrier", blockDim.x);
+  check_nobody_waits(block->grid_barrier, "grid barrier", blockDim.x);
+}
+
+std::vector<unsigned> shuffled_blocks() {
+  std::vector<unsigned> order(gridDim.x);
+  std::iota(order.begin(), order.end(), 0);
+  for (unsigned left = gridDim.x; left > 1; --left) {
+    std::swap(order[left - 1], order[random.below(left)]);
+  }
+  return order;
+}
+
+void run_independent_blocks(const SharedMemory& shared) {
+  Block reused;
+  for (unsigned index : shuffled_blocks()) {
+    create_threads(reused, index, 0);
+    shared.scramble();
+    run_block(reused);
+  }
+}
+
+// Returns false once every block has exited.
+bool all_at_grid_barrier(const std::vector<Block>& blocks) {
+  const auto waits = [](const Block& each) { return each.exited == 0; };
+  const auto first = std::find_if(blocks.begin(), blocks.end(), waits);
+  if (first == blocks.end()) return false;
+  const Site site = first->grid_barrier.site;
+  for (const Block& each : blocks) {
+    blockIdx.x = each.index;
+    if (!waits(each)) {
+      fail_in_block("divergent grid barrier: exited while others wait at " + describe(site));
+    }
+    if (!same_site(each.grid_barrier.site, site)) {
+      fail_divergent("grid barrier", site, each.grid_barrier.site);
+    }
+  }
+  return true;
+}
+
+void run_cooperating_blocks(const SharedMemory& shared) {
+  std::vector<Block> blocks(gridDim.x);
+  for (unsigned index = 0; index < gridDim.x; ++index) {
+    create_threads(blocks[index], index, size_t(index) * blockDim.x);
+    shared.scramble();
+    shared.save(blocks[index].saved_shared_memory);
+  }
+  do {
+    for (unsigned index : shuffled_blocks()) {
+      shared.restore(blocks[index].saved_shared_memory);
+      run_block(blocks[index]);
+      shared.save(blocks[index].saved_shared_memory);
+    }
+  } while (all_at_grid_barrier(blocks));
+}
+
+}  // namespace
+
+void run_kernel(const Kernel& launched, Grid grid, const void* launch_parameters) {
+  kernel = &launched;
+  parameters = launch_parameters;
+  cooperative = grid.cooperative;
+  gridDim.x = grid.blocks;
+  blockDim.x = grid.threads;
+  (cooperative ? run_cooperating_blocks : run_independent_blocks)(SharedMemory());
+}
+
+uint64_t warp_exchange(Collective kind, unsigned mask, uint64_t value, unsigned source, Site site) {
+  return meet_warp(kind, mask, value, site).values[source];
+}
+
+unsigned warp_ballot(unsigned mask, bool predicate, Site site) {
+  return meet_warp(Collective::kVote, mask, predicate, site).votes;
+}
+
+unsigned block_barrier(bool predicate, Site site) {
+  fibers::fcontext_t* self = running_thread();
+  block->votes += predicate;
+  if (arrive(block->barrier, "barrier", site) == blockDim.x) {
+    block->barrier.arrived = 0;
+    block->last_votes = block->votes;
+    block->votes = 0;
+    wake_block();
+  }
+  switch_from(self);
+  return block->last_votes;
+}
+
+void grid_barrier(Site site) {
+  if (!cooperative) {
+    fail_in_block("the grid barrier at " + describe(site) + " needs a cooperative launch");
+  }
+  arrive(block->grid_barrier, "grid barrier", site);
+  switch_from(running_thread());
+}
+
+void maybe_preempt() {
+  if (!random.one_in(kPreemptionOdds)) return;
+  fibers::fcontext_t* self = running_thread();
+  warp->ready_lanes.add(threadIdx.x % kWarpSize);
+  preempt_warp();
+  switch_from(self);
+}
+
+}  // namespace sim

@@ -1,0 +1,185 @@
+// Modules and launches. An image's code is ignored: kernels are found by name among those linked
+// in.
+#include <cstring>
+#include <list>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "arena.h"
+#include "driver.h"
+#include "executor.h"
+
+namespace sim {
+
+struct Function {
+  const Kernel* kernel;
+  Context* context;
+};
+
+struct Module {
+  Context* context;
+  std::map<const Kernel*, Function> functions = {};
+};
+
+namespace {
+
+constexpr uint32_t kFatbinMagic = 0xBA55ED50;
+constexpr unsigned kMaxBlocks = INT32_MAX, kMaxThreads = 1024;
+constexpr size_t kMaxParameterBytes = 4096;
+
+enum FunctionAttribute { kMaxThreadsPerBlock = 0, kPtxVersion = 5, kBinaryVersion = 6 };
+
+std::list<Module> modules;
+uint64_t launches;
+
+// A function, because kernels register during static initialisation.
+std::map<std::string, Kernel>& kernels() {
+  static std::map<std::string, Kernel> by_name;
+  return by_name;
+}
+
+Result check_module(const Module* handle) {
+  for (const Module& module : modules) {
+    if (&module == handle) return CUDA_SUCCESS;
+  }
+  return CUDA_ERROR_INVALID_HANDLE;
+}
+
+void check_function(const Function* handle) {
+  for (const Module& module : modules) {
+    for (const auto& [kernel, function] : module.functions) {
+      if (&function == handle) return;
+    }
+  }
+  fail("%p is not a function of a loaded module", static_cast<const void*>(handle));
+}
+
+struct Extent {
+  unsigned x, y, z;
+
+  bool is_empty() const { return x == 0 || y == 0 || z == 0; }
+  bool is_linear() const { return y == 1 && z == 1; }
+};
+
+Result launch(const Function* function, Extent blocks, Extent threads, unsigned shared_bytes,
+              Stream* handle, void** arguments, bool cooperative) {
+  Context* context;
+  Stream* stream;
+  SIM_TRY(current_context(context));
+  SIM_TRY(find_stream(handle, stream));
+  check_function(function);
+  const Kernel& kernel = *function->kernel;
+  if (function->context != context) fail("kernel %s is not of the current context", kernel.name);
+  if (context_of(*stream) != context) {
+    fail("the stream for kernel %s is not of the current context", kernel.name);
+  }
+
+  if (blocks.is_empty() || threads.is_empty() || blocks.x > kMaxBlocks || threads.x > kMaxThreads ||
+      threads.x > kernel.max_threads || kernel.parameter_bytes > kMaxParameterBytes || !arguments) {
+    return CUDA_ERROR_INVALID_VALUE;
+  }
+  if (!blocks.is_linear() || !threads.is_linear() || shared_bytes != 0) {
+    fail("only one-dimensional launches without dynamic shared memory are simulated");
+  }
+  if (cooperative && blocks.x > kMultiprocessors[context->device]) {
+    return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
+  }
+
+  ++launches;
+  const char* argument = static_cast<const char*>(arguments[0]);
+  enqueue(*stream,
+          [&kernel, device = context->device, grid = Grid{blocks.x, threads.x, cooperative},
+           parameters = std::vector<char>(argument, argument + kernel.parameter_bytes)] {
+            const Arena::Window window(Arena::of_device(device));
+            run_kernel(kernel, grid, parameters.data());
+          });
+  return CUDA_SUCCESS;
+}
+
+}  // namespace
+
+bool register_kernel(const Kernel& kernel) {
+  if (!kernels().emplace(kernel.name, kernel).second) fail("two kernels are named %s", kernel.name);
+  return true;
+}
+
+size_t live_modules() { return modules.size(); }
+
+uint64_t launch_count() { return launches; }
+
+void unload_modules(const Context& context) {
+  modules.remove_if([&](const Module& module) { return module.context == &context; });
+}
+
+SIM_EXPORT Result cuModuleLoadData(Module** module, const void* image) {
+  return driver_call([&] {
+    Context* context;
+    SIM_TRY(current_context(context));
+    if (!image) return CUDA_ERROR_INVALID_VALUE;
+    if (memcmp(image, &kFatbinMagic, sizeof kFatbinMagic) != 0) return CUDA_ERROR_INVALID_IMAGE;
+    *module = &modules.emplace_back(Module{context});
+    return CUDA_SUCCESS;
+  });
+}
+
+SIM_EXPORT Result cuModuleUnload(Module* module) {
+  return driver_call([&] {
+    SIM_TRY(check_module(module));
+    modules.remove_if([&](const Module& each) { return &each == module; });
+    return CUDA_SUCCESS;
+  });
+}
+
+SIM_EXPORT Result cuModuleGetFunction(Function** function, Module* module, const char* name) {
+  return driver_call([&] {
+    SIM_TRY(check_module(module));
+    const auto found = kernels().find(name);
+    if (found == kernels().end()) return CUDA_ERROR_NOT_FOUND;
+    const Kernel* kernel = &found->second;
+    *function = &(module->functions[kernel] = {kernel, module->context});
+    return CUDA_SUCCESS;
+  });
+}
+
+SIM_EXPORT Result cuFuncGetAttribute(int* value, int attribute, Function* function) {
+  return driver_call([&] {
+    check_function(function);
+    switch (attribute) {
+      case kMaxThreadsPerBlock:
+        *value = function->kernel->max_threads;
+        break;
+      case kPtxVersion:
+      case kBinaryVersion:
+        *value = 90;
+        break;
+      default:
+        fail("function attribute %d is not simulated", attribute);
+    }
+    return CUDA_SUCCESS;
+  });
+}
+
+SIM_EXPORT Result cuLaunchKernel(Function* function, unsigned blocks_x, unsigned blocks_y,
+                                 unsigned blocks_z, unsigned threads_x, unsigned threads_y,
+                                 unsigned threads_z, unsigned shared_bytes, Stream* stream,
+                                 void** arguments, void** extra) {
+  return driver_call([&] {
+    if (extra) fail("the `extra` argument of cuLaunchKernel is not simulated");
+    return launch(function, {blocks_x, blocks_y, blocks_z}, {threads_x, threads_y, threads_z},
+                  shared_bytes, stream, arguments, /*cooperative=*/false);
+  });
+}
+
+SIM_EXPORT Result cuLaunchCooperativeKernel(Function* function, unsigned blocks_x,
+                                            unsigned blocks_y, unsigned blocks_z,
+                                            unsigned threads_x, unsigned threads_y,
+                                            unsigned threads_z, unsigned shared_bytes,
+                                            Stream* stream, void** arguments) {
+  return driver_call([&] {
+    return launch(function, {blocks_x, blocks_y, blocks_z}, {threads_x, threads_y, threads_z},
+                  shared_bytes, stream, arguments, /*cooperative=*/true);
+  });
+}
+
+}  // namespace sim

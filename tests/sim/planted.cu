@@ -1,0 +1,93 @@
+// Kernels for testing the simulator. Each is correct, unless `bug` switches its planted bug on.
+// Every thread owns one element of `data`.
+
+struct Planted {
+  unsigned* data;
+  unsigned bug;
+};
+
+constexpr unsigned kThreads = 128;
+
+__device__ inline unsigned grid_thread() { return blockIdx.x * blockDim.x + threadIdx.x; }
+
+INB_KERNEL(planted_global_overrun, Planted, kThreads, 1) { p.data[grid_thread() + p.bug] = 7; }
+
+INB_KERNEL(planted_shared_overrun, Planted, kThreads, 1) {
+  __shared__ unsigned tile[kThreads];
+  tile[threadIdx.x + p.bug] = 7;
+  p.data[grid_thread()] = tile[threadIdx.x];
+}
+
+// Here the array's bounds are not in the type, so only its red zone can catch the overrun.
+__device__ __noinline__ void store_seven(unsigned* array, unsigned index) { array[index] = 7; }
+
+template <class T>
+__device__ T* shared_tile() {
+  __shared__ __align__(16) T tile[kThreads];
+  return tile;
+}
+
+INB_KERNEL(planted_shared_pointer_overrun, Planted, kThreads, 1) {
+  store_seven(shared_tile<unsigned>(), threadIdx.x + p.bug);
+  p.data[grid_thread()] = shared_tile<unsigned>()[threadIdx.x];
+}
+
+INB_KERNEL(planted_unset_shared, Planted, kThreads, 1) {
+  __shared__ unsigned tile[kThreads];
+  if (!p.bug || blockIdx.x == 0) tile[threadIdx.x] = 7;
+  __syncthreads();
+  p.data[grid_thread()] = tile[threadIdx.x];
+}
+
+INB_KERNEL(planted_misaligned_vector, Planted, kThreads, 1) {
+  if (grid_thread() % 4 != 0) return;
+  const unsigned first = grid_thread() == 0 ? p.bug : grid_thread();
+  *reinterpret_cast<uint4*>(p.data + first) = make_uint4(7, 7, 7, 7);
+}
+
+// Reverses the thread numbers within each block.
+INB_KERNEL(planted_missing_barrier, Planted, kThreads, 1) {
+  __shared__ unsigned tile[kThreads];
+  tile[threadIdx.x] = grid_thread();
+  if (!p.bug) __syncthreads();
+  p.data[grid_thread()] = tile[kThreads - 1 - threadIdx.x];
+}
+
+// Reverses the thread numbers within the grid. Shared memory must survive the barriers.
+INB_KERNEL(planted_missing_grid_barrier, Planted, kThreads, 1) {
+  __shared__ unsigned tile[kThreads];
+  p.data[grid_thread()] = grid_thread();
+  if (!p.bug) cooperative_groups::this_grid().sync();
+  tile[threadIdx.x] = p.data[gridDim.x * kThreads - 1 - grid_thread()];
+  cooperative_groups::this_grid().sync();
+  p.data[grid_thread()] = tile[threadIdx.x];
+}
+
+INB_KERNEL(planted_divergent_barrier, Planted, kThreads, 1) {
+  if (p.bug && threadIdx.x == 5) return;
+  p.data[grid_thread()] = __syncthreads_or(threadIdx.x == 9) ? 7 : 0;
+}
+
+INB_KERNEL(planted_divergent_grid_barrier, Planted, kThreads, 1) {
+  if (p.bug && blockIdx.x == 1) return;
+  cooperative_groups::this_grid().sync();
+  p.data[grid_thread()] = 7;
+}
+
+// Counts the odd lanes of the warp up to this one.
+INB_KERNEL(planted_divergent_warp, Planted, kThreads, 1) {
+  const unsigned lane = threadIdx.x % 32;
+  unsigned sum = __ballot_sync(~0u, lane % 2) >> lane & 1;
+  for (unsigned delta = 1; delta < 32; delta *= 2) {
+    if (p.bug && lane < delta) continue;
+    const unsigned below = __shfl_up_sync(~0u, sum, delta);
+    if (lane >= delta) sum += below;
+  }
+  p.data[grid_thread()] = sum;
+}
+
+struct Oversized {
+  char bytes[4097];
+};
+
+INB_KERNEL(planted_oversized_parameters, Oversized, kThreads, 1) {}
