@@ -19,7 +19,7 @@ sim::Index threadIdx, blockIdx, blockDim, gridDim;
 namespace sim {
 namespace {
 
-// Boost's lowest layer: its fiber class unwinds and allocates, which would double the run time.
+// Boost's lowest layer, which lets a thread end by switching straight to the next one.
 namespace fibers = boost::context::detail;
 
 constexpr unsigned kMaxWarps = 32;
@@ -128,7 +128,8 @@ void record_previous(fibers::transfer_t from) {
 }
 
 // Runs a ready thread of the block, or the host if there is none, until `self` is chosen again.
-void switch_from(fibers::fcontext_t* self) {
+// Inlined, like meet_warp, because each return that follows a switch is mispredicted.
+[[gnu::always_inline]] inline void switch_from(fibers::fcontext_t* self) {
   fibers::fcontext_t* next = &host;
   if (warp == nullptr || warp->ready_lanes.size == 0) {
     warp = block->ready_warps.size ? &block->warps[block->ready_warps.take(random)] : nullptr;
@@ -165,7 +166,8 @@ void thread_main(fibers::transfer_t from) {
   switch_from(running_thread());
 }
 
-const Exchange& meet_warp(Collective kind, unsigned mask, uint64_t value, Site site) {
+[[gnu::always_inline]] inline const Exchange& meet_warp(Collective kind, unsigned mask,
+                                                        uint64_t value, Site site) {
   if (mask != ~0u) fail_in_block("the mask at " + describe(site) + " is not the full warp");
   Exchange& exchange = warp->exchanges[warp->turn];
   const unsigned lane = threadIdx.x % kWarpSize;

@@ -15,9 +15,10 @@ SIM_FLAGS := -std=c++17 -g -fPIC -fvisibility=hidden -MMD -MP \
   $(if $(filter x86_64,$(shell uname -m)),-mtls-dialect=gnu2)
 SIM_SANITIZERS := -fsanitize=address,undefined,bounds-strict,float-cast-overflow \
   -fno-sanitize-recover=all
-# Each .cu file is a program of its own on a GPU, so inline functions must not merge across files.
+# Each .cu file is a program of its own on a GPU, so inline definitions must not merge across
+# files: -fwhole-program separates the functions, and objcopy their __shared__ variables.
 SIM_KERNEL_FLAGS := -x c++ -include tests/sim/cuda_on_host.h -Ikernels -O1 -fwhole-program \
-  -ffp-contract=off -fno-strict-aliasing $(SIM_SANITIZERS)
+  -fno-gnu-unique -ffp-contract=off -fno-strict-aliasing $(SIM_SANITIZERS)
 
 SIM_SOURCES := $(wildcard kernels/*/*.cu tests/sim/*.cpp) tests/sim/planted.cu
 SIM_OBJECTS := $(SIM_SOURCES:%=build/sim/%.o)
@@ -28,6 +29,7 @@ $(SIM_LIBRARY): $(SIM_OBJECTS)
 build/sim/%.cu.o: %.cu tests/sim/sim.mk
 	@mkdir -p $(@D)
 	$(CXX) $(SIM_FLAGS) $(SIM_KERNEL_FLAGS) -c $< -o $@
+	objcopy --remove-section=.group --localize-hidden $@
 
 build/sim/%.cpp.o: %.cpp tests/sim/sim.mk
 	@mkdir -p $(@D)
