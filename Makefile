@@ -1,0 +1,101 @@
+# make                        the library, in target/release
+# make demo [SCAN=file]       runs every operator; needs only Rust and a C compiler
+# make test                   every check that needs no GPU; installs what it lacks
+# make test-torch TORCH_PYTHON=python   the PyTorch tests; installs the package into that Python
+# make lint, make format
+# make generate               the header, and with nvcc the kernel images
+# make pack                   tests and benchmarks for a GPU machine without Rust
+
+RELEASE := $(abspath $(or $(CARGO_TARGET_DIR),target))/release
+LIBRARY := $(RELEASE)/libinbounds.so
+DEMO := build/demo
+VENV := build/venv
+TOOLS := $(VENV)/installed
+PYTEST := $(VENV)/bin/python -m pytest -q
+ABI_TESTS := INBOUNDS_LIBRARY=$(LIBRARY) $(PYTEST) --numprocesses auto --dist worksteal tests/abi
+CFLAGS ?= -O2
+
+find_sources = $(shell find benches bindings examples include kernels tests -type f \
+  | grep -E '\.($(1))$$')
+C_SOURCES = $(call find_sources,c|h|cpp|hpp|cu|cuh)
+LUA_SOURCES = $(call find_sources,lua)
+
+.PHONY: library demo simulator test test-rust test-demo test-cpu test-sim test-python test-torch \
+  lint format generate pack clean
+
+library:
+	cargo build --release --locked
+	ln -sf libinbounds.so $(LIBRARY).0
+
+include tests/sim/sim.mk
+
+simulator: $(TOOLS)
+	$(MAKE) -j$(shell nproc) $(SIM_LIBRARY)
+
+$(TOOLS): tools/install-test-deps.sh tests/requirements.txt
+	tools/install-test-deps.sh
+	touch $@
+
+$(DEMO): examples/demo.c include/inbounds.h | library
+	@mkdir -p $(@D)
+	$(CC) -std=c99 -pedantic -Wall -Wextra $(CFLAGS) -Iinclude $< -o $@ \
+	  -L$(RELEASE) -Wl,-rpath,$(RELEASE) -linbounds -lm
+
+demo: $(DEMO)
+	@$(DEMO) $(if $(SCAN),"$(SCAN)")
+
+test: lint test-rust test-demo test-cpu test-sim test-python
+
+test-rust:
+	cargo test --locked
+
+# The two runs must print the same results, apart from their times.
+test-demo: $(DEMO) simulator
+	CUDA_VISIBLE_DEVICES= $(DEMO) > build/demo-cpu.txt
+	$(SIM_ENV) $(DEMO) > build/demo-sim.txt
+	grep 'on the CPU' build/demo-cpu.txt
+	grep 'on GPU' build/demo-sim.txt
+	sed -i '1d; s/ *[0-9.]* ms//' build/demo-cpu.txt build/demo-sim.txt
+	diff build/demo-cpu.txt build/demo-sim.txt
+
+test-cpu: library $(TOOLS)
+	INBOUNDS_TEST_BACKEND=cpu $(ABI_TESTS)
+
+# Capturing at the level of Python lets a sanitizer's report out when it aborts the process.
+test-sim: library simulator
+	$(SIM_ENV) $(PYTEST) --capture=sys tests/sim
+	$(SIM_ENV) INBOUNDS_TEST_BACKEND=sim $(ABI_TESTS) --capture=sys
+
+test-python: $(TOOLS)
+	$(VENV)/bin/python -m pip install --quiet .
+	$(PYTEST) tests/python/test_numpy.py
+
+test-torch:
+	$(if $(TORCH_PYTHON),,$(error set TORCH_PYTHON to a Python that has torch and torchvision))
+	$(TORCH_PYTHON) -m pip install --quiet . pytest
+	$(TORCH_PYTHON) -m pytest -q tests/python/test_torch.py
+
+lint: $(TOOLS)
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- -D warnings
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+	$(VENV)/bin/clang-format --dry-run -Werror $(C_SOURCES)
+	$(if $(LUA_SOURCES),luacheck $(LUA_SOURCES))
+
+format: $(TOOLS)
+	cargo fmt
+	$(VENV)/bin/ruff check --select I --fix
+	$(VENV)/bin/ruff format
+	$(VENV)/bin/clang-format -i $(C_SOURCES)
+
+generate:
+	INBOUNDS_UPDATE=1 cargo test --test generated
+
+pack: $(TOOLS)
+	PYTHON=$(VENV)/bin/python tools/pack.sh
+
+clean:
+	cargo clean
+	rm -rf build dist bindings/python/*.egg-info .mypy_cache .pytest_cache .ruff_cache

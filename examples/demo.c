@@ -1,0 +1,281 @@
+// Runs every operator of inbounds: on the GPU if there is one, and otherwise on the CPU.
+//
+//   demo [scan.bin]    a lidar scan in KITTI's format: rows of x, y, z and reflectance, as f32
+
+#define _POSIX_C_SOURCE 199309L
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "inbounds.h"
+
+enum { DEVICE = 0, POINT_COLUMNS = 4 };
+
+// Where the tensors live. This alone decides whether the GPU or the CPU runs a call.
+static inb_memory memory = INB_HOST;
+
+static void fail(const char* subject, const char* reason) {
+  fprintf(stderr, "demo: %s: %s\n", subject, reason);
+  exit(EXIT_FAILURE);
+}
+
+#define CHECK(call) ((call) == INB_OK ? (void)0 : fail(#call, inb_last_error()))
+
+// Tensors ---------------------------------------------------------------------------------------
+
+static void* host_allocate(size_t bytes) {
+  void* data = malloc(bytes > 0 ? bytes : 1);
+  if (!data) fail("malloc", "out of memory");
+  return data;
+}
+
+static void copy(void* destination, const void* source, size_t bytes) {
+  if (memory == INB_DEVICE) {
+    CHECK(inb_copy(destination, source, bytes, NULL));
+  } else {
+    memcpy(destination, source, bytes);
+  }
+}
+
+// A packed tensor in new memory, holding `values` unless that is null.
+static inb_tensor new_tensor(inb_dtype dtype, int rank, const int64_t* shape, const void* values) {
+  size_t bytes = dtype == INB_U8 ? 1 : 4;  // The demo uses u8, i32 and f32.
+  for (int axis = 0; axis < rank; axis++) bytes *= (size_t)shape[axis];
+
+  void* data;
+  if (memory == INB_DEVICE) {
+    CHECK(inb_allocate(DEVICE, bytes, &data));
+  } else {
+    data = host_allocate(bytes);
+  }
+  if (values) copy(data, values, bytes);
+
+  inb_tensor tensor;
+  CHECK(inb_tensor_packed(data, dtype, memory, rank, shape, &tensor));
+  tensor.storage = data;  // With these bounds, the library refuses any view that leaves them.
+  tensor.storage_bytes = bytes;
+  return tensor;
+}
+
+static void free_tensor(inb_tensor* tensor) {
+  if (memory == INB_DEVICE) {
+    CHECK(inb_free(tensor->data, NULL));
+  } else {
+    free(tensor->data);
+  }
+}
+
+// A count may be on the host even in a GPU call, which then waits for its result.
+static inb_tensor host_count(int64_t* values, int64_t length) {
+  inb_tensor tensor;
+  CHECK(inb_tensor_packed(values, INB_I64, INB_HOST, 1, &length, &tensor));
+  return tensor;
+}
+
+// Timing ----------------------------------------------------------------------------------------
+
+static double milliseconds_when_idle(void) {
+  if (memory == INB_DEVICE) CHECK(inb_stream_wait(DEVICE, NULL));
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1e3 + now.tv_nsec * 1e-6;
+}
+
+// Starts a line with the time of a call. An earlier run keeps one-time set-up out of it.
+#define TIMED(name, call)                                              \
+  do {                                                                 \
+    CHECK(call);                                                       \
+    double start = milliseconds_when_idle();                           \
+    CHECK(call);                                                       \
+    printf("%-13s%9.3f ms  ", name, milliseconds_when_idle() - start); \
+  } while (0)
+
+// Input -----------------------------------------------------------------------------------------
+
+typedef struct {
+  float* rows;
+  int64_t length;
+} Scan;
+
+// From 0 to 1, and the same on every machine.
+static float uniform(void) {
+  static uint32_t state = 1;
+  state = state * 1664525u + 1013904223u;
+  return (float)(state >> 8) / (1 << 24);
+}
+
+// Twelve cars, with a few stray returns around each.
+static Scan make_scan(void) {
+  enum { POINTS = 8000, CARS = 12 };
+  Scan scan = {host_allocate(sizeof(float) * POINTS * POINT_COLUMNS), POINTS};
+  for (int i = 0; i < POINTS; i++) {
+    float* point = scan.rows + i * POINT_COLUMNS;
+    int car = i % CARS;
+    float spread = uniform() < 0.02f ? 2 : 1;
+    point[0] = 10 + 15 * (car / 3) + (uniform() - 0.5f) * 4 * spread;
+    point[1] = -8 + 8 * (car % 3) + (uniform() - 0.5f) * 2 * spread;
+    point[2] = uniform() * 1.5f - 1.7f;
+    point[3] = uniform();
+  }
+  return scan;
+}
+
+static Scan read_scan(const char* path) {
+  const size_t row_bytes = sizeof(float) * POINT_COLUMNS;
+  FILE* file = fopen(path, "rb");
+  if (!file) fail(path, strerror(errno));
+  if (fgetc(file) == EOF) fail(path, ferror(file) ? strerror(errno) : "the file is empty");
+  long bytes = fseek(file, 0, SEEK_END) == 0 ? ftell(file) : -1;
+  if (bytes < 0) fail(path, strerror(errno));
+  if (bytes == 0 || bytes % row_bytes != 0) {
+    fail(path, "not a KITTI scan, whose size is a multiple of 16 bytes");
+  }
+
+  Scan scan = {host_allocate(bytes), bytes / row_bytes};
+  rewind(file);
+  if (fread(scan.rows, bytes, 1, file) != 1) fail(path, "the file could not be read to its end");
+  fclose(file);
+  return scan;
+}
+
+// Operators -------------------------------------------------------------------------------------
+
+static void suppress_boxes(void) {
+  enum { OBJECTS = 40, BOXES = 2000 };
+  static float corners[BOXES][4], confidences[BOXES];
+  for (int i = 0; i < BOXES; i++) {
+    int object = i % OBJECTS;
+    corners[i][0] = 120 * (object % 8) + 10 * uniform();
+    corners[i][1] = 120 * (object / 8) + 10 * uniform();
+    corners[i][2] = corners[i][0] + 80;
+    corners[i][3] = corners[i][1] + 80;
+    confidences[i] = uniform();
+  }
+  inb_tensor boxes = new_tensor(INB_F32, 2, (int64_t[]){BOXES, 4}, corners);
+  inb_tensor scores = new_tensor(INB_F32, 1, (int64_t[]){BOXES}, confidences);
+  inb_tensor keep = new_tensor(INB_I32, 1, (int64_t[]){BOXES}, NULL);
+  int64_t kept;
+  inb_tensor count = host_count(&kept, 1);
+
+  inb_nms_options options = {.size = sizeof options, .iou_threshold = 0.5f};
+  TIMED("nms", inb_nms(&boxes, &scores, NULL, &options, &keep, &count, NULL));
+
+  int32_t best;
+  copy(&best, keep.data, sizeof best);
+  printf("%d boxes -> %" PRId64 " kept, the best is box %" PRId32 "\n", BOXES, kept, best);
+  free_tensor(&boxes);
+  free_tensor(&scores);
+  free_tensor(&keep);
+}
+
+static void average_voxels(const inb_tensor* points) {
+  int64_t length = points->shape[0];
+  inb_tensor coords = new_tensor(INB_I32, 2, (int64_t[]){length, 3}, NULL);
+  inb_voxel_coords_options grid = {.size = sizeof grid,
+                                   .voxel_size = {0.05f, 0.05f, 0.1f},
+                                   .point_range = {0, -40, -3, 70.4f, 40, 1}};
+  TIMED("voxel_coords", inb_voxel_coords(points, &grid, &coords, NULL));
+
+  int32_t cell[3];
+  copy(cell, coords.data, sizeof cell);
+  printf("%" PRId64 " points, the first in cell z %" PRId32 ", y %" PRId32 ", x %" PRId32 "\n",
+         length, cell[0], cell[1], cell[2]);
+
+  inb_tensor means = new_tensor(INB_F32, 2, (int64_t[]){length, POINT_COLUMNS}, NULL);
+  int64_t voxels;
+  inb_tensor count = host_count(&voxels, 1);
+  inb_scatter_options options = {.size = sizeof options, .reduce = INB_MEAN};
+  TIMED("scatter", inb_scatter(points, &coords, &options, &means, NULL, NULL, NULL, &count, NULL));
+
+  printf("%" PRId64 " points -> %" PRId64 " voxels\n", length, voxels);
+  free_tensor(&coords);
+  free_tensor(&means);
+}
+
+static void find_objects(const inb_tensor* points) {
+  const float radius = 0.5f, car_points = 600, car_radius = 3;
+  const int32_t car_class = 0;
+  int64_t length = points->shape[0];
+
+  // Views need no copy: the first three columns, and one label repeated by a stride of zero.
+  inb_tensor xyz = *points;
+  xyz.shape[1] = 3;
+  inb_tensor labels = new_tensor(INB_I32, 1, (int64_t[]){1}, &car_class);
+  labels.shape[0] = length;
+  labels.strides[0] = 0;
+  inb_tensor sizes = new_tensor(INB_F32, 1, (int64_t[]){1}, &car_points);
+  inb_tensor radii = new_tensor(INB_F32, 1, (int64_t[]){1}, &car_radius);
+
+  // A query gives the lengths that the outputs need. Those of aggregate suit cluster too.
+  inb_aggregate_options joining = {.size = sizeof joining, .radius = radius};
+  int64_t most_members, most_offsets, found[2];
+  CHECK(inb_aggregate_query(&xyz, &labels, NULL, &sizes, &radii, &joining, &most_members,
+                            &most_offsets, NULL));
+  inb_tensor members = new_tensor(INB_I32, 1, &most_members, NULL);
+  inb_tensor offsets = new_tensor(INB_I32, 1, &most_offsets, NULL);
+  inb_tensor count = host_count(found, 2);
+
+  inb_cluster_options options = {.size = sizeof options, .radius = radius, .min_size = 1};
+  TIMED("cluster", inb_cluster(&xyz, NULL, NULL, &options, &members, &offsets, &count, NULL));
+  printf("%" PRId64 " points -> %" PRId64 " clusters\n", length, found[0]);
+
+  TIMED("aggregate", inb_aggregate(&xyz, &labels, NULL, &sizes, &radii, &joining, &members,
+                                   &offsets, &count, NULL));
+  printf("%" PRId64 " points -> %" PRId64 " objects with %" PRId64 " members\n", length, found[0],
+         found[1]);
+  free_tensor(&labels);
+  free_tensor(&sizes);
+  free_tensor(&radii);
+  free_tensor(&members);
+  free_tensor(&offsets);
+}
+
+static void shrink_image(void) {
+  enum { HEIGHT = 480, WIDTH = 640, OUT_HEIGHT = 240, OUT_WIDTH = 320, CHANNELS = 3 };
+  static uint8_t pixels[HEIGHT][WIDTH][CHANNELS], shrunk[OUT_HEIGHT][OUT_WIDTH][CHANNELS];
+  for (int y = 0; y < HEIGHT; y++) {
+    for (int x = 0; x < WIDTH; x++) {
+      pixels[y][x][0] = 255 * x / WIDTH;
+      pixels[y][x][1] = 255 * y / HEIGHT;
+      pixels[y][x][2] = (uint8_t)(127.5 + 127.5 * cos(hypot(x, y) / 20));
+    }
+  }
+  inb_tensor image = new_tensor(INB_U8, 3, (int64_t[]){HEIGHT, WIDTH, CHANNELS}, pixels);
+  inb_tensor out = new_tensor(INB_U8, 3, (int64_t[]){OUT_HEIGHT, OUT_WIDTH, CHANNELS}, NULL);
+
+  inb_resize_options options = {.size = sizeof options, .interpolation = INB_LINEAR};
+  TIMED("resize", inb_resize(&image, &options, &out, NULL));
+
+  copy(shrunk, out.data, sizeof shrunk);
+  const uint8_t* centre = shrunk[OUT_HEIGHT / 2][OUT_WIDTH / 2];
+  printf("%dx%d -> %dx%d, the centre pixel is %d, %d, %d\n", WIDTH, HEIGHT, OUT_WIDTH, OUT_HEIGHT,
+         centre[0], centre[1], centre[2]);
+  free_tensor(&image);
+  free_tensor(&out);
+}
+
+int main(int argc, char** argv) {
+  if (argc > 2) fail("usage", "demo [scan.bin]");
+  Scan scan = argc == 2 ? read_scan(argv[1]) : make_scan();
+
+  if (inb_preload(DEVICE) == INB_OK) {
+    memory = INB_DEVICE;
+    printf("inbounds %s, on GPU %d\n", inb_version(), DEVICE);
+  } else {
+    printf("inbounds %s, on the CPU: %s\n", inb_version(), inb_last_error());
+  }
+
+  inb_tensor points = new_tensor(INB_F32, 2, (int64_t[]){scan.length, POINT_COLUMNS}, scan.rows);
+  suppress_boxes();
+  average_voxels(&points);
+  find_objects(&points);
+  shrink_image();
+  free_tensor(&points);
+  free(scan.rows);
+  return EXIT_SUCCESS;
+}

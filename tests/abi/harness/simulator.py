@@ -1,0 +1,55 @@
+"""The simulated driver, as the library's caller sees it."""
+
+import contextlib
+
+import cffi
+
+from .library import HEADER, address_of
+
+
+class Simulator:
+    def __init__(self):
+        self.ffi = cffi.FFI()
+        self.ffi.cdef((HEADER.parents[1] / "tests" / "sim" / "controls.h").read_text())
+        self.ffi.cdef("""
+            int cuCtxGetCurrent(uintptr_t *context);
+            int cuCtxPushCurrent_v2(uintptr_t context);
+            int cuCtxPopCurrent_v2(uintptr_t *context);
+            int cuDevicePrimaryCtxRetain(uintptr_t *context, int device);
+            int cuDevicePrimaryCtxRelease_v2(int device);
+        """)
+        self.driver = self.ffi.dlopen("libcuda.so.1")
+
+    def _context_from(self, function, *arguments):
+        context = self.ffi.new("uintptr_t *")
+        assert function(context, *arguments) == 0
+        return context[0]
+
+    def current_context(self):
+        return self._context_from(self.driver.cuCtxGetCurrent)
+
+    @contextlib.contextmanager
+    def current_device(self, device):
+        """Makes a device current, or none, and checks that the context stack ends as it began."""
+        assert self.current_context() == 0
+        if device is None:
+            yield
+        else:
+            context = self._context_from(self.driver.cuDevicePrimaryCtxRetain, device)
+            assert self.driver.cuCtxPushCurrent_v2(context) == 0
+            try:
+                yield
+            finally:
+                popped = self._context_from(self.driver.cuCtxPopCurrent_v2)
+                assert self.driver.cuDevicePrimaryCtxRelease_v2(device) == 0
+            assert popped == context
+        assert self.current_context() == 0
+
+    def queued_operations(self, stream):
+        return self.driver.inb_sim_queued_operations(self.ffi.cast("void *", address_of(stream)))
+
+    def launches(self):
+        return self.driver.inb_sim_launch_count()
+
+    def live_resources(self):
+        return self.driver.inb_sim_live_allocations(), self.driver.inb_sim_live_modules()

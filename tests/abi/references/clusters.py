@@ -1,0 +1,87 @@
+"""Connected components, and HAIS's hierarchical aggregation of them."""
+
+import numpy as np
+
+from .sums import tree_means
+
+BLOCK = 128
+
+
+@np.errstate(all="ignore")
+def squared_distances(a, b):
+    dx, dy, dz = (a[..., axis] - b[..., axis] for axis in range(3))
+    return (dx * dx + dy * dy) + dz * dz
+
+
+def keys_of(xyz, labels, scenes):
+    """A number for each point's pair of label and scene."""
+    columns = [np.zeros(len(xyz), np.int64) if key is None else key for key in (labels, scenes)]
+    return np.unique(np.stack(columns, axis=1), axis=0, return_inverse=True)[1].reshape(-1)
+
+
+def join(lowest, a, b):
+    """Updates each point's lowest connected point for new edges from `a` to `b`."""
+    while (apart := lowest[a] != lowest[b]).any():
+        a, b = lowest[a[apart]], lowest[b[apart]]
+        np.minimum.at(lowest, np.maximum(a, b), np.minimum(a, b))
+        while not np.array_equal(lowest[lowest], lowest):
+            lowest[:] = lowest[lowest]
+
+
+def components(xyz, radius, keys):
+    """Lists of ascending points, ordered by their lowest. Tests every pair that is near in x."""
+    finite = np.flatnonzero(np.isfinite(xyz).all(axis=1))
+    by_x = finite[np.argsort(xyz[finite, 0])]
+    x = xyz[by_x, 0].astype(np.float64)
+    lowest = np.arange(len(xyz))
+    for start in range(0, len(by_x), BLOCK):
+        block = by_x[start : start + BLOCK]
+        near = by_x[start : np.searchsorted(x, x[start + len(block) - 1] + 1.001 * radius, "right")]
+        edges = squared_distances(xyz[block, None], xyz[near]) < np.float32(radius) ** 2
+        edges &= (keys[block, None] == keys[near]) & (lowest[block, None] != lowest[near])
+        a, b = np.nonzero(edges)
+        join(lowest, block[a], near[b])
+    found = {}
+    for point, name in enumerate(lowest.tolist()):
+        found.setdefault(name, []).append(point)
+    return list(found.values())
+
+
+def flatten(clusters):
+    return {
+        "members": np.array([point for points in clusters for point in points], np.int64),
+        "offsets": np.cumsum([0, *map(len, clusters)]),
+    }
+
+
+def cluster(xyz, radius, labels=None, scenes=None, min_size=1):
+    found = components(xyz, radius, keys_of(xyz, labels, scenes))
+    return flatten([points for points in found if len(points) >= min_size])
+
+
+def aggregate(xyz, labels, radius, class_sizes, class_radii, scenes=None):
+    keys = keys_of(xyz, labels, scenes)
+    found = components(xyz, radius, keys)
+    found = [points for points in found if 0 <= labels[points[0]] < len(class_sizes)]
+    sizes = np.array([len(points) for points in found], np.int64)
+    seeds = np.array([points[0] for points in found], np.int64)
+    centres = tree_means(xyz[flatten(found)["members"]], sizes)
+
+    def reaches(share):
+        least = (share * class_sizes[labels[seeds]].astype(np.float64)).astype(np.float32)
+        return sizes >= least
+
+    is_primary = reaches(0.3)
+    primaries = np.flatnonzero(is_primary)
+    reach = np.maximum((0.01 * np.sqrt(sizes)).astype(np.float32), class_radii[labels[seeds]])
+    grown = {primary: list(found[primary]) for primary in primaries}
+    for fragment in np.flatnonzero(~is_primary):
+        candidates = primaries[keys[seeds[primaries]] == keys[seeds[fragment]]]
+        distances = squared_distances(centres[candidates], centres[fragment])
+        candidates, distances = candidates[distances < 10000], distances[distances < 10000]
+        if len(candidates):
+            nearest = candidates[distances.argmin()]
+            if distances.min() < reach[nearest] * reach[nearest]:
+                grown[nearest] += found[fragment]
+    kept = [found[fragment] for fragment in np.flatnonzero(~is_primary & reaches(0.05))]
+    return flatten(kept + [sorted(points) for points in grown.values()])

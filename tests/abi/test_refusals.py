@@ -1,0 +1,243 @@
+"""A wrong call gets its status and a message, writes nothing, and leaves the next call working."""
+
+import numpy as np
+import pytest
+
+from harness.backends import on_devices
+from harness.invocation import Invocation, assert_same, run_on_cpu
+from harness.library import address_of, assert_refused, ffi, last_error, lib, pointer
+from harness.operators import (
+    AGGREGATE,
+    CLUSTER,
+    COUNTING_OPERATORS,
+    NMS,
+    OPERATORS,
+    RESIZE,
+    SCATTER,
+    VOXEL_COORDS,
+    name_of,
+)
+
+each_operator = pytest.mark.parametrize("operator", OPERATORS, ids=name_of)
+
+
+@pytest.fixture
+def invocation(backend, operator):
+    with Invocation(backend, operator, operator.example(), scratch=0x80) as opened:
+        yield opened
+
+
+def refuse(invocation, status, message):
+    assert_refused(invocation.submit(), status, message)
+    invocation.describe()
+
+
+def assert_unharmed(invocation):
+    invocation.assert_nothing_written()
+    assert_same(invocation.run(), run_on_cpu(invocation.operator, invocation.arguments))
+
+
+def assign(struct, fields):
+    """A dictionary as a value sets some entries of an array."""
+    for field, value in fields.items():
+        if isinstance(value, dict):
+            for index, entry in value.items():
+                getattr(struct, field)[index] = entry
+        else:
+            setattr(struct, field, value)
+
+
+def case_id(parameter):
+    return name_of(parameter) or str(parameter).replace(" ", "")
+
+
+@each_operator
+@pytest.mark.parametrize(
+    ("fields", "status", "message"),
+    [
+        ({"data": ffi.NULL}, "NULL_POINTER", "null data"),
+        ({"storage": ffi.NULL}, "NULL_POINTER", "null storage"),
+        ({"rank": 9}, "SHAPE", "rank 9"),
+        ({"rank": -1}, "SHAPE", "rank -1"),
+        ({"rank": 5, "shape": {1: 1, 2: 1, 3: 1, 4: 1}}, "SHAPE", "shape"),
+        ({"shape": {0: -1}}, "SHAPE", "negative"),
+        ({"dtype": 0}, "DTYPE", "dtype 0"),
+        ({"dtype": lib.INB_I8}, "DTYPE", "i8"),
+        ({"memory": 0}, "INVALID_ARGUMENT", "memory 0"),
+        ({"flags": 1}, "INVALID_ARGUMENT", "flags 1"),
+        ({"reserved": {2: 1}}, "INVALID_ARGUMENT", "reserved"),
+        ({"shape": {0: 2**62}, "strides": {0: 4}}, "TOO_LARGE", "overflow"),
+        ({"shape": {0: 2}, "strides": {0: -(2**63)}}, "TOO_LARGE", "overflow"),
+        ({"shape": {0: 2}, "strides": {0: -1000}}, "OUT_OF_BOUNDS", "storage"),
+        ({"storage_bytes": 257}, "OUT_OF_BOUNDS", "storage"),
+    ],
+    ids=case_id,
+)
+def test_a_wrong_descriptor_in_each_position(invocation, fields, status, message):
+    for name in list(invocation.tensors):
+        assign(invocation.tensors[name], fields)
+        refuse(invocation, status, rf"\b{name}\b.*{message}")
+    assert_unharmed(invocation)
+
+
+@each_operator
+def test_null_for_each_required_argument(invocation, operator):
+    for name in invocation.tensors.keys() - {"warnings", *operator.optional}:
+        del invocation.tensors[name]
+        refuse(invocation, "NULL_POINTER", f"{name} is null")
+    invocation.options = ffi.NULL
+    refuse(invocation, "NULL_POINTER", "options is null")
+    assert_unharmed(invocation)
+
+
+@each_operator
+def test_wrong_struct_sizes_and_flags(invocation):
+    for struct in ("options", "call"):
+        for size in (0, getattr(invocation, struct).size - 1, 2**31):
+            getattr(invocation, struct).size = size
+            refuse(invocation, "INVALID_ARGUMENT", f"{struct}.size is {size}")
+    invocation.call.flags = 4
+    refuse(invocation, "INVALID_ARGUMENT", "call.flags is 4")
+
+    newer = ffi.new("inb_call[2]", [{"size": 2 * ffi.sizeof("inb_call")}, {"flags": 1}])
+    invocation.call = newer
+    refuse(invocation, "INVALID_ARGUMENT", "sets fields past")
+    assert_unharmed(invocation)
+
+
+@pytest.mark.parametrize(
+    ("operator", "argument", "fields", "status", "message"),
+    [
+        (NMS, "options", {"iou_threshold": np.nan}, "INVALID_ARGUMENT", "iou_threshold"),
+        (NMS, "boxes", {"shape": {1: 3}}, "SHAPE", r"boxes has shape \[150, 3\]"),
+        (NMS, "scores", {"shape": {0: 149}}, "SHAPE", "scores"),
+        (NMS, "groups", {"shape": {0: 149}}, "SHAPE", "groups"),
+        (NMS, "groups", {"dtype": lib.INB_F32}, "DTYPE", "groups.*i32 or i64"),
+        (NMS, "count", {"dtype": lib.INB_I32}, "DTYPE", "count.*i64"),
+        (NMS, "boxes", {"shape": {0: 2**30 + 1}, "strides": {0: 0}}, "TOO_LARGE", "limit"),
+        (VOXEL_COORDS, "points", {"shape": {1: 2}}, "SHAPE", r"points has shape \[150, 2\]"),
+        (VOXEL_COORDS, "coords", {"shape": {1: 2}}, "SHAPE", "coords"),
+        (VOXEL_COORDS, "coords", {"shape": {0: 149}}, "SHAPE", "coords"),
+        *(
+            (VOXEL_COORDS, "options", {"voxel_size": {1: size}}, "INVALID_ARGUMENT", "voxel_size")
+            for size in (0, -1, np.nan, np.inf)
+        ),
+        *(
+            (VOXEL_COORDS, "options", {"point_range": {5: end}}, "INVALID_ARGUMENT", "point_range")
+            for end in (-5, -20, np.nan)
+        ),
+        (SCATTER, "options", {"reduce": 3}, "INVALID_ARGUMENT", "reduce is 3"),
+        (SCATTER, "coords", {"shape": {1: 0}}, "SHAPE", "coords"),
+        (SCATTER, "coords", {"shape": {1: 5}}, "SHAPE", "coords"),
+        (SCATTER, "coords", {"shape": {0: 149}}, "SHAPE", "coords"),
+        (SCATTER, "reduced", {"shape": {1: 3}}, "SHAPE", "reduced"),
+        (SCATTER, "voxel_coords", {"shape": {1: 2}}, "SHAPE", "voxel_coords"),
+        (SCATTER, "point_to_voxel", {"shape": {0: 149}}, "SHAPE", "point_to_voxel"),
+        *(
+            (operator, "options", {"radius": radius}, "INVALID_ARGUMENT", "radius")
+            for operator in (CLUSTER, AGGREGATE)
+            for radius in (0, -1, 1e-16, 1e16, np.nan, np.inf)
+        ),
+        (CLUSTER, "options", {"min_size": -1}, "INVALID_ARGUMENT", "min_size"),
+        (CLUSTER, "xyz", {"shape": {1: 2}}, "SHAPE", "xyz"),
+        (CLUSTER, "labels", {"shape": {0: 149}}, "SHAPE", "labels"),
+        (CLUSTER, "scenes", {"shape": {0: 149}}, "SHAPE", "scenes"),
+        (CLUSTER, "count", {"shape": {0: 1}}, "SHAPE", "count"),
+        (AGGREGATE, "class_radii", {"shape": {0: 1}}, "SHAPE", "class_radii"),
+        (RESIZE, "options", {"interpolation": 99}, "INVALID_ARGUMENT", "interpolation is 99"),
+        (RESIZE, "image", {"shape": {0: 0}}, "SHAPE", "image"),
+        (RESIZE, "image", {"rank": 1}, "SHAPE", "image"),
+        (RESIZE, "out", {"shape": {2: 2}}, "SHAPE", "out"),
+        (RESIZE, "out", {"rank": 2}, "SHAPE", "out"),
+        (RESIZE, "out", {"dtype": lib.INB_F32, "shape": {0: 1}}, "DTYPE", "out"),
+    ],
+    ids=case_id,
+)
+def test_an_operators_own_rules(invocation, argument, fields, status, message):
+    assign(invocation.options if argument == "options" else invocation.tensors[argument], fields)
+    refuse(invocation, status, message)
+    assert_unharmed(invocation)
+
+
+@pytest.mark.parametrize("operator", COUNTING_OPERATORS, ids=name_of)
+def test_an_output_below_its_capacity(invocation, operator):
+    for name in (output.name for output in operator.outputs if output.rows):
+        invocation.tensors[name].shape[0] -= 1
+        refuse(invocation, "TOO_SMALL", f"{name}.*at least")
+    assert_unharmed(invocation)
+
+
+@each_operator
+def test_overlaps(invocation, operator):
+    first = operator.inputs[0]
+    for name in (output.name for output in operator.outputs):
+        invocation.tensors[name].strides[0] = 0
+        refuse(invocation, "OVERLAP", f"{name}.*cannot overlap")
+        fields = {"data": invocation.tensors[first].data, "storage": ffi.NULL, "storage_bytes": 0}
+        assign(invocation.tensors[name], fields)
+        refuse(invocation, "OVERLAP", f"{name}.*overlaps {first}")
+    assert_unharmed(invocation)
+
+
+@each_operator
+def test_misaligned_warnings(invocation):
+    warnings = invocation.tensors["warnings"]
+    warnings.data = pointer(address_of(warnings.data) + 2)
+    refuse(invocation, "INVALID_ARGUMENT", "warnings.*aligned")
+    assert_unharmed(invocation)
+
+
+@each_operator
+def test_host_and_device_tensors_in_one_call(invocation, backend):
+    other = lib.INB_HOST if backend.memory == lib.INB_DEVICE else lib.INB_DEVICE
+    for name in invocation.tensors.keys() - {"count"}:
+        invocation.tensors[name].memory = other
+        refuse(invocation, "DEVICE_MISMATCH", rf"\b{name} is on")
+    assert_unharmed(invocation)
+
+
+@on_devices
+@each_operator
+def test_memory_of_the_other_kind(invocation):
+    for name in list(invocation.tensors):
+        on_host = invocation.mirrors[name].initial.copy()
+        fields = {"data": pointer(on_host.ctypes.data), "storage": ffi.NULL, "storage_bytes": 0}
+        assign(invocation.tensors[name], fields)
+        refuse(invocation, "MEMORY_KIND", f"{name} is described as device memory")
+    for tensor in invocation.tensors.values():
+        tensor.memory = lib.INB_HOST
+    refuse(invocation, "MEMORY_KIND", "described as host memory")
+    assert_unharmed(invocation)
+
+
+@on_devices
+@each_operator
+def test_an_extent_past_the_allocation(invocation, operator):
+    name = operator.inputs[0]
+    assign(
+        invocation.tensors[name], {"strides": {0: 2**34}, "storage": ffi.NULL, "storage_bytes": 0}
+    )
+    refuse(invocation, "OUT_OF_BOUNDS", f"{name}.*allocation")
+    assert_unharmed(invocation)
+
+
+@on_devices
+@pytest.mark.parametrize("operator", COUNTING_OPERATORS, ids=name_of)
+def test_a_wrong_workspace(invocation, operator):
+    invocation.call.workspace_bytes -= 1
+    refuse(invocation, "TOO_SMALL", f"workspace.*needs {invocation.query()[1]}")
+    invocation.call.workspace = ffi.NULL
+    refuse(invocation, "NULL_POINTER", "workspace")
+    invocation.call.workspace = invocation.tensors[operator.inputs[0]].data
+    refuse(invocation, "OVERLAP", "workspace")
+    assert_unharmed(invocation)
+
+
+@pytest.mark.parametrize("operator", COUNTING_OPERATORS, ids=name_of)
+def test_a_query_refuses_what_its_call_would(invocation, operator):
+    name = operator.inputs[0]
+    invocation.tensors[name].shape[0] = lib.INB_MAX_LENGTH + 1
+    results = [ffi.new("int64_t *", 7) for _ in range(operator.counts)] + [ffi.new("size_t *", 7)]
+    assert invocation.bind_query()(*results) == lib.INB_ERROR_TOO_LARGE
+    assert name in last_error()
+    assert all(result[0] == 7 for result in results)

@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Installs what the tests and linters need: Debian packages, Rust components, and build/venv.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+packages=(g++ libboost-context-dev lua-check python3-dev python3-venv)
+
+if command -v dpkg-query >/dev/null; then
+  missing=()
+  for package in "${packages[@]}"; do
+    status=$(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null || true)
+    [[ $status == installed ]] || missing+=("$package")
+  done
+  if ((${#missing[@]})); then
+    apt=(env DEBIAN_FRONTEND=noninteractive apt-get)
+    ((EUID == 0)) || apt=(sudo "${apt[@]}")
+    "${apt[@]}" update
+    "${apt[@]}" install --yes --no-install-recommends "${missing[@]}"
+  fi
+else
+  echo "This is not Debian: the tests need your system's equivalents of ${packages[*]}" >&2
+fi
+
+cargo fmt --version >/dev/null 2>&1 || rustup component add rustfmt
+cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
+
+python3 -m venv build/venv
+build/venv/bin/python -m pip install --quiet --requirement tests/requirements.txt
