@@ -1,0 +1,464 @@
+// inbounds: GPU operators for detection, point clouds and image warping.
+// Generated from src/ by `make generate`. docs/c-api.md explains the rules below.
+//
+// - A call returns INB_OK, or a status with a message in `inb_last_error`. A refused call has
+//   launched and written nothing. Any thread may make any call at any time.
+// - Pointers to descriptors, options and results are borrowed for the call, and must be valid or
+//   null. Host tensors must lie in live memory, a stream must be live, and device memory must last
+//   until the stream has run the call. Everything else is checked.
+// - A call's tensors are all on the host, where the CPU runs it, or all on one device, where it is
+//   queued on the stream. Only `count` may be on the host in a device call, which then waits for the
+//   stream. An output's entries past its count are left as they were.
+// - An options struct starts with its size. Zero it, then set `size` and the fields that you need.
+// - A `_query` function reads the dtype, shape and memory of its descriptors, never their data.
+//   Any of its results may be null.
+// clang-format off
+
+#ifndef INBOUNDS_H
+#define INBOUNDS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+// A coordinate or score was NaN or infinite.
+#define INB_WARN_NOT_FINITE 1
+
+// A label or index was outside the table that it refers to.
+#define INB_WARN_OUT_OF_RANGE 2
+
+// The most axes that a tensor can have.
+#define INB_MAX_RANK 8
+
+// The most boxes, points, channels, images, rows or columns in one call: 2^30.
+#define INB_MAX_LENGTH 1073741824
+
+// What a call returns. Values never change; `inb_last_error` has the details.
+typedef int32_t inb_status;
+
+// The type of a tensor's elements. Each operator lists the ones that it takes.
+typedef int32_t inb_dtype;
+
+// Where a tensor lives, which decides the path that runs. Pinned and managed memory may be either.
+typedef int32_t inb_memory;
+
+// A view of memory that the caller owns. Zero it, then fill it in, or use a constructor.
+typedef struct inb_tensor {
+  // Element (0, 0, ...), at any alignment. May be null if there are no elements.
+  void *data;
+  // The type of the elements.
+  inb_dtype dtype;
+  // `INB_HOST` or `INB_DEVICE`.
+  inb_memory memory;
+  // The number of axes, 0 to `INB_MAX_RANK`.
+  int32_t rank;
+  // Must be zero.
+  uint32_t flags;
+  // The length of each axis. Entries past `rank` are ignored.
+  int64_t shape[INB_MAX_RANK];
+  // The step along each axis, in elements. May be negative, and on an input zero.
+  int64_t strides[INB_MAX_RANK];
+  // The start of the buffer that this tensor views, or null if unknown. Give it when you can:
+  // nothing else bounds host memory, or one tensor inside a caching allocator's segment.
+  const void *storage;
+  // The size of that buffer.
+  uint64_t storage_bytes;
+  // Must be zero.
+  uint64_t reserved[3];
+} inb_tensor;
+
+// Options of `inb_nms`.
+typedef struct inb_nms_options {
+  // `sizeof(inb_nms_options)`.
+  uint32_t size;
+  // A kept box drops a worse one when their IoU is above this. Anything but NaN.
+  float iou_threshold;
+} inb_nms_options;
+
+// How an operator runs. Passing null is the same as zeroing every field after `size`.
+typedef struct inb_call {
+  // `sizeof(inb_call)`.
+  uint32_t size;
+  // Must be zero.
+  uint32_t flags;
+  // A `CUstream` or `cudaStream_t` of the tensors' device. Null is the legacy default stream,
+  // and 0x2 the per-thread one. Host calls ignore it.
+  void *stream;
+  // Device memory for scratch, at any alignment and with any content, or null to use the
+  // library's pool. Calls that may run at the same time need one each. Host calls ignore it.
+  void *workspace;
+  // At least what the operator's query reports.
+  size_t workspace_bytes;
+  // Null, or one aligned i32 beside the data, into which the call ORs `INB_WARN_` bits.
+  const struct inb_tensor *warnings;
+} inb_call;
+
+// How samples between pixels are formed. The values are OpenCV's.
+typedef int32_t inb_interpolation;
+
+// Options of `inb_resize`.
+typedef struct inb_resize_options {
+  // `sizeof(inb_resize_options)`.
+  uint32_t size;
+  // `INB_NEAREST` or `INB_LINEAR`.
+  inb_interpolation interpolation;
+} inb_resize_options;
+
+// Options of `inb_voxel_coords`.
+typedef struct inb_voxel_coords_options {
+  // `sizeof(inb_voxel_coords_options)`.
+  uint32_t size;
+  // A cell's size along x, y and z.
+  float voxel_size[3];
+  // The least x, y and z, then the greatest. Each axis has round((greatest - least) / size)
+  // cells, which must be 1 to `INB_MAX_LENGTH`.
+  float point_range[6];
+} inb_voxel_coords_options;
+
+// How the features of a voxel's points are combined.
+typedef int32_t inb_reduce;
+
+// Options of `inb_scatter`.
+typedef struct inb_scatter_options {
+  // `sizeof(inb_scatter_options)`.
+  uint32_t size;
+  // `INB_SUM`, `INB_MEAN` or `INB_MAX`.
+  inb_reduce reduce;
+} inb_scatter_options;
+
+// Options of `inb_cluster`.
+typedef struct inb_cluster_options {
+  // `sizeof(inb_cluster_options)`.
+  uint32_t size;
+  // Points closer than this are neighbours. From 1e-15 to 1e15.
+  float radius;
+  // Smaller clusters are left out. Not negative.
+  int64_t min_size;
+} inb_cluster_options;
+
+// Options of `inb_aggregate`.
+typedef struct inb_aggregate_options {
+  // `sizeof(inb_aggregate_options)`.
+  uint32_t size;
+  // As for `inb_cluster`.
+  float radius;
+} inb_aggregate_options;
+
+// Success.
+#define INB_OK 0
+
+// A required pointer is null.
+#define INB_ERROR_NULL_POINTER 1
+
+// An option, enumeration, struct size or reserved field has a value that is not allowed.
+#define INB_ERROR_INVALID_ARGUMENT 2
+
+// A tensor has the wrong rank or shape.
+#define INB_ERROR_SHAPE 3
+
+// A tensor has the wrong element type.
+#define INB_ERROR_DTYPE 4
+
+// A size is over a stated limit, or its arithmetic overflows.
+#define INB_ERROR_TOO_LARGE 5
+
+// An output or the workspace is below its queried size.
+#define INB_ERROR_TOO_SMALL 6
+
+// A tensor reaches outside its storage or its allocation.
+#define INB_ERROR_OUT_OF_BOUNDS 7
+
+// Host memory was described as device memory, or the reverse.
+#define INB_ERROR_MEMORY_KIND 8
+
+// The tensors, workspace and stream of a call are not on one device.
+#define INB_ERROR_DEVICE_MISMATCH 9
+
+// An output overlaps itself or another argument.
+#define INB_ERROR_OVERLAP 10
+
+// Host or device memory ran out.
+#define INB_ERROR_OUT_OF_MEMORY 11
+
+// There is no NVIDIA driver, or it sees no usable device.
+#define INB_ERROR_NO_GPU 12
+
+// The driver is older than this library or this GPU needs.
+#define INB_ERROR_DRIVER_TOO_OLD 13
+
+// The library holds no code that this GPU can run.
+#define INB_ERROR_UNSUPPORTED_GPU 14
+
+// An earlier fault made the CUDA context unusable until the process ends.
+#define INB_ERROR_CONTEXT_LOST 15
+
+// The process was forked after CUDA started. Host tensors still work.
+#define INB_ERROR_FORKED 16
+
+// The call would have to wait for a stream that is being captured into a graph.
+#define INB_ERROR_CAPTURING 17
+
+// Any other failure of the driver. The message has its code.
+#define INB_ERROR_CUDA 18
+
+// A bug in this library.
+#define INB_ERROR_INTERNAL 19
+
+// The CPU runs the call, before it returns.
+#define INB_HOST 1
+
+// The GPU that holds the memory runs the call.
+#define INB_DEVICE 2
+
+// The pixel that `cv::resize` picks with `INTER_NEAREST`.
+#define INB_NEAREST 0
+
+// Bilinear, with pixel centres at half-integers.
+#define INB_LINEAR 1
+
+// Their sum, in a fixed order.
+#define INB_SUM 0
+
+// That sum over their number.
+#define INB_MEAN 1
+
+// The greatest that is not NaN, or minus infinity.
+#define INB_MAX 2
+
+// `uint8_t`
+#define INB_U8 1
+
+// `int8_t`
+#define INB_I8 2
+
+// `uint16_t`
+#define INB_U16 3
+
+// `int16_t`
+#define INB_I16 4
+
+// `int32_t`
+#define INB_I32 5
+
+// `int64_t`
+#define INB_I64 6
+
+// IEEE 754 half precision
+#define INB_F16 7
+
+// bfloat16
+#define INB_BF16 8
+
+// `float`
+#define INB_F32 9
+
+// `double`
+#define INB_F64 10
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// Exact greedy non-maximum suppression, with the arithmetic of torchvision's GPU kernel.
+//
+//   boxes   f32 [N, 4]               x1, y1, x2, y2
+//   scores  f32 [N]
+//   groups  i32 or i64 [N], or null  boxes of different groups never suppress each other
+//   keep    i32 or i64 [at least N]  out: the kept boxes by falling score, ties by index
+//   count   i64 [1]                  out: how many were kept
+//
+// NaN scores rank first. A box with a NaN coordinate is kept and suppresses nothing. A NaN score
+// or a non-finite coordinate sets `INB_WARN_NOT_FINITE`.
+inb_status inb_nms(const struct inb_tensor *boxes,
+                   const struct inb_tensor *scores,
+                   const struct inb_tensor *groups,
+                   const struct inb_nms_options *options,
+                   const struct inb_tensor *keep,
+                   const struct inb_tensor *count,
+                   const struct inb_call *call);
+
+// The length that `keep` needs, and the workspace size, for `inb_nms`.
+inb_status inb_nms_query(const struct inb_tensor *boxes,
+                         const struct inb_tensor *scores,
+                         const struct inb_tensor *groups,
+                         const struct inb_nms_options *options,
+                         int64_t *out_capacity,
+                         size_t *out_workspace_bytes);
+
+// Describes `data` as a packed, row-major tensor. `shape` holds `rank` lengths.
+inb_status inb_tensor_packed(void *data,
+                             inb_dtype dtype,
+                             inb_memory memory,
+                             int32_t rank,
+                             const int64_t *shape,
+                             struct inb_tensor *out_tensor);
+
+// Describes the memory of a DLPack `DLTensor`, without owning it. `kDLCPU` and `kDLCUDAHost`
+// become `INB_HOST`; `kDLCUDA` and `kDLCUDAManaged` become `INB_DEVICE`.
+inb_status inb_tensor_from_dlpack(const void *dl_tensor, struct inb_tensor *out_tensor);
+
+// Resizes `image` to the height and width of `out`, as `cv::resize` does. Needs no workspace.
+//
+//   image  u8 or f32 [H, W], [H, W, C] or [N, H, W, C]
+//   out    the same, with its own height and width
+//
+// Strides give the layout: a planar image is [H, W, C] with strides W, 1, H * W. An empty `out`
+// does nothing; otherwise `image` needs at least one pixel.
+inb_status inb_resize(const struct inb_tensor *image,
+                      const struct inb_resize_options *options,
+                      const struct inb_tensor *out,
+                      const struct inb_call *call);
+
+// The library's version, as "major.minor.patch".
+const char *inb_version(void);
+
+// The message of this thread's latest failure, or "". The next failure overwrites it.
+const char *inb_last_error(void);
+
+// Writes text for a bug report: version, driver, devices and the code that each runs, or why there
+// is no GPU. It finds out by doing `inb_preload` on every device.
+//
+// Writes at most `capacity` bytes, the final NUL included. `out_bytes`, unless null, receives the
+// capacity that the whole text needs.
+inb_status inb_report(char *out_text, size_t capacity, size_t *out_bytes);
+
+// Starts CUDA and counts the devices. Without a usable one it stores 0, and the status says why.
+inb_status inb_device_count(int32_t *out_count);
+
+// Loads every operator on `device` now. An operator's first use does so otherwise, which can
+// synchronise the device.
+inb_status inb_preload(int32_t device);
+
+// Returns the idle memory of the library's scratch pools to the driver. Never starts CUDA.
+inb_status inb_trim(void);
+
+// Allocates uninitialised memory on `device`. Zero bytes give null.
+inb_status inb_allocate(int32_t device, size_t bytes, void **out_data);
+
+// Frees memory from `inb_allocate`, after the work queued so far on `stream`. Null does nothing.
+inb_status inb_free(void *data, void *stream);
+
+// Copies bytes to, from or within one device, in order on `stream`. If either side is on the host,
+// it waits for the copy. Device extents are checked, and the two sides cannot overlap.
+inb_status inb_copy(void *destination, const void *source, size_t bytes, void *stream);
+
+// Creates a stream on `device` that does not synchronise with the default stream.
+inb_status inb_stream_create(int32_t device, void **out_stream);
+
+// Destroys a stream from `inb_stream_create`. Its queued work still finishes.
+inb_status inb_stream_destroy(void *stream);
+
+// Waits for the work queued on a stream of `device`. Null is its default stream.
+inb_status inb_stream_wait(int32_t device, void *stream);
+
+// The cell of each point, floor((p - least) / size) in f32, as in mmcv. Needs no workspace.
+//
+//   points  f32 [N, at least 3]  x, y, z, and columns that are not read
+//   coords  i32 or i64 [N, 3]    out: z, y, x, or -1, -1, -1 for a point outside the grid
+//
+// A non-finite point is outside the grid, and sets `INB_WARN_NOT_FINITE`.
+inb_status inb_voxel_coords(const struct inb_tensor *points,
+                            const struct inb_voxel_coords_options *options,
+                            const struct inb_tensor *coords,
+                            const struct inb_call *call);
+
+// Combines the features of points with equal coordinates, as mmcv's DynamicScatter does. Voxels
+// come in lexicographic order. A point with a negative coordinate is dropped.
+//
+//   features        f32 [N, C]
+//   coords          i32 or i64 [N, D]                  D is 1 to 4
+//   reduced         f32 [at least N, C]                out: each voxel's features
+//   voxel_coords    as coords [at least N, D], or null out: each voxel's coordinates
+//   point_to_voxel  i32 or i64 [N], or null            out: each point's voxel, or -1
+//   voxel_counts    i32 or i64 [at least N], or null   out: each voxel's number of points
+//   count           i64 [1]                            out: the number of voxels
+inb_status inb_scatter(const struct inb_tensor *features,
+                       const struct inb_tensor *coords,
+                       const struct inb_scatter_options *options,
+                       const struct inb_tensor *reduced,
+                       const struct inb_tensor *voxel_coords,
+                       const struct inb_tensor *point_to_voxel,
+                       const struct inb_tensor *voxel_counts,
+                       const struct inb_tensor *count,
+                       const struct inb_call *call);
+
+// The rows that each per-voxel output needs, and the workspace size, for `inb_scatter`.
+inb_status inb_scatter_query(const struct inb_tensor *features,
+                             const struct inb_tensor *coords,
+                             const struct inb_scatter_options *options,
+                             int64_t *out_capacity,
+                             size_t *out_workspace_bytes);
+
+// The connected components of a cloud, in which points of one label and scene are neighbours when
+// (dx * dx + dy * dy) + dz * dz < radius * radius in f32.
+//
+//   xyz      f32 [N, 3]
+//   labels   i32 or i64 [N], or null
+//   scenes   i32 or i64 [N], or null      in any order
+//   members  i32 or i64 [at least N]      out: the points of each cluster, ascending
+//   offsets  i32 or i64 [at least N + 1]  out: cluster k is members[offsets[k]] up to offsets[k + 1]
+//   count    i64 [2]                      out: the number of clusters, and of members
+//
+// Clusters are ordered by their lowest point. A non-finite point has no neighbours, and sets
+// `INB_WARN_NOT_FINITE`.
+inb_status inb_cluster(const struct inb_tensor *xyz,
+                       const struct inb_tensor *labels,
+                       const struct inb_tensor *scenes,
+                       const struct inb_cluster_options *options,
+                       const struct inb_tensor *members,
+                       const struct inb_tensor *offsets,
+                       const struct inb_tensor *count,
+                       const struct inb_call *call);
+
+// The lengths that `members` and `offsets` need, and the workspace size, for `inb_cluster`.
+inb_status inb_cluster_query(const struct inb_tensor *xyz,
+                             const struct inb_tensor *labels,
+                             const struct inb_tensor *scenes,
+                             const struct inb_cluster_options *options,
+                             int64_t *out_members_capacity,
+                             int64_t *out_offsets_capacity,
+                             size_t *out_workspace_bytes);
+
+// HAIS's hierarchical aggregation of the clusters that `inb_cluster` finds.
+//
+//   xyz          f32 [N, 3]
+//   labels       i32 or i64 [N]               classes, 0 to K - 1
+//   scenes       i32 or i64 [N], or null
+//   class_sizes  f32 [K]                      the mean number of points in an instance
+//   class_radii  f32 [K]                      the mean radius of an instance
+//   members      i32 or i64 [at least 2 N]    out: as for `inb_cluster`
+//   offsets      i32 or i64 [at least N + 1]  out: likewise
+//   count        i64 [2]                      out: the number of clusters, and of members
+//
+// A cluster of at least 0.3 of its class's size is a primary. Any other is a fragment, and joins
+// the primary of its class and scene whose centre is nearest to its own, if that is closer than
+// max(class radius, 0.01 * sqrt(the primary's size)) and than 100. The output is the fragments of
+// at least 0.05 of their class's size, joined or not, and then the primaries with what joined them.
+//
+// A point whose label is not 0 to K - 1 is in no cluster, and sets `INB_WARN_OUT_OF_RANGE`.
+inb_status inb_aggregate(const struct inb_tensor *xyz,
+                         const struct inb_tensor *labels,
+                         const struct inb_tensor *scenes,
+                         const struct inb_tensor *class_sizes,
+                         const struct inb_tensor *class_radii,
+                         const struct inb_aggregate_options *options,
+                         const struct inb_tensor *members,
+                         const struct inb_tensor *offsets,
+                         const struct inb_tensor *count,
+                         const struct inb_call *call);
+
+// The lengths that `members` and `offsets` need, and the workspace size, for `inb_aggregate`.
+inb_status inb_aggregate_query(const struct inb_tensor *xyz,
+                               const struct inb_tensor *labels,
+                               const struct inb_tensor *scenes,
+                               const struct inb_tensor *class_sizes,
+                               const struct inb_tensor *class_radii,
+                               const struct inb_aggregate_options *options,
+                               int64_t *out_members_capacity,
+                               int64_t *out_offsets_capacity,
+                               size_t *out_workspace_bytes);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* INBOUNDS_H */

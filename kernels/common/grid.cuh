@@ -1,0 +1,145 @@
+// A grid whose blocks are all resident, so that one launch can run many phases: barriers, loops,
+// reductions and the one scan. Every thread calls each member together. No result depends on the
+// number of blocks.
+#pragma once
+
+#include "common/view.cuh"
+#include "common/warp.cuh"
+
+constexpr u32 kBlockThreads = 1024;
+constexpr u32 kBlockWarps = kBlockThreads / kLanes;
+
+// Laid out as `GridSpace` in src/ops/grid.rs.
+struct GridSpace {
+  Array<u64> totals;  // Two for each block: alternate exchanges use alternate halves.
+};
+
+struct Span {
+  u32 begin, end;
+};
+
+template <typename T>
+struct Prefix {
+  T before, total;
+};
+
+class Grid {
+ public:
+  DEVICE explicit Grid(const GridSpace& space) : totals_(space.totals), blocks_(gridDim.x) {}
+
+  DEVICE u32 blocks() const { return blocks_; }
+  DEVICE bool is_first_thread() const { return blockIdx.x == 0 && threadIdx.x == 0; }
+  DEVICE u32 warps() const { return blocks_ * kBlockWarps; }
+  // Consecutive numbers lie in different blocks, so that a little work spreads over the device.
+  DEVICE u32 warp() const { return warp_id() * blocks_ + blockIdx.x; }
+
+  // Afterwards, every thread sees what any thread wrote before.
+  DEVICE void sync() const {
+    if (blocks_ == 1) {
+      __syncthreads();
+    } else {
+      cooperative_groups::this_grid().sync();
+    }
+  }
+
+  // Makes the rest of the kernel the work of the first block. The others must return.
+  DEVICE bool continue_in_one_block() {
+    blocks_ = 1;
+    return blockIdx.x == 0;
+  }
+
+  // Calls visit(i) once for each i below count.
+  template <typename Index, typename Visit>
+  DEVICE void for_each(Index count, Visit visit) const {
+    for (Index i = warp() * kLanes + lane_id(); i < count; i += warps() * kLanes) visit(i);
+  }
+
+  // Likewise visit(i, true), but keeps warps whole: spare lanes get visit(i, false).
+  template <typename Index, typename Visit>
+  DEVICE void for_each_in_step(Index count, Visit visit) const {
+    for (Index i = warp() * kLanes; i < count; i += warps() * kLanes) {
+      visit(i + lane_id(), i + lane_id() < count);
+    }
+  }
+
+  // Calls visit(i) with one whole warp for each i below count.
+  template <typename Index, typename Visit>
+  DEVICE void for_each_by_warp(Index count, Visit visit) const {
+    for (Index i = warp(); i < count; i += warps()) visit(i);
+  }
+
+  // This warp's share when the first `blocks` blocks cut `count` items into runs, in order.
+  static DEVICE Span run_of_warp(u32 count, u32 blocks) {
+    const u32 length = ceil_div(count, blocks * kBlockThreads) * kLanes;
+    const u64 begin = u64{blockIdx.x * kBlockWarps + warp_id()} * length;
+    return {static_cast<u32>(min(begin, u64{count})),
+            static_cast<u32>(min(begin + length, u64{count}))};
+  }
+
+  // Combines one value from each thread. Includes a barrier.
+  template <typename T, typename Combine>
+  DEVICE T reduce(T value, Combine combine) {
+    return exchange(warp_reduce(value, combine), combine).total;
+  }
+
+  // Calls emit(i, the sum of the weights before i, weight(i)) for each i below count, and returns
+  // the sum of all. Each weight is taken twice, so emit may change none but its own. There is a
+  // barrier before the first emit, and none after the last.
+  template <typename Weight, typename Emit>
+  DEVICE auto scan(u32 count, Weight weight, Emit emit) {
+    using T = decltype(weight(0u));
+    const Span run = run_of_warp(count, blocks_);
+    const u32 mine = run.begin + lane_id();
+    const T first = mine < run.end ? weight(mine) : 0;
+    T sum = first;
+    for (u32 i = mine + kLanes; i < run.end; i += kLanes) sum += weight(i);
+    Prefix<T> prefix = exchange(warp_reduce(sum, Sum{}), Sum{});
+    for (u32 i = mine; i - lane_id() < run.end; i += kLanes) {
+      const T own = i == mine ? first : i < run.end ? weight(i) : 0;
+      const T through = warp_inclusive_sum(own);
+      if (i < run.end) emit(i, prefix.before + through - own, own);
+      prefix.before += from_lane(through, kLanes - 1);
+    }
+    return prefix.total;
+  }
+
+ private:
+  // Combines one value from each warp: over the warps before this one, and over all.
+  template <typename T, typename Combine>
+  DEVICE Prefix<T> exchange(T of_warp, Combine combine) {
+    __shared__ T of_warps[kBlockWarps];
+    __shared__ Prefix<T> of_blocks;
+    if (lane_id() == 0) of_warps[warp_id()] = of_warp;
+    __syncthreads();
+    const T listed = of_warps[lane_id()];
+    const T in_block = warp_reduce(lane_id() < warp_id() ? listed : T{0}, combine);
+    if (warp_id() == 0) {
+      const T of_block = warp_reduce(listed, combine);
+      if (lane_id() == 0) totals_[2 * blockIdx.x + half_] = of_block;
+    }
+    sync();
+    if (warp_id() == 0) {
+      T before = 0, total = 0;
+#pragma unroll 4
+      for (u32 block = lane_id(); block < blocks_; block += kLanes) {
+        const T value = static_cast<T>(totals_[2 * block + half_]);
+        total = combine(total, value);
+        if (block < blockIdx.x) before = combine(before, value);
+      }
+      const Prefix<T> prefix = {warp_reduce(before, combine), warp_reduce(total, combine)};
+      if (lane_id() == 0) of_blocks = prefix;
+    }
+    half_ ^= 1;
+    __syncthreads();
+    return {combine(of_blocks.before, in_block), of_blocks.total};
+  }
+
+  Array<u64> totals_;
+  u32 blocks_;
+  u32 half_ = 0;
+};
+
+// Two counts in one scan.
+DEVICE u64 pack(u32 high, u32 low) { return u64{high} << 32 | low; }
+DEVICE u32 high_of(u64 packed) { return static_cast<u32>(packed >> 32); }
+DEVICE u32 low_of(u64 packed) { return static_cast<u32>(packed); }

@@ -1,0 +1,48 @@
+// Types and names that every kernel uses.
+#pragma once
+
+#include <assert.h>
+#include <float.h>
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __CUDACC__
+#include <cooperative_groups.h>
+#endif
+
+// Starts a kernel whose one parameter is `p`. The host launches it with `threads` threads a block.
+// build.rs finds kernels by this macro at the start of a line.
+#ifndef INB_KERNEL
+#define INB_KERNEL(name, Params, threads, min_blocks) \
+  extern "C" __global__ void __launch_bounds__(threads, min_blocks) name(const Params p)
+#endif
+
+#define DEVICE __device__ __forceinline__
+
+using u8 = unsigned char;
+using u32 = unsigned;
+using u64 = unsigned long long;
+using i32 = int;
+using i64 = long long;
+
+constexpr u32 kNone = ~0u;
+
+template <typename T>
+DEVICE T ceil_div(T value, T divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+// How many bits the value needs; none for 0.
+DEVICE u32 bit_length(u64 value) { return 64 - __clzll(value); }
+
+// Reads what another block may be writing now, instead of a cached copy.
+template <typename T>
+DEVICE T load_fresh(const T& value) {
+  return *static_cast<const volatile T*>(&value);
+}
+
+template <typename T>
+DEVICE void store_fresh(T& destination, T value) {
+  *static_cast<volatile T*>(&destination) = value;
+}

@@ -1,0 +1,170 @@
+//! One operator call on a GPU: its scratch, its launches, and the wait for a count on the host.
+
+use super::context::Entered;
+use super::driver::{Stream, call};
+use super::images::Kernel;
+use super::mailbox::Mailbox;
+use super::pointer::enter_for;
+use super::scratch::Arena;
+use crate::error::Result;
+use crate::tensor::{Memory, Tensor, View};
+use std::ops::Range;
+use std::ptr::null_mut;
+
+pub struct Gpu {
+    stream: Stream,
+    workspace: Option<Range<usize>>,
+    pooled: Option<usize>,
+    /// Where kernels write a count that the caller wants on the host, and where it goes from there.
+    host_count: Option<(Mailbox, View<1>)>,
+    entered: Entered,
+}
+
+impl Gpu {
+    /// The most blocks in a cooperative launch, so that scratch sizes do not depend on the device.
+    /// cbindgen:ignore
+    pub const MAX_BLOCKS: usize = 256;
+
+    /// Checks the tensors against the driver. Returns `None` if none of them has an element.
+    pub fn enter<'a>(
+        tensors: impl Iterator<Item = &'a Tensor>,
+        stream: Stream,
+        workspace: Option<&Tensor>,
+    ) -> Result<Option<Self>> {
+        let workspace = workspace.map(Tensor::extent);
+        let begin = |entered| Self { stream, workspace, pooled: None, host_count: None, entered };
+        Ok(enter_for(tensors, stream)?.map(begin))
+    }
+
+    /// The view to which kernels write `count`. One on the host is filled in by `finish`.
+    pub fn count(&mut self, count: &Tensor) -> Result<View<1>> {
+        if count.memory() == Memory::Device {
+            return Ok(count.view());
+        }
+        self.entered.check_can_wait(self.stream, "a call with its count on the host")?;
+        let mailbox = self.entered.mailboxes().take(self.entered.driver)?;
+        let destination = count.view::<1>();
+        let view = mailbox.view(destination.shape()[0]);
+        self.host_count = Some((mailbox, destination));
+        Ok(view)
+    }
+
+    /// Carves the call's scratch from the caller's workspace, or else from the pool.
+    pub fn scratch<T>(&mut self, carve: impl Fn(&mut Arena) -> T) -> Result<T> {
+        assert!(self.pooled.is_none(), "a call takes scratch once");
+        let bytes = Arena::measure(&carve);
+        let mut address = 0;
+        if let Some(workspace) = &self.workspace {
+            ensure!(
+                workspace.len() >= bytes,
+                INB_ERROR_TOO_SMALL,
+                "workspace has {} bytes; this call needs {bytes}",
+                workspace.len()
+            );
+            address = workspace.start;
+        } else {
+            let (pool, stream) = (self.entered.device.pool()?, self.stream.handle());
+            // SAFETY: the pool and the stream are live, and the pointer is to a local.
+            unsafe {
+                call!(
+                    self.entered.driver,
+                    cuMemAllocFromPoolAsync(&mut address, bytes, pool, stream)
+                )
+            }?;
+            self.pooled = Some(address);
+        }
+        Ok(carve(&mut Arena::at(address)))
+    }
+
+    /// Launches independent blocks. Kernels loop over their work, so any number gives the answer.
+    pub fn launch<P: Copy>(&self, kernel: Kernel, blocks: u64, params: &P) -> Result<()> {
+        self.enqueue(kernel, blocks.clamp(1, i32::MAX as u64) as u32, false, params)
+    }
+
+    /// Launches blocks that share grid barriers: as many as are useful, at most one a multiprocessor.
+    pub fn launch_together<P: Copy>(
+        &self,
+        kernel: Kernel,
+        useful: usize,
+        params: &P,
+    ) -> Result<()> {
+        let resident = Self::MAX_BLOCKS.min(self.entered.device.multiprocessors as usize);
+        let blocks = useful.clamp(1, resident) as u32;
+        self.enqueue(kernel, blocks, blocks > 1, params)
+    }
+
+    /// `P` is laid out as the kernel's one parameter.
+    fn enqueue<P: Copy>(
+        &self,
+        kernel: Kernel,
+        blocks: u32,
+        together: bool,
+        params: &P,
+    ) -> Result<()> {
+        let function = self.entered.function(kernel)?;
+        let (driver, stream) = (self.entered.driver, self.stream.handle());
+        let (handle, threads) = (function.handle.0, function.threads);
+        let mut arguments = [std::ptr::from_ref(params).cast_mut().cast()];
+        let arguments = arguments.as_mut_ptr();
+        // SAFETY: the driver copies the parameter before it returns. Its views and arrays were
+        // checked by `enter` or carved by `scratch`, and kernels stay inside them.
+        unsafe {
+            if together {
+                call!(
+                    driver,
+                    cuLaunchCooperativeKernel(
+                        handle, blocks, 1, 1, threads, 1, 1, 0, stream, arguments
+                    )
+                )
+            } else {
+                call!(
+                    driver,
+                    cuLaunchKernel(
+                        handle,
+                        blocks,
+                        1,
+                        1,
+                        threads,
+                        1,
+                        1,
+                        0,
+                        stream,
+                        arguments,
+                        null_mut()
+                    )
+                )
+            }
+        }
+    }
+
+    /// Ends the call. Waits for the stream only if the count is on the host.
+    pub fn finish(mut self) -> Result<()> {
+        self.release_scratch()?;
+        if let Some((mailbox, destination)) = &self.host_count {
+            self.entered.wait(self.stream)?;
+            (0..destination.shape()[0]).for_each(|i| destination.set([i], mailbox.read(i)));
+            self.host_count = None;
+        }
+        Ok(())
+    }
+
+    fn release_scratch(&mut self) -> Result<()> {
+        if let Some(address) = self.pooled {
+            // SAFETY: the free is ordered after this call's kernels, the memory's only users.
+            unsafe { call!(self.entered.driver, cuMemFreeAsync(address, self.stream.handle())) }?;
+            self.pooled = None;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Gpu {
+    /// Cleans up after a failure, whose own error is the one to report.
+    fn drop(&mut self) {
+        let _ = self.release_scratch();
+        // A kernel that is still queued may write the mailbox, so no other call can have it yet.
+        if self.host_count.is_some() && self.entered.wait(self.stream).is_err() {
+            std::mem::forget(self.host_count.take());
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! Everything that talks to the NVIDIA driver. No CUDA runtime is linked.
+
+mod context;
+mod device;
+mod driver;
+mod fork;
+pub mod helpers;
+mod images;
+mod launch;
+mod mailbox;
+mod pointer;
+mod scratch;
+
+pub use device::{Device, devices};
+pub use driver::{Stream, driver};
+pub use images::{Kernel, kernels};
+pub use launch::Gpu;
+pub use pointer::check_host_pointers;
+pub use scratch::{Arena, Array};

@@ -1,0 +1,45 @@
+//! Carving scratch memory. One routine per operator both sizes and carves it, so they cannot differ.
+
+use crate::tensor::{Dtype, View};
+use std::marker::PhantomData;
+
+const ALIGNMENT: usize = 256;
+
+/// Laid out as `Array` in `kernels/common/view.cuh`. The simulator checks indices against `length`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Array<T> {
+    data: usize,
+    length: usize,
+    element: PhantomData<T>,
+}
+
+impl Array<u32> {
+    pub fn view(&self) -> View<1> {
+        View::on_device(self.data, self.length, Dtype::I32)
+    }
+}
+
+pub struct Arena {
+    next: usize,
+}
+
+impl Arena {
+    pub(super) fn at(address: usize) -> Self {
+        Self { next: address }
+    }
+
+    /// The bytes that `carve` needs, starting at any address.
+    pub fn measure<T>(carve: impl Fn(&mut Self) -> T) -> usize {
+        let mut arena = Self::at(0);
+        carve(&mut arena);
+        arena.next.saturating_add(ALIGNMENT - 1)
+    }
+
+    /// Saturates, so that an absurd size is refused instead of wrapping.
+    pub fn take<T>(&mut self, length: usize) -> Array<T> {
+        let data = self.next.checked_next_multiple_of(ALIGNMENT).unwrap_or(usize::MAX);
+        self.next = data.saturating_add(length.saturating_mul(size_of::<T>()));
+        Array { data, length, element: PhantomData }
+    }
+}

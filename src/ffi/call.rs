@@ -1,0 +1,79 @@
+//! Structs that start with their size, and the one that says how a call runs.
+
+use super::check_not_null;
+use super::descriptor::{CALL, inb_tensor};
+use crate::cuda::Stream;
+use crate::error::Result;
+use crate::ops::Call;
+use crate::tensor::{Dtype, Layout, Memory, Tensor};
+use std::ffi::c_void;
+
+/// How an operator runs. Passing null is the same as zeroing every field after `size`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_call {
+    /// `sizeof(inb_call)`.
+    pub size: u32,
+    /// Must be zero.
+    pub flags: u32,
+    /// A `CUstream` or `cudaStream_t` of the tensors' device. Null is the legacy default stream,
+    /// and 0x2 the per-thread one. Host calls ignore it.
+    pub stream: *mut c_void,
+    /// Device memory for scratch, at any alignment and with any content, or null to use the
+    /// library's pool. Calls that may run at the same time need one each. Host calls ignore it.
+    pub workspace: *mut c_void,
+    /// At least what the operator's query reports.
+    pub workspace_bytes: usize,
+    /// Null, or one aligned i32 beside the data, into which the call ORs `INB_WARN_` bits.
+    pub warnings: *const inb_tensor,
+}
+
+/// No struct will grow this large, so a size above it is an uninitialised field.
+const LARGEST_STRUCT: usize = 1024;
+
+/// Reads a struct that starts with its size. A newer caller's extra fields must be zero.
+///
+/// # Safety
+/// `T` is plain data that starts with a `u32`, and `pointer` is null or has that many bytes.
+pub(super) unsafe fn read_sized<T: Copy>(name: &str, pointer: *const T) -> Result<T> {
+    check_not_null(name, pointer)?;
+    // SAFETY: the caller's contract.
+    let size = unsafe { pointer.cast::<u32>().read_unaligned() } as usize;
+    let known = size_of::<T>();
+    ensure!(
+        (known..=LARGEST_STRUCT).contains(&size),
+        INB_ERROR_INVALID_ARGUMENT,
+        "{name}.size is {size}; it must be the size of the struct, {known}"
+    );
+    // SAFETY: the caller's contract.
+    let bytes = unsafe { std::slice::from_raw_parts(pointer.cast::<u8>(), size) };
+    ensure!(
+        bytes[known..].iter().all(|&byte| byte == 0),
+        INB_ERROR_INVALID_ARGUMENT,
+        "{name}.size is {size}, and it sets fields past the {known} bytes that this version knows"
+    );
+    // SAFETY: at least `known` bytes are there.
+    Ok(unsafe { pointer.read_unaligned() })
+}
+
+/// # Safety
+/// `call` is null or meets the header's contract.
+pub(super) unsafe fn read_call(call: *const inb_call) -> Result<Call> {
+    if call.is_null() {
+        return Ok(Call { stream: Stream::DEFAULT, workspace: None, warnings: None });
+    }
+    // SAFETY: the caller's contract.
+    let call = unsafe { read_sized("call", call) }?;
+    let inb_call { flags, workspace, workspace_bytes, .. } = call;
+    ensure!(flags == 0, INB_ERROR_INVALID_ARGUMENT, "call.flags is {flags}; it must be zero");
+    let describe = || {
+        let shape = &[i64::try_from(workspace_bytes).unwrap_or(i64::MAX)];
+        let (data, dtype, memory) = (workspace.addr(), Dtype::U8, Memory::Device);
+        Tensor::new("workspace", &Layout { data, dtype, memory, shape, strides: &[1] })
+    };
+    let workspace = (!workspace.is_null() || workspace_bytes > 0).then(describe).transpose()?;
+    // SAFETY: the caller's contract.
+    let (stream, warnings) =
+        unsafe { (Stream::new(call.stream), CALL.optional("warnings", call.warnings)?) };
+    Ok(Call { stream, workspace, warnings })
+}

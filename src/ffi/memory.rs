@@ -1,0 +1,76 @@
+//! Exports that let a program use a GPU without a CUDA toolkit.
+
+use super::barrier::guard;
+use super::{check_not_null, store};
+use crate::cuda::{Stream, helpers};
+use crate::error::inb_status;
+use std::ffi::c_void;
+
+/// Allocates uninitialised memory on `device`. Zero bytes give null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_allocate(
+    device: i32,
+    bytes: usize,
+    out_data: *mut *mut c_void,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        check_not_null("out_data", out_data)?;
+        store(out_data, std::ptr::without_provenance_mut(helpers::allocate(device, bytes)?));
+        Ok(())
+    })
+}
+
+/// Frees memory from `inb_allocate`, after the work queued so far on `stream`. Null does nothing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_free(data: *mut c_void, stream: *mut c_void) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        if data.is_null() { Ok(()) } else { helpers::free(data.addr(), Stream::new(stream)) }
+    })
+}
+
+/// Copies bytes to, from or within one device, in order on `stream`. If either side is on the host,
+/// it waits for the copy. Device extents are checked, and the two sides cannot overlap.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_copy(
+    destination: *mut c_void,
+    source: *const c_void,
+    bytes: usize,
+    stream: *mut c_void,
+) -> inb_status {
+    let (to, from) = (destination.expose_provenance(), source.expose_provenance());
+    let bytes = i64::try_from(bytes).unwrap_or(i64::MAX);
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        if bytes == 0 { Ok(()) } else { helpers::copy(to, from, bytes, Stream::new(stream)) }
+    })
+}
+
+/// Creates a stream on `device` that does not synchronise with the default stream.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_stream_create(
+    device: i32,
+    out_stream: *mut *mut c_void,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        check_not_null("out_stream", out_stream)?;
+        store(out_stream, helpers::create_stream(device)?.cast());
+        Ok(())
+    })
+}
+
+/// Destroys a stream from `inb_stream_create`. Its queued work still finishes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_stream_destroy(stream: *mut c_void) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe { helpers::destroy_stream(Stream::new(stream)) })
+}
+
+/// Waits for the work queued on a stream of `device`. Null is its default stream.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_stream_wait(device: i32, stream: *mut c_void) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| helpers::wait(device, unsafe { Stream::new(stream) }))
+}

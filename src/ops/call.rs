@@ -1,0 +1,106 @@
+//! The checks that all operators share, and the choice between CPU and GPU.
+
+use crate::cuda::{self, Arena, Gpu, Stream};
+use crate::error::Result;
+use crate::tensor::{Axis, Dtype, Memory, Tensor, View, check_disjoint};
+
+/// A coordinate or score was NaN or infinite.
+pub const INB_WARN_NOT_FINITE: i32 = 1;
+/// A label or index was outside the table that it refers to.
+pub const INB_WARN_OUT_OF_RANGE: i32 = 2;
+
+pub struct Call {
+    pub stream: Stream,
+    pub workspace: Option<Tensor>,
+    pub warnings: Option<Tensor>,
+}
+
+/// The tensors of one call, with `None` for an optional one that was left out.
+pub struct Operands<'a> {
+    /// The first one decides where the call runs.
+    pub inputs: &'a [Option<&'a Tensor>],
+    pub outputs: &'a [Option<&'a Tensor>],
+    /// The lengths of the outputs. Unlike them, it may be on the host in a device call.
+    pub count: Option<&'a Tensor>,
+}
+
+pub enum Path {
+    /// Also for a device call without a single element, which at most writes a host count.
+    Cpu,
+    Gpu(Gpu),
+}
+
+impl Call {
+    /// Makes every check that involves more than one tensor, or the driver.
+    pub fn path(&self, operands: Operands) -> Result<Path> {
+        let Operands { inputs, outputs, count } = operands;
+        self.check_warnings()?;
+        let inputs = inputs.iter().flatten().copied();
+        let outputs = outputs.iter().flatten().copied().chain(&self.warnings);
+        let first = inputs.clone().next().expect("an operator has an input");
+        let on_device = first.memory() == Memory::Device;
+
+        let device_count = count.filter(|count| count.memory() == Memory::Device);
+        let mut together = inputs.clone().chain(outputs.clone()).chain(device_count);
+        if let Some(other) = together.find(|tensor| tensor.memory() != first.memory()) {
+            let (device, host) = if on_device { (first, other) } else { (other, first) };
+            return Err(error!(
+                INB_ERROR_DEVICE_MISMATCH,
+                "{} is on a device, but {} is on the host", device.name, host.name
+            ));
+        }
+
+        let workspace = self.workspace.as_ref().filter(|_| on_device);
+        let outputs = outputs.chain(count).chain(workspace);
+        check_disjoint(inputs.clone(), outputs.clone())?;
+
+        let tensors = inputs.chain(outputs);
+        let living_on = |memory| tensors.clone().filter(move |tensor| tensor.memory() == memory);
+        let gpu = on_device.then(|| Gpu::enter(living_on(Memory::Device), self.stream, workspace));
+        let gpu = gpu.transpose()?.flatten();
+        cuda::check_host_pointers(living_on(Memory::Host))?;
+        Ok(gpu.map_or(Path::Cpu, Path::Gpu))
+    }
+
+    fn check_warnings(&self) -> Result<()> {
+        let Some(warnings) = &self.warnings else { return Ok(()) };
+        check_scalars(warnings, Dtype::I32, 1)?;
+        ensure!(
+            warnings.data().is_multiple_of(4),
+            INB_ERROR_INVALID_ARGUMENT,
+            "warnings is at {:#x}; it is updated atomically, so it must be aligned",
+            warnings.data()
+        );
+        Ok(())
+    }
+
+    /// For kernels.
+    pub fn warnings_view(&self) -> View<1> {
+        View::optional(self.warnings.as_ref())
+    }
+
+    /// For the CPU path.
+    pub fn warn_if(&self, condition: bool, warning: i32) {
+        let word = self.warnings_view();
+        if condition && word.is_present() {
+            word.set([0], word.get::<i32>([0]) | warning);
+        }
+    }
+}
+
+/// Checks a tensor of `length` counts. A single one may have rank 0.
+pub fn check_count(count: &Tensor, length: i64) -> Result<()> {
+    check_scalars(count, Dtype::I64, length)
+}
+
+fn check_scalars(tensor: &Tensor, dtype: Dtype, length: i64) -> Result<()> {
+    if length == 1 && tensor.shape().is_empty() {
+        return tensor.check_dtype(&[dtype]);
+    }
+    tensor.check(&[dtype], [Axis::Is(length)]).map(drop)
+}
+
+/// The workspace for a call on `input`. The CPU path uses the heap.
+pub fn workspace_bytes<T>(input: &Tensor, carve: impl Fn(&mut Arena) -> T) -> usize {
+    if input.memory() == Memory::Device { Arena::measure(carve) } else { 0 }
+}

@@ -1,0 +1,25 @@
+//! Vectors for the CPU path. Rust's own abort when memory runs out; these return a status.
+
+use crate::error::Result;
+
+pub fn reserved<T>(capacity: usize) -> Result<Vec<T>> {
+    let mut vector = Vec::new();
+    ensure!(
+        vector.try_reserve_exact(capacity).is_ok(),
+        INB_ERROR_OUT_OF_MEMORY,
+        "the host is out of memory: {} bytes of scratch could not be allocated",
+        capacity.saturating_mul(size_of::<T>())
+    );
+    Ok(vector)
+}
+
+pub fn filled<T: Clone>(length: usize, value: T) -> Result<Vec<T>> {
+    collected((0..length).map(|_| value.clone()))
+}
+
+/// Takes room for the most that `items` can yield, which must be known.
+pub fn collected<T>(items: impl Iterator<Item = T>) -> Result<Vec<T>> {
+    let mut vector = reserved(items.size_hint().1.expect("the iterator is bounded"))?;
+    vector.extend(items);
+    Ok(vector)
+}

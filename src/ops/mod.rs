@@ -1,0 +1,24 @@
+//! The operators. Each has its checks in `mod.rs`, beside `cpu.rs` and `gpu.rs`.
+
+mod call;
+mod grid;
+mod hash;
+mod heap;
+
+pub use call::*;
+
+pub mod boxes {
+    pub mod nms;
+}
+
+pub mod image {
+    pub mod resize;
+}
+
+pub mod points {
+    pub mod aggregate;
+    pub mod cluster;
+    pub mod scatter;
+    pub mod segments;
+    pub mod voxel_coords;
+}

@@ -1,0 +1,121 @@
+//! Aggregation on the CPU.
+
+use super::Aggregate;
+use crate::error::Result;
+use crate::ops::hash::{Chains, hash};
+use crate::ops::heap::collected;
+use crate::ops::points::cluster::cpu::{Lists, components};
+use crate::ops::points::cluster::{CloudView, Clusters, Point, is_finite, squared_distance};
+use crate::ops::points::segments::Reduce;
+use crate::ops::{Call, INB_WARN_NOT_FINITE, INB_WARN_OUT_OF_RANGE};
+
+const FURTHEST: f32 = 100.0;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Ignored,
+    Fragment,
+    KeptFragment,
+    Primary,
+}
+
+struct Summary {
+    role: Role,
+    centre: Point,
+    /// Label and scene.
+    family: [i64; 2],
+    /// How near a fragment must be to join this cluster, if it is a primary.
+    reach: f32,
+}
+
+fn summarise(aggregate: &Aggregate, cloud: &CloudView, members: &[u32]) -> Summary {
+    let (sizes, radii) = (aggregate.class_sizes.view::<1>(), aggregate.class_radii.view::<1>());
+    let family = [cloud.labels, cloud.scenes].map(|keys| keys.key(members[0] as usize));
+    let centre = [0, 1, 2].map(|axis| Reduce::Mean.rows(&cloud.xyz, members, axis));
+    let Some(class) = usize::try_from(family[0]).ok().filter(|&c| c < sizes.shape()[0]) else {
+        return Summary { role: Role::Ignored, centre, family, reach: 0.0 };
+    };
+    let usual = f64::from(sizes.get::<f32>([class]));
+    let role = match members.len() as f32 {
+        size if size >= (0.3 * usual) as f32 => Role::Primary,
+        size if size >= (0.05 * usual) as f32 => Role::KeptFragment,
+        _ => Role::Fragment,
+    };
+    let by_size = (0.01 * (members.len() as f64).sqrt()) as f32;
+    Summary { role, centre, family, reach: by_size.max(radii.get([class])) }
+}
+
+/// The primaries, in a spatial hash.
+struct Primaries<'a> {
+    all: Vec<&'a Summary>,
+    chains: Chains,
+    /// No fragment joins a primary beyond the longest reach, so a search can stop there.
+    search_radius: f32,
+}
+
+impl<'a> Primaries<'a> {
+    fn new(clusters: &'a [Summary]) -> Result<Self> {
+        let all = collected(clusters.iter().filter(|cluster| cluster.role == Role::Primary))?;
+        let longest = all.iter().map(|primary| primary.reach).fold(0.01, f32::max);
+        let (chains, search_radius) = (Chains::new(all.len())?, 1.001 * longest.min(FURTHEST));
+        let mut primaries = Self { all, chains, search_radius };
+        for (number, primary) in primaries.all.iter().enumerate() {
+            if is_finite(primary.centre) {
+                let cell = primary.centre.map(|position| primaries.cell(position));
+                primaries.chains.insert(hash(primary.family.into_iter().chain(cell)), number);
+            }
+        }
+        Ok(primaries)
+    }
+
+    fn cell(&self, position: f32) -> i64 {
+        ((position * (0.5 / self.search_radius)).floor() as i32).into()
+    }
+
+    /// The number of the primary that the fragment joins.
+    fn target(&self, &Summary { centre, family, .. }: &Summary) -> Option<usize> {
+        if !is_finite(centre) {
+            return None;
+        }
+        let cells = |axis: usize| {
+            self.cell(centre[axis] - self.search_radius)
+                ..=self.cell(centre[axis] + self.search_radius)
+        };
+        let (distance, nearest) = cells(2)
+            .flat_map(|z| cells(1).flat_map(move |y| cells(0).map(move |x| [x, y, z])))
+            .flat_map(|cell| self.chains.items(hash(family.into_iter().chain(cell))))
+            .filter(|&number| self.all[number].family == family)
+            .map(|number| (squared_distance(centre, self.all[number].centre), number))
+            .min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)))?;
+        let reach = self.all[nearest].reach.min(FURTHEST);
+        (distance < reach * reach).then_some(nearest)
+    }
+}
+
+pub fn run(aggregate: &Aggregate, out: &Clusters, call: &Call) -> Result<()> {
+    let cloud = aggregate.cloud.view();
+    let found = components(&cloud)?;
+    let clusters = collected(found.clusters.iter().map(|list| summarise(aggregate, &cloud, list)))?;
+    let primaries = Primaries::new(&clusters)?;
+
+    let mut numbers = 0..;
+    let targets = collected(clusters.iter().map(|cluster| match cluster.role {
+        Role::Primary => numbers.next(),
+        Role::Fragment | Role::KeptFragment => primaries.target(cluster),
+        Role::Ignored => None,
+    }))?;
+    let mut target_of = found.cluster_of;
+    for cluster in &mut target_of {
+        *cluster = targets[*cluster as usize].map_or(u32::MAX, |number| number as u32);
+    }
+    let merged = Lists::group(&target_of, primaries.all.len())?;
+
+    call.warn_if(!found.all_finite, INB_WARN_NOT_FINITE);
+    call.warn_if(
+        clusters.iter().any(|cluster| cluster.role == Role::Ignored),
+        INB_WARN_OUT_OF_RANGE,
+    );
+    let kept = found.clusters.iter().zip(&clusters).filter(|(_, c)| c.role == Role::KeptFragment);
+    out.write(kept.map(|(list, _)| list).chain(merged.iter()));
+    Ok(())
+}

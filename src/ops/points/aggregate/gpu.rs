@@ -1,0 +1,90 @@
+//! Launches both kernels of `kernels/points/cluster.cu`. The structs are as in `aggregate.cuh`.
+
+use super::Aggregate;
+use crate::cuda::{Arena, Array, Gpu, kernels};
+use crate::error::Result;
+use crate::ops::Call;
+use crate::ops::grid::{Buckets, GridSpace, SortSpace, blocks_for};
+use crate::ops::points::cluster::{CloudView, Clusters, gpu as cluster};
+use crate::ops::points::segments::Segments;
+use crate::tensor::View;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Scratch {
+    grid: GridSpace,
+    sort: SortSpace,
+    clusters: Segments,
+    counts: Array<u32>,
+    cluster_of: Array<u32>,
+    centres: Array<[f32; 4]>,
+    roles: Array<u32>,
+    numbers: Array<[u32; 2]>,
+    targets: Array<u32>,
+    sizes: Array<u32>,
+    buckets: Buckets,
+    filed: Array<u32>,
+}
+
+/// Every point may be a cluster, and a primary.
+pub fn carve(arena: &mut Arena, points: usize) -> (cluster::Scratch, Scratch) {
+    let first = cluster::Scratch::carve(arena, points);
+    let second = Scratch {
+        grid: first.grid,
+        sort: first.sort,
+        clusters: Segments::carve(arena, points, 3),
+        counts: arena.take(2),
+        cluster_of: arena.take(points),
+        centres: arena.take(points),
+        roles: arena.take(points),
+        numbers: arena.take(points),
+        targets: arena.take(points),
+        sizes: arena.take(points),
+        buckets: Buckets::carve(arena, (points + 1).next_power_of_two(), points),
+        filed: arena.take(points),
+    };
+    (first, second)
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Params {
+    cloud: CloudView,
+    class_sizes: View<1>,
+    class_radii: View<1>,
+    members: View<1>,
+    offsets: View<1>,
+    count: View<1>,
+    warnings: View<1>,
+    scratch: Scratch,
+}
+
+pub fn run(mut gpu: Gpu, aggregate: &Aggregate, out: &Clusters, call: &Call) -> Result<()> {
+    let (cloud, points) = (aggregate.cloud.view(), aggregate.cloud.size);
+    let (count, warnings) = (gpu.count(&out.count)?, call.warnings_view());
+    let (first, scratch) = gpu.scratch(|arena| carve(arena, points))?;
+    let clustering = cluster::Params {
+        cloud,
+        members: scratch.clusters.rows.view(),
+        offsets: scratch.clusters.starts.view(),
+        count: scratch.counts.view(),
+        warnings,
+        cluster_at: scratch.clusters.segment_at.view(),
+        cluster_of: scratch.cluster_of.view(),
+        scratch: first,
+        min_size: 1,
+    };
+    let params = Params {
+        cloud,
+        class_sizes: aggregate.class_sizes.view(),
+        class_radii: aggregate.class_radii.view(),
+        members: out.members.view(),
+        offsets: out.offsets.view(),
+        count,
+        warnings,
+        scratch,
+    };
+    clustering.launch(&gpu)?;
+    gpu.launch_together(kernels::AGGREGATE, blocks_for(points), &params)?;
+    gpu.finish()
+}

@@ -1,0 +1,140 @@
+//! The one strided view. The CPU path reads and writes through it; kernels receive it as it is.
+
+use super::{Dtype, Memory, Tensor};
+
+/// A plain number, for which every bit pattern is a value.
+pub trait Element: Copy + Default + sealed::Plain {}
+impl<T: Copy + Default + sealed::Plain> Element for T {}
+
+mod sealed {
+    pub trait Plain {}
+    impl Plain for u8 {}
+    impl Plain for i32 {}
+    impl Plain for i64 {}
+    impl Plain for f32 {}
+}
+
+/// Laid out as `View` in `kernels/common/view.cuh`. Nothing is assumed about alignment.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct View<const R: usize> {
+    data: usize,
+    shape: [i64; R],
+    /// In bytes.
+    strides: [i64; R],
+    /// Zero for an optional tensor that was left out.
+    item_size: u32,
+    on_host: u32,
+}
+
+impl Tensor {
+    /// The tensor as a view of its own rank; a scalar becomes one element.
+    pub fn view<const R: usize>(&self) -> View<R> {
+        assert!(self.rank == R || self.rank == 0);
+        self.view_of(std::array::from_fn(|axis| (axis < self.rank).then_some(axis)))
+    }
+
+    /// A view whose axes are these of the tensor, with an axis of length 1 for each `None`.
+    pub fn view_of<const R: usize>(&self, axes: [Option<usize>; R]) -> View<R> {
+        for axis in 0..self.rank {
+            assert_eq!(axes.iter().filter(|&&a| a == Some(axis)).count(), 1);
+        }
+        View {
+            data: self.data,
+            shape: axes.map(|axis| axis.map_or(1, |a| self.shape()[a])),
+            strides: axes.map(|axis| axis.map_or(0, |a| self.strides[a])),
+            item_size: self.dtype.size() as u32,
+            on_host: (self.memory == Memory::Host).into(),
+        }
+    }
+}
+
+impl View<1> {
+    /// Packed memory that only kernels touch.
+    pub fn on_device(data: usize, length: usize, dtype: Dtype) -> Self {
+        let (shape, strides) = ([length as i64], [dtype.size() as i64]);
+        Self { data, shape, strides, item_size: dtype.size() as u32, on_host: 0 }
+    }
+
+    /// Element `i` of an optional integer tensor, or 0 if it was left out.
+    pub fn key(&self, i: usize) -> i64 {
+        if self.is_present() { self.get_integer([i]) } else { 0 }
+    }
+}
+
+impl<const R: usize> View<R> {
+    pub fn absent() -> Self {
+        Self { data: 0, shape: [0; R], strides: [0; R], item_size: 0, on_host: 0 }
+    }
+
+    pub fn optional(tensor: Option<&Tensor>) -> Self {
+        tensor.map_or(Self::absent(), Tensor::view)
+    }
+
+    pub fn is_present(&self) -> bool {
+        self.item_size != 0
+    }
+
+    pub fn shape(&self) -> [usize; R] {
+        self.shape.map(|length| length as usize)
+    }
+
+    /// In bytes; zero on an axis of length 1.
+    pub fn strides(&self) -> [i64; R] {
+        self.strides
+    }
+
+    /// Whether the data and every stride of the first `axes` axes are multiples of `bytes`.
+    pub fn is_aligned(&self, bytes: usize, axes: usize) -> bool {
+        let strides = self.strides[..axes].iter().map(|&stride| stride as usize);
+        strides.chain([self.data]).all(|value| value.is_multiple_of(bytes))
+    }
+
+    /// Whether the last `axes` axes together are one run of consecutive elements.
+    pub fn is_packed(&self, axes: usize) -> bool {
+        let mut run = i64::from(self.item_size);
+        (R - axes..R).rev().all(|axis| {
+            let packed = self.shape[axis] == 1 || self.strides[axis] == run;
+            run = run.saturating_mul(self.shape[axis]);
+            packed
+        })
+    }
+
+    #[inline]
+    fn pointer<T: Element>(&self, index: [usize; R]) -> *mut T {
+        assert!(self.on_host != 0 && self.item_size as usize == size_of::<T>());
+        let mut address = self.data;
+        for ((i, length), stride) in index.into_iter().zip(self.shape).zip(self.strides) {
+            assert!(i < length as usize);
+            address = address.wrapping_add((i as i64 * stride) as usize);
+        }
+        std::ptr::with_exposed_provenance_mut(address)
+    }
+
+    #[inline]
+    pub fn get<T: Element>(&self, index: [usize; R]) -> T {
+        // SAFETY: `pointer` yields an element of a host tensor, which the C caller vouched for.
+        unsafe { self.pointer::<T>(index).read_unaligned() }
+    }
+
+    #[inline]
+    pub fn set<T: Element>(&self, index: [usize; R], value: T) {
+        // SAFETY: as in `get`. No Rust reference to the caller's memory exists.
+        unsafe { self.pointer::<T>(index).write_unaligned(value) }
+    }
+
+    #[inline]
+    pub fn get_integer(&self, index: [usize; R]) -> i64 {
+        if self.item_size == 4 { self.get::<i32>(index).into() } else { self.get(index) }
+    }
+
+    /// Stores a value that the operator's checks have shown to fit, unless the tensor was left out.
+    #[inline]
+    pub fn set_integer(&self, index: [usize; R], value: i64) {
+        match self.item_size {
+            0 => {}
+            4 => self.set(index, value as i32),
+            _ => self.set(index, value),
+        }
+    }
+}
