@@ -1,0 +1,40 @@
+"""What a row of the benchmark consists of."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Callable
+
+import torch
+
+
+@dataclass
+class Trial:
+    """Calls to time, on inputs for which our answer has been verified."""
+
+    ours: Callable[[], object]
+    verified_against: str
+    peers: dict[str, Callable[[], object]] = field(default_factory=dict)
+    calls_per_wait: int = 1
+
+
+@dataclass
+class Row:
+    work: str
+    prepare: Callable[[torch.device], Trial]
+    """Makes the inputs, and raises if our answer is wrong."""
+    target_ratio: float | None = None
+    """The least time of the fastest peer over ours."""
+    target_us: float | None = None
+    """Our greatest time on an H100, where the target's peer is not run."""
+    small: bool = False
+    """Quick enough for the CPU."""
+
+
+def upload(device, *arrays):
+    return [torch.from_numpy(array).to(device) for array in arrays]
+
+
+def verify(ours, expected, rtol=0, atol=0):
+    expected = torch.as_tensor(expected, device=ours.device)
+    torch.testing.assert_close(ours, expected, rtol=rtol, atol=atol, check_dtype=False)

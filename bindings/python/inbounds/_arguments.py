@@ -1,0 +1,44 @@
+"""Conversion of the arguments that are not arrays. The library checks their values."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any, Mapping
+
+from ._error import Error
+
+
+def real(name: str, value: Any) -> float:
+    if not isinstance(value, (str, bytes)):
+        try:
+            return float(value)
+        except (TypeError, ValueError, OverflowError, RuntimeError):
+            pass
+    raise Error(f"{name} is {value!r}; it must be a real number")
+
+
+def integer(name: str, value: Any, greatest: int) -> int:
+    try:
+        number = operator.index(value)
+    except (TypeError, RuntimeError):
+        raise Error(f"{name} is {value!r}; it must be an integer") from None
+    if not 0 <= number <= greatest:
+        raise Error(f"{name} is {number}; it must be 0 to {greatest}")
+    return number
+
+
+def reals(name: str, values: Any, length: int) -> list[float]:
+    try:
+        if len(values) == length and not isinstance(values, bytes):
+            return [real(name, value) for value in values]
+    except (TypeError, Error):
+        pass
+    raise Error(f"{name} is {values!r}; it must be {length} real numbers")
+
+
+def choice(name: str, value: Any, codes: Mapping[str, int]) -> int:
+    try:
+        return codes[value]
+    except (KeyError, TypeError):
+        names = ", ".join(map(repr, codes))
+        raise Error(f"{name} is {value!r}; this version supports only {names}") from None

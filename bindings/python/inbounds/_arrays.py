@@ -1,0 +1,83 @@
+"""What operators need from an array library, and the choice of one for a call."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from typing import Any, Protocol, Tuple, TypeVar, cast
+
+from ._error import Error, Status
+from ._native import MAX_LENGTH
+
+
+class Shaped(Protocol):
+    """A NumPy array or a PyTorch tensor, named so that type checkers need no PyTorch."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    @property
+    def dtype(self) -> Any: ...
+
+
+Array = TypeVar("Array", bound=Shaped)
+
+# Data, dtype, memory, shape, element strides, storage, storage bytes, and the array itself, which
+# keeps a temporary copy alive during the call.
+Descriptor = Tuple[int, int, int, Tuple[int, ...], Tuple[int, ...], int, int, object]
+
+
+class Adapter(Protocol):
+    """The interface of the modules `_numpy` and `_torch`."""
+
+    int32: Any
+    int64: Any
+
+    def describe(self, name: str, array: object) -> Descriptor:
+        """Describes an input, or an output from `empty`."""
+
+    def describe_out(self, name: str, array: object) -> Descriptor:
+        """Describes an output that the caller gave."""
+
+    def describe_table(self, name: str, values: object, like: Array) -> Descriptor:
+        """Describes a list, array or tensor as f32 beside `like`."""
+
+    def empty(self, like: Array, shape: tuple[int, ...], dtype: Any) -> Array:
+        """An uninitialised output beside `like`."""
+
+    def head(self, array: Array, rows: int) -> Array:
+        """The part of an output from `empty` that the library filled."""
+
+    def stream(self, like: Array) -> int:
+        """The handle of the current stream of the device that holds `like`."""
+
+    def refuse_gradient(self, name: str, array: Array) -> None:
+        """Raises if the caller would expect a gradient to flow back to `array`."""
+
+
+_ADAPTERS: dict[type, Adapter] = {}
+
+
+def adapter_for(name: str, array: object) -> Adapter:
+    adapter = _ADAPTERS.get(type(array))
+    if adapter is None:
+        adapter = _ADAPTERS[type(array)] = _load_adapter(name, array)
+    return adapter
+
+
+def _load_adapter(name: str, array: object) -> Adapter:
+    # Whoever holds an array has imported its library already.
+    for library, array_type in (("numpy", "ndarray"), ("torch", "Tensor")):
+        if isinstance(array, getattr(sys.modules.get(library), array_type, ())):
+            return cast(Adapter, importlib.import_module(f"inbounds._{library}"))
+    raise Error(f"{name} is a {type(array).__name__}; it must be a NumPy array or a PyTorch tensor")
+
+
+def matrix_shape(name: str, descriptor: Descriptor) -> tuple[int, ...]:
+    """The shape of an input that sizes the outputs, checked before they are allocated."""
+    shape = descriptor[3]
+    if len(shape) != 2:
+        raise Error(f"{name} has shape {list(shape)}; it must have 2 axes", Status.SHAPE)
+    if shape[0] > MAX_LENGTH:
+        raise Error(f"{name} has {shape[0]} rows; the limit is {MAX_LENGTH}", Status.TOO_LARGE)
+    return shape

@@ -1,0 +1,25 @@
+"""Calls about the library as a whole."""
+
+from . import _native
+from ._arguments import integer
+
+
+def report() -> str:
+    """Text for a bug report: version, driver, devices and their code, or why there is no GPU.
+
+    It finds out by doing `preload` on every device.
+    """
+    return _native.report()
+
+
+def preload(device: int = 0) -> None:
+    """Loads every operator on a CUDA device now.
+
+    An operator's first use does so otherwise, which can synchronise the device.
+    """
+    _native.preload(integer("device", device, 2**31 - 1))
+
+
+def trim() -> None:
+    """Returns the idle memory of the library's scratch pools to the driver. Never starts CUDA."""
+    _native.trim()

@@ -1,0 +1,79 @@
+from typing import Sequence
+
+from ._arrays import Descriptor
+
+HOST: int
+DEVICE: int
+MAX_LENGTH: int
+U8: int
+I8: int
+U16: int
+I16: int
+I32: int
+I64: int
+F16: int
+BF16: int
+F32: int
+F64: int
+SUM: int
+MEAN: int
+MAX: int
+NEAREST: int
+LINEAR: int
+
+def nms(
+    boxes: Descriptor,
+    scores: Descriptor,
+    groups: Descriptor | None,
+    iou_threshold: float,
+    keep: Descriptor,
+    stream: int,
+    /,
+) -> int: ...
+def voxel_coords(
+    points: Descriptor,
+    voxel_size: Sequence[float],
+    point_range: Sequence[float],
+    coords: Descriptor,
+    stream: int,
+    /,
+) -> None: ...
+def scatter(
+    features: Descriptor,
+    coords: Descriptor,
+    reduce: int,
+    reduced: Descriptor,
+    voxel_coords: Descriptor,
+    point_to_voxel: Descriptor,
+    voxel_counts: Descriptor,
+    stream: int,
+    /,
+) -> int: ...
+def cluster(
+    xyz: Descriptor,
+    labels: Descriptor | None,
+    scenes: Descriptor | None,
+    radius: float,
+    min_size: int,
+    members: Descriptor,
+    offsets: Descriptor,
+    stream: int,
+    /,
+) -> tuple[int, int]: ...
+def aggregate(
+    xyz: Descriptor,
+    labels: Descriptor,
+    scenes: Descriptor | None,
+    class_sizes: Descriptor,
+    class_radii: Descriptor,
+    radius: float,
+    members: Descriptor,
+    offsets: Descriptor,
+    stream: int,
+    /,
+) -> tuple[int, int]: ...
+def resize(image: Descriptor, interpolation: int, out: Descriptor, stream: int, /) -> None: ...
+def version() -> str: ...
+def report() -> str: ...
+def preload(device: int, /) -> None: ...
+def trim() -> None: ...

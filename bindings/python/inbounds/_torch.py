@@ -1,0 +1,121 @@
+"""The `Adapter` for PyTorch tensors. Its checks are ordered to keep a valid call short."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import torch
+
+from . import _native
+from ._arrays import Descriptor
+from ._error import Error, Status
+from ._native import DEVICE, HOST
+from ._numpy import float32_table
+
+int32 = torch.int32
+int64 = torch.int64
+
+_DTYPES = {
+    torch.uint8: _native.U8,
+    torch.int8: _native.I8,
+    torch.int16: _native.I16,
+    torch.int32: _native.I32,
+    torch.int64: _native.I64,
+    torch.float16: _native.F16,
+    torch.bfloat16: _native.BF16,
+    torch.float32: _native.F32,
+    torch.float64: _native.F64,
+}
+
+
+def _public_stream(device: int) -> Any:
+    return torch.cuda.current_stream(device).cuda_stream
+
+
+_Tensor = torch.Tensor
+# The public route builds a Stream object, which takes several microseconds.
+_current_stream = getattr(torch._C, "_cuda_getCurrentRawStream", _public_stream)
+# PyTorch 1.13 has neither `untyped_storage` nor `increment_version`.
+_storage = getattr(_Tensor, "untyped_storage", _Tensor.storage)
+_increment_version = getattr(torch.autograd.graph, "increment_version", None)
+
+
+def describe(name: str, tensor: Any) -> Descriptor:
+    if not isinstance(tensor, _Tensor):
+        raise Error(
+            f"{name} is a {type(tensor).__name__}; it must be a PyTorch tensor, "
+            "like the first argument"
+        )
+    dtype = _DTYPES.get(tensor.dtype)
+    if dtype is None:
+        raise Error(f"{name} has dtype {tensor.dtype}, which is not supported", Status.DTYPE)
+    if tensor.is_cuda:
+        memory = DEVICE
+    elif tensor.device.type == "cpu":
+        memory = HOST
+    else:
+        raise Error(f"{name} is on {tensor.device}; it must be on cpu or cuda", Status.MEMORY_KIND)
+    if tensor.is_neg():
+        raise Error(f"{name} is a lazily negated view; call resolve_neg() on it")
+    try:
+        storage = _storage(tensor)
+        return (
+            tensor.data_ptr(),
+            dtype,
+            memory,
+            tensor.shape,
+            tensor.stride(),
+            storage.data_ptr(),
+            storage.nbytes(),
+            tensor,
+        )
+    except RuntimeError as error:
+        raise Error(f"{name} must be a dense tensor with its own storage: {error}") from None
+
+
+def describe_out(name: str, tensor: Any) -> Descriptor:
+    descriptor = describe(name, tensor)
+    refuse_gradient(name, tensor)
+    # Autograd must learn that a tensor it may have saved is being overwritten.
+    if _increment_version is not None and not tensor.is_inference():
+        _increment_version(tensor)
+    return descriptor
+
+
+def describe_table(name: str, values: Any, like: Any) -> Descriptor:
+    if isinstance(values, _Tensor) and values.is_cuda and values.device == like.device:
+        return describe(name, values.float() if values.dtype in _DTYPES else values)
+    content = float32_table(name, values).tobytes()
+    return describe(name, _cached_table(content, like.device, stream(like)))
+
+
+@functools.lru_cache(maxsize=64)
+def _cached_table(content: bytes, device: Any, stream: int) -> Any:
+    """One copy for each stream, so that its upload, use and eviction are all in order."""
+    values = memoryview(content).cast("f").tolist()
+    return torch.tensor(values, dtype=torch.float32, device=device)
+
+
+def empty(like: Any, shape: tuple[int, ...], dtype: Any) -> Any:
+    try:
+        return like.new_empty(shape, dtype=dtype)
+    except RuntimeError as error:
+        message = f"an output of shape {list(shape)} cannot be allocated: {error}"
+        raise Error(message, Status.OUT_OF_MEMORY) from error
+
+
+def head(tensor: Any, rows: int) -> Any:
+    return tensor[:rows]
+
+
+def stream(like: Any) -> int:
+    return _current_stream(like.get_device()) if like.is_cuda else 0
+
+
+def refuse_gradient(name: str, tensor: Any) -> None:
+    if tensor.requires_grad and torch.is_grad_enabled():
+        raise Error(
+            f"{name} requires grad, but this version has no gradient for this operator; "
+            "detach it, or use torch.no_grad()"
+        )

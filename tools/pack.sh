@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# Packs the tests, the demo and the benchmark for a GPU machine that has no Rust and no network.
+# Writes build/pack/ and build/inbounds-pack.tar.gz; run.sh inside says how to use them.
+#
+#   PYTHON              an interpreter with pip, setuptools and wheel
+#   INBOUNDS_TEST_DATA  a folder of real inputs to include, if set
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+python=${PYTHON:-python3}
+pack=build/pack
+archive=build/inbounds-pack.tar.gz
+limit_mib=35
+target_python=3.12
+dependencies=build/pack-dependencies-$target_python
+
+pip_install() {
+  "$python" -m pip install --quiet --disable-pip-version-check --no-compile "$@"
+}
+
+if [[ ! -d $dependencies ]]; then
+  pip_install --target "$dependencies" --python-version "$target_python" --implementation cp \
+    --platform "manylinux2014_$(uname -m)" --only-binary :all: cffi pycparser
+fi
+
+rm -rf "$pack" build/setuptools
+mkdir -p "$pack"/{bin,include,tests}
+pip_install --target "$pack/site" --no-build-isolation --no-deps .
+cp -r "$dependencies"/. "$pack/site"
+
+library=$pack/site/inbounds/libinbounds.so.0
+# shellcheck disable=SC2016  # The loader expands $ORIGIN.
+"${CC:-cc}" -std=gnu99 -O2 -Iinclude examples/demo.c "$library" -lm \
+  -Wl,-rpath,'$ORIGIN/../site/inbounds' -o "$pack/bin/demo"
+strip "$library" "$pack"/site/inbounds/_native*.so "$pack/bin/demo"
+
+cp include/inbounds.h "$pack/include"
+cp -r tests/abi tests/python "$pack/tests"
+cp -r benches pyproject.toml "$pack"
+cp tools/run-packed.sh "$pack/run.sh"
+if [[ -n ${INBOUNDS_TEST_DATA:-} ]]; then
+  cp -rL --no-preserve=mode "$INBOUNDS_TEST_DATA" "$pack/data"
+fi
+find "$pack" \( -name __pycache__ -o -name .hypothesis \) -prune -exec rm -r {} +
+
+kib=$(du -sk --apparent-size "$pack" | cut -f1)
+if ((kib >= limit_mib * 1024)); then
+  echo "$pack holds $kib KiB; it must stay under $limit_mib MiB" >&2
+  exit 1
+fi
+tar -czf "$archive" -C build pack
+echo "$pack: $kib KiB; $archive: $(du -k "$archive" | cut -f1) KiB"
