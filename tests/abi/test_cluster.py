@@ -3,7 +3,7 @@ import pytest
 import workloads
 
 from harness.backends import at_full_speed
-from harness.invocation import assert_same
+from harness.invocation import Invocation, assert_same
 from harness.library import lib
 from harness.operators import CLUSTER
 from references.clusters import cluster
@@ -76,7 +76,7 @@ def test_points_at_exactly_the_radius_are_not_neighbours(run):
 def test_pairs_within_a_rounding_of_the_radius_in_every_direction(run):
     rng = np.random.default_rng(0)
     step = rng.normal(size=(1000, 3))
-    step *= RADIUS / np.linalg.norm(step, axis=1, keepdims=True)
+    step *= np.float32(RADIUS) / np.linalg.norm(step, axis=1, keepdims=True)
     start = rng.uniform(-RADIUS, RADIUS, step.shape)
     xyz, labels = np.concatenate([start, start + step]), np.tile(np.arange(1000), 2)
     assert 1200 < len(assert_matches_reference(run, xyz, labels=labels)["offsets"]) < 1800
@@ -125,9 +125,9 @@ def test_min_size(run, min_size):
 
 @pytest.mark.long
 @at_full_speed
-def test_a_thread_of_two_million_points_needs_no_stack(run):
+def test_a_thread_of_two_million_points_needs_no_stack(backend):
     n = 2_100_000
     xyz = np.zeros((n, 3), np.float32)
     xyz[:, 0] = np.arange(n) / 64
-    result = run(CLUSTER, {"xyz": xyz, "radius": RADIUS, "min_size": 1})
-    assert_same(result, {"members": np.arange(n), "offsets": [0, n]})
+    with Invocation(backend, CLUSTER, {"xyz": xyz, "radius": RADIUS}) as invocation:
+        assert_same(invocation.run(), {"members": np.arange(n), "offsets": [0, n]})

@@ -106,7 +106,7 @@ def test_odd_offsets_and_pitches_on_both_sides(run, channels, offset, size):
 def test_planar_batches(run, source, target, dtype, interpolation):
     image = noise((2, 15, 21, 3), dtype)
     out = assert_matches_reference(run, source(image), (22, 10), interpolation, layout=target)
-    assert_same({"out": out}, run_on_cpu(RESIZE, arguments_for(image, (22, 10), interpolation)))
+    assert_same(run_on_cpu(RESIZE, arguments_for(image, (22, 10), interpolation)), {"out": out})
 
 
 @pytest.mark.parametrize(
@@ -187,7 +187,7 @@ def test_rows_two_gibibytes_apart(backend):
         backend.write(address + y * pitch, np.pad(row, (0, 48)))
     resize_unmirrored(backend, (address, (3, 16), pitch), (address + 32, (3, 32), pitch))
     out = np.stack([backend.read(address + 32 + y * pitch, 32) for y in range(3)])
-    assert_same({"out": out}, run_on_cpu(RESIZE, arguments_for(image, (3, 32))))
+    assert_same(run_on_cpu(RESIZE, arguments_for(image, (3, 32))), {"out": out})
 
 
 @pytest.mark.long
