@@ -4,11 +4,13 @@ set -euo pipefail
 
 usage() {
   cat >&2 <<'TEXT'
-usage: run.sh demo [scan.bin]          the C example
-       run.sh test [pytest args]       the C ABI and Python suites; paths are relative to the pack
-       run.sh memcheck [pytest args]   the C ABI suite under compute-sanitizer
-       run.sh bench [args]             the benchmark; see --help
-       run.sh all                      each of them, even if one fails
+usage: run.sh demo [scan.bin]               the C example
+       run.sh test [pytest args]            the C ABI and Python suites; paths start at the pack
+       run.sh gpu [pytest options]          threads, streams, graphs, PTX, allocators, huge sizes
+       run.sh sanitize TOOL [pytest args]   the C ABI suite under compute-sanitizer's memcheck,
+                                            racecheck, initcheck or synccheck
+       run.sh bench [args]                  the benchmark; see --help
+       run.sh all                           each of them, even if one fails
 TEXT
   exit 2
 }
@@ -22,6 +24,38 @@ if [[ -d $pack/data ]]; then
   export INBOUNDS_TEST_DATA=$pack/data
 fi
 
+workers=$(($(nproc) < 12 ? $(nproc) : 12))
+
+gpu() {
+  local pytest=("$python" -m pytest -q --tb=short -o testpaths=tests/gpu) shared=0 alone=0
+  "${pytest[@]}" -m "not alone" -n "$workers" --dist loadgroup "$@" || shared=$?
+  "${pytest[@]}" -m alone --capture=no "$@" -n 0 || alone=$?
+  # Status 5 means that no test was selected, which a filter may cause in one of the two runs.
+  [[ $shared,$alone =~ ^(0,0|0,5|5,0)$ ]]
+}
+
+sanitize() {
+  local tool=${1:-} logs status=0
+  [[ $tool =~ ^(memcheck|racecheck|initcheck|synccheck)$ ]] || usage
+  shift
+  logs=$(mktemp -d)
+  # The suite provokes driver errors on purpose, so those do not count.
+  compute-sanitizer --tool "$tool" --report-api-errors no --error-exitcode 1 \
+    --target-processes all --max-connections 64 --launch-timeout 600 --log-file "$logs/%p.log" \
+    "$python" -m pytest -q -o testpaths=tests/abi -m "not long" -n "$workers" --dist worksteal \
+    "$@" || status=$?
+  # A worker's exit status is lost, so the logs decide: they may hold only clean summaries.
+  cat "$logs"/*.log > "$logs/all"
+  head -n 200 "$logs/all"
+  if ! grep -q 'SUMMARY: 0 ' "$logs/all" ||
+    grep -qvE '^=* *(COMPUTE-SANITIZER|[A-Z]+ SUMMARY: 0 .*)?$' "$logs/all"; then
+    echo "$tool is not clean; the whole log is $logs/all" >&2
+    return 1
+  fi
+  rm -r "$logs"
+  return "$status"
+}
+
 command=${1:-}
 shift || usage
 case $command in
@@ -30,19 +64,22 @@ case $command in
     cd "$pack"
     exec "$python" -m pytest -q "$@"
     ;;
-  memcheck)
+  gpu)
     cd "$pack"
-    # The suite provokes driver errors on purpose; only bad accesses should count.
-    exec compute-sanitizer --tool memcheck --error-exitcode 1 --report-api-errors no \
-      "$python" -m pytest -q -o testpaths=tests/abi -m "not long" "$@"
+    gpu "$@"
+    ;;
+  sanitize)
+    cd "$pack"
+    sanitize "$@"
     ;;
   bench) exec "$python" -m benches "$@" ;;
   all)
     failed=()
     "$python" -m inbounds || failed+=(report)
-    for step in demo test memcheck bench; do
+    for step in demo test gpu "sanitize "{memcheck,racecheck,initcheck,synccheck} bench; do
       echo "== $step"
-      bash "$pack/run.sh" "$step" || failed+=("$step")
+      # shellcheck disable=SC2086  # A step may have an argument.
+      bash "$pack/run.sh" $step || failed+=("$step")
     done
     if ((${#failed[@]})); then
       echo "failed: ${failed[*]}" >&2
