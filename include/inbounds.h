@@ -7,8 +7,8 @@
 //   null. Host tensors must lie in live memory, a stream must be live, and device memory must last
 //   until the stream has run the call. Everything else is checked.
 // - A call's tensors are all on the host, where the CPU runs it, or all on one device, where it is
-//   queued on the stream. Only `count` may be on the host in a device call, which then waits for the
-//   stream. An output's entries past its count are left as they were.
+//   queued on the stream. Only `count` may be on the host in a device call, which then waits for
+//   the stream. An output's entries past its count are left as they were.
 // - An options struct starts with its size. Zero it, then set `size` and the fields that you need.
 // - A `_query` function reads the dtype, shape and memory of its descriptors, never their data.
 //   Any of its results may be null.

@@ -19,6 +19,7 @@ struct AggregateScratch {
   Array<uint2> numbers;  // Its number among the clusters of its role, and a kept fragment's offset.
   Array<u32> targets;    // The number of the primary that its points end up in, or kNone.
   Array<u32> sizes;      // By primary: its points, with those that joined.
+  Array<u32> longest_reaches;  // By class, as the bits of a float.
   Buckets buckets;
   Array<u32> filed;  // Primaries, in the order of the buckets.
 };
@@ -35,6 +36,7 @@ class Aggregator {
       : p_(p), s_(p.scratch), clusters_(s_.counts[0]) {}
 
   DEVICE void run(Grid& grid, SortShared& shared) {
+    grid.for_each(s_.longest_reaches.length, [&](u64 label) { s_.longest_reaches[label] = 0; });
     const View<2> centres = {reinterpret_cast<u8*>(s_.centres.data),
                              {clusters_, 3},
                              {sizeof(float4), sizeof(float)},
@@ -63,7 +65,6 @@ class Aggregator {
 
   // Also numbers the clusters of each role, and clears the buckets.
   DEVICE void assign_roles(Grid& grid) {
-    float longest = 0.f;
     grid.for_each(clusters_, [&](u32 cluster) {
       const i64 own = label(cluster);
       const u32 size = s_.clusters.size(cluster);
@@ -77,18 +78,14 @@ class Aggregator {
       } else {
         warn(p_.warnings, kOutOfRange);
       }
-      if (role == kPrimary) {
-        const float by_size = static_cast<float>(0.01 * sqrt(static_cast<double>(size)));
-        const float reach = fmaxf(by_size, p_.class_radii.get<float>(own));
-        s_.centres[cluster].w = reach;
-        longest = fmaxf(longest, reach);
-      }
+      const float by_size = static_cast<float>(0.01 * sqrt(static_cast<double>(size)));
+      const float reach = role == kPrimary ? fmaxf(by_size, p_.class_radii.get<float>(own)) : 0.f;
+      s_.centres[cluster].w = reach;
+      if (role == kPrimary) atomicMax(&s_.longest_reaches[own], __float_as_uint(reach));
       s_.roles[cluster] = role;
       s_.sizes[cluster] = 0;
     });
-    // No fragment joins a primary beyond the longest reach, so a search can stop there.
-    search_radius_ =
-        1.001f * fminf(__uint_as_float(grid.reduce(__float_as_uint(longest), Max{})), kFurthest);
+    grid.sync();
 
     primaries_ = grid.scan(
         clusters_, [&](u32 cluster) -> u32 { return s_.roles[cluster] == kPrimary; },
@@ -107,8 +104,13 @@ class Aggregator {
     });
   }
 
-  DEVICE i32 cell(float position) const {
-    return __float2int_rd(position * (0.5f / search_radius_));
+  // No fragment joins a primary beyond its class's longest reach, so a search can stop there.
+  DEVICE float search_radius(i64 label) const {
+    return 1.001f * fminf(__uint_as_float(s_.longest_reaches[label]), kFurthest);
+  }
+
+  static DEVICE i32 cell(float position, float radius) {
+    return __float2int_rd(position * (0.5f / radius));
   }
 
   DEVICE u32 bucket(u32 family, i32 x, i32 y, i32 z) const {
@@ -120,7 +122,8 @@ class Aggregator {
       const float4 centre = s_.centres[cluster];
       if (s_.roles[cluster] != kPrimary || !is_finite(centre)) return kNone;
       const u32 family = mix_wide(mix_wide(0, label(cluster)), scene(cluster));
-      return bucket(family, cell(centre.x), cell(centre.y), cell(centre.z));
+      const float radius = search_radius(label(cluster));
+      return bucket(family, cell(centre.x, radius), cell(centre.y, radius), cell(centre.z, radius));
     };
     s_.buckets.fill(grid, buckets_, clusters_, bucket_of,
                     [&](u32 position, u32 cluster) { s_.filed[position] = cluster; });
@@ -130,12 +133,14 @@ class Aggregator {
     const u32 role = s_.roles[cluster];
     if (role == kPrimary) return s_.numbers[cluster].x;
     const float4 centre = s_.centres[cluster];
-    if (role == kIgnored || primaries_ == 0 || !is_finite(centre)) return kNone;
+    if (role == kIgnored || !is_finite(centre)) return kNone;
 
     const i64 own_label = label(cluster), own_scene = scene(cluster);
     const u32 family = mix_wide(mix_wide(0, own_label), own_scene);
-    const auto first = [&](float position) -> i64 { return cell(position - search_radius_); };
-    const auto last = [&](float position) -> i64 { return cell(position + search_radius_); };
+    const float radius = search_radius(own_label);
+    if (radius == 0.f) return kNone;
+    const auto first = [&](float position) -> i64 { return cell(position - radius, radius); };
+    const auto last = [&](float position) -> i64 { return cell(position + radius, radius); };
     u32 nearest = kNone;
     float least = kFurthest * kFurthest;
     for (i64 z = first(centre.z); z <= last(centre.z); ++z) {
@@ -146,7 +151,7 @@ class Aggregator {
             const u32 primary = s_.filed[i];
             const float distance = squared_distance(centre, s_.centres[primary]);
             const bool wins_tie = distance == least && nearest != kNone && primary < nearest;
-            if ((distance < least || wins_tie) && distance <= search_radius_ * search_radius_ &&
+            if ((distance < least || wins_tie) && distance <= radius * radius &&
                 label(primary) == own_label && scene(primary) == own_scene) {
               nearest = primary;
               least = distance;
@@ -191,5 +196,4 @@ class Aggregator {
   u32 clusters_;
   u32 primaries_ = 0, buckets_ = 0;
   u64 kept_ = 0;  // The number of kept fragments, and of their points.
-  float search_radius_ = 0.f;
 };

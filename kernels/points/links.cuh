@@ -22,6 +22,7 @@ struct Bounds {
 struct Crowded {
   // A crowded pair has a cell of over 256 points, which has 124 partners: fewer than N / 2 in all.
   Array<uint2> pairs;
+  Array<u32> first_jobs;  // Of each pair. A job is 32 points of its first cell.
   Array<u32> count;
   // Of each 32 consecutive points, and of each 32 of those.
   Array<Bounds> tiles, sheets;
@@ -65,12 +66,16 @@ class Linker {
 
     const u32 put_off = crowded_.count[0];
     if (put_off == 0) return;
-    u32 open = 0;
-    grid.for_each(
-        put_off, [&](u32 i) { open += !forest_.joined(crowded_.pairs[i].x, crowded_.pairs[i].y); });
-    if (grid.reduce(open, Sum{}) == 0) return;
+    const auto jobs_of = [&](u32 i) {
+      const uint2 pair = crowded_.pairs[i];
+      const Span left = cells_.buckets.span(pair.x);
+      return forest_.joined(pair.x, pair.y) ? 0 : ceil_div(left.end - left.begin, kLanes);
+    };
+    const u32 jobs = grid.scan(put_off, jobs_of,
+                               [&](u32 i, u32 before, u32) { crowded_.first_jobs[i] = before; });
+    if (jobs == 0) return;
     bound_points(grid, space, shared);
-    link_crowded(grid, put_off);
+    link_crowded(grid, put_off, jobs);
   }
 
  private:
@@ -154,7 +159,7 @@ class Linker {
 
   // Orders each cell's points along a Morton curve, and bounds runs of them.
   DEVICE void bound_points(const Grid& grid, const SortSpace& space, SortShared& shared) const {
-    constexpr u32 kAxisBits = 5, kCurveBits = 3 * kAxisBits;
+    constexpr u32 kAxisBits = 10, kCurveBits = 3 * kAxisBits;
     const u32 size = cloud_.size();
     const auto along = [&](float position) {
       const double scaled = position * cloud_.cells_per_unit;
@@ -209,22 +214,24 @@ class Linker {
   }
 
   // A warp takes 32 points of one cell at a time down the other's two levels of bounds.
-  DEVICE void link_crowded(const Grid& grid, u32 pairs) const {
-    const u32 parts = max(grid.warps() / pairs, kLanes);
-    grid.for_each_by_warp(u64{pairs} * parts, [&](u64 job) {
-      const uint2 pair = crowded_.pairs[job / parts];
-      const Span left = cells_.buckets.span(pair.x), right = cells_.buckets.span(pair.y);
-      for (u32 i = left.begin + job % parts * kLanes; i < left.end; i += parts * kLanes) {
-        if (lanes_where(lane_id() == 0 && forest_.joined(pair.x, pair.y))) return;
-        const float4 point = cells_.points[min(i + lane_id(), left.end - 1)];
-        const Bounds own = warp_bounds({point, point});
-        const Span tiles = groups_of(right);
-        const bool found = any_in_reach(own, crowded_.sheets, groups_of(tiles), [&](u32 sheet) {
-          return any_in_reach(own, crowded_.tiles, within(tiles, sheet),
-                              [&](u32 tile) { return any_near(point, within(right, tile)); });
-        });
-        if (found && lane_id() == 0) forest_.join(pair.x, pair.y);
+  DEVICE void link_crowded(const Grid& grid, u32 pairs, u32 jobs) const {
+    grid.for_each_by_warp(jobs, [&](u32 job) {
+      u32 index = 0;
+      for (u32 step = 1u << bit_length(pairs); step > 0; step /= 2) {
+        if (index + step < pairs && crowded_.first_jobs[index + step] <= job) index += step;
       }
+      const uint2 pair = crowded_.pairs[index];
+      if (lanes_where(lane_id() == 0 && forest_.joined(pair.x, pair.y))) return;
+      const Span left = cells_.buckets.span(pair.x), right = cells_.buckets.span(pair.y);
+      const u32 first = left.begin + (job - crowded_.first_jobs[index]) * kLanes;
+      const float4 point = cells_.points[min(first + lane_id(), left.end - 1)];
+      const Bounds own = warp_bounds({point, point});
+      const Span tiles = groups_of(right);
+      const bool found = any_in_reach(own, crowded_.sheets, groups_of(tiles), [&](u32 sheet) {
+        return any_in_reach(own, crowded_.tiles, within(tiles, sheet),
+                            [&](u32 tile) { return any_near(point, within(right, tile)); });
+      });
+      if (found && lane_id() == 0) forest_.join(pair.x, pair.y);
     });
     grid.sync();
   }

@@ -14,7 +14,6 @@ use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 /// A driver handle that any thread may use.
-#[derive(Clone, Copy)]
 pub struct Shared<T>(pub *mut T);
 // SAFETY: the driver's handles are opaque and thread-safe; Rust never dereferences them.
 unsafe impl<T> Send for Shared<T> {}

@@ -180,12 +180,12 @@ pub fn driver() -> Result<&'static Driver> {
 pub fn driver_if_loaded() -> Option<&'static Driver> {
     static LOADS_SEEN: AtomicU64 = AtomicU64::new(0);
     fork::check_usable().ok()?;
-    // A forked child may have inherited the loader's lock in its held state.
-    if TABLE.get().is_none() && !fork::is_child() {
+    if TABLE.get().is_none() {
         // A `dlopen` that finds nothing searches the disk, so ask only after something was loaded.
-        let loads = count_loads();
-        if LOADS_SEEN.load(Relaxed) != loads && open(libc::RTLD_NOLOAD).is_err() {
-            LOADS_SEEN.store(loads, Relaxed);
+        // A forked child always asks: counting takes a lock that it may have inherited held.
+        let loads = (!fork::is_child()).then(count_loads);
+        if loads != Some(LOADS_SEEN.load(Relaxed)) && open(libc::RTLD_NOLOAD).is_err() {
+            LOADS_SEEN.store(loads.unwrap_or(0), Relaxed);
         }
     }
     TABLE.get()
@@ -248,6 +248,7 @@ impl Driver {
             803 | 804 => (error::INB_ERROR_NO_GPU, "libcuda.so.1 does not match the kernel module"),
             36 => (error::INB_ERROR_DRIVER_TOO_OLD, "the driver is too old for this call"),
             222 => (error::INB_ERROR_DRIVER_TOO_OLD, "this GPU needs driver release 575 or later"),
+            801 => (error::INB_ERROR_CUDA, "the driver does not support this stream or context"),
             209 => (error::INB_ERROR_UNSUPPORTED_GPU, "the library has no code for this GPU"),
             214 | 226 | 700 | 702 | 710 | 714..=719 => (
                 error::INB_ERROR_CONTEXT_LOST,

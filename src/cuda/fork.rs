@@ -3,7 +3,6 @@
 use crate::error::{Error, Result};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-static WATCHING: AtomicBool = AtomicBool::new(false);
 static STARTED: AtomicBool = AtomicBool::new(false);
 static IS_CHILD: AtomicBool = AtomicBool::new(false);
 static INHERITED_CUDA: AtomicBool = AtomicBool::new(false);
@@ -13,13 +12,18 @@ extern "C" fn in_child() {
     INHERITED_CUDA.store(STARTED.load(SeqCst), SeqCst);
 }
 
-/// Refuses a child that inherited CUDA, and from now on notices forks.
+extern "C" fn watch_forks() {
+    // SAFETY: the handler only stores atomics.
+    unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+}
+
+/// Runs when the library is loaded, since a program may fork before its first call.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static AT_LOAD: extern "C" fn() = watch_forks;
+
+/// Refuses a child that inherited CUDA.
 pub fn check_usable() -> Result<()> {
-    if !WATCHING.load(SeqCst) {
-        // SAFETY: the handler only stores atomics. Racing threads may add it twice, harmlessly.
-        let failure = unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
-        WATCHING.store(failure == 0, SeqCst);
-    }
     if INHERITED_CUDA.load(SeqCst) { Err(refusal()) } else { Ok(()) }
 }
 

@@ -2,14 +2,21 @@
 
 use super::context::Entered;
 use super::driver::{Stream, call};
-use super::images::Kernel;
+use super::images::{Function, Kernel};
 use super::mailbox::Mailbox;
 use super::pointer::enter_for;
 use super::scratch::Arena;
 use crate::error::Result;
 use crate::tensor::{Memory, Tensor, View};
+use cudarc::driver::sys::CUresult;
+use std::ffi::c_void;
 use std::ops::Range;
 use std::ptr::null_mut;
+
+/// The driver's list of parameters, of which every kernel has one.
+fn arguments<P>(params: &P) -> *mut c_void {
+    std::ptr::from_ref(params).cast_mut().cast()
+}
 
 pub struct Gpu {
     stream: Stream,
@@ -77,8 +84,18 @@ impl Gpu {
     }
 
     /// Launches independent blocks. Kernels loop over their work, so any number gives the answer.
+    /// `P` is laid out as the kernel's one parameter.
     pub fn launch<P: Copy>(&self, kernel: Kernel, blocks: u64, params: &P) -> Result<()> {
-        self.enqueue(kernel, blocks.clamp(1, i32::MAX as u64) as u32, false, params)
+        let (driver, stream) = (self.entered.driver, self.stream.handle());
+        let &Function { ref handle, threads } = self.entered.function(kernel)?;
+        let blocks = blocks.clamp(1, i32::MAX as u64) as u32;
+        let (list, extra) = (&mut arguments(params), null_mut());
+        // SAFETY: the driver copies the parameter before it returns. Its views and arrays were
+        // checked by `enter` or carved by `scratch`, and kernels stay inside them.
+        let code = unsafe {
+            (driver.cuLaunchKernel)(handle.0, blocks, 1, 1, threads, 1, 1, 0, stream, list, extra)
+        };
+        driver.check("cuLaunchKernel", code)
     }
 
     /// Launches blocks that share grid barriers: as many as are useful, at most one a multiprocessor.
@@ -88,53 +105,21 @@ impl Gpu {
         useful: usize,
         params: &P,
     ) -> Result<()> {
-        let resident = Self::MAX_BLOCKS.min(self.entered.device.multiprocessors as usize);
-        let blocks = useful.clamp(1, resident) as u32;
-        self.enqueue(kernel, blocks, blocks > 1, params)
-    }
-
-    /// `P` is laid out as the kernel's one parameter.
-    fn enqueue<P: Copy>(
-        &self,
-        kernel: Kernel,
-        blocks: u32,
-        together: bool,
-        params: &P,
-    ) -> Result<()> {
-        let function = self.entered.function(kernel)?;
         let (driver, stream) = (self.entered.driver, self.stream.handle());
-        let (handle, threads) = (function.handle.0, function.threads);
-        let mut arguments = [std::ptr::from_ref(params).cast_mut().cast()];
-        let arguments = arguments.as_mut_ptr();
-        // SAFETY: the driver copies the parameter before it returns. Its views and arrays were
-        // checked by `enter` or carved by `scratch`, and kernels stay inside them.
-        unsafe {
-            if together {
-                call!(
-                    driver,
-                    cuLaunchCooperativeKernel(
-                        handle, blocks, 1, 1, threads, 1, 1, 0, stream, arguments
-                    )
-                )
-            } else {
-                call!(
-                    driver,
-                    cuLaunchKernel(
-                        handle,
-                        blocks,
-                        1,
-                        1,
-                        threads,
-                        1,
-                        1,
-                        0,
-                        stream,
-                        arguments,
-                        null_mut()
-                    )
-                )
+        let &Function { ref handle, threads } = self.entered.function(kernel)?;
+        let mut blocks =
+            self.entered.device.multiprocessors.min(useful.min(Self::MAX_BLOCKS) as u32);
+        while blocks > 1 {
+            let (launch, list) = (driver.cuLaunchCooperativeKernel, &mut arguments(params));
+            // SAFETY: as in `launch`.
+            let code = unsafe { launch(handle.0, blocks, 1, 1, threads, 1, 1, 0, stream, list) };
+            if !code.is(CUresult::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE) {
+                return driver.check("cuLaunchCooperativeKernel", code);
             }
+            // The context has only a share of the device, as under MPS.
+            blocks /= 2;
         }
+        self.launch(kernel, 1, params)
     }
 
     /// Ends the call. Waits for the stream only if the count is on the host.

@@ -3,7 +3,7 @@
 use super::Aggregate;
 use crate::error::Result;
 use crate::ops::hash::{Chains, hash};
-use crate::ops::heap::collected;
+use crate::ops::heap::{collected, filled};
 use crate::ops::points::cluster::cpu::{Lists, components};
 use crate::ops::points::cluster::{CloudView, Clusters, Point, is_finite, squared_distance};
 use crate::ops::points::segments::Reduce;
@@ -32,7 +32,7 @@ fn summarise(aggregate: &Aggregate, cloud: &CloudView, members: &[u32]) -> Summa
     let (sizes, radii) = (aggregate.class_sizes.view::<1>(), aggregate.class_radii.view::<1>());
     let family = [cloud.labels, cloud.scenes].map(|keys| keys.key(members[0] as usize));
     let centre = [0, 1, 2].map(|axis| Reduce::Mean.rows(&cloud.xyz, members, axis));
-    let Some(class) = usize::try_from(family[0]).ok().filter(|&c| c < sizes.shape()[0]) else {
+    let Some(class) = usize::try_from(family[0]).ok().filter(|&c| c < aggregate.classes) else {
         return Summary { role: Role::Ignored, centre, family, reach: 0.0 };
     };
     let usual = f64::from(sizes.get::<f32>([class]));
@@ -49,38 +49,38 @@ fn summarise(aggregate: &Aggregate, cloud: &CloudView, members: &[u32]) -> Summa
 struct Primaries<'a> {
     all: Vec<&'a Summary>,
     chains: Chains,
-    /// No fragment joins a primary beyond the longest reach, so a search can stop there.
-    search_radius: f32,
+    /// By class. No fragment joins a primary beyond its longest reach, so a search can stop there.
+    search_radii: Vec<f32>,
+}
+
+fn cell(position: f32, search_radius: f32) -> i64 {
+    ((position * (0.5 / search_radius)).floor() as i32).into()
 }
 
 impl<'a> Primaries<'a> {
-    fn new(clusters: &'a [Summary]) -> Result<Self> {
+    fn new(clusters: &'a [Summary], classes: usize) -> Result<Self> {
         let all = collected(clusters.iter().filter(|cluster| cluster.role == Role::Primary))?;
-        let longest = all.iter().map(|primary| primary.reach).fold(0.01, f32::max);
-        let (chains, search_radius) = (Chains::new(all.len())?, 1.001 * longest.min(FURTHEST));
-        let mut primaries = Self { all, chains, search_radius };
-        for (number, primary) in primaries.all.iter().enumerate() {
-            if is_finite(primary.centre) {
-                let cell = primary.centre.map(|position| primaries.cell(position));
-                primaries.chains.insert(hash(primary.family.into_iter().chain(cell)), number);
-            }
+        let (mut chains, mut search_radii) = (Chains::new(all.len())?, filled(classes, 0f32)?);
+        for primary in &all {
+            let radius = &mut search_radii[primary.family[0] as usize];
+            *radius = radius.max(1.001 * primary.reach.min(FURTHEST));
         }
-        Ok(primaries)
-    }
-
-    fn cell(&self, position: f32) -> i64 {
-        ((position * (0.5 / self.search_radius)).floor() as i32).into()
+        for (number, primary) in all.iter().enumerate().filter(|(_, p)| is_finite(p.centre)) {
+            let radius = search_radii[primary.family[0] as usize];
+            let cell = primary.centre.map(|position| cell(position, radius));
+            chains.insert(hash(primary.family.into_iter().chain(cell)), number);
+        }
+        Ok(Self { all, chains, search_radii })
     }
 
     /// The number of the primary that the fragment joins.
     fn target(&self, &Summary { centre, family, .. }: &Summary) -> Option<usize> {
-        if !is_finite(centre) {
+        let radius = self.search_radii[family[0] as usize];
+        if radius == 0.0 || !is_finite(centre) {
             return None;
         }
-        let cells = |axis: usize| {
-            self.cell(centre[axis] - self.search_radius)
-                ..=self.cell(centre[axis] + self.search_radius)
-        };
+        let cells =
+            |axis: usize| cell(centre[axis] - radius, radius)..=cell(centre[axis] + radius, radius);
         let (distance, nearest) = cells(2)
             .flat_map(|z| cells(1).flat_map(move |y| cells(0).map(move |x| [x, y, z])))
             .flat_map(|cell| self.chains.items(hash(family.into_iter().chain(cell))))
@@ -96,7 +96,7 @@ pub fn run(aggregate: &Aggregate, out: &Clusters, call: &Call) -> Result<()> {
     let cloud = aggregate.cloud.view();
     let found = components(&cloud)?;
     let clusters = collected(found.clusters.iter().map(|list| summarise(aggregate, &cloud, list)))?;
-    let primaries = Primaries::new(&clusters)?;
+    let primaries = Primaries::new(&clusters, aggregate.classes)?;
 
     let mut numbers = 0..;
     let targets = collected(clusters.iter().map(|cluster| match cluster.role {

@@ -22,12 +22,14 @@ pub struct Scratch {
     numbers: Array<[u32; 2]>,
     targets: Array<u32>,
     sizes: Array<u32>,
+    longest_reaches: Array<f32>,
     buckets: Buckets,
     filed: Array<u32>,
 }
 
 /// Every point may be a cluster, and a primary.
-pub fn carve(arena: &mut Arena, points: usize) -> (cluster::Scratch, Scratch) {
+pub fn carve(arena: &mut Arena, aggregate: &Aggregate) -> (cluster::Scratch, Scratch) {
+    let points = aggregate.cloud.size;
     let first = cluster::Scratch::carve(arena, points);
     let second = Scratch {
         grid: first.grid,
@@ -40,6 +42,7 @@ pub fn carve(arena: &mut Arena, points: usize) -> (cluster::Scratch, Scratch) {
         numbers: arena.take(points),
         targets: arena.take(points),
         sizes: arena.take(points),
+        longest_reaches: arena.take(aggregate.classes),
         buckets: Buckets::carve(arena, (points + 1).next_power_of_two(), points),
         filed: arena.take(points),
     };
@@ -62,7 +65,7 @@ struct Params {
 pub fn run(mut gpu: Gpu, aggregate: &Aggregate, out: &Clusters, call: &Call) -> Result<()> {
     let (cloud, points) = (aggregate.cloud.view(), aggregate.cloud.size);
     let (count, warnings) = (gpu.count(&out.count)?, call.warnings_view());
-    let (first, scratch) = gpu.scratch(|arena| carve(arena, points))?;
+    let (first, scratch) = gpu.scratch(|arena| carve(arena, aggregate))?;
     let clustering = cluster::Params {
         cloud,
         members: scratch.clusters.rows.view(),

@@ -12,6 +12,7 @@ pub struct Aggregate {
     cloud: Cloud,
     class_sizes: Tensor,
     class_radii: Tensor,
+    classes: usize,
 }
 
 impl Aggregate {
@@ -19,7 +20,7 @@ impl Aggregate {
         ensure!(cloud.labels.is_some(), INB_ERROR_NULL_POINTER, "labels is null; it is required");
         let [classes] = class_sizes.check(FLOAT32, [Axis::Any("K")])?;
         class_radii.check(FLOAT32, [Axis::Is(classes)])?;
-        Ok(Self { cloud, class_sizes, class_radii })
+        Ok(Self { cloud, class_sizes, class_radii, classes: classes as usize })
     }
 
     /// A kept fragment that also joins a primary is listed twice.
@@ -28,11 +29,11 @@ impl Aggregate {
     }
 
     pub fn workspace_bytes(&self) -> usize {
-        workspace_bytes(&self.cloud.xyz, |arena| gpu::carve(arena, self.cloud.size))
+        workspace_bytes(&self.cloud.xyz, |arena| gpu::carve(arena, self))
     }
 
     pub fn run(&self, out: &Clusters, call: &Call) -> Result<()> {
-        let Self { cloud: Cloud { xyz, labels, scenes, .. }, class_sizes, class_radii } = self;
+        let Self { cloud: Cloud { xyz, labels, scenes, .. }, class_sizes, class_radii, .. } = self;
         let inputs =
             &[Some(xyz), labels.as_ref(), scenes.as_ref(), Some(class_sizes), Some(class_radii)];
         match out.path(self.capacity(), inputs, call)? {

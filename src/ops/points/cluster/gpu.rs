@@ -22,6 +22,7 @@ struct Cells {
 #[repr(C)]
 struct Crowded {
     pairs: Array<[u32; 2]>,
+    first_jobs: Array<u32>,
     count: Array<u32>,
     tiles: Array<[f32; 8]>,
     sheets: Array<[f32; 8]>,
@@ -55,6 +56,7 @@ impl Scratch {
             parents: arena.take(points),
             crowded: Crowded {
                 pairs: arena.take(points / 2),
+                first_jobs: arena.take(points / 2),
                 count: arena.take(1),
                 tiles: arena.take(points.div_ceil(32)),
                 sheets: arena.take(points.div_ceil(32 * 32)),
