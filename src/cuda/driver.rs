@@ -6,8 +6,9 @@
 use super::fork;
 use crate::error::{self, Error, Result};
 use cudarc::driver::sys::{
-    CUcontext, CUdevice, CUdevice_attribute, CUfunction, CUfunction_attribute, CUmemPool_attribute,
-    CUmemPoolProps, CUmemoryPool, CUmodule, CUpointer_attribute, CUresult, CUstream,
+    CUDA_MEM_ALLOC_NODE_PARAMS, CUcontext, CUdevice, CUdevice_attribute, CUfunction,
+    CUfunction_attribute, CUgraph, CUgraphNode, CUmemPool_attribute, CUmemPoolProps, CUmemoryPool,
+    CUmodule, CUpointer_attribute, CUresult, CUstream,
 };
 use once_cell::race::OnceBox;
 use std::ffi::{CStr, c_char, c_int, c_void};
@@ -49,6 +50,11 @@ impl Stream {
 
     pub fn handle(self) -> CUstream {
         self.0
+    }
+
+    /// The legacy stream can never be captured.
+    pub fn is_legacy(self) -> bool {
+        self.0.addr() <= 1
     }
 
     /// Null, legacy and per-thread handles name a stream of whichever context is current.
@@ -123,6 +129,12 @@ driver_table! {
     cuStreamGetCtx(CUstream, *mut CUcontext);
     cuStreamIsCapturing(CUstream, *mut u32);
     cuStreamSynchronize(CUstream);
+    cuStreamGetCaptureInfo_v2(
+        CUstream, *mut u32, *mut u64, *mut CUgraph, *mut *const CUgraphNode, *mut usize
+    );
+    cuGraphGetNodes(CUgraph, *mut CUgraphNode, *mut usize);
+    cuGraphNodeGetType(CUgraphNode, *mut u32);
+    cuGraphMemAllocNodeGetParams(CUgraphNode, *mut CUDA_MEM_ALLOC_NODE_PARAMS);
 }
 
 /// Calls an entry point, and turns its code into a `Result` whose message names it.

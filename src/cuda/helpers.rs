@@ -49,7 +49,7 @@ pub unsafe fn copy(destination: usize, source: usize, bytes: i64, stream: Stream
         let (dtype, memory) = (Dtype::U8, Memory::Device);
         let tensor =
             Tensor::new(name, &Layout { data, dtype, memory, shape: &[bytes], strides: &[1] })?;
-        Ok((tensor, Allocation::at(driver, data)?.kind))
+        Ok((tensor, Allocation::seen_by(driver, stream, data)?.kind))
     };
     let sides = [describe("destination", destination)?, describe("source", source)?];
     check_disjoint([&sides[1].0].into_iter(), [&sides[0].0].into_iter())?;

@@ -4,6 +4,7 @@ mod context;
 mod device;
 mod driver;
 mod fork;
+mod graph;
 pub mod helpers;
 mod images;
 mod launch;

@@ -3,6 +3,7 @@
 use super::context::{Entered, current};
 use super::device::{Device, devices};
 use super::driver::{Code, Driver, Stream, driver_if_loaded};
+use super::graph::captured_allocation;
 use crate::error::Result;
 use crate::tensor::Tensor;
 use cudarc::driver::sys::{CUcontext, CUmemorytype, CUpointer_attribute as Attribute, CUresult};
@@ -25,6 +26,8 @@ pub struct Allocation {
     /// Null for memory from a pool or mapped by hand, which belongs to the device.
     pub owner: CUcontext,
     pub range: Range<usize>,
+    /// Allocated by the capture under way, and so not mapped yet.
+    captured: bool,
 }
 
 impl Allocation {
@@ -54,13 +57,24 @@ impl Allocation {
             }
             _ => Kind::Shared,
         };
-        Ok(Self { kind, ordinal, owner, range: start..start.saturating_add(size) })
+        Ok(Self { kind, ordinal, owner, range: start..start.saturating_add(size), captured: false })
     }
 
     pub fn at(driver: &Driver, address: usize) -> Result<Self> {
         Self::query(driver, address).map_err(|code| {
             driver.check("cuPointerGetAttributes", code).expect_err("the code is a failure")
         })
+    }
+
+    /// As `at`, for work on `stream`, which may be under capture.
+    pub fn seen_by(driver: &Driver, stream: Stream, address: usize) -> Result<Self> {
+        let allocation = Self::at(driver, address)?;
+        if allocation.owner.is_null()
+            && let Some((ordinal, range)) = captured_allocation(driver, stream, address)?
+        {
+            return Ok(Self { kind: Kind::Device, ordinal, range, captured: true, ..allocation });
+        }
+        Ok(allocation)
     }
 }
 
@@ -94,7 +108,7 @@ pub fn enter_for<'a>(
     let driver = devices()?[0].driver;
     let mut found = [const { None }; MAX_TENSORS];
     for (index, tensor) in tensors.filter(|tensor| !tensor.extent().is_empty()).enumerate() {
-        let allocation = Allocation::at(driver, tensor.extent().start)?;
+        let allocation = Allocation::seen_by(driver, stream, tensor.extent().start)?;
         ensure!(
             allocation.kind != Kind::Unknown,
             INB_ERROR_MEMORY_KIND,
@@ -130,7 +144,7 @@ pub fn enter_for<'a>(
         return Ok(None);
     };
 
-    for (tensor, allocation) in found {
+    for (tensor, allocation) in found.filter(|(_, allocation)| !allocation.captured) {
         if allocation.owner.is_null() {
             check_mappings(&entered, tensor)?;
         } else if allocation.owner != entered.context || allocation.kind == Kind::Shared {
