@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -34,7 +35,7 @@ HostThread& this_thread() {
 // Never shrinks, so that a stale handle is recognised. The first ones are the primary contexts.
 std::deque<Context> contexts = {{0, 0}, {1, 0}};
 unsigned primary_references[kDevices];
-uint64_t last_context_id;
+uint64_t last_context_id, primary_retains;
 
 Context* top_of_stack() {
   const std::vector<Context*>& stack = this_thread().stack;
@@ -76,11 +77,20 @@ Result current_context(Context*& context) {
 
 uint64_t host_thread_id() { return this_thread().id; }
 
+bool capture_mode_is_relaxed() { return this_thread().capture_mode == kCaptureModeRelaxed; }
+
+size_t live_primary_references() {
+  return std::accumulate(primary_references, primary_references + kDevices, size_t(0));
+}
+
+uint64_t primary_retain_count() { return primary_retains; }
+
 SIM_EXPORT Result cuDevicePrimaryCtxRetain(Context** context, int device) {
   return driver_call([&] {
     SIM_TRY(check_device(device));
     if (contexts[device].id == 0) contexts[device].id = ++last_context_id;
     ++primary_references[device];
+    ++primary_retains;
     *context = &contexts[device];
     return CUDA_SUCCESS;
   });
@@ -180,8 +190,7 @@ SIM_EXPORT Result cuThreadExchangeStreamCaptureMode(unsigned* mode) {
     std::swap(*mode, this_thread().capture_mode);
     return CUDA_SUCCESS;
   };
-  const bool restores = this_thread().capture_mode == kCaptureModeRelaxed;
-  return restores ? cleanup_call(exchange) : driver_call(exchange);
+  return capture_mode_is_relaxed() ? cleanup_call(exchange) : driver_call(exchange);
 }
 
 }  // namespace sim

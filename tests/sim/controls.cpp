@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "driver.h"
 
 #pragma GCC visibility push(default)
@@ -13,10 +15,36 @@ namespace {
 // Atomic, because calls are counted before the driver takes its lock.
 std::atomic<long long> calls, failing_call;
 std::atomic<Result> failure_code;
+std::atomic<bool> failure_lasts, calls_overlapped;
+std::atomic<const char*> failed_entry_point = "";
+std::atomic<unsigned> latency_microseconds, waiting_calls;
+
+Stream& live_stream(void* handle) {
+  Stream* stream;
+  if (find_stream(static_cast<Stream*>(handle), stream)) fail("no context is current");
+  return *stream;
+}
+
+void order_failure(long long nth, unsigned code, bool lasts) {
+  failure_code = Result(code);
+  failure_lasts = lasts;
+  failed_entry_point = "";
+  failing_call = calls + nth;
+}
 
 }  // namespace
 
-Result sim::count_call() { return ++calls == failing_call ? failure_code.load() : CUDA_SUCCESS; }
+Result sim::count_call(const char* entry_point) {
+  if (const unsigned latency = latency_microseconds) {
+    if (++waiting_calls > 1) calls_overlapped = true;
+    usleep(latency);
+    --waiting_calls;
+  }
+  const long long call = ++calls;
+  if (call == failing_call) failed_entry_point = entry_point;
+  const bool fails = call == failing_call || (failure_lasts && call > failing_call);
+  return fails ? failure_code.load() : CUDA_SUCCESS;
+}
 
 void inb_sim_set_garbage(int byte) {
   const std::lock_guard guard(driver_lock);
@@ -31,6 +59,31 @@ long long inb_sim_live_allocations() {
 long long inb_sim_live_modules() {
   const std::lock_guard guard(driver_lock);
   return live_modules();
+}
+
+long long inb_sim_live_pools() {
+  const std::lock_guard guard(driver_lock);
+  return live_pools();
+}
+
+long long inb_sim_live_streams() {
+  const std::lock_guard guard(driver_lock);
+  return live_streams();
+}
+
+long long inb_sim_live_primary_references() {
+  const std::lock_guard guard(driver_lock);
+  return live_primary_references();
+}
+
+long long inb_sim_primary_retain_count() {
+  const std::lock_guard guard(driver_lock);
+  return primary_retain_count();
+}
+
+long long inb_sim_module_load_count() {
+  const std::lock_guard guard(driver_lock);
+  return module_load_count();
 }
 
 long long inb_sim_launch_count() {
@@ -49,7 +102,38 @@ int inb_sim_init_was_called() { return init_was_called; }
 
 long long inb_sim_call_count() { return calls; }
 
-void inb_sim_fail_call(long long nth, unsigned code) {
-  failure_code = Result(code);
-  failing_call = calls + nth;
+void inb_sim_fail_call(long long nth, unsigned code) { order_failure(nth, code, /*lasts=*/false); }
+
+void inb_sim_fail_from_call(long long nth, unsigned code) {
+  order_failure(nth, code, /*lasts=*/true);
+}
+
+const char* inb_sim_failed_entry_point() { return failed_entry_point; }
+
+void inb_sim_set_driver_version(int version) { driver_version = version; }
+
+void inb_sim_remove_memory_pools() { has_memory_pools = false; }
+
+void inb_sim_set_latency(unsigned microseconds) { latency_microseconds = microseconds; }
+
+int inb_sim_calls_overlapped() { return calls_overlapped; }
+
+void* inb_sim_map_by_hand(int device, size_t chunk_bytes, const char* chunks) {
+  const std::lock_guard guard(driver_lock);
+  return map_by_hand(device, chunk_bytes, chunks);
+}
+
+void inb_sim_unmap(void* start) {
+  const std::lock_guard guard(driver_lock);
+  unmap_by_hand(static_cast<char*>(start));
+}
+
+void inb_sim_begin_capture(void* stream) {
+  const std::lock_guard guard(driver_lock);
+  begin_capture(live_stream(stream));
+}
+
+int inb_sim_end_capture(void* stream) {
+  const std::lock_guard guard(driver_lock);
+  return end_capture(live_stream(stream));
 }

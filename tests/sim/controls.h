@@ -7,6 +7,13 @@ void inb_sim_set_garbage(int byte);
 /* Device, pool, pinned and managed. A stream-ordered free counts once its stream has reached it. */
 long long inb_sim_live_allocations(void);
 long long inb_sim_live_modules(void);
+long long inb_sim_live_pools(void);
+long long inb_sim_live_streams(void);
+long long inb_sim_live_primary_references(void);
+
+/* Successes so far, including those that were undone since. */
+long long inb_sim_primary_retain_count(void);
+long long inb_sim_module_load_count(void);
 
 /* Launches accepted so far, whether or not they have run. */
 long long inb_sim_launch_count(void);
@@ -22,3 +29,30 @@ long long inb_sim_call_count(void);
 
 /* Makes the nth counted call from now (1 is the next) do nothing and return `code`. 0 cancels. */
 void inb_sim_fail_call(long long nth, unsigned code);
+
+/* Likewise, but every later call fails too, as in a poisoned context, until that is cancelled. */
+void inb_sim_fail_from_call(long long nth, unsigned code);
+
+/* The name of that nth call, or "" if it has not come. */
+const char* inb_sim_failed_entry_point(void);
+
+/* 1000 * major + 10 * minor. */
+void inb_sim_set_driver_version(int version);
+
+/* Takes the stream-ordered allocator from every device. */
+void inb_sim_remove_memory_pools(void);
+
+/* Delays each counted call, outside the lock, so that threads meet in the driver. */
+void inb_sim_set_latency(unsigned microseconds);
+int inb_sim_calls_overlapped(void);
+
+/* Reserves a chunk for each character, as cuMemAddressReserve and cuMemMap would: 'x' is mapped,
+ * '!' is mapped without access, and '.' is a hole. Pointer attributes give the whole reservation
+ * as the range, and cuMemGetAddressRange gives one chunk. */
+void* inb_sim_map_by_hand(int device, size_t chunk_bytes, const char* chunks);
+void inb_sim_unmap(void* start);
+
+/* A capture in the global mode, without a graph: its work stays queued, as if launched once at the
+ * end. Ending returns 0 if a call that a capture forbids has broken it. */
+void inb_sim_begin_capture(void* stream);
+int inb_sim_end_capture(void* stream);

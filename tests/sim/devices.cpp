@@ -10,7 +10,8 @@
 namespace sim {
 
 std::mutex driver_lock;
-std::atomic<bool> init_was_called, initialised;
+std::atomic<bool> init_was_called, initialised, has_memory_pools = true;
+std::atomic<int> driver_version = 12090;
 
 namespace {
 
@@ -46,7 +47,7 @@ SIM_EXPORT Result cuInit(unsigned flags) {
 
 SIM_EXPORT Result cuDriverGetVersion(int* version) {
   SIM_TRY(count_call());
-  *version = 12090;
+  *version = driver_version;
   return CUDA_SUCCESS;
 }
 
@@ -93,8 +94,10 @@ SIM_EXPORT Result cuDeviceGetAttribute(int* value, int attribute, int device) {
         *value = 0;
         break;
       case kCooperativeLaunch:
-      case kMemoryPoolsSupported:
         *value = 1;
+        break;
+      case kMemoryPoolsSupported:
+        *value = has_memory_pools;
         break;
       default:
         fail("device attribute %d is not simulated", attribute);

@@ -32,6 +32,7 @@ namespace sim {
   X(CUDA_ERROR_LAUNCH_FAILED, 719)                \
   X(CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, 720) \
   X(CUDA_ERROR_NOT_SUPPORTED, 801)                \
+  X(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, 900)   \
   X(CUDA_ERROR_UNKNOWN, 999)
 
 enum Result : unsigned {
@@ -53,7 +54,8 @@ constexpr unsigned kMultiprocessors[kDevices] = {3, 2};
 constexpr size_t kMemoryBytes = size_t(32) << 30;
 
 extern std::mutex driver_lock;
-extern std::atomic<bool> init_was_called, initialised;
+extern std::atomic<bool> init_was_called, initialised, has_memory_pools;
+extern std::atomic<int> driver_version;
 
 inline Result check_device(int device) {
   return device >= 0 && device < kDevices ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
@@ -62,7 +64,7 @@ inline Result check_device(int device) {
 // controls.cpp
 
 // Counts a driver call, and returns the failure that a test ordered for it, if any.
-Result count_call();
+Result count_call(const char* entry_point = __builtin_FUNCTION());
 
 // Runs the body of an entry point that must not be made to fail, since it undoes something.
 template <class Body>
@@ -75,8 +77,8 @@ Result cleanup_call(Body body) {
 
 // Runs the body of any other entry point.
 template <class Body>
-Result driver_call(Body body) {
-  SIM_TRY(count_call());
+Result driver_call(Body body, const char* entry_point = __builtin_FUNCTION()) {
+  SIM_TRY(count_call(entry_point));
   return cleanup_call(body);
 }
 
@@ -92,6 +94,9 @@ struct Context {
 Result current_context(Context*& context);
 // Never reused, unlike a pthread_t.
 uint64_t host_thread_id();
+bool capture_mode_is_relaxed();
+size_t live_primary_references();
+uint64_t primary_retain_count();
 
 // streams.cpp
 
@@ -106,15 +111,26 @@ void synchronize(Stream& stream);
 void synchronize_device(int device);
 // Their work finishes first.
 void destroy_streams(const Context& context);
+// Not counting the default ones.
+size_t live_streams();
+void begin_capture(Stream& stream);
+// False if the capture was broken.
+bool end_capture(Stream& stream);
+// For a call that may synchronise. Outside the relaxed mode it fails, and breaks every capture.
+Result check_no_capture_forbids();
 
 // memory.cpp
 
 size_t live_allocations();
+size_t live_pools();
 void free_allocations(const Context& context);
+char* map_by_hand(int device, size_t chunk_bytes, const char* chunks);
+void unmap_by_hand(const char* start);
 
 // modules.cpp
 
 size_t live_modules();
+uint64_t module_load_count();
 uint64_t launch_count();
 void unload_modules(const Context& context);
 

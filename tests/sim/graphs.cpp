@@ -3,14 +3,6 @@
 
 namespace sim {
 
-SIM_EXPORT Result cuStreamIsCapturing(Stream* handle, unsigned* status);
-
-SIM_EXPORT Result cuStreamGetCaptureInfo_v2(Stream* handle, unsigned* status, uint64_t*,
-                                            void** graph, const void**, size_t*) {
-  *graph = handle;
-  return cuStreamIsCapturing(handle, status);
-}
-
 SIM_EXPORT Result cuGraphGetNodes(void*, void**, size_t* count) {
   return driver_call([&] {
     *count = 0;

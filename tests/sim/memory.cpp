@@ -1,7 +1,10 @@
 // Allocations, pools, pointer queries and copies.
+#include <sanitizer/asan_interface.h>
+
 #include <cstring>
 #include <list>
 #include <map>
+#include <string>
 #include <vector>
 
 #include "arena.h"
@@ -35,16 +38,25 @@ enum PointerAttribute {
 constexpr unsigned kHostMemoryType = 1, kDeviceMemoryType = 2;
 constexpr int kPinnedAllocationType = 1, kDeviceLocationType = 1, kLastPoolAttribute = 8;
 
+enum Chunk : char { kMapped = 'x', kWithoutAccess = '!', kHole = '.' };
+
 struct Allocation {
   Kind kind;
   int device;
-  // Null for pool memory, which belongs to the device.
+  // Null for memory from a pool or mapped by hand, which belongs to the device.
   Context* owner;
   size_t bytes;
   char* start = nullptr;
   // The host can no longer name it, but work that is already queued may use it.
   bool free_is_queued = false;
+  // A Chunk for each equal part of a reservation that was mapped by hand. Otherwise empty.
+  std::string chunks = {};
 
+  size_t chunk_bytes() const { return chunks.empty() ? bytes : bytes / chunks.size(); }
+  size_t chunk_index(const char* address) const { return (address - start) / chunk_bytes(); }
+  Chunk chunk_at(const char* address) const {
+    return chunks.empty() ? kMapped : Chunk(chunks[chunk_index(address)]);
+  }
   Arena& arena() const {
     return kind == Kind::kDevice ? Arena::of_device(device) : Arena::of_host();
   }
@@ -61,12 +73,15 @@ Allocation* containing(const char* address) {
   if (after == allocations.begin()) return nullptr;
   Allocation& allocation = std::prev(after)->second;
   const bool inside = address < allocation.start + allocation.bytes;
-  return inside && !allocation.free_is_queued ? &allocation : nullptr;
+  if (!inside || allocation.free_is_queued) return nullptr;
+  return allocation.chunk_at(address) == kHole ? nullptr : &allocation;
 }
 
+// Memory that was mapped by hand cannot be freed as an allocation.
 Allocation* starting_at(const char* address) {
   Allocation* allocation = containing(address);
-  return allocation && allocation->start == address ? allocation : nullptr;
+  return allocation && allocation->start == address && allocation->chunks.empty() ? allocation
+                                                                                  : nullptr;
 }
 
 Result allocate(char** address, Allocation allocation) {
@@ -81,6 +96,7 @@ Result allocate(char** address, Allocation allocation) {
 Result allocate_in_current_context(char** address, size_t bytes, Kind kind) {
   Context* context;
   SIM_TRY(current_context(context));
+  SIM_TRY(check_no_capture_forbids());
   return allocate(address, {kind, context->device, context, bytes});
 }
 
@@ -108,9 +124,10 @@ Result check_pool(const Pool* handle) {
 }
 
 // There is no peer access.
-bool reachable_from_current_context(const Allocation& allocation) {
+bool reachable_from_current_context(const Allocation& allocation, const char* address) {
   Context* context;
   if (current_context(context) != CUDA_SUCCESS) return false;
+  if (allocation.chunk_at(address) == kWithoutAccess) return false;
   if (allocation.kind != Kind::kDevice) return true;
   return allocation.owner ? allocation.owner == context : allocation.device == context->device;
 }
@@ -129,7 +146,8 @@ void read_attribute(void* value, int attribute, const Allocation* found, const c
       if (!found) return store(value, 0u);
       return store(value, found->kind == Kind::kPinned ? kHostMemoryType : kDeviceMemoryType);
     case kDevicePointer:
-      return store(value, found && reachable_from_current_context(*found) ? address : nullptr);
+      return store(value,
+                   found && reachable_from_current_context(*found, address) ? address : nullptr);
     case kIsManaged:
       return store<unsigned>(value, found && found->kind == Kind::kManaged);
     case kDeviceOrdinal:
@@ -151,6 +169,24 @@ void copy_now(char* destination, const char* source, size_t bytes) {
 }  // namespace
 
 size_t live_allocations() { return allocations.size(); }
+
+size_t live_pools() { return pools.size(); }
+
+char* map_by_hand(int device, size_t chunk_bytes, const char* chunks) {
+  Allocation reservation = {Kind::kDevice, device, nullptr, chunk_bytes * strlen(chunks)};
+  reservation.chunks = chunks;
+  char* start;
+  if (allocate(&start, reservation) != CUDA_SUCCESS) return nullptr;
+  for (size_t i = 0; chunks[i]; ++i) {
+    if (chunks[i] != kMapped) __asan_poison_memory_region(start + i * chunk_bytes, chunk_bytes);
+  }
+  return start;
+}
+
+void unmap_by_hand(const char* start) {
+  synchronize_device(allocations.at(start).device);
+  release(start);
+}
 
 void free_allocations(const Context& context) {
   for (auto next = allocations.begin(); next != allocations.end();) {
@@ -186,6 +222,7 @@ SIM_EXPORT Result cuMemFreeHost(char* address) {
 
 SIM_EXPORT Result cuMemPoolCreate(Pool** pool, const PoolProperties* properties) {
   return driver_call([&] {
+    if (!has_memory_pools) return CUDA_ERROR_NOT_SUPPORTED;
     if (properties->allocation_type != kPinnedAllocationType ||
         properties->location_type != kDeviceLocationType || check_device(properties->device)) {
       return CUDA_ERROR_INVALID_VALUE;
@@ -235,6 +272,7 @@ SIM_EXPORT Result cuMemFreeAsync(char* address, Stream* handle) {
   return driver_call([&] {
     Stream* stream;
     SIM_TRY(find_stream(handle, stream));
+    if (!has_memory_pools) return CUDA_ERROR_NOT_SUPPORTED;
     if (!address) return CUDA_SUCCESS;
     Allocation* allocation = starting_at(address);
     if (!allocation || allocation->kind != Kind::kDevice) return CUDA_ERROR_INVALID_VALUE;
@@ -250,8 +288,9 @@ SIM_EXPORT Result cuMemGetAddressRange_v2(char** start, size_t* bytes, const cha
     SIM_TRY(current_context(context));
     const Allocation* allocation = containing(address);
     if (!allocation) return CUDA_ERROR_NOT_FOUND;
-    if (start) *start = allocation->start;
-    if (bytes) *bytes = allocation->bytes;
+    const size_t chunk_bytes = allocation->chunk_bytes();
+    if (start) *start = allocation->start + allocation->chunk_index(address) * chunk_bytes;
+    if (bytes) *bytes = chunk_bytes;
     return CUDA_SUCCESS;
   });
 }
@@ -263,7 +302,7 @@ SIM_EXPORT Result cuPointerGetAttribute(void* value, int attribute, const char* 
     if (attribute == kDevicePointer) {
       Context* context;
       SIM_TRY(current_context(context));
-      if (!reachable_from_current_context(*allocation)) return CUDA_ERROR_INVALID_VALUE;
+      if (!reachable_from_current_context(*allocation, address)) return CUDA_ERROR_INVALID_VALUE;
     }
     read_attribute(value, attribute, allocation, address);
     return CUDA_SUCCESS;

@@ -31,7 +31,7 @@ constexpr size_t kMaxParameterBytes = 4096;
 enum FunctionAttribute { kMaxThreadsPerBlock = 0, kPtxVersion = 5, kBinaryVersion = 6 };
 
 std::list<Module> modules;
-uint64_t launches;
+uint64_t module_loads, launches;
 
 // A function, because kernels register during static initialisation.
 std::map<std::string, Kernel>& kernels() {
@@ -106,6 +106,8 @@ bool register_kernel(const Kernel& kernel) {
 
 size_t live_modules() { return modules.size(); }
 
+uint64_t module_load_count() { return module_loads; }
+
 uint64_t launch_count() { return launches; }
 
 void unload_modules(const Context& context) {
@@ -116,8 +118,10 @@ SIM_EXPORT Result cuModuleLoadData(Module** module, const void* image) {
   return driver_call([&] {
     Context* context;
     SIM_TRY(current_context(context));
+    SIM_TRY(check_no_capture_forbids());
     if (!image) return CUDA_ERROR_INVALID_VALUE;
     if (memcmp(image, &kFatbinMagic, sizeof kFatbinMagic) != 0) return CUDA_ERROR_INVALID_IMAGE;
+    ++module_loads;
     *module = &modules.emplace_back(Module{context});
     return CUDA_SUCCESS;
   });

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <deque>
 #include <list>
+#include <utility>
 
 #include "driver.h"
 
@@ -9,6 +10,7 @@ namespace sim {
 
 struct Stream {
   enum class Kind { kLegacy, kPerThread, kBlocking, kNonBlocking };
+  enum class Capture : unsigned { kNone, kActive, kBroken };
   struct Operation {
     uint64_t sequence;
     std::function<void()> work;
@@ -19,11 +21,13 @@ struct Stream {
   // Zero unless the stream is a per-thread one.
   uint64_t host_thread = 0;
   std::deque<Operation> queue = {};
+  Capture capture = Capture::kNone;
 };
 
 namespace {
 
 using Kind = Stream::Kind;
+using Capture = Stream::Capture;
 
 constexpr uintptr_t kPerThreadHandle = 2;
 constexpr unsigned kNonBlockingFlag = 1;
@@ -68,12 +72,19 @@ Stream& default_stream(Context* context, Kind kind) {
 }
 
 template <class Body>
-Result stream_call(Stream* handle, Body body) {
-  return driver_call([&] {
+Result stream_call(Stream* handle, Body body, const char* entry_point = __builtin_FUNCTION()) {
+  const auto on_stream = [&] {
     Stream* stream;
     SIM_TRY(find_stream(handle, stream));
     return body(*stream);
-  });
+  };
+  return driver_call(on_stream, entry_point);
+}
+
+Result break_capture(Stream& stream) {
+  if (stream.capture == Capture::kNone) return CUDA_SUCCESS;
+  stream.capture = Capture::kBroken;
+  return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
 }
 
 }  // namespace
@@ -120,6 +131,27 @@ void destroy_streams(const Context& context) {
   streams.remove_if([&](const Stream& stream) { return stream.context == &context; });
 }
 
+size_t live_streams() {
+  return std::count_if(streams.begin(), streams.end(), [](const Stream& stream) {
+    return stream.kind == Kind::kBlocking || stream.kind == Kind::kNonBlocking;
+  });
+}
+
+void begin_capture(Stream& stream) { stream.capture = Capture::kActive; }
+
+bool end_capture(Stream& stream) {
+  return std::exchange(stream.capture, Capture::kNone) == Capture::kActive;
+}
+
+Result check_no_capture_forbids() {
+  Result result = CUDA_SUCCESS;
+  if (capture_mode_is_relaxed()) return result;
+  for (Stream& stream : streams) {
+    if (const Result failure = break_capture(stream)) result = failure;
+  }
+  return result;
+}
+
 SIM_EXPORT Result cuStreamCreate(Stream** stream, unsigned flags) {
   return driver_call([&] {
     Context* context;
@@ -146,10 +178,20 @@ SIM_EXPORT Result cuStreamGetCtx(Stream* handle, Context** context) {
   });
 }
 
-// Graphs are not simulated, so no stream is ever captured.
 SIM_EXPORT Result cuStreamIsCapturing(Stream* handle, unsigned* status) {
-  return stream_call(handle, [&](Stream&) {
-    *status = 0;
+  return stream_call(handle, [&](Stream& stream) {
+    *status = unsigned(stream.capture);
+    return CUDA_SUCCESS;
+  });
+}
+
+// The stream stands in for its graph.
+SIM_EXPORT Result cuStreamGetCaptureInfo_v2(Stream* handle, unsigned* status, uint64_t* /*id*/,
+                                            void** graph, const void** /*dependencies*/,
+                                            size_t* /*count*/) {
+  return stream_call(handle, [&](Stream& stream) {
+    *status = unsigned(stream.capture);
+    *graph = &stream;
     return CUDA_SUCCESS;
   });
 }
@@ -162,6 +204,8 @@ SIM_EXPORT Result cuStreamQuery(Stream* handle) {
 
 SIM_EXPORT Result cuStreamSynchronize(Stream* handle) {
   return stream_call(handle, [](Stream& stream) {
+    SIM_TRY(break_capture(stream));
+    SIM_TRY(check_no_capture_forbids());
     synchronize(stream);
     return CUDA_SUCCESS;
   });
