@@ -3,8 +3,9 @@
 import pytest
 
 from harness.backends import Device
+from harness.caller import CallerMemory, own_context
 from harness.invocation import Invocation, assert_same, run, run_on_cpu
-from harness.library import assert_refused, check
+from harness.library import assert_refused, check, ffi, lib, pointer
 from harness.operators import COUNTING_OPERATORS, OPERATORS, name_of
 from harness.simulator import Simulator
 
@@ -18,10 +19,12 @@ def simulator(backend):
 
 
 @each_operator
-@pytest.mark.parametrize("current", [None, 0, 1])
+@pytest.mark.parametrize("current_device", [None, 0, 1])
 @pytest.mark.parametrize("default_stream", [False, True])
-def test_a_call_runs_where_its_data_is(simulator, operator, current, default_stream):
-    with simulator.current_device(current), Device(1, default_stream=default_stream) as device:
+def test_a_call_runs_where_its_data_is(simulator, operator, current_device, default_stream):
+    with simulator.current_device(current_device), Device(
+        1, default_stream=default_stream
+    ) as device:
         launches = simulator.launches()
         result = run(device, operator, operator.example(), count_on_host=default_stream)
     assert simulator.launches() > launches
@@ -85,3 +88,55 @@ def test_nothing_is_leaked(simulator, backend, operator):
 
     first = resources_after_calls()
     assert resources_after_calls() == first
+
+
+@each_operator
+def test_memory_of_another_context_is_refused(simulator, backend, operator):
+    arguments, name = operator.example(), operator.inputs[0]
+    with own_context() as context, CallerMemory(context) as other:
+        with Invocation(backend, operator, arguments) as invocation:
+            invocation.place(name, arguments[name], with_values=True, backend=other)
+            invocation.describe()
+            assert_refused(invocation.submit(), "DEVICE_MISMATCH", f"{name}.*cannot be reached")
+            invocation.assert_nothing_written()
+
+
+@each_operator
+def test_a_first_call_can_be_captured(simulator, operator):
+    with own_context() as context, CallerMemory(context) as fresh:
+        with Invocation(fresh, operator, operator.example()) as invocation:
+            with simulator.capturing(fresh.stream):
+                check(invocation.submit())
+            assert_same(invocation.result(), run_on_cpu(operator, operator.example()))
+
+
+@pytest.mark.parametrize("operator", COUNTING_OPERATORS, ids=name_of)
+def test_a_host_count_is_refused_while_capturing(simulator, backend, operator):
+    with Invocation(backend, operator, operator.example(), count_on_host=True) as invocation:
+        with simulator.capturing(backend.stream):
+            assert_refused(invocation.submit(), "CAPTURING", "count on the host")
+            assert simulator.queued_operations(backend.stream) == 0
+        invocation.assert_nothing_written()
+        assert_same(invocation.run(), run_on_cpu(operator, operator.example()))
+
+
+def test_waits_are_refused_while_capturing(simulator, backend):
+    data, host = pointer(backend.allocate(4)), ffi.new("int32_t *")
+    with simulator.capturing(backend.stream):
+        assert_refused(lib.inb_stream_wait(0, backend.stream), "CAPTURING", "inb_stream_wait")
+        assert_refused(lib.inb_copy(host, data, 4, backend.stream), "CAPTURING", "copy")
+        assert_refused(lib.inb_copy(data, host, 4, backend.stream), "CAPTURING", "copy")
+
+
+@each_operator
+def test_a_call_leaves_the_capture_of_another_stream_intact(simulator, backend, operator):
+    with simulator.capturing(backend.stream), Device() as neighbour:
+        run(neighbour, operator, operator.example(), count_on_host=True)
+
+
+def test_the_simulator_notices_a_broken_capture(simulator, backend):
+    with own_context() as context, CallerMemory(context) as other:
+        with pytest.raises(AssertionError, match="capture was broken"):
+            with simulator.capturing(backend.stream):
+                with pytest.raises(AssertionError, match="returned 900"):
+                    other.allocate(16)

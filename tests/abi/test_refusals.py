@@ -1,9 +1,11 @@
 """A wrong call gets its status and a message, writes nothing, and leaves the next call working."""
 
+import itertools
+
 import numpy as np
 import pytest
 
-from harness.backends import on_devices
+from harness.backends import Host, on_devices
 from harness.invocation import Invocation, assert_same, run_on_cpu
 from harness.library import address_of, assert_refused, ffi, last_error, lib, pointer
 from harness.operators import (
@@ -45,6 +47,11 @@ def assign(struct, fields):
                 getattr(struct, field)[index] = entry
         else:
             setattr(struct, field, value)
+
+
+def move(tensor, address):
+    """Without storage bounds, which would refuse it first."""
+    assign(tensor, {"data": pointer(address), "storage": ffi.NULL, "storage_bytes": 0})
 
 
 def case_id(parameter):
@@ -126,6 +133,7 @@ def test_wrong_struct_sizes_and_flags(invocation):
             (VOXEL_COORDS, "options", {"point_range": {5: end}}, "INVALID_ARGUMENT", "point_range")
             for end in (-5, -20, np.nan)
         ),
+        (VOXEL_COORDS, "options", {"voxel_size": {1: 1e-8}}, "TOO_LARGE", "cells.*limit"),
         (SCATTER, "options", {"reduce": 3}, "INVALID_ARGUMENT", "reduce is 3"),
         (SCATTER, "coords", {"shape": {1: 0}}, "SHAPE", "coords"),
         (SCATTER, "coords", {"shape": {1: 5}}, "SHAPE", "coords"),
@@ -180,6 +188,28 @@ def test_overlaps(invocation, operator):
 
 
 @each_operator
+def test_each_written_tensor_on_top_of_each_other_one(invocation, operator):
+    for written, other in itertools.permutations(list(invocation.tensors), 2):
+        if written not in operator.inputs:
+            move(invocation.tensors[written], address_of(invocation.tensors[other].data))
+            refuse(invocation, "OVERLAP", rf"\b{written}\b")
+    assert_unharmed(invocation)
+
+
+@each_operator
+def test_each_rank_that_is_one_off(invocation):
+    for name in list(invocation.tensors):
+        rank = invocation.tensors[name].rank
+        assign(invocation.tensors[name], {"rank": rank + 1, "shape": {rank: 1}})
+        refuse(invocation, "SHAPE", "has shape")
+        # A single number may have rank 0.
+        if invocation.mirrors[name].view.size > 1:
+            invocation.tensors[name].rank = rank - 1
+            refuse(invocation, "SHAPE", "has shape")
+    assert_unharmed(invocation)
+
+
+@each_operator
 def test_misaligned_warnings(invocation):
     warnings = invocation.tensors["warnings"]
     warnings.data = pointer(address_of(warnings.data) + 2)
@@ -222,8 +252,56 @@ def test_an_extent_past_the_allocation(invocation, operator):
 
 
 @on_devices
+@each_operator
+def test_each_tensor_one_byte_past_its_allocation(invocation):
+    # An aligned word cannot straddle the end.
+    for name in invocation.tensors.keys() - {"warnings"}:
+        tensor = invocation.tensors[name]
+        move(tensor, address_of(tensor.data) + invocation.guard + 1)
+        refuse(invocation, "OUT_OF_BOUNDS", rf"\b{name}\b.*allocation")
+    assert_unharmed(invocation)
+
+
+@pytest.mark.backends("sim")
+@each_operator
+def test_each_tensor_in_freed_memory(invocation, backend):
+    freed = backend.allocate(1 << 16)
+    backend.free(freed)
+    for name in list(invocation.tensors):
+        move(invocation.tensors[name], freed)
+        refuse(invocation, "MEMORY_KIND", rf"\b{name}\b.*knows no memory")
+    assert_unharmed(invocation)
+
+
+@on_devices
+@each_operator
+def test_device_memory_in_each_position_of_a_host_call(invocation, operator):
+    with Invocation(Host(), operator, operator.example()) as on_host:
+        for name in list(on_host.tensors):
+            move(on_host.tensors[name], address_of(invocation.tensors[name].data))
+            refuse(on_host, "MEMORY_KIND", f"{name} is described as host memory")
+        assert_unharmed(on_host)
+    assert_unharmed(invocation)
+
+
+@on_devices
+@pytest.mark.parametrize("operator", COUNTING_OPERATORS, ids=name_of)
+def test_a_device_count_described_as_a_host_one(invocation):
+    invocation.tensors["count"].memory = lib.INB_HOST
+    refuse(invocation, "MEMORY_KIND", "count is described as host memory")
+    assert_unharmed(invocation)
+
+
+@on_devices
 @pytest.mark.parametrize("operator", COUNTING_OPERATORS, ids=name_of)
 def test_a_wrong_workspace(invocation, operator):
+    on_host = np.empty(invocation.call.workspace_bytes, np.uint8)
+    invocation.call.workspace = pointer(on_host.ctypes.data)
+    refuse(invocation, "MEMORY_KIND", "workspace")
+    invocation.call.workspace_bytes += invocation.guard + 1
+    refuse(invocation, "OUT_OF_BOUNDS", "workspace.*allocation")
+    invocation.call.workspace_bytes = 2**64 - 1
+    refuse(invocation, "TOO_LARGE", "workspace")
     invocation.call.workspace_bytes -= 1
     refuse(invocation, "TOO_SMALL", f"workspace.*needs {invocation.query()[1]}")
     invocation.call.workspace = ffi.NULL

@@ -56,3 +56,22 @@ def planar(image):
 
 
 LAYOUTS = (packed, transposed, sliced, cropped, flipped, misaligned, shifted)
+
+
+def shuffled(values, rng):
+    """Axes in any order, each with its own step, direction and padding, at any alignment."""
+    order = rng.permutation(values.ndim)
+    lengths = np.take(values.shape, order)
+    steps = rng.choice([1, 1, -1, 2, -3], values.ndim)
+    padded = lengths * abs(steps) + rng.integers(0, 3, values.ndim)
+    whole = misaligned(np.empty(padded, values.dtype), rng.choice([0, rng.integers(1, 16)]))
+    view = whole[tuple(slice(None, None, step) for step in steps)][tuple(map(slice, lengths))]
+    return _holding(view.transpose(np.argsort(order)), values)
+
+
+def any_layout(values, rng):
+    """Often a plain one, since those have fast paths of their own."""
+    choice = rng.integers(3)
+    if choice == 0:
+        return shuffled(values, rng)
+    return packed(values) if choice == 1 else rng.choice(LAYOUTS)(values)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import workloads
 
+from . import cases
+from .invocation import assert_same
 from .library import lib
 
 
@@ -27,6 +29,18 @@ class Operator:
     outputs: tuple[Output, ...]
     # Small, valid arguments that include every optional input.
     example: Callable
+    # Random valid arguments, from a size and a NumPy generator.
+    generate: Callable
+    # Plants NaN, infinities, and huge or out-of-range values in arguments, given a generator.
+    spoil: Callable
+    # The documented outputs and warnings for arguments, computed without the library.
+    reference: Callable
+    # The sizes at which a tile ends, or either path turns to another algorithm.
+    edges: tuple[int, ...]
+    # Each tensor and axis of the example that INB_MAX_LENGTH limits.
+    limited: tuple[tuple[str, int], ...]
+    # Holds a result to the reference's.
+    compare: Callable = assert_same
     optional: tuple[str, ...] = ()
     # The length of `count`, which is also the number of capacities that the query reports.
     counts: int = 0
@@ -90,11 +104,20 @@ _CLUSTERS = (
     Output("offsets", _list(1), rows=lambda counts: counts[0] + 1),
 )
 
+# A warp, a block, two blocks, and the most keys that are sorted by counting.
+_GRID_EDGES = (32, 1024, 2048, 8192)
+_CPU_ALL_PAIRS, _GPU_ALL_PAIRS = 128, 6144
+
 NMS = Operator(
     "nms",
     ("boxes", "scores", "groups"),
     (Output("keep", _list(0), rows=_first_count),),
     _nms_example,
+    generate=cases.nms_arguments,
+    spoil=cases.spoil_nms,
+    reference=cases.nms_result,
+    edges=(*_GRID_EDGES, _CPU_ALL_PAIRS, _GPU_ALL_PAIRS),
+    limited=(("boxes", 0),),
     optional=("groups",),
     counts=1,
 )
@@ -103,6 +126,11 @@ VOXEL_COORDS = Operator(
     ("points",),
     (Output("coords", lambda arguments, _: [len(arguments["points"]), 3]),),
     _voxel_coords_example,
+    generate=cases.voxel_coords_arguments,
+    spoil=cases.spoil_voxel_coords,
+    reference=cases.voxel_coords_result,
+    edges=(32, 256, 512),
+    limited=(("points", 0),),
 )
 SCATTER = Operator(
     "scatter",
@@ -114,6 +142,11 @@ SCATTER = Operator(
         Output("voxel_counts", _list(0), rows=_first_count),
     ),
     _scatter_example,
+    generate=cases.scatter_arguments,
+    spoil=cases.spoil_scatter,
+    reference=cases.scatter_result,
+    edges=_GRID_EDGES,
+    limited=(("features", 0), ("features", 1)),
     optional=("voxel_coords", "point_to_voxel", "voxel_counts"),
     counts=1,
 )
@@ -122,6 +155,11 @@ CLUSTER = Operator(
     ("xyz", "labels", "scenes"),
     _CLUSTERS,
     lambda: _cloud_example() | {"min_size": 2},
+    generate=cases.cluster_arguments,
+    spoil=cases.spoil_cluster,
+    reference=cases.cluster_result,
+    edges=_GRID_EDGES,
+    limited=(("xyz", 0),),
     optional=("labels", "scenes"),
     counts=2,
 )
@@ -130,12 +168,29 @@ AGGREGATE = Operator(
     ("xyz", "labels", "scenes", "class_sizes", "class_radii"),
     _CLUSTERS,
     _aggregate_example,
+    generate=cases.aggregate_arguments,
+    spoil=cases.spoil_aggregate,
+    reference=cases.aggregate_result,
+    edges=_GRID_EDGES,
+    limited=(("xyz", 0), ("class_sizes", 0)),
     optional=("scenes",),
     counts=2,
 )
-RESIZE = Operator("resize", ("image",), (Output("out", _resized_shape, "image"),), _resize_example)
+RESIZE = Operator(
+    "resize",
+    ("image",),
+    (Output("out", _resized_shape, "image"),),
+    _resize_example,
+    generate=cases.resize_arguments,
+    spoil=cases.spoil_resize,
+    reference=cases.resize_result,
+    edges=(4, 8, 16, 64, 128, 256),
+    limited=(("image", 0), ("image", 1), ("image", 2), ("out", 0), ("out", 1)),
+    compare=cases.assert_close_pixels,
+)
 
 OPERATORS = (NMS, VOXEL_COORDS, SCATTER, CLUSTER, AGGREGATE, RESIZE)
+BY_NAME = {operator.name: operator for operator in OPERATORS}
 COUNTING_OPERATORS = tuple(operator for operator in OPERATORS if operator.counts)
 
 

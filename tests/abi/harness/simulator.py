@@ -52,4 +52,18 @@ class Simulator:
         return self.driver.inb_sim_launch_count()
 
     def live_resources(self):
-        return self.driver.inb_sim_live_allocations(), self.driver.inb_sim_live_modules()
+        kinds = ("allocations", "modules", "pools", "streams", "primary_references")
+        return {kind: getattr(self.driver, f"inb_sim_live_{kind}")() for kind in kinds}
+
+    def failed_entry_point(self):
+        return self.ffi.string(self.driver.inb_sim_failed_entry_point()).decode()
+
+    @contextlib.contextmanager
+    def capturing(self, stream):
+        """Fails if the body breaks the capture."""
+        self.driver.inb_sim_begin_capture(stream)
+        try:
+            yield
+        finally:
+            intact = self.driver.inb_sim_end_capture(stream)
+        assert intact, "the capture was broken"

@@ -73,7 +73,7 @@ def aggregate(xyz, labels, radius, class_sizes, class_radii, scenes=None):
 
     is_primary = reaches(0.3)
     primaries = np.flatnonzero(is_primary)
-    reach = np.maximum((0.01 * np.sqrt(sizes)).astype(np.float32), class_radii[labels[seeds]])
+    reach = np.fmax((0.01 * np.sqrt(sizes)).astype(np.float32), class_radii[labels[seeds]])
     grown = {primary: list(found[primary]) for primary in primaries}
     for fragment in np.flatnonzero(~is_primary):
         candidates = primaries[keys[seeds[primaries]] == keys[seeds[fragment]]]

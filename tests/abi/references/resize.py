@@ -9,14 +9,18 @@ def _nearest(image, axis, length):
     return image.take(picks, axis, mode="clip")
 
 
+@np.errstate(invalid="ignore")
 def _linear(image, axis, length):
     source = image.shape[axis]
-    position = np.clip((np.arange(length) + 0.5) * (source / length) - 0.5, 0, source - 1)
+    # One division, so that a whole position is exact.
+    position = np.clip(
+        ((2 * np.arange(length) + 1) * source - length) / (2 * length), 0, source - 1
+    )
     first = position.astype(np.int64)
     weight = (position - first).reshape(-1, *[1] * (image.ndim - axis - 1))
-    return (
-        image.take(first, axis) * (1 - weight) + image.take(first + 1, axis, mode="clip") * weight
-    )
+    near, far = image.take(first, axis), image.take(first + 1, axis, mode="clip")
+    # A NaN or an infinity does not spread to where it has no share.
+    return np.where(weight == 0, near, near * (1 - weight) + far * weight)
 
 
 def resize(image, size, interpolation):

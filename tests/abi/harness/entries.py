@@ -1,0 +1,131 @@
+"""One call of each function that reaches the driver, set up without the library's help.
+
+An entry is a context manager that gives an `Attempt`, which may fail any number of times and then
+succeed once.
+"""
+
+import contextlib
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .caller import CallerMemory, cuda, cuda_result, current, primary_context
+from .invocation import Invocation, assert_same, run_on_cpu
+from .library import address_of, ffi, lib, pointer
+from .operators import OPERATORS
+
+BYTES = np.arange(64, dtype=np.uint8)
+
+
+@dataclass
+class Attempt:
+    submit: Callable
+    # After a success: checks the result, and gives back whatever the call handed out.
+    settle: Callable = lambda: None
+    # After a failure that launched nothing.
+    assert_nothing_written: Callable = lambda: None
+    # After a failure: undoes what it may have written.
+    reset: Callable = lambda: None
+
+
+@contextlib.contextmanager
+def _caller():
+    with primary_context() as context, CallerMemory(context) as backend:
+        yield backend
+
+
+@contextlib.contextmanager
+def _operator(operator):
+    """With a host count and pooled scratch, which take the most driver calls."""
+    arguments = operator.example()
+    expected = run_on_cpu(operator, arguments)
+    with _caller() as backend, Invocation(backend, operator, arguments, count_on_host=True) as call:
+        yield Attempt(
+            call.submit,
+            lambda: assert_same(call.result(), expected),
+            call.assert_nothing_written,
+            call.reset,
+        )
+
+
+def _assert_equal(actual, expected):
+    assert actual == expected, f"{actual} is not {expected}"
+
+
+@contextlib.contextmanager
+def _device_count():
+    count = ffi.new("int32_t *", 7)
+    yield Attempt(
+        lambda: lib.inb_device_count(count),
+        lambda: _assert_equal(count[0], 2),
+        lambda: _assert_equal(count[0], 0),
+    )
+
+
+def _handing_out(submit, give_back):
+    result = ffi.new("void **")
+
+    def settle():
+        assert result[0] != ffi.NULL
+        cuda(give_back, address_of(result[0]))
+
+    attempt = Attempt(lambda: submit(result), settle, lambda: _assert_equal(result[0], ffi.NULL))
+    return contextlib.nullcontext(attempt)
+
+
+@contextlib.contextmanager
+def _free():
+    with _caller() as backend:
+        data = pointer(backend.allocate(64))
+        yield Attempt(lambda: lib.inb_free(data, backend.stream), backend.wait)
+
+
+@contextlib.contextmanager
+def _copy():
+    with _caller() as backend:
+        address, received = backend.allocate(BYTES.size), np.zeros_like(BYTES)
+        backend.callback(backend.free, address)
+        backend.write(address, BYTES)
+        sides = ffi.from_buffer(received), pointer(address)
+        yield Attempt(
+            lambda: lib.inb_copy(*sides, BYTES.size, backend.stream),
+            lambda: np.testing.assert_array_equal(received, BYTES),
+            reset=lambda: received.fill(0),
+        )
+
+
+@contextlib.contextmanager
+def _stream_destroy():
+    with primary_context() as context:
+        with current(context):
+            stream = pointer(cuda_result("cuStreamCreate", 0))
+        yield Attempt(lambda: lib.inb_stream_destroy(stream))
+
+
+@contextlib.contextmanager
+def _trim():
+    # Only a pool that exists is trimmed.
+    _assert_equal(lib.inb_preload(0), lib.INB_OK)
+    yield Attempt(lib.inb_trim)
+
+
+def _plain(function, *arguments):
+    return lambda: contextlib.nullcontext(Attempt(functools.partial(function, *arguments)))
+
+
+ENTRIES = {
+    **{operator.name: functools.partial(_operator, operator) for operator in OPERATORS},
+    "device_count": _device_count,
+    "preload": _plain(lib.inb_preload, 0),
+    "trim": _trim,
+    "allocate": lambda: _handing_out(functools.partial(lib.inb_allocate, 0, 64), "cuMemFree_v2"),
+    "free": _free,
+    "copy": _copy,
+    "stream_create": lambda: _handing_out(
+        functools.partial(lib.inb_stream_create, 0), "cuStreamDestroy_v2"
+    ),
+    "stream_destroy": _stream_destroy,
+    "stream_wait": _plain(lib.inb_stream_wait, 0, ffi.NULL),
+}

@@ -1,0 +1,171 @@
+"""Whichever driver call fails, the status is clear, nothing leaks, and the next call works."""
+
+import contextlib
+import functools
+import itertools
+import re
+
+import pytest
+
+from harness.caller import cuda, current, own_context, primary_context
+from harness.entries import ENTRIES
+from harness.invocation import assert_same, run_on_cpu
+from harness.library import assert_refused, check, declarations, ffi, last_error, lib, report
+from harness.operators import BY_NAME, OPERATORS
+from harness.process import in_forked_child, in_fresh_process
+from harness.simulator import Simulator
+
+pytestmark = pytest.mark.backends("sim")
+
+POISONED = 700
+FAULTS = {
+    2: ("OUT_OF_MEMORY", "out of memory"),
+    209: ("UNSUPPORTED_GPU", "no code for this GPU"),
+    POISONED: ("CONTEXT_LOST", "stays unusable"),
+    54321: ("CUDA", "the driver failed"),
+}
+# Once the devices are listed, counting them needs no driver.
+WARM_ENTRIES = [name for name in ENTRIES if name != "device_count"]
+simulator = functools.cache(Simulator)
+
+
+@contextlib.contextmanager
+def as_a_guest():
+    """Under a caller's context on the other device, if CUDA has started."""
+    if simulator().driver.inb_sim_init_was_called():
+        with own_context(1) as context, current(context):
+            yield
+    else:
+        yield
+
+
+def submit_with_fault(attempt, nth, code, *, lasting=False):
+    """Returns the status, and the name of the call that failed."""
+    driver = simulator().driver
+    with as_a_guest():
+        (driver.inb_sim_fail_from_call if lasting else driver.inb_sim_fail_call)(nth, code)
+        try:
+            return attempt.submit(), simulator().failed_entry_point()
+        finally:
+            driver.inb_sim_fail_call(0, 0)
+
+
+def trial(name, nth, code, *, lasting=False):
+    """Fails the nth driver call of an entry, then tries again. Returns the call's name, or "" if
+    there are fewer, whether the entry succeeded all the same, and the resources then alive."""
+    with ENTRIES[name]() as attempt:
+        launches = simulator().launches()
+        status, failed = submit_with_fault(attempt, nth, code, lasting=lasting)
+        if status != lib.INB_OK:
+            assert failed, last_error()
+            expected, meaning = FAULTS[code]
+            assert_refused(status, expected, rf"{meaning}.*cu\w+ returned {code}\b")
+            assert lasting or f"({failed} returned" in last_error(), (failed, last_error())
+            if simulator().launches() == launches:
+                attempt.assert_nothing_written()
+            attempt.reset()
+            with as_a_guest():
+                check(attempt.submit())
+        attempt.settle()
+        return failed, status == lib.INB_OK, simulator().live_resources()
+
+
+def sweep(name, run_trial, codes):
+    """`run_trial` starts from the same state each time. `codes` gives those for the nth call."""
+    _, _, unharmed = run_trial(name, 0, 0)
+    survived = {}
+    for nth in itertools.count(1):
+        for code in codes(nth):
+            failed, succeeded, resources = run_trial(name, nth, code)
+            assert resources == unharmed, f"{failed}, call {nth}: {resources}, not {unharmed}"
+            if failed and succeeded:
+                survived[nth] = failed
+        if not failed:
+            break
+    assert nth > 1, f"{name} made no driver call"
+    # A broken driver does not stop the use of host memory, which a host count is.
+    has_host_count = name in BY_NAME and BY_NAME[name].counts > 0
+    assert list(survived.values()) == ["cuPointerGetAttributes"] * has_host_count, survived
+
+
+def test_every_function_that_reaches_the_driver_is_an_entry():
+    declared = set(re.findall(r"\binb_(\w+)\(", declarations()))
+    queries = {f"{operator.name}_query" for operator in OPERATORS}
+    without_driver = {"version", "last_error", "tensor_packed", "tensor_from_dlpack", *queries}
+    assert declared - without_driver == {*ENTRIES, "report"}
+
+
+@pytest.mark.parametrize("name", WARM_ENTRIES)
+def test_each_call_of_a_warm_entry(name):
+    with primary_context():
+        trial(name, 0, 0)
+        sweep(name, trial, lambda _: FAULTS)
+
+
+@pytest.mark.parametrize("name", WARM_ENTRIES)
+def test_each_call_of_the_first_use_after_a_reset(name):
+    def after_reset(*arguments):
+        cuda("cuDevicePrimaryCtxReset_v2", 0)
+        return trial(*arguments)
+
+    check(lib.inb_preload(0))
+    sweep(name, after_reset, lambda _: FAULTS)
+
+
+def sweep_first_use(name):
+    """Children forked before CUDA starts are cheaper than interpreters. The calls that only a
+    first use makes are `preload`'s, so the other entries take the codes in rotation."""
+
+    def codes(nth):
+        return FAULTS if name == "preload" else [list(FAULTS)[nth % len(FAULTS)]]
+
+    simulator()
+    sweep(name, functools.partial(in_forked_child, trial), codes)
+
+
+@pytest.mark.parametrize("name", ENTRIES)
+def test_each_call_of_the_first_use_in_a_process(name):
+    in_fresh_process(sweep_first_use, name)
+
+
+@pytest.mark.parametrize("name", WARM_ENTRIES)
+def test_a_context_that_stays_poisoned_from_each_call_on(name):
+    """Nothing can be freed in it, so only the statuses and the caller's state are checked."""
+    with primary_context():
+        trial(name, 0, 0)
+        for nth in itertools.count(1):
+            failed, succeeded, _ = trial(name, nth, POISONED, lasting=True)
+            assert succeeded == (not failed), failed
+            if succeeded:
+                break
+    assert nth > 1
+
+
+@pytest.mark.parametrize("name", BY_NAME)
+def test_the_cpu_path_outlives_a_poisoned_context(backend, name):
+    operator = BY_NAME[name]
+    expected = run_on_cpu(operator, operator.example())
+    simulator().driver.inb_sim_fail_from_call(1, POISONED)
+    try:
+        assert_same(run_on_cpu(operator, operator.example()), expected)
+        assert simulator().failed_entry_point()
+    finally:
+        simulator().driver.inb_sim_fail_call(0, 0)
+
+
+@pytest.mark.parametrize("code", FAULTS)
+def test_the_report_tells_of_each_failing_call(code):
+    healthy, resources = report(), simulator().live_resources()
+    text = ffi.new("char[]", 4096)
+    for nth in itertools.count(1):
+        with as_a_guest():
+            simulator().driver.inb_sim_fail_call(nth, code)
+            status = lib.inb_report(text, len(text), ffi.NULL)
+            failed = simulator().failed_entry_point()
+            simulator().driver.inb_sim_fail_call(0, 0)
+        check(status)
+        if not failed:
+            break
+        assert f"{failed} returned {code}" in ffi.string(text).decode()
+    assert nth > 1
+    assert (report(), simulator().live_resources()) == (healthy, resources)
