@@ -1,0 +1,31 @@
+//! Fuzzes every operator, query and constructor of the C ABI on the CPU path.
+//!
+//! A new operator joins with one function in `operators.rs`, listed in `TARGETS`.
+
+#![no_main]
+
+mod choices;
+mod constructors;
+mod descriptors;
+mod memory;
+mod operators;
+mod scene;
+mod tally;
+
+use scene::Scene;
+
+const TARGETS: &[fn(&mut Scene)] = &[
+    operators::nms,
+    operators::voxel_coords,
+    operators::scatter,
+    operators::cluster,
+    operators::aggregate,
+    operators::resize,
+    constructors::packed,
+    constructors::from_dlpack,
+];
+
+libfuzzer_sys::fuzz_target!(init: tally::print_at_exit(), |bytes: &[u8]| {
+    let mut scene = Scene::new(bytes);
+    scene.choose.one_of(TARGETS)(&mut scene);
+});
