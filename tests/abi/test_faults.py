@@ -5,19 +5,20 @@ import functools
 import itertools
 import re
 
+import numpy as np
 import pytest
 
 from harness.caller import cuda, current, own_context, primary_context
 from harness.entries import ENTRIES
-from harness.invocation import assert_same, run_on_cpu
+from harness.invocation import Invocation, assert_same, run_on_cpu
 from harness.library import assert_refused, check, declarations, ffi, last_error, lib, report
-from harness.operators import BY_NAME, OPERATORS
+from harness.operators import BY_NAME, COUNTING_OPERATORS, OPERATORS, name_of
 from harness.process import in_forked_child, in_fresh_process
 from harness.simulator import Simulator
 
 pytestmark = pytest.mark.backends("sim")
 
-POISONED = 700
+POISONED, TOO_MANY_BLOCKS = 700, 720
 FAULTS = {
     2: ("OUT_OF_MEMORY", "out of memory"),
     209: ("UNSUPPORTED_GPU", "no code for this GPU"),
@@ -70,12 +71,12 @@ def trial(name, nth, code, *, lasting=False):
         return failed, status == lib.INB_OK, simulator().live_resources()
 
 
-def sweep(name, run_trial, codes):
-    """`run_trial` starts from the same state each time. `codes` gives those for the nth call."""
+def sweep(name, run_trial):
+    """`run_trial` starts from the same state each time."""
     _, _, unharmed = run_trial(name, 0, 0)
     survived = {}
     for nth in itertools.count(1):
-        for code in codes(nth):
+        for code in FAULTS:
             failed, succeeded, resources = run_trial(name, nth, code)
             assert resources == unharmed, f"{failed}, call {nth}: {resources}, not {unharmed}"
             if failed and succeeded:
@@ -99,7 +100,7 @@ def test_every_function_that_reaches_the_driver_is_an_entry():
 def test_each_call_of_a_warm_entry(name):
     with primary_context():
         trial(name, 0, 0)
-        sweep(name, trial, lambda _: FAULTS)
+        sweep(name, trial)
 
 
 @pytest.mark.parametrize("name", WARM_ENTRIES)
@@ -109,18 +110,13 @@ def test_each_call_of_the_first_use_after_a_reset(name):
         return trial(*arguments)
 
     check(lib.inb_preload(0))
-    sweep(name, after_reset, lambda _: FAULTS)
+    sweep(name, after_reset)
 
 
 def sweep_first_use(name):
-    """Children forked before CUDA starts are cheaper than interpreters. The calls that only a
-    first use makes are `preload`'s, so the other entries take the codes in rotation."""
-
-    def codes(nth):
-        return FAULTS if name == "preload" else [list(FAULTS)[nth % len(FAULTS)]]
-
+    """Children forked before CUDA starts are cheaper than interpreters."""
     simulator()
-    sweep(name, functools.partial(in_forked_child, trial), codes)
+    sweep(name, functools.partial(in_forked_child, trial))
 
 
 @pytest.mark.parametrize("name", ENTRIES)
@@ -139,6 +135,26 @@ def test_a_context_that_stays_poisoned_from_each_call_on(name):
             if succeeded:
                 break
     assert nth > 1
+
+
+@pytest.mark.parametrize("operator", COUNTING_OPERATORS, ids=name_of)
+def test_a_cooperative_launch_that_fails(backend, operator):
+    """The examples fit in one block, which needs no such launch."""
+    arguments = operator.generate(2100, np.random.default_rng(0))
+    with Invocation(backend, operator, arguments) as invocation:
+        expected, resources = invocation.run(), simulator().live_resources()
+        invocation.reset()
+        for nth in itertools.count(1):
+            failed = submit_with_fault(invocation, nth, 2)[1]
+            assert failed, "there was no cooperative launch"
+            if failed == "cuLaunchCooperativeKernel":
+                break
+        for code, refusal in FAULTS.items():
+            assert_refused(submit_with_fault(invocation, nth, code)[0], *refusal)
+        # A share of a GPU holds fewer blocks than the whole, and gives the same answer.
+        assert submit_with_fault(invocation, nth, TOO_MANY_BLOCKS) == (lib.INB_OK, failed)
+        assert_same(invocation.result(), expected)
+        assert simulator().live_resources() == resources
 
 
 @pytest.mark.parametrize("name", BY_NAME)

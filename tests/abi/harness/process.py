@@ -52,5 +52,5 @@ def in_forked_child(function, *arguments):
     with open(reader, "rb") as pipe:
         result = pipe.read()
     status = os.waitpid(child, 0)[1]
-    assert status == 0, f"the child for {arguments} ended with wait status {status}"
+    assert status == 0, f"the child ended with wait status {status}, given {arguments!s:.200}"
     return pickle.loads(result)
