@@ -302,7 +302,8 @@ inb_status inb_tensor_from_dlpack(const void *dl_tensor, struct inb_tensor *out_
 //   out    the same, with its own height and width
 //
 // Strides give the layout: a planar image is [H, W, C] with strides W, 1, H * W. An empty `out`
-// does nothing; otherwise `image` needs at least one pixel.
+// does nothing; otherwise `image` needs at least one pixel. A NaN or an infinity reaches only the
+// pixels in which it has some weight, and sets no warning.
 inb_status inb_resize(const struct inb_tensor *image,
                       const struct inb_resize_options *options,
                       const struct inb_tensor *out,
@@ -371,6 +372,8 @@ inb_status inb_voxel_coords(const struct inb_tensor *points,
 //   point_to_voxel  i32 or i64 [N], or null            out: each point's voxel, or -1
 //   voxel_counts    i32 or i64 [at least N], or null   out: each voxel's number of points
 //   count           i64 [1]                            out: the number of voxels
+//
+// A NaN or infinite feature goes into a sum or a mean like any other, and sets no warning.
 inb_status inb_scatter(const struct inb_tensor *features,
                        const struct inb_tensor *coords,
                        const struct inb_scatter_options *options,
@@ -434,7 +437,8 @@ inb_status inb_cluster_query(const struct inb_tensor *xyz,
 // max(class radius, 0.01 * sqrt(the primary's size)) and than 100. The output is the fragments of
 // at least 0.05 of their class's size, joined or not, and then the primaries with what joined them.
 //
-// A point whose label is not 0 to K - 1 is in no cluster, and sets `INB_WARN_OUT_OF_RANGE`.
+// A point whose label is not 0 to K - 1 is in no cluster, and sets `INB_WARN_OUT_OF_RANGE`. A class
+// whose size is NaN has no output, and a radius that is NaN is ignored.
 inb_status inb_aggregate(const struct inb_tensor *xyz,
                          const struct inb_tensor *labels,
                          const struct inb_tensor *scenes,

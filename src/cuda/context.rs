@@ -1,7 +1,7 @@
 //! Choosing the context that a call runs in, entering it, and what the library keeps in each.
 
-use super::device::Device;
-use super::driver::{Driver, Stream, call, driver};
+use super::device::{Device, devices};
+use super::driver::{Driver, Stream, call};
 use super::images::{Function, IMAGES, Kernel, Module};
 use super::mailbox::Mailboxes;
 use crate::error::Result;
@@ -164,7 +164,7 @@ impl Entered {
 
     /// Enters the context of a stream that is not a special handle.
     pub(super) fn stream(stream: Stream) -> Result<Self> {
-        let driver = driver()?;
+        let driver = devices()?[0].driver;
         Self::context(driver, stream_context(driver, stream)?)
     }
 }

@@ -117,13 +117,18 @@ impl Device {
         if let Some(context) = self.live_primary()? {
             return Ok(context);
         }
+        if !self.primary.load(Ordering::Acquire).is_null() {
+            // SAFETY: this gives up our own reference, which a reset leaves in place.
+            let code = unsafe { (self.driver.cuDevicePrimaryCtxRelease_v2)(self.ordinal) };
+            if !code.is(CUresult::CUDA_ERROR_INVALID_CONTEXT) {
+                self.driver.check("cuDevicePrimaryCtxRelease_v2", code)?;
+            }
+            self.primary.store(null_mut(), Ordering::Release);
+        }
         let mut context = null_mut();
         // SAFETY: the pointer is to a local.
         unsafe { call!(self.driver, cuDevicePrimaryCtxRetain(&mut context, self.ordinal)) }?;
-        if !self.primary.swap(context, Ordering::AcqRel).is_null() {
-            // SAFETY: a reset keeps our earlier reference, which the new one replaces.
-            unsafe { (self.driver.cuDevicePrimaryCtxRelease_v2)(self.ordinal) };
-        }
+        self.primary.store(context, Ordering::Release);
         Ok(context)
     }
 

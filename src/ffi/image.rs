@@ -29,7 +29,8 @@ pub struct inb_resize_options {
 ///   out    the same, with its own height and width
 ///
 /// Strides give the layout: a planar image is [H, W, C] with strides W, 1, H * W. An empty `out`
-/// does nothing; otherwise `image` needs at least one pixel.
+/// does nothing; otherwise `image` needs at least one pixel. A NaN or an infinity reaches only the
+/// pixels in which it has some weight, and sets no warning.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_resize(
     image: *const inb_tensor,

@@ -100,6 +100,8 @@ unsafe fn read_scatter(
 ///   point_to_voxel  i32 or i64 [N], or null            out: each point's voxel, or -1
 ///   voxel_counts    i32 or i64 [at least N], or null   out: each voxel's number of points
 ///   count           i64 [1]                            out: the number of voxels
+///
+/// A NaN or infinite feature goes into a sum or a mean like any other, and sets no warning.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_scatter(
     features: *const inb_tensor,
@@ -284,7 +286,8 @@ unsafe fn read_aggregate(
 /// max(class radius, 0.01 * sqrt(the primary's size)) and than 100. The output is the fragments of
 /// at least 0.05 of their class's size, joined or not, and then the primaries with what joined them.
 ///
-/// A point whose label is not 0 to K - 1 is in no cluster, and sets `INB_WARN_OUT_OF_RANGE`.
+/// A point whose label is not 0 to K - 1 is in no cluster, and sets `INB_WARN_OUT_OF_RANGE`. A class
+/// whose size is NaN has no output, and a radius that is NaN is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_aggregate(
     xyz: *const inb_tensor,
