@@ -107,10 +107,19 @@ pub fn describe(
     }
 }
 
+/// Moves a view into the storage of another, where the two may overlap or interleave.
+pub fn move_into(choose: &mut Choices, tensor: &mut inb_tensor, other: &inb_tensor) {
+    if !other.storage.is_null() {
+        let offset = tensor.data.addr() - tensor.storage.addr() + choose.below(17);
+        (tensor.storage, tensor.storage_bytes) = (other.storage, other.storage_bytes);
+        tensor.data = other.storage.cast_mut().wrapping_byte_add(offset);
+    }
+}
+
 /// Changes one field. The storage stays within a real buffer, so no change excuses a stray access.
-pub fn damage(choose: &mut Choices, tensor: &mut inb_tensor, others: &[(Role, inb_tensor)]) {
+pub fn damage(choose: &mut Choices, tensor: &mut inb_tensor) {
     let axis = choose.below(MAX_RANK);
-    match choose.below(14) {
+    match choose.below(13) {
         0 => tensor.shape[axis] = choose.wild_integer(),
         1 => tensor.shape[axis] = tensor.shape[axis].wrapping_add(choose.one_of(&[-1, 1])),
         2 => tensor.strides[axis] = choose.wild_integer(),
@@ -127,13 +136,6 @@ pub fn damage(choose: &mut Choices, tensor: &mut inb_tensor, others: &[(Role, in
         }
         // Null storage with no size would mean that the caller vouches for the memory.
         12 if tensor.storage_bytes > 0 => tensor.storage = null(),
-        13 if !others.is_empty() => {
-            let (_, other) = choose.one_of(others);
-            if !other.storage.is_null() {
-                (tensor.storage, tensor.storage_bytes) = (other.storage, other.storage_bytes);
-                tensor.data = other.data.wrapping_byte_add(choose.any::<u8>().into());
-            }
-        }
         _ => {}
     }
 }

@@ -42,8 +42,11 @@ impl<'a> Scene<'a> {
                 return null();
             }
             for _ in 0..=choose.below(4) {
-                descriptors::damage(choose, &mut tensor, &self.tensors);
+                descriptors::damage(choose, &mut tensor);
             }
+        } else if choose.rarely() && !self.tensors.is_empty() {
+            let (_, other) = choose.one_of(&self.tensors);
+            descriptors::move_into(choose, &mut tensor, &other);
         } else if choose.sometimes() {
             (tensor.storage, tensor.storage_bytes) = (null(), 0);
         }
