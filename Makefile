@@ -3,6 +3,7 @@
 # make test                   every check that needs no GPU; installs what it lacks
 # make test-torch TORCH_PYTHON=python   the PyTorch tests; installs the package into that Python
 # make lint, make format
+# make fuzz                   ten minutes of fuzzing; needs `cargo install cargo-fuzz`
 # make generate               the header, and with nvcc the kernel images
 # make pack                   tests and benchmarks for a GPU machine without Rust
 
@@ -21,7 +22,7 @@ C_SOURCES = $(call find_sources,c|h|cpp|hpp|cu|cuh)
 LUA_SOURCES = $(call find_sources,lua)
 
 .PHONY: library demo simulator test test-rust test-demo test-cpu test-sim test-python test-torch \
-  lint format generate pack clean
+  lint format fuzz generate pack clean
 
 library:
 	cargo build --release --locked
@@ -78,6 +79,8 @@ test-torch:
 lint: $(TOOLS)
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
+	cargo fmt --check --manifest-path fuzz/Cargo.toml
+	cargo clippy --locked --manifest-path fuzz/Cargo.toml -- -D warnings
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
@@ -86,9 +89,15 @@ lint: $(TOOLS)
 
 format: $(TOOLS)
 	cargo fmt
+	cargo fmt --manifest-path fuzz/Cargo.toml
 	$(VENV)/bin/ruff check --select I --fix
 	$(VENV)/bin/ruff format
 	$(VENV)/bin/clang-format -i $(C_SOURCES)
+
+# RUSTC_BOOTSTRAP lets stable Rust use AddressSanitizer.
+fuzz:
+	RUSTC_BOOTSTRAP=1 cargo fuzz run c_abi -- -max_total_time=600 -timeout=10 -max_len=512 \
+	  -len_control=0
 
 generate:
 	INBOUNDS_UPDATE=1 cargo test --test generated
