@@ -46,6 +46,13 @@ def test_sizes(run, n):
     checked_sizes(run, mixture(n))
 
 
+def test_each_class_searches_as_far_as_its_own_radius(run):
+    # In each class, a primary of four points and a fragment 50 away. The last has no primary.
+    xyz = np.pad(np.tile([0, 0, 0, 0, 50], 3)[:, None], ((0, 0), (0, 2)))
+    arguments = arguments_for(xyz, np.repeat([0, 1, 2], 5), [10, 10, 1000], [0.1, 60, 60])
+    assert checked_sizes(run, arguments) == [1, 1, 4, 5]
+
+
 @pytest.mark.parametrize("n", [7000, pytest.param(30_000, marks=at_full_speed)])
 def test_a_shifted_room(run, n):
     xyz, labels, scenes = workloads.shifted_room(n, scenes=2)

@@ -45,6 +45,19 @@ def test_one_pair_decides_whether_two_crowded_blobs_join(run, gap, clusters, pos
     assert len(result["offsets"]) == clusters + 1
 
 
+def test_many_crowded_pairs_are_each_decided_on_their_own(run):
+    rng, parts = np.random.default_rng(0), []
+    for label, size in enumerate([260, 700, 300, 513, 290, 400]):
+        blobs = rng.uniform(0.001, 0.003, (2, size, 3))
+        blobs[:, rng.integers(size)] = 0
+        blobs[0] *= -1
+        blobs[1, :, 0] += 0.03001 if label % 2 else 0.02999
+        parts.append(blobs.reshape(-1, 3) + 0.006)
+    labels = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+    result = assert_matches_reference(run, np.concatenate(parts), labels=labels)
+    assert np.diff(result["offsets"]).tolist() == [520, 700, 700, 600, 513, 513, 580, 400, 400]
+
+
 @pytest.mark.backends("cpu")
 def test_the_cpu_path_agrees_with_scipy(run):
     # Devices are held to the CPU path's bits, so their machines need no SciPy.

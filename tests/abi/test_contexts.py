@@ -1,5 +1,6 @@
 """Devices, contexts and queues, which the simulator has two of and lays open."""
 
+import numpy as np
 import pytest
 
 from harness.backends import Device
@@ -118,6 +119,30 @@ def test_a_host_count_is_refused_while_capturing(simulator, backend, operator):
             assert simulator.queued_operations(backend.stream) == 0
         invocation.assert_nothing_written()
         assert_same(invocation.run(), run_on_cpu(operator, operator.example()))
+
+
+@each_operator
+def test_memory_that_the_capture_allocated_is_checked_against_its_graph(
+    simulator, backend, operator
+):
+    arguments, name = operator.example(), operator.inputs[0]
+    values = np.ascontiguousarray(arguments[name])
+    allocate = simulator.driver.inb_sim_set_captured_allocation
+    backend.callback(allocate, 0, ffi.NULL, 0)
+    with Invocation(backend, operator, arguments) as invocation:
+        tensor = invocation.tensors[name]
+        tensor.data = tensor.storage = pointer(values.ctypes.data)
+        tensor.storage_bytes = values.nbytes
+        allocate(0, tensor.data, values.nbytes)
+        assert_refused(invocation.submit(), "MEMORY_KIND", name)
+        with simulator.capturing(backend.stream):
+            allocate(0, tensor.data, values.nbytes - 1)
+            assert_refused(invocation.submit(), "OUT_OF_BOUNDS", name)
+            allocate(1, tensor.data, values.nbytes)
+            assert_refused(invocation.submit(), "DEVICE_MISMATCH", name)
+            allocate(0, tensor.data, values.nbytes)
+            check(invocation.submit())
+        assert_same(invocation.result(), run_on_cpu(operator, arguments))
 
 
 def test_waits_are_refused_while_capturing(simulator, backend):

@@ -56,3 +56,8 @@ void inb_sim_unmap(void* start);
  * end. Ending returns 0 if a call that a capture forbids has broken it. */
 void inb_sim_begin_capture(void* stream);
 int inb_sim_end_capture(void* stream);
+
+/* Makes every capture's graph hold this one allocation, or none if it has no bytes. Pass host
+ * memory: like a captured allocation, it is unknown to pointer queries, yet kernels can reach it.
+ */
+void inb_sim_set_captured_allocation(int device, void* address, size_t bytes);
