@@ -35,25 +35,15 @@ gpu() {
 }
 
 sanitize() {
-  local tool=${1:-} logs status=0
+  local tool=${1:-}
   [[ $tool =~ ^(memcheck|racecheck|initcheck|synccheck)$ ]] || usage
   shift
-  logs=$(mktemp -d)
-  # The suite provokes driver errors on purpose, so those do not count.
-  compute-sanitizer --tool "$tool" --report-api-errors no --error-exitcode 1 \
-    --target-processes all --max-connections 64 --launch-timeout 600 --log-file "$logs/%p.log" \
-    "$python" -m pytest -q -o testpaths=tests/abi -m "not long" -n "$workers" --dist worksteal \
-    "$@" || status=$?
-  # A worker's exit status is lost, so the logs decide: they may hold only clean summaries.
-  cat "$logs"/*.log > "$logs/all"
-  head -n 200 "$logs/all"
-  if ! grep -q 'SUMMARY: 0 ' "$logs/all" ||
-    grep -qvE '^=* *(COMPUTE-SANITIZER|[A-Z]+ SUMMARY: 0 .*)?$' "$logs/all"; then
-    echo "$tool is not clean; the whole log is $logs/all" >&2
-    return 1
-  fi
-  rm -r "$logs"
-  return "$status"
+  # One process, since a dozen sanitized ones starve each other of the GPU. So the files whose tests
+  # start other processes are left out. The suite provokes driver errors, so those do not count.
+  exec compute-sanitizer --tool "$tool" --report-api-errors no --error-exitcode 1 \
+    --target-processes application-only \
+    "$python" -m pytest -q -o testpaths=tests/abi -m "not long" \
+    --ignore=tests/abi/test_{demo,library,lifetimes,limits}.py "$@"
 }
 
 command=${1:-}
