@@ -15,7 +15,7 @@ LIBRARY = TARGET / "release" / "libinbounds.so"
 HEADER = ROOT / "include" / "inbounds.h"
 NATIVE = Extension(
     "inbounds._native",
-    sources=["bindings/python/native.c"],
+    sources=sorted(str(path.relative_to(ROOT)) for path in ROOT.glob("bindings/python/native/*.c")),
     include_dirs=[str(HEADER.parent)],
     define_macros=[("Py_LIMITED_API", "0x03080000")],
     py_limited_api=True,

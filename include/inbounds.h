@@ -66,13 +66,16 @@ typedef struct inb_tensor {
   uint64_t reserved[3];
 } inb_tensor;
 
-// Options of `inb_nms`.
-typedef struct inb_nms_options {
-  // `sizeof(inb_nms_options)`.
+// How samples between pixels are formed. The values are OpenCV's.
+typedef int32_t inb_interpolation;
+
+// Options of `inb_resize`.
+typedef struct inb_resize_options {
+  // `sizeof(inb_resize_options)`.
   uint32_t size;
-  // A kept box drops a worse one when their IoU is above this. Anything but NaN.
-  float iou_threshold;
-} inb_nms_options;
+  // `INB_NEAREST` or `INB_LINEAR`.
+  inb_interpolation interpolation;
+} inb_resize_options;
 
 // How an operator runs. Passing null is the same as zeroing every field after `size`.
 typedef struct inb_call {
@@ -92,16 +95,13 @@ typedef struct inb_call {
   const struct inb_tensor *warnings;
 } inb_call;
 
-// How samples between pixels are formed. The values are OpenCV's.
-typedef int32_t inb_interpolation;
-
-// Options of `inb_resize`.
-typedef struct inb_resize_options {
-  // `sizeof(inb_resize_options)`.
+// Options of `inb_nms`.
+typedef struct inb_nms_options {
+  // `sizeof(inb_nms_options)`.
   uint32_t size;
-  // `INB_NEAREST` or `INB_LINEAR`.
-  inb_interpolation interpolation;
-} inb_resize_options;
+  // A kept box drops a worse one when their IoU is above this. Anything but NaN.
+  float iou_threshold;
+} inb_nms_options;
 
 // Options of `inb_voxel_coords`.
 typedef struct inb_voxel_coords_options {
@@ -258,32 +258,6 @@ typedef struct inb_aggregate_options {
 extern "C" {
 #endif // __cplusplus
 
-// Exact greedy non-maximum suppression, with the arithmetic of torchvision's GPU kernel.
-//
-//   boxes   f32 [N, 4]               x1, y1, x2, y2
-//   scores  f32 [N]
-//   groups  i32 or i64 [N], or null  boxes of different groups never suppress each other
-//   keep    i32 or i64 [at least N]  out: the kept boxes by falling score, ties by index
-//   count   i64 [1]                  out: how many were kept
-//
-// NaN scores rank first. A box with a NaN coordinate is kept and suppresses nothing. A NaN score
-// or a non-finite coordinate sets `INB_WARN_NOT_FINITE`.
-inb_status inb_nms(const struct inb_tensor *boxes,
-                   const struct inb_tensor *scores,
-                   const struct inb_tensor *groups,
-                   const struct inb_nms_options *options,
-                   const struct inb_tensor *keep,
-                   const struct inb_tensor *count,
-                   const struct inb_call *call);
-
-// The length that `keep` needs, and the workspace size, for `inb_nms`.
-inb_status inb_nms_query(const struct inb_tensor *boxes,
-                         const struct inb_tensor *scores,
-                         const struct inb_tensor *groups,
-                         const struct inb_nms_options *options,
-                         int64_t *out_capacity,
-                         size_t *out_workspace_bytes);
-
 // Describes `data` as a packed, row-major tensor. `shape` holds `rank` lengths.
 inb_status inb_tensor_packed(void *data,
                              inb_dtype dtype,
@@ -350,6 +324,32 @@ inb_status inb_stream_destroy(void *stream);
 
 // Waits for the work queued on a stream of `device`. Null is its default stream.
 inb_status inb_stream_wait(int32_t device, void *stream);
+
+// Exact greedy non-maximum suppression, with the arithmetic of torchvision's GPU kernel.
+//
+//   boxes   f32 [N, 4]               x1, y1, x2, y2
+//   scores  f32 [N]
+//   groups  i32 or i64 [N], or null  boxes of different groups never suppress each other
+//   keep    i32 or i64 [at least N]  out: the kept boxes by falling score, ties by index
+//   count   i64 [1]                  out: how many were kept
+//
+// NaN scores rank first. A box with a NaN coordinate is kept and suppresses nothing. A NaN score
+// or a non-finite coordinate sets `INB_WARN_NOT_FINITE`.
+inb_status inb_nms(const struct inb_tensor *boxes,
+                   const struct inb_tensor *scores,
+                   const struct inb_tensor *groups,
+                   const struct inb_nms_options *options,
+                   const struct inb_tensor *keep,
+                   const struct inb_tensor *count,
+                   const struct inb_call *call);
+
+// The length that `keep` needs, and the workspace size, for `inb_nms`.
+inb_status inb_nms_query(const struct inb_tensor *boxes,
+                         const struct inb_tensor *scores,
+                         const struct inb_tensor *groups,
+                         const struct inb_nms_options *options,
+                         int64_t *out_capacity,
+                         size_t *out_workspace_bytes);
 
 // The cell of each point, floor((p - least) / size) in f32, as in mmcv. Needs no workspace.
 //

@@ -21,6 +21,7 @@
 #define DEVICE __device__ __forceinline__
 
 using u8 = unsigned char;
+using u16 = unsigned short;
 using u32 = unsigned;
 using u64 = unsigned long long;
 using i32 = int;

@@ -1,7 +1,7 @@
 // The two ways in which kernels reach memory. Only the simulator compiles their asserts.
 #pragma once
 
-#include "common/prelude.cuh"
+#include "common/half.cuh"
 
 // Packed, aligned scratch. Laid out as `Array` in src/cuda/scratch.rs.
 template <typename T>
@@ -43,6 +43,9 @@ DEVICE void store_element(u8* address, T value) {
   for (u32 i = 0; i < sizeof(T); ++i) address[i] = static_cast<u8>(bits >> (8 * i));
 }
 
+// The values of `inb_dtype` that kernels tell apart.
+enum Dtype : u16 { kF16 = 7, kBf16 = 8, kF32 = 9, kF64 = 10 };
+
 // A caller's tensor. Laid out as `View` in src/tensor/view.rs.
 template <int kRank>
 struct View {
@@ -50,7 +53,8 @@ struct View {
   i64 shape[kRank];
   i64 strides[kRank];  // In bytes.
   u32 item_size;       // Zero for an optional tensor that was left out.
-  u32 on_host;
+  Dtype dtype;
+  u16 on_host;
 
   DEVICE bool present() const { return item_size != 0; }
 
@@ -77,6 +81,27 @@ struct View {
   DEVICE void set(T value, Index... index) const {
     static_assert(kAlignment == kAligned || sizeof(T) <= sizeof(u64));
     store_element<T, kAlignment>(address(index...), value);
+  }
+
+  // An element of any real type, widened or rounded to f32.
+  template <typename... Index>
+  DEVICE float get_f32(Index... index) const {
+    if (dtype == kF32) return get<float>(index...);
+    if (dtype == kF64) return static_cast<float>(get<double>(index...));
+    const u16 bits = get<u16>(index...);
+    return dtype == kF16 ? widen(f16{bits}) : widen(bf16{bits});
+  }
+
+  template <typename... Index>
+  DEVICE double get_f64(Index... index) const {
+    return dtype == kF64 ? get<double>(index...) : get_f32(index...);
+  }
+
+  template <typename... Index>
+  DEVICE void set_f32(float value, Index... index) const {
+    if (dtype == kF32) return set(value, index...);
+    if (dtype == kF64) return set(double{value}, index...);
+    set(dtype == kF16 ? narrow<f16>(value).bits : narrow<bf16>(value).bits, index...);
   }
 
   // Element of an i32 or i64 tensor, or 0 if it was left out.

@@ -41,6 +41,7 @@ class Aggregator {
                              {clusters_, 3},
                              {sizeof(float4), sizeof(float)},
                              sizeof(float),
+                             kF32,
                              false};
     SegmentReducer<1, kAnyAlignment>(s_.clusters, p_.cloud.xyz, centres, kMean)
         .run(grid, clusters_);

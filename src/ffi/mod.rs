@@ -6,15 +6,15 @@
 #![allow(non_camel_case_types, clippy::missing_safety_doc)]
 
 mod barrier;
-mod boxes;
 mod call;
 mod descriptor;
 mod image;
 mod library;
 mod memory;
+mod nms;
 mod points;
 
-pub use {boxes::*, call::*, descriptor::*, image::*, library::*, memory::*, points::*};
+pub use {call::*, descriptor::*, image::*, library::*, memory::*, nms::*, points::*};
 
 use crate::error::Result;
 

@@ -44,6 +44,7 @@ pub enum Dtype {
 /// What indices, labels and coordinates may be.
 pub const INTEGERS: &[Dtype] = &[Dtype::I32, Dtype::I64];
 pub const FLOAT32: &[Dtype] = &[Dtype::F32];
+pub const REALS: &[Dtype] = &[Dtype::F32, Dtype::F64, Dtype::F16, Dtype::Bf16];
 
 impl Dtype {
     pub fn from_code(code: inb_dtype) -> Option<Self> {

@@ -1,6 +1,7 @@
 //! The one strided view. The CPU path reads and writes through it; kernels receive it as it is.
 
-use super::{Dtype, Memory, Tensor};
+use super::{Dtype, INB_BF16, INB_F16, INB_F32, Memory, Tensor};
+use half::{bf16, f16};
 
 /// A plain number, for which every bit pattern is a value.
 pub trait Element: Copy + Default + sealed::Plain {}
@@ -12,6 +13,9 @@ mod sealed {
     impl Plain for i32 {}
     impl Plain for i64 {}
     impl Plain for f32 {}
+    impl Plain for f64 {}
+    impl Plain for half::f16 {}
+    impl Plain for half::bf16 {}
 }
 
 /// Laid out as `View` in `kernels/common/view.cuh`. Nothing is assumed about alignment.
@@ -24,7 +28,8 @@ pub struct View<const R: usize> {
     strides: [i64; R],
     /// Zero for an optional tensor that was left out.
     item_size: u32,
-    on_host: u32,
+    dtype: u16,
+    on_host: u16,
 }
 
 impl Tensor {
@@ -44,6 +49,7 @@ impl Tensor {
             shape: axes.map(|axis| axis.map_or(1, |a| self.shape()[a])),
             strides: axes.map(|axis| axis.map_or(0, |a| self.strides[a])),
             item_size: self.dtype.size() as u32,
+            dtype: self.dtype as u16,
             on_host: (self.memory == Memory::Host).into(),
         }
     }
@@ -53,7 +59,14 @@ impl View<1> {
     /// Packed memory that only kernels touch.
     pub fn on_device(data: usize, length: usize, dtype: Dtype) -> Self {
         let (shape, strides) = ([length as i64], [dtype.size() as i64]);
-        Self { data, shape, strides, item_size: dtype.size() as u32, on_host: 0 }
+        Self {
+            data,
+            shape,
+            strides,
+            item_size: dtype.size() as u32,
+            dtype: dtype as u16,
+            on_host: 0,
+        }
     }
 
     /// Element `i` of an optional integer tensor, or 0 if it was left out.
@@ -64,7 +77,7 @@ impl View<1> {
 
 impl<const R: usize> View<R> {
     pub fn absent() -> Self {
-        Self { data: 0, shape: [0; R], strides: [0; R], item_size: 0, on_host: 0 }
+        Self { data: 0, shape: [0; R], strides: [0; R], item_size: 0, dtype: 0, on_host: 0 }
     }
 
     pub fn optional(tensor: Option<&Tensor>) -> Self {
@@ -121,6 +134,33 @@ impl<const R: usize> View<R> {
     pub fn set<T: Element>(&self, index: [usize; R], value: T) {
         // SAFETY: as in `get`. No Rust reference to the caller's memory exists.
         unsafe { self.pointer::<T>(index).write_unaligned(value) }
+    }
+
+    /// An element of any real type, widened or rounded to f32.
+    #[inline]
+    pub fn get_f32(&self, index: [usize; R]) -> f32 {
+        match self.dtype.into() {
+            INB_F32 => self.get(index),
+            INB_F16 => self.get::<f16>(index).to_f32(),
+            INB_BF16 => self.get::<bf16>(index).to_f32(),
+            _ => self.get::<f64>(index) as f32,
+        }
+    }
+
+    #[inline]
+    pub fn get_f64(&self, index: [usize; R]) -> f64 {
+        if self.item_size == 8 { self.get(index) } else { self.get_f32(index).into() }
+    }
+
+    /// Stores to any real type, rounding to nearest even.
+    #[inline]
+    pub fn set_f32(&self, index: [usize; R], value: f32) {
+        match self.dtype.into() {
+            INB_F32 => self.set(index, value),
+            INB_F16 => self.set(index, f16::from_f32(value)),
+            INB_BF16 => self.set(index, bf16::from_f32(value)),
+            _ => self.set(index, f64::from(value)),
+        }
     }
 
     #[inline]

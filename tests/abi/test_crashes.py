@@ -7,7 +7,9 @@ import workloads
 from harness.backends import per_backend
 from harness.invocation import Invocation, assert_same, run_on_cpu
 from harness.library import check, lib
-from harness.operators import AGGREGATE, NMS, RESIZE, SCATTER
+from harness.operators.image import RESIZE
+from harness.operators.nms import NMS
+from harness.operators.points import AGGREGATE, SCATTER
 from harness.threads import race
 from references.nms import nms
 

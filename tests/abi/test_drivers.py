@@ -11,7 +11,8 @@ from harness.backends import Device, Host
 from harness.entries import ENTRIES
 from harness.invocation import Invocation, assert_same, run, run_on_cpu
 from harness.library import LIBRARY, assert_refused, check, ffi, lib, report
-from harness.operators import NMS, OPERATORS
+from harness.operators import OPERATORS
+from harness.operators.nms import NMS
 from harness.process import in_forked_child, in_fresh_process
 from harness.simulator import Simulator
 

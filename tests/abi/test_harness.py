@@ -5,7 +5,7 @@ import pytest
 
 from harness.invocation import Invocation, assert_same
 from harness.layouts import sliced
-from harness.operators import NMS
+from harness.operators.nms import NMS
 
 
 @pytest.mark.parametrize(

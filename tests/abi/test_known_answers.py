@@ -6,7 +6,8 @@ import workloads
 
 from harness.invocation import assert_same
 from harness.library import lib
-from harness.operators import CLUSTER, NMS, SCATTER, VOXEL_COORDS
+from harness.operators.nms import NMS
+from harness.operators.points import CLUSTER, SCATTER, VOXEL_COORDS
 from references.voxels import scatter
 
 KITTI_RANGE = (0, -40, -3, 70.4, 40, 1)

@@ -13,7 +13,8 @@ import pytest
 from harness.backends import Host, open_backend
 from harness.invocation import Invocation, assert_same, run_on_cpu
 from harness.library import assert_refused, descriptor, ffi, lib
-from harness.operators import COUNTING_OPERATORS, OPERATORS, RESIZE, name_of
+from harness.operators import COUNTING_OPERATORS, OPERATORS, name_of
+from harness.operators.image import RESIZE
 from harness.process import in_fresh_process
 
 SPARE_BYTES = 32 << 20

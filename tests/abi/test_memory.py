@@ -5,7 +5,7 @@ import numpy as np
 from harness.backends import on_devices
 from harness.invocation import assert_same
 from harness.library import assert_refused, check, ffi, lib, pointer
-from harness.operators import NMS
+from harness.operators.nms import NMS
 
 pytestmark = on_devices
 

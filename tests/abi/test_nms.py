@@ -5,7 +5,8 @@ import workloads
 from harness.backends import at_full_speed
 from harness.invocation import assert_same
 from harness.library import lib
-from harness.operators import NMS, name_of
+from harness.operators import name_of
+from harness.operators.nms import NMS
 from references import nms as reference
 
 # Above the 6144 boxes at which the kernels turn from all pairs to a spatial hash.

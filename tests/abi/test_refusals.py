@@ -8,17 +8,10 @@ import pytest
 from harness.backends import Host, on_devices
 from harness.invocation import Invocation, assert_same, run_on_cpu
 from harness.library import address_of, assert_refused, ffi, last_error, lib, pointer
-from harness.operators import (
-    AGGREGATE,
-    CLUSTER,
-    COUNTING_OPERATORS,
-    NMS,
-    OPERATORS,
-    RESIZE,
-    SCATTER,
-    VOXEL_COORDS,
-    name_of,
-)
+from harness.operators import COUNTING_OPERATORS, OPERATORS, QUERIED_OPERATORS, name_of
+from harness.operators.image import RESIZE
+from harness.operators.nms import NMS
+from harness.operators.points import AGGREGATE, CLUSTER, SCATTER, VOXEL_COORDS
 
 each_operator = pytest.mark.parametrize("operator", OPERATORS, ids=name_of)
 
@@ -293,7 +286,7 @@ def test_a_device_count_described_as_a_host_one(invocation):
 
 
 @on_devices
-@pytest.mark.parametrize("operator", COUNTING_OPERATORS, ids=name_of)
+@pytest.mark.parametrize("operator", QUERIED_OPERATORS, ids=name_of)
 def test_a_wrong_workspace(invocation, operator):
     on_host = np.empty(invocation.call.workspace_bytes, np.uint8)
     invocation.call.workspace = pointer(on_host.ctypes.data)
@@ -311,7 +304,7 @@ def test_a_wrong_workspace(invocation, operator):
     assert_unharmed(invocation)
 
 
-@pytest.mark.parametrize("operator", COUNTING_OPERATORS, ids=name_of)
+@pytest.mark.parametrize("operator", QUERIED_OPERATORS, ids=name_of)
 def test_a_query_refuses_what_its_call_would(invocation, operator):
     name = operator.inputs[0]
     invocation.tensors[name].shape[0] = lib.INB_MAX_LENGTH + 1

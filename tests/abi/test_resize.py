@@ -7,7 +7,8 @@ from harness import layouts
 from harness.backends import at_full_speed
 from harness.invocation import Invocation, assert_same, run_on_cpu
 from harness.library import address_of, check, descriptor, lib, pointer, sized
-from harness.operators import RESIZE, name_of
+from harness.operators import name_of
+from harness.operators.image import RESIZE
 from references.resize import resize
 
 INTERPOLATIONS = {"nearest": lib.INB_NEAREST, "linear": lib.INB_LINEAR}

@@ -5,10 +5,10 @@ same device, on its current stream. Every misuse raises `Error`.
 """
 
 from . import _native
-from ._boxes import nms
 from ._error import Error, Status
 from ._image import resize
 from ._library import preload, report, trim
+from ._nms import nms
 from ._points import aggregate, cluster, scatter, voxel_coords
 
 __version__ = _native.version()

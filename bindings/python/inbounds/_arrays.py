@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 import sys
-from typing import Any, Protocol, Tuple, TypeVar, cast
+from typing import Any, Callable, Protocol, Tuple, TypeVar, cast
 
 from ._error import Error, Status
 from ._native import MAX_LENGTH
@@ -32,6 +32,7 @@ class Adapter(Protocol):
 
     int32: Any
     int64: Any
+    float32: Any
 
     def describe(self, name: str, array: object) -> Descriptor:
         """Describes an input, or an output from `empty`."""
@@ -53,6 +54,15 @@ class Adapter(Protocol):
 
     def refuse_gradient(self, name: str, array: Array) -> None:
         """Raises if the caller would expect a gradient to flow back to `array`."""
+
+    def with_gradient(
+        self,
+        source: Array,
+        forward: Callable[[], Array],
+        backward: Callable[..., Array],
+        *saved: Array,
+    ) -> Array:
+        """Returns `forward()`. The gradient of `source` is `backward(the result's, *saved)`."""
 
 
 _ADAPTERS: dict[type, Adapter] = {}

@@ -12,6 +12,7 @@ from ._error import Error, Status
 
 int32 = np.int32
 int64 = np.int64
+float32 = np.float32
 
 # A byte-swapped dtype equals none of these.
 _DTYPES: dict[object, int] = {
@@ -84,6 +85,10 @@ def stream(like: Any) -> int:
 
 def refuse_gradient(name: str, array: Any) -> None:
     """NumPy has no gradients."""
+
+
+def with_gradient(source: Any, forward: Any, backward: Any, *saved: Any) -> Any:
+    return forward()
 
 
 def _check_type(name: str, array: Any) -> None:

@@ -15,6 +15,7 @@ from ._numpy import float32_table
 
 int32 = torch.int32
 int64 = torch.int64
+float32 = torch.float32
 
 _DTYPES = {
     torch.uint8: _native.U8,
@@ -119,3 +120,23 @@ def refuse_gradient(name: str, tensor: Any) -> None:
             f"{name} requires grad, but this version has no gradient for this operator; "
             "detach it, or use torch.no_grad()"
         )
+
+
+class _WithGradient(torch.autograd.Function):  # type: ignore[misc]
+    @staticmethod
+    def forward(context: Any, source: Any, forward: Any, backward: Any, *saved: Any) -> Any:
+        context.gradient_of_source = backward
+        context.save_for_backward(*saved)
+        return forward()
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable  # type: ignore[untyped-decorator]
+    def backward(context: Any, gradient: Any) -> Any:
+        saved = context.saved_tensors
+        return context.gradient_of_source(gradient, *saved), None, None, *(None for _ in saved)
+
+
+def with_gradient(source: Any, forward: Any, backward: Any, *saved: Any) -> Any:
+    if source.requires_grad and torch.is_grad_enabled():
+        return _WithGradient.apply(source, forward, backward, *saved)
+    return forward()

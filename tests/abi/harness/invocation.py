@@ -42,7 +42,7 @@ class Invocation(contextlib.ExitStack):
                 self.place(name, arguments[name], INPUT_POISON, with_values=True)
         self.describe()
 
-        capacities, workspace_bytes = self.query() if operator.counts else ([], 0)
+        capacities, workspace_bytes = self.query() if operator.has_query else ([], 0)
         for output in operator.outputs:
             if output.name not in omit:
                 dtype = arguments[output.dtype_of].dtype if output.dtype_of else index
@@ -127,9 +127,10 @@ class Invocation(contextlib.ExitStack):
 def bits(values):
     """Floats as integers, with every NaN alike."""
     values = np.asarray(values)
-    if values.dtype != np.float32:
+    if values.dtype.kind in "iub":
         return values
-    return np.where(np.isnan(values), np.float32(np.nan), values).view(np.int32)
+    nan = np.array(np.nan, values.dtype)
+    return np.where(np.isnan(values), nan, values).view(f"i{values.itemsize}")
 
 
 def assert_same(actual, expected):

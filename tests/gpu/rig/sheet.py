@@ -105,7 +105,7 @@ class Sheet(contextlib.ExitStack):
         return call
 
     def scratch_bytes(self):
-        return sum(each.query()[1] for each in self.invocations if each.operator.counts)
+        return sum(each.query()[1] for each in self.invocations if each.operator.has_query)
 
     def repeat(self, run_rounds, rounds):
         """Returns the number of calls made."""

@@ -1,4 +1,4 @@
-//! Exports for 2-D detection.
+//! Exports for greedy NMS.
 
 use super::barrier::guard;
 use super::call::{inb_call, read_call, read_sized};

@@ -1,0 +1,53 @@
+// From Python objects to the arguments of the C ABI.
+
+#include "native.h"
+
+static int read_axes(PyObject* tuple, int rank, int64_t* out) {
+  // The library refuses a higher rank, and names the argument.
+  for (int axis = 0; axis < rank && axis < INB_MAX_RANK; axis++) {
+    PyObject* item = PyTuple_GetItem(tuple, axis);
+    if (!item) return 0;
+    out[axis] = PyLong_AsLongLong(item);
+    if (out[axis] == -1 && PyErr_Occurred()) return 0;
+  }
+  return 1;
+}
+
+int to_operand(PyObject* descriptor, void* out) {
+  Operand* operand = out;
+  memset(operand, 0, sizeof *operand);
+  if (descriptor == Py_None) return 1;
+
+  inb_tensor* tensor = &operand->tensor;
+  unsigned long long data, storage, storage_bytes;
+  PyObject *shape, *strides, *owner;
+  if (!PyArg_ParseTuple(descriptor, "KiiO!O!KKO", &data, &tensor->dtype, &tensor->memory,
+                        &PyTuple_Type, &shape, &PyTuple_Type, &strides, &storage, &storage_bytes,
+                        &owner)) {
+    return 0;
+  }
+  tensor->data = (void*)(uintptr_t)data;
+  // A freed PyTorch storage is null, which the library would take to mean that bounds are unknown.
+  tensor->storage = storage ? (void*)(uintptr_t)storage : tensor->data;
+  tensor->storage_bytes = storage ? storage_bytes : 0;
+  tensor->rank = (int32_t)PyTuple_Size(shape);
+  operand->pointer = tensor;
+  return read_axes(shape, tensor->rank, tensor->shape) &&
+         read_axes(strides, tensor->rank, tensor->strides);
+}
+
+int to_call(PyObject* stream, void* out) {
+  *(inb_call*)out = (inb_call){.size = sizeof(inb_call), .stream = PyLong_AsVoidPtr(stream)};
+  return !PyErr_Occurred();
+}
+
+inb_tensor host_counts(int64_t* counts, int64_t length) {
+  return (inb_tensor){.data = counts,
+                      .dtype = INB_I64,
+                      .memory = INB_HOST,
+                      .rank = 1,
+                      .shape = {length},
+                      .strides = {1},
+                      .storage = counts,
+                      .storage_bytes = length * sizeof *counts};
+}

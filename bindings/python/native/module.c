@@ -1,0 +1,87 @@
+// The module, its errors, and the calls that are not operators.
+
+#include "native.h"
+
+static PyObject* error_type;
+
+static PyObject* raise_error(inb_status status, const char* message) {
+  PyObject* error = PyObject_CallFunction(error_type, "si", message, status);
+  if (error) {
+    PyErr_SetObject(error_type, error);
+    Py_DECREF(error);
+  }
+  return NULL;
+}
+
+PyObject* raise_last_error(inb_status status) { return raise_error(status, inb_last_error()); }
+
+static PyObject* version(PyObject* Py_UNUSED(module), PyObject* Py_UNUSED(args)) {
+  return PyUnicode_FromString(inb_version());
+}
+
+static PyObject* report(PyObject* Py_UNUSED(module), PyObject* Py_UNUSED(args)) {
+  size_t bytes = 0;
+  CALL_OR_RAISE(inb_report(NULL, 0, &bytes));
+  char* buffer = PyMem_Malloc(bytes);
+  if (!buffer) return PyErr_NoMemory();
+  inb_status status = inb_report(buffer, bytes, NULL);
+  PyObject* text = status == INB_OK ? PyUnicode_FromString(buffer) : raise_last_error(status);
+  PyMem_Free(buffer);
+  return text;
+}
+
+static PyObject* preload(PyObject* Py_UNUSED(module), PyObject* args) {
+  int device;
+  if (!PyArg_ParseTuple(args, "i", &device)) return NULL;
+  CALL_OR_RAISE(inb_preload(device));
+  Py_RETURN_NONE;
+}
+
+static PyObject* trim(PyObject* Py_UNUSED(module), PyObject* Py_UNUSED(args)) {
+  CALL_OR_RAISE(inb_trim());
+  Py_RETURN_NONE;
+}
+
+static PyMethodDef methods[] = {
+    {"version", version, METH_NOARGS, NULL},
+    {"report", report, METH_NOARGS, NULL},
+    {"preload", preload, METH_VARARGS, NULL},
+    {"trim", trim, METH_NOARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};
+
+extern PyMethodDef nms_methods[], points_methods[], image_methods[];
+static PyMethodDef* const operators[] = {nms_methods, points_methods, image_methods};
+
+#define CONSTANT(name) {#name, INB_##name}
+static const struct {
+  const char* name;
+  long value;
+} constants[] = {
+    CONSTANT(HOST), CONSTANT(DEVICE),  CONSTANT(MAX_LENGTH), CONSTANT(U8),  CONSTANT(I8),
+    CONSTANT(U16),  CONSTANT(I16),     CONSTANT(I32),        CONSTANT(I64), CONSTANT(F16),
+    CONSTANT(BF16), CONSTANT(F32),     CONSTANT(F64),        CONSTANT(SUM), CONSTANT(MEAN),
+    CONSTANT(MAX),  CONSTANT(NEAREST), CONSTANT(LINEAR),
+};
+
+static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "inbounds._native",
+                                        .m_size = -1, .m_methods = methods};
+
+PyMODINIT_FUNC PyInit__native(void) {
+  PyObject* errors = PyImport_ImportModule("inbounds._error");
+  if (!errors) return NULL;
+  error_type = PyObject_GetAttrString(errors, "Error");
+  Py_DECREF(errors);
+  if (!error_type) return NULL;
+
+  PyObject* module = PyModule_Create(&definition);
+  for (size_t i = 0; module && i < sizeof operators / sizeof *operators; i++) {
+    if (PyModule_AddFunctions(module, operators[i]) < 0) Py_CLEAR(module);
+  }
+  for (size_t i = 0; module && i < sizeof constants / sizeof *constants; i++) {
+    if (PyModule_AddIntConstant(module, constants[i].name, constants[i].value) < 0) {
+      Py_CLEAR(module);
+    }
+  }
+  return module;
+}

@@ -1,0 +1,64 @@
+"""What the harness must know of an operator."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from .invocation import assert_same
+
+# A warp, a block, two blocks, and the most keys that are sorted by counting.
+GRID_EDGES = (32, 1024, 2048, 8192)
+# Above every switch between algorithms, and enough for a block on each multiprocessor.
+LARGE = 20_000
+
+
+@dataclass(frozen=True)
+class Output:
+    name: str
+    # From the arguments and the queried capacities.
+    shape: Callable
+    # The input whose dtype it has, or None for an index.
+    dtype_of: str | None = None
+    # From the counts, or None if every row is written.
+    rows: Callable | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Operator:
+    """Arguments are in the order of the C signature: inputs, options, outputs, count."""
+
+    name: str
+    inputs: tuple[str, ...]
+    outputs: tuple[Output, ...]
+    # Small, valid arguments that include every optional input.
+    example: Callable
+    # Random valid arguments, from a size and a NumPy generator.
+    generate: Callable
+    # Plants NaN, infinities, and huge or out-of-range values in arguments, given a generator.
+    spoil: Callable
+    # The documented outputs and warnings for arguments, computed without the library.
+    reference: Callable
+    # The sizes at which a tile ends, or either path turns to another algorithm.
+    edges: tuple[int, ...]
+    # Each tensor and axis of the example that INB_MAX_LENGTH limits.
+    limited: tuple[tuple[str, int], ...]
+    # Holds a result to the reference's.
+    compare: Callable = assert_same
+    optional: tuple[str, ...] = ()
+    # The length of `count`, which is also the number of capacities that the query reports.
+    counts: int = 0
+    # Whether it has a query although it has no count.
+    takes_workspace: bool = False
+    # Makers of large arguments, by name, that between them take a GPU down every route.
+    routes: dict[str, Callable] = field(default_factory=dict)
+
+    @property
+    def has_query(self):
+        return self.takes_workspace or self.counts > 0
+
+
+def of_capacity(which):
+    return lambda _, capacities: [capacities[which]]
+
+
+def first_count(counts):
+    return counts[0]

@@ -1,0 +1,21 @@
+"""Every `Operator` that a module of this package describes."""
+
+import importlib
+import pkgutil
+
+from ..description import Operator
+
+OPERATORS = tuple(
+    value
+    for module in pkgutil.iter_modules(__path__)
+    for value in vars(importlib.import_module(f".{module.name}", __name__)).values()
+    if isinstance(value, Operator)
+)
+BY_NAME = {operator.name: operator for operator in OPERATORS}
+COUNTING_OPERATORS = tuple(operator for operator in OPERATORS if operator.counts)
+QUERIED_OPERATORS = tuple(operator for operator in OPERATORS if operator.has_query)
+
+
+def name_of(parameter):
+    """The test id of an operator or a function."""
+    return getattr(parameter, "name", getattr(parameter, "__name__", None))
