@@ -69,12 +69,12 @@ test-sim: library simulator
 
 test-python: $(TOOLS)
 	$(VENV)/bin/python -m pip install --quiet .
-	$(PYTEST) tests/python/test_numpy.py
+	$(PYTEST) tests/python/test_numpy*.py
 
 test-torch:
 	$(if $(TORCH_PYTHON),,$(error set TORCH_PYTHON to a Python that has torch and torchvision))
 	$(TORCH_PYTHON) -m pip install --quiet . pytest scipy
-	$(TORCH_PYTHON) -m pytest -q tests/python/test_torch.py
+	$(TORCH_PYTHON) -m pytest -q tests/python/test_torch*.py
 
 lint: $(TOOLS)
 	cargo fmt --check
