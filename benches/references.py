@@ -1,5 +1,6 @@
-"""Answers from NumPy and SciPy, which share nothing with the library. For finite inputs."""
+"""Answers from NumPy, SciPy and OpenCV, which share nothing with the library. For finite inputs."""
 
+import cv2
 import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
@@ -22,6 +23,26 @@ def nms(boxes, scores, threshold, groups=None):
     for first, second in sorted(zip(better[rivals].tolist(), worse[rivals].tolist())):
         if kept[first]:
             kept[second] = False
+    return order[kept]
+
+
+def nms_rotated(boxes, scores, threshold):
+    """Likewise for rotated boxes, with OpenCV's intersection."""
+    assert threshold >= 0.5
+    order = np.argsort(-scores, kind="stable")
+    centres, sides, angles = np.hsplit(boxes[order].astype(np.float64), [2, 4])
+    tree, areas, kept = cKDTree(centres), sides.prod(axis=1), np.ones(len(order), bool)
+    for first in range(len(order)):
+        if not kept[first]:
+            continue
+        own = ((0, 0), sides[first], np.degrees(angles[first, 0]))
+        for second in tree.query_ball_point(centres[first], np.hypot(*sides[first]) / 2):
+            smaller, larger = sorted(areas[[first, second]])
+            if second > first and kept[second] and smaller > threshold * larger:
+                other = (centres[second] - centres[first], sides[second], np.degrees(angles[second, 0]))
+                corners = cv2.rotatedRectangleIntersection(own, other)[1]
+                shared = 0 if corners is None else cv2.contourArea(cv2.convexHull(corners))
+                kept[second] = shared <= threshold * (smaller + larger - shared)
     return order[kept]
 
 

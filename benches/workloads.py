@@ -40,6 +40,13 @@ def detections(n: int, classes: int = 1, seed: int = 0) -> tuple[Array, Array, A
     return boxes, scores, rng.integers(0, classes, objects)[owner]
 
 
+def turned(boxes: Array, seed: int = 0) -> Array:
+    """Upright boxes as rotated ones (cx, cy, w, h, radians), at angles near 0.5."""
+    angles = np.random.default_rng(seed).normal(0.5, 0.1, (len(boxes), 1))
+    low, high = boxes[:, :2], boxes[:, 2:]
+    return np.concatenate([(low + high) / 2, high - low, angles], axis=1).astype(np.float32)
+
+
 def scattered(n: int, seed: int = 0) -> tuple[Array, Array]:
     """Cells on a slide or cars in an aerial mosaic: small boxes, most survive. Use with IoU 0.5."""
     rng = np.random.default_rng(seed)

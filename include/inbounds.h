@@ -95,12 +95,28 @@ typedef struct inb_call {
   const struct inb_tensor *warnings;
 } inb_call;
 
-// Options of `inb_nms`.
+// What the fields of a box in NMS are.
+typedef int32_t inb_nms_format;
+
+// The order in which NMS lists the kept boxes.
+typedef int32_t inb_nms_order;
+
+// Options of `inb_nms` and `inb_nms_batch`. Zero is the default of each field after the second.
 typedef struct inb_nms_options {
   // `sizeof(inb_nms_options)`.
   uint32_t size;
   // A kept box drops a worse one when their IoU is above this. Anything but NaN.
   float iou_threshold;
+  // `INB_NMS_CORNERS` or another format.
+  inb_nms_format format;
+  // `INB_NMS_BY_SCORE` or `INB_NMS_BY_INDEX`.
+  inb_nms_order order;
+  // The most boxes to keep in an image, or 0 for all.
+  int32_t limit;
+  // 1 to apply `score_threshold`, or 0.
+  int32_t has_score_threshold;
+  // Only boxes with a score above this take part. Rounded to f32 unless the scores are f64.
+  double score_threshold;
 } inb_nms_options;
 
 // Options of `inb_voxel_coords`.
@@ -215,6 +231,25 @@ typedef struct inb_aggregate_options {
 // Bilinear, with pixel centres at half-integers.
 #define INB_LINEAR 1
 
+// x1, y1, x2, y2.
+#define INB_NMS_CORNERS 0
+
+// The same, as the first and last pixel, so that a side is x2 - x1 + 1.
+#define INB_NMS_PIXELS 1
+
+// Centre x, centre y, width, height, and an angle in radians from the x axis towards the y axis,
+// which is clockwise in an image.
+#define INB_NMS_ROTATED 2
+
+// The same, with the angle's sign reversed.
+#define INB_NMS_ROTATED_COUNTER_CLOCKWISE 3
+
+// Falling score, ties by index.
+#define INB_NMS_BY_SCORE 0
+
+// Ascending index. A limit still keeps the best.
+#define INB_NMS_BY_INDEX 1
+
 // Their sum, in a fixed order.
 #define INB_SUM 0
 
@@ -325,16 +360,19 @@ inb_status inb_stream_destroy(void *stream);
 // Waits for the work queued on a stream of `device`. Null is its default stream.
 inb_status inb_stream_wait(int32_t device, void *stream);
 
-// Exact greedy non-maximum suppression, with the arithmetic of torchvision's GPU kernel.
+// Exact greedy non-maximum suppression of upright or rotated boxes. Upright ones have the
+// arithmetic of torchvision's GPU kernel.
 //
-//   boxes   f32 [N, 4]               x1, y1, x2, y2
-//   scores  f32 [N]
+//   boxes   real [N, 4], or [N, 5] if rotated
+//   scores  real [N]
 //   groups  i32 or i64 [N], or null  boxes of different groups never suppress each other
-//   keep    i32 or i64 [at least N]  out: the kept boxes by falling score, ties by index
+//   keep    i32 or i64 [at least N, or the limit if that is less]  out: the kept boxes
 //   count   i64 [1]                  out: how many were kept
 //
-// NaN scores rank first. A box with a NaN coordinate is kept and suppresses nothing. A NaN score
-// or a non-finite coordinate sets `INB_WARN_NOT_FINITE`.
+// A real tensor is f32, f64, f16 or bf16. Half types are widened to f32, and rotated boxes are
+// always computed in f32. NaN scores rank first. An upright box with a NaN coordinate is kept and
+// suppresses nothing. A NaN score, or a non-finite field in a box that takes part, sets
+// `INB_WARN_NOT_FINITE`.
 inb_status inb_nms(const struct inb_tensor *boxes,
                    const struct inb_tensor *scores,
                    const struct inb_tensor *groups,
@@ -350,6 +388,33 @@ inb_status inb_nms_query(const struct inb_tensor *boxes,
                          const struct inb_nms_options *options,
                          int64_t *out_capacity,
                          size_t *out_workspace_bytes);
+
+// `inb_nms` on each of B images, with every output beside the data, so that it never waits.
+//
+//   boxes    real [B, N, 4], or [B, N, 5] if rotated; B * N is at most `INB_MAX_LENGTH`
+//   scores   real [B, N]
+//   groups   i32 or i64 [B, N], or null
+//   lengths  i32 or i64 [B], or null  only this many boxes of each image are read
+//   keep     i32 or i64 [B, at least N, or the limit if that is less]  out: the kept boxes, then -1
+//   counts   i32 or i64 [B]           out: how many were kept
+//
+// A length outside 0 to N is clamped, and sets `INB_WARN_OUT_OF_RANGE`.
+inb_status inb_nms_batch(const struct inb_tensor *boxes,
+                         const struct inb_tensor *scores,
+                         const struct inb_tensor *groups,
+                         const struct inb_tensor *lengths,
+                         const struct inb_nms_options *options,
+                         const struct inb_tensor *keep,
+                         const struct inb_tensor *counts,
+                         const struct inb_call *call);
+
+// The workspace size for `inb_nms_batch`.
+inb_status inb_nms_batch_query(const struct inb_tensor *boxes,
+                               const struct inb_tensor *scores,
+                               const struct inb_tensor *groups,
+                               const struct inb_tensor *lengths,
+                               const struct inb_nms_options *options,
+                               size_t *out_workspace_bytes);
 
 // The cell of each point, floor((p - least) / size) in f32, as in mmcv. Needs no workspace.
 //

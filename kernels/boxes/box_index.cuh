@@ -1,61 +1,56 @@
-// A spatial hash that finds every box that could be over an IoU threshold with a given one.
+// A spatial hash that finds every core that overlaps a given one and is of a like size.
 //
-// A box is filed under its group, the octaves of its width and height, and the cell of its centre.
-// The cells of a row take consecutive buckets, so a row of a window is one run of entries. A hash
-// collision only adds candidates. src/ops/boxes/nms/window.rs derives the bounds, for the CPU path.
+// A core is filed under its tag, the octaves of its sides, and the cell of its centre. The cells of
+// a row take consecutive buckets, so a row of a window is one run of entries. A hash collision only
+// adds candidates. src/ops/boxes/nms/window.rs has the same windows, for the CPU path.
 #pragma once
 
+#include "boxes/nms_rule.cuh"
 #include "common/buckets.cuh"
-
-// Laid out as `Reach` in src/ops/boxes/nms/window.rs.
-struct Reach {
-  float least_ratio;  // Just under the threshold; negative when even disjoint boxes suppress.
-  i32 cell_shift;     // A cell's side is 2^cell_shift times its octave's least length.
-};
 
 // Laid out as `IndexSpace` in src/ops/boxes/nms/gpu.rs.
 struct IndexSpace {
-  Buckets buckets;  // A power of two of them, no fewer than the boxes.
-  Array<float4> boxes;
+  Buckets buckets;  // A power of two of them, no fewer than twice the boxes.
+  Array<Core> cores;
   Array<u32> ranks;
 };
 
 namespace window {
 
-constexpr float kTinyArea = 0x1p-60f;
+// A cell's side is four times its octave's least half side, which is about half of a window.
+constexpr u32 kCellShift = 2;
+// A core this thin may not be to scale, so its partners can be of any size.
+constexpr float kThin = 0x1p-30f;
 
 DEVICE u32 octave(float length) { return __float_as_uint(length) >> 23; }
 DEVICE float octave_start(u32 octave) { return __uint_as_float(octave << 23); }
-DEVICE float centre(float low, float high) { return 0.5f * low + 0.5f * high; }
 
-DEVICE i32 cell(float position, u32 octave, Reach reach) {
-  const i32 inverse = min(max(254 - static_cast<i32>(octave) - reach.cell_shift, 1), 254);
-  return __float2int_rd(position * octave_start(inverse));
+DEVICE i32 cell(float position, u32 octave) {
+  return __float2int_rd(position * octave_start(254 - kCellShift - octave));
 }
 
-// Whether the box can be over a threshold of 0 with anything.
-DEVICE bool has_area(float4 box) {
-  const float width = box.z - box.x, area = width * (box.w - box.y);
-  return width > 0.f && area > 0.f && area <= FLT_MAX;
+// Whether a core of these octaves can be within `ratio` of this one's area.
+DEVICE bool areas_can_be_alike(const Core& own, u32 across, u32 down, float ratio) {
+  const float area = own.half_w * own.half_h, least = octave_start(across) * octave_start(down);
+  return !(area < 0x1p100f && (least * ratio > area || 4.f * least < area * ratio));
 }
 
 // One axis of a search.
 struct Axis {
-  float middle, length, longest;
+  float centre, half, longest;
   u32 first_octave, octaves;
 
-  DEVICE Axis(float low, float high, float ratio, u32 least_present, u32 most_present)
-      : middle(centre(low, high)), length(high - low), longest(length / ratio) {
-    first_octave = max(octave(length * ratio), least_present);
+  DEVICE Axis(float centre, float half, float ratio, u32 least_present, u32 most_present)
+      : centre(centre), half(half), longest(half / ratio) {
+    first_octave = max(octave(half * ratio), least_present);
     octaves = min(octave(longest), most_present) - first_octave + 1;
   }
 
   // The first and last cell in which the centre of a partner of this octave can be.
-  DEVICE void cells(u32 octave, float spread, Reach reach, i32& first, i32& last) const {
-    const float partner = fminf(octave_start(octave + 1), longest);
-    const float distance = (length + partner) * spread + fabsf(middle) * 0x1p-21f + FLT_MIN;
-    first = cell(middle - distance, octave, reach);
-    last = cell(middle + distance, octave, reach);
+  DEVICE void cells(u32 octave, i32& first, i32& last) const {
+    const float distance = half + fminf(octave_start(octave + 1), longest);
+    first = cell(centre - distance, octave);
+    last = cell(centre + distance, octave);
   }
 };
 
@@ -63,52 +58,47 @@ struct Axis {
 
 class BoxIndex {
  public:
-  DEVICE BoxIndex(const IndexSpace& space, Reach reach) : space_(space), reach_(reach) {}
+  DEVICE BoxIndex(const IndexSpace& space, u32 team, const Rule& rule)
+      : space_(space), rule_(rule), team_(team) {}
 
   DEVICE u32 entries() const { return entries_; }
-  DEVICE bool files(float4 box) const { return ignores_position() || window::has_area(box); }
+  DEVICE Core& core(u32 entry) const { return space_.cores.copy(team_)[entry]; }
+  DEVICE u32& rank(u32 entry) const { return space_.ranks.copy(team_)[entry]; }
 
-  // A barrier must come between this and `build`.
-  DEVICE void clear(const Grid& grid) const { space_.buckets.clear(grid, buckets()); }
-
-  // Files boxes[rank], for each rank below `count`. Ends with a barrier.
-  template <typename GroupOf>
-  DEVICE void build(Grid& grid, const Array<float4>& boxes, u32 count, GroupOf group_of) {
+  // Files the ranks from `first` to `end` whose core exists, which at `most` do. Ends with a barrier.
+  template <typename CoreOf, typename TagOf>
+  DEVICE void build(Grid& grid, u32 first, u32 end, u32 most, CoreOf core_of, TagOf tag_of) {
     using namespace window;
+    const Buckets table = space_.buckets.copy(team_);
+    buckets_ = 1u << bit_length(2 * most - 1);
+    table.clear(grid, buckets_);
+    grid.sync();
     u32 octaves = 0;
-    const auto bucket_of = [&](u32 rank) {
-      const float4 box = boxes[rank];
-      if (!files(box)) return kNone;
-      const u32 group = mix_wide(0, group_of(rank));
-      if (ignores_position()) return group & (buckets() - 1);
-      const u32 across = octave(box.z - box.x), down = octave(box.w - box.y);
+    const auto bucket_of = [&](u32 i) {
+      const Core own = core_of(first + i);
+      if (!own.exists()) return kNone;
+      const u32 across = octave(own.half_w), down = octave(own.half_h);
       octaves = __vmaxu4(octaves, across | down << 8 | (255 - across) << 16 | (255 - down) << 24);
-      return bucket(group, across, down, cell(centre(box.x, box.z), across, reach_),
-                    cell(centre(box.y, box.w), down, reach_));
+      return bucket(tag_of(first + i), across, down, cell(own.x, across), cell(own.y, down));
     };
-    entries_ = space_.buckets.fill(grid, buckets(), count, bucket_of, [&](u32 entry, u32 rank) {
-      space_.boxes[entry] = boxes[rank];
-      space_.ranks[entry] = rank;
+    entries_ = table.fill(grid, buckets_, end - first, bucket_of, [&](u32 entry, u32 i) {
+      core(entry) = core_of(first + i);
+      rank(entry) = first + i;
     });
     octaves_ = grid.reduce(octaves, MaxOfEachByte{});
   }
 
-  // One warp lists the candidates of a filed box, some maybe twice: visit(entry) gets one in each
+  // One warp lists the candidates of a filed core, some maybe twice: visit(rank) gets one in each
   // lane, or kNone, and returns true in every lane to stop. `parts` warps can share one search,
   // each taking its `part`. Returns whether it reached the end.
   template <typename Visit>
-  DEVICE bool search(float4 box, i64 group_key, u32 part, u32 parts, Visit visit) const {
+  DEVICE bool search(const Core& own, u32 tag, u32 part, u32 parts, Visit visit) const {
     using namespace window;
-    const u32 group = mix_wide(0, group_key);
-    if (ignores_position()) {
-      const Span all = lane_id() == 0 ? run(group & (buckets() - 1), 1) : Span{};
-      return visit_runs(all, part, parts, visit);
-    }
-    const float area = (box.z - box.x) * (box.w - box.y);
-    const float ratio = area < kTinyArea ? 0.f : reach_.least_ratio;
-    const float spread = 0.505f * (1.f - ratio) / (1.f + ratio);
-    const Axis x(box.x, box.z, ratio, 255 - (octaves_ >> 16 & 255), octaves_ & 255);
-    const Axis y(box.y, box.w, ratio, 255 - (octaves_ >> 24), octaves_ >> 8 & 255);
+    const bool thin = fminf(own.half_w, own.half_h) < kThin;
+    const float ratio = thin ? 0.f : rule_.least_ratio;
+    const float area_ratio = thin ? 0.f : rule_.least_area_ratio;
+    const Axis x(own.x, own.half_w, ratio, 255 - (octaves_ >> 16 & 255), octaves_ & 255);
+    const Axis y(own.y, own.half_h, ratio, 255 - (octaves_ >> 24), octaves_ >> 8 & 255);
 
     // Three lanes share each pair of octaves, since a window is seldom more rows than that.
     constexpr u32 kRowLanes = 3, kPairsAtOnce = kLanes / kRowLanes;
@@ -120,40 +110,43 @@ class BoxIndex {
       const u32 down = y.first_octave + pair / x.octaves;
       i32 left = 0, right = 0, top = 0, bottom = -1;
       if (lane_id() < kPairsAtOnce * kRowLanes && pair < pairs &&
-          octave_start(across) * octave_start(down) * ratio <= area &&
-          !(octave_start(across + 1) * octave_start(down + 1) < area * ratio)) {
-        x.cells(across, spread, reach_, left, right);
-        y.cells(down, spread, reach_, top, bottom);
+          areas_can_be_alike(own, across, down, area_ratio)) {
+        x.cells(across, left, right);
+        y.cells(down, top, bottom);
       }
       const i64 columns = i64{right} - left + 1, rows = i64{bottom} - top + 1;
       const float cells = static_cast<float>(columns) * static_cast<float>(rows);
-      // Past as many cells as there are entries, reading every entry is quicker.
-      if (lanes_where(cells + cells_seen > entries_)) {
-        return visit_runs(lane_id() == 0 ? Span{0, entries_} : Span{}, part, parts, visit);
-      }
-      cells_seen += static_cast<u32>(cells);
+      // Past as many cells as there are buckets, reading every entry is quicker.
+      const bool reads_all = lanes_where(cells + cells_seen > buckets_) != 0;
+      if (!reads_all) cells_seen += static_cast<u32>(cells);
       for (u32 row = lane_id() % kRowLanes; lanes_where(row < rows); row += kRowLanes) {
         Span entries{};
-        if (row < rows) entries = run(bucket(group, across, down, left, top + row), columns);
-        if (!visit_runs(entries, part, parts, visit)) return false;
+        if (reads_all) {
+          entries = {0, lane_id() == 0 ? entries_ : 0};
+        } else if (row < rows) {
+          entries = run(bucket(tag, across, down, left, top + row), columns);
+        }
+        const bool goes_on = visit_runs(entries, part, parts, [&](u32 entry) {
+          const u32 other = entry == kNone ? kNone : rank(entry);
+          const Core other_core = entry == kNone ? own : core(entry);
+          return visit(own.overlaps(other_core) ? other : kNone);
+        });
+        if (!goes_on || reads_all) return goes_on;
       }
     }
     return true;
   }
 
  private:
-  DEVICE bool ignores_position() const { return reach_.least_ratio < 0.f; }
-  DEVICE u32 buckets() const { return space_.buckets.starts.length - 1; }
-
-  DEVICE u32 bucket(u32 group, u32 across, u32 down, u32 column, u32 row) const {
-    return (mix(mix(mix(group, across << 8 | down), row), 0) + column) & (buckets() - 1);
+  DEVICE u32 bucket(u32 tag, u32 across, u32 down, u32 column, u32 row) const {
+    return (mix(mix(mix(tag, across << 8 | down), row), 0) + column) & (buckets_ - 1);
   }
 
   // The entries of consecutive buckets. A run that wraps around ends past `entries_`.
   DEVICE Span run(u32 first, u32 count) const {
-    const Array<u32>& starts = space_.buckets.starts;
-    const u32 last = first + min(count, buckets());
-    return {starts[first], last <= buckets() ? starts[last] : entries_ + starts[last - buckets()]};
+    const Array<u32> starts = space_.buckets.starts.copy(team_);
+    const u32 last = first + min(count, buckets_);
+    return {starts[first], last <= buckets_ ? starts[last] : entries_ + starts[last - buckets_]};
   }
 
   // Spreads the entries of every lane's run over the lanes.
@@ -178,7 +171,8 @@ class BoxIndex {
   }
 
   const IndexSpace& space_;
-  Reach reach_;
-  u32 entries_ = 0;
+  const Rule& rule_;
+  u32 team_;
+  u32 buckets_ = 0, entries_ = 0;
   u32 octaves_ = 0;  // Bytes: the greatest octave across and down, then 255 minus the least.
 };

@@ -1,102 +1,115 @@
-// Exact greedy NMS in one launch.
+// Exact greedy NMS of a batch of images in one launch, with a team of blocks for each image.
 //
-// Boxes are sorted by score. A few thousand go through the all-pairs route at once. More go through
-// the sparse route, whose cost follows the number of near pairs. What that leaves, which is long
-// chains and heaps of duplicates, is decided in chunks, best first. Timing changes which route
-// decides a box, but each gives the greedy answer, so the result is always the same.
+// Boxes are sorted by score, and then decided in waves, best first. Around a detector's objects, the
+// survivors of one wave drop most of the rest. Where they do not, the sparse route takes over, whose
+// cost follows the number of near pairs. What that leaves, which is long chains and heaps of
+// duplicates, goes back to waves. Timing changes which route decides a box, but each gives the
+// greedy answer, so the result is always the same.
 
-#include "boxes/nms_chunk.cuh"
+#include "boxes/nms_rank.cuh"
 #include "boxes/nms_sparse.cuh"
+#include "boxes/nms_wave.cuh"
 
-DEVICE void rank_boxes(const Grid& grid, const NmsParams& p, NmsShared& shared,
-                       const BoxIndex& index, bool sparse) {
-  const NmsScratch& s = p.scratch;
-  const auto key = [&](u32 i, u32) { return score_key(p.scores.get<float>(i)); };
-  sort(grid, s.sort, shared.sort, p.size(), 32, key, [&](u32 rank, u32 i, u32 own_key) {
-    const auto side = [&](u32 k) { return p.boxes.get<float>(i, k); };
-    const float4 box = make_float4(side(0), side(1), side(2), side(3));
-    const bool finite = isfinite(box.x) && isfinite(box.y) && isfinite(box.z) && isfinite(box.w);
-    if (!finite || own_key == score_key(NAN)) warn(p.warnings, kNotFinite);
-    s.original[rank] = i;
-    s.boxes[rank] = box;
-    if (p.groups.present()) s.groups[rank] = p.groups.get_integer(i);
-    if (sparse) s.fates[rank] = index.files(box) ? kUndecided : kSpent;
-  });
-  grid.sync();
+union NmsShared {
+  SortShared sort;
+  Wave wave;
+};
+
+// Whether waves like this one would finish sooner than the sparse route. `share` is the part of the
+// other boxes that it can be expected to drop, and `wanted` the room left in the output. The
+// constants are microseconds on an H100.
+DEVICE bool waves_are_quicker(u32 blocks, float undecided, float survivors, float share,
+                              float wanted) {
+  const float others = undecided - kWave, progress = kWave + share * others;
+  const float waves = fminf(undecided / progress, ceilf(wanted / survivors));
+  const float wave = 6.f + (48.f + 4e-5f * survivors * others) / blocks;
+  return others <= 0.f || waves <= 1.f || waves * wave <= 35.f + 0.26f * undecided / blocks;
 }
 
-// Returns how many boxes may remain undecided. No kept box suppresses any of them.
-DEVICE u32 run_sparse_route(Grid& grid, const NmsParams& p, const BoxIndex& index) {
-  u32 undecided = index.entries();
-  for (bool first = true;; first = false) {
-    list_blockers(grid, p, index, first);
+// Outputs the kept boxes, and returns their number.
+DEVICE u32 suppress(Grid& grid, const Image& image, Wave& wave) {
+  const NmsParams& p = image.p;
+  BoxIndex index(p.scratch.index, image.team, p.rule);
+  u32 kept = 0, cursor = 0, undecided = image.size;
+  // From this rank on, boxes are in the index, and are output at the end.
+  u32 first_indexed = kNone;
+  float share_dropped = 1.f;
+
+  while (undecided != 0 && cursor < image.size && kept < p.limit) {
+    const u32 start = cursor;
+    const bool indexed = first_indexed != kNone;
+    const u32 size = pick_wave(image, wave, cursor, start == 0 && !indexed);
+    compare_wave(grid, image, wave, size);
     grid.sync();
-    if (settle(grid, p, undecided) == 0) return 0;
-    spend_kept(grid, p, index, p.size(), 1, [](u32 rank) { return rank; });
-    u32 waiting = 0;
-    grid.for_each(p.size(), [&](u32 rank) { waiting += p.scratch.fates[rank] == kUndecided; });
-    const u32 left = grid.reduce(waiting, Sum{});
-    if (left <= p.scratch.chunk.length || left > undecided - undecided / 4) return left;
-    undecided = left;
+    const Verdict verdict = decide_wave(image, wave, size);
+    const u32 survivors = verdict.survivors, rank = wave.ranks[threadIdx.x];
+
+    if (indexed) {
+      if (grid.block() == 0 && threadIdx.x < size) {
+        image.fate(rank) = verdict.kept ? kSpent : kDropped;
+      }
+      leave_survivors(wave, verdict);
+      // A few survivors of a heap have much to drop, so spare warps help them.
+      const u32 parts = min(grid.warps() / max(survivors, 1u), 255u) | 1;
+      spend_kept(grid, image, index, cursor < image.size ? survivors : 0, parts,
+                 [&](u32 i) { return wave.ranks[i]; });
+      continue;
+    }
+
+    // A box of this wave had half as many better ones to be dropped by as the others have.
+    const float share = fminf(2.f * fminf(1.f - 1.f * survivors / size, share_dropped), 1.f);
+    if (p.scratch.blockers.length != 0 &&
+        !waves_are_quicker(grid.blocks(), undecided, survivors, share, p.limit - kept)) {
+      cursor = first_indexed = start;
+      undecided = run_sparse_route(grid, image, index, start, undecided);
+      continue;
+    }
+
+    if (grid.block() == 0 && verdict.kept) image.output(kept + verdict.position, rank);
+    kept += survivors;
+    const u32 others = undecided - size;
+    if (others == 0 || kept >= p.limit) break;
+    leave_survivors(wave, verdict);
+    undecided = filter_by_survivors(grid, image, wave, survivors, cursor);
+    share_dropped = 1.f - 1.f * undecided / others;
   }
+
+  if (first_indexed != kNone) {
+    const auto is_kept = [&](u32 i) -> u32 { return image.fate(first_indexed + i) >= kKept; };
+    kept += grid.scan(image.size - first_indexed, is_kept, [&](u32 i, u32 before, u32 own) {
+      if (own) image.output(kept + before, first_indexed + i);
+    });
+  }
+  return min(kept, p.limit);
 }
 
-// Lists the best undecided boxes from rank `cursor` on, and moves the cursor past them. Returns how
-// many it listed; `last` says that no other is left.
-DEVICE u32 pick_chunk(Grid& grid, const NmsParams& p, u32& cursor, bool& last) {
-  // Looking no further keeps the total cost linear.
-  constexpr u32 kLookAhead = 1 << 18;
-  const NmsScratch& s = p.scratch;
-  const u32 span = min(p.size() - cursor, kLookAhead), capacity = s.chunk.length;
-  const u32 found = grid.scan(
-      span, [&](u32 i) -> u32 { return s.fates[cursor + i] == kUndecided; },
-      [&](u32 i, u32 before, u32 undecided) {
-        if (undecided && before < capacity) s.chunk[before] = cursor + i;
-      });
-  grid.sync();
-  cursor = found > capacity ? s.chunk[capacity - 1] + 1 : cursor + span;
-  last = cursor == p.size();
-  return min(found, capacity);
+DEVICE void finish_output(Grid& grid, const Image& image, u32 kept) {
+  const NmsParams& p = image.p;
+  const Array<u8> chosen = p.scratch.chosen.copy(image.team);
+  if (chosen.length != 0) {
+    grid.sync();
+    const auto is_chosen = [&](u32 i) -> u32 { return chosen[i]; };
+    grid.scan(chosen.length, is_chosen, [&](u32 i, u32 before, u32 own) {
+      if (own) p.keep.set_integer(i, image.index, before);
+    });
+  }
+  if (p.pads) {
+    grid.for_each(p.keep.shape[1] - kept,
+                  [&](i64 i) { p.keep.set_integer(-1, image.index, kept + i); });
+  }
+  if (grid.is_first_thread()) p.counts.set_integer(kept, image.index);
 }
 
 INB_KERNEL(nms, NmsParams, kBlockThreads, 1) {
   __shared__ NmsShared shared;
-  const NmsScratch& s = p.scratch;
-  Grid grid(s.grid);
-  BoxIndex index(s.index, p.reach);
-  const bool sparse = s.blockers.length != 0;
-  assert(sparse ? s.chunk.length <= kMostInChunk : p.size() <= kMostInChunk);
-
-  if (sparse) index.clear(grid);
-  rank_boxes(grid, p, shared, index, sparse);
-  bool last = false;
-  if (sparse) {
-    index.build(grid, s.boxes, p.size(), [&](u32 rank) { return p.group(rank); });
-    last = run_sparse_route(grid, p, index) == 0;
+  Grid grid(p.scratch.grid);
+  const u32 images = p.boxes.shape[0], teams = min(images, grid.blocks());
+  const u32 team = grid.split(teams, p.scratch.arrivals);
+  if (team >= teams) return;
+  for (u32 index = team; index < images; index += teams) {
+    if (index != team) grid.sync();
+    Image image{p, team, index};
+    image.size = rank_boxes(grid, image, shared.sort);
+    finish_output(grid, image, suppress(grid, image, shared.wave));
   }
-
-  const auto rank_of = [&](u32 i) { return sparse ? s.chunk[i] : i; };
-  for (u32 cursor = 0; !last;) {
-    last = true;
-    const u32 size = sparse ? pick_chunk(grid, p, cursor, last) : p.size();
-    compare_chunk(grid, p, shared, size, rank_of);
-    grid.sync();
-    if (!sparse && !grid.continue_in_one_block()) return;
-    if (blockIdx.x == 0) decide_chunk(p, shared, size, rank_of);
-    grid.sync();
-    if (!last) {
-      // A few survivors of a heap have much to drop, so spare warps help them.
-      u32 kept = 0;
-      grid.for_each(size, [&](u32 i) { kept += s.fates[rank_of(i)] == kKept; });
-      const u32 parts = min(grid.warps() / max(grid.reduce(kept, Sum{}), 1u), 255u) | 1;
-      spend_kept(grid, p, index, size, parts, rank_of);
-    }
-  }
-
-  const u32 kept = grid.scan(
-      p.size(), [&](u32 rank) -> u32 { return s.fates[rank] >= kKept; },
-      [&](u32 rank, u32 before, u32 is_kept) {
-        if (is_kept) p.keep.set_integer(s.original[rank], before);
-      });
-  if (grid.is_first_thread()) p.count.set_integer(kept, 0);
 }

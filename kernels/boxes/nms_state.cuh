@@ -2,19 +2,18 @@
 #pragma once
 
 #include "boxes/box_index.cuh"
-#include "boxes/iou.cuh"
 #include "common/sort.cuh"
 
 // A box leaves kUndecided once and for all, so a stale read only delays a decision.
 enum Fate : u8 {
-  kUndecided,
-  kDropped,
-  kKept,
-  kSpent,  // Kept, and every box that it suppresses is dropped.
+  kDropped = 0,
+  kUndecided = 1,  // The only odd one.
+  kKept = 2,
+  kSpent = 4,  // Kept, and every box that it suppresses is dropped.
 };
 
 constexpr u32 kBlockers = 16;
-constexpr u32 kMostInChunk = 6144;
+constexpr u32 kFatesAtOnce = sizeof(uint4);
 
 struct alignas(16) Blockers {
   u32 ranks[kBlockers];
@@ -23,37 +22,70 @@ struct alignas(16) Blockers {
 // Laid out as `Scratch` in src/ops/boxes/nms/gpu.rs.
 struct NmsScratch {
   GridSpace grid;
-  SortSpace sort;
-  // By rank.
+  Array<u32> arrivals;
+  // `ranks_a_team` for each team.
   Array<u32> original;
-  Array<float4> boxes;
+  Array<Upright<float>> boxes;  // Either this or the next is empty.
+  Array<WideBox> wide_boxes;
+  Array<Core> cores;
   Array<i64> groups;
   Array<u8> fates;
-  // For one chunk.
-  Array<u32> chunk;
-  Array<u32> mask;
-  // Empty when all boxes fit in one chunk.
-  IndexSpace index;
-  Array<Blockers> blockers;
+  Array<Blockers> blockers;  // Empty, like the index, if waves are always quicker.
   Array<u8> blocker_counts;
+  // A copy for each team.
+  SortSpace sort;
+  Array<u32> candidates;  // Empty without a score threshold.
+  Array<u8> chosen;       // By index. Empty when the output is by score.
+  Array<u32> mask;
+  IndexSpace index;
+  u32 ranks_a_team;
 };
 
 struct NmsParams {
-  View<2> boxes;
-  View<1> scores, groups, keep, count, warnings;
+  View<3> boxes;
+  View<2> scores, groups, keep;
+  View<1> lengths, counts, warnings;
   NmsScratch scratch;
-  Reach reach;
-  float threshold;
-
-  DEVICE u32 size() const { return boxes.shape[0]; }
-  DEVICE i64 group(u32 rank) const { return groups.present() ? scratch.groups[rank] : 0; }
+  double score_threshold;
+  Rule rule;
+  u32 limit;
+  u32 pads;  // Whether the rest of a row of `keep` is set to -1.
 };
 
-union NmsShared {
-  SortShared sort;
-  struct {
-    float4 boxes[kBlockWarps][kLanes];
-    i64 groups[kBlockWarps][kLanes];
-  } tiles;
-  u32 kept[kMostInChunk / kLanes];
+// The image that a team of blocks is working on, and its boxes by rank.
+struct Image {
+  const NmsParams& p;
+  u32 team, index;
+  u32 size = 0;  // The boxes that have a rank.
+
+  DEVICE u32 slot(u32 rank) const { return team * p.scratch.ranks_a_team + rank; }
+  DEVICE u32& original(u32 rank) const { return p.scratch.original[slot(rank)]; }
+  DEVICE Core& core(u32 rank) const { return p.scratch.cores[slot(rank)]; }
+  DEVICE u8& fate(u32 rank) const { return p.scratch.fates[slot(rank)]; }
+  DEVICE i64 group(u32 rank) const { return p.groups.present() ? p.scratch.groups[slot(rank)] : 0; }
+  // Boxes whose tags differ are of different groups.
+  DEVICE u32 tag(u32 rank) const { return mix_wide(0, group(rank)); }
+
+  // For a pair whose cores overlap.
+  DEVICE bool suppresses(u32 better, u32 worse) const {
+    const NmsScratch& s = p.scratch;
+    const Rule& rule = p.rule;
+    const bool same_group = group(better) == group(worse);
+    if (rule.kind == kUpright32) {
+      const Upright<float> a = s.boxes[slot(better)], b = s.boxes[slot(worse)];
+      return same_group & a.suppresses(b, rule.threshold, rule.offset);
+    }
+    return same_group && wide_box_suppresses(s.wide_boxes[slot(better)], s.wide_boxes[slot(worse)],
+                                             rule.kind, rule.threshold, rule.offset);
+  }
+
+  // Makes this box the one at `position` among the kept ones, by falling score.
+  DEVICE void output(u32 position, u32 rank) const {
+    if (position >= p.limit) return;
+    if (p.scratch.chosen.length != 0) {
+      p.scratch.chosen.copy(team)[original(rank)] = true;
+    } else {
+      p.keep.set_integer(original(rank), index, position);
+    }
+  }
 };

@@ -17,6 +17,7 @@ struct Buckets {
   Array<u32> starts;     // One for each bucket, and the total.
   Array<uint2> tickets;  // For each item: its bucket, and its turn there.
 
+  DEVICE Buckets copy(u32 which) const { return {starts.copy(which), tickets.copy(which)}; }
   DEVICE Span span(u32 bucket) const { return {starts[bucket], starts[bucket + 1]}; }
 
   // A barrier must come between this and `fill`.

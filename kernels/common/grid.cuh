@@ -23,29 +23,64 @@ struct Prefix {
   T before, total;
 };
 
+// The sum of the values of this block's threads before this one, and of all. Starts with a barrier.
+DEVICE Prefix<u32> block_scan(u32 value) {
+  __shared__ u32 of_warps[kBlockWarps];
+  const u32 through = warp_inclusive_sum(value);
+  __syncthreads();
+  if (lane_id() == kLanes - 1) of_warps[warp_id()] = through;
+  __syncthreads();
+  const u32 listed = of_warps[lane_id()];
+  return {warp_reduce(lane_id() < warp_id() ? listed : 0, Sum{}) + through - value,
+          warp_reduce(listed, Sum{})};
+}
+
+// A barrier for some blocks of a cooperative launch. Their shares add up to 2^31, so the top bit of
+// `arrivals` flips when the last one comes.
+__device__ __noinline__ inline void wait_for_team(u32& arrivals, u32 share) {
+  __threadfence();
+  const u32 before = atomicAdd(&arrivals, share);
+  while ((load_fresh(arrivals) ^ before) >> 31 == 0) INB_SPIN();
+  __threadfence();
+}
+
 class Grid {
  public:
-  DEVICE explicit Grid(const GridSpace& space) : totals_(space.totals), blocks_(gridDim.x) {}
+  // Words between the counters of two teams.
+  static constexpr u32 kArrivalSpacing = 8;
 
+  DEVICE explicit Grid(const GridSpace& space)
+      : totals_(space.totals), block_(blockIdx.x), blocks_(gridDim.x) {}
+
+  DEVICE u32 block() const { return block_; }
   DEVICE u32 blocks() const { return blocks_; }
-  DEVICE bool is_first_thread() const { return blockIdx.x == 0 && threadIdx.x == 0; }
+  DEVICE bool is_first_thread() const { return block_ == 0 && threadIdx.x == 0; }
   DEVICE u32 warps() const { return blocks_ * kBlockWarps; }
   // Consecutive numbers lie in different blocks, so that a little work spreads over the device.
-  DEVICE u32 warp() const { return warp_id() * blocks_ + blockIdx.x; }
+  DEVICE u32 warp() const { return warp_id() * blocks_ + block_; }
 
   // Afterwards, every thread sees what any thread wrote before.
   DEVICE void sync() const {
-    if (blocks_ == 1) {
-      __syncthreads();
-    } else {
-      cooperative_groups::this_grid().sync();
-    }
+    if (arrivals_ == nullptr && blocks_ > 1) return cooperative_groups::this_grid().sync();
+    __syncthreads();
+    if (blocks_ == 1) return;
+    if (threadIdx.x == 0) wait_for_team(*arrivals_, block_ == 0 ? (1u << 31) - (blocks_ - 1) : 1);
+    __syncthreads();
   }
 
-  // Makes the rest of the kernel the work of the first block. The others must return.
-  DEVICE bool continue_in_one_block() {
-    blocks_ = 1;
-    return blockIdx.x == 0;
+  // Cuts the grid into equal teams, each a grid of its own from here on, and returns this block's.
+  // Blocks that are left over get `teams` or more, and must return.
+  DEVICE u32 split(u32 teams, const Array<u32>& arrivals) {
+    if (teams == 1) return 0;
+    const u32 size = blocks_ / teams, team = block_ / size;
+    if (size > 1) {
+      if (block_ == 0 && threadIdx.x < teams) arrivals[threadIdx.x * kArrivalSpacing] = 0;
+      sync();
+      if (team < teams) arrivals_ = &arrivals[team * kArrivalSpacing];
+    }
+    block_ %= size;
+    blocks_ = size;
+    return team;
   }
 
   // Calls visit(i) once for each i below count.
@@ -69,9 +104,9 @@ class Grid {
   }
 
   // This warp's share when the first `blocks` blocks cut `count` items into runs, in order.
-  static DEVICE Span run_of_warp(u32 count, u32 blocks) {
+  DEVICE Span run_of_warp(u32 count, u32 blocks) const {
     const u32 length = ceil_div(count, blocks * kBlockThreads) * kLanes;
-    const u64 begin = u64{blockIdx.x * kBlockWarps + warp_id()} * length;
+    const u64 begin = u64{block_ * kBlockWarps + warp_id()} * length;
     return {static_cast<u32>(min(begin, u64{count})),
             static_cast<u32>(min(begin + length, u64{count}))};
   }
@@ -122,9 +157,9 @@ class Grid {
       T before = 0, total = 0;
 #pragma unroll 4
       for (u32 block = lane_id(); block < blocks_; block += kLanes) {
-        const T value = static_cast<T>(totals_[2 * block + half_]);
+        const T value = static_cast<T>(totals_[2 * (blockIdx.x - block_ + block) + half_]);
         total = combine(total, value);
-        if (block < blockIdx.x) before = combine(before, value);
+        if (block < block_) before = combine(before, value);
       }
       const Prefix<T> prefix = {warp_reduce(before, combine), warp_reduce(total, combine)};
       if (lane_id() == 0) of_blocks = prefix;
@@ -135,7 +170,8 @@ class Grid {
   }
 
   Array<u64> totals_;
-  u32 blocks_;
+  u32* arrivals_ = nullptr;  // Of a team.
+  u32 block_, blocks_;
   u32 half_ = 0;
 };
 

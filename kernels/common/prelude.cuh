@@ -18,6 +18,11 @@
   extern "C" __global__ void __launch_bounds__(threads, min_blocks) name(const Params p)
 #endif
 
+// The body of a loop that waits for another block. The simulator lets the others run.
+#ifndef INB_SPIN
+#define INB_SPIN()
+#endif
+
 #define DEVICE __device__ __forceinline__
 
 using u8 = unsigned char;

@@ -1,8 +1,8 @@
 // The one sort: stable, over a whole grid, for keys of any width.
 //
-// A few thousand short keys are ranked by counting the smaller ones, with no barrier. The rest take
-// a radix sort, least significant byte first, at two barriers and 24 bytes of traffic an item a
-// pass.
+// Up to some tens of thousands of short keys are ranked by counting the smaller ones, with no
+// barrier. The rest take a radix sort, least significant byte first, at two barriers and 24 bytes of
+// traffic an item a pass.
 #pragma once
 
 #include "common/grid.cuh"
@@ -15,14 +15,23 @@ struct alignas(8) SortEntry {
 struct SortSpace {
   Array<SortEntry> front, back;
   Array<u32> histograms;  // kDigits for each block.
+
+  DEVICE SortSpace copy(u32 which) const {
+    return {front.copy(which), back.copy(which), histograms.copy(which)};
+  }
 };
 
 constexpr u32 kDigitBits = 8;
 constexpr u32 kDigits = 1 << kDigitBits;
-constexpr u32 kMostToRank = 8192;
+constexpr u32 kMostToRank = 32768;
+constexpr u32 kMostToRankInBlock = 512;
 
 union SortShared {
-  uint4 keys[kMostToRank / 4];
+  struct {
+    u32 keys[kMostToRankInBlock];
+    u64 sorted[kBlockThreads];   // Key and item, then a greater value up to a power of two.
+    u32 between[kBlockThreads];  // Other blocks' items that come just before each of `sorted`.
+  } own;
   struct {
     u32 of_warp[kBlockWarps][kDigits];  // Counts, then the warp's next offset within its block.
     u32 total[kDigits];
@@ -32,35 +41,51 @@ union SortShared {
 
 namespace sorting {
 
+// A block sorts its own share of the items, and then finds where every other item falls among them.
 template <typename Key, typename Emit>
 DEVICE void by_ranking(const Grid& grid, SortShared& shared, u32 count, Key key, Emit emit) {
-  constexpr u32 kStep = 4 * kLanes;
-  u32* keys = &shared.keys[0].x;
-  const u32 padded = ceil_div(count, kStep) * kStep;
-  for (u32 i = threadIdx.x; i < padded; i += kBlockThreads) keys[i] = i < count ? key(i, 0) : kNone;
+  auto& own = shared.own;
+  const u32 share = ceil_div(count, grid.blocks()), first = grid.block() * share;
+  if (first >= count) return;
+  const u32 size = min(share, count - first), others = count - size;
+  const auto other = [&](u32 i) {
+    const u32 item = i < first ? i : i + size;
+    return i < others ? pack(key(item, 0), item) : 0;
+  };
+  if (threadIdx.x < size) own.keys[threadIdx.x] = key(first + threadIdx.x, 0);
+  u64 ahead = other(threadIdx.x);
+  if (threadIdx.x >= size) own.sorted[threadIdx.x] = ~0ull;
+  own.between[threadIdx.x] = 0;
   __syncthreads();
-  // Each lane holds one result, so that a warp emits all of its items at once.
-  for (u32 first = grid.warp(); first < count; first += kLanes * grid.warps()) {
-    u32 position = 0;
-    for (u32 item = first, lane = 0; item < count && lane < kLanes; item += grid.warps(), ++lane) {
-      const u64 own = pack(keys[item], item);
-      u32 smaller = 0;
-#pragma unroll 2
-      for (u32 i = 4 * lane_id(); i < padded; i += kStep) {
-        const uint4 other = shared.keys[i / 4];
-        smaller += (pack(other.x, i) < own) + (pack(other.y, i + 1) < own) +
-                   (pack(other.z, i + 2) < own) + (pack(other.w, i + 3) < own);
-      }
-      smaller = warp_reduce(smaller, Sum{});
-      if (lane == lane_id()) position = smaller;
-    }
-    const u32 item = first + lane_id() * grid.warps();
-    if (item < count) emit(position, item, keys[item]);
+
+  for (u32 i = warp_id(); i < size; i += kBlockWarps) {
+    const u64 entry = pack(own.keys[i], first + i);
+    u32 smaller = 0;
+    for (u32 j = lane_id(); j < size; j += kLanes) smaller += pack(own.keys[j], first + j) < entry;
+    smaller = warp_reduce(smaller, Sum{});
+    if (lane_id() == 0) own.sorted[smaller] = entry;
   }
+  __syncthreads();
+
+  for (u32 i = threadIdx.x; i < others; i += kBlockThreads) {
+    const u64 entry = ahead;
+    ahead = other(i + kBlockThreads);
+    u32 at = 0;
+    for (u32 step = 1u << (bit_length(size) - 1); step != 0; step /= 2) {
+      if (own.sorted[at + step - 1] < entry) at += step;
+    }
+    atomicAdd(&own.between[at], 1u);
+  }
+  __syncthreads();
+
+  const u32 between = own.between[threadIdx.x];
+  const u64 entry = own.sorted[threadIdx.x];
+  const u32 position = threadIdx.x + between + block_scan(between).before;
+  if (threadIdx.x < size) emit(position, low_of(entry), high_of(entry));
 }
 
 // Turns the warps' counts into offsets within the block, and publishes the block's counts.
-DEVICE void publish_counts(const SortSpace& space, SortShared& shared) {
+DEVICE void publish_counts(const Grid& grid, const SortSpace& space, SortShared& shared) {
   __syncthreads();
   const u32 digit = threadIdx.x;
   if (digit >= kDigits) return;
@@ -71,19 +96,19 @@ DEVICE void publish_counts(const SortSpace& space, SortShared& shared) {
     shared.digits.of_warp[warp][digit] = sum;
     sum += count;
   }
-  space.histograms[blockIdx.x * kDigits + digit] = sum;
+  space.histograms[grid.block() * kDigits + digit] = sum;
   shared.digits.total[digit] = shared.digits.of_block[digit] = 0;
 }
 
 // Finds where this block's items of each digit start.
-DEVICE void find_starts(const SortSpace& space, SortShared& shared, u32 blocks) {
+DEVICE void find_starts(const Grid& grid, const SortSpace& space, SortShared& shared, u32 blocks) {
   const u32 digit = threadIdx.x % kDigits;
   u32 before = 0, total = 0;
 #pragma unroll 12
   for (u32 block = threadIdx.x / kDigits; block < blocks; block += kBlockThreads / kDigits) {
     const u32 count = space.histograms[block * kDigits + digit];
     total += count;
-    before += block < blockIdx.x ? count : 0;
+    before += block < grid.block() ? count : 0;
   }
   atomicAdd(&shared.digits.total[digit], total);
   atomicAdd(&shared.digits.of_block[digit], before);
@@ -122,8 +147,8 @@ template <typename Key, typename Emit>
 DEVICE void by_radix(const Grid& grid, const SortSpace& space, SortShared& shared, u32 count,
                      u32 bits, Key key, Emit emit) {
   const u32 blocks = min(grid.blocks(), ceil_div(count, kBlockThreads));
-  const bool takes_part = blockIdx.x < blocks;
-  const Span run = Grid::run_of_warp(count, blocks);
+  const bool takes_part = grid.block() < blocks;
+  const Span run = grid.run_of_warp(count, blocks);
   Array<SortEntry> from = space.front, to = space.back;
   for (u32 bit = 0;; bit += kDigitBits) {
     const u32 shift = bit % 32;
@@ -145,12 +170,12 @@ DEVICE void by_radix(const Grid& grid, const SortSpace& space, SortShared& share
           atomicAdd(&counts[(from[i].key >> shift) % kDigits], 1u);
         }
       }
-      publish_counts(space, shared);
+      publish_counts(grid, space, shared);
     }
     const auto fetch = [&](u32 i) { return i < run.end ? from[i] : SortEntry{}; };
     SortEntry ahead = fetch(run.begin + lane_id());
     grid.sync();
-    if (takes_part) find_starts(space, shared, blocks);
+    if (takes_part) find_starts(grid, space, shared, blocks);
     for (u32 i = run.begin + lane_id(); i - lane_id() < run.end; i += kLanes) {
       const SortEntry entry = ahead;
       ahead = fetch(i + kLanes);
@@ -175,7 +200,7 @@ template <typename Key, typename Emit>
 DEVICE void sort(const Grid& grid, const SortSpace& space, SortShared& shared, u32 count, u32 bits,
                  Key key, Emit emit) {
   if (count == 0) return;
-  if (count <= kMostToRank && bits <= 32) {
+  if (count <= min(kMostToRank, kMostToRankInBlock * grid.blocks()) && bits <= 32) {
     sorting::by_ranking(grid, shared, count, key, emit);
   } else {
     sorting::by_radix(grid, space, shared, count, bits, key, emit);

@@ -13,6 +13,9 @@ struct Array {
     assert(i < length);
     return data[i];
   }
+
+  // One of the copies that `Arena::with_copies` carved.
+  DEVICE Array copy(u32 which) const { return {data + which * length, length}; }
 };
 
 // A template argument that says whether elements are known to be aligned to their size.

@@ -22,11 +22,12 @@ impl Array<u32> {
 
 pub struct Arena {
     next: usize,
+    copies: usize,
 }
 
 impl Arena {
     pub(super) fn at(address: usize) -> Self {
-        Self { next: address }
+        Self { next: address, copies: 1 }
     }
 
     /// The bytes that `carve` needs, starting at any address.
@@ -36,10 +37,16 @@ impl Arena {
         arena.next.saturating_add(ALIGNMENT - 1)
     }
 
+    /// Gives each array from here on this many copies, one after another.
+    pub fn with_copies(&mut self, copies: usize) -> &mut Self {
+        self.copies = copies;
+        self
+    }
+
     /// Saturates, so that an absurd size is refused instead of wrapping.
     pub fn take<T>(&mut self, length: usize) -> Array<T> {
         let data = self.next.checked_next_multiple_of(ALIGNMENT).unwrap_or(usize::MAX);
-        self.next = data.saturating_add(length.saturating_mul(size_of::<T>()));
+        self.next = data.saturating_add(length.saturating_mul(self.copies * size_of::<T>()));
         Array { data, length, element: PhantomData }
     }
 }

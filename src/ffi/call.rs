@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::ops::Call;
 use crate::tensor::{Dtype, Layout, Memory, Tensor};
 use std::ffi::c_void;
+use std::mem::MaybeUninit;
 
 /// How an operator runs. Passing null is the same as zeroing every field after `size`.
 #[derive(Clone, Copy)]
@@ -36,24 +37,42 @@ const LARGEST_STRUCT: usize = 1024;
 /// # Safety
 /// `T` is plain data that starts with a `u32`, and `pointer` is null or has that many bytes.
 pub(super) unsafe fn read_sized<T: Copy>(name: &str, pointer: *const T) -> Result<T> {
+    // SAFETY: the caller's contract.
+    unsafe { read_grown(name, pointer, &[]) }
+}
+
+/// Like `read_sized`, for a struct that has had these `earlier_sizes`. Missing fields are zero.
+///
+/// # Safety
+/// As for `read_sized`.
+pub(super) unsafe fn read_grown<T: Copy>(
+    name: &str,
+    pointer: *const T,
+    earlier_sizes: &[usize],
+) -> Result<T> {
     check_not_null(name, pointer)?;
     // SAFETY: the caller's contract.
     let size = unsafe { pointer.cast::<u32>().read_unaligned() } as usize;
     let known = size_of::<T>();
     ensure!(
-        (known..=LARGEST_STRUCT).contains(&size),
+        (known..=LARGEST_STRUCT).contains(&size) || earlier_sizes.contains(&size),
         INB_ERROR_INVALID_ARGUMENT,
         "{name}.size is {size}; it must be the size of the struct, {known}"
     );
     // SAFETY: the caller's contract.
     let bytes = unsafe { std::slice::from_raw_parts(pointer.cast::<u8>(), size) };
+    let (fields, extra) = bytes.split_at(size.min(known));
     ensure!(
-        bytes[known..].iter().all(|&byte| byte == 0),
+        extra.iter().all(|&byte| byte == 0),
         INB_ERROR_INVALID_ARGUMENT,
         "{name}.size is {size}, and it sets fields past the {known} bytes that this version knows"
     );
-    // SAFETY: at least `known` bytes are there.
-    Ok(unsafe { pointer.read_unaligned() })
+    let mut value = MaybeUninit::<T>::zeroed();
+    // SAFETY: `fields` is no longer than a `T`, for which any bytes are a value.
+    unsafe {
+        value.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(fields.as_ptr(), fields.len());
+        Ok(value.assume_init())
+    }
 }
 
 /// # Safety

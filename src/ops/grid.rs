@@ -5,6 +5,7 @@ use crate::cuda::{Arena, Array, Gpu};
 /// Threads in a block of a cooperative kernel.
 pub(super) const BLOCK_THREADS: usize = 1024;
 const DIGITS: usize = 256;
+const ARRIVAL_SPACING: usize = 8;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -16,6 +17,11 @@ impl GridSpace {
     pub fn carve(arena: &mut Arena) -> Self {
         Self { totals: arena.take(2 * Gpu::MAX_BLOCKS) }
     }
+}
+
+/// The barrier counters for `Grid::split`.
+pub fn carve_arrivals(arena: &mut Arena, teams: usize) -> Array<u32> {
+    arena.take(teams * ARRIVAL_SPACING)
 }
 
 #[derive(Clone, Copy)]

@@ -31,6 +31,11 @@ impl Chains {
         Ok(Self { heads, next, present: filled(buckets, 0)? })
     }
 
+    pub fn clear(&mut self) {
+        self.heads.fill(END);
+        self.present.fill(0);
+    }
+
     fn bucket(&self, hash: u32) -> usize {
         hash as usize & (self.heads.len() - 1)
     }

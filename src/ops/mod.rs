@@ -9,6 +9,8 @@ pub use call::*;
 
 pub mod boxes {
     pub mod nms;
+    mod rotated;
+    mod score_key;
 }
 
 pub mod image {

@@ -27,6 +27,8 @@
                               }});                                                           \
   static void kernel_##name(const Params& p)
 
+#define INB_SPIN() ::sim::spin()
+
 // CUDA's alignments, so that UBSan catches a vector access that a GPU would fault on.
 #define SIM_VECTORS(name, T)                                 \
   struct alignas(2 * sizeof(T)) name##2 { T x, y; };         \
@@ -183,6 +185,8 @@ inline int __float2int_rd(float x) { return sim::saturate_to_int(floorf(x)); }
 inline int __float2int_rn(float x) { return sim::saturate_to_int(rintf(x)); }
 
 // Memory.
+
+inline void __threadfence() {}
 
 template <class T>
 T __ldg(const T* address) {

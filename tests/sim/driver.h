@@ -50,7 +50,7 @@ enum Result : unsigned {
 // devices.cpp
 
 constexpr int kDevices = 2;
-constexpr unsigned kMultiprocessors[kDevices] = {3, 2};
+constexpr unsigned kMultiprocessors[kDevices] = {3, 5};
 constexpr size_t kMemoryBytes = size_t(32) << 30;
 
 extern std::mutex driver_lock;

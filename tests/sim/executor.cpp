@@ -9,6 +9,7 @@
 #include <cstring>
 #include <numeric>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "shared_memory.h"
@@ -72,6 +73,9 @@ struct Block {
   Bag ready_warps;
   Meeting barrier, grid_barrier;
   unsigned votes = 0, last_votes = 0, exited = 0;
+  // The warp of a thread that waits for another block, and where.
+  Warp* spinning = nullptr;
+  Site spin_site;
   std::vector<char> saved_shared_memory;
 };
 
@@ -83,6 +87,7 @@ Block* block;
 Warp* warp;
 fibers::fcontext_t host;
 Random random;
+uint64_t block_barriers_passed;
 
 std::string describe(Site site) { return std::string(site.file) + ":" + std::to_string(site.line); }
 
@@ -207,13 +212,17 @@ void create_threads(Block& fresh, unsigned index, size_t first_stack) {
   }
 }
 
-// Runs until all threads have exited or all wait at a grid barrier.
+// Runs until all threads have exited, all wait at a grid barrier, or one spins.
 void run_block(Block& chosen) {
   block = &chosen;
   blockIdx.x = block->index;
-  block->grid_barrier.arrived = 0;
-  wake_block();
+  warp = std::exchange(block->spinning, nullptr);
+  if (warp == nullptr) {
+    block->grid_barrier.arrived = 0;
+    wake_block();
+  }
   switch_from(&host);
+  if (block->spinning) return;
   if (block->exited == blockDim.x || block->grid_barrier.arrived == blockDim.x) return;
   for (const Warp& stuck : block->warps) check_nobody_waits(stuck.meeting, "warp", kWarpSize);
   check_nobody_waits(block->barrier, "barrier", blockDim.x);
@@ -264,10 +273,17 @@ void run_cooperating_blocks(const SharedMemory& shared) {
     shared.save(blocks[index].saved_shared_memory);
   }
   do {
-    for (unsigned index : shuffled_blocks()) {
-      shared.restore(blocks[index].saved_shared_memory);
-      run_block(blocks[index]);
-      shared.save(blocks[index].saved_shared_memory);
+    std::vector<unsigned> running = shuffled_blocks();
+    for (unsigned idle_rounds = 0; !running.empty();) {
+      const auto before = std::pair(block_barriers_passed, running.size());
+      for (unsigned index : std::exchange(running, {})) {
+        shared.restore(blocks[index].saved_shared_memory);
+        run_block(blocks[index]);
+        shared.save(blocks[index].saved_shared_memory);
+        if (block->spinning) running.push_back(index);
+      }
+      idle_rounds = before == std::pair(block_barriers_passed, running.size()) ? idle_rounds + 1 : 0;
+      if (idle_rounds == 2) fail_in_block("endless wait at " + describe(block->spin_site));
     }
   } while (all_at_grid_barrier(blocks));
 }
@@ -295,6 +311,7 @@ unsigned block_barrier(bool predicate, Site site) {
   fibers::fcontext_t* self = running_thread();
   block->votes += predicate;
   if (arrive(block->barrier, "barrier", site) == blockDim.x) {
+    ++block_barriers_passed;
     block->barrier.arrived = 0;
     block->last_votes = block->votes;
     block->votes = 0;
@@ -310,6 +327,15 @@ void grid_barrier(Site site) {
   }
   arrive(block->grid_barrier, "grid barrier", site);
   switch_from(running_thread());
+}
+
+void spin(Site site) {
+  if (!cooperative) fail_in_block("the wait at " + describe(site) + " needs a cooperative launch");
+  fibers::fcontext_t* self = running_thread();
+  warp->ready_lanes.add(threadIdx.x % kWarpSize);
+  block->spinning = warp;
+  block->spin_site = site;
+  record_previous(fibers::jump_fcontext(host, self));
 }
 
 void maybe_preempt() {

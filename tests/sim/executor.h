@@ -49,6 +49,8 @@ unsigned warp_ballot(unsigned mask, bool predicate, Site site);
 // Returns how many threads brought a true predicate.
 unsigned block_barrier(bool predicate, Site site);
 void grid_barrier(Site site);
+// Lets other blocks run, for a thread that waits for one of them.
+void spin(Site site = {});
 // Sometimes lets other threads of the block run first.
 void maybe_preempt();
 

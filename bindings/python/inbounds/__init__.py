@@ -8,7 +8,7 @@ from . import _native
 from ._error import Error, Status
 from ._image import resize
 from ._library import preload, report, trim
-from ._nms import nms
+from ._nms import nms, nms_batch, nms_rotated
 from ._points import aggregate, cluster, scatter, voxel_coords
 
 __version__ = _native.version()
@@ -19,6 +19,8 @@ __all__ = [
     "aggregate",
     "cluster",
     "nms",
+    "nms_batch",
+    "nms_rotated",
     "preload",
     "report",
     "resize",

@@ -1,6 +1,7 @@
 from typing import Sequence
 
 from ._arrays import Descriptor
+from ._nms import Options as NmsOptions
 
 HOST: int
 DEVICE: int
@@ -20,16 +21,33 @@ MEAN: int
 MAX: int
 NEAREST: int
 LINEAR: int
+NMS_CORNERS: int
+NMS_PIXELS: int
+NMS_ROTATED: int
+NMS_ROTATED_COUNTER_CLOCKWISE: int
+NMS_BY_SCORE: int
+NMS_BY_INDEX: int
 
 def nms(
     boxes: Descriptor,
     scores: Descriptor,
     groups: Descriptor | None,
-    iou_threshold: float,
+    options: NmsOptions,
     keep: Descriptor,
     stream: int,
     /,
 ) -> int: ...
+def nms_batch(
+    boxes: Descriptor,
+    scores: Descriptor,
+    groups: Descriptor | None,
+    lengths: Descriptor | None,
+    options: NmsOptions,
+    keep: Descriptor,
+    counts: Descriptor,
+    stream: int,
+    /,
+) -> None: ...
 def voxel_coords(
     points: Descriptor,
     voxel_size: Sequence[float],

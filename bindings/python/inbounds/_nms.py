@@ -1,32 +1,163 @@
-"""Operators for 2-D detection."""
+"""Greedy non-maximum suppression."""
 
 from __future__ import annotations
 
+from typing import Tuple
+
 from . import _native
-from ._arguments import real
+from ._arguments import choice, integer, real
 from ._arrays import Array, adapter_for, matrix_shape
+from ._error import Error, Status
+from ._native import MAX_LENGTH, NMS_CORNERS, NMS_PIXELS
+
+_ORDERS = {"score": _native.NMS_BY_SCORE, "index": _native.NMS_BY_INDEX}
+
+# The fields of `inb_nms_options` after its size.
+Options = Tuple[float, int, int, int, bool, float]
 
 
-def nms(boxes: Array, scores: Array, iou_threshold: float, *, groups: Array | None = None) -> Array:
+def nms(
+    boxes: Array,
+    scores: Array,
+    iou_threshold: float,
+    *,
+    groups: Array | None = None,
+    score_threshold: float | None = None,
+    limit: int | None = None,
+    offset: int = 0,
+    order: str = "score",
+) -> Array:
     """Exact greedy non-maximum suppression, with the arithmetic of torchvision's GPU kernel.
 
     Args:
-        boxes: float32 [N, 4], as x1, y1, x2, y2.
-        scores: float32 [N].
+        boxes: [N, 4], as x1, y1, x2, y2. float32 or float64; half types are widened first.
+        scores: [N], of any of those types.
         iou_threshold: A kept box drops a worse one when their IoU is above this.
         groups: int32 or int64 [N]. Boxes of different groups never suppress each other.
+        score_threshold: Only boxes with a score above this take part.
+        limit: Stops once this many are kept.
+        offset: 1 if x2 and y2 are the last pixel, so that a side is x2 - x1 + 1.
+        order: "score" for falling score, ties by index, or "index" for ascending index.
 
     Returns:
-        int64 [K]: the kept boxes by falling score, ties by index.
+        int64 [K]: the kept boxes.
     """
+    options = _options(iou_threshold, _upright(offset), order, limit, score_threshold)
+    return _of_image(boxes, scores, groups, options)
+
+
+def nms_rotated(
+    boxes: Array,
+    scores: Array,
+    iou_threshold: float,
+    *,
+    groups: Array | None = None,
+    score_threshold: float | None = None,
+    limit: int | None = None,
+    clockwise: bool = True,
+    order: str = "score",
+) -> Array:
+    """`nms` of rotated boxes, with the IoU of `box_iou_rotated`.
+
+    Args:
+        boxes: [N, 5], as centre x, centre y, width, height, radians.
+        clockwise: Whether a positive angle turns the x axis towards the y axis, as in mmcv.
+    """
+    options = _options(iou_threshold, _rotated(clockwise), order, limit, score_threshold)
+    return _of_image(boxes, scores, groups, options)
+
+
+def nms_batch(
+    boxes: Array,
+    scores: Array,
+    iou_threshold: float,
+    *,
+    groups: Array | None = None,
+    lengths: Array | None = None,
+    score_threshold: float | None = None,
+    limit: int | None = None,
+    offset: int = 0,
+    rotated: bool = False,
+    clockwise: bool = True,
+    order: str = "score",
+) -> tuple[Array, Array]:
+    """`nms` or `nms_rotated` of each of B images. It never waits, so a CUDA graph can capture it.
+
+    Args:
+        boxes: [B, N, 4], or [B, N, 5] if `rotated`.
+        scores: [B, N].
+        groups: int32 or int64 [B, N].
+        lengths: int32 or int64 [B]. Only this many boxes of each image are read.
+
+    Returns:
+        keep: int64 [B, N], or [B, limit] if that is less. Each row has the kept boxes, then -1.
+        counts: int64 [B].
+    """
+    box_format = _upright(offset)
+    if rotated:
+        if offset:
+            raise Error(f"offset is {offset}; it must be 0 for rotated boxes")
+        box_format = _rotated(clockwise)
+    options = _options(iou_threshold, box_format, order, limit, score_threshold)
     arrays = adapter_for("boxes", boxes)
     described = arrays.describe("boxes", boxes)
-    keep = arrays.empty(boxes, (matrix_shape("boxes", described)[0],), arrays.int64)
+    shape = described[3]
+    if len(shape) != 3:
+        raise Error(f"boxes has shape {list(shape)}; it must have 3 axes", Status.SHAPE)
+    images, size, _ = shape
+    if max(images, size, images * size) > MAX_LENGTH:
+        message = f"boxes has shape {list(shape)}; the limit for B * N is {MAX_LENGTH}"
+        raise Error(message, Status.TOO_LARGE)
+    keep = arrays.empty(boxes, (images, min(size, options[3] or size)), arrays.int64)
+    counts = arrays.empty(boxes, (images,), arrays.int64)
+    _native.nms_batch(
+        described,
+        arrays.describe("scores", scores),
+        None if groups is None else arrays.describe("groups", groups),
+        None if lengths is None else arrays.describe("lengths", lengths),
+        options,
+        arrays.describe("keep", keep),
+        arrays.describe("counts", counts),
+        arrays.stream(boxes),
+    )
+    return keep, counts
+
+
+def _upright(offset: int) -> int:
+    return NMS_PIXELS if integer("offset", offset, 1) else NMS_CORNERS
+
+
+def _rotated(clockwise: bool) -> int:
+    return _native.NMS_ROTATED if clockwise else _native.NMS_ROTATED_COUNTER_CLOCKWISE
+
+
+def _options(
+    iou_threshold: float,
+    box_format: int,
+    order: str,
+    limit: int | None,
+    score_threshold: float | None,
+) -> Options:
+    return (
+        real("iou_threshold", iou_threshold),
+        box_format,
+        choice("order", order, _ORDERS),
+        0 if limit is None else integer("limit", limit, MAX_LENGTH, least=1),
+        score_threshold is not None,
+        0.0 if score_threshold is None else real("score_threshold", score_threshold),
+    )
+
+
+def _of_image(boxes: Array, scores: Array, groups: Array | None, options: Options) -> Array:
+    arrays = adapter_for("boxes", boxes)
+    described = arrays.describe("boxes", boxes)
+    size = matrix_shape("boxes", described)[0]
+    keep = arrays.empty(boxes, (min(size, options[3]) if options[3] else size,), arrays.int64)
     kept = _native.nms(
         described,
         arrays.describe("scores", scores),
         None if groups is None else arrays.describe("groups", groups),
-        real("iou_threshold", iou_threshold),
+        options,
         arrays.describe("keep", keep),
         arrays.stream(boxes),
     )

@@ -1,11 +1,20 @@
 #include "native.h"
 
+// An "O&" converter from a tuple of the fields after `size`.
+static int to_options(PyObject* fields, void* out) {
+  inb_nms_options* options = out;
+  options->size = sizeof *options;
+  return PyArg_ParseTuple(fields, "fiiipd", &options->iou_threshold, &options->format,
+                          &options->order, &options->limit, &options->has_score_threshold,
+                          &options->score_threshold);
+}
+
 static PyObject* nms(PyObject* Py_UNUSED(module), PyObject* args) {
   Operand boxes, scores, groups, keep;
-  inb_nms_options options = {.size = sizeof options};
+  inb_nms_options options;
   inb_call call;
-  if (!PyArg_ParseTuple(args, "O&O&O&fO&O&", to_operand, &boxes, to_operand, &scores, to_operand,
-                        &groups, &options.iou_threshold, to_operand, &keep, to_call, &call)) {
+  if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&", to_operand, &boxes, to_operand, &scores, to_operand,
+                        &groups, to_options, &options, to_operand, &keep, to_call, &call)) {
     return NULL;
   }
   int64_t kept = 0;
@@ -15,7 +24,22 @@ static PyObject* nms(PyObject* Py_UNUSED(module), PyObject* args) {
   return PyLong_FromLongLong(kept);
 }
 
+static PyObject* nms_batch(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand boxes, scores, groups, lengths, keep, counts;
+  inb_nms_options options;
+  inb_call call;
+  if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&O&", to_operand, &boxes, to_operand, &scores,
+                        to_operand, &groups, to_operand, &lengths, to_options, &options, to_operand,
+                        &keep, to_operand, &counts, to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_nms_batch(boxes.pointer, scores.pointer, groups.pointer, lengths.pointer,
+                              &options, keep.pointer, counts.pointer, &call));
+  Py_RETURN_NONE;
+}
+
 PyMethodDef nms_methods[] = {
     {"nms", nms, METH_VARARGS, NULL},
+    {"nms_batch", nms_batch, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

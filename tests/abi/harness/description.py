@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 
 from .invocation import assert_same
 
-# A warp, a block, two blocks, and the most keys that are sorted by counting.
-GRID_EDGES = (32, 1024, 2048, 8192)
-# Above every switch between algorithms, and enough for a block on each multiprocessor.
+# A warp, a block, the most keys that three blocks sort by counting, and two and eight blocks.
+GRID_EDGES = (32, 1024, 1536, 2048, 8192)
+# Enough for a block on each multiprocessor.
 LARGE = 20_000
+# Above the most keys that any device sorts by counting.
+SORTED_BY_RADIX = 40_000
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Operator:
     counts: int = 0
     # Whether it has a query although it has no count.
     takes_workspace: bool = False
+    # The operator whose options struct it shares, if it has none of its own.
+    options_of: str | None = None
     # Makers of large arguments, by name, that between them take a GPU down every route.
     routes: dict[str, Callable] = field(default_factory=dict)
 

@@ -66,7 +66,7 @@ class Invocation(contextlib.ExitStack):
 
     def describe(self):
         self.tensors = {name: mirror.describe() for name, mirror in self.mirrors.items()}
-        struct = f"inb_{self.operator.name}_options"
+        struct = f"inb_{self.operator.options_of or self.operator.name}_options"
         fields = {name for name, _ in ffi.typeof(struct).fields} & self.arguments.keys()
         self.options = sized(struct, **{name: self.arguments[name] for name in fields})
         self.call = sized("inb_call", stream=self.backend.stream)

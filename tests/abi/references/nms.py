@@ -1,8 +1,14 @@
-"""Greedy NMS with the arithmetic of torchvision's GPU kernel."""
+"""Greedy NMS: upright with the arithmetic of torchvision's GPU kernel, rotated by exact clipping."""
+
+from fractions import Fraction
 
 import numpy as np
 
+from . import polygons
+
 BLOCK = 64
+CORNERS, PIXELS, ROTATED, COUNTER_CLOCKWISE = range(4)
+BY_SCORE, BY_INDEX = range(2)
 
 
 def fma(a, b, c):
@@ -18,37 +24,101 @@ def fma(a, b, c):
     return np.where(nudge, np.nextafter(total, lost * np.inf), total).astype(np.float32)
 
 
-def iou(better, worse):
+def wide_fma(a, b, c):
+    """a * b + c, rounded once to f64. Slow."""
+
+    def exact(*values):
+        x, y, z = map(Fraction, values)
+        return float(x * y + z)
+
+    result = a * b + c
+    finite = np.abs(result) < 1e308
+    result[finite] = [exact(*values) for values in zip(a[finite], b[finite], c[finite])]
+    return result
+
+
+def upright_over(better, worse, threshold, offset):
     """Both are [4, pairs]."""
-    overlap = np.fmax(np.fmin(better[2:], worse[2:]) - np.fmax(better[:2], worse[:2]), 0)
-    intersection = overlap[0] * overlap[1]
-    areas = fma(*(worse[2:] - worse[:2]), np.multiply(*(better[2:] - better[:2])))
-    return intersection / (areas - intersection)
+
+    def sides(low, high):
+        return high - low + better.dtype.type(offset)
+
+    overlap = sides(np.fmax(better[:2], worse[:2]), np.fmin(better[2:], worse[2:]))
+    shared = np.multiply(*np.fmax(overlap, 0))
+    terms = np.stack([*sides(worse[:2], worse[2:]), np.multiply(*sides(better[:2], better[2:]))])
+    if better.dtype == np.float32:
+        return shared / (fma(*terms) - shared) > threshold
+    iou = shared / (terms[0] * terms[1] + terms[2] - shared)
+    doubtful = (np.abs(iou - threshold) < 1e-9) & (shared > 0) | (0 < shared) & (shared < 1e-300)
+    iou[doubtful] = shared[doubtful] / (wide_fma(*terms[:, doubtful]) - shared[doubtful])
+    return iou > threshold
 
 
-@np.errstate(all="ignore")
-def nms(boxes, scores, iou_threshold, groups=None):
-    is_number = ~np.isnan(scores)
-    waiting = np.lexsort((np.where(is_number, -scores, 0), is_number))
-    corners, keep = np.ascontiguousarray(boxes[waiting].T), []
+def rotated_over(better, worse, threshold, _):
+    if threshold < 0:
+        return True
+    return [polygons.rotated_iou(a, b) > threshold for a, b in zip(better.T, worse.T)]
+
+
+def hulls(boxes, offset):
+    """Boxes whose hulls are apart have no IoU above zero. Both arrays have a box in each column."""
+    boxes = boxes.astype(np.float64)
+    if len(boxes) == 4:
+        return boxes + offset * np.array([[0], [0], [2], [2]])
+    turn = np.abs([np.cos(boxes[4]), np.sin(boxes[4])])
+    half = (turn * boxes[2] + turn[::-1] * boxes[3]) / 2
+    return np.nextafter([*boxes[:2] - half, *boxes[:2] + half], [[-np.inf]] * 2 + [[np.inf]] * 2)
+
+
+def greedy(boxes, waiting, groups, threshold, offset):
+    """The kept ones among `waiting`, which lists boxes best first."""
+    boxes = np.ascontiguousarray(boxes.T)
+    over = upright_over if len(boxes) == 4 else rotated_over
+    # Clipping is slow, so no pair is tested in vain.
+    step = BLOCK if len(boxes) == 4 else 1
+    hull, keep = hulls(boxes, offset).take(waiting, axis=1), []
     while len(waiting):
-        block = corners[:, :BLOCK, None]
+        block = hull[:, :step, None]
         pairs = np.ones((block.shape[1], len(waiting)), bool)
+        np.fill_diagonal(pairs, False)
         if groups is not None:
-            pairs &= groups[waiting[:BLOCK], None] == groups[waiting]
-        if iou_threshold >= 0:
-            # Only boxes that intersect can have an IoU above zero.
+            pairs &= groups[waiting[:step], None] == groups[waiting]
+        if threshold >= 0:
             for axis in (0, 1):
-                pairs &= (block[axis] < corners[axis + 2]) & (corners[axis] < block[axis + 2])
+                pairs &= (block[axis] <= hull[axis + 2]) & (hull[axis] <= block[axis + 2])
         tested = np.flatnonzero(pairs)
-        better, worse = (corners.take(side, axis=1) for side in np.divmod(tested, len(waiting)))
-        pairs.reshape(-1)[tested] = iou(better, worse) > np.float32(iou_threshold)
+        sides = np.divmod(tested, len(waiting))
+        better, worse = (boxes.take(waiting[side], axis=1) for side in sides)
+        pairs.reshape(-1)[tested] = over(better, worse, threshold, offset)
 
         dropped = np.zeros(len(waiting), bool)
         for rank, suppresses in enumerate(pairs):
             if not dropped[rank]:
                 keep.append(waiting[rank])
                 dropped |= suppresses
-        dropped[:BLOCK] = True
-        waiting, corners = waiting[~dropped], corners.compress(~dropped, axis=1)
+        dropped[:step] = True
+        waiting, hull = waiting[~dropped], hull.compress(~dropped, axis=1)
     return np.array(keep, np.int64)
+
+
+def widened(values):
+    return values if values.dtype == np.float64 else values.astype(np.float32)
+
+
+@np.errstate(all="ignore")
+def taking_part(scores, has_score_threshold=0, score_threshold=0.0, **_):
+    scores = widened(scores)
+    return (scores > scores.dtype.type(score_threshold)) | (not has_score_threshold)
+
+
+@np.errstate(all="ignore")
+def nms(boxes, scores, iou_threshold, groups=None, format=CORNERS, order=BY_SCORE, limit=0, **rest):
+    boxes, scores = widened(boxes), widened(scores)
+    if format in (ROTATED, COUNTER_CLOCKWISE):
+        boxes = boxes.astype(np.float32) * np.float32([1, 1, 1, 1, 1 if format == ROTATED else -1])
+    is_number = ~np.isnan(scores)
+    ranked = np.lexsort((np.where(is_number, -scores, 0), is_number))
+    ranked = ranked[taking_part(scores, **rest)[ranked]]
+    keep = greedy(boxes, ranked, groups, np.float32(iou_threshold), int(format == PIXELS))
+    keep = keep[: limit or None]
+    return np.sort(keep) if order == BY_INDEX else keep

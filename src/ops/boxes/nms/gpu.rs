@@ -1,24 +1,27 @@
 //! Launches `kernels/boxes/nms.cu`. The structs are laid out as in `nms_state.cuh`.
 
-use super::Nms;
-use super::window::{Corners, Reach};
+use super::rule::{Core, Kind, Rule};
+use super::{Nms, Order, Views};
 use crate::cuda::{Arena, Array, Gpu, kernels};
 use crate::error::Result;
 use crate::ops::Call;
-use crate::ops::grid::{Buckets, GridSpace, SortSpace, blocks_for};
+use crate::ops::grid::{BLOCK_THREADS, Buckets, GridSpace, SortSpace, carve_arrivals};
 use crate::tensor::{Tensor, View};
 
-/// Up to this many boxes, comparing all pairs is quicker than building an index.
-const ALL_PAIRS: usize = 6144;
-/// The boxes that one chunk decides, above that.
-const CHUNK: usize = 2048;
+const WAVE: usize = BLOCK_THREADS;
+/// Up to this many boxes, waves are never slower than the sparse route.
+const ONLY_WAVES: usize = 4 * WAVE;
+/// Up to this many boxes, one block is done before several would have passed their barriers.
+const ONE_BLOCK: usize = 128;
+const BOXES_A_BLOCK: usize = 8;
 const BLOCKERS: usize = 16;
+const FATES_AT_ONCE: usize = 16;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
 struct IndexSpace {
     buckets: Buckets,
-    boxes: Array<Corners>,
+    cores: Array<Core>,
     ranks: Array<u32>,
 }
 
@@ -26,39 +29,52 @@ struct IndexSpace {
 #[repr(C)]
 pub struct Scratch {
     grid: GridSpace,
-    sort: SortSpace,
+    arrivals: Array<u32>,
     original: Array<u32>,
-    boxes: Array<Corners>,
+    boxes: Array<[f32; 4]>,
+    wide_boxes: Array<[f64; 4]>,
+    cores: Array<Core>,
     groups: Array<i64>,
     fates: Array<u8>,
-    chunk: Array<u32>,
-    mask: Array<u32>,
-    index: IndexSpace,
     blockers: Array<[u32; BLOCKERS]>,
     blocker_counts: Array<u8>,
+    sort: SortSpace,
+    candidates: Array<u32>,
+    chosen: Array<u8>,
+    mask: Array<u32>,
+    index: IndexSpace,
+    ranks_a_team: u32,
 }
 
 impl Scratch {
     pub fn carve(arena: &mut Arena, nms: &Nms) -> Self {
-        let size = nms.size;
-        let (chunk, indexed) = if size <= ALL_PAIRS { (size, 0) } else { (CHUNK, size) };
-        let words = chunk.div_ceil(32);
+        let (size, teams) = (nms.size, nms.images.min(Gpu::MAX_BLOCKS));
+        let ranks_a_team = size.next_multiple_of(FATES_AT_ONCE);
+        let ranks = teams * ranks_a_team;
+        let only_if = |needed: bool, length: usize| if needed { length } else { 0 };
+        let (narrow, sparse) = (nms.rule.kind == Kind::Upright32, size > ONLY_WAVES);
+        let (words, indexed) = (size.min(WAVE).div_ceil(32), only_if(sparse, size));
         Self {
             grid: GridSpace::carve(arena),
-            sort: SortSpace::carve(arena, size),
-            original: arena.take(size),
-            boxes: arena.take(size),
-            groups: arena.take(if nms.groups.is_some() { size } else { 0 }),
-            fates: arena.take(size),
-            chunk: arena.take(chunk),
+            arrivals: carve_arrivals(arena, teams),
+            original: arena.take(ranks),
+            boxes: arena.take(only_if(narrow, ranks)),
+            wide_boxes: arena.take(only_if(!narrow, ranks)),
+            cores: arena.take(ranks),
+            groups: arena.take(only_if(nms.inputs.groups.is_some(), ranks)),
+            fates: arena.take(ranks),
+            blockers: arena.take(only_if(sparse, ranks)),
+            blocker_counts: arena.take(only_if(sparse, ranks)),
+            sort: SortSpace::carve(arena.with_copies(teams), size),
+            candidates: arena.take(only_if(nms.score_threshold.is_some(), size)),
+            chosen: arena.take(only_if(nms.order == Order::Index, size)),
             mask: arena.take(words * words * 32),
             index: IndexSpace {
                 buckets: Buckets::carve(arena, (2 * indexed).next_power_of_two(), indexed),
-                boxes: arena.take(indexed),
+                cores: arena.take(indexed),
                 ranks: arena.take(indexed),
             },
-            blockers: arena.take(indexed),
-            blocker_counts: arena.take(indexed),
+            ranks_a_team: ranks_a_team as u32,
         }
     }
 }
@@ -66,29 +82,39 @@ impl Scratch {
 #[derive(Clone, Copy)]
 #[repr(C)]
 struct Params {
-    boxes: View<2>,
-    scores: View<1>,
-    groups: View<1>,
-    keep: View<1>,
-    count: View<1>,
+    boxes: View<3>,
+    scores: View<2>,
+    groups: View<2>,
+    keep: View<2>,
+    lengths: View<1>,
+    counts: View<1>,
     warnings: View<1>,
     scratch: Scratch,
-    reach: Reach,
-    threshold: f32,
+    score_threshold: f64,
+    rule: Rule,
+    limit: u32,
+    pads: u32,
 }
 
-pub fn run(mut gpu: Gpu, nms: &Nms, keep: &Tensor, count: &Tensor, call: &Call) -> Result<()> {
+pub fn run(mut gpu: Gpu, nms: &Nms, keep: View<2>, counts: &Tensor, call: &Call) -> Result<()> {
+    let Views { boxes, scores, groups, lengths } = nms.views();
     let params = Params {
-        boxes: nms.boxes.view(),
-        scores: nms.scores.view(),
-        groups: View::optional(nms.groups.as_ref()),
-        keep: keep.view(),
-        count: gpu.count(count)?,
+        boxes,
+        scores,
+        groups,
+        keep,
+        lengths,
+        counts: gpu.count(counts)?,
         warnings: call.warnings_view(),
         scratch: gpu.scratch(|arena| Scratch::carve(arena, nms))?,
-        reach: Reach::new(nms.threshold),
-        threshold: nms.threshold,
+        score_threshold: nms.score_threshold.unwrap_or(0.0),
+        rule: nms.rule,
+        limit: nms.limit as u32,
+        pads: nms.is_batch().into(),
     };
-    gpu.launch_together(kernels::NMS, blocks_for(nms.size), &params)?;
+    let blocks_an_image = if nms.size <= ONE_BLOCK { 1 } else { nms.size.div_ceil(BOXES_A_BLOCK) };
+    if nms.images > 0 {
+        gpu.launch_together(kernels::NMS, nms.images * blocks_an_image, &params)?;
+    }
     gpu.finish()
 }

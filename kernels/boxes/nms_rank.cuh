@@ -1,0 +1,93 @@
+// The first phase of NMS: reads the caller's boxes, and files them by rank.
+#pragma once
+
+#include "boxes/nms_state.cuh"
+#include "boxes/score_key.cuh"
+
+DEVICE u32 length_of(const Image& image) {
+  const NmsParams& p = image.p;
+  if (!p.lengths.present()) return p.boxes.shape[1];
+  const i64 given = p.lengths.get_integer(image.index);
+  const i64 length = min(max(given, i64{0}), p.boxes.shape[1]);
+  if (length != given && threadIdx.x == 0) warn(p.warnings, kOutOfRange);
+  return length;
+}
+
+// Lists the boxes that are above the score threshold, and returns their number.
+DEVICE u32 list_candidates(Grid& grid, const Image& image, u32 length) {
+  const NmsParams& p = image.p;
+  const auto passes = [&](u32 i) -> u32 {
+    const double score = p.scores.get_f64(image.index, i);
+    if (isnan(score)) warn(p.warnings, kNotFinite);
+    return score > p.score_threshold;
+  };
+  const u32 count = grid.scan(length, passes, [&](u32 i, u32 before, u32 passed) {
+    if (passed) p.scratch.candidates.copy(image.team)[before] = i;
+  });
+  grid.sync();
+  return count;
+}
+
+template <typename T>
+DEVICE bool is_finite(const Upright<T>& box) {
+  return isfinite(box.x1) && isfinite(box.y1) && isfinite(box.x2) && isfinite(box.y2);
+}
+
+// Returns whether the box is finite.
+DEVICE bool file_box(const Image& image, u32 rank, u32 i) {
+  const NmsParams& p = image.p;
+  const u8* first = p.boxes.address(image.index, i, 0);
+  if (p.rule.kind == kUpright64) {
+    const auto side = [&](u32 k) { return p.boxes.get<double>(image.index, i, k); };
+    const Upright<double> box = {side(0), side(1), side(2), side(3)};
+    p.scratch.wide_boxes[image.slot(rank)].upright = box;
+    image.core(rank) = box.core(p.rule);
+    return is_finite(box);
+  }
+
+  const auto field = [&](u32 k) { return p.boxes.get_f32(image.index, i, k); };
+  const bool packed = p.boxes.dtype == kF32 && p.boxes.strides[2] == sizeof(float) &&
+                      reinterpret_cast<uintptr_t>(first) % sizeof(Upright<float>) == 0;
+  const Upright<float> box = packed ? load_element<Upright<float>, kAligned>(first)
+                                    : Upright<float>{field(0), field(1), field(2), field(3)};
+  if (p.rule.kind == kUpright32) {
+    p.scratch.boxes[image.slot(rank)] = box;
+    image.core(rank) = box.core(p.rule);
+    return is_finite(box);
+  }
+
+  const float angle = field(4) * p.rule.turn;
+  const Turned turned = Turned::of(rotated_box(box.x1, box.y1, box.x2, box.y2, angle));
+  p.scratch.wide_boxes[image.slot(rank)].turned = turned;
+  image.core(rank) = turned.core(p.rule);
+  return is_finite(box) && isfinite(angle);
+}
+
+// Returns how many boxes have a rank. Ends with a barrier.
+DEVICE u32 rank_boxes(Grid& grid, const Image& image, SortShared& shared) {
+  const NmsParams& p = image.p;
+  const NmsScratch& s = p.scratch;
+  const bool filters = s.candidates.length != 0, wide = p.scores.dtype == kF64;
+  const u32 count = filters ? list_candidates(grid, image, length_of(image)) : length_of(image);
+  const auto index_of = [&](u32 item) {
+    return filters ? s.candidates.copy(image.team)[item] : item;
+  };
+  const auto key = [&](u32 item, u32 word) {
+    if (!wide) return score_key(p.scores.get_f32(image.index, index_of(item)));
+    return low_of(score_key(p.scores.get<double>(image.index, index_of(item))) >> 32 * word);
+  };
+  const auto file = [&](u32 rank, u32 item, u32 own_key) {
+    const u32 i = index_of(item);
+    const i64 group = p.groups.get_integer(image.index, i);
+    if (!file_box(image, rank, i) || own_key == score_key(NAN)) warn(p.warnings, kNotFinite);
+    if (p.groups.present()) s.groups[image.slot(rank)] = group;
+    image.original(rank) = i;
+    image.fate(rank) = kUndecided;
+  };
+  sort(grid, s.sort.copy(image.team), shared, count, wide ? 64 : 32, key, file);
+
+  grid.for_each(-count % kFatesAtOnce, [&](u32 i) { image.fate(count + i) = kDropped; });
+  grid.for_each(u32(s.chosen.length), [&](u32 i) { s.chosen.copy(image.team)[i] = false; });
+  grid.sync();
+  return count;
+}

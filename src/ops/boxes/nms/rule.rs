@@ -1,0 +1,192 @@
+//! The rule by which one box suppresses another, as in `kernels/boxes/nms_rule.cuh`.
+//!
+//! Each box has a *core*, an upright middle part of it, such that a pair over the threshold t has
+//! cores that overlap and are of a like size. Searches see only cores, so they serve every kind of
+//! box. Every bound is widened for rounding, since a pair that is missed would change the answer,
+//! and one too many only costs a test.
+//!
+//! Upright boxes: an IoU above t is also above t along each axis alone. So two sides, and the two
+//! areas, are within a factor t, and the boxes still overlap when scaled by (1 − t) / (1 + t).
+//!
+//! Rotated boxes: each has over t of its area in the intersection. A strip that takes a part f of
+//! its upright hull holds at most 2f of its area, and at most f if it lies at an end and f ≤ ½. So
+//! the sides of two hulls are within a factor t / 2, and they overlap when scaled by 1 − min(t, ½).
+
+use super::Format;
+use crate::ops::boxes::rotated::{self, Rotated};
+use crate::tensor::{Dtype, View};
+
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u32)]
+pub enum Kind {
+    Upright32,
+    Upright64,
+    Rotated,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Rule {
+    pub kind: Kind,
+    threshold: f32,
+    /// Added to an upright box's sides.
+    offset: f32,
+    /// Multiplies a rotated box's angle.
+    turn: f32,
+    /// From a box's extent to its core's.
+    shrink: f32,
+    /// Of a side, between the cores of a pair that is over the threshold.
+    pub least_ratio: f32,
+    /// Likewise of their areas.
+    pub least_area_ratio: f32,
+}
+
+const MARGIN: f32 = 1.01;
+
+const fn power_of_two(exponent: i32) -> f32 {
+    f32::from_bits(((127 + exponent) as u32) << 23)
+}
+
+impl Rule {
+    pub fn new(format: Format, dtype: Dtype, threshold: f32) -> Self {
+        // Rounding can put the IoU of equal boxes above 1, so no threshold excludes them. The last
+        // term covers the padding of cores. Tiny ratios would meet subnormal areas, and prune little.
+        let just_under = |part: f32| {
+            let ratio = threshold.min(1.0) * part - power_of_two(-19);
+            if ratio < power_of_two(-12) { 0.0 } else { ratio }
+        };
+        let ratio = just_under(0.999);
+        let upright = Self {
+            kind: if dtype == Dtype::F64 { Kind::Upright64 } else { Kind::Upright32 },
+            threshold,
+            offset: if format == Format::Pixels { 1.0 } else { 0.0 },
+            turn: if format == Format::CounterClockwise { -1.0 } else { 1.0 },
+            shrink: MARGIN * (1.0 - ratio) / (1.0 + ratio),
+            least_ratio: ratio,
+            least_area_ratio: ratio,
+        };
+        if !format.is_rotated() {
+            return upright;
+        }
+        let (least_ratio, shrink) = (just_under(0.498), MARGIN * (1.0 - ratio.min(0.5)));
+        let least_area_ratio = least_ratio * least_ratio;
+        Self { kind: Kind::Rotated, shrink, least_ratio, least_area_ratio, ..upright }
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Core {
+    pub centre: [f32; 2],
+    pub half: [f32; 2],
+}
+
+impl Core {
+    /// Below a threshold of 0, disjoint boxes suppress each other too.
+    const COMMON: Self = Self { centre: [0.0; 2], half: [1.0; 2] };
+
+    /// Clamping keeps sums finite, and padding covers the rounding of the centre. Both only bring
+    /// the sizes of two neighbours closer.
+    fn around(centre: [f32; 2], half: [f32; 2], offset: f32) -> Self {
+        let centre = centre.map(|at| at.clamp(-power_of_two(120), power_of_two(120)));
+        let padding = centre.map(|at| (at.abs() + offset) * power_of_two(-21) + f32::MIN_POSITIVE);
+        Self { centre, half: [0, 1].map(|axis| half[axis].min(power_of_two(122)) + padding[axis]) }
+    }
+
+    #[inline]
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let along = |axis: usize| {
+            (self.centre[axis] - other.centre[axis]).abs() < self.half[axis] + other.half[axis]
+        };
+        along(0) & along(1)
+    }
+}
+
+pub trait Shape: Copy {
+    /// The box, and whether its fields are finite.
+    fn read(boxes: &View<3>, image: usize, i: usize, rule: &Rule) -> (Self, bool);
+    /// `None` for a box that is over the threshold with no other.
+    fn core(&self, rule: &Rule) -> Option<Core>;
+    /// For a pair whose cores overlap.
+    fn suppresses(&self, worse: &Self, rule: &Rule) -> bool;
+}
+
+/// x1, y1, x2, y2.
+#[derive(Clone, Copy)]
+pub struct Upright<T>([T; 4]);
+
+macro_rules! upright_shape {
+    ($real:ty, $get:ident, $tiny_area:expr) => {
+        impl Upright<$real> {
+            fn sides(&self, rule: &Rule) -> [$real; 2] {
+                [0, 1].map(|axis| self.0[axis + 2] - self.0[axis] + rule.offset as $real)
+            }
+        }
+
+        impl Shape for Upright<$real> {
+            fn read(boxes: &View<3>, image: usize, i: usize, _: &Rule) -> (Self, bool) {
+                let corners = std::array::from_fn(|side| boxes.$get([image, i, side]));
+                (Self(corners), corners.iter().all(|side| side.is_finite()))
+            }
+
+            fn core(&self, rule: &Rule) -> Option<Core> {
+                let [w, h] = self.sides(rule);
+                let area = w * h;
+                if rule.threshold < 0.0 {
+                    return (!area.is_nan()).then_some(Core::COMMON);
+                }
+                // Products of a tiny box can be subnormal, and its computed IoU far from the true one.
+                let scale = 0.5 * if area < $tiny_area { MARGIN } else { rule.shrink } as $real;
+                let centre = [0, 1].map(|low| (0.5 * self.0[low] + 0.5 * self.0[low + 2]) as f32);
+                let half = [w, h].map(|side| (side * scale) as f32);
+                (w > 0.0 && area > 0.0 && area.is_finite())
+                    .then(|| Core::around(centre, half, rule.offset))
+            }
+
+            /// torchvision's GPU arithmetic, which fuses the worse box's area into the sum.
+            fn suppresses(&self, worse: &Self, rule: &Rule) -> bool {
+                let (a, b) = (self.0, worse.0);
+                let both = Self([a[0].max(b[0]), a[1].max(b[1]), a[2].min(b[2]), a[3].min(b[3])]);
+                let [across, down] = both.sides(rule).map(|side| side.max(0.0));
+                let ([w, h], [worse_w, worse_h]) = (self.sides(rule), worse.sides(rule));
+                let (shared, areas) = (across * down, worse_w.mul_add(worse_h, w * h));
+                shared / (areas - shared) > rule.threshold as $real
+            }
+        }
+    };
+}
+upright_shape!(f32, get_f32, power_of_two(-90));
+upright_shape!(f64, get_f64, f64::from_bits((1023 - 900) << 52));
+
+/// A rotated box, with half of the sides of its upright hull.
+#[derive(Clone, Copy)]
+pub struct Turned {
+    rotated: Rotated,
+    hull: [f32; 2],
+}
+
+impl Shape for Turned {
+    fn read(boxes: &View<3>, image: usize, i: usize, rule: &Rule) -> (Self, bool) {
+        let fields @ [x, y, w, h, angle] = std::array::from_fn(|k| boxes.get_f32([image, i, k]));
+        let rotated @ Rotated { half_w, half_h, .. } = Rotated::new(x, y, w, h, angle * rule.turn);
+        let (cos, sin) = (rotated.cos.abs(), rotated.sin.abs());
+        let hull = [cos * half_w + sin * half_h, sin * half_w + cos * half_h];
+        (Self { rotated, hull }, fields.iter().all(|field| field.is_finite()))
+    }
+
+    fn core(&self, rule: &Rule) -> Option<Core> {
+        if rule.threshold < 0.0 {
+            return Some(Core::COMMON);
+        }
+        let Rotated { x, y, half_w, .. } = self.rotated;
+        (half_w != 0.0).then(|| Core::around([x, y], self.hull.map(|half| half * rule.shrink), 0.0))
+    }
+
+    /// The bounds are part of the rule, so that no error in an IoU can depend on the route.
+    fn suppresses(&self, worse: &Self, rule: &Rule) -> bool {
+        let ratio = 0.499 * rule.threshold.min(1.0);
+        let alike = |(a, b): (f32, f32)| a.min(b) >= ratio * a.max(b);
+        self.hull.into_iter().zip(worse.hull).all(alike)
+            && rotated::iou(&self.rotated, &worse.rotated) > rule.threshold
+    }
+}

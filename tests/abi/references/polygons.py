@@ -1,0 +1,67 @@
+"""Rotated boxes as polygons of fractions, clipped exactly. Only the f64 sine and cosine round.
+
+A box is cx, cy, w, h, radians.
+"""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+
+
+def is_empty(box):
+    """The library's rule for a box that overlaps nothing, whose area it takes in f32."""
+    with np.errstate(all="ignore"):
+        area = np.float32(box[2]) * np.float32(box[3])
+    sized = box[2] > 0 and np.float32(1e-14) <= area <= np.float32(1e37)
+    return not (sized and all(math.isfinite(field) for field in box))
+
+
+def corners(box):
+    """In the order that gives a positive area."""
+    x, y, w, h = (Fraction(float(field)) for field in box[:4])
+    cos, sin = Fraction(math.cos(box[4])), Fraction(math.sin(box[4]))
+    halves = [(w / 2, h / 2), (-w / 2, h / 2), (-w / 2, -h / 2), (w / 2, -h / 2)]
+    return [(x + u * cos - v * sin, y + u * sin + v * cos) for u, v in halves]
+
+
+def edges(polygon):
+    return zip(polygon, polygon[1:] + polygon[:1], strict=True)
+
+
+def area(polygon):
+    return sum((p[0] * q[1] - q[0] * p[1] for p, q in edges(polygon)), Fraction(0)) / 2
+
+
+def clip(polygon, window):
+    """The part of a polygon inside a convex one, cut off by one side at a time."""
+    for (x0, y0), (x1, y1) in edges(window):
+        marked = [(x, y, (x1 - x0) * (y - y0) - (y1 - y0) * (x - x0)) for x, y in polygon]
+        polygon = []
+        for (px, py, p_depth), (qx, qy, q_depth) in edges(marked):
+            if p_depth >= 0:
+                polygon.append((px, py))
+            if p_depth * q_depth < 0:
+                t = p_depth / (p_depth - q_depth)
+                polygon.append((px + t * (qx - px), py + t * (qy - py)))
+    return polygon
+
+
+def rotated_iou(a, b, mode="iou"):
+    """The shared area over that of the union, or over a's if the mode is "iof"."""
+    a, b = [float(field) for field in a], [float(field) for field in b]
+    if is_empty(a) or is_empty(b) or math.dist(a[:2], b[:2]) > sum(a[2:4]) + sum(b[2:4]):
+        return 0.0
+    first, second = corners(a), corners(b)
+    shared = area(clip(first, second))
+    return float(shared / (area(first) if mode == "iof" else area(first) + area(second) - shared))
+
+
+def error_bound(a, b, mode="iou"):
+    """How far the library's ratio may be from the exact one: slivers magnify a rounding."""
+    if is_empty(a) or is_empty(b):
+        return 0.0
+    first, second = ([float(side) for side in box[2:4]] for box in (a, b))
+    if mode == "iof":
+        return 1e-6 * max(first + second) / min(first)
+    return 1e-6 * max(max(sides) / min(sides) for sides in (first, second))
