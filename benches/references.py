@@ -39,7 +39,11 @@ def nms_rotated(boxes, scores, threshold):
         for second in tree.query_ball_point(centres[first], np.hypot(*sides[first]) / 2):
             smaller, larger = sorted(areas[[first, second]])
             if second > first and kept[second] and smaller > threshold * larger:
-                other = (centres[second] - centres[first], sides[second], np.degrees(angles[second, 0]))
+                other = (
+                    centres[second] - centres[first],
+                    sides[second],
+                    np.degrees(angles[second, 0]),
+                )
                 corners = cv2.rotatedRectangleIntersection(own, other)[1]
                 shared = 0 if corners is None else cv2.contourArea(cv2.convexHull(corners))
                 kept[second] = shared <= threshold * (smaller + larger - shared)

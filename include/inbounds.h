@@ -20,6 +20,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// With a count on the host, return as soon as it is known. The other outputs are then complete
+// only for later work on the same stream.
+#define INB_CALL_EARLY_COUNT 1
+
 // A coordinate or score was NaN or infinite.
 #define INB_WARN_NOT_FINITE 1
 
@@ -81,7 +85,7 @@ typedef struct inb_resize_options {
 typedef struct inb_call {
   // `sizeof(inb_call)`.
   uint32_t size;
-  // Must be zero.
+  // Zero, or `INB_CALL_EARLY_COUNT`.
   uint32_t flags;
   // A `CUstream` or `cudaStream_t` of the tensors' device. Null is the legacy default stream,
   // and 0x2 the per-thread one. Host calls ignore it.

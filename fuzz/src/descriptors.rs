@@ -11,6 +11,7 @@ pub const U8: i32 = 1;
 pub const I32: i32 = 5;
 pub const I64: i32 = 6;
 pub const F32: i32 = 9;
+pub const REALS: &[i32] = &[F32, 7, 8, 10];
 const ITEM_BYTES: [usize; 10] = [1, 1, 2, 2, 4, 8, 2, 2, 4, 8];
 pub const MAX_RANK: usize = 8;
 

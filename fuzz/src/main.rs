@@ -1,6 +1,6 @@
 //! Fuzzes every operator, query and constructor of the C ABI on the CPU path.
 //!
-//! A new operator joins with one function in `operators.rs`, listed in `TARGETS`.
+//! A new operator joins with one function that is listed in `TARGETS`.
 
 #![no_main]
 
@@ -8,6 +8,7 @@ mod choices;
 mod constructors;
 mod descriptors;
 mod memory;
+mod nms;
 mod operators;
 mod scene;
 mod tally;
@@ -15,7 +16,8 @@ mod tally;
 use scene::Scene;
 
 const TARGETS: &[fn(&mut Scene)] = &[
-    operators::nms,
+    nms::of_image,
+    nms::of_batch,
     operators::voxel_coords,
     operators::scatter,
     operators::cluster,

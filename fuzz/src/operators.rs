@@ -8,21 +8,6 @@ use std::ops::RangeInclusive;
 /// Lengths of a broadcast input that are only queried, where no output bounds the work.
 const LEGAL_BUT_SLOW: RangeInclusive<i64> = 1 << 14..=1 << 30;
 
-pub fn nms(scene: &mut Scene) {
-    let (items, iou_threshold) = (scene.choose.items(), scene.choose.float(0.9));
-    let options = scene.options(|size| inb_nms_options { size, iou_threshold });
-    let (boxes, scores) = (scene.input(F32, &[items, 4]), scene.input(F32, &[items]));
-    let groups = scene.optional(|scene| scene.index_input(&[items]));
-    let room = scene.room_for(items);
-    let (keep, count) = (scene.index_output(&[room]), scene.output(I64, &[1]));
-    let (call, capacity, bytes) = (scene.call(), scene.result(), scene.result());
-    // SAFETY: every pointer is null or into the scene's memory.
-    unsafe {
-        scene.query("nms_query", || inb_nms_query(boxes, scores, groups, options, capacity, bytes));
-        scene.run("nms", || inb_nms(boxes, scores, groups, options, keep, count, call));
-    }
-}
-
 pub fn voxel_coords(scene: &mut Scene) {
     let choose = &mut scene.choose;
     let (items, columns) = (choose.items(), choose.length(6));

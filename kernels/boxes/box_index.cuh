@@ -17,8 +17,8 @@ struct IndexSpace {
 
 namespace window {
 
-// A cell's side is four times its octave's least half side, which is about half of a window.
-constexpr u32 kCellShift = 2;
+// A cell's side is eight times its octave's least half side, which is about a whole window.
+constexpr u32 kCellShift = 3;
 // A core this thin may not be to scale, so its partners can be of any size.
 constexpr float kThin = 0x1p-30f;
 
@@ -65,7 +65,8 @@ class BoxIndex {
   DEVICE Core& core(u32 entry) const { return space_.cores.copy(team_)[entry]; }
   DEVICE u32& rank(u32 entry) const { return space_.ranks.copy(team_)[entry]; }
 
-  // Files the ranks from `first` to `end` whose core exists, which at `most` do. Ends with a barrier.
+  // Files the ranks from `first` to `end` whose core exists, which at `most` do. Ends with a
+  // barrier.
   template <typename CoreOf, typename TagOf>
   DEVICE void build(Grid& grid, u32 first, u32 end, u32 most, CoreOf core_of, TagOf tag_of) {
     using namespace window;

@@ -1,10 +1,12 @@
 // Exact greedy NMS of a batch of images in one launch, with a team of blocks for each image.
 //
-// Boxes are sorted by score, and then decided in waves, best first. Around a detector's objects, the
-// survivors of one wave drop most of the rest. Where they do not, the sparse route takes over, whose
-// cost follows the number of near pairs. What that leaves, which is long chains and heaps of
+// Boxes are sorted by score, and then decided in waves, best first. Around a detector's objects,
+// the survivors of one wave drop most of the rest. Where they do not, the sparse route takes over,
+// whose cost follows the number of near pairs. What that leaves, which is long chains and heaps of
 // duplicates, goes back to waves. Timing changes which route decides a box, but each gives the
 // greedy answer, so the result is always the same.
+
+#define INB_REREAD_THREAD_ID
 
 #include "boxes/nms_rank.cuh"
 #include "boxes/nms_sparse.cuh"
@@ -16,36 +18,40 @@ union NmsShared {
 };
 
 // Whether waves like this one would finish sooner than the sparse route. `share` is the part of the
-// other boxes that it can be expected to drop, and `wanted` the room left in the output. The
-// constants are microseconds on an H100.
+// other boxes that it can be expected to drop, and `wanted` the room left in the output. Costs
+// are in microseconds of one block on an H100.
 DEVICE bool waves_are_quicker(u32 blocks, float undecided, float survivors, float share,
                               float wanted) {
   const float others = undecided - kWave, progress = kWave + share * others;
-  const float waves = fminf(undecided / progress, ceilf(wanted / survivors));
-  const float wave = 6.f + (48.f + 4e-5f * survivors * others) / blocks;
-  return others <= 0.f || waves <= 1.f || waves * wave <= 35.f + 0.26f * undecided / blocks;
+  const float wave = 11.f * blocks + 70.f + 6e-5f * survivors * others;
+  const float sparse = 40.f * blocks + 0.2f * undecided;
+  return undecided * wave <= progress * sparse ||
+         (wanted + survivors / 2) * wave <= survivors * sparse;
 }
 
 // Outputs the kept boxes, and returns their number.
 DEVICE u32 suppress(Grid& grid, const Image& image, Wave& wave) {
   const NmsParams& p = image.p;
   BoxIndex index(p.scratch.index, image.team, p.rule);
-  u32 kept = 0, cursor = 0, undecided = image.size;
+  u32 kept = 0, cursor = 0, in_waves = 0;
+  // Before the last filter.
+  u32 others = image.size;
   // From this rank on, boxes are in the index, and are output at the end.
   u32 first_indexed = kNone;
-  float share_dropped = 1.f;
 
-  while (undecided != 0 && cursor < image.size && kept < p.limit) {
+  while (cursor < image.size) {
     const u32 start = cursor;
-    const bool indexed = first_indexed != kNone;
-    const u32 size = pick_wave(image, wave, cursor, start == 0 && !indexed);
+    const bool indexed = first_indexed != kNone, is_first = start == 0 && !indexed;
+    const u32 undecided = image.size - in_waves - (is_first ? 0 : image.filtered());
+    const u32 size = pick_wave(image, wave, cursor, is_first);
+    if (size == 0) break;
     compare_wave(grid, image, wave, size);
     grid.sync();
     const Verdict verdict = decide_wave(image, wave, size);
-    const u32 survivors = verdict.survivors, rank = wave.ranks[threadIdx.x];
+    const u32 survivors = verdict.survivors, rank = wave.ranks[thread_id()];
 
     if (indexed) {
-      if (grid.block() == 0 && threadIdx.x < size) {
+      if (grid.block() == 0 && thread_id() < size) {
         image.fate(rank) = verdict.kept ? kSpent : kDropped;
       }
       leave_survivors(wave, verdict);
@@ -56,22 +62,26 @@ DEVICE u32 suppress(Grid& grid, const Image& image, Wave& wave) {
       continue;
     }
 
-    // A box of this wave had half as many better ones to be dropped by as the others have.
-    const float share = fminf(2.f * fminf(1.f - 1.f * survivors / size, share_dropped), 1.f);
-    if (p.scratch.blockers.length != 0 &&
-        !waves_are_quicker(grid.blocks(), undecided, survivors, share, p.limit - kept)) {
-      cursor = first_indexed = start;
-      undecided = run_sparse_route(grid, image, index, start, undecided);
-      continue;
+    const bool is_last = size == undecided || survivors >= p.limit - kept;
+    if (!is_last && p.scratch.blockers.length != 0) {
+      // A box of this wave had half as many better ones to be dropped by as the others have.
+      const float here = 1.f - survivors * (1.f / kWave);
+      const float last_time = is_first ? 1.f : 1.f - 1.f * undecided / others;
+      const float share = fminf(2.f * fminf(here, last_time), 1.f);
+      if (!waves_are_quicker(grid.blocks(), undecided, survivors, share, p.limit - kept)) {
+        cursor = first_indexed = start;
+        if (run_sparse_route(grid, image, index, start, undecided) == 0) break;
+        continue;
+      }
     }
 
     if (grid.block() == 0 && verdict.kept) image.output(kept + verdict.position, rank);
     kept += survivors;
-    const u32 others = undecided - size;
-    if (others == 0 || kept >= p.limit) break;
+    if (is_last) break;
+    in_waves += size;
+    others = undecided - size;
     leave_survivors(wave, verdict);
-    undecided = filter_by_survivors(grid, image, wave, survivors, cursor);
-    share_dropped = 1.f - 1.f * undecided / others;
+    filter_by_survivors(grid, image, wave, survivors, cursor);
   }
 
   if (first_indexed != kNone) {
@@ -85,6 +95,7 @@ DEVICE u32 suppress(Grid& grid, const Image& image, Wave& wave) {
 
 DEVICE void finish_output(Grid& grid, const Image& image, u32 kept) {
   const NmsParams& p = image.p;
+  if (grid.is_first_thread()) p.counts.set_integer(kept, image.index);
   const Array<u8> chosen = p.scratch.chosen.copy(image.team);
   if (chosen.length != 0) {
     grid.sync();
@@ -97,19 +108,27 @@ DEVICE void finish_output(Grid& grid, const Image& image, u32 kept) {
     grid.for_each(p.keep.shape[1] - kept,
                   [&](i64 i) { p.keep.set_integer(-1, image.index, kept + i); });
   }
-  if (grid.is_first_thread()) p.counts.set_integer(kept, image.index);
+}
+
+DEVICE void run_image(Grid& grid, Image image) {
+  __shared__ NmsShared shared;
+  image.size = rank_boxes(grid, image, shared.sort);
+  finish_output(grid, image, suppress(grid, image, shared.wave));
+}
+
+// The common call is about a fifth quicker without the registers that the others need.
+INB_KERNEL(nms_plain, NmsParams, kBlockThreads, 1) {
+  Grid grid(p.scratch.grid);
+  run_image(grid, {p, true, 0, 0});
 }
 
 INB_KERNEL(nms, NmsParams, kBlockThreads, 1) {
-  __shared__ NmsShared shared;
   Grid grid(p.scratch.grid);
   const u32 images = p.boxes.shape[0], teams = min(images, grid.blocks());
   const u32 team = grid.split(teams, p.scratch.arrivals);
   if (team >= teams) return;
   for (u32 index = team; index < images; index += teams) {
     if (index != team) grid.sync();
-    Image image{p, team, index};
-    image.size = rank_boxes(grid, image, shared.sort);
-    finish_output(grid, image, suppress(grid, image, shared.wave));
+    run_image(grid, {p, false, team, index});
   }
 }

@@ -6,10 +6,10 @@
 
 DEVICE u32 length_of(const Image& image) {
   const NmsParams& p = image.p;
-  if (!p.lengths.present()) return p.boxes.shape[1];
+  if (image.plain || !p.lengths.present()) return p.boxes.shape[1];
   const i64 given = p.lengths.get_integer(image.index);
   const i64 length = min(max(given, i64{0}), p.boxes.shape[1]);
-  if (length != given && threadIdx.x == 0) warn(p.warnings, kOutOfRange);
+  if (length != given && thread_id() == 0) warn(p.warnings, kOutOfRange);
   return length;
 }
 
@@ -37,7 +37,7 @@ DEVICE bool is_finite(const Upright<T>& box) {
 DEVICE bool file_box(const Image& image, u32 rank, u32 i) {
   const NmsParams& p = image.p;
   const u8* first = p.boxes.address(image.index, i, 0);
-  if (p.rule.kind == kUpright64) {
+  if (image.kind() == kUpright64) {
     const auto side = [&](u32 k) { return p.boxes.get<double>(image.index, i, k); };
     const Upright<double> box = {side(0), side(1), side(2), side(3)};
     p.scratch.wide_boxes[image.slot(rank)].upright = box;
@@ -50,7 +50,7 @@ DEVICE bool file_box(const Image& image, u32 rank, u32 i) {
                       reinterpret_cast<uintptr_t>(first) % sizeof(Upright<float>) == 0;
   const Upright<float> box = packed ? load_element<Upright<float>, kAligned>(first)
                                     : Upright<float>{field(0), field(1), field(2), field(3)};
-  if (p.rule.kind == kUpright32) {
+  if (image.kind() == kUpright32) {
     p.scratch.boxes[image.slot(rank)] = box;
     image.core(rank) = box.core(p.rule);
     return is_finite(box);
@@ -67,12 +67,13 @@ DEVICE bool file_box(const Image& image, u32 rank, u32 i) {
 DEVICE u32 rank_boxes(Grid& grid, const Image& image, SortShared& shared) {
   const NmsParams& p = image.p;
   const NmsScratch& s = p.scratch;
-  const bool filters = s.candidates.length != 0, wide = p.scores.dtype == kF64;
+  const bool filters = s.candidates.length != 0, wide = !image.plain && p.scores.dtype == kF64;
   const u32 count = filters ? list_candidates(grid, image, length_of(image)) : length_of(image);
   const auto index_of = [&](u32 item) {
     return filters ? s.candidates.copy(image.team)[item] : item;
   };
   const auto key = [&](u32 item, u32 word) {
+    if (image.plain) return score_key(p.scores.get<float, kAligned>(0, index_of(item)));
     if (!wide) return score_key(p.scores.get_f32(image.index, index_of(item)));
     return low_of(score_key(p.scores.get<double>(image.index, index_of(item))) >> 32 * word);
   };
@@ -86,7 +87,9 @@ DEVICE u32 rank_boxes(Grid& grid, const Image& image, SortShared& shared) {
   };
   sort(grid, s.sort.copy(image.team), shared, count, wide ? 64 : 32, key, file);
 
-  grid.for_each(-count % kFatesAtOnce, [&](u32 i) { image.fate(count + i) = kDropped; });
+  if (grid.block() == 0 && thread_id() < -count % kFatesAtOnce)
+    image.fate(count + thread_id()) = kDropped;
+  if (grid.is_first_thread()) image.filtered() = 0;
   grid.for_each(u32(s.chosen.length), [&](u32 i) { s.chosen.copy(image.team)[i] = false; });
   grid.sync();
   return count;

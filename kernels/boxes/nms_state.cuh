@@ -36,7 +36,9 @@ struct NmsScratch {
   SortSpace sort;
   Array<u32> candidates;  // Empty without a score threshold.
   Array<u8> chosen;       // By index. Empty when the output is by score.
-  Array<u32> mask;
+  Array<uint4> bands;
+  Array<u32> own_words;
+  Array<u32> filtered;
   IndexSpace index;
   u32 ranks_a_team;
 };
@@ -55,8 +57,14 @@ struct NmsParams {
 // The image that a team of blocks is working on, and its boxes by rank.
 struct Image {
   const NmsParams& p;
+  // Whether the call has one image of upright f32 boxes, with aligned f32 scores. A constant.
+  bool plain;
   u32 team, index;
   u32 size = 0;  // The boxes that have a rank.
+
+  DEVICE BoxKind kind() const { return plain ? kUpright32 : p.rule.kind; }
+  // How many boxes waves have dropped outside themselves.
+  DEVICE u32& filtered() const { return p.scratch.filtered.copy(team)[0]; }
 
   DEVICE u32 slot(u32 rank) const { return team * p.scratch.ranks_a_team + rank; }
   DEVICE u32& original(u32 rank) const { return p.scratch.original[slot(rank)]; }
@@ -64,14 +72,14 @@ struct Image {
   DEVICE u8& fate(u32 rank) const { return p.scratch.fates[slot(rank)]; }
   DEVICE i64 group(u32 rank) const { return p.groups.present() ? p.scratch.groups[slot(rank)] : 0; }
   // Boxes whose tags differ are of different groups.
-  DEVICE u32 tag(u32 rank) const { return mix_wide(0, group(rank)); }
+  DEVICE u32 tag(u32 rank) const { return p.groups.present() ? mix_wide(0, group(rank)) : 0; }
 
   // For a pair whose cores overlap.
   DEVICE bool suppresses(u32 better, u32 worse) const {
     const NmsScratch& s = p.scratch;
     const Rule& rule = p.rule;
     const bool same_group = group(better) == group(worse);
-    if (rule.kind == kUpright32) {
+    if (kind() == kUpright32) {
       const Upright<float> a = s.boxes[slot(better)], b = s.boxes[slot(worse)];
       return same_group & a.suppresses(b, rule.threshold, rule.offset);
     }

@@ -23,16 +23,21 @@ struct Prefix {
   T before, total;
 };
 
-// The sum of the values of this block's threads before this one, and of all. Starts with a barrier.
-DEVICE Prefix<u32> block_scan(u32 value) {
+// Extends sums within each warp, up to and with this thread's `own`, to the block.
+DEVICE Prefix<u32> block_prefix(u32 own, u32 through) {
   __shared__ u32 of_warps[kBlockWarps];
-  const u32 through = warp_inclusive_sum(value);
   __syncthreads();
   if (lane_id() == kLanes - 1) of_warps[warp_id()] = through;
   __syncthreads();
   const u32 listed = of_warps[lane_id()];
-  return {warp_reduce(lane_id() < warp_id() ? listed : 0, Sum{}) + through - value,
+  return {warp_reduce(lane_id() < warp_id() ? listed : 0, Sum{}) + through - own,
           warp_reduce(listed, Sum{})};
+}
+
+// The sum over this block's threads before this one, and over all. Both include a barrier.
+DEVICE Prefix<u32> block_scan(u32 value) { return block_prefix(value, warp_inclusive_sum(value)); }
+DEVICE Prefix<u32> block_count(bool vote) {
+  return block_prefix(vote, __popc(lanes_where(vote) & lanes_below()) + vote);
 }
 
 // A barrier for some blocks of a cooperative launch. Their shares add up to 2^31, so the top bit of
@@ -54,17 +59,17 @@ class Grid {
 
   DEVICE u32 block() const { return block_; }
   DEVICE u32 blocks() const { return blocks_; }
-  DEVICE bool is_first_thread() const { return block_ == 0 && threadIdx.x == 0; }
+  DEVICE bool is_first_thread() const { return block_ == 0 && thread_id() == 0; }
   DEVICE u32 warps() const { return blocks_ * kBlockWarps; }
   // Consecutive numbers lie in different blocks, so that a little work spreads over the device.
   DEVICE u32 warp() const { return warp_id() * blocks_ + block_; }
 
   // Afterwards, every thread sees what any thread wrote before.
   DEVICE void sync() const {
-    if (arrivals_ == nullptr && blocks_ > 1) return cooperative_groups::this_grid().sync();
+    if (arrivals_ == nullptr && blocks_ != 1) return cooperative_groups::this_grid().sync();
     __syncthreads();
     if (blocks_ == 1) return;
-    if (threadIdx.x == 0) wait_for_team(*arrivals_, block_ == 0 ? (1u << 31) - (blocks_ - 1) : 1);
+    if (thread_id() == 0) wait_for_team(*arrivals_, block_ == 0 ? (1u << 31) - (blocks_ - 1) : 1);
     __syncthreads();
   }
 
@@ -74,7 +79,7 @@ class Grid {
     if (teams == 1) return 0;
     const u32 size = blocks_ / teams, team = block_ / size;
     if (size > 1) {
-      if (block_ == 0 && threadIdx.x < teams) arrivals[threadIdx.x * kArrivalSpacing] = 0;
+      if (block_ == 0 && thread_id() < teams) arrivals[thread_id() * kArrivalSpacing] = 0;
       sync();
       if (team < teams) arrivals_ = &arrivals[team * kArrivalSpacing];
     }

@@ -34,6 +34,19 @@ using i64 = long long;
 
 constexpr u32 kNone = ~0u;
 
+// A kernel of many phases can define INB_REREAD_THREAD_ID. The compiler then cannot compute what
+// every phase derives from the id up front, and spill it.
+DEVICE u32 thread_id() {
+#if defined(__CUDACC__) && defined(INB_REREAD_THREAD_ID)
+  u32 id;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(id));
+  __builtin_assume(id < 1024);
+  return id;
+#else
+  return threadIdx.x;
+#endif
+}
+
 template <typename T>
 DEVICE T ceil_div(T value, T divisor) {
   return (value + divisor - 1) / divisor;

@@ -1,8 +1,8 @@
 // The one sort: stable, over a whole grid, for keys of any width.
 //
 // Up to some tens of thousands of short keys are ranked by counting the smaller ones, with no
-// barrier. The rest take a radix sort, least significant byte first, at two barriers and 24 bytes of
-// traffic an item a pass.
+// barrier. The rest take a radix sort, least significant byte first, at two barriers and 24 bytes
+// of traffic an item a pass.
 #pragma once
 
 #include "common/grid.cuh"
@@ -23,14 +23,16 @@ struct SortSpace {
 
 constexpr u32 kDigitBits = 8;
 constexpr u32 kDigits = 1 << kDigitBits;
-constexpr u32 kMostToRank = 32768;
+constexpr u32 kMostToRank = 28 * 1024;
 constexpr u32 kMostToRankInBlock = 512;
 
 union SortShared {
   struct {
     u32 keys[kMostToRankInBlock];
-    u64 sorted[kBlockThreads];   // Key and item, then a greater value up to a power of two.
-    u32 between[kBlockThreads];  // Other blocks' items that come just before each of `sorted`.
+    // By position among the block's own items.
+    u32 items[kMostToRankInBlock];
+    u32 sorted_keys[kBlockThreads];  // Then the greatest key.
+    u32 between[kBlockThreads];      // The other blocks' items that come just before.
   } own;
   struct {
     u32 of_warp[kBlockWarps][kDigits];  // Counts, then the warp's next offset within its block.
@@ -47,47 +49,59 @@ DEVICE void by_ranking(const Grid& grid, SortShared& shared, u32 count, Key key,
   auto& own = shared.own;
   const u32 share = ceil_div(count, grid.blocks()), first = grid.block() * share;
   if (first >= count) return;
-  const u32 size = min(share, count - first), others = count - size;
-  const auto other = [&](u32 i) {
-    const u32 item = i < first ? i : i + size;
-    return i < others ? pack(key(item, 0), item) : 0;
-  };
-  if (threadIdx.x < size) own.keys[threadIdx.x] = key(first + threadIdx.x, 0);
-  u64 ahead = other(threadIdx.x);
-  if (threadIdx.x >= size) own.sorted[threadIdx.x] = ~0ull;
-  own.between[threadIdx.x] = 0;
+  const u32 size = min(share, count - first);
+  const auto key_or_last = [&](u32 item) { return item < count ? key(item, 0) : kNone; };
+  u32 ahead = key_or_last(thread_id());
+  if (thread_id() < size) {
+    own.keys[thread_id()] = key(first + thread_id(), 0);
+  } else {
+    own.sorted_keys[thread_id()] = kNone;
+  }
+  own.between[thread_id()] = 0;
   __syncthreads();
 
   for (u32 i = warp_id(); i < size; i += kBlockWarps) {
-    const u64 entry = pack(own.keys[i], first + i);
+    const u32 own_key = own.keys[i];
     u32 smaller = 0;
-    for (u32 j = lane_id(); j < size; j += kLanes) smaller += pack(own.keys[j], first + j) < entry;
+    for (u32 j = lane_id(); j < size; j += kLanes)
+      smaller += pack(own.keys[j], j) < pack(own_key, i);
     smaller = warp_reduce(smaller, Sum{});
-    if (lane_id() == 0) own.sorted[smaller] = entry;
-  }
-  __syncthreads();
-
-  for (u32 i = threadIdx.x; i < others; i += kBlockThreads) {
-    const u64 entry = ahead;
-    ahead = other(i + kBlockThreads);
-    u32 at = 0;
-    for (u32 step = 1u << (bit_length(size) - 1); step != 0; step /= 2) {
-      if (own.sorted[at + step - 1] < entry) at += step;
+    if (lane_id() == 0) {
+      own.sorted_keys[smaller] = own_key;
+      own.items[smaller] = first + i;
     }
-    atomicAdd(&own.between[at], 1u);
   }
   __syncthreads();
 
-  const u32 between = own.between[threadIdx.x];
-  const u64 entry = own.sorted[threadIdx.x];
-  const u32 position = threadIdx.x + between + block_scan(between).before;
-  if (threadIdx.x < size) emit(position, low_of(entry), high_of(entry));
+  for (u32 item = thread_id(); item < count; item += kBlockThreads) {
+    // A later item follows equal keys. One with the greatest key follows all, and does not count.
+    const u32 bound = ahead + (item >= first);
+    const bool counts = item - first >= size && bound >= ahead;
+    ahead = key_or_last(item + kBlockThreads);
+    const u32* at = own.sorted_keys;
+    const auto narrow = [&](u32 longest, u32 shortest) {
+#pragma unroll
+      for (u32 step = longest; step >= shortest; step /= 2) {
+        if (at[step - 1] < bound) at += step;
+      }
+    };
+    if (size >= 256) narrow(kMostToRankInBlock, 256);
+    if (size >= 64) narrow(128, 64);
+    if (size >= 16) narrow(32, 16);
+    narrow(8, 1);
+    if (counts) atomicAdd(&own.between[at - own.sorted_keys], 1u);
+  }
+  __syncthreads();
+
+  const u32 between = own.between[thread_id()];
+  const u32 position = thread_id() + between + block_scan(between).before;
+  if (thread_id() < size) emit(position, own.items[thread_id()], own.sorted_keys[thread_id()]);
 }
 
 // Turns the warps' counts into offsets within the block, and publishes the block's counts.
 DEVICE void publish_counts(const Grid& grid, const SortSpace& space, SortShared& shared) {
   __syncthreads();
-  const u32 digit = threadIdx.x;
+  const u32 digit = thread_id();
   if (digit >= kDigits) return;
   u32 sum = 0;
 #pragma unroll 8
@@ -102,10 +116,10 @@ DEVICE void publish_counts(const Grid& grid, const SortSpace& space, SortShared&
 
 // Finds where this block's items of each digit start.
 DEVICE void find_starts(const Grid& grid, const SortSpace& space, SortShared& shared, u32 blocks) {
-  const u32 digit = threadIdx.x % kDigits;
+  const u32 digit = thread_id() % kDigits;
   u32 before = 0, total = 0;
 #pragma unroll 12
-  for (u32 block = threadIdx.x / kDigits; block < blocks; block += kBlockThreads / kDigits) {
+  for (u32 block = thread_id() / kDigits; block < blocks; block += kBlockThreads / kDigits) {
     const u32 count = space.histograms[block * kDigits + digit];
     total += count;
     before += block < grid.block() ? count : 0;
@@ -113,7 +127,7 @@ DEVICE void find_starts(const Grid& grid, const SortSpace& space, SortShared& sh
   atomicAdd(&shared.digits.total[digit], total);
   atomicAdd(&shared.digits.of_block[digit], before);
   __syncthreads();
-  if (threadIdx.x < kDigits) {
+  if (thread_id() < kDigits) {
     u32 of_earlier_warps = 0;
     for (u32 d = lane_id(); d < digit - lane_id(); d += kLanes) {
       of_earlier_warps += shared.digits.total[d];

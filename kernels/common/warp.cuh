@@ -6,8 +6,8 @@
 constexpr u32 kLanes = 32;
 constexpr u32 kAllLanes = ~0u;
 
-DEVICE u32 lane_id() { return threadIdx.x % kLanes; }
-DEVICE u32 warp_id() { return threadIdx.x / kLanes; }
+DEVICE u32 lane_id() { return thread_id() % kLanes; }
+DEVICE u32 warp_id() { return thread_id() / kLanes; }
 DEVICE u32 lanes_below() { return (1u << lane_id()) - 1; }
 DEVICE u32 lanes_where(bool vote) { return __ballot_sync(kAllLanes, vote); }
 DEVICE u32 first_lane(u32 lanes) { return __ffs(lanes) - 1; }

@@ -24,6 +24,7 @@ pub struct Gpu {
     pooled: Option<usize>,
     /// Where kernels write a count that the caller wants on the host, and where it goes from there.
     host_count: Option<(Mailbox, View<1>)>,
+    early_count: bool,
     entered: Entered,
 }
 
@@ -37,13 +38,21 @@ impl Gpu {
         tensors: impl Iterator<Item = &'a Tensor>,
         stream: Stream,
         workspace: Option<&Tensor>,
+        early_count: bool,
     ) -> Result<Option<Self>> {
         let workspace = workspace.map(Tensor::extent);
-        let begin = |entered| Self { stream, workspace, pooled: None, host_count: None, entered };
+        let begin = |entered| Self {
+            stream,
+            workspace,
+            pooled: None,
+            host_count: None,
+            early_count,
+            entered,
+        };
         Ok(enter_for(tensors, stream)?.map(begin))
     }
 
-    /// The view to which kernels write `count`. One on the host is filled in by `finish`.
+    /// The view to which kernels write `count`, each entry once. One on the host is filled in by `finish`.
     pub fn count(&mut self, count: &Tensor) -> Result<View<1>> {
         if count.memory() == Memory::Device {
             return Ok(count.view());
@@ -51,7 +60,7 @@ impl Gpu {
         self.entered.check_can_wait(self.stream, "a call with its count on the host")?;
         let mailbox = self.entered.mailboxes().take(self.entered.driver)?;
         let destination = count.view::<1>();
-        let view = mailbox.view(destination.shape()[0]);
+        let view = mailbox.open(destination.shape()[0]);
         self.host_count = Some((mailbox, destination));
         Ok(view)
     }
@@ -126,8 +135,11 @@ impl Gpu {
     pub fn finish(mut self) -> Result<()> {
         self.release_scratch()?;
         if let Some((mailbox, destination)) = &self.host_count {
-            self.entered.wait(self.stream)?;
-            (0..destination.shape()[0]).for_each(|i| destination.set([i], mailbox.read(i)));
+            let [length] = destination.shape();
+            if !(self.early_count && mailbox.fills_soon(length)) {
+                self.entered.wait(self.stream)?;
+            }
+            (0..length).for_each(|i| destination.set([i], mailbox.read(i)));
             self.host_count = None;
         }
         Ok(())

@@ -5,10 +5,16 @@ use crate::error::Result;
 use crate::tensor::{Dtype, View};
 use crossbeam_queue::SegQueue;
 use cudarc::driver::sys::CU_MEMHOSTALLOC_DEVICEMAP;
+use std::sync::atomic::AtomicI64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::time::{Duration, Instant};
 
 /// A slot is one cache line.
 const SLOT_BYTES: usize = 64;
 const SLOTS_AT_ONCE: usize = 256;
+const EMPTY: i64 = -1;
+/// Beyond this, the gain is small, and the driver should decide how to wait.
+const LONGEST_POLL: Duration = Duration::from_micros(300);
 
 /// The idle slots of one context, which frees them when it ends.
 #[derive(Default)]
@@ -35,18 +41,34 @@ impl Mailboxes {
 }
 
 impl Mailbox {
-    /// With unified addressing, pinned memory has the same address on the device.
-    pub fn view(&self, length: usize) -> View<1> {
-        assert!(length * size_of::<i64>() <= SLOT_BYTES);
+    /// Empties the slot for a kernel. With unified addressing, it has the same address there.
+    pub fn open(&self, length: usize) -> View<1> {
+        (0..length).for_each(|index| self.entry(index).store(EMPTY, Relaxed));
         View::on_device(self.address, length, Dtype::I64)
     }
 
-    /// Call once the kernel has finished.
+    /// Polls for a short while, which notices a count microseconds before the driver would.
+    pub fn fills_soon(&self, length: usize) -> bool {
+        let start = Instant::now();
+        while (0..length).any(|index| self.read(index) == EMPTY) {
+            if start.elapsed() > LONGEST_POLL {
+                return false;
+            }
+            std::hint::spin_loop();
+        }
+        true
+    }
+
     pub fn read(&self, index: usize) -> i64 {
+        self.entry(index).load(Acquire)
+    }
+
+    fn entry(&self, index: usize) -> &AtomicI64 {
         assert!(index < SLOT_BYTES / size_of::<i64>());
-        let slot = std::ptr::with_exposed_provenance::<i64>(self.address);
-        // SAFETY: the slot is ours, aligned, and lasts as long as the context in use.
-        unsafe { slot.add(index).read_volatile() }
+        let slot = std::ptr::with_exposed_provenance_mut::<i64>(self.address);
+        // SAFETY: the slot is ours, aligned, and lasts as long as the context in use. A kernel
+        // writes an entry in one aligned store.
+        unsafe { AtomicI64::from_ptr(slot.add(index)) }
     }
 }
 

@@ -9,13 +9,17 @@ use crate::tensor::{Dtype, Layout, Memory, Tensor};
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
+/// With a count on the host, return as soon as it is known. The other outputs are then complete
+/// only for later work on the same stream.
+pub const INB_CALL_EARLY_COUNT: u32 = 1;
+
 /// How an operator runs. Passing null is the same as zeroing every field after `size`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct inb_call {
     /// `sizeof(inb_call)`.
     pub size: u32,
-    /// Must be zero.
+    /// Zero, or `INB_CALL_EARLY_COUNT`.
     pub flags: u32,
     /// A `CUstream` or `cudaStream_t` of the tensors' device. Null is the legacy default stream,
     /// and 0x2 the per-thread one. Host calls ignore it.
@@ -79,12 +83,21 @@ pub(super) unsafe fn read_grown<T: Copy>(
 /// `call` is null or meets the header's contract.
 pub(super) unsafe fn read_call(call: *const inb_call) -> Result<Call> {
     if call.is_null() {
-        return Ok(Call { stream: Stream::DEFAULT, workspace: None, warnings: None });
+        return Ok(Call {
+            stream: Stream::DEFAULT,
+            workspace: None,
+            warnings: None,
+            early_count: false,
+        });
     }
     // SAFETY: the caller's contract.
     let call = unsafe { read_sized("call", call) }?;
     let inb_call { flags, workspace, workspace_bytes, .. } = call;
-    ensure!(flags == 0, INB_ERROR_INVALID_ARGUMENT, "call.flags is {flags}; it must be zero");
+    ensure!(
+        flags & !INB_CALL_EARLY_COUNT == 0,
+        INB_ERROR_INVALID_ARGUMENT,
+        "call.flags is {flags}; it must be zero or INB_CALL_EARLY_COUNT"
+    );
     let describe = || {
         let shape = &[i64::try_from(workspace_bytes).unwrap_or(i64::MAX)];
         let (data, dtype, memory) = (workspace.addr(), Dtype::U8, Memory::Device);
@@ -94,5 +107,5 @@ pub(super) unsafe fn read_call(call: *const inb_call) -> Result<Call> {
     // SAFETY: the caller's contract.
     let (stream, warnings) =
         unsafe { (Stream::new(call.stream), CALL.optional("warnings", call.warnings)?) };
-    Ok(Call { stream, workspace, warnings })
+    Ok(Call { stream, workspace, warnings, early_count: flags == INB_CALL_EARLY_COUNT })
 }

@@ -50,7 +50,8 @@ pub struct inb_nms_options {
 
 unsafe fn read_options(options: *const inb_nms_options) -> Result<Options> {
     // SAFETY: the header's contract.
-    let options = unsafe { read_grown("options", options, &[offset_of!(inb_nms_options, format)]) }?;
+    let options =
+        unsafe { read_grown("options", options, &[offset_of!(inb_nms_options, format)]) }?;
     let refusal = |field: &str, value: i32, rule: &str| {
         error!(INB_ERROR_INVALID_ARGUMENT, "options.{field} is {value}; it must be {rule}")
     };

@@ -13,6 +13,7 @@ pub struct Call {
     pub stream: Stream,
     pub workspace: Option<Tensor>,
     pub warnings: Option<Tensor>,
+    pub early_count: bool,
 }
 
 /// The tensors of one call, with `None` for an optional one that was left out.
@@ -56,7 +57,9 @@ impl Call {
 
         let tensors = inputs.chain(outputs);
         let living_on = |memory| tensors.clone().filter(move |tensor| tensor.memory() == memory);
-        let gpu = on_device.then(|| Gpu::enter(living_on(Memory::Device), self.stream, workspace));
+        let gpu = on_device.then(|| {
+            Gpu::enter(living_on(Memory::Device), self.stream, workspace, self.early_count)
+        });
         let gpu = gpu.transpose()?.flatten();
         cuda::check_host_pointers(living_on(Memory::Host))?;
         Ok(gpu.map_or(Path::Cpu, Path::Gpu))

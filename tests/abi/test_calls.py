@@ -42,6 +42,18 @@ def test_empty_input_writes_its_counts(run, operator, count_on_host, omit):
         assert result[output.name].tolist() == ([0] if output.name == "offsets" else [])
 
 
+@each_counting_operator
+def test_an_early_count_is_right_and_so_are_the_outputs_in_stream_order(backend, operator):
+    example = operator.example()
+    whole = len(example[operator.inputs[0]])
+    per_item = [name for name in operator.inputs if len(example[name]) == whole]
+    for length in (whole, 20, 0, whole):
+        arguments = example | {name: example[name][:length] for name in per_item}
+        with Invocation(backend, operator, arguments, count_on_host=True) as invocation:
+            invocation.call.flags = lib.INB_CALL_EARLY_COUNT
+            assert_same(invocation.run(), run_on_cpu(operator, arguments))
+
+
 @each_operator
 def test_a_null_call_means_the_defaults(backend, operator):
     with Invocation(backend, operator, operator.example(), omit=["warnings"]) as invocation:

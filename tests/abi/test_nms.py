@@ -1,145 +1,34 @@
 import numpy as np
 import pytest
-import workloads
+from ml_dtypes import bfloat16
 
 from harness.backends import at_full_speed
-from harness.invocation import assert_same
+from harness.box_scenes import (
+    SCENES,
+    behind_loners,
+    chain,
+    detections,
+    not_finite,
+    scattered,
+    scene,
+    thin,
+    wide_groups,
+)
+from harness.invocation import Invocation, assert_same
 from harness.library import lib
 from harness.operators import name_of
-from harness.operators.nms import NMS
+from harness.operators.nms import NMS, nms_result
 from references import nms as reference
 
-# Above the 6144 boxes at which the kernels turn from all pairs to a spatial hash.
+# Enough that the sparse route is quicker than waves that drop nothing.
 HASHED = 7000
 THRESHOLDS = (-0.5, 0, 0.01, 0.5, 0.9, 1)
+each_route = pytest.mark.parametrize("route", [dict, behind_loners], ids=["waves", "sparse"])
 
 
-def scene(boxes, scores, groups=None):
-    return {"boxes": np.float32(boxes), "scores": np.float32(scores), "groups": groups}
-
-
-def detections(n):
-    return scene(*workloads.detections(n)[:2])
-
-
-def scattered(n):
-    return scene(*workloads.scattered(n))
-
-
-def chain(n):
-    return scene(*workloads.chain(n))
-
-
-def identical(n):
-    return scene(np.tile([3, 4, 30, 40], (n, 1)), np.random.default_rng(1).random(n))
-
-
-def two_heaps(n):
-    """The heaps overlap with an IoU of 0.43, and all of one outranks the other."""
-    rng = np.random.default_rng(2)
-    second = np.arange(n) % 2
-    boxes = np.array([0, 0, 10, 10]) + second[:, None] * [4, 0, 4, 0] + rng.normal(0, 0.01, (n, 4))
-    return scene(boxes, rng.random(n) - second)
-
-
-def wide_groups(n):
-    """Several keys are equal in their low 32 bits."""
-    keys = np.array([-(2**63), -(2**32), -1, 0, 2**32 - 1, 2**32, 2**63 - 1])
-    return detections(n) | {"groups": np.random.default_rng(3).choice(keys, n)}
-
-
-def narrow_groups(n):
-    keys = np.int32([-(2**31), -1, 0, 2**31 - 1])
-    return chain(n) | {"groups": keys[np.arange(n) // 50 % 4]}
-
-
-def thin(n):
-    """Long, nearly flat boxes, lying both ways."""
-    rng = np.random.default_rng(4)
-    start, level = rng.uniform(0, 3000, n), rng.integers(0, n // 20, n) + rng.uniform(0, 0.002, n)
-    boxes = np.stack([start, level, start + rng.uniform(500, 1000, n), level + 0.01], axis=1)
-    boxes[::2] = boxes[::2, [1, 0, 3, 2]]
-    return scene(boxes, rng.random(n))
-
-
-def transformed(n, scale=1.0, shift=0.0):
-    boxes, scores, _ = workloads.detections(n, seed=5)
-    return scene(boxes.astype(np.float64) * scale + shift, scores)
-
-
-def far_from_origin(n):
-    """Coordinates are multiples of 4 or 8 here."""
-    return transformed(n, shift=np.array([6e7, -1e8, 6e7, -1e8]))
-
-
-def denormal_areas(n):
-    return transformed(n, scale=1e-24)
-
-
-def denormal_coordinates(n):
-    return transformed(n, scale=1e-42)
-
-
-def huge(n):
-    """The larger areas overflow."""
-    return transformed(n, scale=1e17)
-
-
-def every_scale(n):
-    return transformed(n, scale=2.0 ** np.random.default_rng(6).integers(-12, 12, (n, 1)))
-
-
-def inverted(n):
-    boxes, scores, _ = workloads.detections(n, seed=7)
-    boxes[0::5] = boxes[0::5, [2, 1, 0, 3]]
-    boxes[1::5] = boxes[1::5, [2, 3, 0, 1]]
-    boxes[2::5, 2] = boxes[2::5, 0]
-    return scene(boxes, scores)
-
-
-def not_finite(n):
-    rng = np.random.default_rng(8)
-    arguments = inverted(n)
-    odd = rng.random((n, 4)) < 0.02
-    arguments["boxes"][odd] = rng.choice([np.nan, np.inf, -np.inf, 3e38, -3e38], odd.sum())
-    return arguments
-
-
-def odd_scores(n):
-    values = np.float32([np.nan, -np.nan, np.inf, -np.inf, 0.0, -0.0, 1e-45, -1, 0.5])
-    return detections(n) | {"scores": np.random.default_rng(9).choice(values, n)}
-
-
-def tied_scores(n):
-    return detections(n) | {"scores": np.ones(n, np.float32)}
-
-
-SCENES = (
-    detections,
-    scattered,
-    chain,
-    identical,
-    two_heaps,
-    wide_groups,
-    narrow_groups,
-    thin,
-    far_from_origin,
-    denormal_areas,
-    denormal_coordinates,
-    huge,
-    every_scale,
-    inverted,
-    not_finite,
-    odd_scores,
-    tied_scores,
-)
-
-
-def assert_matches_reference(run, arguments, threshold):
-    arguments = arguments | {"iou_threshold": threshold}
-    is_odd = np.isnan(arguments["scores"]).any() or not np.isfinite(arguments["boxes"]).all()
-    warnings = lib.INB_WARN_NOT_FINITE if is_odd else 0
-    assert_same(run(NMS, arguments), {"keep": reference.nms(**arguments), "warnings": warnings})
+def assert_matches_reference(run, arguments, threshold, **options):
+    arguments = arguments | {"iou_threshold": threshold} | options
+    assert_same(run(NMS, arguments), nms_result(arguments))
 
 
 def kept(run, boxes, scores, threshold=0.5, groups=None):
@@ -147,7 +36,7 @@ def kept(run, boxes, scores, threshold=0.5, groups=None):
 
 
 @pytest.mark.parametrize(
-    "n", [0, 1, 2, 31, 32, 33, 1023, 1024, 1025, 2047, 2048, 2049, 6144, 6145, 8192, 8193]
+    "n", [0, 1, 2, 31, 32, 33, 1023, 1024, 1025, 2047, 2048, 2049, 4096, 4097, 17409, 28672, 28673]
 )
 def test_sizes(run, n):
     assert_matches_reference(run, detections(n), 0.5)
@@ -159,9 +48,10 @@ def test_few_boxes(run, make, threshold):
     assert_matches_reference(run, make(200), threshold)
 
 
+@each_route
 @pytest.mark.parametrize("make", SCENES, ids=name_of)
-def test_many_boxes(run, make):
-    assert_matches_reference(run, make(HASHED), 0.5)
+def test_many_boxes(run, make, route):
+    assert_matches_reference(run, route(make(HASHED)), 0.5)
 
 
 @pytest.mark.parametrize("threshold", [t for t in THRESHOLDS if t != 0.5])
@@ -174,10 +64,92 @@ def test_many_boxes(run, make):
     ids=name_of,
 )
 def test_many_boxes_at_other_thresholds(run, make, threshold):
-    assert_matches_reference(run, make(HASHED), threshold)
+    assert_matches_reference(run, behind_loners(make(HASHED)), threshold)
 
 
-def test_all_pairs_resolves_a_chain_across_its_chunks(run):
+@pytest.mark.parametrize("n", [200, pytest.param(HASHED, marks=at_full_speed)])
+@pytest.mark.parametrize("make", SCENES, ids=name_of)
+@pytest.mark.parametrize(
+    ("dtype", "box_format"),
+    [(np.float64, lib.INB_NMS_CORNERS), (np.float32, lib.INB_NMS_PIXELS)],
+    ids=["f64", "pixels"],
+)
+def test_other_arithmetic(run, dtype, box_format, make, n):
+    arguments = behind_loners(make(n)) if n == HASHED else make(n)
+    arguments["boxes"] = arguments["boxes"].astype(dtype)
+    assert_matches_reference(run, arguments, 0.45, format=box_format)
+
+
+@pytest.mark.parametrize("n", [300, pytest.param(HASHED, marks=at_full_speed)])
+@pytest.mark.parametrize(
+    ("scale", "shift"),
+    [(1, 1e14), (1e-9, 1), (1e-100, 0), (1e100, 0), (1e150, 0), ([1e-200, 1e190] * 2, 0)],
+    ids=str,
+)
+def test_f64_boxes_that_f32_cannot_tell_apart(run, scale, shift, n):
+    arguments = detections(n)
+    arguments["boxes"] = arguments["boxes"].astype(np.float64) * scale + shift
+    assert_matches_reference(run, behind_loners(arguments), 0.5)
+
+
+def test_f64_scores_that_f32_cannot_tell_apart(run):
+    arguments = scattered(300)
+    steps = np.random.default_rng(0).integers(-99, 99, 300)
+    scores = np.sign(steps) * (1 + np.abs(steps) * 2.0**-52)
+    assert_matches_reference(run, arguments | {"scores": scores}, 0.5)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, bfloat16])
+def test_half_types_are_widened_first(run, dtype):
+    """These areas overflow f16, and so would a shift by class."""
+    boxes = np.array(
+        [[0, 0, 10, 10], [1, 1, 11, 11], [0, 0, 1000, 1000], [8, 8, 1000, 1000]], dtype
+    )
+    scores, groups = np.array([0.9, 0.8, 0.1, 0.05], dtype), np.array([79, 79, 0, 0])
+    arguments = {"boxes": boxes, "scores": scores, "groups": groups, "iou_threshold": 0.5}
+    assert run(NMS, arguments)["keep"].tolist() == [0, 2]
+
+
+@each_route
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"limit": 1},
+        {"limit": 1024},
+        {"limit": 6000},
+        {"order": lib.INB_NMS_BY_INDEX},
+        {"order": lib.INB_NMS_BY_INDEX, "limit": 6000},
+        {"has_score_threshold": 1, "score_threshold": 0.1},
+        {"has_score_threshold": 1, "score_threshold": np.inf},
+    ],
+    ids=str,
+)
+def test_options(run, options, route):
+    make = detections if route is dict else scattered
+    assert_matches_reference(run, route(make(HASHED)), 0.5, **options)
+
+
+@pytest.mark.parametrize(("dtype", "expected"), [(np.float32, [2]), (np.float64, [2, 1])])
+def test_the_score_threshold_is_strict_in_the_scores_own_precision(run, dtype, expected):
+    scores = np.array([0.3, np.float32(0.3), 0.4, np.nan], dtype)
+    options = {"iou_threshold": 0.5, "has_score_threshold": 1, "score_threshold": 0.3}
+    result = run(NMS, scattered(4) | {"scores": scores, "groups": np.arange(4)} | options)
+    assert_same(result, {"keep": expected, "warnings": lib.INB_WARN_NOT_FINITE})
+
+
+def test_a_point_is_one_pixel(run):
+    points = scene([[3, 3, 3, 3], [3, 3, 3, 3], [4, 3, 4, 3]], [0.9, 0.8, 0.7])
+    arguments = points | {"iou_threshold": 0.5, "format": lib.INB_NMS_PIXELS}
+    assert run(NMS, arguments)["keep"].tolist() == [0, 2]
+
+
+def test_options_that_end_after_the_threshold_still_work(backend):
+    with Invocation(backend, NMS, NMS.example()) as invocation:
+        invocation.options.size, invocation.options.format, invocation.options.limit = 8, 99, 1
+        assert_same(invocation.run(), nms_result(NMS.example()))
+
+
+def test_waves_resolve_a_chain(run):
     assert run(NMS, chain(2100) | {"iou_threshold": 0.5})["keep"].tolist() == [*range(0, 2100, 2)]
 
 
@@ -209,8 +181,12 @@ def test_the_reference_rounds_a_fused_sum_once():
     assert np.float32(a.astype(np.float64) * b + c) == [2**24 + 4]
 
 
-def test_survivors_come_by_falling_score(run):
-    assert kept(run, [[0, 0, 1, 1], [2, 2, 3, 3], [4, 4, 5, 5]], [0.1, 0.9, 0.5]) == [1, 2, 0]
+def test_survivors_come_by_falling_score_or_by_index(run):
+    boxes, scores = [[0, 0, 1, 1], [2, 2, 3, 3], [4, 4, 5, 5]], [0.1, 0.9, 0.5]
+    assert kept(run, boxes, scores) == [1, 2, 0]
+    by_index = scene(boxes, scores) | {"iou_threshold": 0.5, "order": lib.INB_NMS_BY_INDEX}
+    assert run(NMS, by_index)["keep"].tolist() == [0, 1, 2]
+    assert run(NMS, by_index | {"limit": 2})["keep"].tolist() == [1, 2]
 
 
 def test_groups_are_not_made_by_shifting_coordinates(run):

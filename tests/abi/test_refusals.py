@@ -10,7 +10,7 @@ from harness.invocation import Invocation, assert_same, run_on_cpu
 from harness.library import address_of, assert_refused, ffi, last_error, lib, pointer
 from harness.operators import COUNTING_OPERATORS, OPERATORS, QUERIED_OPERATORS, name_of
 from harness.operators.image import RESIZE
-from harness.operators.nms import NMS
+from harness.operators.nms import NMS, NMS_BATCH
 from harness.operators.points import AGGREGATE, CLUSTER, SCATTER, VOXEL_COORDS
 
 each_operator = pytest.mark.parametrize("operator", OPERATORS, ids=name_of)
@@ -109,6 +109,30 @@ def test_wrong_struct_sizes_and_flags(invocation):
     ("operator", "argument", "fields", "status", "message"),
     [
         (NMS, "options", {"iou_threshold": np.nan}, "INVALID_ARGUMENT", "iou_threshold"),
+        *(
+            (NMS, "options", {field: value}, "INVALID_ARGUMENT", f"{field} is {value}")
+            for field, value in {
+                "format": 4,
+                "order": 2,
+                "limit": -1,
+                "has_score_threshold": 2,
+            }.items()
+        ),
+        (
+            NMS,
+            "options",
+            {"has_score_threshold": 1, "score_threshold": np.nan},
+            "INVALID_ARGUMENT",
+            "score_threshold is NaN",
+        ),
+        (NMS, "options", {"format": lib.INB_NMS_ROTATED}, "SHAPE", r"boxes.*\[N, 5\]"),
+        (NMS_BATCH, "scores", {"shape": {1: 39}}, "SHAPE", "scores"),
+        (NMS_BATCH, "groups", {"shape": {0: 4}}, "SHAPE", "groups"),
+        (NMS_BATCH, "lengths", {"shape": {0: 4}}, "SHAPE", "lengths"),
+        (NMS_BATCH, "counts", {"shape": {0: 4}}, "SHAPE", "counts"),
+        (NMS_BATCH, "keep", {"shape": {0: 4}}, "SHAPE", "keep"),
+        (NMS_BATCH, "keep", {"shape": {1: 39}}, "TOO_SMALL", "keep.*at least 40"),
+        (NMS_BATCH, "boxes", {"shape": {0: 2**25}, "strides": {0: 0}}, "TOO_LARGE", r"B \* N"),
         (NMS, "boxes", {"shape": {1: 3}}, "SHAPE", r"boxes has shape \[150, 3\]"),
         (NMS, "scores", {"shape": {0: 149}}, "SHAPE", "scores"),
         (NMS, "groups", {"shape": {0: 149}}, "SHAPE", "groups"),

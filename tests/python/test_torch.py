@@ -36,37 +36,6 @@ def assert_all_same(ours, expected):
         assert_same(actual, wanted)
 
 
-def seeded_nms_case(seed):
-    rng = np.random.default_rng(seed)
-    count = int(np.exp(rng.uniform(0, np.log(30_000 if ON_GPU else 2_000))))
-    if seed % 3 == 0:
-        boxes, scores = workloads.scattered(count, seed)
-    else:
-        boxes, scores, _ = workloads.detections(count, seed=seed)
-    if seed % 2:
-        scores = np.round(scores * 16)
-    if seed % 5 == 0:
-        boxes = np.round(boxes / 4)
-    # torchvision's CPU kernel rounds differently, so there no IoU may lie on the threshold.
-    thresholds = [0, 0.1, 0.3, 1 / 3, 0.5, 0.7, 0.9] if ON_GPU else [0.1037, 0.5037, 0.7037]
-    return (*tensors(boxes, scores), float(rng.choice(thresholds)))
-
-
-@pytest.mark.parametrize("seed", range(300))
-def test_nms_equals_torchvision(seed):
-    case = seeded_nms_case(seed)
-    assert_same(inbounds.nms(*case), torchvision.ops.nms(*case))
-
-
-@pytest.mark.parametrize("dtype", [torch.int32, torch.int64])
-def test_nms_by_group_equals_torchvision(dtype):
-    boxes, scores, groups = tensors(*workloads.detections(3000, 7))
-    members = [torch.where(groups == group)[0] for group in range(7)]
-    kept = torch.cat([m[torchvision.ops.nms(boxes[m], scores[m], 0.5)] for m in members])
-    ours = inbounds.nms(boxes, scores, 0.5, groups=groups.to(dtype))
-    assert_same(ours, kept[scores[kept].argsort(descending=True)])
-
-
 @pytest.mark.parametrize("dtype", [torch.int32, torch.int64])
 @pytest.mark.parametrize(
     "reduce, torch_reduce", [("sum", "sum"), ("mean", "mean"), ("max", "amax")]

@@ -282,7 +282,8 @@ void run_cooperating_blocks(const SharedMemory& shared) {
         shared.save(blocks[index].saved_shared_memory);
         if (block->spinning) running.push_back(index);
       }
-      idle_rounds = before == std::pair(block_barriers_passed, running.size()) ? idle_rounds + 1 : 0;
+      idle_rounds =
+          before == std::pair(block_barriers_passed, running.size()) ? idle_rounds + 1 : 0;
       if (idle_rounds == 2) fail_in_block("endless wait at " + describe(block->spin_site));
     }
   } while (all_at_grid_barrier(blocks));

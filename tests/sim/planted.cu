@@ -74,6 +74,17 @@ INB_KERNEL(planted_divergent_grid_barrier, Planted, kThreads, 1) {
   p.data[grid_thread()] = 7;
 }
 
+// Each block waits for the one before it.
+INB_KERNEL(planted_endless_wait_in_grid, Planted, kThreads, 1) {
+  p.data[grid_thread()] = 0;
+  cooperative_groups::this_grid().sync();
+  if (threadIdx.x == 0 && blockIdx.x != 0) {
+    while (p.data[(blockIdx.x - 1) * kThreads] != 7) INB_SPIN();
+  }
+  __syncthreads();
+  p.data[grid_thread()] = p.bug ? 6 : 7;
+}
+
 // Counts the odd lanes of the warp up to this one.
 INB_KERNEL(planted_divergent_warp, Planted, kThreads, 1) {
   const unsigned lane = threadIdx.x % 32;

@@ -25,6 +25,7 @@ EXPECTED = {
     "missing_grid_barrier": list(reversed(range(COUNT))),
     "divergent_barrier": SEVENS,
     "divergent_grid_barrier": SEVENS,
+    "endless_wait_in_grid": SEVENS,
     "divergent_warp": [(i % 32 + 1) // 2 for i in range(COUNT)],
 }
 
@@ -117,6 +118,7 @@ def test_planted_bug_changes_the_answer(gpu, kernel):
         ("misaligned_vector", "misaligned address"),
         ("divergent_barrier", "divergent barrier: only 127 of 128 threads"),
         ("divergent_grid_barrier", "block 1: divergent grid barrier"),
+        ("endless_wait_in_grid", "endless wait"),
         ("divergent_warp", "divergent warp"),
     ],
 )

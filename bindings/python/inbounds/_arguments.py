@@ -9,6 +9,8 @@ from ._error import Error
 
 
 def real(name: str, value: Any) -> float:
+    if type(value) is float:
+        return value
     if not isinstance(value, (str, bytes)):
         try:
             return float(value)

@@ -100,7 +100,8 @@ def _cached_table(content: bytes, device: Any, stream: int) -> Any:
 
 def empty(like: Any, shape: tuple[int, ...], dtype: Any) -> Any:
     try:
-        return like.new_empty(shape, dtype=dtype)
+        # A number parses more quickly than a tuple.
+        return like.new_empty(shape[0] if len(shape) == 1 else shape, dtype=dtype)
     except RuntimeError as error:
         message = f"an output of shape {list(shape)} cannot be allocated: {error}"
         raise Error(message, Status.OUT_OF_MEMORY) from error

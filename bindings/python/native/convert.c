@@ -37,7 +37,8 @@ int to_operand(PyObject* descriptor, void* out) {
 }
 
 int to_call(PyObject* stream, void* out) {
-  *(inb_call*)out = (inb_call){.size = sizeof(inb_call), .stream = PyLong_AsVoidPtr(stream)};
+  *(inb_call*)out = (inb_call){
+      .size = sizeof(inb_call), .flags = INB_CALL_EARLY_COUNT, .stream = PyLong_AsVoidPtr(stream)};
   return !PyErr_Occurred();
 }
 

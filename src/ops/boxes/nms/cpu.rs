@@ -54,7 +54,10 @@ fn run_on<S: Shape>(nms: &Nms, keep: &View<2>, counts: &View<1>, call: &Call) ->
             ranked.sort_unstable_by_key(|&(_, i)| i);
         }
         for position in 0..if nms.is_batch() { keep.shape()[1] } else { ranked.len() } {
-            keep.set_integer([image, position], ranked.get(position).map_or(-1, |&(_, i)| i as i64));
+            keep.set_integer(
+                [image, position],
+                ranked.get(position).map_or(-1, |&(_, i)| i as i64),
+            );
         }
         counts.set_integer([image], ranked.len() as i64);
     }

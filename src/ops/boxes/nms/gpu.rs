@@ -6,13 +6,14 @@ use crate::cuda::{Arena, Array, Gpu, kernels};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::grid::{BLOCK_THREADS, Buckets, GridSpace, SortSpace, carve_arrivals};
-use crate::tensor::{Tensor, View};
+use crate::tensor::{Dtype, Tensor, View};
 
 const WAVE: usize = BLOCK_THREADS;
-/// Up to this many boxes, waves are never slower than the sparse route.
+/// Up to this many boxes, waves are about as quick as the sparse route even if they drop nothing.
 const ONLY_WAVES: usize = 4 * WAVE;
 /// Up to this many boxes, one block is done before several would have passed their barriers.
-const ONE_BLOCK: usize = 128;
+const ONE_BLOCK: usize = 32;
+const BANDS: usize = WAVE / 128;
 const BOXES_A_BLOCK: usize = 8;
 const BLOCKERS: usize = 16;
 const FATES_AT_ONCE: usize = 16;
@@ -41,7 +42,9 @@ pub struct Scratch {
     sort: SortSpace,
     candidates: Array<u32>,
     chosen: Array<u8>,
-    mask: Array<u32>,
+    bands: Array<[u32; 4]>,
+    own_words: Array<u32>,
+    filtered: Array<u32>,
     index: IndexSpace,
     ranks_a_team: u32,
 }
@@ -53,7 +56,7 @@ impl Scratch {
         let ranks = teams * ranks_a_team;
         let only_if = |needed: bool, length: usize| if needed { length } else { 0 };
         let (narrow, sparse) = (nms.rule.kind == Kind::Upright32, size > ONLY_WAVES);
-        let (words, indexed) = (size.min(WAVE).div_ceil(32), only_if(sparse, size));
+        let (rows, indexed) = (size.min(WAVE).next_multiple_of(32), only_if(sparse, size));
         Self {
             grid: GridSpace::carve(arena),
             arrivals: carve_arrivals(arena, teams),
@@ -68,7 +71,9 @@ impl Scratch {
             sort: SortSpace::carve(arena.with_copies(teams), size),
             candidates: arena.take(only_if(nms.score_threshold.is_some(), size)),
             chosen: arena.take(only_if(nms.order == Order::Index, size)),
-            mask: arena.take(words * words * 32),
+            bands: arena.take(rows * BANDS),
+            own_words: arena.take(rows),
+            filtered: arena.take(1),
             index: IndexSpace {
                 buckets: Buckets::carve(arena, (2 * indexed).next_power_of_two(), indexed),
                 cores: arena.take(indexed),
@@ -113,8 +118,11 @@ pub fn run(mut gpu: Gpu, nms: &Nms, keep: View<2>, counts: &Tensor, call: &Call)
         pads: nms.is_batch().into(),
     };
     let blocks_an_image = if nms.size <= ONE_BLOCK { 1 } else { nms.size.div_ceil(BOXES_A_BLOCK) };
+    let plain_scores = nms.inputs.scores.dtype() == Dtype::F32 && scores.is_aligned(4, 2);
+    let plain = !nms.is_batch() && nms.rule.kind == Kind::Upright32 && plain_scores;
+    let kernel = if plain { kernels::NMS_PLAIN } else { kernels::NMS };
     if nms.images > 0 {
-        gpu.launch_together(kernels::NMS, nms.images * blocks_an_image, &params)?;
+        gpu.launch_together(kernel, nms.images * blocks_an_image, &params)?;
     }
     gpu.finish()
 }

@@ -5,7 +5,15 @@ import workloads
 
 from references.nms import nms, taking_part
 
-from ..description import GRID_EDGES, LARGE, SORTED_BY_RADIX, Operator, Output, first_count, of_capacity
+from ..description import (
+    GRID_EDGES,
+    LARGE,
+    SORTED_BY_RADIX,
+    Operator,
+    Output,
+    first_count,
+    of_capacity,
+)
 from ..library import lib
 from ..values import (
     REALS,
@@ -113,7 +121,7 @@ def _detections(size, seed=0):
     return _boxes(*workloads.detections(size, classes=3, seed=seed))
 
 
-_ONE_BLOCK, _ONLY_WAVES = 128, 4096
+_BAND, _ONLY_WAVES = 128, 4096
 
 NMS = Operator(
     "nms",
@@ -123,7 +131,7 @@ NMS = Operator(
     generate=nms_arguments,
     spoil=spoil_nms,
     reference=nms_result,
-    edges=(*GRID_EDGES, _ONE_BLOCK, _ONLY_WAVES),
+    edges=(*GRID_EDGES, _BAND, _ONLY_WAVES),
     limited=(("boxes", 0),),
     optional=("groups",),
     counts=1,
@@ -138,12 +146,15 @@ NMS = Operator(
 NMS_BATCH = Operator(
     "nms_batch",
     (*_BY_IMAGE, "lengths"),
-    (Output("keep", _batch_shape), Output("counts", lambda arguments, _: [len(arguments["boxes"])])),
+    (
+        Output("keep", _batch_shape),
+        Output("counts", lambda arguments, _: [len(arguments["boxes"])]),
+    ),
     lambda: batch_of([_detections(40, seed) for seed in range(5)], np.array([40, 0, 33, 40, 1])),
     generate=_batch_arguments,
     spoil=_spoil_batch,
     reference=batch_result,
-    edges=(16, _ONE_BLOCK, 1024, _ONLY_WAVES),
+    edges=(16, _BAND, 1024, _ONLY_WAVES),
     limited=(("boxes", 0), ("boxes", 1)),
     optional=("groups", "lengths"),
     takes_workspace=True,
