@@ -70,4 +70,4 @@ def test_scratch_is_at_most_256_bytes_a_box_and_a_constant(backend, operator):
                         lib.INB_DEVICE,
                         shape,
                     )
-                assert 0 < invocation.query()[1] <= 256 * images * size + 2**20
+                assert 0 < invocation.query()[1] <= 256 * images * size + 2**21

@@ -168,7 +168,7 @@ def with_freed_storage(tensor):
     "spoil, statuses",
     [
         (lambda scores: scores.cpu().numpy(), [Status.INVALID_ARGUMENT]),
-        (lambda scores: scores.half(), [Status.DTYPE]),
+        (lambda scores: scores.long(), [Status.DTYPE]),
         (lambda scores: scores.bool(), [Status.DTYPE]),
         (lambda scores: scores[1:], [Status.SHAPE]),
         (lambda scores: scores.to("meta"), [Status.MEMORY_KIND]),

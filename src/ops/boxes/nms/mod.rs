@@ -2,6 +2,7 @@
 
 mod cpu;
 mod gpu;
+mod kept;
 mod rule;
 mod window;
 

@@ -1,0 +1,137 @@
+//! The CPU path's kept boxes, which are scanned while they are few and searched after that.
+
+use super::rule::{Core, Rule, Shape};
+use super::window;
+use crate::error::Result;
+use crate::ops::hash::{Chains, hash};
+use crate::ops::heap::reserved;
+
+/// Up to this many kept boxes, testing them all is quicker than a search.
+const FEW: usize = 512;
+const LANES: usize = 8;
+
+/// The fields of consecutive cores side by side, so that a scan vectorises. Spare lanes are NaN.
+struct Lanes {
+    centre: [[f32; LANES]; 2],
+    half: [[f32; LANES]; 2],
+}
+
+impl Lanes {
+    const EMPTY: Self = Self { centre: [[f32::NAN; LANES]; 2], half: [[f32::NAN; LANES]; 2] };
+
+    fn core(&self, lane: usize) -> Core {
+        let ([x, y], [w, h]) = (&self.centre, &self.half);
+        Core { centre: [x[lane], y[lane]], half: [w[lane], h[lane]] }
+    }
+
+    fn any_overlaps(&self, core: &Core) -> bool {
+        (0..LANES).fold(false, |any, lane| any | self.core(lane).overlaps(core))
+    }
+}
+
+/// The kept boxes that could suppress another.
+pub struct Kept<S> {
+    rule: Rule,
+    lanes: Vec<Lanes>,
+    boxes: Vec<(Core, i64, S)>,
+    chains: Chains,
+    /// The least and the greatest present, across and down.
+    octaves: [[u32; 2]; 2],
+}
+
+const NO_OCTAVES: [[u32; 2]; 2] = [[255, 0]; 2];
+
+fn row_hash(group: i64, across: u32, down: u32, row: i64) -> u32 {
+    hash([group, row << 16 | i64::from(across << 8 | down)])
+}
+
+fn home_bucket(core: &Core, group: i64) -> u32 {
+    let [(across, column), (down, row)] = window::home(core);
+    row_hash(group, across, down, row).wrapping_add(column as u32)
+}
+
+impl<S: Shape> Kept<S> {
+    pub fn new(most: usize, rule: Rule) -> Result<Self> {
+        let (lanes, boxes) = (reserved(most.div_ceil(LANES))?, reserved(most)?);
+        Ok(Self { rule, lanes, boxes, chains: Chains::new(most)?, octaves: NO_OCTAVES })
+    }
+
+    pub fn clear(&mut self) {
+        if self.boxes.len() > FEW {
+            self.chains.clear();
+            self.octaves = NO_OCTAVES;
+        }
+        self.lanes.clear();
+        self.boxes.clear();
+    }
+
+    /// Keeps the box unless a kept one suppresses it, and says whether it did.
+    pub fn admit(&mut self, shape: S, group: i64) -> bool {
+        let Some(core) = shape.core(&self.rule) else { return true };
+        let suppresses = |(other_core, other_group, other): &(Core, i64, S)| {
+            (other_core.overlaps(&core) & (*other_group == group))
+                && other.suppresses(&shape, &self.rule)
+        };
+        let in_bucket = |bucket| self.chains.items(bucket).any(|i| suppresses(&self.boxes[i]));
+        let scan = || {
+            let mut runs = self.lanes.iter().zip(self.boxes.chunks(LANES));
+            runs.any(|(lanes, boxes)| lanes.any_overlaps(&core) && boxes.iter().any(suppresses))
+        };
+        let dropped = self.search(&core, group, in_bucket).unwrap_or_else(scan);
+        if !dropped {
+            self.push(core, group, shape);
+        }
+        !dropped
+    }
+
+    fn push(&mut self, core: Core, group: i64, shape: S) {
+        let item = self.boxes.len();
+        if item.is_multiple_of(LANES) {
+            self.lanes.push(Lanes::EMPTY);
+        }
+        for axis in 0..2 {
+            self.lanes[item / LANES].centre[axis][item % LANES] = core.centre[axis];
+            self.lanes[item / LANES].half[axis][item % LANES] = core.half[axis];
+        }
+        self.boxes.push((core, group, shape));
+        if item >= FEW {
+            (if item == FEW { 0 } else { item }..=item).for_each(|item| self.file(item));
+        }
+    }
+
+    fn file(&mut self, item: usize) {
+        let (core, group, _) = &self.boxes[item];
+        for (present, (octave, _)) in self.octaves.iter_mut().zip(window::home(core)) {
+            *present = [present[0].min(octave), present[1].max(octave)];
+        }
+        self.chains.insert(home_bucket(core, *group), item);
+    }
+
+    /// Whether `test` holds for a bucket of the core's window, or `None` if it has too many.
+    fn search(&self, core: &Core, group: i64, test: impl Fn(u32) -> bool) -> Option<bool> {
+        let mut budget = (self.boxes.len() > FEW).then_some(self.boxes.len() as i64)?;
+        // A box is most often dropped by one that is much like it.
+        if test(home_bucket(core, group)) {
+            return Some(true);
+        }
+        let [x, y] = window::axes(core, &self.rule);
+        for down in y.octaves(self.octaves[1]) {
+            let rows = y.cells(down);
+            for across in x.octaves(self.octaves[0]) {
+                let columns = x.cells(across);
+                let width = columns.end() - columns.start() + 1;
+                budget -= width.checked_mul(rows.end() - rows.start() + 1)?;
+                if budget < 0 {
+                    return None;
+                }
+                for row in rows.clone() {
+                    let start = row_hash(group, across, down, row);
+                    if columns.clone().any(|column| test(start.wrapping_add(column as u32))) {
+                        return Some(true);
+                    }
+                }
+            }
+        }
+        Some(false)
+    }
+}
