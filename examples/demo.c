@@ -173,6 +173,43 @@ static void suppress_boxes(void) {
   free_tensor(&keep);
 }
 
+static void compare_boxes(void) {
+  const float corners[2][4] = {{0, 0, 4, 2}, {2, 0, 6, 2}};
+  const float turned[2][5] = {{0, 0, 4, 2, 0}, {0, 0, 4, 2, 0.5f}};
+  inb_tensor upright = new_tensor(INB_F32, 2, (int64_t[]){2, 4}, corners);
+  inb_tensor rotated = new_tensor(INB_F32, 2, (int64_t[]){2, 5}, turned);
+  inb_tensor matrix = new_tensor(INB_F32, 2, (int64_t[]){2, 2}, NULL);
+  float iou[2][2];
+
+  inb_box_iou_options options = {.size = sizeof options};
+  TIMED("box_iou", inb_box_iou(&upright, &upright, &options, &matrix, NULL));
+  copy(iou, matrix.data, sizeof iou);
+  printf("a box and one moved by half its width: %.4f\n", iou[0][1]);
+
+  inb_box_iou_rotated_options turning = {.size = sizeof turning};
+  TIMED("rotated IoU", inb_box_iou_rotated(&rotated, &rotated, &turning, &matrix, NULL));
+  copy(iou, matrix.data, sizeof iou);
+  printf("a box and one turned by half a radian: %.4f\n", iou[0][1]);
+  free_tensor(&upright);
+  free_tensor(&rotated);
+  free_tensor(&matrix);
+}
+
+static void score_classes(void) {
+  inb_tensor logits = new_tensor(INB_F32, 2, (int64_t[]){1, 3}, (float[]){-1, 2, -4});
+  inb_tensor targets = new_tensor(INB_I32, 1, (int64_t[]){1}, (int32_t[]){0});
+  inb_tensor loss = new_tensor(INB_F32, 2, (int64_t[]){1, 3}, NULL);
+  inb_sigmoid_focal_loss_options options = {.size = sizeof options, .gamma = 2, .alpha = 0.25};
+  TIMED("focal loss", inb_sigmoid_focal_loss(&logits, &targets, NULL, &options, &loss, NULL));
+
+  float first;
+  copy(&first, loss.data, sizeof first);
+  printf("a logit of -1 for the right class costs %.4f\n", first);
+  free_tensor(&logits);
+  free_tensor(&targets);
+  free_tensor(&loss);
+}
+
 static void average_voxels(const inb_tensor* points) {
   int64_t length = points->shape[0];
   inb_tensor coords = new_tensor(INB_I32, 2, (int64_t[]){length, 3}, NULL);
@@ -272,6 +309,8 @@ int main(int argc, char** argv) {
 
   inb_tensor points = new_tensor(INB_F32, 2, (int64_t[]){scan.length, POINT_COLUMNS}, scan.rows);
   suppress_boxes();
+  compare_boxes();
+  score_classes();
   average_voxels(&points);
   find_objects(&points);
   shrink_image();

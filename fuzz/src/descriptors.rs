@@ -10,8 +10,11 @@ use std::ptr::{null, null_mut};
 pub const U8: i32 = 1;
 pub const I32: i32 = 5;
 pub const I64: i32 = 6;
+pub const F16: i32 = 7;
+pub const BF16: i32 = 8;
 pub const F32: i32 = 9;
-pub const REALS: &[i32] = &[F32, 7, 8, 10];
+pub const REALS: &[i32] = &[F32, F16, BF16, F64];
+pub const F64: i32 = 10;
 const ITEM_BYTES: [usize; 10] = [1, 1, 2, 2, 4, 8, 2, 2, 4, 8];
 pub const MAX_RANK: usize = 8;
 

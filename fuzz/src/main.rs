@@ -4,9 +4,11 @@
 
 #![no_main]
 
+mod box_iou;
 mod choices;
 mod constructors;
 mod descriptors;
+mod focal_loss;
 mod memory;
 mod nms;
 mod operators;
@@ -18,6 +20,10 @@ use scene::Scene;
 const TARGETS: &[fn(&mut Scene)] = &[
     nms::of_image,
     nms::of_batch,
+    box_iou::upright,
+    box_iou::rotated,
+    focal_loss::forward,
+    focal_loss::backward,
     operators::voxel_coords,
     operators::scatter,
     operators::cluster,

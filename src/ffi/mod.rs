@@ -6,14 +6,17 @@
 #![allow(non_camel_case_types, clippy::missing_safety_doc)]
 
 mod barrier;
+mod box_iou;
 mod call;
 mod descriptor;
+mod focal_loss;
 mod image;
 mod library;
 mod memory;
 mod nms;
 mod points;
 
+pub use {box_iou::*, focal_loss::*};
 pub use {call::*, descriptor::*, image::*, library::*, memory::*, nms::*, points::*};
 
 use crate::error::Result;

@@ -8,9 +8,12 @@ mod heap;
 pub use call::*;
 
 pub mod boxes {
+    pub mod box_iou;
+    pub mod focal_loss;
     pub mod nms;
     mod rotated;
     mod score_key;
+    mod precision;
 }
 
 pub mod image {

@@ -5,7 +5,9 @@ same device, on its current stream. Every misuse raises `Error`.
 """
 
 from . import _native
+from ._box_iou import box_iou, box_iou_rotated
 from ._error import Error, Status
+from ._focal_loss import sigmoid_focal_loss, sigmoid_focal_loss_backward
 from ._image import resize
 from ._library import preload, report, trim
 from ._nms import nms, nms_batch, nms_rotated
@@ -17,6 +19,8 @@ __all__ = [
     "Error",
     "Status",
     "aggregate",
+    "box_iou",
+    "box_iou_rotated",
     "cluster",
     "nms",
     "nms_batch",
@@ -25,6 +29,8 @@ __all__ = [
     "report",
     "resize",
     "scatter",
+    "sigmoid_focal_loss",
+    "sigmoid_focal_loss_backward",
     "trim",
     "voxel_coords",
 ]

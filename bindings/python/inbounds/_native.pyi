@@ -27,6 +27,10 @@ NMS_ROTATED: int
 NMS_ROTATED_COUNTER_CLOCKWISE: int
 NMS_BY_SCORE: int
 NMS_BY_INDEX: int
+IOU: int
+IOF: int
+ZERO_BASED: int
+ONE_BASED: int
 
 def nms(
     boxes: Descriptor,
@@ -95,3 +99,35 @@ def version() -> str: ...
 def report() -> str: ...
 def preload(device: int, /) -> None: ...
 def trim() -> None: ...
+def box_iou(
+    a: Descriptor,
+    b: Descriptor,
+    mode: int,
+    aligned: bool,
+    offset: int,
+    out: Descriptor,
+    stream: int,
+    /,
+) -> None: ...
+def box_iou_rotated(
+    a: Descriptor,
+    b: Descriptor,
+    mode: int,
+    aligned: bool,
+    counter_clockwise: bool,
+    out: Descriptor,
+    stream: int,
+    /,
+) -> None: ...
+def sigmoid_focal_loss(
+    logits: Descriptor,
+    targets: Descriptor,
+    weight: Descriptor | None,
+    grad_loss: Descriptor | None,
+    labels: int,
+    gamma: float,
+    alpha: float,
+    out: Descriptor,
+    stream: int,
+    /,
+) -> None: ...

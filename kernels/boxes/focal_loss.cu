@@ -1,0 +1,243 @@
+// Sigmoid focal loss and its gradient. Each element depends on its own logit and its row's target.
+//
+// Packed tensors are taken as one run, in pieces of 16 bytes that may span rows. Each logit and
+// upstream gradient is read once, and each result written once. Any other view goes element by
+// element, through the same arithmetic.
+
+#include "boxes/any_real.cuh"
+#include "boxes/focal_loss.cuh"
+
+constexpr u32 kThreads = 256;
+
+// Laid out as `Params` in src/ops/boxes/focal_loss/gpu.rs.
+struct FocalLossParams {
+  View<2> logits, upstream, out;  // `upstream` is left out in the forward pass.
+  View<1> targets, weight, warnings;
+  double gamma, alpha;
+  float gamma_f32, alpha_f32, beta_f32;  // beta is 1 - alpha.
+  u32 first_label;
+};
+
+// Rows --------------------------------------------------------------------------------------------
+
+// What a target means for its row.
+template <typename Real>
+struct Row {
+  bool ignored;
+  i32 target_column;  // Negative for the background.
+  Real target_factor, other_factor;
+};
+
+template <Alignment kAlignment>
+DEVICE i64 read_target(const FocalLossParams& p, i64 row) {
+  return p.targets.item_size == 4 ? p.targets.get<i32, kAlignment>(row)
+                                  : p.targets.get<i64, kAlignment>(row);
+}
+
+template <typename Real>
+DEVICE Row<Real> interpret(const FocalLossParams& p, i64 target) {
+  constexpr bool kWide = sizeof(Real) == 8;
+  const u64 classes = p.logits.shape[1], column = static_cast<u64>(target) - p.first_label;
+  Row<Real> result{p.first_label == 1 && target < 0, -1, Real(kWide ? p.alpha : p.alpha_f32),
+                   Real(kWide ? 1 - p.alpha : p.beta_f32)};
+  if (column < classes) {
+    result.target_column = static_cast<i32>(column);
+    if (p.weight.present()) {
+      const Real weight = load_any_real<Real>(p.weight.address(column), p.weight.dtype);
+      result.target_factor *= weight;
+      result.other_factor *= weight;
+    }
+  }
+  return result;
+}
+
+// A pass of its own. With an atomic in the loop over rows, the compiler lets the lanes of a warp
+// part there, and each group then does the arithmetic separately.
+DEVICE void check_targets(const FocalLossParams& p) {
+  if (!p.warnings.present()) return;
+  bool stray = false;
+#pragma unroll 1
+  for (u64 row = u64{blockIdx.x} * kThreads + threadIdx.x;
+       row < static_cast<u64>(p.logits.shape[0]); row += u64{gridDim.x} * kThreads) {
+    const i64 target = read_target<kAnyAlignment>(p, row);
+    stray |= target > p.logits.shape[1] || (target < 0 && p.first_label == 0);
+  }
+  if (stray) warn(p.warnings, kOutOfRange);
+}
+
+// An element of the matrix, which steps through it in row-major order without dividing.
+struct Place {
+  i64 row;
+  u32 column;
+
+  DEVICE Place(u64 element, u32 classes) : row(element / classes), column(element % classes) {}
+
+  DEVICE void advance(const Place& step, u32 classes) {
+    row += step.row;
+    column += step.column;
+    if (column >= classes) column -= classes, ++row;
+  }
+};
+
+// Replaces consecutive logits, the first at `place`, by their losses or the derivatives of those.
+// For more than one, the targets must be aligned.
+template <bool kDerivative, typename Real, int kCount>
+DEVICE void transform(const FocalLossParams& p, Place place, i64 first_target,
+                      Real (&values)[kCount]) {
+  const i32 classes = static_cast<i32>(p.logits.shape[1]);
+  Row<Real> row = interpret<Real>(p, first_target);
+  Real factors[kCount];
+#pragma unroll
+  for (i32 i = 0; i < kCount; ++i) factors[i] = row.other_factor;
+
+  // `start` is where the row begins, counted from the first value.
+#pragma unroll 1
+  for (i32 start = -static_cast<i32>(place.column);;) {
+    const i32 target = start + row.target_column, end = start + classes;
+    if (row.ignored) {
+#pragma unroll
+      for (i32 i = 0; i < kCount; ++i) values[i] = (start <= i) & (i < end) ? -INFINITY : values[i];
+    } else if (row.target_column >= 0 && target >= 0 && target < kCount) {
+      const Real factor = kDerivative ? -row.target_factor : row.target_factor;
+#pragma unroll
+      for (i32 i = 0; i < kCount; ++i) {
+        values[i] = i == target ? -values[i] : values[i];
+        factors[i] = i == target ? factor : factors[i];
+      }
+    }
+    if (kCount == 1 || end >= kCount) break;
+    start = end;
+    row = interpret<Real>(p, read_target<kAligned>(p, ++place.row));
+#pragma unroll
+    for (i32 i = 1; i < kCount; ++i) factors[i] = i >= start ? row.other_factor : factors[i];
+  }
+
+  const Real gamma = sizeof(Real) == 8 ? p.gamma : p.gamma_f32;
+  if (gamma == 2) {
+#pragma unroll
+    for (i32 i = 0; i < kCount; ++i) values[i] = focal<kDerivative, true>(values[i], gamma);
+  } else {
+#pragma unroll
+    for (i32 i = 0; i < kCount; ++i) values[i] = focal<kDerivative, false>(values[i], gamma);
+  }
+#pragma unroll
+  for (i32 i = 0; i < kCount; ++i) values[i] *= factors[i];
+}
+
+// Any view ----------------------------------------------------------------------------------------
+
+template <typename Real, bool kBackward>
+DEVICE void fill_strided(const FocalLossParams& p) {
+  const u32 classes = static_cast<u32>(p.logits.shape[1]);
+  const Place step(u64{gridDim.x} * kThreads, classes);
+  for (Place at(u64{blockIdx.x} * kThreads + threadIdx.x, classes); at.row < p.logits.shape[0];
+       at.advance(step, classes)) {
+    Real value[] = {get_real<Real>(p.logits, at.row, at.column)};
+    const Real upstream = kBackward ? get_real<Real>(p.upstream, at.row, at.column) : 1;
+    transform<kBackward>(p, at, read_target<kAnyAlignment>(p, at.row), value);
+    if constexpr (sizeof(Real) == 8) {
+      p.out.set(value[0] * upstream, at.row, at.column);
+    } else {
+      p.out.set_f32(value[0] * upstream, at.row, at.column);
+    }
+  }
+  check_targets(p);
+}
+
+INB_KERNEL(focal_loss_strided, FocalLossParams, kThreads, 1) { fill_strided<float, false>(p); }
+INB_KERNEL(focal_loss_f64, FocalLossParams, kThreads, 1) { fill_strided<double, false>(p); }
+INB_KERNEL(focal_gradient_strided, FocalLossParams, kThreads, 1) { fill_strided<float, true>(p); }
+INB_KERNEL(focal_gradient_f64, FocalLossParams, kThreads, 1) { fill_strided<double, true>(p); }
+
+// Packed tensors ----------------------------------------------------------------------------------
+
+template <typename T, int kCount>
+struct alignas(kCount * sizeof(T)) Piece {
+  T items[kCount];
+};
+
+#if __CUDA_ARCH__ >= 800
+DEVICE u32 narrow_pair(f16, float low, float high) {
+  u32 pair;
+  asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+  return pair;
+}
+
+DEVICE u32 narrow_pair(bf16, float low, float high) {
+  u32 pair;
+  asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+  return pair;
+}
+#endif
+
+template <typename T, int kCount>
+DEVICE Piece<T, kCount> narrow_all(const float (&values)[kCount]) {
+  Piece<T, kCount> piece;
+#pragma unroll
+  for (int i = 0; i < kCount; ++i) piece.items[i] = narrow<T>(values[i]);
+#if __CUDA_ARCH__ >= 800
+  // The same bits, two to an instruction.
+  if constexpr (sizeof(T) == 2 && kCount > 1) {
+    u32 pairs[kCount / 2];
+#pragma unroll
+    for (int i = 0; i < kCount / 2; ++i)
+      pairs[i] = narrow_pair(T{}, values[2 * i], values[2 * i + 1]);
+    memcpy(&piece, pairs, sizeof piece);
+  }
+#endif
+  return piece;
+}
+
+// `upstream` is packed too, or one value for all, as the gradient of a sum is.
+template <typename T, bool kBackward, int kCount>
+DEVICE void fill_piece(const FocalLossParams& p, u64 element, Place place) {
+  const auto piece_of = [&](const View<2>& view) {
+    assert(view.data + element * sizeof(T) == view.address(place.row, place.column));
+    assert(element + kCount <= static_cast<u64>(view.shape[0] * view.shape[1]));
+    return reinterpret_cast<Piece<T, kCount>*>(view.data + element * sizeof(T));
+  };
+  const Piece<T, kCount> logits = *piece_of(p.logits);
+  Piece<T, kCount> upstream{};
+  if (kBackward && (p.upstream.strides[0] | p.upstream.strides[1]) != 0) {
+    upstream = *piece_of(p.upstream);
+  } else if (kBackward) {
+    const T for_all = p.upstream.get<T, kAligned>(0, 0);
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) upstream.items[i] = for_all;
+  }
+
+  float values[kCount];
+#pragma unroll
+  for (int i = 0; i < kCount; ++i) values[i] = widen(logits.items[i]);
+  transform<kBackward>(p, place, read_target<kAligned>(p, place.row), values);
+#pragma unroll
+  for (int i = 0; i < kCount; ++i) values[i] *= kBackward ? widen(upstream.items[i]) : 1.f;
+  *piece_of(p.out) = narrow_all<T>(values);
+}
+
+template <typename T, bool kBackward>
+DEVICE void fill_packed(const FocalLossParams& p) {
+  constexpr int kCount = 16 / sizeof(T);
+  const u32 classes = static_cast<u32>(p.logits.shape[1]);
+  const u64 elements = p.logits.shape[0] * p.logits.shape[1],
+            in_pieces = elements / kCount * kCount;
+  const u64 thread = u64{blockIdx.x} * kThreads + threadIdx.x;
+  const u64 stride = u64{gridDim.x} * kThreads * kCount;
+  const Place step(stride, classes);
+  Place place(thread * kCount, classes);
+  for (u64 element = thread * kCount; element < in_pieces; element += stride) {
+    fill_piece<T, kBackward, kCount>(p, element, place);
+    place.advance(step, classes);
+  }
+  if (const u64 left_over = in_pieces + thread; left_over < elements) {
+    fill_piece<T, kBackward, 1>(p, left_over, Place(left_over, classes));
+  }
+  check_targets(p);
+}
+
+INB_KERNEL(focal_loss_f32, FocalLossParams, kThreads, 6) { fill_packed<float, false>(p); }
+INB_KERNEL(focal_loss_f16, FocalLossParams, kThreads, 6) { fill_packed<f16, false>(p); }
+INB_KERNEL(focal_loss_bf16, FocalLossParams, kThreads, 6) { fill_packed<bf16, false>(p); }
+INB_KERNEL(focal_gradient_f32, FocalLossParams, kThreads, 6) { fill_packed<float, true>(p); }
+INB_KERNEL(focal_gradient_f16, FocalLossParams, kThreads, 5) { fill_packed<f16, true>(p); }
+INB_KERNEL(focal_gradient_bf16, FocalLossParams, kThreads, 5) { fill_packed<bf16, true>(p); }

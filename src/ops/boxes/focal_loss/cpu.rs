@@ -1,0 +1,37 @@
+//! Focal loss on the CPU.
+
+use super::formula::{Elementary, focal};
+use super::{FocalLoss, Options};
+use crate::ops::{Call, INB_WARN_OUT_OF_RANGE};
+use crate::tensor::Dtype;
+
+pub fn run(loss: &FocalLoss, call: &Call) {
+    if loss.dtype == Dtype::F64 { fill::<f64>(loss, call) } else { fill::<f32>(loss, call) }
+}
+
+fn fill<T: Elementary>(loss: &FocalLoss, call: &Call) {
+    let FocalLoss { logits, targets, weight, upstream, out, .. } = loss;
+    let Options { first_label, gamma, alpha } = loss.options;
+    let [gamma, alpha, beta] = [gamma, alpha, 1.0 - alpha].map(T::rounded);
+    let ([rows, classes], backward) = (logits.shape(), upstream.is_present());
+    for row in 0..rows {
+        let target = targets.get_integer([row]);
+        let ignored = first_label == 1 && target < 0;
+        call.warn_if(!ignored && !(0..=classes as i64).contains(&target), INB_WARN_OUT_OF_RANGE);
+        let target_column = (target as usize).wrapping_sub(first_label as usize);
+        let is_weighted = weight.is_present() && target_column < classes;
+        let scale = if is_weighted { T::read(weight, [target_column]) } else { T::from(1.0) };
+
+        for column in 0..classes {
+            let logit = T::read(logits, [row, column]);
+            let (z, factor) = match column == target_column {
+                true => (-logit, if backward { -alpha } else { alpha }),
+                false if ignored => (T::from(f32::NEG_INFINITY), beta),
+                false => (logit, beta),
+            };
+            let value = factor * scale * focal(z, gamma, backward);
+            let value = if backward { value * T::read(upstream, [row, column]) } else { value };
+            value.write(out, [row, column]);
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Picks a kernel of `kernels/boxes/focal_loss.cu`.
+
+use super::{FocalLoss, Options};
+use crate::cuda::{Gpu, Kernel, kernels};
+use crate::error::Result;
+use crate::ops::Call;
+use crate::tensor::{Dtype, View};
+
+const THREADS: usize = 256;
+const PIECE_BYTES: usize = 16;
+/// A thread takes up to this many pieces or elements, once there are enough blocks.
+const MOST_STEPS: usize = 4;
+const ENOUGH_BLOCKS: usize = 2048;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Params {
+    logits: View<2>,
+    upstream: View<2>,
+    out: View<2>,
+    targets: View<1>,
+    weight: View<1>,
+    warnings: View<1>,
+    gamma: f64,
+    alpha: f64,
+    gamma_f32: f32,
+    alpha_f32: f32,
+    beta_f32: f32,
+    first_label: u32,
+}
+
+/// The forward and backward kernels, and how many elements they take in a step.
+fn plan(
+    &FocalLoss { logits, targets, upstream, out, dtype, target_bytes, .. }: &FocalLoss,
+) -> ([Kernel; 2], usize) {
+    use kernels::*;
+    let is_run = |view: View<2>| view.is_packed(2) && view.is_aligned(PIECE_BYTES, 0);
+    let is_one_value = upstream.strides() == [0, 0] && upstream.is_aligned(dtype.size(), 0);
+    let packed = is_run(logits) && is_run(out) && (is_one_value || is_run(upstream));
+    let packed = packed && targets.is_aligned(target_bytes, 1);
+    let piece = PIECE_BYTES / dtype.size();
+    match dtype {
+        Dtype::F32 if packed => ([FOCAL_LOSS_F32, FOCAL_GRADIENT_F32], piece),
+        Dtype::F16 if packed => ([FOCAL_LOSS_F16, FOCAL_GRADIENT_F16], piece),
+        Dtype::Bf16 if packed => ([FOCAL_LOSS_BF16, FOCAL_GRADIENT_BF16], piece),
+        Dtype::F64 => ([FOCAL_LOSS_F64, FOCAL_GRADIENT_F64], 1),
+        _ => ([FOCAL_LOSS_STRIDED, FOCAL_GRADIENT_STRIDED], 1),
+    }
+}
+
+pub fn run(gpu: Gpu, loss: &FocalLoss, call: &Call) -> Result<()> {
+    let &FocalLoss { logits, targets, weight, upstream, out, .. } = loss;
+    let Options { first_label, gamma, alpha } = loss.options;
+    let params = Params {
+        logits,
+        upstream,
+        out,
+        targets,
+        weight,
+        warnings: call.warnings_view(),
+        gamma,
+        alpha,
+        gamma_f32: gamma as f32,
+        alpha_f32: alpha as f32,
+        beta_f32: (1.0 - alpha) as f32,
+        first_label,
+    };
+    let ([forward, backward], per_step) = plan(loss);
+    let [rows, classes] = out.shape();
+    let block_steps = (rows * classes).div_ceil(THREADS * per_step);
+    let blocks = block_steps.div_ceil((block_steps / ENOUGH_BLOCKS).clamp(1, MOST_STEPS));
+    gpu.launch(if upstream.is_present() { backward } else { forward }, blocks as u64, &params)?;
+    gpu.finish()
+}
