@@ -17,7 +17,7 @@ import torchvision
 
 import inbounds
 
-from . import box_iou, focal_loss, images, nms, points, timing
+from . import box_iou, cluster, focal_loss, images, nms, scatter, timing
 from .real_data import Unavailable
 
 
@@ -134,7 +134,7 @@ def main():
     if on_gpu and not torch.cuda.is_available():
         parser.error("PyTorch sees no GPU; --device cpu runs without one")
 
-    rows = nms.ROWS + box_iou.ROWS + focal_loss.ROWS + points.ROWS + images.ROWS
+    rows = nms.ROWS + box_iou.ROWS + focal_loss.ROWS + scatter.ROWS + cluster.ROWS + images.ROWS
     if options.only is not None:
         rows = [row for row in rows if options.only in row.work]
     elif not on_gpu:

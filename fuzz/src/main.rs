@@ -6,14 +6,17 @@
 
 mod box_iou;
 mod choices;
+mod cluster;
 mod constructors;
 mod descriptors;
 mod focal_loss;
+mod image;
 mod memory;
 mod nms;
-mod operators;
+mod scatter;
 mod scene;
 mod tally;
+mod voxels;
 
 use scene::Scene;
 
@@ -24,11 +27,11 @@ const TARGETS: &[fn(&mut Scene)] = &[
     box_iou::rotated,
     focal_loss::forward,
     focal_loss::backward,
-    operators::voxel_coords,
-    operators::scatter,
-    operators::cluster,
-    operators::aggregate,
-    operators::resize,
+    voxels::voxel_coords,
+    scatter::scatter,
+    cluster::cluster,
+    cluster::aggregate,
+    image::resize,
     constructors::packed,
     constructors::from_dlpack,
 ];

@@ -1,7 +1,7 @@
 //! The arguments of greedy NMS.
 
 use crate::descriptors::{I64, REALS};
-use crate::scene::Scene;
+use crate::scene::{LEGAL_BUT_SLOW, Scene};
 use inbounds::ffi::*;
 
 /// The options, and the number of fields in a box.
@@ -30,7 +30,7 @@ fn real_input(scene: &mut Scene, shape: &[i64]) -> *const inb_tensor {
 
 /// With a limit, no output bounds the work on broadcast boxes.
 fn is_slow(scene: &Scene) -> bool {
-    scene.tensors().any(|tensor| tensor.shape[..2].iter().any(|n| (1 << 14..=1 << 30).contains(n)))
+    scene.tensors().any(|tensor| tensor.shape[..2].iter().any(|n| LEGAL_BUT_SLOW.contains(n)))
 }
 
 pub fn of_image(scene: &mut Scene) {

@@ -6,7 +6,7 @@ use crate::memory::{Memory, POISON, Snapshot};
 use crate::tally;
 use inbounds::ffi::{INB_HOST, inb_call, inb_device_count, inb_last_error, inb_tensor};
 use std::ffi::{CStr, CString};
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::ptr::{null, null_mut, without_provenance_mut};
 
 const OK: i32 = 0;
@@ -14,6 +14,9 @@ const OK: i32 = 0;
 const INTERNAL: i32 = 19;
 /// Past the largest struct size that the library reads.
 const MOST_STRUCT_BYTES: usize = 2048;
+
+/// Lengths of a broadcast input that are only queried, where no output bounds the work.
+pub const LEGAL_BUT_SLOW: RangeInclusive<i64> = 1 << 14..=1 << 30;
 
 pub struct Scene<'a> {
     pub choose: Choices<'a>,

@@ -8,16 +8,21 @@
 mod barrier;
 mod box_iou;
 mod call;
+mod cluster;
 mod descriptor;
 mod focal_loss;
 mod image;
 mod library;
 mod memory;
 mod nms;
-mod points;
+mod scatter;
+mod voxels;
 
 pub use {box_iou::*, focal_loss::*};
-pub use {call::*, descriptor::*, image::*, library::*, memory::*, nms::*, points::*};
+pub use {
+    call::*, cluster::*, descriptor::*, image::*, library::*, memory::*, nms::*, scatter::*,
+    voxels::*,
+};
 
 use crate::error::Result;
 

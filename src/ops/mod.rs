@@ -11,9 +11,9 @@ pub mod boxes {
     pub mod box_iou;
     pub mod focal_loss;
     pub mod nms;
+    mod precision;
     mod rotated;
     mod score_key;
-    mod precision;
 }
 
 pub mod image {

@@ -5,7 +5,7 @@ import workloads
 from harness.backends import at_full_speed
 from harness.invocation import assert_same
 from harness.library import lib
-from harness.operators.points import AGGREGATE
+from harness.operators.cluster import AGGREGATE
 from references.clusters import aggregate
 
 

@@ -7,8 +7,8 @@ from harness.backends import Device, on_devices
 from harness.invocation import Invocation, assert_same, run_on_cpu
 from harness.library import check, ffi, lib, pointer
 from harness.operators import COUNTING_OPERATORS, OPERATORS, name_of
+from harness.operators.cluster import AGGREGATE
 from harness.operators.nms import NMS
-from harness.operators.points import AGGREGATE
 from harness.threads import race
 
 each_operator = pytest.mark.parametrize("operator", OPERATORS, ids=name_of)

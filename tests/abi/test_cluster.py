@@ -5,7 +5,7 @@ import workloads
 from harness.backends import at_full_speed
 from harness.invocation import Invocation, assert_same
 from harness.library import lib
-from harness.operators.points import CLUSTER
+from harness.operators.cluster import CLUSTER
 from references.clusters import cluster
 
 RADIUS = 0.03

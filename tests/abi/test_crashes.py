@@ -7,9 +7,10 @@ import workloads
 from harness.backends import per_backend
 from harness.invocation import Invocation, assert_same, run_on_cpu
 from harness.library import check, lib
+from harness.operators.cluster import AGGREGATE
 from harness.operators.image import RESIZE
 from harness.operators.nms import NMS
-from harness.operators.points import AGGREGATE, SCATTER
+from harness.operators.scatter import SCATTER
 from harness.threads import race
 from references.nms import nms
 

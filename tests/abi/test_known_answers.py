@@ -6,8 +6,10 @@ import workloads
 
 from harness.invocation import assert_same
 from harness.library import lib
+from harness.operators.cluster import CLUSTER
 from harness.operators.nms import NMS
-from harness.operators.points import CLUSTER, SCATTER, VOXEL_COORDS
+from harness.operators.scatter import SCATTER
+from harness.operators.voxels import VOXEL_COORDS
 from references.voxels import scatter
 
 KITTI_RANGE = (0, -40, -3, 70.4, 40, 1)

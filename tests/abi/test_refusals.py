@@ -9,9 +9,11 @@ from harness.backends import Host, on_devices
 from harness.invocation import Invocation, assert_same, run_on_cpu
 from harness.library import address_of, assert_refused, ffi, last_error, lib, pointer
 from harness.operators import COUNTING_OPERATORS, OPERATORS, QUERIED_OPERATORS, name_of
+from harness.operators.cluster import AGGREGATE, CLUSTER
 from harness.operators.image import RESIZE
 from harness.operators.nms import NMS, NMS_BATCH
-from harness.operators.points import AGGREGATE, CLUSTER, SCATTER, VOXEL_COORDS
+from harness.operators.scatter import SCATTER
+from harness.operators.voxels import VOXEL_COORDS
 
 each_operator = pytest.mark.parametrize("operator", OPERATORS, ids=name_of)
 

@@ -4,7 +4,7 @@ import pytest
 from harness.backends import at_full_speed
 from harness.invocation import assert_same
 from harness.library import lib
-from harness.operators.points import SCATTER
+from harness.operators.scatter import SCATTER
 from references.voxels import scatter
 
 REDUCTIONS = {"sum": lib.INB_SUM, "mean": lib.INB_MEAN, "max": lib.INB_MAX}

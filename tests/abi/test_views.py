@@ -7,7 +7,7 @@ from harness.invocation import assert_same, run_on_cpu
 from harness.layouts import LAYOUTS, packed
 from harness.operators import OPERATORS, name_of
 from harness.operators.image import RESIZE
-from harness.operators.points import SCATTER
+from harness.operators.scatter import SCATTER
 
 pytestmark = pytest.mark.parametrize(
     ("operator", "changes"),

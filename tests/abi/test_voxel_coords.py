@@ -4,7 +4,7 @@ import workloads
 
 from harness.invocation import assert_same
 from harness.library import lib
-from harness.operators.points import VOXEL_COORDS
+from harness.operators.voxels import VOXEL_COORDS
 from references.voxels import voxel_coords
 
 OUTSIDE = [-1, -1, -1]

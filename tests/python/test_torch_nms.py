@@ -22,7 +22,7 @@ def tensors(*arrays):
 
 
 def with_borderline_pairs(boxes, threshold, rng):
-    """Makes every other box a part of the one before, with an IoU a few roundings from the threshold."""
+    """Makes every other box a part of the one before, with an IoU next to the threshold."""
     whole, part = boxes[0:-1:2], boxes[1::2]
     part[:] = whole
     part[:, 2] = whole[:, 0] + (whole[:, 2] - whole[:, 0]) * np.float32(threshold)

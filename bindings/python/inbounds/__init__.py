@@ -6,12 +6,14 @@ same device, on its current stream. Every misuse raises `Error`.
 
 from . import _native
 from ._box_iou import box_iou, box_iou_rotated
+from ._cluster import aggregate, cluster
 from ._error import Error, Status
 from ._focal_loss import sigmoid_focal_loss, sigmoid_focal_loss_backward
 from ._image import resize
 from ._library import preload, report, trim
 from ._nms import nms, nms_batch, nms_rotated
-from ._points import aggregate, cluster, scatter, voxel_coords
+from ._scatter import scatter
+from ._voxels import voxel_coords
 
 __version__ = _native.version()
 

@@ -50,15 +50,31 @@ static PyMethodDef methods[] = {
     {NULL, NULL, 0, NULL},
 };
 
-extern PyMethodDef nms_methods[], points_methods[], image_methods[], m_methods[], box_iou_methods[], focal_loss_methods[];
-static PyMethodDef* const operators[] = {nms_methods, points_methods, image_methods, m_methods, box_iou_methods, focal_loss_methods};
+extern PyMethodDef nms_methods[], voxels_methods[], scatter_methods[], cluster_methods[],
+    image_methods[], m_methods[], box_iou_methods[], focal_loss_methods[];
+static PyMethodDef* const operators[] = {nms_methods,     voxels_methods,    scatter_methods,
+                                         cluster_methods, image_methods,     m_methods,
+                                         box_iou_methods, focal_loss_methods};
 
 #define CONSTANT(name) {#name, INB_##name}
 static const struct {
   const char* name;
   long value;
 } constants[] = {
-CONSTANT(HOST), CONSTANT(DEVICE), CONSTANT(MAX_LENGTH), CONSTANT(U8), CONSTANT(I8), CONSTANT(U16), CONSTANT(I16), CONSTANT(I32), CONSTANT(I64), CONSTANT(F16), CONSTANT(BF16), CONSTANT(F32), CONSTANT(F64), CONSTANT(SUM), CONSTANT(MEAN), CONSTANT(MAX), CONSTANT(NEAREST), CONSTANT(LINEAR), CONSTANT(NMS_CORNERS), CONSTANT(NMS_PIXELS), CONSTANT(NMS_ROTATED), CONSTANT(NMS_ROTATED_COUNTER_CLOCKWISE), CONSTANT(NMS_BY_SCORE), CONSTANT(NMS_BY_INDEX), CONSTANT(IOU), CONSTANT(IOF), CONSTANT(ZERO_BASED), CONSTANT(ONE_BASED),
+    CONSTANT(HOST),         CONSTANT(DEVICE),
+    CONSTANT(MAX_LENGTH),   CONSTANT(U8),
+    CONSTANT(I8),           CONSTANT(U16),
+    CONSTANT(I16),          CONSTANT(I32),
+    CONSTANT(I64),          CONSTANT(F16),
+    CONSTANT(BF16),         CONSTANT(F32),
+    CONSTANT(F64),          CONSTANT(SUM),
+    CONSTANT(MEAN),         CONSTANT(MAX),
+    CONSTANT(NEAREST),      CONSTANT(LINEAR),
+    CONSTANT(NMS_CORNERS),  CONSTANT(NMS_PIXELS),
+    CONSTANT(NMS_ROTATED),  CONSTANT(NMS_ROTATED_COUNTER_CLOCKWISE),
+    CONSTANT(NMS_BY_SCORE), CONSTANT(NMS_BY_INDEX),
+    CONSTANT(IOU),          CONSTANT(IOF),
+    CONSTANT(ZERO_BASED),   CONSTANT(ONE_BASED),
 };
 
 static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "inbounds._native",

@@ -1,4 +1,4 @@
-"""Greedy NMS: upright with the arithmetic of torchvision's GPU kernel, rotated by exact clipping."""
+"""Greedy NMS: upright with torchvision's GPU arithmetic, and rotated by exact clipping."""
 
 from fractions import Fraction
 

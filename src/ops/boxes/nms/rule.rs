@@ -13,6 +13,7 @@
 //! the sides of two hulls are within a factor t / 2, and they overlap when scaled by 1 − min(t, ½).
 
 use super::Format;
+use crate::ops::boxes::precision::Precision;
 use crate::ops::boxes::rotated::{self, Rotated};
 use crate::tensor::{Dtype, View};
 
@@ -115,48 +116,43 @@ pub trait Shape: Copy {
 #[derive(Clone, Copy)]
 pub struct Upright<T>([T; 4]);
 
-macro_rules! upright_shape {
-    ($real:ty, $get:ident, $tiny_area:expr) => {
-        impl Upright<$real> {
-            fn sides(&self, rule: &Rule) -> [$real; 2] {
-                [0, 1].map(|axis| self.0[axis + 2] - self.0[axis] + rule.offset as $real)
-            }
-        }
-
-        impl Shape for Upright<$real> {
-            fn read(boxes: &View<3>, image: usize, i: usize, _: &Rule) -> (Self, bool) {
-                let corners = std::array::from_fn(|side| boxes.$get([image, i, side]));
-                (Self(corners), corners.iter().all(|side| side.is_finite()))
-            }
-
-            fn core(&self, rule: &Rule) -> Option<Core> {
-                let [w, h] = self.sides(rule);
-                let area = w * h;
-                if rule.threshold < 0.0 {
-                    return (!area.is_nan()).then_some(Core::COMMON);
-                }
-                // Products of a tiny box can be subnormal, and its computed IoU far from the true one.
-                let scale = 0.5 * if area < $tiny_area { MARGIN } else { rule.shrink } as $real;
-                let centre = [0, 1].map(|low| (0.5 * self.0[low] + 0.5 * self.0[low + 2]) as f32);
-                let half = [w, h].map(|side| (side * scale) as f32);
-                (w > 0.0 && area > 0.0 && area.is_finite())
-                    .then(|| Core::around(centre, half, rule.offset))
-            }
-
-            /// torchvision's GPU arithmetic, which fuses the worse box's area into the sum.
-            fn suppresses(&self, worse: &Self, rule: &Rule) -> bool {
-                let (a, b) = (self.0, worse.0);
-                let both = Self([a[0].max(b[0]), a[1].max(b[1]), a[2].min(b[2]), a[3].min(b[3])]);
-                let [across, down] = both.sides(rule).map(|side| side.max(0.0));
-                let ([w, h], [worse_w, worse_h]) = (self.sides(rule), worse.sides(rule));
-                let (shared, areas) = (across * down, worse_w.mul_add(worse_h, w * h));
-                shared / (areas - shared) > rule.threshold as $real
-            }
-        }
-    };
+impl<T: Precision> Upright<T> {
+    fn sides(&self, rule: &Rule) -> [T; 2] {
+        [0, 1].map(|axis| self.0[axis + 2] - self.0[axis] + rule.offset.into())
+    }
 }
-upright_shape!(f32, get_f32, power_of_two(-90));
-upright_shape!(f64, get_f64, f64::from_bits((1023 - 900) << 52));
+
+impl<T: Precision> Shape for Upright<T> {
+    fn read(boxes: &View<3>, image: usize, i: usize, _: &Rule) -> (Self, bool) {
+        let corners: [T; 4] = std::array::from_fn(|side| T::read(boxes, [image, i, side]));
+        (Self(corners), corners.iter().all(|&side| side.into().is_finite()))
+    }
+
+    fn core(&self, rule: &Rule) -> Option<Core> {
+        let [w, h] = self.sides(rule);
+        let (area, half): (f64, T) = ((w * h).into(), 0.5.into());
+        if rule.threshold < 0.0 {
+            return (!area.is_nan()).then_some(Core::COMMON);
+        }
+        // Products of a tiny box can be subnormal, and its computed IoU far from the true one.
+        let tiny = f64::from_bits((1023 - if size_of::<T>() == 4 { 90 } else { 900 }) << 52);
+        let scale = half * T::from(if area < tiny { MARGIN } else { rule.shrink });
+        let narrow = |value: T| value.into() as f32;
+        let centre = [0, 1].map(|low| narrow(half * self.0[low] + half * self.0[low + 2]));
+        (w > 0.0.into() && area > 0.0 && area.is_finite())
+            .then(|| Core::around(centre, [w, h].map(|side| narrow(side * scale)), rule.offset))
+    }
+
+    /// torchvision's GPU arithmetic, which fuses the worse box's area into the sum.
+    fn suppresses(&self, worse: &Self, rule: &Rule) -> bool {
+        let (a, b) = (self.0, worse.0);
+        let both = Self([a[0].max(b[0]), a[1].max(b[1]), a[2].min(b[2]), a[3].min(b[3])]);
+        let [across, down] = both.sides(rule).map(|side| side.max(0.0.into()));
+        let ([w, h], [worse_w, worse_h]) = (self.sides(rule), worse.sides(rule));
+        let (shared, areas) = (across * down, worse_w.mul_add(worse_h, w * h));
+        shared / (areas - shared) > rule.threshold.into()
+    }
+}
 
 /// A rotated box, with half of the sides of its upright hull.
 #[derive(Clone, Copy)]

@@ -1,77 +1,13 @@
-"""Operators for point clouds."""
+"""Clustering of point clouds."""
 
 from __future__ import annotations
 
 from typing import Sequence
 
 from . import _native
-from ._arguments import choice, integer, real, reals
+from ._arguments import integer, real
 from ._arrays import Array, Shaped, adapter_for, matrix_shape
 from ._error import Error
-
-_REDUCTIONS = {"sum": _native.SUM, "mean": _native.MEAN, "max": _native.MAX}
-
-
-def voxel_coords(
-    points: Array, voxel_size: Sequence[float] | Shaped, point_range: Sequence[float] | Shaped
-) -> Array:
-    """The cell of each point, floor((p - least) / size) in float32, as in mmcv.
-
-    Args:
-        points: float32 [N, at least 3], starting with x, y, z.
-        voxel_size: A cell's size along x, y and z.
-        point_range: The least x, y and z, then the greatest.
-
-    Returns:
-        int32 [N, 3], as z, y, x. A point outside the grid, or not finite, gets -1, -1, -1.
-    """
-    arrays = adapter_for("points", points)
-    described = arrays.describe("points", points)
-    coords = arrays.empty(points, (matrix_shape("points", described)[0], 3), arrays.int32)
-    _native.voxel_coords(
-        described,
-        reals("voxel_size", voxel_size, 3),
-        reals("point_range", point_range, 6),
-        arrays.describe("coords", coords),
-        arrays.stream(points),
-    )
-    return coords
-
-
-def scatter(features: Array, coords: Array, reduce: str) -> tuple[Array, Array, Array, Array]:
-    """Combines the features of points with equal coordinates, as mmcv's DynamicScatter does.
-
-    Args:
-        features: float32 [N, C]. There is no gradient yet, so they must not require one.
-        coords: int32 or int64 [N, 1 to 4]. A point with a negative coordinate is dropped.
-        reduce: "sum", "mean" or "max".
-
-    Returns:
-        For M voxels in lexicographic order: their features, float32 [M, C]; their coordinates,
-        [M, D] with the dtype of `coords`; each point's voxel or -1, int64 [N]; and each voxel's
-        number of points, int64 [M].
-    """
-    arrays = adapter_for("features", features)
-    described_features = arrays.describe("features", features)
-    described_coords = arrays.describe("coords", coords)
-    arrays.refuse_gradient("features", features)
-    points, channels = matrix_shape("features", described_features)
-    reduced = arrays.empty(features, (points, channels), features.dtype)
-    cells = arrays.empty(features, matrix_shape("coords", described_coords), coords.dtype)
-    point_to_voxel = arrays.empty(features, (points,), arrays.int64)
-    counts = arrays.empty(features, (points,), arrays.int64)
-    voxels = _native.scatter(
-        described_features,
-        described_coords,
-        choice("reduce", reduce, _REDUCTIONS),
-        arrays.describe("reduced", reduced),
-        arrays.describe("voxel_coords", cells),
-        arrays.describe("point_to_voxel", point_to_voxel),
-        arrays.describe("voxel_counts", counts),
-        arrays.stream(features),
-    )
-    head = arrays.head
-    return head(reduced, voxels), head(cells, voxels), point_to_voxel, head(counts, voxels)
 
 
 def cluster(

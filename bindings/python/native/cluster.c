@@ -1,35 +1,5 @@
 #include "native.h"
 
-static PyObject* voxel_coords(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand points, coords;
-  inb_voxel_coords_options options = {.size = sizeof options};
-  float *size = options.voxel_size, *range = options.point_range;
-  inb_call call;
-  if (!PyArg_ParseTuple(args, "O&(fff)(ffffff)O&O&", to_operand, &points, size, size + 1, size + 2,
-                        range, range + 1, range + 2, range + 3, range + 4, range + 5, to_operand,
-                        &coords, to_call, &call)) {
-    return NULL;
-  }
-  CALL_OR_RAISE(inb_voxel_coords(points.pointer, &options, coords.pointer, &call));
-  Py_RETURN_NONE;
-}
-
-static PyObject* scatter(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand features, coords, reduced, cells, point_to_voxel, counts;
-  inb_scatter_options options = {.size = sizeof options};
-  inb_call call;
-  if (!PyArg_ParseTuple(args, "O&O&iO&O&O&O&O&", to_operand, &features, to_operand, &coords,
-                        &options.reduce, to_operand, &reduced, to_operand, &cells, to_operand,
-                        &point_to_voxel, to_operand, &counts, to_call, &call)) {
-    return NULL;
-  }
-  int64_t voxels = 0;
-  inb_tensor count = host_counts(&voxels, 1);
-  CALL_OR_RAISE(inb_scatter(features.pointer, coords.pointer, &options, reduced.pointer,
-                            cells.pointer, point_to_voxel.pointer, counts.pointer, &count, &call));
-  return PyLong_FromLongLong(voxels);
-}
-
 static PyObject* cluster(PyObject* Py_UNUSED(module), PyObject* args) {
   Operand xyz, labels, scenes, members, offsets;
   inb_cluster_options options = {.size = sizeof options};
@@ -66,9 +36,7 @@ static PyObject* aggregate(PyObject* Py_UNUSED(module), PyObject* args) {
   return Py_BuildValue("LL", (long long)found[0], (long long)found[1]);
 }
 
-PyMethodDef points_methods[] = {
-    {"voxel_coords", voxel_coords, METH_VARARGS, NULL},
-    {"scatter", scatter, METH_VARARGS, NULL},
+PyMethodDef cluster_methods[] = {
     {"cluster", cluster, METH_VARARGS, NULL},
     {"aggregate", aggregate, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},

@@ -1,11 +1,11 @@
-"""The point-cloud operators."""
+"""Clustering and aggregation."""
 
 import numpy as np
 import workloads
 
-from references import clusters, voxels
+from references import clusters
 
-from ..description import GRID_EDGES, LARGE, Operator, Output, first_count, of_capacity
+from ..description import GRID_EDGES, LARGE, Operator, Output, of_capacity
 from ..library import lib
 from ..values import (
     indices,
@@ -18,18 +18,6 @@ from ..values import (
 RADIUS = 0.03
 
 
-def _voxel_coords_example():
-    size, extent = workloads.PILLARS[:2]
-    return {"points": workloads.lidar(150), "voxel_size": size, "point_range": extent}
-
-
-def _scatter_example():
-    rng = np.random.default_rng(0)
-    features = rng.normal(size=(150, 4)).astype(np.float32)
-    coords = rng.integers(-1, 4, (150, 3), np.int32)
-    return {"features": features, "coords": coords, "reduce": lib.INB_MEAN}
-
-
 def _cloud_example():
     rng = np.random.default_rng(0)
     xyz = rng.normal(0, 0.03, (150, 3)).astype(np.float32)
@@ -40,45 +28,6 @@ def _cloud_example():
 def _aggregate_example():
     tables = {"class_sizes": np.float32([20, 30]), "class_radii": np.float32([0.05, 0.08])}
     return _cloud_example() | tables
-
-
-def voxel_coords_arguments(size, rng):
-    points = workloads.lidar(size, rng.integers(3, 7), rng.integers(2**32))
-    voxel_size, point_range = (workloads.PILLARS, workloads.FINE_VOXELS)[rng.integers(2)][:2]
-    return {"points": points, "voxel_size": voxel_size, "point_range": point_range}
-
-
-def spoil_voxel_coords(arguments, rng):
-    plant_floats(arguments["points"], rng)
-
-
-def voxel_coords_result(arguments):
-    warnings = warning_unless_finite(arguments["points"][:, :3])
-    return {"coords": voxels.voxel_coords(**arguments), "warnings": warnings}
-
-
-_REDUCTIONS = {lib.INB_SUM: "sum", lib.INB_MEAN: "mean", lib.INB_MAX: "max"}
-
-
-def scatter_arguments(size, rng):
-    """From one voxel for all points to one for each, with magnitudes that show a sum's order."""
-    shape = (size, rng.choice([1, 3, 4, 8]))
-    coords = rng.integers(0, rng.choice([1, 3, 12, 1000]), (size, rng.integers(1, 5)))
-    return {
-        "features": np.float32(rng.normal(size=shape) * 10.0 ** rng.integers(-3, 4, shape)),
-        "coords": indices(coords, rng),
-        "reduce": int(rng.choice(list(_REDUCTIONS))),
-    }
-
-
-def spoil_scatter(arguments, rng):
-    plant_floats(arguments["features"], rng)
-    plant_integers(arguments["coords"], rng)
-
-
-def scatter_result(arguments):
-    reduce = _REDUCTIONS[arguments["reduce"]]
-    return voxels.scatter(**arguments | {"reduce": reduce}) | {"warnings": 0}
 
 
 def _blobs(size, rng):
@@ -126,14 +75,6 @@ def aggregate_result(arguments):
     return clusters.aggregate(**arguments) | {"warnings": warnings}
 
 
-def _sparse_voxels():
-    rng = np.random.default_rng(0)
-    features = rng.normal(size=(LARGE, 5)).astype(np.float32)
-    # Keys of more than one word.
-    coords = rng.integers(-1, 30, (LARGE, 3)) << 20
-    return {"features": features, "coords": coords, "reduce": lib.INB_SUM}
-
-
 def _room():
     xyz, labels, scenes = workloads.shifted_room(LARGE, scenes=2)
     tables = {"class_sizes": workloads.CLASS_SIZES, "class_radii": workloads.CLASS_RADII}
@@ -145,45 +86,11 @@ def _unreachable_blobs():
     return {"xyz": workloads.hard_clouds(LARGE)["blobs_out_of_reach"], "radius": 0.03}
 
 
-def _table(like):
-    return lambda arguments, capacities: [capacities[0], arguments[like].shape[1]]
-
-
 _CLUSTERS = (
     Output("members", of_capacity(0), rows=lambda counts: counts[1]),
     Output("offsets", of_capacity(1), rows=lambda counts: counts[0] + 1),
 )
 
-VOXEL_COORDS = Operator(
-    "voxel_coords",
-    ("points",),
-    (Output("coords", lambda arguments, _: [len(arguments["points"]), 3]),),
-    _voxel_coords_example,
-    generate=voxel_coords_arguments,
-    spoil=spoil_voxel_coords,
-    reference=voxel_coords_result,
-    edges=(32, 256, 512),
-    limited=(("points", 0),),
-)
-SCATTER = Operator(
-    "scatter",
-    ("features", "coords"),
-    (
-        Output("reduced", _table("features"), "features", first_count),
-        Output("voxel_coords", _table("coords"), "coords", first_count),
-        Output("point_to_voxel", lambda arguments, _: [len(arguments["coords"])]),
-        Output("voxel_counts", of_capacity(0), rows=first_count),
-    ),
-    _scatter_example,
-    generate=scatter_arguments,
-    spoil=spoil_scatter,
-    reference=scatter_result,
-    edges=GRID_EDGES,
-    limited=(("features", 0), ("features", 1)),
-    optional=("voxel_coords", "point_to_voxel", "voxel_counts"),
-    counts=1,
-    routes={"sparse": _sparse_voxels},
-)
 CLUSTER = Operator(
     "cluster",
     ("xyz", "labels", "scenes"),

@@ -1,0 +1,44 @@
+"""The cells of points."""
+
+import workloads
+
+from references import voxels
+
+from ..description import Operator, Output
+from ..values import (
+    plant_floats,
+    warning_unless_finite,
+)
+
+
+def _voxel_coords_example():
+    size, extent = workloads.PILLARS[:2]
+    return {"points": workloads.lidar(150), "voxel_size": size, "point_range": extent}
+
+
+def voxel_coords_arguments(size, rng):
+    points = workloads.lidar(size, rng.integers(3, 7), rng.integers(2**32))
+    voxel_size, point_range = (workloads.PILLARS, workloads.FINE_VOXELS)[rng.integers(2)][:2]
+    return {"points": points, "voxel_size": voxel_size, "point_range": point_range}
+
+
+def spoil_voxel_coords(arguments, rng):
+    plant_floats(arguments["points"], rng)
+
+
+def voxel_coords_result(arguments):
+    warnings = warning_unless_finite(arguments["points"][:, :3])
+    return {"coords": voxels.voxel_coords(**arguments), "warnings": warnings}
+
+
+VOXEL_COORDS = Operator(
+    "voxel_coords",
+    ("points",),
+    (Output("coords", lambda arguments, _: [len(arguments["points"]), 3]),),
+    _voxel_coords_example,
+    generate=voxel_coords_arguments,
+    spoil=spoil_voxel_coords,
+    reference=voxel_coords_result,
+    edges=(32, 256, 512),
+    limited=(("points", 0),),
+)
