@@ -70,16 +70,20 @@ typedef struct inb_tensor {
   uint64_t reserved[3];
 } inb_tensor;
 
-// How samples between pixels are formed. The values are OpenCV's.
-typedef int32_t inb_interpolation;
+// What the area that two boxes share is divided by.
+typedef int32_t inb_overlap;
 
-// Options of `inb_resize`.
-typedef struct inb_resize_options {
-  // `sizeof(inb_resize_options)`.
+// Options of `inb_box_iou`.
+typedef struct inb_box_iou_options {
+  // `sizeof(inb_box_iou_options)`.
   uint32_t size;
-  // `INB_NEAREST` or `INB_LINEAR`.
-  inb_interpolation interpolation;
-} inb_resize_options;
+  // `INB_IOU` or `INB_IOF`.
+  inb_overlap mode;
+  // 1 to pair each box only with the one in the same row of the other set, or else 0.
+  int32_t aligned;
+  // 0 or 1, which is added to every width and height.
+  int32_t offset;
+} inb_box_iou_options;
 
 // How an operator runs. Passing null is the same as zeroing every field after `size`.
 typedef struct inb_call {
@@ -98,6 +102,65 @@ typedef struct inb_call {
   // Null, or one aligned i32 beside the data, into which the call ORs `INB_WARN_` bits.
   const struct inb_tensor *warnings;
 } inb_call;
+
+// Options of `inb_box_iou_rotated`.
+typedef struct inb_box_iou_rotated_options {
+  // `sizeof(inb_box_iou_rotated_options)`.
+  uint32_t size;
+  // `INB_IOU` or `INB_IOF`.
+  inb_overlap mode;
+  // 1 to pair each box only with the one in the same row of the other set, or else 0.
+  int32_t aligned;
+  // 1 to negate every angle, or else 0.
+  int32_t counter_clockwise;
+} inb_box_iou_rotated_options;
+
+// Options of `inb_cluster`.
+typedef struct inb_cluster_options {
+  // `sizeof(inb_cluster_options)`.
+  uint32_t size;
+  // Points closer than this are neighbours. From 1e-15 to 1e15.
+  float radius;
+  // Smaller clusters are left out. Not negative.
+  int64_t min_size;
+} inb_cluster_options;
+
+// Options of `inb_aggregate`.
+typedef struct inb_aggregate_options {
+  // `sizeof(inb_aggregate_options)`.
+  uint32_t size;
+  // As for `inb_cluster`.
+  float radius;
+} inb_aggregate_options;
+
+// How a target names one of C classes.
+typedef int32_t inb_labels;
+
+// Options of `inb_sigmoid_focal_loss`.
+typedef struct inb_sigmoid_focal_loss_options {
+  // `sizeof(inb_sigmoid_focal_loss_options)`.
+  uint32_t size;
+  // `INB_ZERO_BASED` or `INB_ONE_BASED`.
+  inb_labels labels;
+  // The focusing exponent, from 0 to 1e6. Usually 2.
+  double gamma;
+  // The weight of a target's column, from 0 to 1; the others have 1 - alpha. Usually 0.25.
+  double alpha;
+} inb_sigmoid_focal_loss_options;
+
+// Options of `inb_sigmoid_focal_loss_backward`: those of the forward call.
+typedef struct inb_sigmoid_focal_loss_options inb_sigmoid_focal_loss_backward_options;
+
+// How samples between pixels are formed. The values are OpenCV's.
+typedef int32_t inb_interpolation;
+
+// Options of `inb_resize`.
+typedef struct inb_resize_options {
+  // `sizeof(inb_resize_options)`.
+  uint32_t size;
+  // `INB_NEAREST` or `INB_LINEAR`.
+  inb_interpolation interpolation;
+} inb_resize_options;
 
 // What the fields of a box in NMS are.
 typedef int32_t inb_nms_format;
@@ -123,17 +186,6 @@ typedef struct inb_nms_options {
   double score_threshold;
 } inb_nms_options;
 
-// Options of `inb_voxel_coords`.
-typedef struct inb_voxel_coords_options {
-  // `sizeof(inb_voxel_coords_options)`.
-  uint32_t size;
-  // A cell's size along x, y and z.
-  float voxel_size[3];
-  // The least x, y and z, then the greatest. Each axis has round((greatest - least) / size)
-  // cells, which must be 1 to `INB_MAX_LENGTH`.
-  float point_range[6];
-} inb_voxel_coords_options;
-
 // How the features of a voxel's points are combined.
 typedef int32_t inb_reduce;
 
@@ -145,23 +197,16 @@ typedef struct inb_scatter_options {
   inb_reduce reduce;
 } inb_scatter_options;
 
-// Options of `inb_cluster`.
-typedef struct inb_cluster_options {
-  // `sizeof(inb_cluster_options)`.
+// Options of `inb_voxel_coords`.
+typedef struct inb_voxel_coords_options {
+  // `sizeof(inb_voxel_coords_options)`.
   uint32_t size;
-  // Points closer than this are neighbours. From 1e-15 to 1e15.
-  float radius;
-  // Smaller clusters are left out. Not negative.
-  int64_t min_size;
-} inb_cluster_options;
-
-// Options of `inb_aggregate`.
-typedef struct inb_aggregate_options {
-  // `sizeof(inb_aggregate_options)`.
-  uint32_t size;
-  // As for `inb_cluster`.
-  float radius;
-} inb_aggregate_options;
+  // A cell's size along x, y and z.
+  float voxel_size[3];
+  // The least x, y and z, then the greatest. Each axis has round((greatest - least) / size)
+  // cells, which must be 1 to `INB_MAX_LENGTH`.
+  float point_range[6];
+} inb_voxel_coords_options;
 
 // Success.
 #define INB_OK 0
@@ -223,11 +268,24 @@ typedef struct inb_aggregate_options {
 // A bug in this library.
 #define INB_ERROR_INTERNAL 19
 
+// The area of their union.
+#define INB_IOU 0
+
+// The area of the first box.
+#define INB_IOF 1
+
 // The CPU runs the call, before it returns.
 #define INB_HOST 1
 
 // The GPU that holds the memory runs the call.
 #define INB_DEVICE 2
+
+// As in mmcv: target c is column c, and any other is the background.
+#define INB_ZERO_BASED 0
+
+// As in maskrcnn-benchmark: target c + 1 is column c, a negative one gives its row no loss and no
+// gradient, and any other is the background.
+#define INB_ONE_BASED 1
 
 // The pixel that `cv::resize` picks with `INTER_NEAREST`.
 #define INB_NEAREST 0
@@ -297,6 +355,106 @@ typedef struct inb_aggregate_options {
 extern "C" {
 #endif // __cplusplus
 
+// The overlap of each box of `a` with each box of `b`, with the arithmetic of torchvision's
+// `box_iou`. Needs no workspace.
+//
+//   a    f16, bf16, f32 or f64 [N, 4]  x1, y1, x2, y2
+//   b    f16, bf16, f32 or f64 [M, 4]  M is N if aligned
+//   out  [N, M], or [N] if aligned     f64 if either input is, and otherwise f32
+//
+// It computes in the type of `out`. A NaN coordinate gives NaN, and so does 0 / 0. A non-finite
+// coordinate sets `INB_WARN_NOT_FINITE`, unless `out` is empty.
+inb_status inb_box_iou(const struct inb_tensor *a,
+                       const struct inb_tensor *b,
+                       const struct inb_box_iou_options *options,
+                       const struct inb_tensor *out,
+                       const struct inb_call *call);
+
+// The overlap of each rotated box of `a` with each one of `b`, from 0 to 1. Needs no workspace.
+//
+//   a    f16, bf16, f32 or f64 [N, 5]  cx, cy, w, h, and radians from the x axis towards the y axis
+//   b    f16, bf16, f32 or f64 [M, 5]  M is N if aligned
+//   out  [N, M], or [N] if aligned     f64 if either input is, and otherwise f32
+//
+// It converts the boxes to f32 and computes in that. A box overlaps nothing unless its fields are
+// finite, its sides positive and its area from 1e-14 to 1e37. A non-finite field sets
+// `INB_WARN_NOT_FINITE`, unless `out` is empty.
+inb_status inb_box_iou_rotated(const struct inb_tensor *a,
+                               const struct inb_tensor *b,
+                               const struct inb_box_iou_rotated_options *options,
+                               const struct inb_tensor *out,
+                               const struct inb_call *call);
+
+// The connected components of a cloud, in which points of one label and scene are neighbours when
+// (dx * dx + dy * dy) + dz * dz < radius * radius in f32.
+//
+//   xyz      f32 [N, 3]
+//   labels   i32 or i64 [N], or null
+//   scenes   i32 or i64 [N], or null      in any order
+//   members  i32 or i64 [at least N]      out: the points of each cluster, ascending
+//   offsets  i32 or i64 [at least N + 1]  out: cluster k is members[offsets[k]] up to offsets[k + 1]
+//   count    i64 [2]                      out: the number of clusters, and of members
+//
+// Clusters are ordered by their lowest point. A non-finite point has no neighbours, and sets
+// `INB_WARN_NOT_FINITE`.
+inb_status inb_cluster(const struct inb_tensor *xyz,
+                       const struct inb_tensor *labels,
+                       const struct inb_tensor *scenes,
+                       const struct inb_cluster_options *options,
+                       const struct inb_tensor *members,
+                       const struct inb_tensor *offsets,
+                       const struct inb_tensor *count,
+                       const struct inb_call *call);
+
+// The lengths that `members` and `offsets` need, and the workspace size, for `inb_cluster`.
+inb_status inb_cluster_query(const struct inb_tensor *xyz,
+                             const struct inb_tensor *labels,
+                             const struct inb_tensor *scenes,
+                             const struct inb_cluster_options *options,
+                             int64_t *out_members_capacity,
+                             int64_t *out_offsets_capacity,
+                             size_t *out_workspace_bytes);
+
+// HAIS's hierarchical aggregation of the clusters that `inb_cluster` finds.
+//
+//   xyz          f32 [N, 3]
+//   labels       i32 or i64 [N]               classes, 0 to K - 1
+//   scenes       i32 or i64 [N], or null
+//   class_sizes  f32 [K]                      the mean number of points in an instance
+//   class_radii  f32 [K]                      the mean radius of an instance
+//   members      i32 or i64 [at least 2 N]    out: as for `inb_cluster`
+//   offsets      i32 or i64 [at least N + 1]  out: likewise
+//   count        i64 [2]                      out: the number of clusters, and of members
+//
+// A cluster of at least 0.3 of its class's size is a primary. Any other is a fragment, and joins
+// the primary of its class and scene whose centre is nearest to its own, if that is closer than
+// max(class radius, 0.01 * sqrt(the primary's size)) and than 100. The output is the fragments of
+// at least 0.05 of their class's size, joined or not, and then the primaries with what joined them.
+//
+// A point whose label is not 0 to K - 1 is in no cluster, and sets `INB_WARN_OUT_OF_RANGE`. A class
+// whose size is NaN has no output, and a radius that is NaN is ignored.
+inb_status inb_aggregate(const struct inb_tensor *xyz,
+                         const struct inb_tensor *labels,
+                         const struct inb_tensor *scenes,
+                         const struct inb_tensor *class_sizes,
+                         const struct inb_tensor *class_radii,
+                         const struct inb_aggregate_options *options,
+                         const struct inb_tensor *members,
+                         const struct inb_tensor *offsets,
+                         const struct inb_tensor *count,
+                         const struct inb_call *call);
+
+// The lengths that `members` and `offsets` need, and the workspace size, for `inb_aggregate`.
+inb_status inb_aggregate_query(const struct inb_tensor *xyz,
+                               const struct inb_tensor *labels,
+                               const struct inb_tensor *scenes,
+                               const struct inb_tensor *class_sizes,
+                               const struct inb_tensor *class_radii,
+                               const struct inb_aggregate_options *options,
+                               int64_t *out_members_capacity,
+                               int64_t *out_offsets_capacity,
+                               size_t *out_workspace_bytes);
+
 // Describes `data` as a packed, row-major tensor. `shape` holds `rank` lengths.
 inb_status inb_tensor_packed(void *data,
                              inb_dtype dtype,
@@ -308,6 +466,36 @@ inb_status inb_tensor_packed(void *data,
 // Describes the memory of a DLPack `DLTensor`, without owning it. `kDLCPU` and `kDLCUDAHost`
 // become `INB_HOST`; `kDLCUDA` and `kDLCUDAManaged` become `INB_DEVICE`.
 inb_status inb_tensor_from_dlpack(const void *dl_tensor, struct inb_tensor *out_tensor);
+
+// The focal loss of each logit. Needs no workspace.
+//
+//   logits   f16, bf16, f32 or f64 [N, C]
+//   targets  i32 or i64 [N]
+//   weight   any of those four real types [C], or null
+//   loss     out: like `logits`
+//
+// With p = sigmoid(logit), a target's column has -alpha (1 - p)^gamma ln(p), and any other column
+// -(1 - alpha) p^gamma ln(1 - p). A row is multiplied by its target's weight, or by 1 if it is
+// background. A target that is not 0 to C, and not ignored, sets `INB_WARN_OUT_OF_RANGE`, unless
+// `logits` is empty. A NaN logit gives NaN and sets no warning.
+inb_status inb_sigmoid_focal_loss(const struct inb_tensor *logits,
+                                  const struct inb_tensor *targets,
+                                  const struct inb_tensor *weight,
+                                  const struct inb_sigmoid_focal_loss_options *options,
+                                  const struct inb_tensor *loss,
+                                  const struct inb_call *call);
+
+// The gradient of the logits of `inb_sigmoid_focal_loss`. Needs no workspace.
+//
+//   grad_loss    like `logits`; for a summed loss, one value with strides of zero
+//   grad_logits  out: like `logits`
+inb_status inb_sigmoid_focal_loss_backward(const struct inb_tensor *logits,
+                                           const struct inb_tensor *targets,
+                                           const struct inb_tensor *weight,
+                                           const struct inb_tensor *grad_loss,
+                                           const inb_sigmoid_focal_loss_backward_options *options,
+                                           const struct inb_tensor *grad_logits,
+                                           const struct inb_call *call);
 
 // Resizes `image` to the height and width of `out`, as `cv::resize` does. Needs no workspace.
 //
@@ -420,17 +608,6 @@ inb_status inb_nms_batch_query(const struct inb_tensor *boxes,
                                const struct inb_nms_options *options,
                                size_t *out_workspace_bytes);
 
-// The cell of each point, floor((p - least) / size) in f32, as in mmcv. Needs no workspace.
-//
-//   points  f32 [N, at least 3]  x, y, z, and columns that are not read
-//   coords  i32 or i64 [N, 3]    out: z, y, x, or -1, -1, -1 for a point outside the grid
-//
-// A non-finite point is outside the grid, and sets `INB_WARN_NOT_FINITE`.
-inb_status inb_voxel_coords(const struct inb_tensor *points,
-                            const struct inb_voxel_coords_options *options,
-                            const struct inb_tensor *coords,
-                            const struct inb_call *call);
-
 // Combines the features of points with equal coordinates, as mmcv's DynamicScatter does. Voxels
 // come in lexicographic order. A point with a negative coordinate is dropped.
 //
@@ -460,75 +637,16 @@ inb_status inb_scatter_query(const struct inb_tensor *features,
                              int64_t *out_capacity,
                              size_t *out_workspace_bytes);
 
-// The connected components of a cloud, in which points of one label and scene are neighbours when
-// (dx * dx + dy * dy) + dz * dz < radius * radius in f32.
+// The cell of each point, floor((p - least) / size) in f32, as in mmcv. Needs no workspace.
 //
-//   xyz      f32 [N, 3]
-//   labels   i32 or i64 [N], or null
-//   scenes   i32 or i64 [N], or null      in any order
-//   members  i32 or i64 [at least N]      out: the points of each cluster, ascending
-//   offsets  i32 or i64 [at least N + 1]  out: cluster k is members[offsets[k]] up to offsets[k + 1]
-//   count    i64 [2]                      out: the number of clusters, and of members
+//   points  f32 [N, at least 3]  x, y, z, and columns that are not read
+//   coords  i32 or i64 [N, 3]    out: z, y, x, or -1, -1, -1 for a point outside the grid
 //
-// Clusters are ordered by their lowest point. A non-finite point has no neighbours, and sets
-// `INB_WARN_NOT_FINITE`.
-inb_status inb_cluster(const struct inb_tensor *xyz,
-                       const struct inb_tensor *labels,
-                       const struct inb_tensor *scenes,
-                       const struct inb_cluster_options *options,
-                       const struct inb_tensor *members,
-                       const struct inb_tensor *offsets,
-                       const struct inb_tensor *count,
-                       const struct inb_call *call);
-
-// The lengths that `members` and `offsets` need, and the workspace size, for `inb_cluster`.
-inb_status inb_cluster_query(const struct inb_tensor *xyz,
-                             const struct inb_tensor *labels,
-                             const struct inb_tensor *scenes,
-                             const struct inb_cluster_options *options,
-                             int64_t *out_members_capacity,
-                             int64_t *out_offsets_capacity,
-                             size_t *out_workspace_bytes);
-
-// HAIS's hierarchical aggregation of the clusters that `inb_cluster` finds.
-//
-//   xyz          f32 [N, 3]
-//   labels       i32 or i64 [N]               classes, 0 to K - 1
-//   scenes       i32 or i64 [N], or null
-//   class_sizes  f32 [K]                      the mean number of points in an instance
-//   class_radii  f32 [K]                      the mean radius of an instance
-//   members      i32 or i64 [at least 2 N]    out: as for `inb_cluster`
-//   offsets      i32 or i64 [at least N + 1]  out: likewise
-//   count        i64 [2]                      out: the number of clusters, and of members
-//
-// A cluster of at least 0.3 of its class's size is a primary. Any other is a fragment, and joins
-// the primary of its class and scene whose centre is nearest to its own, if that is closer than
-// max(class radius, 0.01 * sqrt(the primary's size)) and than 100. The output is the fragments of
-// at least 0.05 of their class's size, joined or not, and then the primaries with what joined them.
-//
-// A point whose label is not 0 to K - 1 is in no cluster, and sets `INB_WARN_OUT_OF_RANGE`. A class
-// whose size is NaN has no output, and a radius that is NaN is ignored.
-inb_status inb_aggregate(const struct inb_tensor *xyz,
-                         const struct inb_tensor *labels,
-                         const struct inb_tensor *scenes,
-                         const struct inb_tensor *class_sizes,
-                         const struct inb_tensor *class_radii,
-                         const struct inb_aggregate_options *options,
-                         const struct inb_tensor *members,
-                         const struct inb_tensor *offsets,
-                         const struct inb_tensor *count,
-                         const struct inb_call *call);
-
-// The lengths that `members` and `offsets` need, and the workspace size, for `inb_aggregate`.
-inb_status inb_aggregate_query(const struct inb_tensor *xyz,
-                               const struct inb_tensor *labels,
-                               const struct inb_tensor *scenes,
-                               const struct inb_tensor *class_sizes,
-                               const struct inb_tensor *class_radii,
-                               const struct inb_aggregate_options *options,
-                               int64_t *out_members_capacity,
-                               int64_t *out_offsets_capacity,
-                               size_t *out_workspace_bytes);
+// A non-finite point is outside the grid, and sets `INB_WARN_NOT_FINITE`.
+inb_status inb_voxel_coords(const struct inb_tensor *points,
+                            const struct inb_voxel_coords_options *options,
+                            const struct inb_tensor *coords,
+                            const struct inb_call *call);
 
 #ifdef __cplusplus
 }  // extern "C"

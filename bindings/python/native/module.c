@@ -51,9 +51,9 @@ static PyMethodDef methods[] = {
 };
 
 extern PyMethodDef nms_methods[], voxels_methods[], scatter_methods[], cluster_methods[],
-    image_methods[], m_methods[], box_iou_methods[], focal_loss_methods[];
+    image_methods[], box_iou_methods[], focal_loss_methods[];
 static PyMethodDef* const operators[] = {nms_methods,     voxels_methods,    scatter_methods,
-                                         cluster_methods, image_methods,     m_methods,
+                                         cluster_methods, image_methods,
                                          box_iou_methods, focal_loss_methods};
 
 #define CONSTANT(name) {#name, INB_##name}

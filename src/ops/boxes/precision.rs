@@ -36,6 +36,7 @@ macro_rules! precision {
             fn max(self, other: Self) -> Self {
                 <$real>::max(self, other)
             }
+            #[inline(always)]
             fn mul_add(self, factor: Self, term: Self) -> Self {
                 <$real>::mul_add(self, factor, term)
             }

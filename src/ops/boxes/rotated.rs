@@ -74,6 +74,7 @@ struct Corner {
 }
 
 /// The area under a clamped edge that runs from left to right: level, then sloping, then level.
+#[inline(always)]
 fn area_under<const RISING: bool>(from: Corner, to: Corner, slope: f32, inverse_slope: f32) -> f32 {
     let meets = |end: Corner| {
         clamped((end.inner_y - end.y).mul_add(inverse_slope, end.x), from.inner_x, to.inner_x)
@@ -86,6 +87,8 @@ fn area_under<const RISING: bool>(from: Corner, to: Corner, slope: f32, inverse_
 }
 
 /// From 0 to the smaller area, and exactly 0 if a side of either box separates them.
+// Without the instruction, `mul_add` is a library call.
+#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
 pub fn overlap(a: &Rotated, b: &Rotated) -> f32 {
     let signed_sin = a.cos * b.sin - a.sin * b.cos;
     let signed_cos = a.cos.mul_add(b.cos, a.sin * b.sin);

@@ -9,6 +9,8 @@ pub fn run(loss: &FocalLoss, call: &Call) {
     if loss.dtype == Dtype::F64 { fill::<f64>(loss, call) } else { fill::<f32>(loss, call) }
 }
 
+// Without the instruction, `mul_add` is a library call.
+#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
 fn fill<T: Elementary>(loss: &FocalLoss, call: &Call) {
     let FocalLoss { logits, targets, weight, upstream, out, .. } = loss;
     let Options { first_label, gamma, alpha } = loss.options;

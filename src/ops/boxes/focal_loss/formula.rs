@@ -17,6 +17,7 @@ pub trait Elementary: Precision {
 }
 
 /// Coefficients come from the constant one up.
+#[inline(always)]
 fn polynomial<const N: usize>(x: f32, coefficients: [f32; N]) -> f32 {
     coefficients[..N - 1].iter().rfold(coefficients[N - 1], |sum, &lower| sum.mul_add(x, lower))
 }
@@ -24,6 +25,7 @@ fn polynomial<const N: usize>(x: f32, coefficients: [f32; N]) -> f32 {
 impl Elementary for f32 {
     const VANISHED: f32 = 88.0;
 
+    #[inline(always)]
     fn decay(self) -> f32 {
         let shift = ((3 << 22) + 127) as f32;
         let shifted = self.mul_add(-f32::consts::LOG2_E, shift);
@@ -33,6 +35,7 @@ impl Elementary for f32 {
     }
 
     #[rustfmt::skip]
+    #[inline(always)]
     fn log_ratio(self) -> f32 {
         polynomial(self, [
             1.0, -0.4999818, 0.33284065, -0.24536866, 0.17847207, -0.1090229, 0.04498663,
@@ -40,6 +43,7 @@ impl Elementary for f32 {
         ])
     }
 
+    #[inline(always)]
     fn inverse_of_one_plus(self) -> f32 {
         let guess = polynomial(self, [1.0, -0.956498, 0.6925052, -0.23708875]);
         let error = (-self).mul_add(guess, 1.0 - guess);
@@ -50,6 +54,7 @@ impl Elementary for f32 {
 impl Elementary for f64 {
     const VANISHED: f64 = 709.0;
 
+    #[inline(always)]
     fn decay(self) -> f64 {
         let shift = ((3_i64 << 51) + 1023) as f64;
         let shifted = self.mul_add(-f64::consts::LOG2_E, shift);
@@ -58,18 +63,21 @@ impl Elementary for f64 {
         (1..14).rfold(1.0, term) * f64::from_bits(shifted.to_bits() << 52)
     }
 
+    #[inline(always)]
     fn log_ratio(self) -> f64 {
         let scale = 1.0 / (2.0 + self);
         let square = (self * scale) * (self * scale);
         (0..17).rfold(0.0, |sum: f64, n| sum.mul_add(square, 2.0 / f64::from(2 * n + 1))) * scale
     }
 
+    #[inline(always)]
     fn inverse_of_one_plus(self) -> f64 {
         1.0 / (1.0 + self)
     }
 }
 
 /// The loss, or its derivative by z. A z of -infinity gives 0.
+#[inline(always)]
 pub fn focal<T: Elementary>(z: T, gamma: T, derivative: bool) -> T {
     let small = z.max(-z).min(T::VANISHED).decay();
     let (ratio, inverse) = (small.log_ratio(), small.inverse_of_one_plus());
