@@ -5,6 +5,8 @@ use super::{FocalLoss, Options};
 use crate::ops::{Call, INB_WARN_OUT_OF_RANGE};
 use crate::tensor::Dtype;
 
+const RUN: usize = 128;
+
 pub fn run(loss: &FocalLoss, call: &Call) {
     if loss.dtype == Dtype::F64 { fill::<f64>(loss, call) } else { fill::<f32>(loss, call) }
 }
@@ -16,6 +18,7 @@ fn fill<T: Elementary>(loss: &FocalLoss, call: &Call) {
     let Options { first_label, gamma, alpha } = loss.options;
     let [gamma, alpha, beta] = [gamma, alpha, 1.0 - alpha].map(T::rounded);
     let ([rows, classes], backward) = (logits.shape(), upstream.is_present());
+    let mut run = [T::from(0.0); RUN];
     for row in 0..rows {
         let target = targets.get_integer([row]);
         let ignored = first_label == 1 && target < 0;
@@ -24,16 +27,29 @@ fn fill<T: Elementary>(loss: &FocalLoss, call: &Call) {
         let is_weighted = weight.is_present() && target_column < classes;
         let scale = if is_weighted { T::read(weight, [target_column]) } else { T::from(1.0) };
 
-        for column in 0..classes {
-            let logit = T::read(logits, [row, column]);
-            let (z, factor) = match column == target_column {
-                true => (-logit, if backward { -alpha } else { alpha }),
-                false if ignored => (T::from(f32::NEG_INFINITY), beta),
-                false => (logit, beta),
-            };
-            let value = factor * scale * focal(z, gamma, backward);
-            let value = if backward { value * T::read(upstream, [row, column]) } else { value };
-            value.write(out, [row, column]);
+        // In three passes, so that the middle one vectorises.
+        for first in (0..classes).step_by(RUN) {
+            let values = &mut run[..RUN.min(classes - first)];
+            for (z, column) in values.iter_mut().zip(first..) {
+                *z = match T::read(logits, [row, column]) {
+                    logit if column == target_column => -logit,
+                    _ if ignored => T::from(f32::NEG_INFINITY),
+                    logit => logit,
+                };
+            }
+            for value in &mut *values {
+                *value = focal(*value, gamma, backward);
+            }
+            for (&value, column) in values.iter().zip(first..) {
+                let factor = match column == target_column {
+                    true if backward => -alpha,
+                    true => alpha,
+                    false => beta,
+                };
+                let value = factor * scale * value;
+                let value = if backward { value * T::read(upstream, [row, column]) } else { value };
+                value.write(out, [row, column]);
+            }
         }
     }
 }
