@@ -17,7 +17,7 @@ import torchvision
 
 import inbounds
 
-from . import box_iou, cluster, focal_loss, images, nms, scatter, timing
+from . import box_iou, cluster, focal_loss, images, nms, scatter, soft_nms, timing
 from .real_data import Unavailable
 
 
@@ -134,7 +134,8 @@ def main():
     if on_gpu and not torch.cuda.is_available():
         parser.error("PyTorch sees no GPU; --device cpu runs without one")
 
-    rows = nms.ROWS + box_iou.ROWS + focal_loss.ROWS + scatter.ROWS + cluster.ROWS + images.ROWS
+    modules = nms, soft_nms, box_iou, focal_loss, scatter, cluster, images
+    rows = [row for module in modules for row in module.ROWS]
     if options.only is not None:
         rows = [row for row in rows if options.only in row.work]
     elif not on_gpu:

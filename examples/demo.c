@@ -168,6 +168,13 @@ static void suppress_boxes(void) {
   int32_t best;
   copy(&best, keep.data, sizeof best);
   printf("%d boxes -> %" PRId64 " kept, the best is box %" PRId32 "\n", BOXES, kept, best);
+
+  inb_tensor decayed = new_tensor(INB_F32, 1, (int64_t[]){BOXES}, NULL);
+  inb_soft_nms_options soft = {
+      .size = sizeof soft, .method = INB_DECAY_GAUSSIAN, .sigma = 0.5f, .min_score = 0.05f};
+  TIMED("soft_nms", inb_soft_nms(&boxes, &scores, NULL, &soft, &keep, &decayed, &count, NULL));
+  printf("%d boxes -> %" PRId64 " keep a score of at least 0.05\n", BOXES, kept);
+  free_tensor(&decayed);
   free_tensor(&boxes);
   free_tensor(&scores);
   free_tensor(&keep);

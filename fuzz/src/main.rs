@@ -15,6 +15,7 @@ mod memory;
 mod nms;
 mod scatter;
 mod scene;
+mod soft_nms;
 mod tally;
 mod voxels;
 
@@ -32,6 +33,7 @@ const TARGETS: &[fn(&mut Scene)] = &[
     cluster::cluster,
     cluster::aggregate,
     image::resize,
+    soft_nms::soft_nms,
     constructors::packed,
     constructors::from_dlpack,
 ];

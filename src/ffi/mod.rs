@@ -16,12 +16,12 @@ mod library;
 mod memory;
 mod nms;
 mod scatter;
+mod soft_nms;
 mod voxels;
 
-pub use {box_iou::*, focal_loss::*};
 pub use {
-    call::*, cluster::*, descriptor::*, image::*, library::*, memory::*, nms::*, scatter::*,
-    voxels::*,
+    box_iou::*, call::*, cluster::*, descriptor::*, focal_loss::*, image::*, library::*, memory::*,
+    nms::*, scatter::*, soft_nms::*, voxels::*,
 };
 
 use crate::error::Result;

@@ -14,6 +14,7 @@ pub mod boxes {
     mod precision;
     mod rotated;
     mod score_key;
+    pub mod soft_nms;
 }
 
 pub mod image {

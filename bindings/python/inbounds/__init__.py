@@ -13,6 +13,7 @@ from ._image import resize
 from ._library import preload, report, trim
 from ._nms import nms, nms_batch, nms_rotated
 from ._scatter import scatter
+from ._soft_nms import soft_nms
 from ._voxels import voxel_coords
 
 __version__ = _native.version()
@@ -33,6 +34,7 @@ __all__ = [
     "scatter",
     "sigmoid_focal_loss",
     "sigmoid_focal_loss_backward",
+    "soft_nms",
     "trim",
     "voxel_coords",
 ]

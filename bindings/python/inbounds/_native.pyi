@@ -31,6 +31,9 @@ IOU: int
 IOF: int
 ZERO_BASED: int
 ONE_BASED: int
+DECAY_LINEAR: int
+DECAY_GAUSSIAN: int
+DECAY_NAIVE: int
 
 def nms(
     boxes: Descriptor,
@@ -131,3 +134,19 @@ def sigmoid_focal_loss(
     stream: int,
     /,
 ) -> None: ...
+def soft_nms(
+    boxes: Descriptor,
+    scores: Descriptor,
+    groups: Descriptor | None,
+    method: int,
+    iou_threshold: float,
+    sigma: float,
+    min_score: float,
+    offset: int,
+    strict: int,
+    limit: int,
+    keep: Descriptor,
+    decayed: Descriptor,
+    stream: int,
+    /,
+) -> int: ...

@@ -1,0 +1,77 @@
+"""Soft-NMS."""
+
+from __future__ import annotations
+
+import sys
+
+from . import _native
+from ._arguments import choice, integer, real
+from ._arrays import Array, adapter_for, matrix_shape
+
+_METHODS = {
+    "linear": _native.DECAY_LINEAR,
+    "gaussian": _native.DECAY_GAUSSIAN,
+    "naive": _native.DECAY_NAIVE,
+}
+
+
+def soft_nms(
+    boxes: Array,
+    scores: Array,
+    iou_threshold: float = 0.3,
+    *,
+    method: str = "linear",
+    sigma: float = 0.5,
+    min_score: float = 1e-3,
+    groups: Array | None = None,
+    offset: int = 0,
+    strict: bool = False,
+    limit: int | None = None,
+) -> tuple[Array, Array]:
+    """Exact Soft-NMS: picks the best box, lowers the scores of those it overlaps, and repeats.
+
+    Args:
+        boxes: [N, 4] of any real dtype, as x1, y1, x2, y2. The arithmetic is in float32.
+        scores: [N] of any real dtype.
+        iou_threshold: The IoU from which "linear" and "naive" decay.
+        method: A score is multiplied by 1 - IoU for "linear", by exp(-IoU² / sigma) for
+            "gaussian", and by 0 for "naive".
+        sigma: The width of the Gaussian. Above 0.
+        min_score: A box whose score is or falls below this is dropped. At least 0. If all start
+            below it, the best one is still returned, as in mmcv.
+        groups: int32 or int64 [N]. Boxes of different groups never lower each other.
+        offset: 0 or 1, added to every width and height.
+        strict: Whether an IoU equal to the threshold leaves a score as it is.
+        limit: The most boxes to return, over all groups.
+
+    Returns:
+        int64 [K]: the picked boxes by falling decayed score, ties by index.
+        [K] with the dtype of `scores`: their decayed scores.
+    """
+    arrays = adapter_for("boxes", boxes)
+    described = arrays.describe("boxes", boxes)
+    described_scores = arrays.describe("scores", scores)
+    arrays.refuse_gradient("scores", scores)
+    rows = matrix_shape("boxes", described)[0]
+    limit = rows if limit is None else integer("limit", limit, sys.maxsize)
+    # To the library, a limit of 0 is none. One pick still checks the arguments.
+    room = min(rows, limit) or 1
+    keep = arrays.empty(boxes, (room,), arrays.int64)
+    decayed = arrays.empty(boxes, (room,), scores.dtype)
+    kept = _native.soft_nms(
+        described,
+        described_scores,
+        None if groups is None else arrays.describe("groups", groups),
+        choice("method", method, _METHODS),
+        real("iou_threshold", iou_threshold),
+        real("sigma", sigma),
+        real("min_score", min_score),
+        integer("offset", offset, 1),
+        integer("strict", strict, 1),
+        room,
+        arrays.describe("keep", keep),
+        arrays.describe("decayed", decayed),
+        arrays.stream(boxes),
+    )
+    kept = min(kept, limit)
+    return arrays.head(keep, kept), arrays.head(decayed, kept)

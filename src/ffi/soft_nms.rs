@@ -1,0 +1,145 @@
+//! Exports for Soft-NMS.
+
+use super::barrier::guard;
+use super::call::{inb_call, read_call, read_sized};
+use super::descriptor::{CALL, QUERY, Reader, inb_tensor};
+use super::store;
+use crate::error::{Result, inb_status};
+use crate::ops::boxes::soft_nms::{Method, Options, Picks, SoftNms};
+
+/// The weight by which a picked box multiplies the score of a box that it overlaps.
+pub type inb_decay = i32;
+/// 1 - IoU, if the IoU reaches the threshold.
+pub const INB_DECAY_LINEAR: inb_decay = 0;
+/// exp(-IoU * IoU / sigma), whatever the threshold.
+pub const INB_DECAY_GAUSSIAN: inb_decay = 1;
+/// 0, if the IoU reaches the threshold.
+pub const INB_DECAY_NAIVE: inb_decay = 2;
+
+/// Options of `inb_soft_nms`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_soft_nms_options {
+    /// `sizeof(inb_soft_nms_options)`.
+    pub size: u32,
+    /// `INB_DECAY_LINEAR`, `INB_DECAY_GAUSSIAN` or `INB_DECAY_NAIVE`.
+    pub method: inb_decay,
+    /// Anything but NaN.
+    pub iou_threshold: f32,
+    /// Above 0 for `INB_DECAY_GAUSSIAN`. The other methods ignore it.
+    pub sigma: f32,
+    /// A box whose score is or falls below this is dropped. At least 0.
+    pub min_score: f32,
+    /// 0 or 1, added to every width and height. mmdetection 1.x adds 1.
+    pub offset: i32,
+    /// 0 if an IoU equal to the threshold decays, as in mmcv. 1 if not, as in mmdetection 1.x.
+    pub strict: i32,
+    /// Must be zero.
+    pub reserved: u32,
+    /// The most boxes to return, over all groups, or 0 for no limit.
+    pub limit: i64,
+}
+
+fn read_flag(name: &str, value: i32) -> Result<bool> {
+    ensure!(
+        matches!(value, 0 | 1),
+        INB_ERROR_INVALID_ARGUMENT,
+        "{name} is {value}; it must be 0 or 1"
+    );
+    Ok(value == 1)
+}
+
+fn convert(options: inb_soft_nms_options) -> Result<Options> {
+    let inb_soft_nms_options { iou_threshold, sigma, min_score, reserved, limit, .. } = options;
+    ensure!(
+        reserved == 0,
+        INB_ERROR_INVALID_ARGUMENT,
+        "options.reserved is {reserved}; it must be zero"
+    );
+    let method = match options.method {
+        INB_DECAY_LINEAR => Method::Linear,
+        INB_DECAY_GAUSSIAN => Method::Gaussian,
+        INB_DECAY_NAIVE => Method::Naive,
+        other => Err(error!(
+            INB_ERROR_INVALID_ARGUMENT,
+            "options.method is {other}; it must be INB_DECAY_LINEAR, INB_DECAY_GAUSSIAN or \
+             INB_DECAY_NAIVE"
+        ))?,
+    };
+    let (offset, strict) =
+        (read_flag("offset", options.offset)?, read_flag("strict", options.strict)?);
+    Ok(Options { method, iou_threshold, sigma, min_score, offset, strict, limit })
+}
+
+unsafe fn read_soft_nms(
+    reader: Reader,
+    boxes: *const inb_tensor,
+    scores: *const inb_tensor,
+    groups: *const inb_tensor,
+    options: *const inb_soft_nms_options,
+) -> Result<SoftNms> {
+    // SAFETY: the header's contract.
+    unsafe {
+        SoftNms::new(
+            reader.required("boxes", boxes)?,
+            reader.required("scores", scores)?,
+            reader.optional("groups", groups)?,
+            &convert(read_sized("options", options)?)?,
+        )
+    }
+}
+
+/// Exact Soft-NMS, computed in f32: picks the best box, lowers the scores of those that it
+/// overlaps, and repeats. K is N, or `limit` if that is smaller and not 0.
+///
+///   boxes    any real type [N, 4]        x1, y1, x2, y2
+///   scores   any real type [N]
+///   groups   i32 or i64 [N], or null     boxes of different groups never lower each other
+///   keep     i32 or i64 [at least K]     out: the picks by falling decayed score, ties by index
+///   decayed  any real type [at least K]  out: their decayed scores
+///   count    i64 [1]                     out: how many were picked
+///
+/// If every score is below `min_score`, the best box alone is returned, as in mmcv. Scores of NaN
+/// and then +infinity come first and never decay. A box with a non-finite coordinate has an IoU of
+/// 0 with every box. A non-finite score or coordinate sets `INB_WARN_NOT_FINITE`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_soft_nms(
+    boxes: *const inb_tensor,
+    scores: *const inb_tensor,
+    groups: *const inb_tensor,
+    options: *const inb_soft_nms_options,
+    keep: *const inb_tensor,
+    decayed: *const inb_tensor,
+    count: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let nms = read_soft_nms(CALL, boxes, scores, groups, options)?;
+        let picks = Picks {
+            keep: CALL.required("keep", keep)?,
+            decayed: CALL.required("decayed", decayed)?,
+            count: CALL.required("count", count)?,
+        };
+        nms.run(&picks, &read_call(call)?)
+    })
+}
+
+/// The length that `keep` and `decayed` need, and the workspace size, for `inb_soft_nms`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_soft_nms_query(
+    boxes: *const inb_tensor,
+    scores: *const inb_tensor,
+    groups: *const inb_tensor,
+    options: *const inb_soft_nms_options,
+    out_capacity: *mut i64,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let nms = read_soft_nms(QUERY, boxes, scores, groups, options)?;
+        store(out_capacity, nms.capacity());
+        store(out_workspace_bytes, nms.workspace_bytes());
+        Ok(())
+    })
+}

@@ -1,0 +1,77 @@
+//! Soft-NMS on the CPU: one pick at a time in each group, and then one sort by final score.
+
+use super::decay::Corners;
+use super::tree::{Entry, Tree};
+use super::{Picks, SoftNms};
+use crate::error::Result;
+use crate::ops::boxes::score_key::score_key;
+use crate::ops::heap::{collected, reserved};
+use crate::ops::{Call, INB_WARN_NOT_FINITE};
+use crate::tensor::View;
+use std::cmp::Reverse;
+
+pub fn run(nms: &SoftNms, picks: &Picks, call: &Call) -> Result<()> {
+    let (boxes, scores) = (nms.boxes.view::<2>(), nms.scores.view::<1>());
+    let groups = View::optional(nms.groups.as_ref());
+    let mut order = collected((0..nms.size).map(|i| (groups.key(i), i as u32)))?;
+    order.sort_unstable();
+    // A box that falls to zero lowers only other zeros, so it needs no turn as a pick.
+    let kept_anyway = |score: f32| nms.keeps_zeros && (score >= 0.0 || score.is_nan());
+    let mut results =
+        collected((0..nms.size).map(|i| kept_anyway(scores.get_f32([i])).then_some(0.0)))?;
+    let mut ranked = reserved(nms.size)?;
+    let (mut entries, mut tree) = (reserved(nms.size)?, Tree::new(nms.decay, nms.size)?);
+
+    for group in order.chunk_by(|a, b| a.0 == b.0) {
+        entries.clear();
+        for &(_, index) in group {
+            let corners: Corners = std::array::from_fn(|k| boxes.get_f32([index as usize, k]));
+            let (score, finite) =
+                (scores.get_f32([index as usize]), corners.iter().all(|side| side.is_finite()));
+            call.warn_if(!finite || !score.is_finite(), INB_WARN_NOT_FINITE);
+            let score = nms.decay.score_stand_in(score);
+            if score != 0.0 {
+                entries.push(Entry {
+                    corners: nms.decay.box_stand_in(corners, finite),
+                    score,
+                    index,
+                });
+            }
+        }
+        for pick in picks_in(&mut entries, &mut tree).take(nms.limit) {
+            results[pick.index as usize] = Some(pick.score);
+        }
+    }
+
+    let rank = |i: usize, score: f32| (score_key(score), i);
+    ranked.extend(results.iter().enumerate().filter_map(|(i, score)| Some(rank(i, (*score)?))));
+    if ranked.is_empty() {
+        // The first pick ignores min_score.
+        ranked.extend((0..nms.size).map(|i| rank(i, scores.get_f32([i]))).min());
+    }
+    ranked.sort_unstable();
+    ranked.truncate(nms.limit);
+    let (keep, decayed) = (picks.keep.view::<1>(), picks.decayed.view::<1>());
+    for (row, &(_, i)) in ranked.iter().enumerate() {
+        keep.set_integer([row], i as i64);
+        decayed.set_f32([row], results[i].unwrap_or_else(|| scores.get_f32([i])));
+    }
+    picks.count.view::<1>().set([0], ranked.len() as i64);
+    Ok(())
+}
+
+/// The picks of one group, in order. Scores that are not finite never decay, so they come first.
+fn picks_in<'a>(entries: &'a mut [Entry], tree: &'a mut Tree) -> impl Iterator<Item = Entry> {
+    let priority = |entry: &Entry| {
+        (!entry.score.is_finite()).then_some((entry.score.is_nan(), Reverse(entry.index)))
+    };
+    entries.sort_unstable_by_key(priority);
+    let (finite, fixed) = entries.split_at_mut(entries.partition_point(|e| priority(e).is_none()));
+    tree.fill(finite);
+    let mut first = fixed.iter().rev().copied();
+    std::iter::from_fn(move || {
+        let pick = first.next().or_else(|| tree.pop())?;
+        tree.lower_around(pick.corners);
+        Some(pick)
+    })
+}

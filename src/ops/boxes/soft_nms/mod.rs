@@ -1,0 +1,122 @@
+//! Exact Soft-NMS.
+
+mod cpu;
+mod decay;
+mod gpu;
+mod tree;
+
+use crate::error::Result;
+use crate::ops::{Call, Operands, Path, check_count, workspace_bytes};
+use crate::tensor::{Axis, INTEGERS, REALS, Tensor};
+use decay::Decay;
+
+/// Numbered as in `kernels/boxes/soft_nms_decay.cuh`.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u32)]
+pub enum Method {
+    Linear,
+    Gaussian,
+    Naive,
+}
+
+pub struct Options {
+    pub method: Method,
+    pub iou_threshold: f32,
+    pub sigma: f32,
+    pub min_score: f32,
+    pub offset: bool,
+    pub strict: bool,
+    /// Zero for no limit.
+    pub limit: i64,
+}
+
+pub struct SoftNms {
+    boxes: Tensor,
+    scores: Tensor,
+    groups: Option<Tensor>,
+    decay: Decay,
+    keeps_zeros: bool,
+    size: usize,
+    limit: usize,
+}
+
+pub struct Picks {
+    pub keep: Tensor,
+    pub decayed: Tensor,
+    pub count: Tensor,
+}
+
+impl Options {
+    fn check(&self) -> Result<()> {
+        let &Self { method, iou_threshold, sigma, min_score, limit, .. } = self;
+        ensure!(
+            !iou_threshold.is_nan(),
+            INB_ERROR_INVALID_ARGUMENT,
+            "iou_threshold is NaN; it must be a number"
+        );
+        ensure!(
+            method != Method::Gaussian || sigma > 0.0,
+            INB_ERROR_INVALID_ARGUMENT,
+            "sigma is {sigma}; it must be above 0"
+        );
+        // A decay would raise a negative score, and every route relies on scores only falling.
+        ensure!(
+            min_score >= 0.0,
+            INB_ERROR_INVALID_ARGUMENT,
+            "min_score is {min_score}; it must be at least 0"
+        );
+        ensure!(
+            limit >= 0,
+            INB_ERROR_INVALID_ARGUMENT,
+            "limit is {limit}; it must be positive, or 0 for no limit"
+        );
+        Ok(())
+    }
+}
+
+impl SoftNms {
+    pub fn new(
+        boxes: Tensor,
+        scores: Tensor,
+        groups: Option<Tensor>,
+        options: &Options,
+    ) -> Result<Self> {
+        let [size, _] = boxes.check(REALS, [Axis::Any("N"), Axis::Is(4)])?;
+        scores.check(REALS, [Axis::Is(size)])?;
+        if let Some(groups) = &groups {
+            groups.check(INTEGERS, [Axis::Is(size)])?;
+        }
+        options.check()?;
+        let limit = if options.limit == 0 { size } else { size.min(options.limit) };
+        Ok(Self {
+            boxes,
+            scores,
+            groups,
+            decay: Decay::new(options),
+            keeps_zeros: options.min_score == 0.0,
+            size: size as usize,
+            limit: limit as usize,
+        })
+    }
+
+    pub fn capacity(&self) -> i64 {
+        self.limit as i64
+    }
+
+    pub fn workspace_bytes(&self) -> usize {
+        workspace_bytes(&self.boxes, |arena| gpu::Scratch::carve(arena, self))
+    }
+
+    pub fn run(&self, picks: &Picks, call: &Call) -> Result<()> {
+        let Picks { keep, decayed, count } = picks;
+        keep.check(INTEGERS, [Axis::Holds(self.capacity())])?;
+        decayed.check(REALS, [Axis::Holds(self.capacity())])?;
+        check_count(count, 1)?;
+        let inputs = &[Some(&self.boxes), Some(&self.scores), self.groups.as_ref()];
+        let outputs = &[Some(keep), Some(decayed)];
+        match call.path(Operands { inputs, outputs, count: Some(count) })? {
+            Path::Cpu => cpu::run(self, picks, call),
+            Path::Gpu(gpu) => gpu::run(gpu, self, picks, call),
+        }
+    }
+}
