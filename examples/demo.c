@@ -279,6 +279,25 @@ static void find_objects(const inb_tensor* points) {
   free_tensor(&offsets);
 }
 
+static void pool_region(void) {
+  enum { SIDE = 16, BINS = 2 };
+  float ramp[SIDE][SIDE], bins[BINS][BINS];
+  for (int i = 0; i < SIDE * SIDE; i++) ramp[i / SIDE][i % SIDE] = i % SIDE;
+  inb_tensor map = new_tensor(INB_F32, 4, (int64_t[]){1, 1, SIDE, SIDE}, ramp);
+  inb_tensor box = new_tensor(INB_F32, 2, (int64_t[]){1, 5}, (float[]){0, 16, 16, 48, 48});
+  inb_tensor out = new_tensor(INB_F32, 4, (int64_t[]){1, 1, BINS, BINS}, NULL);
+
+  inb_roi_align_options options = {
+      .size = sizeof options, .spatial_scale = 0.25f, .variant = INB_ROI_ALIGNED};
+  TIMED("roi_align", inb_roi_align(&map, &box, &options, &out, NULL));
+
+  copy(bins, out.data, sizeof bins);
+  printf("1 box -> %dx%d bins, centred on columns %g and %g\n", BINS, BINS, bins[0][0], bins[0][1]);
+  free_tensor(&map);
+  free_tensor(&box);
+  free_tensor(&out);
+}
+
 static void shrink_image(void) {
   enum { HEIGHT = 480, WIDTH = 640, OUT_HEIGHT = 240, OUT_WIDTH = 320, CHANNELS = 3 };
   static uint8_t pixels[HEIGHT][WIDTH][CHANNELS], shrunk[OUT_HEIGHT][OUT_WIDTH][CHANNELS];
@@ -318,6 +337,7 @@ int main(int argc, char** argv) {
   suppress_boxes();
   compare_boxes();
   score_classes();
+  pool_region();
   average_voxels(&points);
   find_objects(&points);
   shrink_image();

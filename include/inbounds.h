@@ -186,6 +186,24 @@ typedef struct inb_nms_options {
   double score_threshold;
 } inb_nms_options;
 
+// How a box's x1 and x2 become a start and a length on the map, with s the scale. Likewise for y.
+typedef int32_t inb_roi_variant;
+
+// Options of `inb_roi_align`.
+typedef struct inb_roi_align_options {
+  // `sizeof(inb_roi_align_options)`.
+  uint32_t size;
+  // Pixels of the map for each unit of the boxes. Positive and finite.
+  float spatial_scale;
+  // Samples along each side of a bin. Zero or less means the side's length, rounded up.
+  int32_t sampling_ratio;
+  // One of the `INB_ROI_` values.
+  inb_roi_variant variant;
+} inb_roi_align_options;
+
+// Options of `inb_roi_align_backward`: those that the forward call had.
+typedef struct inb_roi_align_options inb_roi_align_backward_options;
+
 // How the features of a voxel's points are combined.
 typedef int32_t inb_reduce;
 
@@ -196,6 +214,31 @@ typedef struct inb_scatter_options {
   // `INB_SUM`, `INB_MEAN` or `INB_MAX`.
   inb_reduce reduce;
 } inb_scatter_options;
+
+// The weight by which a picked box multiplies the score of a box that it overlaps.
+typedef int32_t inb_decay;
+
+// Options of `inb_soft_nms`.
+typedef struct inb_soft_nms_options {
+  // `sizeof(inb_soft_nms_options)`.
+  uint32_t size;
+  // `INB_DECAY_LINEAR`, `INB_DECAY_GAUSSIAN` or `INB_DECAY_NAIVE`.
+  inb_decay method;
+  // Anything but NaN.
+  float iou_threshold;
+  // Above 0 for `INB_DECAY_GAUSSIAN`. The other methods ignore it.
+  float sigma;
+  // A box whose score is or falls below this is dropped. At least 0.
+  float min_score;
+  // 0 or 1, added to every width and height. mmdetection 1.x adds 1.
+  int32_t offset;
+  // 0 if an IoU equal to the threshold decays, as in mmcv. 1 if not, as in mmdetection 1.x.
+  int32_t strict;
+  // Must be zero.
+  uint32_t reserved;
+  // The most boxes to return, over all groups, or 0 for no limit.
+  int64_t limit;
+} inb_soft_nms_options;
 
 // Options of `inb_voxel_coords`.
 typedef struct inb_voxel_coords_options {
@@ -312,6 +355,15 @@ typedef struct inb_voxel_coords_options {
 // Ascending index. A limit still keeps the best.
 #define INB_NMS_BY_INDEX 1
 
+// From x1 * s to x2 * s, and at least 1 long: torchvision's default, and maskrcnn-benchmark.
+#define INB_ROI_UNALIGNED 0
+
+// From x1 * s - 0.5 to x2 * s - 0.5: `aligned=True` in torchvision, mmcv and Detectron2.
+#define INB_ROI_ALIGNED 1
+
+// From x1 * s to (x2 + 1) * s, and at least 0 long: mmdetection 1.x.
+#define INB_ROI_MMDET1 2
+
 // Their sum, in a fixed order.
 #define INB_SUM 0
 
@@ -320,6 +372,15 @@ typedef struct inb_voxel_coords_options {
 
 // The greatest that is not NaN, or minus infinity.
 #define INB_MAX 2
+
+// 1 - IoU, if the IoU reaches the threshold.
+#define INB_DECAY_LINEAR 0
+
+// exp(-IoU * IoU / sigma), whatever the threshold.
+#define INB_DECAY_GAUSSIAN 1
+
+// 0, if the IoU reaches the threshold.
+#define INB_DECAY_NAIVE 2
 
 // `uint8_t`
 #define INB_U8 1
@@ -608,6 +669,43 @@ inb_status inb_nms_batch_query(const struct inb_tensor *boxes,
                                const struct inb_nms_options *options,
                                size_t *out_workspace_bytes);
 
+// Cuts each box into PH x PW bins, and takes the mean of bilinear samples of `input` in each.
+// Needs no workspace.
+//
+//   input  f32, f16 or bf16 [N, C, H, W]   strides give the layout, such as channels-last
+//   boxes  f32, f64, f16 or bf16 [K, 5]    image, x1, y1, x2, y2; read as f32
+//   out    as `input` [K, C, PH, PW]
+//
+// A box gives zeros if it is not finite once scaled, which sets `INB_WARN_NOT_FINITE`, or if its
+// image, truncated, is not one of the N, which sets `INB_WARN_OUT_OF_RANGE`. A bin has at most 2^23
+// samples a side. A sampling ratio above that, or a box longer than that on the map, is still
+// pooled, and sets `INB_WARN_OUT_OF_RANGE`. An empty `out` does nothing.
+inb_status inb_roi_align(const struct inb_tensor *input,
+                         const struct inb_tensor *boxes,
+                         const struct inb_roi_align_options *options,
+                         const struct inb_tensor *out,
+                         const struct inb_call *call);
+
+// The gradient of `inb_roi_align` with respect to its input, with the same bits on every run.
+//
+//   grad_out    f32, f16 or bf16 [K, C, PH, PW]
+//   boxes       f32, f64, f16 or bf16 [K, 5]
+//   grad_input  as `grad_out` [N, C, H, W]       out: every element is written, not added to
+//
+// A box that gives zeros in `inb_roi_align` adds nothing. Warnings are as there, unless a tensor is
+// empty. K * ceil(PH / 8) * ceil(PW / 8) is at most `INB_MAX_LENGTH`.
+inb_status inb_roi_align_backward(const struct inb_tensor *grad_out,
+                                  const struct inb_tensor *boxes,
+                                  const inb_roi_align_backward_options *options,
+                                  const struct inb_tensor *grad_input,
+                                  const struct inb_call *call);
+
+// The workspace size for `inb_roi_align_backward`.
+inb_status inb_roi_align_backward_query(const struct inb_tensor *grad_out,
+                                        const struct inb_tensor *boxes,
+                                        const inb_roi_align_backward_options *options,
+                                        size_t *out_workspace_bytes);
+
 // Combines the features of points with equal coordinates, as mmcv's DynamicScatter does. Voxels
 // come in lexicographic order. A point with a negative coordinate is dropped.
 //
@@ -636,6 +734,36 @@ inb_status inb_scatter_query(const struct inb_tensor *features,
                              const struct inb_scatter_options *options,
                              int64_t *out_capacity,
                              size_t *out_workspace_bytes);
+
+// Exact Soft-NMS, computed in f32: picks the best box, lowers the scores of those that it
+// overlaps, and repeats. K is N, or `limit` if that is smaller and not 0.
+//
+//   boxes    any real type [N, 4]        x1, y1, x2, y2
+//   scores   any real type [N]
+//   groups   i32 or i64 [N], or null     boxes of different groups never lower each other
+//   keep     i32 or i64 [at least K]     out: the picks by falling decayed score, ties by index
+//   decayed  any real type [at least K]  out: their decayed scores
+//   count    i64 [1]                     out: how many were picked
+//
+// If every score is below `min_score`, the best box alone is returned, as in mmcv. Scores of NaN
+// and then +infinity come first and never decay. A box with a non-finite coordinate has an IoU of
+// 0 with every box. A non-finite score or coordinate sets `INB_WARN_NOT_FINITE`.
+inb_status inb_soft_nms(const struct inb_tensor *boxes,
+                        const struct inb_tensor *scores,
+                        const struct inb_tensor *groups,
+                        const struct inb_soft_nms_options *options,
+                        const struct inb_tensor *keep,
+                        const struct inb_tensor *decayed,
+                        const struct inb_tensor *count,
+                        const struct inb_call *call);
+
+// The length that `keep` and `decayed` need, and the workspace size, for `inb_soft_nms`.
+inb_status inb_soft_nms_query(const struct inb_tensor *boxes,
+                              const struct inb_tensor *scores,
+                              const struct inb_tensor *groups,
+                              const struct inb_soft_nms_options *options,
+                              int64_t *out_capacity,
+                              size_t *out_workspace_bytes);
 
 // The cell of each point, floor((p - least) / size) in f32, as in mmcv. Needs no workspace.
 //

@@ -13,6 +13,7 @@ mod focal_loss;
 mod image;
 mod memory;
 mod nms;
+mod roi_align;
 mod scatter;
 mod scene;
 mod soft_nms;
@@ -34,6 +35,8 @@ const TARGETS: &[fn(&mut Scene)] = &[
     cluster::aggregate,
     image::resize,
     soft_nms::soft_nms,
+    roi_align::forward,
+    roi_align::backward,
     constructors::packed,
     constructors::from_dlpack,
 ];

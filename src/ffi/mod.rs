@@ -15,13 +15,14 @@ mod image;
 mod library;
 mod memory;
 mod nms;
+mod roi_align;
 mod scatter;
 mod soft_nms;
 mod voxels;
 
 pub use {
     box_iou::*, call::*, cluster::*, descriptor::*, focal_loss::*, image::*, library::*, memory::*,
-    nms::*, scatter::*, soft_nms::*, voxels::*,
+    nms::*, roi_align::*, scatter::*, soft_nms::*, voxels::*,
 };
 
 use crate::error::Result;

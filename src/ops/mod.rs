@@ -12,6 +12,7 @@ pub mod boxes {
     pub mod focal_loss;
     pub mod nms;
     mod precision;
+    pub mod roi_align;
     mod rotated;
     mod score_key;
     pub mod soft_nms;

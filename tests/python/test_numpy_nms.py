@@ -34,6 +34,12 @@ def test_keywords():
     assert_array_equal(keep[0, : counts[0]], expected)
 
 
+def test_a_limit_of_zero():
+    assert inbounds.nms(BOXES, SCORES, 0.5, limit=0).shape == (0,)
+    keep, counts = inbounds.nms_batch(BOXES[None], SCORES[None], 0.5, limit=0)
+    assert (keep.shape, counts.tolist()) == ((1, 0), [0])
+
+
 @pytest.mark.parametrize("shape", [(0, 7), (3, 0)])
 def test_an_empty_batch(shape):
     keep, counts = inbounds.nms_batch(np.zeros((*shape, 4)), np.zeros(shape), 0.5)
@@ -43,7 +49,7 @@ def test_an_empty_batch(shape):
 @pytest.mark.parametrize(
     ("function", "boxes", "keywords", "status", "named"),
     [
-        (inbounds.nms, BOXES, {"limit": 0}, Status.INVALID_ARGUMENT, "limit"),
+        (inbounds.nms, BOXES, {"limit": -1}, Status.INVALID_ARGUMENT, "limit"),
         (inbounds.nms, BOXES, {"limit": 1.5}, Status.INVALID_ARGUMENT, "limit"),
         (inbounds.nms, BOXES, {"offset": 2}, Status.INVALID_ARGUMENT, "offset"),
         (inbounds.nms, BOXES, {"order": "size"}, Status.INVALID_ARGUMENT, "order"),

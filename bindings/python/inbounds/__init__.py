@@ -12,6 +12,7 @@ from ._focal_loss import sigmoid_focal_loss, sigmoid_focal_loss_backward
 from ._image import resize
 from ._library import preload, report, trim
 from ._nms import nms, nms_batch, nms_rotated
+from ._roi_align import roi_align, roi_align_backward
 from ._scatter import scatter
 from ._soft_nms import soft_nms
 from ._voxels import voxel_coords
@@ -31,6 +32,8 @@ __all__ = [
     "preload",
     "report",
     "resize",
+    "roi_align",
+    "roi_align_backward",
     "scatter",
     "sigmoid_focal_loss",
     "sigmoid_focal_loss_backward",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 import sys
-from typing import Any, Callable, Protocol, Tuple, TypeVar, cast
+from typing import Any, Callable, Protocol, Sequence, Tuple, TypeVar, cast
 
 from ._error import Error, Status
 from ._native import MAX_LENGTH
@@ -45,6 +45,9 @@ class Adapter(Protocol):
 
     def empty(self, like: Array, shape: tuple[int, ...], dtype: Any) -> Array:
         """An uninitialised output beside `like`."""
+
+    def concatenate(self, arrays: Sequence[Array]) -> Array:
+        """Joins described arrays along their first axis."""
 
     def head(self, array: Array, rows: int) -> Array:
         """The part of an output from `empty` that the library filled."""

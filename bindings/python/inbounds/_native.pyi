@@ -34,6 +34,9 @@ ONE_BASED: int
 DECAY_LINEAR: int
 DECAY_GAUSSIAN: int
 DECAY_NAIVE: int
+ROI_UNALIGNED: int
+ROI_ALIGNED: int
+ROI_MMDET1: int
 
 def nms(
     boxes: Descriptor,
@@ -150,3 +153,19 @@ def soft_nms(
     stream: int,
     /,
 ) -> int: ...
+def roi_align(
+    input: Descriptor,
+    boxes: Descriptor,
+    sampling: tuple[float, int, int],
+    out: Descriptor,
+    stream: int,
+    /,
+) -> None: ...
+def roi_align_backward(
+    grad_out: Descriptor,
+    boxes: Descriptor,
+    sampling: tuple[float, int, int],
+    grad_input: Descriptor,
+    stream: int,
+    /,
+) -> None: ...

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import sys
 from typing import Tuple
 
 from . import _native
@@ -120,7 +122,7 @@ def nms_batch(
         arrays.describe("counts", counts),
         arrays.stream(boxes),
     )
-    return keep, counts
+    return (keep if limit != 0 else arrays.empty(boxes, (images, 0), arrays.int64)), counts
 
 
 def _upright(offset: int) -> int:
@@ -138,11 +140,16 @@ def _options(
     limit: int | None,
     score_threshold: float | None,
 ) -> Options:
+    if limit is not None:
+        limit = min(integer("limit", limit, sys.maxsize), MAX_LENGTH)
+    if limit == 0:
+        # To the library, a limit of 0 is none.
+        limit, score_threshold = 1, math.inf
     return (
         real("iou_threshold", iou_threshold),
         box_format,
         choice("order", order, _ORDERS),
-        0 if limit is None else integer("limit", limit, MAX_LENGTH, least=1),
+        0 if limit is None else limit,
         score_threshold is not None,
         0.0 if score_threshold is None else real("score_threshold", score_threshold),
     )

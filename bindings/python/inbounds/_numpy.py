@@ -74,6 +74,12 @@ def empty(like: Any, shape: tuple[int, ...], dtype: Any) -> Any:
         raise Error(message, Status.OUT_OF_MEMORY) from None
 
 
+def concatenate(arrays: Any) -> Any:
+    for array in arrays:
+        _check_within_owner("an array in the list", array)
+    return np.concatenate(arrays)
+
+
 def head(array: Any, rows: int) -> Any:
     # A view would keep the whole capacity alive.
     return array[:rows].copy() if 2 * rows < len(array) else array[:rows]

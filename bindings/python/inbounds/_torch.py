@@ -107,6 +107,13 @@ def empty(like: Any, shape: tuple[int, ...], dtype: Any) -> Any:
         raise Error(message, Status.OUT_OF_MEMORY) from error
 
 
+def concatenate(tensors: Any) -> Any:
+    try:
+        return torch.cat(tensors).detach()
+    except RuntimeError as error:
+        raise Error(f"the tensors in the list cannot be joined: {error}") from None
+
+
 def head(tensor: Any, rows: int) -> Any:
     # Resizing takes a third of the time of slicing.
     return tensor.resize_(rows) if tensor.ndim == 1 else tensor[:rows]

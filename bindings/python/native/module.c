@@ -51,10 +51,11 @@ static PyMethodDef methods[] = {
 };
 
 extern PyMethodDef nms_methods[], voxels_methods[], scatter_methods[], cluster_methods[],
-    image_methods[], box_iou_methods[], focal_loss_methods[], points_methods[], soft_nms_methods[];
-static PyMethodDef* const operators[] = {nms_methods,        voxels_methods, scatter_methods,
-                                         cluster_methods,    image_methods,  box_iou_methods,
-                                         focal_loss_methods, points_methods, soft_nms_methods};
+    image_methods[], box_iou_methods[], focal_loss_methods[], points_methods[], soft_nms_methods[],
+    roi_align_methods[];
+static PyMethodDef* const operators[] = {
+    nms_methods,     voxels_methods,     scatter_methods, cluster_methods,  image_methods,
+    box_iou_methods, focal_loss_methods, points_methods,  soft_nms_methods, roi_align_methods};
 
 #define CONSTANT(name) {#name, INB_##name}
 static const struct {
@@ -76,7 +77,8 @@ static const struct {
     CONSTANT(IOU),          CONSTANT(IOF),
     CONSTANT(ZERO_BASED),   CONSTANT(ONE_BASED),
     CONSTANT(DECAY_LINEAR), CONSTANT(DECAY_GAUSSIAN),
-    CONSTANT(DECAY_NAIVE),
+    CONSTANT(DECAY_NAIVE),  CONSTANT(ROI_UNALIGNED),
+    CONSTANT(ROI_ALIGNED),  CONSTANT(ROI_MMDET1),
 };
 
 static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "inbounds._native",

@@ -1,0 +1,90 @@
+"""Rows for RoIAlign, on a level of a feature pyramid for two 1333x800 images."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import torch
+from torchvision import ops
+
+import inbounds
+
+from . import workloads
+from .row import Row, Trial, upload, verify
+
+IMAGES, HEIGHT, WIDTH = 2, 800, 1344
+# Both sides round the samples' places in f32, and differently.
+TOLERANCE = 1e-3
+
+
+@dataclass
+class Shape:
+    rois: int = 1_000
+    channels: int = 256
+    stride: int = 4
+    bins: int = 7
+    ratio: int = 2
+    dtype: torch.dtype = torch.float32
+    layout: torch.memory_format = torch.contiguous_format
+
+    def inputs(self, device):
+        corners = workloads.detections(self.rois)[0].clip(0, np.float32([1333, 800] * 2))
+        images = np.sort(np.arange(self.rois, dtype=np.float32) % IMAGES)
+        (boxes,) = upload(device, np.column_stack([images, corners]))
+        features = self.noise(device, IMAGES, HEIGHT // self.stride, WIDTH // self.stride)
+        return features.contiguous(memory_format=self.layout), boxes
+
+    def noise(self, device, count, height, width):
+        generator = torch.Generator(device).manual_seed(count)
+        shape = count, self.channels, height, width
+        return torch.randn(shape, generator=generator, device=device).to(self.dtype)
+
+    def call(self, function, features, boxes):
+        return partial(function, features, boxes, self.bins, 1 / self.stride, self.ratio, True)
+
+    def verify(self, ours, expected):
+        verify(ours.float(), expected, rtol=torch.finfo(self.dtype).eps, atol=TOLERANCE)
+
+
+def _forward(shape, device):
+    features, boxes = shape.inputs(device)
+    ours = shape.call(inbounds.roi_align, features, boxes)
+    shape.verify(ours(), shape.call(ops.roi_align, features.float(), boxes)())
+    peer = shape.call(ops.roi_align, features, boxes.to(shape.dtype))
+    return Trial(ours, "torchvision", {"torchvision": peer})
+
+
+def _backward(shape, device):
+    features, boxes = shape.inputs(device)
+    grad_out = shape.noise(device, shape.rois, shape.bins, shape.bins)
+
+    def through_autograd(function, features, boxes):
+        source = features.detach().requires_grad_()
+        out = shape.call(function, source, boxes)()
+        return partial(torch.autograd.grad, out, source, grad_out.to(out.dtype), retain_graph=True)
+
+    ours = through_autograd(inbounds.roi_align, features, boxes)
+    shape.verify(ours()[0], through_autograd(ops.roi_align, features.float(), boxes)()[0])
+    peer = through_autograd(ops.roi_align, features, boxes.to(shape.dtype))
+    return Trial(ours, "torchvision", {"torchvision": peer})
+
+
+def _rows(name, shape, forward=1, backward=1, small=False):
+    return [
+        Row(f"roi_align {name}", partial(_forward, shape), forward, small=small),
+        Row(f"roi_align backward {name}", partial(_backward, shape), backward, small=small),
+    ]
+
+
+ROWS = [
+    *_rows("1_000 boxes", Shape(), 2.5, 4),
+    *_rows("channels-last", Shape(layout=torch.channels_last), 6),
+    *_rows("f16", Shape(dtype=torch.float16)),
+    *_rows("f16 channels-last", Shape(dtype=torch.float16, layout=torch.channels_last)),
+    *_rows("adaptive", Shape(ratio=0)),
+    *_rows("14x14", Shape(bins=14)),
+    *_rows("2x2", Shape(bins=2)),
+    *_rows("stride 32", Shape(stride=32)),
+    *_rows("10 boxes", Shape(rois=10, stride=16), small=True),
+    *_rows("1 channel 28x28", Shape(rois=200, channels=1, stride=1, bins=28, ratio=0)),
+]

@@ -1,0 +1,172 @@
+"""RoIAlign and its gradient."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any, Sequence, Tuple
+
+from . import _native
+from ._arguments import integer, real
+from ._arrays import Adapter, Array, Descriptor, adapter_for, matrix_shape
+from ._error import Error, Status
+
+# The scale, the ratio and the variant.
+_Sampling = Tuple[float, int, int]
+_GREATEST_RATIO = 2**31 - 1
+
+
+def roi_align(
+    input: Array,
+    boxes: Array | Sequence[Array],
+    output_size: int | Sequence[int],
+    spatial_scale: float = 1.0,
+    sampling_ratio: int = -1,
+    aligned: bool = False,
+    *,
+    mmdet1: bool = False,
+) -> Array:
+    """Pools each box into a grid of bins, as torchvision does. On a GPU it only queues the work.
+
+    A box that is not finite, or whose image does not exist, gives zeros.
+
+    Args:
+        input: float32, float16 or bfloat16 [N, C, H, W]. Its gradient has the same bits on every
+            run.
+        boxes: [K, 5] as image, x1, y1, x2, y2, or a list with one [L, 4] for each image. Any real
+            dtype, read as float32. They get no gradient.
+        output_size: The number of bins down and across, or one number for both.
+        spatial_scale: Pixels of `input` for each unit of `boxes`.
+        sampling_ratio: Samples along each side of a bin. Zero or less means the side's length in
+            pixels, rounded up.
+        aligned: Puts pixel centres at half-integers, and lets a box be less than a pixel long.
+        mmdet1: Follows mmdetection 1.x, where x2 and y2 are inclusive. Not with `aligned`.
+
+    Returns:
+        A packed [K, C, *output_size] with the dtype of `input`.
+    """
+    sampling = _sampling(spatial_scale, sampling_ratio, aligned, mmdet1)
+    arrays = adapter_for("input", input)
+    described = arrays.describe("input", input)
+    input_shape = _four_axes("input", described)
+    rois = _rois(arrays, boxes)
+    described_rois = arrays.describe("boxes", rois)
+    shape = (matrix_shape("boxes", described_rois)[0], input_shape[1], *_bins(output_size))
+    channels_last = described[4][1] == 1
+
+    def forward() -> Array:
+        out = arrays.empty(input, shape, input.dtype)
+        described_out = arrays.describe("out", out)
+        _native.roi_align(described, described_rois, sampling, described_out, arrays.stream(input))
+        return out
+
+    def backward(grad_out: Array, rois: Array) -> Array:
+        return _backward(arrays, grad_out, rois, input_shape, sampling, channels_last)
+
+    return arrays.with_gradient(input, forward, backward, rois)
+
+
+def roi_align_backward(
+    grad_out: Array,
+    boxes: Array | Sequence[Array],
+    input_shape: Sequence[int],
+    spatial_scale: float = 1.0,
+    sampling_ratio: int = -1,
+    aligned: bool = False,
+    *,
+    mmdet1: bool = False,
+    channels_last: bool = False,
+) -> Array:
+    """The gradient of `roi_align`'s input, for callers without autograd.
+
+    Args:
+        grad_out: The gradient of the result, [K, C, PH, PW].
+        input_shape: N, C, H and W.
+        channels_last: Lays the gradient out in memory as [N, H, W, C].
+
+    The other arguments are those that `roi_align` had.
+    """
+    sampling = _sampling(spatial_scale, sampling_ratio, aligned, mmdet1)
+    arrays = adapter_for("grad_out", grad_out)
+    arrays.refuse_gradient("grad_out", grad_out)
+    shape = _lengths("input_shape", input_shape, 4)
+    return _backward(arrays, grad_out, _rois(arrays, boxes), shape, sampling, channels_last)
+
+
+def _backward(
+    arrays: Adapter,
+    grad_out: Array,
+    rois: Array,
+    shape: tuple[int, ...],
+    sampling: _Sampling,
+    channels_last: bool,
+) -> Array:
+    described = arrays.describe("grad_out", grad_out), arrays.describe("boxes", rois)
+    if channels_last:
+        pixels: Any = arrays.empty(grad_out, (shape[0], *shape[2:], shape[1]), grad_out.dtype)
+        gradient: Array = pixels.swapaxes(1, 3).swapaxes(2, 3)
+    else:
+        gradient = arrays.empty(grad_out, shape, grad_out.dtype)
+    described_gradient = arrays.describe("grad_input", gradient)
+    _native.roi_align_backward(*described, sampling, described_gradient, arrays.stream(grad_out))
+    return gradient
+
+
+def _sampling(scale: Any, ratio: Any, aligned: Any, mmdet1: Any) -> _Sampling:
+    if type(aligned) is not bool or type(mmdet1) is not bool:
+        aligned, mmdet1 = _flag("aligned", aligned), _flag("mmdet1", mmdet1)
+    if aligned and mmdet1:
+        raise Error("aligned and mmdet1 are both set; they are different conventions")
+    try:
+        ratio = min(max(operator.index(ratio), 0), _GREATEST_RATIO)
+    except (TypeError, RuntimeError):
+        raise Error(f"sampling_ratio is {ratio!r}; it must be an integer") from None
+    unaligned = _native.ROI_MMDET1 if mmdet1 else _native.ROI_UNALIGNED
+    return real("spatial_scale", scale), ratio, _native.ROI_ALIGNED if aligned else unaligned
+
+
+def _flag(name: str, value: Any) -> bool:
+    if not isinstance(value, int) and getattr(value, "shape", None) != ():
+        raise Error(f"{name} is {value!r}; it must be True or False")
+    return bool(value)
+
+
+def _four_axes(name: str, descriptor: Descriptor) -> tuple[int, ...]:
+    shape = descriptor[3]
+    if len(shape) != 4:
+        raise Error(f"{name} has shape {list(shape)}; it must be [N, C, H, W]", Status.SHAPE)
+    return shape
+
+
+def _lengths(name: str, values: Any, count: int) -> tuple[int, ...]:
+    try:
+        if len(values) == count:
+            return tuple([integer(name, value, _native.MAX_LENGTH) for value in values])
+    except TypeError:
+        pass
+    raise Error(f"{name} is {values!r}; it must be {count} integers")
+
+
+def _bins(size: Any) -> tuple[int, ...]:
+    if hasattr(size, "__len__") and getattr(size, "shape", None) != ():
+        return _lengths("output_size", size, 2)
+    return (integer("output_size", size, _native.MAX_LENGTH),) * 2
+
+
+def _rois(arrays: Adapter, boxes: Any) -> Any:
+    """[K, 5], from that or from a list."""
+    if not isinstance(boxes, (list, tuple)):
+        return boxes
+    if not boxes:
+        raise Error("boxes is an empty list; it needs one [L, 4] for each image", Status.SHAPE)
+    for image, own in enumerate(boxes):
+        shape = arrays.describe(f"boxes[{image}]", own)[3]
+        if len(shape) != 2 or shape[1] != 4:
+            raise Error(f"boxes[{image}] has shape {list(shape)}; it must be [L, 4]", Status.SHAPE)
+    corners = arrays.concatenate(boxes)
+    rois = arrays.empty(corners, (len(corners), 5), arrays.float32)
+    rois[:, 1:] = corners
+    start = 0
+    for image, own in enumerate(boxes):
+        rois[start : start + len(own), 0] = image
+        start += len(own)
+    return rois

@@ -1,0 +1,107 @@
+//! Launches `kernels/boxes/roi_align.cu` and `roi_align_backward.cu`.
+
+use super::{PATCH_SIDE, Patches, Pooling};
+use crate::cuda::kernels::*;
+use crate::cuda::{Arena, Array, Gpu, Kernel};
+use crate::error::Result;
+use crate::tensor::{Dtype, View};
+
+const VECTOR: usize = 4;
+/// Enough blocks to fill a large GPU a few times over.
+const MANY_BLOCKS: usize = 2048;
+
+const LOCATE_THREADS: usize = 1024;
+/// Below this many channels, the gradient is gathered with a thread for each pixel.
+const MANY_CHANNELS: usize = 25;
+
+/// A block's share of the gradient.
+struct Tile {
+    kernel: Kernel,
+    side: usize,
+    channels: usize,
+}
+
+const BY_CHANNELS: Tile = Tile { kernel: ROI_ALIGN_BACKWARD_BY_CHANNELS, side: 8, channels: 128 };
+const BY_PIXELS: Tile = Tile { kernel: ROI_ALIGN_BACKWARD_BY_PIXELS, side: 16, channels: 4 };
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Forward {
+    pooling: Pooling,
+    blocks: u64,
+    slice_bits: u32,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Scratch {
+    bins: Array<[u32; 8]>,
+    footprints: Array<[i32; 4]>,
+    images: Array<u32>,
+    ranges: Array<[u32; 2]>,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Backward {
+    pooling: Pooling,
+    scratch: Scratch,
+    blocks: u64,
+}
+
+/// Whether each pixel's channels are a run of aligned vectors.
+fn has_vectors(map: &View<4>, dtype: Dtype) -> bool {
+    let ([image, channel, row, column], bytes) = (map.strides(), VECTOR * dtype.size());
+    channel == dtype.size() as i64
+        && map.shape()[1].is_multiple_of(VECTOR)
+        && map.is_aligned(bytes, 0)
+        && [image, row, column].iter().all(|stride| stride % bytes as i64 == 0)
+}
+
+/// The base-2 logarithm of the channels for one block. More of them share the cost of listing the
+/// taps. Fewer spread a small call over the device, and a large RoI if it has many samples.
+fn slice_bits(pooling: &Pooling, patches: usize) -> u32 {
+    let channels = pooling.pooled.shape()[1];
+    let most = if matches!(pooling.sampling.ratio, 1..=4) { 6 } else { 5 };
+    let fills = |&bits: &u32| channels >> bits > 0 && patches * (channels >> bits) >= MANY_BLOCKS;
+    (5..=most).rev().find(fills).unwrap_or(4)
+}
+
+pub fn forward(gpu: Gpu, pooling: Pooling, dtype: Dtype) -> Result<()> {
+    let by_channels = pooling.aligned != 0 && has_vectors(&pooling.map, dtype);
+    let kernel = if by_channels { ROI_ALIGN_BY_CHANNELS } else { ROI_ALIGN_BY_ROWS };
+    let [rois, channels, ..] = pooling.pooled.shape();
+    let patches = pooling.patches.total(rois);
+    let slice_bits = slice_bits(&pooling, patches);
+    let blocks = (patches * channels.div_ceil(1 << slice_bits)) as u64;
+    gpu.launch(kernel, blocks, &Forward { pooling, blocks, slice_bits })?;
+    gpu.finish()
+}
+
+pub fn carve(arena: &mut Arena, grad_out: &View<4>) -> Scratch {
+    let rois = grad_out.shape()[0];
+    let patches = Patches::new(grad_out).total(rois);
+    Scratch {
+        bins: arena.take(patches * 2 * PATCH_SIDE),
+        footprints: arena.take(patches),
+        images: arena.take(patches),
+        ranges: arena.take(rois.min(patches)),
+    }
+}
+
+pub fn backward(mut gpu: Gpu, pooling: Pooling) -> Result<()> {
+    let scratch = gpu.scratch(|arena| carve(arena, &pooling.pooled))?;
+    let [images, channels, height, width] = pooling.map.shape();
+    let tile =
+        if pooling.aligned != 0 && channels >= MANY_CHANNELS { BY_CHANNELS } else { BY_PIXELS };
+    let tiles = images * height.div_ceil(tile.side) * width.div_ceil(tile.side);
+    let blocks = (tiles * channels.div_ceil(tile.channels)) as u64;
+    let bins = pooling.patches.total(pooling.pooled.shape()[0]) * 2 * PATCH_SIDE;
+    let params = Backward { pooling, scratch, blocks };
+
+    if bins > 0 {
+        gpu.launch_together(ROI_ALIGN_LOCATE, bins.div_ceil(LOCATE_THREADS), &params)?;
+    }
+    gpu.launch(tile.kernel, blocks, &params)?;
+    gpu.finish()
+}

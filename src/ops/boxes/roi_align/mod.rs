@@ -1,0 +1,154 @@
+//! RoIAlign and its gradient.
+
+mod bins;
+mod cpu;
+mod gpu;
+
+use crate::error::Result;
+use crate::ops::{Call, Operands, Path, workspace_bytes};
+use crate::tensor::Axis::{Any, Is};
+use crate::tensor::{Dtype, INB_MAX_LENGTH, REALS, Tensor, View};
+
+const FEATURES: &[Dtype] = &[Dtype::F32, Dtype::F16, Dtype::Bf16];
+
+/// Bins are taken in patches of at most this many a side, which fixes the gradient's order of sums.
+const PATCH_SIDE: usize = 8;
+
+/// How a box becomes a start and a length on the map.
+#[derive(Clone, Copy)]
+#[repr(u32)]
+pub enum Variant {
+    Unaligned,
+    HalfPixel,
+    Mmdet1,
+}
+
+/// Laid out as `Sampling` in `kernels/boxes/roi_align_bins.cuh`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Sampling {
+    scale: f32,
+    ratio: i32,
+    variant: Variant,
+}
+
+impl Sampling {
+    pub fn new(scale: f32, ratio: i32, variant: Variant) -> Result<Self> {
+        ensure!(
+            scale.is_finite() && scale > 0.0,
+            INB_ERROR_INVALID_ARGUMENT,
+            "spatial_scale is {scale}; it must be positive and finite"
+        );
+        Ok(Self { scale, ratio, variant })
+    }
+}
+
+/// How an RoI's bins are cut into patches of nearly one size: down, then across.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Patches {
+    shape: [u32; 2],
+    along: [u32; 2],
+}
+
+impl Patches {
+    fn new(pooled: &View<4>) -> Self {
+        let [_, _, bins @ ..] = pooled.shape();
+        let along = bins.map(|bins| bins.div_ceil(PATCH_SIDE));
+        let shape = [0, 1].map(|axis| bins[axis].div_ceil(along[axis].max(1)) as u32);
+        Self { shape, along: along.map(|count| count as u32) }
+    }
+
+    fn total(self, rois: usize) -> usize {
+        rois.saturating_mul(self.along[0] as usize * self.along[1] as usize)
+    }
+}
+
+/// Laid out as `Pooling` in `kernels/boxes/roi_align_bins.cuh`. The backward pass has gradients in
+/// `map` and `pooled`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Pooling {
+    map: View<4>,
+    pooled: View<4>,
+    boxes: View<2>,
+    warnings: View<1>,
+    sampling: Sampling,
+    patches: Patches,
+    /// Whether the elements of `map` and `pooled` are.
+    aligned: u32,
+}
+
+impl Pooling {
+    fn new(map: &Tensor, pooled: &Tensor, boxes: &Tensor, sampling: Sampling, call: &Call) -> Self {
+        let item = map.dtype().size();
+        let (map, pooled, boxes) = (map.view(), pooled.view(), boxes.view());
+        let (warnings, patches) = (call.warnings_view(), Patches::new(&pooled));
+        let aligned = (map.is_aligned(item, 4) && pooled.is_aligned(item, 4)).into();
+        Self { map, pooled, boxes, warnings, sampling, patches, aligned }
+    }
+}
+
+pub fn forward(
+    input: &Tensor,
+    boxes: &Tensor,
+    sampling: Sampling,
+    out: &Tensor,
+    call: &Call,
+) -> Result<()> {
+    let [_, channels, ..] = input.check(FEATURES, [Any("N"), Any("C"), Any("H"), Any("W")])?;
+    let [rois, _] = boxes.check(REALS, [Any("K"), Is(5)])?;
+    out.check(&[input.dtype()], [Is(rois), Is(channels), Any("PH"), Any("PW")])?;
+    let inputs = &[Some(input), Some(boxes)];
+    let path = call.path(Operands { inputs, outputs: &[Some(out)], count: None })?;
+    if out.extent().is_empty() {
+        return Ok(());
+    }
+    let pooling = Pooling::new(input, out, boxes, sampling, call);
+    match path {
+        Path::Cpu => cpu::forward(&pooling, call),
+        Path::Gpu(gpu) => gpu::forward(gpu, pooling, input.dtype()),
+    }
+}
+
+/// The checked inputs of the backward pass.
+pub struct Backward {
+    grad_out: Tensor,
+    boxes: Tensor,
+    sampling: Sampling,
+}
+
+impl Backward {
+    pub fn new(grad_out: Tensor, boxes: Tensor, sampling: Sampling) -> Result<Self> {
+        let [rois, ..] = grad_out.check(FEATURES, [Any("K"), Any("C"), Any("PH"), Any("PW")])?;
+        boxes.check(REALS, [Is(rois), Is(5)])?;
+        ensure!(
+            Patches::new(&grad_out.view()).total(rois as usize) <= INB_MAX_LENGTH as usize,
+            INB_ERROR_TOO_LARGE,
+            "grad_out has shape {:?}; the limit for K * ceil(PH / 8) * ceil(PW / 8) is \
+             {INB_MAX_LENGTH}",
+            grad_out.shape()
+        );
+        Ok(Self { grad_out, boxes, sampling })
+    }
+
+    pub fn workspace_bytes(&self) -> usize {
+        workspace_bytes(&self.grad_out, |arena| gpu::carve(arena, &self.grad_out.view()))
+    }
+
+    pub fn run(&self, grad_input: &Tensor, call: &Call) -> Result<()> {
+        let Self { grad_out, boxes, sampling } = self;
+        let (dtype, channels) = (grad_out.dtype(), grad_out.shape()[1]);
+        grad_input.check(&[dtype], [Any("N"), Is(channels), Any("H"), Any("W")])?;
+        let inputs = &[Some(grad_out), Some(boxes)];
+        let path = call.path(Operands { inputs, outputs: &[Some(grad_input)], count: None })?;
+        if grad_input.extent().is_empty() {
+            return Ok(());
+        }
+        let pooling = Pooling::new(grad_input, grad_out, boxes, *sampling, call);
+        match path {
+            Path::Cpu => cpu::backward(&pooling, call),
+            Path::Gpu(gpu) => gpu::backward(gpu, pooling),
+        }
+    }
+}

@@ -1,0 +1,166 @@
+"""RoIAlign and its gradient."""
+
+import numpy as np
+from ml_dtypes import bfloat16, finfo
+
+from references import roi_align as reference
+
+from ..description import Operator, Output
+from ..library import lib
+from ..values import REALS, plant_floats
+
+FEATURES = (np.float32, np.float16, bfloat16)
+VARIANTS = (lib.INB_ROI_UNALIGNED, lib.INB_ROI_ALIGNED, lib.INB_ROI_MMDET1)
+# The documented error, for each pixel of the map's longer side and of the box's reach.
+ERROR_PER_PIXEL = 2.0**-22
+
+
+def random_boxes(count, map_shape, scale, rng):
+    """From a fraction of a pixel to more than the map, some inverted and some partly outside."""
+    images, _, height, width = map_shape
+    centres = rng.uniform(-0.1, 1.1, (count, 2)) * (width, height)
+    sides = 2 ** rng.uniform(-6, 0.7, (count, 2)) * (width, height)
+    sides *= rng.choice([1, -1, 0], (count, 2), p=[0.9, 0.07, 0.03])
+    corners = np.hstack([centres - sides / 2, centres + sides / 2]) / scale
+    return np.float32(np.column_stack([rng.integers(0, images, count), corners]))
+
+
+def channels_last(values):
+    return np.moveaxis(np.ascontiguousarray(np.moveaxis(values, 1, -1)), -1, 1)
+
+
+def make_arguments(count, map_shape, output_size, rng, *, dtype=np.float32, **sampling):
+    """Serves both passes."""
+    sampling = {"spatial_scale": 0.25, "sampling_ratio": 2, "variant": VARIANTS[1]} | sampling
+    return sampling | {
+        "input": rng.normal(size=map_shape).astype(dtype),
+        "grad_out": rng.normal(size=(count, map_shape[1], *output_size)).astype(dtype),
+        "boxes": random_boxes(count, map_shape, sampling["spatial_scale"], rng),
+        "output_size": output_size,
+        "input_shape": map_shape,
+    }
+
+
+def _example():
+    return make_arguments(6, (5, 4, 4, 5), (2, 3), np.random.default_rng(0))
+
+
+def _random_arguments(size, rng):
+    """`size` is the number of boxes, channels, pixels along a side or bins along a side."""
+    lengths = [rng.integers(1, 5), rng.choice([1, 3, 4, 8, 20, 33, 36]), *rng.integers(1, 14, 2)]
+    lengths += rng.integers(1, 10, 2).tolist()
+    lengths[rng.integers(len(lengths))] = size
+    count, channels, height, width, rows, columns = map(int, lengths)
+    arguments = make_arguments(
+        count,
+        (int(rng.integers(1, 3)), channels, height, width),
+        (rows, columns),
+        rng,
+        dtype=FEATURES[rng.choice([0, 0, 1, 2])],
+        spatial_scale=float(rng.choice([1, 0.25, 0.3])),
+        sampling_ratio=int(rng.choice([-1, 0, 1, 2, 2, 3, 20])),
+        variant=int(rng.choice(VARIANTS)),
+    )
+    return arguments | {"boxes": arguments["boxes"].astype(REALS[rng.choice([0, 0, 0, 1, 2, 3])])}
+
+
+def _spoil(arguments, rng):
+    plant_floats(arguments["boxes"], rng)
+
+
+def _sampling(arguments):
+    return [arguments[name] for name in ("spatial_scale", "sampling_ratio", "variant")]
+
+
+class Bounded(np.ndarray):
+    """Expected values, with the error that each may have before it is rounded to its dtype."""
+
+    @classmethod
+    def of(cls, values, error):
+        bounded = values.view(cls)
+        bounded.error = error
+        return bounded
+
+
+def _error_per_box(arguments, map_shape):
+    reach = abs(arguments["boxes"][:, 1:].astype(np.float64)).max(1) * arguments["spatial_scale"]
+    return np.nan_to_num(ERROR_PER_PIXEL * (reach + max(map_shape[2:]) + 4), posinf=0).clip(max=1)
+
+
+def forward_result(arguments):
+    input, boxes = arguments["input"], arguments["boxes"]
+    out, warnings = reference.forward(input, boxes, arguments["output_size"], *_sampling(arguments))
+    greatest = abs(input.astype(np.float64)).max(initial=0)
+    error = greatest * _error_per_box(arguments, input.shape)[:, None, None, None]
+    return {"out": Bounded.of(out, error), "warnings": warnings}
+
+
+def backward_result(arguments):
+    grad_out, boxes, shape = (arguments[name] for name in ("grad_out", "boxes", "input_shape"))
+    gradient, warnings, _ = reference.backward(grad_out, boxes, shape, *_sampling(arguments))
+    errors = grad_out.astype(np.float64) * _error_per_box(arguments, shape)[:, None, None, None]
+    error = reference.backward(errors, boxes, shape, *_sampling(arguments))[2]
+    return {"grad_input": Bounded.of(gradient, error), "warnings": warnings}
+
+
+def assert_within_bound(actual, expected):
+    (name,) = expected.keys() - {"warnings"}
+    got, wanted, precision = actual[name], np.asarray(expected[name]), finfo(actual[name].dtype)
+    assert (got.shape, actual["warnings"]) == (wanted.shape, expected["warnings"])
+    rounding = abs(wanted) * float(precision.eps) / 2 + float(precision.smallest_subnormal)
+    excess = abs(got.astype(np.float64) - wanted) / (expected[name].error + rounding)
+    assert (excess <= 1).all(), f"{name} is off by {excess.max()} times its bound"
+
+
+def _large(count, output_size, layout=np.asarray, **sampling):
+    rng = np.random.default_rng(0)
+    arguments = make_arguments(count, (5, 36, 20, 70), output_size, rng, **sampling)
+    return arguments | {"input": layout(arguments["input"])}
+
+
+ROI_ALIGN = Operator(
+    "roi_align",
+    ("input", "boxes"),
+    (
+        Output(
+            "out",
+            lambda given, _: [len(given["boxes"]), given["input"].shape[1], *given["output_size"]],
+            "input",
+        ),
+    ),
+    _example,
+    generate=_random_arguments,
+    spoil=_spoil,
+    reference=forward_result,
+    edges=(4, 8, 32),
+    limited=(
+        *(("input", axis) for axis in range(4)),
+        ("boxes", 0),
+        ("out", 2),
+        ("out", 3),
+    ),
+    compare=assert_within_bound,
+    routes={
+        "rows": lambda: _large(200, (7, 7)),
+        "vectors": lambda: _large(60, (14, 14), channels_last),
+        "unlisted_taps": lambda: _large(300, (2, 1), sampling_ratio=0),
+    },
+)
+
+ROI_ALIGN_BACKWARD = Operator(
+    "roi_align_backward",
+    ("grad_out", "boxes"),
+    (Output("grad_input", lambda given, _: given["input_shape"], "grad_out"),),
+    _example,
+    generate=_random_arguments,
+    spoil=_spoil,
+    reference=backward_result,
+    edges=(8, 16, 24, 32, 128),
+    limited=(
+        *(("grad_out", axis) for axis in range(4)),
+        *(("grad_input", axis) for axis in (0, 2, 3)),
+    ),
+    compare=assert_within_bound,
+    takes_workspace=True,
+    routes={"many_patches": lambda: _large(600, (9, 2))},
+)
