@@ -39,8 +39,10 @@ def bands(rows, elements_per_row):
 
 
 def spread(tensor, values, direction):
-    """Points a packed descriptor at rows far apart in a new buffer, which it returns."""
-    rows = np.ascontiguousarray(values).reshape(len(values), -1).view(np.uint8)
+    """Points a descriptor with dense rows at rows far apart in a new buffer, which it returns."""
+    inner_axes = 1 + np.argsort([-stride for stride in values.strides[1:]], kind="stable")
+    in_memory_order = np.ascontiguousarray(values.transpose(0, *inner_axes))
+    rows = in_memory_order.reshape(len(values), -1).view(np.uint8)
     pitch = (SPAN_BYTES // (len(rows) - 1) // 16 + 1) * 16
     last_row = pitch * (len(rows) - 1)
     buffer = torch.full((last_row + rows.shape[1],), 0xFF, dtype=torch.uint8)

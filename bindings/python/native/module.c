@@ -51,11 +51,11 @@ static PyMethodDef methods[] = {
 };
 
 extern PyMethodDef nms_methods[], voxels_methods[], scatter_methods[], cluster_methods[],
-    image_methods[], box_iou_methods[], focal_loss_methods[], points_methods[], soft_nms_methods[],
+    image_methods[], box_iou_methods[], focal_loss_methods[], soft_nms_methods[],
     roi_align_methods[];
-static PyMethodDef* const operators[] = {
-    nms_methods,     voxels_methods,     scatter_methods, cluster_methods,  image_methods,
-    box_iou_methods, focal_loss_methods, points_methods,  soft_nms_methods, roi_align_methods};
+static PyMethodDef* const operators[] = {nms_methods,        voxels_methods,   scatter_methods,
+                                         cluster_methods,    image_methods,    box_iou_methods,
+                                         focal_loss_methods, soft_nms_methods, roi_align_methods};
 
 #define CONSTANT(name) {#name, INB_##name}
 static const struct {

@@ -48,10 +48,14 @@ def shuffled(operator, arguments, seed):
 
 def old_and_new(operator, arguments):
     """Two (arguments, expected) pairs. The answer to one cannot pass for that to the other."""
-    others = shuffled(operator, arguments, seed=1)
-    old, new = run_on_cpu(operator, others), run_on_cpu(operator, arguments)
-    assert any(not np.array_equal(old[name], new[name]) for name in new), "the answers are equal"
-    return (others, old), (arguments, new)
+    new = run_on_cpu(operator, arguments)
+    # Shuffling a few rows often leaves them as they were.
+    for seed in range(1, 9):
+        others = shuffled(operator, arguments, seed)
+        old = run_on_cpu(operator, others)
+        if any(not np.array_equal(old[name], new[name]) for name in new):
+            return (others, old), (arguments, new)
+    raise AssertionError("the answers are equal")
 
 
 def set_inputs(invocation, arguments):

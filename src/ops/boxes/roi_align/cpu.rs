@@ -16,7 +16,6 @@ const AT_ONCE: usize = 8;
 type Values = [f32; AT_ONCE];
 
 #[inline(always)]
-#[inline(always)]
 fn add_weighted(sums: &mut Values, weight: f32, values: &Values) {
     for (sum, value) in sums.iter_mut().zip(values) {
         *sum = weight.mul_add(*value, *sum);
