@@ -1,4 +1,4 @@
-"""Rows for cluster and aggregate."""
+"""Rows for neighbors, cluster and aggregate."""
 
 import functools
 from functools import partial
@@ -11,6 +11,7 @@ from . import references, workloads
 from .row import Row, Trial, upload, verify
 
 RADIUS = 0.03
+CUT = 1000
 TABLES = workloads.CLASS_SIZES, workloads.CLASS_RADII
 # Above this, SciPy's list of every neighbour pair takes seconds.
 SCIPY_POINTS = 20_000
@@ -22,47 +23,80 @@ def _verify_clusters(ours, expected):
     verify(ours[0], expected[0])
 
 
-def _aggregate(count, scene_count, device):
+def _aggregate(count, scene_count, cut, device):
     room = workloads.shifted_room(count, scene_count)
 
-    def call(function, xyz, labels, scenes):
-        return partial(function, xyz, labels, RADIUS, *TABLES, scenes=scenes)
+    def call(function, xyz, labels, scenes, **keywords):
+        return partial(function, xyz, labels, RADIUS, *TABLES, scenes=scenes, **keywords)
 
-    independent = count <= SCIPY_POINTS
-    reference = call(references.aggregate if independent else inbounds.aggregate, *room)
-    ours = call(inbounds.aggregate, *upload(device, *room))
-    _verify_clusters(ours(), reference())
-    return Trial(ours, "SciPy" if independent else "our CPU path")
+    ours = call(inbounds.aggregate, *upload(device, *room), max_neighbors=cut)
+    if count <= SCIPY_POINTS and cut is None:
+        _verify_clusters(ours(), call(references.aggregate, *room)())
+        return Trial(ours, "SciPy")
+    _verify_clusters(ours(), call(inbounds.aggregate, *room, max_neighbors=cut)())
+    return Trial(ours, "our CPU path")
+
+
+def _neighbors(device):
+    xyz = workloads.shifted_room(100_000)[0]
+    ours = partial(inbounds.neighbors, *upload(device, xyz), RADIUS, max_neighbors=CUT)
+    for actual, expected in zip(ours(), inbounds.neighbors(xyz, RADIUS, max_neighbors=CUT)):
+        verify(actual, expected)
+    return Trial(ours, "our CPU path")
+
+
+def _aggregate_lists(device):
+    xyz, labels, _ = upload(device, *workloads.shifted_room(100_000))
+    lists = inbounds.neighbors(xyz, RADIUS, max_neighbors=CUT)
+    ours = partial(inbounds.aggregate_lists, xyz, labels, *lists, *TABLES)
+    _verify_clusters(ours(), inbounds.aggregate(xyz, labels, RADIUS, *TABLES, max_neighbors=CUT))
+    return Trial(ours, "aggregate")
 
 
 @functools.lru_cache(maxsize=1)
 def _hard_clouds():
-    return workloads.hard_clouds(HARD_POINTS)
+    room = workloads.shifted_room(HARD_POINTS)[0]
+    return {"shifted_room": room} | workloads.hard_clouds(HARD_POINTS)
 
 
-def _cluster(name, known_clusters, device):
-    """`known_clusters` is the number of clusters, which take the points in turn, or None."""
+def _cluster(name, cut, device):
     xyz = _hard_clouds()[name]
-    ours = partial(inbounds.cluster, *upload(device, xyz), RADIUS)
-    if known_clusters is None:
-        _verify_clusters(ours(), inbounds.cluster(xyz, RADIUS))
+    ours = partial(inbounds.cluster, *upload(device, xyz), RADIUS, max_neighbors=cut)
+    known = _KNOWN_CLUSTERS.get(name)
+    if known is None:
+        _verify_clusters(ours(), inbounds.cluster(xyz, RADIUS, max_neighbors=cut))
         return Trial(ours, "our CPU path")
-    clusters = [np.arange(first, len(xyz), known_clusters) for first in range(known_clusters)]
-    _verify_clusters(ours(), references.members_and_offsets(clusters))
+    # A cut leaves each heap its first points, and the rest alone.
+    joined = cut * known if cut and name != "thread" else len(xyz)
+    members, offsets = references.members_and_offsets(
+        [np.arange(first, joined, known) for first in range(known)]
+    )
+    alone = np.arange(joined, len(xyz))
+    _verify_clusters(ours(), (np.append(members, alone), np.append(offsets, alone + 1)))
     return Trial(ours, "its construction")
 
 
-_KNOWN_CLUSTERS = {"coincident": 1, "thread": 1, "blobs_out_of_reach": 2, "far_outlier": None}
+# The number of clusters, which take the points in turn.
+_KNOWN_CLUSTERS = {"coincident": 1, "thread": 1, "blobs_out_of_reach": 2}
+_ROOMS = {(20_000, 1): 200, (100_000, 1): 500, (400_000, 4): 1_500, (1_000_000, 1): 4_000}
+_CUTS = {None: "", CUT: ", cut"}
 
 ROWS = [
-    Row(
-        "aggregate shifted_room(20_000)", partial(_aggregate, 20_000, 1), target_us=200, small=True
-    ),
-    Row("aggregate shifted_room(100_000)", partial(_aggregate, 100_000, 1), target_us=500),
-    Row("aggregate shifted_room(400_000, 4)", partial(_aggregate, 400_000, 4), target_us=1_500),
-    Row("aggregate shifted_room(1_000_000)", partial(_aggregate, 1_000_000, 1), target_us=4_000),
+    Row("neighbors shifted_room(100_000), cut", _neighbors, target_us=1_000),
     *(
-        Row(f"cluster {name}({HARD_POINTS:_})", partial(_cluster, name, known))
-        for name, known in _KNOWN_CLUSTERS.items()
+        Row(
+            f"aggregate shifted_room({count:_}{f', {scenes}' * (scenes > 1)}){suffix}",
+            partial(_aggregate, count, scenes, cut),
+            target_us=target * (4 if cut else 1),
+            small=count <= SCIPY_POINTS,
+        )
+        for cut, suffix in _CUTS.items()
+        for (count, scenes), target in _ROOMS.items()
+    ),
+    Row("aggregate_lists shifted_room(100_000), cut", _aggregate_lists),
+    *(
+        Row(f"cluster {name}({HARD_POINTS:_}){suffix}", partial(_cluster, name, cut))
+        for cut, suffix in _CUTS.items()
+        for name in ("shifted_room", *_KNOWN_CLUSTERS, "far_outlier")
     ),
 ]

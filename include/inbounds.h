@@ -70,20 +70,20 @@ typedef struct inb_tensor {
   uint64_t reserved[3];
 } inb_tensor;
 
-// What the area that two boxes share is divided by.
-typedef int32_t inb_overlap;
+// What becomes of a fragment that is within reach of a primary.
+typedef int32_t inb_joining;
 
-// Options of `inb_box_iou`.
-typedef struct inb_box_iou_options {
-  // `sizeof(inb_box_iou_options)`.
+// Options of `inb_aggregate`, and of `inb_aggregate_lists`, which reads only `joining`.
+typedef struct inb_aggregate_options {
+  // `sizeof(inb_aggregate_options)`.
   uint32_t size;
-  // `INB_IOU` or `INB_IOF`.
-  inb_overlap mode;
-  // 1 to pair each box only with the one in the same row of the other set, or else 0.
-  int32_t aligned;
-  // 0 or 1, which is added to every width and height.
-  int32_t offset;
-} inb_box_iou_options;
+  // As for `inb_cluster`.
+  float radius;
+  // As for `inb_cluster`.
+  int32_t max_neighbors;
+  // `INB_JOIN_AND_LIST` or another.
+  inb_joining joining;
+} inb_aggregate_options;
 
 // How an operator runs. Passing null is the same as zeroing every field after `size`.
 typedef struct inb_call {
@@ -103,6 +103,21 @@ typedef struct inb_call {
   const struct inb_tensor *warnings;
 } inb_call;
 
+// What the area that two boxes share is divided by.
+typedef int32_t inb_overlap;
+
+// Options of `inb_box_iou`.
+typedef struct inb_box_iou_options {
+  // `sizeof(inb_box_iou_options)`.
+  uint32_t size;
+  // `INB_IOU` or `INB_IOF`.
+  inb_overlap mode;
+  // 1 to pair each box only with the one in the same row of the other set, or else 0.
+  int32_t aligned;
+  // 0 or 1, which is added to every width and height.
+  int32_t offset;
+} inb_box_iou_options;
+
 // Options of `inb_box_iou_rotated`.
 typedef struct inb_box_iou_rotated_options {
   // `sizeof(inb_box_iou_rotated_options)`.
@@ -115,7 +130,7 @@ typedef struct inb_box_iou_rotated_options {
   int32_t counter_clockwise;
 } inb_box_iou_rotated_options;
 
-// Options of `inb_cluster`.
+// Options of `inb_cluster`, and of `inb_cluster_lists`, which reads only `min_size`.
 typedef struct inb_cluster_options {
   // `sizeof(inb_cluster_options)`.
   uint32_t size;
@@ -123,15 +138,9 @@ typedef struct inb_cluster_options {
   float radius;
   // Smaller clusters are left out. Not negative.
   int64_t min_size;
+  // Each point lists only its lowest this many neighbours, as in `inb_neighbors`. 0 for all.
+  int64_t max_neighbors;
 } inb_cluster_options;
-
-// Options of `inb_aggregate`.
-typedef struct inb_aggregate_options {
-  // `sizeof(inb_aggregate_options)`.
-  uint32_t size;
-  // As for `inb_cluster`.
-  float radius;
-} inb_aggregate_options;
 
 // How a target names one of C classes.
 typedef int32_t inb_labels;
@@ -161,6 +170,16 @@ typedef struct inb_resize_options {
   // `INB_NEAREST` or `INB_LINEAR`.
   inb_interpolation interpolation;
 } inb_resize_options;
+
+// Options of `inb_neighbors`.
+typedef struct inb_neighbors_options {
+  // `sizeof(inb_neighbors_options)`.
+  uint32_t size;
+  // As for `inb_cluster`.
+  float radius;
+  // Each list stops at its lowest this many, or 0 for no limit. HAIS stops at 1000.
+  int64_t max_neighbors;
+} inb_neighbors_options;
 
 // What the fields of a box in NMS are.
 typedef int32_t inb_nms_format;
@@ -311,6 +330,15 @@ typedef struct inb_voxel_coords_options {
 // A bug in this library.
 #define INB_ERROR_INTERNAL 19
 
+// It joins, and is also listed on its own if it is large enough, as in HAIS.
+#define INB_JOIN_AND_LIST 0
+
+// It joins and is not listed on its own, so no point is in two clusters.
+#define INB_JOIN_ONLY 1
+
+// No fragment joins, as in HAIS without set aggregation.
+#define INB_NO_JOINING 2
+
 // The area of their union.
 #define INB_IOU 0
 
@@ -416,6 +444,74 @@ typedef struct inb_voxel_coords_options {
 extern "C" {
 #endif // __cplusplus
 
+// HAIS's hierarchical aggregation of the clusters that `inb_cluster` finds.
+//
+//   xyz          f32 [N, 3]
+//   labels       i32 or i64 [N]               classes, 0 to K - 1
+//   scenes       i32 or i64 [N], or null
+//   class_sizes  f32 [K]                      the mean number of points in an instance
+//   class_radii  f32 [K]                      the mean radius of an instance
+//   members      i32 or i64 [at least 2 N]    out: as for `inb_cluster`
+//   offsets      i32 or i64 [at least N + 1]  out: likewise
+//   count        i64 [2]                      out: the number of clusters, and of members
+//
+// A cluster of at least 0.3 of its class's size is a primary. Any other is a fragment, and joins
+// the primary of its class and scene whose centre is nearest to its own, if that is closer than
+// max(class radius, 0.01 * sqrt(the primary's size)) and than 100. The output is the fragments of
+// at least 0.05 of their class's size, joined or not, and then the primaries with what joined them.
+//
+// A point whose label is not 0 to K - 1 is in no cluster, and sets `INB_WARN_OUT_OF_RANGE`. A class
+// whose size is NaN has no output, and a radius that is NaN is ignored.
+inb_status inb_aggregate(const struct inb_tensor *xyz,
+                         const struct inb_tensor *labels,
+                         const struct inb_tensor *scenes,
+                         const struct inb_tensor *class_sizes,
+                         const struct inb_tensor *class_radii,
+                         const struct inb_aggregate_options *options,
+                         const struct inb_tensor *members,
+                         const struct inb_tensor *offsets,
+                         const struct inb_tensor *count,
+                         const struct inb_call *call);
+
+// The lengths that `members` and `offsets` need, and the workspace size, for `inb_aggregate`.
+inb_status inb_aggregate_query(const struct inb_tensor *xyz,
+                               const struct inb_tensor *labels,
+                               const struct inb_tensor *scenes,
+                               const struct inb_tensor *class_sizes,
+                               const struct inb_tensor *class_radii,
+                               const struct inb_aggregate_options *options,
+                               int64_t *out_members_capacity,
+                               int64_t *out_offsets_capacity,
+                               size_t *out_workspace_bytes);
+
+// `inb_aggregate` of the clusters that `inb_cluster_lists` finds. A cluster has the scene of its
+// lowest point.
+inb_status inb_aggregate_lists(const struct inb_tensor *xyz,
+                               const struct inb_tensor *labels,
+                               const struct inb_tensor *scenes,
+                               const struct inb_tensor *spans,
+                               const struct inb_tensor *neighbors,
+                               const struct inb_tensor *class_sizes,
+                               const struct inb_tensor *class_radii,
+                               const struct inb_aggregate_options *options,
+                               const struct inb_tensor *members,
+                               const struct inb_tensor *offsets,
+                               const struct inb_tensor *count,
+                               const struct inb_call *call);
+
+// The lengths that `members` and `offsets` need, and the workspace size, for `inb_aggregate_lists`.
+inb_status inb_aggregate_lists_query(const struct inb_tensor *xyz,
+                                     const struct inb_tensor *labels,
+                                     const struct inb_tensor *scenes,
+                                     const struct inb_tensor *spans,
+                                     const struct inb_tensor *neighbors,
+                                     const struct inb_tensor *class_sizes,
+                                     const struct inb_tensor *class_radii,
+                                     const struct inb_aggregate_options *options,
+                                     int64_t *out_members_capacity,
+                                     int64_t *out_offsets_capacity,
+                                     size_t *out_workspace_bytes);
+
 // The overlap of each box of `a` with each box of `b`, with the arithmetic of torchvision's
 // `box_iou`. Needs no workspace.
 //
@@ -457,7 +553,8 @@ inb_status inb_box_iou_rotated(const struct inb_tensor *a,
 //   count    i64 [2]                      out: the number of clusters, and of members
 //
 // Clusters are ordered by their lowest point. A non-finite point has no neighbours, and sets
-// `INB_WARN_NOT_FINITE`.
+// `INB_WARN_NOT_FINITE`. With `max_neighbors`, the result is that of `inb_cluster_lists` on the
+// lists of `inb_neighbors`, though none is stored.
 inb_status inb_cluster(const struct inb_tensor *xyz,
                        const struct inb_tensor *labels,
                        const struct inb_tensor *scenes,
@@ -476,45 +573,33 @@ inb_status inb_cluster_query(const struct inb_tensor *xyz,
                              int64_t *out_offsets_capacity,
                              size_t *out_workspace_bytes);
 
-// HAIS's hierarchical aggregation of the clusters that `inb_cluster` finds.
+// The clusters that a search from each unvisited point in turn finds, following lists through
+// equal labels. So a point belongs to the lowest one that reaches it.
 //
-//   xyz          f32 [N, 3]
-//   labels       i32 or i64 [N]               classes, 0 to K - 1
-//   scenes       i32 or i64 [N], or null
-//   class_sizes  f32 [K]                      the mean number of points in an instance
-//   class_radii  f32 [K]                      the mean radius of an instance
-//   members      i32 or i64 [at least 2 N]    out: as for `inb_cluster`
-//   offsets      i32 or i64 [at least N + 1]  out: likewise
-//   count        i64 [2]                      out: the number of clusters, and of members
+//   spans      i32 or i64 [N, 2]        the start and length of each point's list, in any order
+//   neighbors  i32 or i64 [E]
+//   labels     i32 or i64 [N], or null
 //
-// A cluster of at least 0.3 of its class's size is a primary. Any other is a fragment, and joins
-// the primary of its class and scene whose centre is nearest to its own, if that is closer than
-// max(class radius, 0.01 * sqrt(the primary's size)) and than 100. The output is the fragments of
-// at least 0.05 of their class's size, joined or not, and then the primaries with what joined them.
-//
-// A point whose label is not 0 to K - 1 is in no cluster, and sets `INB_WARN_OUT_OF_RANGE`. A class
-// whose size is NaN has no output, and a radius that is NaN is ignored.
-inb_status inb_aggregate(const struct inb_tensor *xyz,
-                         const struct inb_tensor *labels,
-                         const struct inb_tensor *scenes,
-                         const struct inb_tensor *class_sizes,
-                         const struct inb_tensor *class_radii,
-                         const struct inb_aggregate_options *options,
-                         const struct inb_tensor *members,
-                         const struct inb_tensor *offsets,
-                         const struct inb_tensor *count,
-                         const struct inb_call *call);
+// The outputs are those of `inb_cluster`. An entry outside 0 to N - 1 is skipped. A list counts as
+// empty if it leaves `neighbors`, is longer than N, or brings the total length above E. Each of
+// these sets `INB_WARN_OUT_OF_RANGE`.
+inb_status inb_cluster_lists(const struct inb_tensor *spans,
+                             const struct inb_tensor *neighbors,
+                             const struct inb_tensor *labels,
+                             const struct inb_cluster_options *options,
+                             const struct inb_tensor *members,
+                             const struct inb_tensor *offsets,
+                             const struct inb_tensor *count,
+                             const struct inb_call *call);
 
-// The lengths that `members` and `offsets` need, and the workspace size, for `inb_aggregate`.
-inb_status inb_aggregate_query(const struct inb_tensor *xyz,
-                               const struct inb_tensor *labels,
-                               const struct inb_tensor *scenes,
-                               const struct inb_tensor *class_sizes,
-                               const struct inb_tensor *class_radii,
-                               const struct inb_aggregate_options *options,
-                               int64_t *out_members_capacity,
-                               int64_t *out_offsets_capacity,
-                               size_t *out_workspace_bytes);
+// The lengths that `members` and `offsets` need, and the workspace size, for `inb_cluster_lists`.
+inb_status inb_cluster_lists_query(const struct inb_tensor *spans,
+                                   const struct inb_tensor *neighbors,
+                                   const struct inb_tensor *labels,
+                                   const struct inb_cluster_options *options,
+                                   int64_t *out_members_capacity,
+                                   int64_t *out_offsets_capacity,
+                                   size_t *out_workspace_bytes);
 
 // Describes `data` as a packed, row-major tensor. `shape` holds `rank` lengths.
 inb_status inb_tensor_packed(void *data,
@@ -612,6 +697,31 @@ inb_status inb_stream_destroy(void *stream);
 
 // Waits for the work queued on a stream of `device`. Null is its default stream.
 inb_status inb_stream_wait(int32_t device, void *stream);
+
+// Lists the points of its scene that are neighbours of each point, ascending and with itself.
+//
+//   xyz        f32 [N, 3]               N is at most 2^28
+//   scenes     i32 or i64 [N], or null  in any order
+//   spans      i32 or i64 [N, 2]        out: the start and length of each whole list
+//   neighbors  i32 or i64 [any length]  out: the lists one after another, as far as they fit
+//   count      i64 [1]                  out: the total length
+//
+// If the count is above the length of `neighbors`, call again with a longer one. i32 spans need
+// that length to be under 2^31, and a start that does not fit them is INT32_MAX. A non-finite
+// point has an empty list, and sets `INB_WARN_NOT_FINITE`.
+inb_status inb_neighbors(const struct inb_tensor *xyz,
+                         const struct inb_tensor *scenes,
+                         const struct inb_neighbors_options *options,
+                         const struct inb_tensor *spans,
+                         const struct inb_tensor *neighbors,
+                         const struct inb_tensor *count,
+                         const struct inb_call *call);
+
+// The workspace size for `inb_neighbors`.
+inb_status inb_neighbors_query(const struct inb_tensor *xyz,
+                               const struct inb_tensor *scenes,
+                               const struct inb_neighbors_options *options,
+                               size_t *out_workspace_bytes);
 
 // Exact greedy non-maximum suppression of upright or rotated boxes. Upright ones have the
 // arithmetic of torchvision's GPU kernel.

@@ -7,6 +7,8 @@
 
 enum Role : u32 { kIgnored, kFragment, kKeptFragment, kPrimary };
 
+enum Joining : u32 { kJoinAndList, kJoinOnly, kNoJoining };
+
 // Laid out as `Scratch` in src/ops/points/aggregate/gpu.rs. Arrays are by cluster unless noted.
 struct AggregateScratch {
   GridSpace grid;
@@ -16,9 +18,9 @@ struct AggregateScratch {
   Array<u32> cluster_of;  // By point.
   Array<float4> centres;  // w is how near a fragment must be to join, for a primary.
   Array<u32> roles;
-  Array<uint2> numbers;  // Its number among the clusters of its role, and a kept fragment's offset.
-  Array<u32> targets;    // The number of the primary that its points end up in, or kNone.
-  Array<u32> sizes;      // By primary: its points, with those that joined.
+  Array<u32> numbers;          // A primary's number among them, or a kept fragment's offset.
+  Array<u32> targets;          // The number of the primary that its points end up in, or kNone.
+  Array<u32> sizes;            // By primary: its points, with those that joined.
   Array<u32> longest_reaches;  // By class, as the bits of a float.
   Buckets buckets;
   Array<u32> filed;  // Primaries, in the order of the buckets.
@@ -28,6 +30,7 @@ struct AggregateParams {
   Cloud cloud;
   View<1> class_sizes, class_radii, members, offsets, count, warnings;
   AggregateScratch scratch;
+  Joining joining;
 };
 
 class Aggregator {
@@ -46,11 +49,14 @@ class Aggregator {
     SegmentReducer<1, kAnyAlignment>(s_.clusters, p_.cloud.xyz, centres, kMean)
         .run(grid, clusters_);
     assign_roles(grid);
-    file_primaries(grid);
+    if (p_.joining != kNoJoining) file_primaries(grid);
     grid.sync();
     grid.for_each_in_step(clusters_, [&](u32 cluster, bool valid) {
       const u32 target = valid ? find_target(cluster) : kNone;
       if (valid) s_.targets[cluster] = target;
+      if (target != kNone && p_.joining == kJoinOnly && s_.roles[cluster] == kKeptFragment) {
+        s_.roles[cluster] = kFragment;
+      }
       warp_take_turns(s_.sizes, target, valid ? s_.clusters.size(cluster) : 0);
     });
     grid.sync();
@@ -64,7 +70,7 @@ class Aggregator {
   DEVICE i64 label(u32 cluster) const { return p_.cloud.labels.get_integer(seed(cluster)); }
   DEVICE i64 scene(u32 cluster) const { return p_.cloud.scenes.get_integer(seed(cluster)); }
 
-  // Also numbers the clusters of each role, and clears the buckets.
+  // Also numbers the primaries, and clears the buckets. Ends with a barrier.
   DEVICE void assign_roles(Grid& grid) {
     grid.for_each(clusters_, [&](u32 cluster) {
       const i64 own = label(cluster);
@@ -91,18 +97,11 @@ class Aggregator {
     primaries_ = grid.scan(
         clusters_, [&](u32 cluster) -> u32 { return s_.roles[cluster] == kPrimary; },
         [&](u32 cluster, u32 before, u32 primary) {
-          if (primary) s_.numbers[cluster] = make_uint2(before, 0);
+          if (primary) s_.numbers[cluster] = before;
         });
     buckets_ = 1u << bit_length(primaries_);
     s_.buckets.clear(grid, buckets_);
-    const auto kept_weight = [&](u32 cluster) {
-      return s_.roles[cluster] == kKeptFragment ? pack(1, s_.clusters.size(cluster)) : 0;
-    };
-    kept_ = grid.scan(clusters_, kept_weight, [&](u32 cluster, u64 before, u64 kept) {
-      if (!kept) return;
-      s_.numbers[cluster] = make_uint2(high_of(before), low_of(before));
-      p_.offsets.set_integer(low_of(before), high_of(before));
-    });
+    grid.sync();
   }
 
   // No fragment joins a primary beyond its class's longest reach, so a search can stop there.
@@ -132,9 +131,9 @@ class Aggregator {
 
   DEVICE u32 find_target(u32 cluster) const {
     const u32 role = s_.roles[cluster];
-    if (role == kPrimary) return s_.numbers[cluster].x;
+    if (role == kPrimary) return s_.numbers[cluster];
     const float4 centre = s_.centres[cluster];
-    if (role == kIgnored || !is_finite(centre)) return kNone;
+    if (role == kIgnored || p_.joining == kNoJoining || !is_finite(centre)) return kNone;
 
     const i64 own_label = label(cluster), own_scene = scene(cluster);
     const u32 family = mix_wide(mix_wide(0, own_label), own_scene);
@@ -163,38 +162,45 @@ class Aggregator {
     }
     if (nearest == kNone) return kNone;
     const float reach = s_.centres[nearest].w;
-    return least < reach * reach ? s_.numbers[nearest].x : kNone;
+    return least < reach * reach ? s_.numbers[nearest] : kNone;
   }
 
   DEVICE void write_output(Grid& grid, SortShared& shared) const {
-    const u32 points = p_.cloud.size(), kept = high_of(kept_), kept_points = low_of(kept_);
-    grid.for_each(points, [&](u32 position) {
-      const u32 cluster = s_.clusters.segment_at[position];
-      if (s_.roles[cluster] != kKeptFragment) return;
-      const u32 offset = s_.numbers[cluster].y + position - s_.clusters.starts[cluster];
-      p_.members.set_integer(s_.clusters.rows[position], offset);
+    const auto kept_weight = [&](u32 cluster) {
+      return s_.roles[cluster] == kKeptFragment ? pack(1, s_.clusters.size(cluster)) : 0;
+    };
+    const u64 totals = grid.scan(clusters_, kept_weight, [&](u32 cluster, u64 before, u64 kept) {
+      if (!kept) return;
+      s_.numbers[cluster] = low_of(before);
+      p_.offsets.set_integer(low_of(before), high_of(before));
     });
+    const u32 points = p_.cloud.size, kept = high_of(totals), kept_points = low_of(totals);
     const u32 primary_points = grid.scan(
         primaries_, [&](u32 primary) { return s_.sizes[primary]; },
         [&](u32 primary, u32 before, u32) {
           p_.offsets.set_integer(kept_points + before, kept + primary);
-        });
-    sort(
-        grid, s_.sort, shared, points, bit_length(primaries_),
-        [&](u32 point, u32) { return min(s_.targets[s_.cluster_of[point]], primaries_); },
-        [&](u32 position, u32 point, u32 primary) {
-          if (primary < primaries_) p_.members.set_integer(point, kept_points + position);
         });
     if (grid.is_first_thread()) {
       p_.offsets.set_integer(kept_points + primary_points, kept + primaries_);
       p_.count.set_integer(kept + primaries_, 0);
       p_.count.set_integer(kept_points + primary_points, 1);
     }
+    grid.for_each(points, [&](u32 position) {
+      const u32 cluster = s_.clusters.segment_at[position];
+      if (s_.roles[cluster] != kKeptFragment) return;
+      const u32 offset = s_.numbers[cluster] + position - s_.clusters.starts[cluster];
+      p_.members.set_integer(s_.clusters.rows[position], offset);
+    });
+    sort(
+        grid, s_.sort, shared, points, bit_length(primaries_),
+        [&](u32 point, u32) { return min(s_.targets[s_.cluster_of[point]], primaries_); },
+        [&](u32 position, u32 point, u32 primary) {
+          if (primary < primaries_) p_.members.set_integer(point, kept_points + position);
+        });
   }
 
   const AggregateParams& p_;
   const AggregateScratch& s_;
   u32 clusters_;
   u32 primaries_ = 0, buckets_ = 0;
-  u64 kept_ = 0;  // The number of kept fragments, and of their points.
 };

@@ -5,40 +5,7 @@
 #pragma once
 
 #include "common/buckets.cuh"
-
-// Laid out as `CloudView` in src/ops/points/cluster/mod.rs.
-struct Cloud {
-  View<2> xyz;
-  View<1> labels, scenes;
-  double cells_per_unit;
-  float squared_radius;
-
-  DEVICE u32 size() const { return xyz.shape[0]; }
-
-  DEVICE float4 point(u32 i) const {
-    return make_float4(xyz.get<float>(i, 0), xyz.get<float>(i, 1), xyz.get<float>(i, 2), 0.f);
-  }
-
-  // Past 2^26 cells, consecutive floats are out of each other's reach, so each is a cell of its
-  // own.
-  DEVICE i32 cell(float position) const {
-    const double scaled = floor(position * cells_per_unit);
-    if (fabs(scaled) < 0x1p26) return static_cast<i32>(scaled);
-    const i32 magnitude = __float_as_uint(fabsf(position));
-    return position < 0.f ? -magnitude : magnitude;
-  }
-};
-
-// Every distance that decides something is summed this way, here and on the CPU.
-DEVICE float squared_length(float x, float y, float z) { return (x * x + y * y) + z * z; }
-
-DEVICE float squared_distance(float4 a, float4 b) {
-  return squared_length(a.x - b.x, a.y - b.y, a.z - b.z);
-}
-
-DEVICE bool is_finite(float4 point) {
-  return isfinite(point.x) && isfinite(point.y) && isfinite(point.z);
-}
+#include "points/cloud.cuh"
 
 struct alignas(16) CellKey {
   i32 x, y, z;
@@ -89,7 +56,7 @@ struct Cells {
 
   // Returns the number of cells. Ends with a barrier.
   DEVICE u32 build(Grid& grid, const Cloud& cloud, const View<1>& warnings) const {
-    const u32 size = cloud.size();
+    const u32 size = cloud.size;
     grid.for_each(table.length, [&](u64 slot) { table[slot] = kNone; });
     buckets.clear(grid, size);
     grid.for_each(size, [&](u32 i) {

@@ -4,6 +4,8 @@
 // a dense blob is the cheap case. Cells are joined by union-find. A cluster's root is its lowest
 // point whatever the timing, and a stable sort lists the members, so the result is always the same.
 
+#define INB_REREAD_THREAD_ID
+
 #include "points/aggregate.cuh"
 #include "points/links.cuh"
 
@@ -14,7 +16,7 @@ struct ClusterScratch {
   Cells cells;
   Forest forest;
   Crowded crowded;
-  Array<u32> root_of;  // By leader.
+  Array<u32> root_of;  // By leader, or by point if an earlier launch has found the roots.
   Array<u32> sizes;    // By root: its cluster's size, then its number, or kNone if it is left out.
 };
 
@@ -25,16 +27,14 @@ struct ClusterParams {
   View<1> cluster_at, cluster_of;
   ClusterScratch scratch;
   u32 min_size;  // At least 1.
+  u32 has_roots;
 };
 
-INB_KERNEL(cluster, ClusterParams, kBlockThreads, 1) {
-  __shared__ SortShared shared;
+// Ends with a barrier.
+DEVICE void find_roots(Grid& grid, const ClusterParams& p, SortShared& shared) {
   const ClusterScratch& s = p.scratch;
-  const u32 points = p.cloud.size();
-  Grid grid(s.grid);
-
   if (grid.is_first_thread()) s.crowded.count[0] = 0;
-  grid.for_each(points, [&](u32 i) {
+  grid.for_each(p.cloud.size, [&](u32 i) {
     s.forest.parents[i] = i;
     s.sizes[i] = 0;
   });
@@ -52,6 +52,14 @@ INB_KERNEL(cluster, ClusterParams, kBlockThreads, 1) {
     warp_take_turns(s.sizes, root, own.end - own.begin);
   });
   grid.sync();
+}
+
+INB_KERNEL(cluster, ClusterParams, kBlockThreads, 1) {
+  __shared__ SortShared shared;
+  const ClusterScratch& s = p.scratch;
+  const u32 points = p.cloud.size;
+  Grid grid(s.grid);
+  if (!p.has_roots) find_roots(grid, p, shared);
 
   const u64 totals = grid.scan(
       points, [&](u32 i) { return s.sizes[i] >= p.min_size ? pack(1, s.sizes[i]) : 0; },
@@ -69,7 +77,9 @@ INB_KERNEL(cluster, ClusterParams, kBlockThreads, 1) {
 
   sort(
       grid, s.sort, shared, points, bit_length(clusters),
-      [&](u32 i, u32) { return min(s.sizes[s.root_of[s.cells.leader_of[i]]], clusters); },
+      [&](u32 i, u32) {
+        return min(s.sizes[s.root_of[p.has_roots ? i : s.cells.leader_of[i]]], clusters);
+      },
       [&](u32 position, u32 i, u32 number) {
         if (number == clusters) return;
         p.members.set_integer(i, position);

@@ -160,7 +160,7 @@ class Linker {
   // Orders each cell's points along a Morton curve, and bounds runs of them.
   DEVICE void bound_points(const Grid& grid, const SortSpace& space, SortShared& shared) const {
     constexpr u32 kAxisBits = 10, kCurveBits = 3 * kAxisBits;
-    const u32 size = cloud_.size();
+    const u32 size = cloud_.size;
     const auto along = [&](float position) {
       const double scaled = position * cloud_.cells_per_unit;
       const u32 step = __float2int_rd((scaled - floor(scaled)) * (1 << kAxisBits));

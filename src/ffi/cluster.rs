@@ -1,14 +1,16 @@
 //! Exports for clustering.
 
 use super::barrier::guard;
-use super::call::{inb_call, read_call, read_sized};
+use super::call::{inb_call, read_call, read_grown};
 use super::descriptor::{CALL, QUERY, Reader, inb_tensor};
 use super::store;
 use crate::error::{Result, inb_status};
-use crate::ops::points::aggregate::Aggregate;
-use crate::ops::points::cluster::{Cloud, Cluster, Clusters};
+use crate::ops::points::cloud::Cloud;
+use crate::ops::points::cluster::graph::{GivenLists, Graph};
+use crate::ops::points::cluster::{Cluster, Clusters};
+use std::mem::offset_of;
 
-/// Options of `inb_cluster`.
+/// Options of `inb_cluster`, and of `inb_cluster_lists`, which reads only `min_size`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct inb_cluster_options {
@@ -18,21 +20,35 @@ pub struct inb_cluster_options {
     pub radius: f32,
     /// Smaller clusters are left out. Not negative.
     pub min_size: i64,
+    /// Each point lists only its lowest this many neighbours, as in `inb_neighbors`. 0 for all.
+    pub max_neighbors: i64,
 }
 
-unsafe fn read_cloud(
+pub(super) unsafe fn read_cloud(
     reader: Reader,
     [xyz, labels, scenes]: [*const inb_tensor; 3],
-    radius: f32,
 ) -> Result<Cloud> {
     // SAFETY: the header's contract.
     unsafe {
         let (xyz, labels) = (reader.required("xyz", xyz)?, reader.optional("labels", labels)?);
-        Cloud::new(xyz, labels, reader.optional("scenes", scenes)?, radius)
+        Cloud::new(xyz, labels, reader.optional("scenes", scenes)?)
     }
 }
 
-unsafe fn read_clusters([members, offsets, count]: [*const inb_tensor; 3]) -> Result<Clusters> {
+pub(super) unsafe fn read_lists(
+    reader: Reader,
+    [spans, neighbors]: [*const inb_tensor; 2],
+) -> Result<GivenLists> {
+    // SAFETY: the header's contract.
+    unsafe {
+        let spans = reader.required("spans", spans)?;
+        Ok(GivenLists { spans, neighbors: reader.required("neighbors", neighbors)? })
+    }
+}
+
+pub(super) unsafe fn read_clusters(
+    [members, offsets, count]: [*const inb_tensor; 3],
+) -> Result<Clusters> {
     // SAFETY: the header's contract.
     unsafe {
         Ok(Clusters {
@@ -43,16 +59,32 @@ unsafe fn read_clusters([members, offsets, count]: [*const inb_tensor; 3]) -> Re
     }
 }
 
+unsafe fn read_options(options: *const inb_cluster_options) -> Result<inb_cluster_options> {
+    // SAFETY: the header's contract.
+    unsafe { read_grown("options", options, &[offset_of!(inb_cluster_options, max_neighbors)]) }
+}
+
 unsafe fn read_cluster(
     reader: Reader,
     cloud: [*const inb_tensor; 3],
     options: *const inb_cluster_options,
 ) -> Result<Cluster> {
     // SAFETY: the header's contract.
-    unsafe {
-        let options = read_sized("options", options)?;
-        Cluster::new(read_cloud(reader, cloud, options.radius)?, options.min_size)
-    }
+    let (options, cloud) = unsafe { (read_options(options)?, read_cloud(reader, cloud)?) };
+    Cluster::new(Graph::by_search(cloud, options.radius, options.max_neighbors)?, options.min_size)
+}
+
+unsafe fn read_cluster_lists(
+    reader: Reader,
+    lists: [*const inb_tensor; 2],
+    labels: *const inb_tensor,
+    options: *const inb_cluster_options,
+) -> Result<Cluster> {
+    // SAFETY: the header's contract.
+    let (options, lists, labels) = unsafe {
+        (read_options(options)?, read_lists(reader, lists)?, reader.optional("labels", labels)?)
+    };
+    Cluster::new(Graph::by_lists(lists, |size| Cloud::of_labels(size, labels))?, options.min_size)
 }
 
 /// The connected components of a cloud, in which points of one label and scene are neighbours when
@@ -66,7 +98,8 @@ unsafe fn read_cluster(
 ///   count    i64 [2]                      out: the number of clusters, and of members
 ///
 /// Clusters are ordered by their lowest point. A non-finite point has no neighbours, and sets
-/// `INB_WARN_NOT_FINITE`.
+/// `INB_WARN_NOT_FINITE`. With `max_neighbors`, the result is that of `inb_cluster_lists` on the
+/// lists of `inb_neighbors`, though none is stored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_cluster(
     xyz: *const inb_tensor,
@@ -106,58 +139,22 @@ pub unsafe extern "C" fn inb_cluster_query(
     })
 }
 
-/// Options of `inb_aggregate`.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct inb_aggregate_options {
-    /// `sizeof(inb_aggregate_options)`.
-    pub size: u32,
-    /// As for `inb_cluster`.
-    pub radius: f32,
-}
-
-unsafe fn read_aggregate(
-    reader: Reader,
-    cloud: [*const inb_tensor; 3],
-    [class_sizes, class_radii]: [*const inb_tensor; 2],
-    options: *const inb_aggregate_options,
-) -> Result<Aggregate> {
-    // SAFETY: the header's contract.
-    unsafe {
-        Aggregate::new(
-            read_cloud(reader, cloud, read_sized("options", options)?.radius)?,
-            reader.required("class_sizes", class_sizes)?,
-            reader.required("class_radii", class_radii)?,
-        )
-    }
-}
-
-/// HAIS's hierarchical aggregation of the clusters that `inb_cluster` finds.
+/// The clusters that a search from each unvisited point in turn finds, following lists through
+/// equal labels. So a point belongs to the lowest one that reaches it.
 ///
-///   xyz          f32 [N, 3]
-///   labels       i32 or i64 [N]               classes, 0 to K - 1
-///   scenes       i32 or i64 [N], or null
-///   class_sizes  f32 [K]                      the mean number of points in an instance
-///   class_radii  f32 [K]                      the mean radius of an instance
-///   members      i32 or i64 [at least 2 N]    out: as for `inb_cluster`
-///   offsets      i32 or i64 [at least N + 1]  out: likewise
-///   count        i64 [2]                      out: the number of clusters, and of members
+///   spans      i32 or i64 [N, 2]        the start and length of each point's list, in any order
+///   neighbors  i32 or i64 [E]
+///   labels     i32 or i64 [N], or null
 ///
-/// A cluster of at least 0.3 of its class's size is a primary. Any other is a fragment, and joins
-/// the primary of its class and scene whose centre is nearest to its own, if that is closer than
-/// max(class radius, 0.01 * sqrt(the primary's size)) and than 100. The output is the fragments of
-/// at least 0.05 of their class's size, joined or not, and then the primaries with what joined them.
-///
-/// A point whose label is not 0 to K - 1 is in no cluster, and sets `INB_WARN_OUT_OF_RANGE`. A class
-/// whose size is NaN has no output, and a radius that is NaN is ignored.
+/// The outputs are those of `inb_cluster`. An entry outside 0 to N - 1 is skipped. A list counts as
+/// empty if it leaves `neighbors`, is longer than N, or brings the total length above E. Each of
+/// these sets `INB_WARN_OUT_OF_RANGE`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn inb_aggregate(
-    xyz: *const inb_tensor,
+pub unsafe extern "C" fn inb_cluster_lists(
+    spans: *const inb_tensor,
+    neighbors: *const inb_tensor,
     labels: *const inb_tensor,
-    scenes: *const inb_tensor,
-    class_sizes: *const inb_tensor,
-    class_radii: *const inb_tensor,
-    options: *const inb_aggregate_options,
+    options: *const inb_cluster_options,
     members: *const inb_tensor,
     offsets: *const inb_tensor,
     count: *const inb_tensor,
@@ -165,31 +162,28 @@ pub unsafe extern "C" fn inb_aggregate(
 ) -> inb_status {
     // SAFETY: the header's contract.
     guard(|| unsafe {
-        read_aggregate(CALL, [xyz, labels, scenes], [class_sizes, class_radii], options)?
-            .run(&read_clusters([members, offsets, count])?, &read_call(call)?)
+        let cluster = read_cluster_lists(CALL, [spans, neighbors], labels, options)?;
+        cluster.run(&read_clusters([members, offsets, count])?, &read_call(call)?)
     })
 }
 
-/// The lengths that `members` and `offsets` need, and the workspace size, for `inb_aggregate`.
+/// The lengths that `members` and `offsets` need, and the workspace size, for `inb_cluster_lists`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn inb_aggregate_query(
-    xyz: *const inb_tensor,
+pub unsafe extern "C" fn inb_cluster_lists_query(
+    spans: *const inb_tensor,
+    neighbors: *const inb_tensor,
     labels: *const inb_tensor,
-    scenes: *const inb_tensor,
-    class_sizes: *const inb_tensor,
-    class_radii: *const inb_tensor,
-    options: *const inb_aggregate_options,
+    options: *const inb_cluster_options,
     out_members_capacity: *mut i64,
     out_offsets_capacity: *mut i64,
     out_workspace_bytes: *mut usize,
 ) -> inb_status {
     // SAFETY: the header's contract.
     guard(|| unsafe {
-        let (cloud, tables) = ([xyz, labels, scenes], [class_sizes, class_radii]);
-        let aggregate = read_aggregate(QUERY, cloud, tables, options)?;
-        store(out_members_capacity, aggregate.capacity().members);
-        store(out_offsets_capacity, aggregate.capacity().offsets);
-        store(out_workspace_bytes, aggregate.workspace_bytes());
+        let cluster = read_cluster_lists(QUERY, [spans, neighbors], labels, options)?;
+        store(out_members_capacity, cluster.capacity().members);
+        store(out_offsets_capacity, cluster.capacity().offsets);
+        store(out_workspace_bytes, cluster.workspace_bytes());
         Ok(())
     })
 }

@@ -5,6 +5,7 @@
 
 #![allow(non_camel_case_types, clippy::missing_safety_doc)]
 
+mod aggregate;
 mod barrier;
 mod box_iou;
 mod call;
@@ -14,6 +15,7 @@ mod focal_loss;
 mod image;
 mod library;
 mod memory;
+mod neighbors;
 mod nms;
 mod roi_align;
 mod scatter;
@@ -21,8 +23,8 @@ mod soft_nms;
 mod voxels;
 
 pub use {
-    box_iou::*, call::*, cluster::*, descriptor::*, focal_loss::*, image::*, library::*, memory::*,
-    nms::*, roi_align::*, scatter::*, soft_nms::*, voxels::*,
+    aggregate::*, box_iou::*, call::*, cluster::*, descriptor::*, focal_loss::*, image::*,
+    library::*, memory::*, neighbors::*, nms::*, roi_align::*, scatter::*, soft_nms::*, voxels::*,
 };
 
 use crate::error::Result;

@@ -24,7 +24,10 @@ pub mod image {
 
 pub mod points {
     pub mod aggregate;
+    pub mod cloud;
     pub mod cluster;
+    mod groups;
+    pub mod neighbors;
     pub mod scatter;
     pub mod segments;
     pub mod voxel_coords;

@@ -131,7 +131,8 @@ def test_warnings_are_added_to_the_bits_already_set(backend):
 @pytest.mark.parametrize("operator", [op for op in OPERATORS if op.name != "resize"], ids=name_of)
 def test_bad_values_need_no_warnings_word(run, operator):
     arguments = operator.example()
-    arguments[operator.inputs[0]][3] = np.nan
+    first = arguments[operator.inputs[0]]
+    first[3] = -1 if first.dtype.kind == "i" else np.nan
     result = run(operator, arguments, omit=["warnings"])
     assert_same(run_on_cpu(operator, arguments), result)
 
@@ -141,13 +142,13 @@ def test_queries_read_shapes_alone(backend, operator):
     with Invocation(backend, operator, operator.example()) as invocation:
         n = len(invocation.arguments[operator.inputs[0]])
         capacities, workspace_bytes = invocation.query()
-        documented = {"cluster": [n, n + 1], "aggregate": [2 * n, n + 1]}
-        assert capacities == documented.get(operator.name, [n])
+        documented = {"cluster": [n, n + 1], "aggregate": [2 * n, n + 1], "neighbors": []}
+        assert capacities == documented.get(operator.name.removesuffix("_lists"), [n])
         assert (workspace_bytes > 0) == (backend.memory == lib.INB_DEVICE)
         for tensor in invocation.tensors.values():
             tensor.data = ffi.NULL
         assert invocation.query() == (capacities, workspace_bytes)
-        check(invocation.bind_query()(*[ffi.NULL] * (operator.counts + 1)))
+        check(invocation.bind_query()(*[ffi.NULL] * (operator.capacities + 1)))
 
 
 @each_counting_operator

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 import workloads
 
+from harness.backends import at_full_speed
 from harness.invocation import assert_same
 from harness.library import lib
-from harness.operators.cluster import CLUSTER
+from harness.operators import BY_NAME
+from harness.operators.cluster import CLUSTER, NEIGHBORS
 from harness.operators.nms import NMS
 from harness.operators.scatter import SCATTER
 from harness.operators.voxels import VOXEL_COORDS
@@ -72,3 +74,19 @@ def hais_cloud(data, name):
 @pytest.mark.parametrize(("name", "clusters"), [("hais_one_scene", 51), ("hais_two_scenes", 101)])
 def test_cluster_counts_without_the_neighbour_cut(run, data, name, clusters):
     assert len(run(CLUSTER, hais_cloud(data, name) | {"min_size": 1})["offsets"]) == clusters + 1
+
+
+@pytest.mark.parametrize("name", ["hais_one_scene", "hais_two_scenes"])
+@pytest.mark.parametrize("from_lists", [False, pytest.param(True, marks=at_full_speed)])
+@pytest.mark.parametrize("operator", ["cluster", "aggregate"])
+def test_what_hais_finds(run, data, name, operator, from_lists):
+    case, arguments = (
+        np.load(data / f"{name}.npz"),
+        hais_cloud(data, name) | {"max_neighbors": 1000},
+    )
+    if from_lists:
+        arguments |= run(NEIGHBORS, arguments | {"room": 1000 * len(case["xyz"])})
+    tables = {"class_sizes": workloads.CLASS_SIZES, "class_radii": workloads.CLASS_RADII}
+    arguments |= {name: np.float32(values) for name, values in tables.items()}
+    result = run(BY_NAME[operator + "_lists" * from_lists], arguments)
+    assert_same(result, {output: case[f"{operator}_{output}"] for output in ("members", "offsets")})

@@ -13,7 +13,7 @@ import pytest
 from harness.backends import Host, open_backend
 from harness.invocation import Invocation, assert_same, run_on_cpu
 from harness.library import assert_refused, descriptor, ffi, lib
-from harness.operators import COUNTING_OPERATORS, OPERATORS, name_of
+from harness.operators import BOUNDED_OPERATORS, OPERATORS, name_of
 from harness.operators.image import RESIZE
 from harness.process import in_fresh_process
 
@@ -60,7 +60,7 @@ def test_a_size_beyond_a_limit_is_refused_at_once():
     in_fresh_process(exceed_each_limit)
 
 
-@pytest.mark.parametrize("operator", COUNTING_OPERATORS, ids=name_of)
+@pytest.mark.parametrize("operator", BOUNDED_OPERATORS, ids=name_of)
 def test_the_limit_itself_is_allowed(backend, operator):
     with Invocation(backend, operator, operator.example()) as invocation:
         broadcast_items(invocation, lib.INB_MAX_LENGTH)
@@ -89,7 +89,7 @@ def read_only_output(invocation, name, shape):
 
 
 def run_out_of_host_memory():
-    for operator in (*COUNTING_OPERATORS, RESIZE):
+    for operator in (*BOUNDED_OPERATORS, RESIZE):
         with Invocation(Host(), operator, operator.example()) as invocation:
             if operator is RESIZE:
                 arguments, capacities = invocation.arguments | {"out_size": (1, HUGE)}, []

@@ -8,8 +8,14 @@ import pytest
 from harness.backends import Host, on_devices
 from harness.invocation import Invocation, assert_same, run_on_cpu
 from harness.library import address_of, assert_refused, ffi, last_error, lib, pointer
-from harness.operators import COUNTING_OPERATORS, OPERATORS, QUERIED_OPERATORS, name_of
-from harness.operators.cluster import AGGREGATE, CLUSTER
+from harness.operators import (
+    BOUNDED_OPERATORS,
+    COUNTING_OPERATORS,
+    OPERATORS,
+    QUERIED_OPERATORS,
+    name_of,
+)
+from harness.operators.cluster import AGGREGATE, AGGREGATE_LISTS, CLUSTER, CLUSTER_LISTS, NEIGHBORS
 from harness.operators.image import RESIZE
 from harness.operators.nms import NMS, NMS_BATCH
 from harness.operators.scatter import SCATTER
@@ -162,9 +168,18 @@ def test_wrong_struct_sizes_and_flags(invocation):
         (SCATTER, "point_to_voxel", {"shape": {0: 149}}, "SHAPE", "point_to_voxel"),
         *(
             (operator, "options", {"radius": radius}, "INVALID_ARGUMENT", "radius")
-            for operator in (CLUSTER, AGGREGATE)
+            for operator in (CLUSTER, AGGREGATE, NEIGHBORS)
             for radius in (0, -1, 1e-16, 1e16, np.nan, np.inf)
         ),
+        *(
+            (operator, "options", {"max_neighbors": -1}, "INVALID_ARGUMENT", "max_neighbors is -1")
+            for operator in (CLUSTER, AGGREGATE, NEIGHBORS)
+        ),
+        (AGGREGATE, "options", {"joining": 3}, "INVALID_ARGUMENT", "joining is 3"),
+        (NEIGHBORS, "spans", {"shape": {0: 149}}, "SHAPE", "spans"),
+        (CLUSTER_LISTS, "spans", {"shape": {1: 1}}, "SHAPE", "spans"),
+        (CLUSTER_LISTS, "labels", {"shape": {0: 149}}, "SHAPE", "labels"),
+        (AGGREGATE_LISTS, "spans", {"shape": {0: 149}}, "SHAPE", "spans"),
         (CLUSTER, "options", {"min_size": -1}, "INVALID_ARGUMENT", "min_size"),
         (CLUSTER, "xyz", {"shape": {1: 2}}, "SHAPE", "xyz"),
         (CLUSTER, "labels", {"shape": {0: 149}}, "SHAPE", "labels"),
@@ -186,7 +201,7 @@ def test_an_operators_own_rules(invocation, argument, fields, status, message):
     assert_unharmed(invocation)
 
 
-@pytest.mark.parametrize("operator", COUNTING_OPERATORS, ids=name_of)
+@pytest.mark.parametrize("operator", BOUNDED_OPERATORS, ids=name_of)
 def test_an_output_below_its_capacity(invocation, operator):
     for name in (output.name for output in operator.outputs if output.rows):
         invocation.tensors[name].shape[0] -= 1
@@ -334,7 +349,9 @@ def test_a_wrong_workspace(invocation, operator):
 def test_a_query_refuses_what_its_call_would(invocation, operator):
     name = operator.inputs[0]
     invocation.tensors[name].shape[0] = lib.INB_MAX_LENGTH + 1
-    results = [ffi.new("int64_t *", 7) for _ in range(operator.counts)] + [ffi.new("size_t *", 7)]
+    results = [ffi.new("int64_t *", 7) for _ in range(operator.capacities)] + [
+        ffi.new("size_t *", 7)
+    ]
     assert invocation.bind_query()(*results) == lib.INB_ERROR_TOO_LARGE
     assert name in last_error()
     assert all(result[0] == 7 for result in results)

@@ -6,13 +6,14 @@ same device, on its current stream. Every misuse raises `Error`.
 
 from . import _native
 from ._box_iou import box_iou, box_iou_rotated
-from ._cluster import aggregate, cluster
+from ._cluster import aggregate, aggregate_lists, cluster, cluster_lists, neighbors
 from ._error import Error, Status
 from ._focal_loss import sigmoid_focal_loss, sigmoid_focal_loss_backward
 from ._image import resize
 from ._library import preload, report, trim
 from ._nms import nms, nms_batch, nms_rotated
 from ._roi_align import roi_align, roi_align_backward
+from ._scannet import SCANNET_RADII, SCANNET_SIZES
 from ._scatter import scatter
 from ._soft_nms import soft_nms
 from ._voxels import voxel_coords
@@ -20,12 +21,17 @@ from ._voxels import voxel_coords
 __version__ = _native.version()
 
 __all__ = [
+    "SCANNET_RADII",
+    "SCANNET_SIZES",
     "Error",
     "Status",
     "aggregate",
+    "aggregate_lists",
     "box_iou",
     "box_iou_rotated",
     "cluster",
+    "cluster_lists",
+    "neighbors",
     "nms",
     "nms_batch",
     "nms_rotated",

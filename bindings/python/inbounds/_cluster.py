@@ -1,13 +1,57 @@
-"""Clustering of point clouds."""
+"""Neighbour lists and clustering of point clouds."""
 
 from __future__ import annotations
 
-from typing import Sequence
+import sys
+from typing import Optional, Sequence, Tuple, Union
 
 from . import _native
 from ._arguments import integer, real
-from ._arrays import Array, Shaped, adapter_for, matrix_shape
+from ._arrays import Adapter, Array, Descriptor, Shaped, adapter_for, matrix_shape
 from ._error import Error
+from ._native import MAX_LENGTH
+
+Table = Union[Sequence[float], Shaped]
+# The described spans and neighbours, or None for a search by radius.
+Lists = Tuple[Optional[Descriptor], Optional[Descriptor]]
+
+# The room first offered for neighbour lists: a point, and in all.
+_USUAL_NEIGHBORS, _MOST_GUESSED = 256, 1 << 26
+
+
+def neighbors(
+    xyz: Array, radius: float, *, scenes: Array | None = None, max_neighbors: int | None = None
+) -> tuple[Array, Array]:
+    """Lists the points of its scene that are closer than `radius` to each point, itself included.
+
+    Args:
+        xyz: float32 [N, 3].
+        scenes: int32 or int64 [N], in any order.
+        max_neighbors: Each list stops at its lowest this many. HAIS's stop at 1000.
+
+    Returns:
+        spans: int64 [N, 2], the start and length of each list.
+        neighbors: int32 [E], the lists one after another, each ascending.
+    """
+    arrays = adapter_for("xyz", xyz)
+    described = arrays.describe("xyz", xyz)
+    points, most = matrix_shape("xyz", described)[0], _neighbor_limit(max_neighbors)
+    spans = arrays.empty(xyz, (points, 2), arrays.int64)
+    room = min(points * min(points, most or points, _USUAL_NEIGHBORS), _MOST_GUESSED)
+    while True:
+        listed = arrays.empty(xyz, (room,), arrays.int32)
+        total = _native.neighbors(
+            described,
+            _optional(arrays, "scenes", scenes),
+            real("radius", radius),
+            most,
+            arrays.describe("spans", spans),
+            arrays.describe("neighbors", listed),
+            arrays.stream(xyz),
+        )
+        if total <= room:
+            return spans, arrays.head(listed, total)
+        room = total
 
 
 def cluster(
@@ -27,12 +71,12 @@ def cluster(
         labels: int32 or int64 [N].
         scenes: int32 or int64 [N], in any order.
         min_size: Smaller clusters are left out.
-        max_neighbors: This version supports only None, which counts every neighbour.
+        max_neighbors: Gives the result of `cluster_lists` on lists that are cut to this length,
+            without storing them. With 1000, these are the clusters of HAIS and PointGroup.
 
     Returns:
         int64 members and offsets. Cluster k is `members[offsets[k]:offsets[k + 1]]`, ascending.
     """
-    _refuse_neighbor_limit(max_neighbors)
     arrays = adapter_for("xyz", xyz)
     described = arrays.describe("xyz", xyz)
     points = matrix_shape("xyz", described)[0]
@@ -40,13 +84,45 @@ def cluster(
     offsets = arrays.empty(xyz, (points + 1,), arrays.int64)
     clusters, member_count = _native.cluster(
         described,
-        None if labels is None else arrays.describe("labels", labels),
-        None if scenes is None else arrays.describe("scenes", scenes),
-        real("radius", radius),
-        integer("min_size", min_size, 2**63 - 1),
+        _optional(arrays, "labels", labels),
+        _optional(arrays, "scenes", scenes),
+        None,
+        None,
+        (real("radius", radius), _min_size(min_size), _neighbor_limit(max_neighbors)),
         arrays.describe("members", members),
         arrays.describe("offsets", offsets),
         arrays.stream(xyz),
+    )
+    return arrays.head(members, member_count), arrays.head(offsets, clusters + 1)
+
+
+def cluster_lists(
+    spans: Array, neighbors: Array, *, labels: Array | None = None, min_size: int = 1
+) -> tuple[Array, Array]:
+    """Gives each point to the lowest one that reaches it, following lists through equal labels.
+
+    Args:
+        spans: int32 or int64 [N, 2], the start and length of each point's list.
+        neighbors: int32 or int64 [E].
+
+    Returns:
+        Members and offsets, as for `cluster`.
+    """
+    arrays = adapter_for("spans", spans)
+    described = arrays.describe("spans", spans)
+    points = matrix_shape("spans", described)[0]
+    members = arrays.empty(spans, (points,), arrays.int64)
+    offsets = arrays.empty(spans, (points + 1,), arrays.int64)
+    clusters, member_count = _native.cluster(
+        None,
+        _optional(arrays, "labels", labels),
+        None,
+        described,
+        arrays.describe("neighbors", neighbors),
+        (0.0, _min_size(min_size), 0),
+        arrays.describe("members", members),
+        arrays.describe("offsets", offsets),
+        arrays.stream(spans),
     )
     return arrays.head(members, member_count), arrays.head(offsets, clusters + 1)
 
@@ -55,11 +131,13 @@ def aggregate(
     xyz: Array,
     labels: Array,
     radius: float,
-    class_sizes: Sequence[float] | Shaped,
-    class_radii: Sequence[float] | Shaped,
+    class_sizes: Table,
+    class_radii: Table,
     *,
     scenes: Array | None = None,
     max_neighbors: int | None = None,
+    set_aggregation: bool = True,
+    disjoint: bool = False,
 ) -> tuple[Array, Array]:
     """HAIS's hierarchical aggregation of the clusters that `cluster` finds.
 
@@ -70,16 +148,51 @@ def aggregate(
         xyz: float32 [N, 3].
         labels: int32 or int64 [N]. A point whose label is not 0 to K - 1 is in no cluster.
         radius: As for `cluster`.
-        class_sizes: For each of K classes, the mean number of points in an instance.
-        class_radii: For each class, the mean radius of an instance.
+        class_sizes: For each of K classes, the mean number of points in an instance, such as
+            `SCANNET_SIZES`.
+        class_radii: For each class, the mean radius of an instance, such as `SCANNET_RADII`.
         scenes: int32 or int64 [N], in any order.
-        max_neighbors: This version supports only None, which counts every neighbour.
+        max_neighbors: As for `cluster`. HAIS has 1000.
+        set_aggregation: If false, no fragment joins.
+        disjoint: If true, a fragment that joins is not also listed on its own.
 
     Returns:
         Members and offsets, as for `cluster`: the fragments of at least 0.05 of their class's size,
-        joined or not, and then the primaries with what joined them.
+        and then the primaries with what joined them.
     """
-    _refuse_neighbor_limit(max_neighbors)
+    joining = _joining(set_aggregation, disjoint)
+    options = real("radius", radius), _neighbor_limit(max_neighbors), joining
+    return _aggregate(xyz, labels, scenes, (None, None), class_sizes, class_radii, options)
+
+
+def aggregate_lists(
+    xyz: Array,
+    labels: Array,
+    spans: Array,
+    neighbors: Array,
+    class_sizes: Table,
+    class_radii: Table,
+    *,
+    scenes: Array | None = None,
+    set_aggregation: bool = True,
+    disjoint: bool = False,
+) -> tuple[Array, Array]:
+    """`aggregate` of the clusters that `cluster_lists` finds."""
+    arrays = adapter_for("xyz", xyz)
+    lists = arrays.describe("spans", spans), arrays.describe("neighbors", neighbors)
+    options = 0.0, 0, _joining(set_aggregation, disjoint)
+    return _aggregate(xyz, labels, scenes, lists, class_sizes, class_radii, options)
+
+
+def _aggregate(
+    xyz: Array,
+    labels: Array,
+    scenes: Array | None,
+    lists: Lists,
+    class_sizes: Table,
+    class_radii: Table,
+    options: tuple[float, int, int],
+) -> tuple[Array, Array]:
     arrays = adapter_for("xyz", xyz)
     described = arrays.describe("xyz", xyz)
     points = matrix_shape("xyz", described)[0]
@@ -88,10 +201,11 @@ def aggregate(
     clusters, member_count = _native.aggregate(
         described,
         arrays.describe("labels", labels),
-        None if scenes is None else arrays.describe("scenes", scenes),
+        _optional(arrays, "scenes", scenes),
+        *lists,
         arrays.describe_table("class_sizes", class_sizes, xyz),
         arrays.describe_table("class_radii", class_radii, xyz),
-        real("radius", radius),
+        options,
         arrays.describe("members", members),
         arrays.describe("offsets", offsets),
         arrays.stream(xyz),
@@ -99,6 +213,24 @@ def aggregate(
     return arrays.head(members, member_count), arrays.head(offsets, clusters + 1)
 
 
-def _refuse_neighbor_limit(max_neighbors: int | None) -> None:
-    if max_neighbors is not None:
-        raise Error(f"max_neighbors is {max_neighbors!r}; this version supports only None")
+def _optional(arrays: Adapter, name: str, array: object) -> Descriptor | None:
+    return None if array is None else arrays.describe(name, array)
+
+
+def _min_size(min_size: int) -> int:
+    return integer("min_size", min_size, sys.maxsize)
+
+
+def _neighbor_limit(max_neighbors: int | None) -> int:
+    if max_neighbors is None:
+        return 0
+    limit = integer("max_neighbors", max_neighbors, sys.maxsize)
+    if limit == 0:
+        raise Error("max_neighbors is 0; it must be positive, or None for no limit")
+    return min(limit, MAX_LENGTH)
+
+
+def _joining(set_aggregation: bool, disjoint: bool) -> int:
+    if not set_aggregation:
+        return _native.NO_JOINING
+    return _native.JOIN_ONLY if disjoint else _native.JOIN_AND_LIST

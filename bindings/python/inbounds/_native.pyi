@@ -21,6 +21,9 @@ MEAN: int
 MAX: int
 NEAREST: int
 LINEAR: int
+JOIN_AND_LIST: int
+JOIN_ONLY: int
+NO_JOINING: int
 NMS_CORNERS: int
 NMS_PIXELS: int
 NMS_ROTATED: int
@@ -77,29 +80,6 @@ def scatter(
     stream: int,
     /,
 ) -> int: ...
-def cluster(
-    xyz: Descriptor,
-    labels: Descriptor | None,
-    scenes: Descriptor | None,
-    radius: float,
-    min_size: int,
-    members: Descriptor,
-    offsets: Descriptor,
-    stream: int,
-    /,
-) -> tuple[int, int]: ...
-def aggregate(
-    xyz: Descriptor,
-    labels: Descriptor,
-    scenes: Descriptor | None,
-    class_sizes: Descriptor,
-    class_radii: Descriptor,
-    radius: float,
-    members: Descriptor,
-    offsets: Descriptor,
-    stream: int,
-    /,
-) -> tuple[int, int]: ...
 def resize(image: Descriptor, interpolation: int, out: Descriptor, stream: int, /) -> None: ...
 def version() -> str: ...
 def report() -> str: ...
@@ -169,3 +149,39 @@ def roi_align_backward(
     stream: int,
     /,
 ) -> None: ...
+def neighbors(
+    xyz: Descriptor,
+    scenes: Descriptor | None,
+    radius: float,
+    max_neighbors: int,
+    spans: Descriptor,
+    neighbors: Descriptor,
+    stream: int,
+    /,
+) -> int: ...
+def cluster(
+    xyz: Descriptor | None,
+    labels: Descriptor | None,
+    scenes: Descriptor | None,
+    spans: Descriptor | None,
+    neighbors: Descriptor | None,
+    options: tuple[float, int, int],
+    members: Descriptor,
+    offsets: Descriptor,
+    stream: int,
+    /,
+) -> tuple[int, int]: ...
+def aggregate(
+    xyz: Descriptor,
+    labels: Descriptor,
+    scenes: Descriptor | None,
+    spans: Descriptor | None,
+    neighbors: Descriptor | None,
+    class_sizes: Descriptor,
+    class_radii: Descriptor,
+    options: tuple[float, int, int],
+    members: Descriptor,
+    offsets: Descriptor,
+    stream: int,
+    /,
+) -> tuple[int, int]: ...

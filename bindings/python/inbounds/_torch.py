@@ -35,6 +35,7 @@ def _public_stream(device: int) -> Any:
 
 
 _Tensor = torch.Tensor
+_PLAIN_NUMBERS = frozenset((int, float))
 # The public route builds a Stream object, which takes several microseconds.
 _current_stream = getattr(torch._C, "_cuda_getCurrentRawStream", _public_stream)
 # PyTorch 1.13 has neither `untyped_storage` nor `increment_version`.
@@ -87,15 +88,17 @@ def describe_out(name: str, tensor: Any) -> Descriptor:
 def describe_table(name: str, values: Any, like: Any) -> Descriptor:
     if isinstance(values, _Tensor) and values.is_cuda and values.device == like.device:
         return describe(name, values.float() if values.dtype in _DTYPES else values)
-    content = float32_table(name, values).tobytes()
-    return describe(name, _cached_table(content, like.device, stream(like)))
+    # Converting takes longer than a look-up, and equal tuples of plain numbers convert alike.
+    if type(values) is not tuple or not _PLAIN_NUMBERS.issuperset(map(type, values)):
+        values = tuple(float32_table(name, values).tolist())
+    return _cached_table(name, values, like.device, stream(like))
 
 
 @functools.lru_cache(maxsize=64)
-def _cached_table(content: bytes, device: Any, stream: int) -> Any:
+def _cached_table(name: str, values: tuple[float, ...], device: Any, stream: int) -> Descriptor:
     """One copy for each stream, so that its upload, use and eviction are all in order."""
-    values = memoryview(content).cast("f").tolist()
-    return torch.tensor(values, dtype=torch.float32, device=device)
+    table = float32_table(name, values).tolist()
+    return describe(name, torch.tensor(table, dtype=torch.float32, device=device))
 
 
 def empty(like: Any, shape: tuple[int, ...], dtype: Any) -> Any:

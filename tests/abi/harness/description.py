@@ -48,12 +48,18 @@ class Operator:
     optional: tuple[str, ...] = ()
     # The length of `count`, which is also the number of capacities that the query reports.
     counts: int = 0
+    # Whether the count may exceed its output's length, so that the query reports no capacity.
+    unbounded: bool = False
     # Whether it has a query although it has no count.
     takes_workspace: bool = False
     # The operator whose options struct it shares, if it has none of its own.
     options_of: str | None = None
     # Makers of large arguments, by name, that between them take a GPU down every route.
     routes: dict[str, Callable] = field(default_factory=dict)
+
+    @property
+    def capacities(self):
+        return 0 if self.unbounded else self.counts
 
     @property
     def has_query(self):

@@ -83,7 +83,7 @@ class Invocation(contextlib.ExitStack):
         return functools.partial(function, *self._pointers(self.operator.inputs), self.options)
 
     def query(self):
-        capacities = [ffi.new("int64_t *", -1) for _ in range(self.operator.counts)]
+        capacities = [ffi.new("int64_t *", -1) for _ in range(self.operator.capacities)]
         workspace_bytes = ffi.new("size_t *", 1)
         check(self.bind_query()(*capacities, workspace_bytes))
         return [capacity[0] for capacity in capacities], workspace_bytes[0]
@@ -111,6 +111,7 @@ class Invocation(contextlib.ExitStack):
         for output in self.operator.outputs:
             if mirror := unread.pop(output.name, None):
                 rows = output.rows(counts) if output.rows else len(mirror.view)
+                rows = min(rows, len(mirror.view)) if self.operator.unbounded else rows
                 assert 0 <= rows <= len(mirror.view), f"count is {counts}"
                 result[output.name] = mirror.collect(output.name, rows)
         if mirror := unread.pop("warnings", None):

@@ -1,10 +1,11 @@
-"""Connected components, and HAIS's hierarchical aggregation of them."""
+"""Neighbour lists, clusters, and HAIS's hierarchical aggregation of them."""
 
 import numpy as np
 
 from .sums import tree_means
 
 BLOCK = 128
+JOIN_AND_LIST, JOIN_ONLY, NO_JOINING = range(3)
 
 
 @np.errstate(all="ignore")
@@ -47,6 +48,64 @@ def components(xyz, radius, keys):
     return list(found.values())
 
 
+def neighbor_lists(xyz, radius, scenes=None, max_neighbors=0):
+    """Tests every pair."""
+    keys, lists = keys_of(xyz, None, scenes), []
+    for start in range(0, len(xyz), BLOCK):
+        block = slice(start, start + BLOCK)
+        near = squared_distances(xyz[block, None], xyz) < np.float32(radius) ** 2
+        near &= keys[block, None] == keys
+        lists += [np.flatnonzero(row)[: max_neighbors or None] for row in near]
+    return lists
+
+
+def packed_lists(lists):
+    lengths = np.array([len(each) for each in lists], np.int64)
+    spans = np.stack([lengths.cumsum() - lengths, lengths], axis=1)
+    return {"spans": spans, "neighbors": np.concatenate([np.empty(0, np.int64), *lists])}
+
+
+def unpacked_lists(spans, neighbors):
+    """The lists as the library reads them, and whether it left anything out."""
+    lists, total, is_wild = [], 0, False
+    for start, length in spans.tolist():
+        inside = start >= 0 and 0 <= length <= len(spans) and start + length <= len(neighbors)
+        total += length * inside
+        listed = (
+            neighbors[start : start + length]
+            if inside and total <= len(neighbors)
+            else neighbors[:0]
+        )
+        lists.append(listed[(listed >= 0) & (listed < len(spans))])
+        is_wild |= len(lists[-1]) != length
+    return lists, is_wild
+
+
+def searched(lists, labels):
+    """What a breadth-first search from each unvisited point in turn finds."""
+    unvisited, found = np.ones(len(lists), bool), []
+    for seed in range(len(lists)):
+        if unvisited[seed]:
+            unvisited[seed], queue = False, [seed]
+            for point in queue:
+                fresh = np.unique(lists[point][unvisited[lists[point]]])
+                fresh = fresh if labels is None else fresh[labels[fresh] == labels[seed]]
+                unvisited[fresh] = False
+                queue += fresh.tolist()
+            found.append(sorted(queue))
+    return found
+
+
+def every_cluster(
+    xyz=None, labels=None, scenes=None, radius=None, max_neighbors=0, spans=None, neighbors=None
+):
+    if spans is not None:
+        return searched(unpacked_lists(spans, neighbors)[0], labels)
+    if max_neighbors:
+        return searched(neighbor_lists(xyz, radius, scenes, max_neighbors), labels)
+    return components(xyz, radius, keys_of(xyz, labels, scenes))
+
+
 def flatten(clusters):
     return {
         "members": np.array([point for points in clusters for point in points], np.int64),
@@ -54,14 +113,13 @@ def flatten(clusters):
     }
 
 
-def cluster(xyz, radius, labels=None, scenes=None, min_size=1):
-    found = components(xyz, radius, keys_of(xyz, labels, scenes))
-    return flatten([points for points in found if len(points) >= min_size])
+def cluster(min_size=1, **graph):
+    return flatten([points for points in every_cluster(**graph) if len(points) >= min_size])
 
 
-def aggregate(xyz, labels, radius, class_sizes, class_radii, scenes=None):
+def aggregate(xyz, labels, class_sizes, class_radii, scenes=None, joining=JOIN_AND_LIST, **edges):
     keys = keys_of(xyz, labels, scenes)
-    found = components(xyz, radius, keys)
+    found = every_cluster(xyz, labels, scenes, **edges)
     found = [points for points in found if 0 <= labels[points[0]] < len(class_sizes)]
     sizes = np.array([len(points) for points in found], np.int64)
     seeds = np.array([points[0] for points in found], np.int64)
@@ -75,7 +133,8 @@ def aggregate(xyz, labels, radius, class_sizes, class_radii, scenes=None):
     primaries = np.flatnonzero(is_primary)
     reach = np.fmax((0.01 * np.sqrt(sizes)).astype(np.float32), class_radii[labels[seeds]])
     grown = {primary: list(found[primary]) for primary in primaries}
-    for fragment in np.flatnonzero(~is_primary):
+    is_listed = ~is_primary & reaches(0.05)
+    for fragment in np.flatnonzero(~is_primary & (joining != NO_JOINING)):
         candidates = primaries[keys[seeds[primaries]] == keys[seeds[fragment]]]
         distances = squared_distances(centres[candidates], centres[fragment])
         candidates, distances = candidates[distances < 10000], distances[distances < 10000]
@@ -83,5 +142,6 @@ def aggregate(xyz, labels, radius, class_sizes, class_radii, scenes=None):
             nearest = candidates[distances.argmin()]
             if distances.min() < reach[nearest] * reach[nearest]:
                 grown[nearest] += found[fragment]
-    kept = [found[fragment] for fragment in np.flatnonzero(~is_primary & reaches(0.05))]
+                is_listed[fragment] &= joining != JOIN_ONLY
+    kept = [found[fragment] for fragment in np.flatnonzero(is_listed)]
     return flatten(kept + [sorted(points) for points in grown.values()])

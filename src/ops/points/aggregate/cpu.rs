@@ -1,13 +1,15 @@
 //! Aggregation on the CPU.
 
-use super::Aggregate;
+use super::{Aggregate, Joining};
 use crate::error::Result;
 use crate::ops::hash::{Chains, hash};
 use crate::ops::heap::{collected, filled};
-use crate::ops::points::cluster::cpu::{Lists, components};
-use crate::ops::points::cluster::{CloudView, Clusters, Point, is_finite, squared_distance};
+use crate::ops::points::cloud::{CloudView, Point, is_finite, squared_distance};
+use crate::ops::points::cluster::Clusters;
+use crate::ops::points::cluster::cpu::components;
+use crate::ops::points::groups::Groups;
 use crate::ops::points::segments::Reduce;
-use crate::ops::{Call, INB_WARN_NOT_FINITE, INB_WARN_OUT_OF_RANGE};
+use crate::ops::{Call, INB_WARN_OUT_OF_RANGE};
 
 const FURTHEST: f32 = 100.0;
 
@@ -93,14 +95,15 @@ impl<'a> Primaries<'a> {
 }
 
 pub fn run(aggregate: &Aggregate, out: &Clusters, call: &Call) -> Result<()> {
-    let cloud = aggregate.cloud.view();
-    let found = components(&cloud)?;
+    let cloud = aggregate.graph.view();
+    let found = components(&aggregate.graph, call)?;
     let clusters = collected(found.clusters.iter().map(|list| summarise(aggregate, &cloud, list)))?;
     let primaries = Primaries::new(&clusters, aggregate.classes)?;
 
     let mut numbers = 0..;
     let targets = collected(clusters.iter().map(|cluster| match cluster.role {
         Role::Primary => numbers.next(),
+        _ if aggregate.joining == Joining::NoJoining => None,
         Role::Fragment | Role::KeptFragment => primaries.target(cluster),
         Role::Ignored => None,
     }))?;
@@ -108,14 +111,17 @@ pub fn run(aggregate: &Aggregate, out: &Clusters, call: &Call) -> Result<()> {
     for cluster in &mut target_of {
         *cluster = targets[*cluster as usize].map_or(u32::MAX, |number| number as u32);
     }
-    let merged = Lists::group(&target_of, primaries.all.len())?;
+    let merged = Groups::new(&target_of, primaries.all.len())?;
 
-    call.warn_if(!found.all_finite, INB_WARN_NOT_FINITE);
     call.warn_if(
         clusters.iter().any(|cluster| cluster.role == Role::Ignored),
         INB_WARN_OUT_OF_RANGE,
     );
-    let kept = found.clusters.iter().zip(&clusters).filter(|(_, c)| c.role == Role::KeptFragment);
-    out.write(kept.map(|(list, _)| list).chain(merged.iter()));
+    let is_listed = |cluster: usize| {
+        let has_left = aggregate.joining == Joining::JoinOnly && targets[cluster].is_some();
+        clusters[cluster].role == Role::KeptFragment && !has_left
+    };
+    let kept = found.clusters.iter().enumerate().filter(|&(cluster, _)| is_listed(cluster));
+    out.write(kept.map(|(_, list)| list).chain(merged.iter()));
     Ok(())
 }

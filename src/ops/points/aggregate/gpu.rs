@@ -1,11 +1,12 @@
 //! Launches both kernels of `kernels/points/cluster.cu`. The structs are as in `aggregate.cuh`.
 
-use super::Aggregate;
+use super::{Aggregate, Joining};
 use crate::cuda::{Arena, Array, Gpu, kernels};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::grid::{Buckets, GridSpace, SortSpace, blocks_for};
-use crate::ops::points::cluster::{CloudView, Clusters, gpu as cluster};
+use crate::ops::points::cloud::CloudView;
+use crate::ops::points::cluster::{Clusters, gpu as cluster};
 use crate::ops::points::segments::Segments;
 use crate::tensor::View;
 
@@ -19,7 +20,7 @@ pub struct Scratch {
     cluster_of: Array<u32>,
     centres: Array<[f32; 4]>,
     roles: Array<u32>,
-    numbers: Array<[u32; 2]>,
+    numbers: Array<u32>,
     targets: Array<u32>,
     sizes: Array<u32>,
     longest_reaches: Array<f32>,
@@ -29,11 +30,12 @@ pub struct Scratch {
 
 /// Every point may be a cluster, and a primary.
 pub fn carve(arena: &mut Arena, aggregate: &Aggregate) -> (cluster::Scratch, Scratch) {
-    let points = aggregate.cloud.size;
-    let first = cluster::Scratch::carve(arena, points);
+    let points = aggregate.graph.cloud.size;
+    let first = cluster::Scratch::carve(arena, &aggregate.graph);
+    let (grid, sort) = first.spare();
     let second = Scratch {
-        grid: first.grid,
-        sort: first.sort,
+        grid,
+        sort,
         clusters: Segments::carve(arena, points, 3),
         counts: arena.take(2),
         cluster_of: arena.take(points),
@@ -60,22 +62,20 @@ struct Params {
     count: View<1>,
     warnings: View<1>,
     scratch: Scratch,
+    joining: Joining,
 }
 
 pub fn run(mut gpu: Gpu, aggregate: &Aggregate, out: &Clusters, call: &Call) -> Result<()> {
-    let (cloud, points) = (aggregate.cloud.view(), aggregate.cloud.size);
+    let (cloud, points) = (aggregate.graph.view(), aggregate.graph.cloud.size);
     let (count, warnings) = (gpu.count(&out.count)?, call.warnings_view());
     let (first, scratch) = gpu.scratch(|arena| carve(arena, aggregate))?;
-    let clustering = cluster::Params {
-        cloud,
+    let clustering = cluster::Outputs {
         members: scratch.clusters.rows.view(),
         offsets: scratch.clusters.starts.view(),
         count: scratch.counts.view(),
         warnings,
         cluster_at: scratch.clusters.segment_at.view(),
         cluster_of: scratch.cluster_of.view(),
-        scratch: first,
-        min_size: 1,
     };
     let params = Params {
         cloud,
@@ -86,8 +86,9 @@ pub fn run(mut gpu: Gpu, aggregate: &Aggregate, out: &Clusters, call: &Call) -> 
         count,
         warnings,
         scratch,
+        joining: aggregate.joining,
     };
-    clustering.launch(&gpu)?;
+    first.launch(&gpu, &aggregate.graph, 1, clustering, call)?;
     gpu.launch_together(kernels::AGGREGATE, blocks_for(points), &params)?;
     gpu.finish()
 }

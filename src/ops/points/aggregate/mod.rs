@@ -3,39 +3,61 @@
 mod cpu;
 mod gpu;
 
-use super::cluster::{Capacity, Cloud, Clusters};
+use super::cluster::graph::Graph;
+use super::cluster::{Capacity, Clusters};
 use crate::error::Result;
 use crate::ops::{Call, Path, workspace_bytes};
 use crate::tensor::{Axis, FLOAT32, Tensor};
 
+/// What becomes of a fragment that is within reach of a primary.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u32)]
+pub enum Joining {
+    JoinAndList,
+    JoinOnly,
+    NoJoining,
+}
+
 pub struct Aggregate {
-    cloud: Cloud,
+    joining: Joining,
+    graph: Graph,
     class_sizes: Tensor,
     class_radii: Tensor,
     classes: usize,
 }
 
 impl Aggregate {
-    pub fn new(cloud: Cloud, class_sizes: Tensor, class_radii: Tensor) -> Result<Self> {
-        ensure!(cloud.labels.is_some(), INB_ERROR_NULL_POINTER, "labels is null; it is required");
+    pub fn new(
+        graph: Graph,
+        class_sizes: Tensor,
+        class_radii: Tensor,
+        joining: Joining,
+    ) -> Result<Self> {
+        ensure!(
+            graph.cloud.labels.is_some(),
+            INB_ERROR_NULL_POINTER,
+            "labels is null; it is required"
+        );
         let [classes] = class_sizes.check(FLOAT32, [Axis::Any("K")])?;
         class_radii.check(FLOAT32, [Axis::Is(classes)])?;
-        Ok(Self { cloud, class_sizes, class_radii, classes: classes as usize })
+        Ok(Self { joining, graph, class_sizes, class_radii, classes: classes as usize })
     }
 
     /// A kept fragment that also joins a primary is listed twice.
     pub fn capacity(&self) -> Capacity {
-        Capacity { members: 2 * self.cloud.size as i64, offsets: self.cloud.size as i64 + 1 }
+        Capacity {
+            members: 2 * self.graph.cloud.size as i64,
+            offsets: self.graph.cloud.size as i64 + 1,
+        }
     }
 
     pub fn workspace_bytes(&self) -> usize {
-        workspace_bytes(&self.cloud.xyz, |arena| gpu::carve(arena, self))
+        workspace_bytes(self.graph.first_tensor(), |arena| gpu::carve(arena, self))
     }
 
     pub fn run(&self, out: &Clusters, call: &Call) -> Result<()> {
-        let Self { cloud: Cloud { xyz, labels, scenes, .. }, class_sizes, class_radii, .. } = self;
-        let inputs =
-            &[Some(xyz), labels.as_ref(), scenes.as_ref(), Some(class_sizes), Some(class_radii)];
+        let [a, b, c, d, e] = self.graph.tensors();
+        let inputs = &[a, b, c, d, e, Some(&self.class_sizes), Some(&self.class_radii)];
         match out.path(self.capacity(), inputs, call)? {
             Path::Cpu => cpu::run(self, out, call),
             Path::Gpu(gpu) => gpu::run(gpu, self, out, call),

@@ -1,6 +1,6 @@
 //! Whether two sets of points hold a pair of neighbours, on the CPU, without trying every pair.
 
-use super::{Point, squared_distance, squared_length};
+use crate::ops::points::cloud::{Point, squared_distance, squared_length};
 
 /// Up to this many pairs are simply tried.
 const FEW_PAIRS: usize = 256;

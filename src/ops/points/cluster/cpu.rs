@@ -1,150 +1,33 @@
-//! Connected components on the CPU, by the kernel's method: cells whose points are all neighbours,
-//! joined by union-find.
+//! Clustering on the CPU.
 
-use super::bounds::any_near;
-use super::{CloudView, Cluster, Clusters, Point, is_finite};
+use super::graph::{Edges, Graph};
+use super::{Cluster, Clusters, cells, search};
 use crate::error::Result;
-use crate::ops::hash::{Chains, hash};
-use crate::ops::heap::{collected, filled, reserved};
-use crate::ops::{Call, INB_WARN_NOT_FINITE};
+use crate::ops::Call;
+use crate::ops::points::groups::Groups;
+use crate::ops::points::neighbors::cpu::Candidates;
 
 pub fn run(cluster: &Cluster, out: &Clusters, call: &Call) -> Result<()> {
-    let found = components(&cluster.cloud.view())?;
-    call.warn_if(!found.all_finite, INB_WARN_NOT_FINITE);
+    let found = components(&cluster.graph, call)?;
     out.write(found.clusters.iter().filter(|list| list.len() >= cluster.min_size as usize));
     Ok(())
 }
 
-/// Items grouped by key, ascending within each list.
-pub struct Lists {
-    items: Vec<u32>,
-    starts: Vec<u32>,
-}
-
-impl Lists {
-    /// An item whose key is not below `lists` is left out.
-    pub fn group(keys: &[u32], lists: usize) -> Result<Self> {
-        let listed = || keys.iter().enumerate().filter(|&(_, &key)| (key as usize) < lists);
-        let mut starts = filled(lists + 1, 0u32)?;
-        listed().for_each(|(_, &key)| starts[key as usize] += 1);
-        (0..lists).for_each(|list| starts[list + 1] += starts[list]);
-        let mut items = filled(starts[lists] as usize, 0)?;
-        for (item, &key) in listed().rev() {
-            starts[key as usize] -= 1;
-            items[starts[key as usize] as usize] = item as u32;
-        }
-        Ok(Self { items, starts })
-    }
-
-    fn span(&self, list: usize) -> std::ops::Range<usize> {
-        self.starts[list] as usize..self.starts[list + 1] as usize
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &[u32]> {
-        (0..self.starts.len() - 1).map(|list| &self.items[self.span(list)])
-    }
-}
-
 pub struct Components {
     /// By their lowest point.
-    pub clusters: Lists,
+    pub clusters: Groups,
     pub cluster_of: Vec<u32>,
-    pub all_finite: bool,
 }
 
-/// x, y, z, label and scene.
-type CellKey = [i64; 5];
-
-impl CloudView {
-    fn point(&self, i: usize) -> Point {
-        [0, 1, 2].map(|axis| self.xyz.get([i, axis]))
-    }
-
-    /// Past 2^26 cells, consecutive floats are out of each other's reach, so each is a cell of its own.
-    fn cell(&self, position: f32) -> i64 {
-        let scaled = (f64::from(position) * self.cells_per_unit).floor();
-        if scaled.abs() < f64::from(1 << 26) { scaled as i64 } else { position.to_bits().into() }
-    }
-}
-
-/// Numbered by their lowest point. A non-finite point has a cell of its own, without a key.
-struct Cells {
-    keys: Vec<Option<CellKey>>,
-    chains: Chains,
-}
-
-impl Cells {
-    fn find(&self, key: CellKey) -> Option<usize> {
-        self.chains.items(hash(key)).find(|&cell| self.keys[cell] == Some(key))
-    }
-
-    fn find_or_add(&mut self, key: Option<CellKey>) -> usize {
-        key.and_then(|key| self.find(key)).unwrap_or_else(|| {
-            if let Some(key) = key {
-                self.chains.insert(hash(key), self.keys.len());
-            }
-            self.keys.push(key);
-            self.keys.len() - 1
-        })
-    }
-}
-
-/// A set's root is its lowest member.
-fn root(parents: &mut [u32], mut node: usize) -> usize {
-    while parents[node] as usize != node {
-        parents[node] = parents[parents[node] as usize];
-        node = parents[node] as usize;
-    }
-    node
-}
-
-/// Half of the cells within two steps, the other half being mirrored; nearest first, since those
-/// join most of a blob and spare the others their tests.
-fn offsets() -> [[i64; 3]; 62] {
-    let mut offsets =
-        std::array::from_fn(|k| [1, 5, 25].map(|unit| (k as i64 + 63) / unit % 5 - 2));
-    offsets.sort_unstable_by_key(|offset| offset.iter().map(|step| step * step).sum::<i64>());
-    offsets
-}
-
-pub fn components(cloud: &CloudView) -> Result<Components> {
-    let size = cloud.xyz.shape()[0];
-    let mut cells = Cells { keys: reserved(size)?, chains: Chains::new(size)? };
-    let mut cell_of = collected((0..size).map(|i| {
-        let point = cloud.point(i);
-        let [x, y, z] = point.map(|position| cloud.cell(position));
-        let key = is_finite(point).then(|| [x, y, z, cloud.labels.key(i), cloud.scenes.key(i)]);
-        cells.find_or_add(key) as u32
-    }))?;
-    let by_cell = Lists::group(&cell_of, cells.keys.len())?;
-    let mut points = collected(by_cell.items.iter().map(|&i| cloud.point(i as usize)))?;
-
-    let mut parents = collected(0..cells.keys.len() as u32)?;
-    for [dx, dy, dz] in offsets() {
-        for (a, key) in cells.keys.iter().enumerate() {
-            let shifted = key.map(|[x, y, z, label, scene]| [x + dx, y + dy, z + dz, label, scene]);
-            let Some(b) = shifted.and_then(|key| cells.find(key)) else { continue };
-            let roots = [root(&mut parents, a), root(&mut parents, b)];
-            let [left, right] = points
-                .get_disjoint_mut([by_cell.span(a), by_cell.span(b)])
-                .expect("cells do not share points");
-            if roots[0] != roots[1] && any_near(left, right, cloud.squared_radius) {
-                parents[roots[0].max(roots[1])] = roots[0].min(roots[1]) as u32;
-            }
+pub fn components(graph: &Graph, call: &Call) -> Result<Components> {
+    let cloud = graph.view();
+    let (cluster_of, clusters) = match &graph.edges {
+        Edges::Within(_) => cells::number_clusters(&cloud, call)?,
+        Edges::Cut(cut) => {
+            let candidates = Candidates::new(&cloud, *cut, call)?;
+            search::number_clusters(&cloud, |i| candidates.neighbors(i))?
         }
-    }
-
-    // A parent comes before its child, so one pass turns parents into cluster numbers.
-    let mut clusters = 0;
-    for cell in 0..parents.len() {
-        let parent = parents[cell] as usize;
-        parents[cell] = if parent == cell { clusters } else { parents[parent] };
-        clusters += u32::from(parent == cell);
-    }
-    cell_of.iter_mut().for_each(|cell| *cell = parents[*cell as usize]);
-    Ok(Components {
-        clusters: Lists::group(&cell_of, clusters as usize)?,
-        cluster_of: cell_of,
-        all_finite: cells.keys.iter().all(Option::is_some),
-    })
+        Edges::Given(lists) => search::number_given(&cloud, lists, call)?,
+    };
+    Ok(Components { clusters: Groups::new(&cluster_of, clusters)?, cluster_of })
 }

@@ -1,10 +1,12 @@
 //! Launches the first kernel of `kernels/points/cluster.cu`.
 
-use super::{CloudView, Cluster, Clusters};
+use super::graph::{Edges, Graph};
+use super::{Cluster, Clusters, reach};
 use crate::cuda::{Arena, Array, Gpu, kernels};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::grid::{Buckets, GridSpace, SortSpace, blocks_for};
+use crate::ops::points::cloud::CloudView;
 use crate::tensor::View;
 
 #[derive(Clone, Copy)]
@@ -30,9 +32,9 @@ struct Crowded {
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Scratch {
-    pub grid: GridSpace,
-    pub sort: SortSpace,
+struct KernelScratch {
+    grid: GridSpace,
+    sort: SortSpace,
     cells: Cells,
     parents: Array<u32>,
     crowded: Crowded,
@@ -40,65 +42,93 @@ pub struct Scratch {
     sizes: Array<u32>,
 }
 
-impl Scratch {
-    pub fn carve(arena: &mut Arena, points: usize) -> Self {
-        Self {
-            grid: GridSpace::carve(arena),
-            sort: SortSpace::carve(arena, points),
-            cells: Cells {
-                keys: arena.take(points),
-                table: arena.take((2 * points).next_power_of_two()),
-                leader_of: arena.take(points),
-                buckets: Buckets::carve(arena, points, points),
-                points: arena.take(points),
-                leaders: arena.take(points),
-            },
-            parents: arena.take(points),
-            crowded: Crowded {
-                pairs: arena.take(points / 2),
-                first_jobs: arena.take(points / 2),
-                count: arena.take(1),
-                tiles: arena.take(points.div_ceil(32)),
-                sheets: arena.take(points.div_ceil(32 * 32)),
-            },
-            root_of: arena.take(points),
-            sizes: arena.take(points),
-        }
-    }
+#[derive(Clone, Copy)]
+pub struct Scratch {
+    own: KernelScratch,
+    reach: reach::Scratch,
 }
 
+/// Where the clusters go. The last two are for aggregation, and otherwise absent.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Params {
-    pub cloud: CloudView,
+pub struct Outputs {
     pub members: View<1>,
     pub offsets: View<1>,
     pub count: View<1>,
     pub warnings: View<1>,
     pub cluster_at: View<1>,
     pub cluster_of: View<1>,
-    pub scratch: Scratch,
-    pub min_size: u32,
 }
 
-impl Params {
-    pub fn launch(&self, gpu: &Gpu) -> Result<()> {
-        gpu.launch_together(kernels::CLUSTER, blocks_for(self.cloud.xyz.shape()[0]), self)
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Params {
+    cloud: CloudView,
+    outputs: Outputs,
+    scratch: KernelScratch,
+    min_size: u32,
+    has_roots: u32,
+}
+
+impl Scratch {
+    pub fn carve(arena: &mut Arena, graph: &Graph) -> Self {
+        let points = graph.cloud.size;
+        let in_cells = if matches!(graph.edges, Edges::Within(_)) { points } else { 0 };
+        let own = KernelScratch {
+            grid: GridSpace::carve(arena),
+            sort: SortSpace::carve(arena, points),
+            cells: Cells {
+                keys: arena.take(in_cells),
+                table: arena.take((2 * in_cells).next_power_of_two()),
+                leader_of: arena.take(in_cells),
+                buckets: Buckets::carve(arena, in_cells, in_cells),
+                points: arena.take(in_cells),
+                leaders: arena.take(in_cells),
+            },
+            parents: arena.take(in_cells),
+            crowded: Crowded {
+                pairs: arena.take(in_cells / 2),
+                first_jobs: arena.take(in_cells / 2),
+                count: arena.take(1),
+                tiles: arena.take(in_cells.div_ceil(32)),
+                sheets: arena.take(in_cells.div_ceil(32 * 32)),
+            },
+            root_of: arena.take(points),
+            sizes: arena.take(points),
+        };
+        Self { own, reach: reach::Scratch::carve(arena, graph, own.root_of, own.sizes) }
+    }
+
+    /// What a later kernel can use again.
+    pub fn spare(&self) -> (GridSpace, SortSpace) {
+        (self.own.grid, self.own.sort)
+    }
+
+    pub fn launch(
+        self,
+        gpu: &Gpu,
+        graph: &Graph,
+        min_size: u32,
+        outputs: Outputs,
+        call: &Call,
+    ) -> Result<()> {
+        let has_roots = self.reach.launch(gpu, graph, self.own.grid, call)?.into();
+        let params =
+            Params { cloud: graph.view(), outputs, scratch: self.own, min_size, has_roots };
+        gpu.launch_together(kernels::CLUSTER, blocks_for(graph.cloud.size), &params)
     }
 }
 
 pub fn run(mut gpu: Gpu, cluster: &Cluster, out: &Clusters, call: &Call) -> Result<()> {
-    let params = Params {
-        cloud: cluster.cloud.view(),
+    let outputs = Outputs {
         members: out.members.view(),
         offsets: out.offsets.view(),
         count: gpu.count(&out.count)?,
         warnings: call.warnings_view(),
         cluster_at: View::absent(),
         cluster_of: View::absent(),
-        scratch: gpu.scratch(|arena| Scratch::carve(arena, cluster.cloud.size))?,
-        min_size: cluster.min_size,
     };
-    params.launch(&gpu)?;
+    let scratch = gpu.scratch(|arena| Scratch::carve(arena, &cluster.graph))?;
+    scratch.launch(&gpu, &cluster.graph, cluster.min_size, outputs, call)?;
     gpu.finish()
 }

@@ -13,6 +13,7 @@ OPERATORS = tuple(
 )
 BY_NAME = {operator.name: operator for operator in OPERATORS}
 COUNTING_OPERATORS = tuple(operator for operator in OPERATORS if operator.counts)
+BOUNDED_OPERATORS = tuple(operator for operator in OPERATORS if operator.capacities)
 QUERIED_OPERATORS = tuple(operator for operator in OPERATORS if operator.has_query)
 
 

@@ -5,11 +5,12 @@ import workloads
 
 from references import clusters
 
-from ..description import GRID_EDGES, LARGE, Operator, Output, of_capacity
+from ..description import GRID_EDGES, LARGE, Operator, Output, first_count, of_capacity
 from ..library import lib
 from ..values import (
     indices,
     perhaps,
+    plant,
     plant_floats,
     plant_integers,
     warning_unless_finite,
@@ -42,9 +43,15 @@ def _blobs(size, rng):
     }
 
 
+def _any_cut(size, rng):
+    """The reference for a cut tests every pair."""
+    return int(rng.choice([0, 0, 1, 2, 5, 20])) * (size < 3000)
+
+
 def cluster_arguments(size, rng):
     cloud = _blobs(size, rng)
-    return cloud | {"labels": perhaps(cloud["labels"], rng), "min_size": int(rng.integers(4))}
+    options = {"min_size": int(rng.integers(4)), "max_neighbors": _any_cut(size, rng)}
+    return cloud | {"labels": perhaps(cloud["labels"], rng)} | options
 
 
 def spoil_cluster(arguments, rng):
@@ -59,7 +66,9 @@ def cluster_result(arguments):
 
 def aggregate_arguments(size, rng):
     sizes, radii = rng.uniform(1, 60, 3), rng.uniform(0, 0.7, 3)
-    return _blobs(size, rng) | {"class_sizes": np.float32(sizes), "class_radii": np.float32(radii)}
+    tables = {"class_sizes": np.float32(sizes), "class_radii": np.float32(radii)}
+    options = {"max_neighbors": _any_cut(size, rng), "joining": int(rng.integers(3))}
+    return _blobs(size, rng) | tables | options
 
 
 def spoil_aggregate(arguments, rng):
@@ -73,6 +82,73 @@ def aggregate_result(arguments):
     if ((labels < 0) | (labels >= len(arguments["class_sizes"]))).any():
         warnings |= lib.INB_WARN_OUT_OF_RANGE
     return clusters.aggregate(**arguments) | {"warnings": warnings}
+
+
+def _neighbors_arguments(size, rng):
+    cloud = _blobs(size, rng)
+    del cloud["labels"]
+    return cloud | {"max_neighbors": _any_cut(size, rng), "room": int(size * rng.uniform(0, 80))}
+
+
+def _spoil_neighbors(arguments, rng):
+    plant_floats(arguments["xyz"], rng)
+    plant_integers(arguments["scenes"], rng)
+
+
+def neighbors_result(arguments):
+    search = {name: value for name, value in arguments.items() if name != "room"}
+    result = clusters.packed_lists(clusters.neighbor_lists(**search))
+    result["neighbors"] = result["neighbors"][: arguments["room"]]
+    return result | {"warnings": warning_unless_finite(arguments["xyz"])}
+
+
+def _with_lists(arguments, *left_out, most=7):
+    """Replaces the radius by the lists that follow from it."""
+    most = arguments.get("max_neighbors", most)
+    lists = clusters.neighbor_lists(arguments["xyz"], RADIUS, arguments["scenes"], most)
+    left_out = ("radius", "max_neighbors", *left_out)
+    others = {name: value for name, value in arguments.items() if name not in left_out}
+    return others | clusters.packed_lists(lists)
+
+
+def _any_lists(make_arguments, *left_out):
+    def generate(size, rng):
+        arguments = _with_lists(make_arguments(size, rng), *left_out)
+        return arguments | {name: indices(arguments[name], rng) for name in ("spans", "neighbors")}
+
+    return generate
+
+
+def _spoil_lists(arguments, rng):
+    for name in ("spans", "neighbors"):
+        plant_integers(arguments[name], rng)
+        plant(arguments[name], range(len(arguments["spans"]) + 1), rng)
+    plant_integers(arguments["labels"], rng)
+    plant_floats(arguments.get("xyz"), rng)
+
+
+def _list_warnings(arguments):
+    is_wild = clusters.unpacked_lists(arguments["spans"], arguments["neighbors"])[1]
+    return lib.INB_WARN_OUT_OF_RANGE * is_wild
+
+
+def cluster_lists_result(arguments):
+    return clusters.cluster(**arguments) | {"warnings": _list_warnings(arguments)}
+
+
+def _aggregate_lists_result(arguments):
+    result = aggregate_result(arguments)
+    result["warnings"] = result["warnings"] & lib.INB_WARN_OUT_OF_RANGE | _list_warnings(arguments)
+    return result
+
+
+def one_way_path(size):
+    """Each point lists only the next of a random order."""
+    order = np.random.default_rng(0).permutation(size)
+    following = np.empty(size, np.int64)
+    following[order] = np.append(order[1:], order[-1])
+    spans = np.stack([np.arange(size), np.ones(size, np.int64)], axis=1)
+    return {"spans": spans, "neighbors": following, "labels": None}
 
 
 def _room():
@@ -103,7 +179,11 @@ CLUSTER = Operator(
     limited=(("xyz", 0),),
     optional=("labels", "scenes"),
     counts=2,
-    routes={"room": _room, "blobs": _unreachable_blobs},
+    routes={
+        "room": _room,
+        "blobs": _unreachable_blobs,
+        "cut": lambda: _room() | {"max_neighbors": 100},
+    },
 )
 AGGREGATE = Operator(
     "aggregate",
@@ -117,5 +197,62 @@ AGGREGATE = Operator(
     limited=(("xyz", 0), ("class_sizes", 0)),
     optional=("scenes",),
     counts=2,
-    routes={"room": _room},
+    routes={"room": _room, "cut": lambda: _room() | {"max_neighbors": 100, "joining": 1}},
+)
+
+# A batch of candidates, and a block of entries.
+_LIST_EDGES = (32, 128, 1024)
+
+NEIGHBORS = Operator(
+    "neighbors",
+    ("xyz", "scenes"),
+    (
+        Output("spans", lambda arguments, _: [len(arguments["xyz"]), 2]),
+        Output("neighbors", lambda arguments, _: [arguments["room"]], rows=first_count),
+    ),
+    lambda: {
+        "xyz": _cloud_example()["xyz"],
+        "scenes": np.arange(150) % 2,
+        "radius": RADIUS,
+        "room": 2000,
+        "max_neighbors": 30,
+    },
+    generate=_neighbors_arguments,
+    spoil=_spoil_neighbors,
+    reference=neighbors_result,
+    edges=_LIST_EDGES,
+    limited=(("xyz", 0),),
+    optional=("scenes",),
+    counts=1,
+    unbounded=True,
+    routes={"room": lambda: _room() | {"room": 100 * LARGE}},
+)
+CLUSTER_LISTS = Operator(
+    "cluster_lists",
+    ("spans", "neighbors", "labels"),
+    _CLUSTERS,
+    lambda: _with_lists(_cloud_example(), "xyz", "scenes"),
+    generate=_any_lists(cluster_arguments, "xyz", "scenes"),
+    spoil=_spoil_lists,
+    reference=cluster_lists_result,
+    edges=_LIST_EDGES,
+    limited=(("spans", 0),),
+    optional=("labels",),
+    counts=2,
+    options_of="cluster",
+    routes={"path": lambda: one_way_path(LARGE)},
+)
+AGGREGATE_LISTS = Operator(
+    "aggregate_lists",
+    ("xyz", "labels", "scenes", "spans", "neighbors", "class_sizes", "class_radii"),
+    _CLUSTERS,
+    lambda: _with_lists(_aggregate_example()),
+    generate=_any_lists(aggregate_arguments),
+    spoil=_spoil_lists,
+    reference=_aggregate_lists_result,
+    edges=_LIST_EDGES[:1],
+    limited=(("xyz", 0), ("class_sizes", 0)),
+    optional=("scenes",),
+    counts=2,
+    options_of="aggregate",
 )

@@ -1,0 +1,96 @@
+//! A caller's points, and the arithmetic that decides which are neighbours.
+
+use crate::error::Result;
+use crate::tensor::{Axis, FLOAT32, INTEGERS, Tensor, View};
+
+pub type Point = [f32; 3];
+
+/// Past this many cells, consecutive floats are out of each other's reach, so each is a cell of its
+/// own.
+/// cbindgen:ignore
+pub const FAR_CELLS: f64 = (1 << 26) as f64;
+
+/// Every distance that decides something is summed this way, here and in the kernels.
+pub fn squared_length([x, y, z]: Point) -> f32 {
+    (x * x + y * y) + z * z
+}
+
+pub fn squared_distance(a: Point, b: Point) -> f32 {
+    squared_length([0, 1, 2].map(|axis| a[axis] - b[axis]))
+}
+
+pub fn is_finite(point: Point) -> bool {
+    point.iter().all(|position| position.is_finite())
+}
+
+pub fn cell_at(position: f32, cells_per_unit: f64) -> i64 {
+    let scaled = f64::from(position) * cells_per_unit;
+    if scaled.abs() < FAR_CELLS { scaled.floor() as i64 } else { position.to_bits().into() }
+}
+
+pub fn check_radius(radius: f32) -> Result<f32> {
+    // Outside this range, squared distances lose their precision or overflow.
+    ensure!(
+        (1e-15..=1e15).contains(&radius),
+        INB_ERROR_INVALID_ARGUMENT,
+        "radius is {radius:?}; it must be from 1e-15 to 1e15"
+    );
+    Ok(radius)
+}
+
+pub struct Cloud {
+    /// May be absent where neighbours are given.
+    pub xyz: Option<Tensor>,
+    pub labels: Option<Tensor>,
+    pub scenes: Option<Tensor>,
+    pub size: usize,
+}
+
+/// Laid out as `Cloud` in `kernels/points/cloud.cuh`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct CloudView {
+    pub xyz: View<2>,
+    pub labels: View<1>,
+    pub scenes: View<1>,
+    /// For cells whose points are all neighbours.
+    pub cells_per_unit: f64,
+    pub squared_radius: f32,
+    pub size: u32,
+}
+
+impl Cloud {
+    pub fn new(xyz: Tensor, labels: Option<Tensor>, scenes: Option<Tensor>) -> Result<Self> {
+        let [size, _] = xyz.check(FLOAT32, [Axis::Any("N"), Axis::Is(3)])?;
+        Self { xyz: Some(xyz), labels, scenes, size: size as usize }.checked()
+    }
+
+    pub fn of_labels(size: usize, labels: Option<Tensor>) -> Result<Self> {
+        Self { xyz: None, labels, scenes: None, size }.checked()
+    }
+
+    fn checked(self) -> Result<Self> {
+        for keys in self.labels.iter().chain(&self.scenes) {
+            keys.check(INTEGERS, [Axis::Is(self.size as i64)])?;
+        }
+        Ok(self)
+    }
+
+    pub fn view(&self, radius: f32) -> CloudView {
+        CloudView {
+            xyz: View::optional(self.xyz.as_ref()),
+            labels: View::optional(self.labels.as_ref()),
+            scenes: View::optional(self.scenes.as_ref()),
+            // A cell's diagonal is under the radius by far more than rounding can add to it.
+            cells_per_unit: 3f64.sqrt() / (0.9999 * f64::from(radius)),
+            squared_radius: radius * radius,
+            size: self.size as u32,
+        }
+    }
+}
+
+impl CloudView {
+    pub fn point(&self, i: usize) -> Point {
+        [0, 1, 2].map(|axis| self.xyz.get([i, axis]))
+    }
+}

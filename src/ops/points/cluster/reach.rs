@@ -1,0 +1,101 @@
+//! Launches the kernels of `kernels/points/neighbors.cu` that find each point's seed.
+
+use super::graph::{Edges, Graph};
+use crate::cuda::{Arena, Array, Gpu, kernels};
+use crate::error::Result;
+use crate::ops::Call;
+use crate::ops::grid::{GridSpace, blocks_for};
+use crate::ops::points::cloud::CloudView;
+use crate::ops::points::neighbors::gpu::{Candidates, Filing};
+use crate::tensor::View;
+
+/// Laid out as `Reach` in `kernels/points/reach.cuh`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Reach {
+    parents: Array<u32>,
+    sets: Array<u32>,
+    lowest: Array<u32>,
+    carried: Array<u32>,
+    seeds: Array<u32>,
+    sizes: Array<u32>,
+}
+
+/// Empty where the graph does not need it.
+#[derive(Clone, Copy)]
+pub struct Scratch {
+    reach: Reach,
+    filing: Filing,
+    lasts: Array<u32>,
+    checked: Array<[u64; 2]>,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct CutLists {
+    cloud: CloudView,
+    table: Candidates,
+    lasts: Array<u32>,
+    most: u32,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct CutParams {
+    lists: CutLists,
+    grid: GridSpace,
+    reach: Reach,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct GivenParams {
+    cloud: CloudView,
+    spans: View<2>,
+    neighbors: View<1>,
+    warnings: View<1>,
+    checked: Array<[u64; 2]>,
+    grid: GridSpace,
+    reach: Reach,
+}
+
+impl Scratch {
+    /// The result will be in `seeds` and `sizes`.
+    pub fn carve(arena: &mut Arena, graph: &Graph, seeds: Array<u32>, sizes: Array<u32>) -> Self {
+        let (cut, given) = match graph.edges {
+            Edges::Within(_) => (0, 0),
+            Edges::Cut(_) => (graph.cloud.size, 0),
+            Edges::Given(_) => (0, graph.cloud.size),
+        };
+        let [parents, sets, lowest, carried] = [(); 4].map(|()| arena.take(cut + given));
+        Self {
+            reach: Reach { parents, sets, lowest, carried, seeds, sizes },
+            filing: Filing::carve(arena, cut),
+            lasts: arena.take(cut),
+            checked: arena.take(given),
+        }
+    }
+
+    /// Returns whether the graph is directed, and so its seeds were found here.
+    pub fn launch(self, gpu: &Gpu, graph: &Graph, grid: GridSpace, call: &Call) -> Result<bool> {
+        let Self { reach, filing, lasts, checked } = self;
+        let (cloud, blocks) = (graph.view(), blocks_for(graph.cloud.size));
+        match &graph.edges {
+            Edges::Within(_) => return Ok(false),
+            Edges::Cut(search) => {
+                let table = filing.launch(gpu, cloud, *search, call)?;
+                let lists = CutLists { cloud, table, lasts, most: search.most };
+                let params = CutParams { lists, grid, reach };
+                gpu.launch_together(kernels::REACH_IN_CUT_LISTS, blocks, &params)?;
+            }
+            Edges::Given(lists) => {
+                let (spans, neighbors) = (lists.spans.view(), lists.neighbors.view());
+                let warnings = call.warnings_view();
+                let params =
+                    GivenParams { cloud, spans, neighbors, warnings, checked, grid, reach };
+                gpu.launch_together(kernels::REACH_IN_GIVEN_LISTS, blocks, &params)?;
+            }
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,114 @@
+//! Launches the first two kernels of `kernels/points/neighbors.cu`.
+
+use super::{CORNERS, Lists, Neighbors, Search, buckets_for};
+use crate::cuda::{Arena, Array, Gpu, kernels};
+use crate::error::Result;
+use crate::ops::Call;
+use crate::ops::grid::{GridSpace, SortSpace, blocks_for};
+use crate::ops::points::cloud::CloudView;
+use crate::tensor::View;
+
+/// Laid out as `Candidates` in `kernels/points/candidates.cuh`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Candidates {
+    entries: Array<[u32; 4]>,
+    marks: Array<u32>,
+    spans: Array<[u32; 2]>,
+    queries: Array<u32>,
+    query_count: Array<u32>,
+    cells_per_unit: f64,
+}
+
+/// The scratch in which candidates are filed.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Filing {
+    grid: GridSpace,
+    sort: SortSpace,
+    table: Candidates,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct FilingParams {
+    cloud: CloudView,
+    warnings: View<1>,
+    filing: Filing,
+}
+
+impl Filing {
+    pub fn carve(arena: &mut Arena, points: usize) -> Self {
+        Self {
+            grid: GridSpace::carve(arena),
+            sort: SortSpace::carve(arena, CORNERS * points),
+            table: Candidates {
+                entries: arena.take(CORNERS * points),
+                marks: arena.take(CORNERS * points),
+                spans: arena.take(buckets_for(points)),
+                queries: arena.take(points),
+                query_count: arena.take(1),
+                cells_per_unit: 0.0,
+            },
+        }
+    }
+
+    pub fn launch(
+        mut self,
+        gpu: &Gpu,
+        cloud: CloudView,
+        search: Search,
+        call: &Call,
+    ) -> Result<Candidates> {
+        self.table.cells_per_unit = search.cells_per_unit();
+        let params = FilingParams { cloud, warnings: call.warnings_view(), filing: self };
+        gpu.launch_together(kernels::FILE_CANDIDATES, blocks_for(cloud.size as usize), &params)?;
+        Ok(self.table)
+    }
+}
+
+pub struct Scratch {
+    filing: Filing,
+    lengths: Array<u32>,
+    starts: Array<u64>,
+}
+
+impl Scratch {
+    pub fn carve(arena: &mut Arena, points: usize) -> Self {
+        let filing = Filing::carve(arena, points);
+        Self { filing, lengths: arena.take(points), starts: arena.take(points) }
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Params {
+    cloud: CloudView,
+    neighbors: View<1>,
+    count: View<1>,
+    spans: View<2>,
+    grid: GridSpace,
+    table: Candidates,
+    lengths: Array<u32>,
+    starts: Array<u64>,
+    most: u32,
+}
+
+pub fn run(mut gpu: Gpu, neighbors: &Neighbors, out: &Lists, call: &Call) -> Result<()> {
+    let (search, points) = (neighbors.search, neighbors.cloud.size);
+    let (cloud, count) = (neighbors.cloud.view(search.radius), gpu.count(&out.count)?);
+    let Scratch { filing, lengths, starts } = gpu.scratch(|arena| Scratch::carve(arena, points))?;
+    let params = Params {
+        cloud,
+        neighbors: out.neighbors.view(),
+        count,
+        spans: out.spans.view(),
+        grid: filing.grid,
+        table: filing.launch(&gpu, cloud, search, call)?,
+        lengths,
+        starts,
+        most: search.most,
+    };
+    gpu.launch_together(kernels::NEIGHBORS, blocks_for(points), &params)?;
+    gpu.finish()
+}
