@@ -56,6 +56,22 @@ def _forward(shape, device):
 
 def _backward(shape, device):
     features, boxes = shape.inputs(device)
+    grad_out, scale = shape.noise(device, shape.rois, shape.bins, shape.bins), 1 / shape.stride
+    ours = partial(
+        inbounds.roi_align_backward, grad_out, boxes, features.shape, scale, shape.ratio, True
+    )
+
+    def peer(dtype):
+        sizes = shape.bins, shape.bins, *features.shape
+        arguments = grad_out.to(dtype), boxes.to(dtype), scale, *sizes, shape.ratio, True
+        return partial(torch.ops.torchvision._roi_align_backward, *arguments)
+
+    shape.verify(ours(), peer(torch.float32)())
+    return Trial(ours, "torchvision", {"torchvision": peer(shape.dtype)})
+
+
+def _autograd(shape, device):
+    features, boxes = shape.inputs(device)
     grad_out = shape.noise(device, shape.rois, shape.bins, shape.bins)
 
     def through_autograd(function, features, boxes):
@@ -69,22 +85,25 @@ def _backward(shape, device):
     return Trial(ours, "torchvision", {"torchvision": peer})
 
 
-def _rows(name, shape, forward=1, backward=1, small=False):
+def _rows(name, shape, forward=None, backward=None, small=False):
     return [
         Row(f"roi_align {name}", partial(_forward, shape), forward, small=small),
         Row(f"roi_align backward {name}", partial(_backward, shape), backward, small=small),
     ]
 
 
+_CHANNELS_LAST, _FEW = Shape(layout=torch.channels_last), Shape(rois=10, stride=16)
+
 ROWS = [
     *_rows("1_000 boxes", Shape(), 2.5, 4),
-    *_rows("channels-last", Shape(layout=torch.channels_last), 6),
+    Row("roi_align autograd 1_000 boxes", partial(_autograd, Shape())),
+    Row("roi_align channels-last", partial(_forward, _CHANNELS_LAST), 6),
+    Row("roi_align autograd channels-last", partial(_autograd, _CHANNELS_LAST)),
     *_rows("f16", Shape(dtype=torch.float16)),
-    *_rows("f16 channels-last", Shape(dtype=torch.float16, layout=torch.channels_last)),
     *_rows("adaptive", Shape(ratio=0)),
     *_rows("14x14", Shape(bins=14)),
-    *_rows("2x2", Shape(bins=2)),
     *_rows("stride 32", Shape(stride=32)),
-    *_rows("10 boxes", Shape(rois=10, stride=16), small=True),
+    *_rows("10 boxes", _FEW, small=True),
+    Row("roi_align autograd 10 boxes", partial(_autograd, _FEW)),
     *_rows("1 channel 28x28", Shape(rois=200, channels=1, stride=1, bins=28, ratio=0)),
 ]

@@ -23,7 +23,7 @@ struct SortSpace {
 
 constexpr u32 kDigitBits = 8;
 constexpr u32 kDigits = 1 << kDigitBits;
-constexpr u32 kMostToRank = 28 * 1024;
+constexpr u32 kRankedInAPass = 7 * 1024;  // In the time of one radix pass.
 constexpr u32 kMostToRankInBlock = 512;
 
 union SortShared {
@@ -214,7 +214,8 @@ template <typename Key, typename Emit>
 DEVICE void sort(const Grid& grid, const SortSpace& space, SortShared& shared, u32 count, u32 bits,
                  Key key, Emit emit) {
   if (count == 0) return;
-  if (count <= min(kMostToRank, kMostToRankInBlock * grid.blocks()) && bits <= 32) {
+  const u32 passes = max(ceil_div(bits, kDigitBits), 1u);
+  if (count <= min(kRankedInAPass * passes, kMostToRankInBlock * grid.blocks()) && bits <= 32) {
     sorting::by_ranking(grid, shared, count, key, emit);
   } else {
     sorting::by_radix(grid, space, shared, count, bits, key, emit);
