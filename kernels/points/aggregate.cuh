@@ -7,7 +7,7 @@
 
 enum Role : u32 { kIgnored, kFragment, kKeptFragment, kPrimary };
 
-enum Joining : u32 { kJoinAndList, kJoinOnly, kNoJoining };
+enum Joining : u32 { kJoinAndList, kJoinOnly, kNever };
 
 // Laid out as `Scratch` in src/ops/points/aggregate/gpu.rs. Arrays are by cluster unless noted.
 struct AggregateScratch {
@@ -49,7 +49,7 @@ class Aggregator {
     SegmentReducer<1, kAnyAlignment>(s_.clusters, p_.cloud.xyz, centres, kMean)
         .run(grid, clusters_);
     assign_roles(grid);
-    if (p_.joining != kNoJoining) file_primaries(grid);
+    if (p_.joining != kNever) file_primaries(grid);
     grid.sync();
     grid.for_each_in_step(clusters_, [&](u32 cluster, bool valid) {
       const u32 target = valid ? find_target(cluster) : kNone;
@@ -133,7 +133,7 @@ class Aggregator {
     const u32 role = s_.roles[cluster];
     if (role == kPrimary) return s_.numbers[cluster];
     const float4 centre = s_.centres[cluster];
-    if (role == kIgnored || p_.joining == kNoJoining || !is_finite(centre)) return kNone;
+    if (role == kIgnored || p_.joining == kNever || !is_finite(centre)) return kNone;
 
     const i64 own_label = label(cluster), own_scene = scene(cluster);
     const u32 family = mix_wide(mix_wide(0, own_label), own_scene);

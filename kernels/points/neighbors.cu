@@ -76,6 +76,14 @@ struct CutLists {
   DEVICE u32 last(u32 i) const { return lasts[i]; }
   DEVICE bool lists_back(u32 i, u32 j) const { return i <= lasts[j]; }
 
+  template <typename Each>
+  DEVICE void for_each_edge(u32 i, Each each) const {
+    const float4 point = cloud.point(i);
+    if (!is_finite(point)) return;
+    const Query query = {{point.x, point.y, point.z, i}, table.spans[table.bucket(cloud, i, 0)]};
+    for_each_neighbor(table, cloud, query, lasts[i], each);
+  }
+
   template <typename Wanted, typename Visit>
   DEVICE void for_each_point(const Grid& grid, Wanted wanted, Visit visit) const {
     for_each_query(

@@ -3,10 +3,13 @@
 //
 // Points that list each other are joined by union-find. The few edges that go one way only then
 // carry minima between those sets, until none changes. Timing affects the rounds, not the result.
+// A long path against the order of the points would take a round a step, so after many rounds one
+// warp does the search itself, in linear time.
 //
 // A graph has these members:
 //   for_each_point(grid, wanted, visit)  visit(i, edges) with a whole warp, for each wanted(i).
 //                                        edges(f) calls f(batch) until that returns true.
+//   for_each_edge(i, f)                  The same as edges(f), for any one point.
 //   last(i)                              No point above this is in i's list.
 //   lists_back(i, j)                     For a j in i's list: true only if i is in j's.
 #pragma once
@@ -46,11 +49,14 @@ class ReachSolver {
       grid.for_each(cloud_.size, [&](u32 i) { s_.sets[i] = s_.forest.root(i); });
       grid.sync();
     }
-    while (grid.reduce(carry_seeds(grid), Max{}) != 0) {
+    bool settled = false;
+    for (u32 round = 0; round < min(2048u, 64 + cloud_.size / 32) && !settled; ++round) {
+      settled = grid.reduce(carry_seeds(grid), Max{}) == 0;
     }
+    if (!settled) search(grid);
     grid.for_each_in_step(cloud_.size, [&](u32 i, bool valid) {
       u32 seed = kNone;
-      if (valid) seed = s_.seeds[i] = best_seed(s_.sets[i]);
+      if (valid) seed = settled ? s_.seeds[i] = best_seed(s_.sets[i]) : s_.seeds[i];
       warp_take_turns(s_.sizes, seed, 1);
     });
   }
@@ -132,7 +138,7 @@ class ReachSolver {
       return carried != 0 && best_seed(s_.sets[i]) < min(carried, graph_.last(i));
     };
     graph_.for_each_point(grid, has_news, [&](u32 i, auto edges) {
-      const u32 own_set = s_.sets[i], seed = from_lane(load_fresh(s_.lowest[own_set]), 0);
+      const u32 own_set = s_.sets[i], seed = from_lane(best_seed(own_set), 0);
       edges([&](const Batch& batch) {
         for_each_crossing(i, own_set, batch, [&](u32, u32 set) {
           if (seed < load_fresh(s_.lowest[set])) lowered |= seed < atomicMin(&s_.lowest[set], seed);
@@ -142,6 +148,42 @@ class ReachSolver {
       if (lane_id() == 0) s_.carried[i] = seed;
     });
     return lowered;
+  }
+
+  // Finds every seed anew. Ends with a barrier.
+  DEVICE void search(const Grid& grid) const {
+    grid.for_each(cloud_.size, [&](u32 i) { s_.seeds[i] = kNone; });
+    grid.sync();
+    for (u32 first = 0; grid.warp() == 0 && first < cloud_.size;) {
+      const u32 i = first + lane_id();
+      const u32 unreached = lanes_where(i < cloud_.size && load_fresh(s_.seeds[i]) == kNone);
+      if (unreached != 0) search_from(first + first_lane(unreached));
+      first += unreached != 0 ? first_lane(unreached) + 1 : kLanes;
+    }
+    grid.sync();
+  }
+
+  DEVICE void search_from(u32 seed) const {
+    const Array<u32>& waiting = s_.lowest;
+    const i64 label = cloud_.labels.get_integer(seed);
+    if (lane_id() == 0) s_.seeds[seed] = waiting[0] = seed;
+    __syncwarp();
+    for (u32 count = 1; count != 0;) {
+      const u32 i = from_lane(load_fresh(waiting[--count]), 0);
+      graph_.for_each_edge(i, [&](const Batch& batch) {
+#pragma unroll
+        for (const u32 j : batch.points) {
+          const bool is_new = j != kNone && load_fresh(s_.seeds[j]) == kNone &&
+                              cloud_.labels.get_integer(j) == label &&
+                              atomicCAS(&s_.seeds[j], kNone, seed) == kNone;
+          const u32 votes = lanes_where(is_new);
+          if (is_new) waiting[count + __popc(votes & lanes_below())] = j;
+          count += __popc(votes);
+        }
+        return false;
+      });
+      __syncwarp();
+    }
   }
 
   const Reach& s_;

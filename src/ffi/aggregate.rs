@@ -47,7 +47,7 @@ unsafe fn read_aggregate(
         let joining = match options.joining {
             INB_JOIN_AND_LIST => Joining::JoinAndList,
             INB_JOIN_ONLY => Joining::JoinOnly,
-            INB_NO_JOINING => Joining::NoJoining,
+            INB_NO_JOINING => Joining::Never,
             other => Err(error!(
                 INB_ERROR_INVALID_ARGUMENT,
                 "options.joining is {other}; it must be an inb_joining, from 0 to 2"

@@ -119,6 +119,17 @@ def test_a_long_one_way_path(run, n):
     assert_same(run(CLUSTER_LISTS, one_way_path(n)), cluster_lists_result(one_way_path(n)))
 
 
+def test_a_one_way_path_against_the_order_of_the_points(run):
+    """It runs 0, 599, 598 and so on, as far as a point of another label."""
+    xyz, labels = along_x([600, *range(1, 600), np.nan]), np.int32(np.arange(601) == 50)
+    arguments = {"xyz": xyz, "labels": labels, "radius": 1.5, "max_neighbors": 2}
+    expected = cluster_result(arguments)
+    assert expected["offsets"][1] == 550
+    assert_same(run(CLUSTER, arguments), expected)
+    lists = run(NEIGHBORS, arguments | {"room": 1200}) | {"labels": labels}
+    assert_same(run(CLUSTER_LISTS, lists), expected | {"warnings": 0})
+
+
 @pytest.mark.parametrize("degree", [1, 2, 4])
 def test_random_lists_in_any_order_and_place(run, degree):
     rng = np.random.default_rng(degree)

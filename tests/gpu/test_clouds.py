@@ -1,4 +1,6 @@
-"""Clouds of ten million points, whose clusters are known from their construction."""
+"""Large clouds, whose clusters are known from their construction."""
+
+import time
 
 import pytest
 import torch
@@ -34,3 +36,12 @@ def test_the_lists_of_ten_million_points(rods):
     spans, neighbors = inbounds.neighbors(rods, 0.03)
     assert len(neighbors) == 3 * POINTS - 2 * RODS
     assert_rods(*inbounds.cluster_lists(spans, neighbors))
+
+
+def test_a_path_against_the_order_of_the_points_takes_linear_time():
+    xyz = torch.zeros(300_000, 3, device="cuda")
+    xyz[:, 0] = torch.arange(len(xyz))
+    xyz[0, 0] = len(xyz)
+    start = time.perf_counter()
+    assert inbounds.cluster(xyz, 1.5, max_neighbors=2)[1].tolist() == [0, len(xyz)]
+    assert time.perf_counter() - start < 20

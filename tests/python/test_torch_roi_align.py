@@ -104,3 +104,14 @@ def test_boxes_changed_before_the_backward_pass_are_noticed():
     boxes += 1
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         out.sum().backward()
+
+
+def test_a_tangent_is_refused_instead_of_dropped():
+    features, boxes = torch.ones(1, 1, 4, 4), torch.tensor([[0.0, 0, 0, 3, 3]])
+    with torch.autograd.forward_ad.dual_level(), pytest.raises(inbounds.Error, match="dual"):
+        inbounds.roi_align(torch.autograd.forward_ad.make_dual(features, features), boxes, 2)
+
+
+def test_integer_boxes_are_refused_in_a_list_too():
+    with pytest.raises(inbounds.Error, match=r"boxes\[0\] has dtype"):
+        inbounds.roi_align(torch.ones(1, 1, 4, 4), [torch.tensor([[0, 0, 3, 3]])], 2)

@@ -29,6 +29,12 @@ def integer(name: str, value: Any, greatest: int) -> int:
     return number
 
 
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, int) and getattr(value, "shape", None) != ():
+        raise Error(f"{name} is {value!r}; it must be True or False")
+    return bool(value)
+
+
 def reals(name: str, values: Any, length: int) -> list[float]:
     try:
         if len(values) == length and not isinstance(values, bytes):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Callable
 
 from . import _native
-from ._arguments import choice, integer
+from ._arguments import choice, flag, integer
 from ._arrays import Array, adapter_for, matrix_shape
 from ._error import Error
 
@@ -48,15 +48,7 @@ def box_iou_rotated(
     Returns:
         As for `box_iou`. Values are from 0 to 1, and 0 for an empty or non-finite box.
     """
-    return _overlaps(
-        _native.box_iou_rotated, a, b, mode, aligned, not _flag("clockwise", clockwise)
-    )
-
-
-def _flag(name: str, value: object) -> bool:
-    if value is not True and value is not False:
-        raise Error(f"{name} is {value!r}; it must be True or False")
-    return value
+    return _overlaps(_native.box_iou_rotated, a, b, mode, aligned, not flag("clockwise", clockwise))
 
 
 def _overlaps(
@@ -72,7 +64,7 @@ def _overlaps(
         dtype = a.dtype
     else:
         dtype = b.dtype if described_b[1] == _native.F64 else arrays.float32
-    out = arrays.empty(a, (rows,) if _flag("aligned", aligned) else (rows, columns), dtype)
+    out = arrays.empty(a, (rows,) if flag("aligned", aligned) else (rows, columns), dtype)
     described_out = arrays.describe("out", out)
     operator(described_a, described_b, code, aligned, own_option, described_out, arrays.stream(a))
     return out

@@ -6,7 +6,7 @@ import sys
 from typing import Optional, Sequence, Tuple, Union
 
 from . import _native
-from ._arguments import integer, real
+from ._arguments import flag, integer, real
 from ._arrays import Adapter, Array, Descriptor, Shaped, adapter_for, matrix_shape
 from ._error import Error
 from ._native import MAX_LENGTH
@@ -231,6 +231,6 @@ def _neighbor_limit(max_neighbors: int | None) -> int:
 
 
 def _joining(set_aggregation: bool, disjoint: bool) -> int:
-    if not set_aggregation:
+    if not flag("set_aggregation", set_aggregation):
         return _native.NO_JOINING
-    return _native.JOIN_ONLY if disjoint else _native.JOIN_AND_LIST
+    return _native.JOIN_ONLY if flag("disjoint", disjoint) else _native.JOIN_AND_LIST

@@ -7,7 +7,7 @@ import sys
 from typing import Tuple
 
 from . import _native
-from ._arguments import choice, integer, real
+from ._arguments import choice, flag, integer, real
 from ._arrays import Array, adapter_for, matrix_shape
 from ._error import Error, Status
 from ._native import MAX_LENGTH, NMS_CORNERS, NMS_PIXELS
@@ -96,7 +96,7 @@ def nms_batch(
         counts: int64 [B].
     """
     box_format = _upright(offset)
-    if rotated:
+    if flag("rotated", rotated):
         if offset:
             raise Error(f"offset is {offset}; it must be 0 for rotated boxes")
         box_format = _rotated(clockwise)
@@ -130,7 +130,11 @@ def _upright(offset: int) -> int:
 
 
 def _rotated(clockwise: bool) -> int:
-    return _native.NMS_ROTATED if clockwise else _native.NMS_ROTATED_COUNTER_CLOCKWISE
+    return (
+        _native.NMS_ROTATED
+        if flag("clockwise", clockwise)
+        else _native.NMS_ROTATED_COUNTER_CLOCKWISE
+    )
 
 
 def _options(
@@ -140,6 +144,8 @@ def _options(
     limit: int | None,
     score_threshold: float | None,
 ) -> Options:
+    if score_threshold is not None:
+        score_threshold = real("score_threshold", score_threshold)
     if limit is not None:
         limit = min(integer("limit", limit, sys.maxsize), MAX_LENGTH)
     if limit == 0:
@@ -151,7 +157,7 @@ def _options(
         choice("order", order, _ORDERS),
         0 if limit is None else limit,
         score_threshold is not None,
-        0.0 if score_threshold is None else real("score_threshold", score_threshold),
+        0.0 if score_threshold is None else score_threshold,
     )
 
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 import operator
 from typing import Any, Sequence, Tuple
 
+import numpy as np
+
 from . import _native
-from ._arguments import integer, real
+from ._arguments import flag, integer, real
 from ._arrays import Adapter, Array, Descriptor, adapter_for, matrix_shape
 from ._error import Error, Status
 
@@ -89,7 +91,14 @@ def roi_align_backward(
     arrays = adapter_for("grad_out", grad_out)
     arrays.refuse_gradient("grad_out", grad_out)
     shape = _lengths("input_shape", input_shape, 4)
-    return _backward(arrays, grad_out, _rois(arrays, boxes), shape, sampling, channels_last)
+    return _backward(
+        arrays,
+        grad_out,
+        _rois(arrays, boxes),
+        shape,
+        sampling,
+        flag("channels_last", channels_last),
+    )
 
 
 def _backward(
@@ -113,7 +122,7 @@ def _backward(
 
 def _sampling(scale: Any, ratio: Any, aligned: Any, mmdet1: Any) -> _Sampling:
     if type(aligned) is not bool or type(mmdet1) is not bool:
-        aligned, mmdet1 = _flag("aligned", aligned), _flag("mmdet1", mmdet1)
+        aligned, mmdet1 = flag("aligned", aligned), flag("mmdet1", mmdet1)
     if aligned and mmdet1:
         raise Error("aligned and mmdet1 are both set; they are different conventions")
     try:
@@ -122,12 +131,6 @@ def _sampling(scale: Any, ratio: Any, aligned: Any, mmdet1: Any) -> _Sampling:
         raise Error(f"sampling_ratio is {ratio!r}; it must be an integer") from None
     unaligned = _native.ROI_MMDET1 if mmdet1 else _native.ROI_UNALIGNED
     return real("spatial_scale", scale), ratio, _native.ROI_ALIGNED if aligned else unaligned
-
-
-def _flag(name: str, value: Any) -> bool:
-    if not isinstance(value, int) and getattr(value, "shape", None) != ():
-        raise Error(f"{name} is {value!r}; it must be True or False")
-    return bool(value)
 
 
 def _four_axes(name: str, descriptor: Descriptor) -> tuple[int, ...]:
@@ -159,12 +162,16 @@ def _rois(arrays: Adapter, boxes: Any) -> Any:
     if not boxes:
         raise Error("boxes is an empty list; it needs one [L, 4] for each image", Status.SHAPE)
     for image, own in enumerate(boxes):
-        shape = arrays.describe(f"boxes[{image}]", own)[3]
+        _, dtype, _, shape, *_ = arrays.describe(f"boxes[{image}]", own)
+        if dtype not in (_native.F16, _native.BF16, _native.F32, _native.F64):
+            raise Error(f"boxes[{image}] has dtype {own.dtype}; it must be real", Status.DTYPE)
         if len(shape) != 2 or shape[1] != 4:
             raise Error(f"boxes[{image}] has shape {list(shape)}; it must be [L, 4]", Status.SHAPE)
     corners = arrays.concatenate(boxes)
     rois = arrays.empty(corners, (len(corners), 5), arrays.float32)
-    rois[:, 1:] = corners
+    # Coordinates beyond float32 become infinite, as they do in the library.
+    with np.errstate(over="ignore"):
+        rois[:, 1:] = corners
     start = 0
     for image, own in enumerate(boxes):
         rois[start : start + len(own), 0] = image

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 
 from . import _native
-from ._arguments import choice, integer, real
+from ._arguments import choice, flag, integer, real
 from ._arrays import Array, adapter_for, matrix_shape
 
 _METHODS = {
@@ -67,7 +67,7 @@ def soft_nms(
         real("sigma", sigma),
         real("min_score", min_score),
         integer("offset", offset, 1),
-        integer("strict", strict, 1),
+        flag("strict", strict),
         room,
         arrays.describe("keep", keep),
         arrays.describe("decayed", decayed),

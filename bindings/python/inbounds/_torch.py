@@ -6,6 +6,7 @@ import functools
 from typing import Any
 
 import torch
+from torch.autograd import forward_ad
 
 from . import _native
 from ._arrays import Descriptor
@@ -149,6 +150,11 @@ class _WithGradient(torch.autograd.Function):  # type: ignore[misc]
 
 
 def with_gradient(source: Any, forward: Any, backward: Any, *saved: Any) -> Any:
+    if (
+        getattr(forward_ad, "_current_level", 0) >= 0
+        and forward_ad.unpack_dual(source).tangent is not None
+    ):
+        raise Error("the input is a dual tensor, but forward-mode gradients are not supported")
     if source.requires_grad and torch.is_grad_enabled():
         return _WithGradient.apply(source, forward, backward, *saved)
     return forward()

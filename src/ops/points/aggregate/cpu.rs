@@ -103,7 +103,7 @@ pub fn run(aggregate: &Aggregate, out: &Clusters, call: &Call) -> Result<()> {
     let mut numbers = 0..;
     let targets = collected(clusters.iter().map(|cluster| match cluster.role {
         Role::Primary => numbers.next(),
-        _ if aggregate.joining == Joining::NoJoining => None,
+        _ if aggregate.joining == Joining::Never => None,
         Role::Fragment | Role::KeptFragment => primaries.target(cluster),
         Role::Ignored => None,
     }))?;

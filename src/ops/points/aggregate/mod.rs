@@ -15,7 +15,7 @@ use crate::tensor::{Axis, FLOAT32, Tensor};
 pub enum Joining {
     JoinAndList,
     JoinOnly,
-    NoJoining,
+    Never,
 }
 
 pub struct Aggregate {
