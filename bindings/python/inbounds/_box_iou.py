@@ -7,7 +7,6 @@ from typing import Callable
 from . import _native
 from ._arguments import choice, flag, integer
 from ._arrays import Array, adapter_for, matrix_shape
-from ._error import Error
 
 _MODES = {"iou": _native.IOU, "iof": _native.IOF}
 
