@@ -17,7 +17,7 @@ import torchvision
 
 import inbounds
 
-from . import box_iou, cluster, focal_loss, images, nms, roi_align, scatter, soft_nms, timing
+from . import box_iou, cluster, focal_loss, images, nms, roi_align, scatter, soft_nms, timing, voxelize
 from .real_data import Unavailable
 
 
@@ -134,7 +134,7 @@ def main():
     if on_gpu and not torch.cuda.is_available():
         parser.error("PyTorch sees no GPU; --device cpu runs without one")
 
-    modules = nms, soft_nms, box_iou, roi_align, focal_loss, scatter, cluster, images
+    modules = nms, soft_nms, box_iou, roi_align, focal_loss, voxelize, scatter, cluster, images
     rows = [row for module in modules for row in module.ROWS]
     if options.only is not None:
         rows = [row for row in rows if options.only in row.work]

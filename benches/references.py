@@ -57,6 +57,21 @@ def voxel_coords(points, voxel_size, point_range):
     return np.where(inside[:, None], cells[:, ::-1], -1).astype(np.int32)
 
 
+def voxelize(points, voxel_size, point_range, max_points, max_voxels):
+    """The voxels, coords and counts of one cloud, by a stable sort."""
+    cells = voxel_coords(points, voxel_size, point_range).astype(np.int64)
+    points, cells = points[cells[:, 0] >= 0], cells[cells[:, 0] >= 0]
+    keys = cells @ [1 << 40, 1 << 20, 1]
+    _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    voxel = firsts.argsort().argsort()[inverse]
+    order, sizes = voxel.argsort(kind="stable"), np.bincount(voxel)
+    voxel, rank = voxel[order], np.arange(len(order)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    kept = (voxel < max_voxels) & (rank < max_points)
+    voxels = np.zeros((min(len(sizes), max_voxels), max_points, points.shape[1]), points.dtype)
+    voxels[voxel[kept], rank[kept]] = points[order[kept]]
+    return voxels, cells[np.sort(firsts)[:max_voxels]], sizes[:max_voxels].clip(max=max_points)
+
+
 def _components(xyz, radius, keys):
     first, second = cKDTree(xyz).query_pairs(radius * 1.001, output_type="ndarray").T
     dx, dy, dz = (xyz[first] - xyz[second]).T

@@ -241,6 +241,25 @@ static void average_voxels(const inb_tensor* points) {
   free_tensor(&means);
 }
 
+static void fill_voxels(const inb_tensor* points) {
+  inb_voxelize_options options = {.size = sizeof options,
+                                  .voxel_size = {0.05f, 0.05f, 0.1f},
+                                  .point_range = {0, -40, -3, 70.4f, 40, 1},
+                                  .max_points = 5,
+                                  .max_voxels = 40000};
+  int64_t room = options.max_voxels, found;
+  inb_tensor voxels =
+      new_tensor(INB_F32, 3, (int64_t[]){room, options.max_points, POINT_COLUMNS}, NULL);
+  inb_tensor coords = new_tensor(INB_I32, 2, (int64_t[]){room, 3}, NULL);
+  inb_tensor count = host_count(&found, 1);
+  TIMED("voxelize",
+        inb_voxelize(points, NULL, &options, &voxels, &coords, NULL, NULL, NULL, &count, NULL));
+
+  printf("%" PRId64 " voxels of at most %" PRId32 " points\n", found, options.max_points);
+  free_tensor(&voxels);
+  free_tensor(&coords);
+}
+
 static void find_objects(const inb_tensor* points) {
   const float radius = 0.5f, car_points = 600, car_radius = 3;
   const int32_t car_class = 0;
@@ -339,6 +358,7 @@ int main(int argc, char** argv) {
   score_classes();
   pool_region();
   average_voxels(&points);
+  fill_voxels(&points);
   find_objects(&points);
   shrink_image();
   free_tensor(&points);

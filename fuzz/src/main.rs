@@ -30,6 +30,7 @@ const TARGETS: &[fn(&mut Scene)] = &[
     focal_loss::forward,
     focal_loss::backward,
     voxels::voxel_coords,
+    voxels::voxelize,
     scatter::scatter,
     cluster::neighbors,
     cluster::cluster,

@@ -31,4 +31,5 @@ pub mod points {
     pub mod scatter;
     pub mod segments;
     pub mod voxel_coords;
+    pub mod voxelize;
 }

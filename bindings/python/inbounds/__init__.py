@@ -16,7 +16,7 @@ from ._roi_align import roi_align, roi_align_backward
 from ._scannet import SCANNET_RADII, SCANNET_SIZES
 from ._scatter import scatter
 from ._soft_nms import soft_nms
-from ._voxels import voxel_coords
+from ._voxels import voxel_coords, voxelize
 
 __version__ = _native.version()
 
@@ -46,4 +46,5 @@ __all__ = [
     "soft_nms",
     "trim",
     "voxel_coords",
+    "voxelize",
 ]

@@ -69,6 +69,22 @@ def voxel_coords(
     stream: int,
     /,
 ) -> None: ...
+def voxelize(
+    points: Descriptor,
+    lengths: Descriptor | None,
+    voxel_size: Sequence[float],
+    point_range: Sequence[float],
+    max_points: int,
+    max_voxels: int,
+    room: int,
+    voxels: int | None,
+    coords: int,
+    voxel_counts: int,
+    means: int | None,
+    point_to_voxel: int | None,
+    stream: int,
+    /,
+) -> int: ...
 def scatter(
     features: Descriptor,
     coords: Descriptor,

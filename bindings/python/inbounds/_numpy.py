@@ -85,6 +85,18 @@ def head(array: Any, rows: int) -> Any:
     return array[:rows].copy() if 2 * rows < len(array) else array[:rows]
 
 
+def allocator(like: Any) -> Any:
+    return lambda *shape, dtype: np.empty(shape, dtype)
+
+
+def address(array: Any) -> Any:
+    return array.ctypes.data
+
+
+def shrink(array: Any, *shape: int) -> Any:
+    return head(array, shape[0])
+
+
 def stream(like: Any) -> int:
     return 0
 

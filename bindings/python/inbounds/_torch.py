@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 from typing import Any
 
 import torch
@@ -121,6 +122,11 @@ def concatenate(tensors: Any) -> Any:
 def head(tensor: Any, rows: int) -> Any:
     # Resizing takes a third of the time of slicing.
     return tensor.resize_(rows) if tensor.ndim == 1 else tensor[:rows]
+
+
+allocator = operator.attrgetter("new_empty")
+address = _Tensor.data_ptr
+shrink = _Tensor.resize_
 
 
 def stream(like: Any) -> int:

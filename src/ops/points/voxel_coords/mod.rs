@@ -4,8 +4,8 @@ mod cpu;
 mod gpu;
 
 use crate::error::Result;
-use crate::ops::{Call, Operands, Path};
-use crate::tensor::{Axis, FLOAT32, INB_MAX_LENGTH, INTEGERS, Tensor};
+use crate::ops::{Call, INB_WARN_NOT_FINITE, Operands, Path};
+use crate::tensor::{Axis, FLOAT32, INB_MAX_LENGTH, INTEGERS, Tensor, View};
 
 /// Each field is along x, y and z.
 #[derive(Clone, Copy)]
@@ -37,6 +37,24 @@ impl Grid {
             "point_range and voxel_size give {cells:?} cells; the limit is {INB_MAX_LENGTH} an axis"
         );
         Ok(Self { least, size, cells })
+    }
+
+    /// The number of cells, which may not fit 64 bits.
+    pub fn volume(&self) -> u128 {
+        self.cells.iter().map(|&count| count as u128).product()
+    }
+
+    /// A point's cell as z, y, x, if it is in the grid. Warns of one that is not finite.
+    #[inline]
+    pub fn cell_of(&self, points: &View<2>, point: usize, call: &Call) -> Option<[u32; 3]> {
+        let position = [0, 1, 2].map(|axis| points.get_f32([point, axis]));
+        let along = [0, 1, 2].map(|axis| (position[axis] - self.least[axis]) / self.size[axis]);
+        // The bounds are whole numbers, so rounding down can wait until after the test.
+        if (0..3).all(|axis| (0.0..self.cells[axis]).contains(&along[axis])) {
+            return Some([2, 1, 0].map(|axis| along[axis] as u32));
+        }
+        call.warn_if(!position.iter().all(|value| value.is_finite()), INB_WARN_NOT_FINITE);
+        None
     }
 }
 

@@ -1,0 +1,132 @@
+//! Launches `kernels/points/voxelize.cu`. The structs are laid out as in `voxelize_state.cuh`.
+
+use super::{Grid, Limits, Outputs, PARTS, Voxelize};
+use crate::cuda::{Arena, Array, Gpu, kernels};
+use crate::error::Result;
+use crate::ops::Call;
+use crate::ops::grid::{GridSpace, SortSpace};
+use crate::tensor::{Dtype, View};
+
+/// A small cloud waits for its longest probe, so it gets a sparser table, up to this many slots.
+const SPARSE_SLOTS: usize = 1 << 18;
+const POINTS_A_BLOCK: usize = 256;
+const PADDED_ELEMENTS_A_BLOCK: usize = 1 << 14;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Scratch {
+    grid: GridSpace,
+    sort: SortSpace,
+    tallies: Array<u64>,
+    shares: Array<u64>,
+    table: Array<u64>,
+    groups: Array<[u32; 4]>,
+    tickets: Array<[u32; 2]>,
+    seats: Array<[u32; 4]>,
+    lists: Array<u32>,
+    ordered: Array<u32>,
+    kept_lists: Array<[u32; 2]>,
+    later_chunks: Array<[u32; 2]>,
+    partials: Array<f64>,
+    cloud_ends: Array<u32>,
+    firsts_before: Array<u32>,
+    cloud_starts: Array<[u32; 2]>,
+}
+
+impl Scratch {
+    pub fn carve(arena: &mut Arena, voxelize: &Voxelize) -> Self {
+        let &Voxelize { size, columns, clouds, limits, .. } = voxelize;
+        let slots = (size + size / 2).max((4 * size).min(SPARSE_SLOTS)).next_power_of_two();
+        let has_long_sums = size.min(limits.points as usize) > PARTS;
+        let partials = if has_long_sums { 2 * size.div_ceil(PARTS) * columns } else { 0 };
+        Self {
+            grid: GridSpace::carve(arena),
+            sort: SortSpace::carve(arena, size),
+            tallies: arena.take(2),
+            shares: arena.take(Gpu::MAX_BLOCKS),
+            table: arena.take(slots),
+            groups: arena.take(size),
+            tickets: arena.take(size),
+            seats: arena.take(size),
+            lists: arena.take(size),
+            ordered: arena.take(size),
+            kept_lists: arena.take(voxelize.capacity() as usize),
+            later_chunks: arena.take(size.div_ceil(PARTS)),
+            partials: arena.take(partials),
+            cloud_ends: arena.take(clouds),
+            firsts_before: arena.take(if voxelize.lengths.is_some() { size } else { 0 }),
+            cloud_starts: arena.take(clouds + 1),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(u32)]
+enum RowPiece {
+    Element,
+    Word,
+    Vector,
+}
+
+impl RowPiece {
+    fn of(points: &View<2>, voxels: &View<3>, item_size: usize) -> Self {
+        let packed = points.is_packed(1) && voxels.is_packed(1);
+        let whole_vectors = packed && (points.shape()[1] * item_size).is_multiple_of(16);
+        if whole_vectors && points.is_aligned(16, 1) && voxels.is_aligned(16, 2) {
+            Self::Vector
+        } else if item_size == 4 && points.is_aligned(4, 2) && voxels.is_aligned(4, 3) {
+            Self::Word
+        } else {
+            Self::Element
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Params {
+    voxels: View<3>,
+    points: View<2>,
+    coords: View<2>,
+    means: View<2>,
+    lengths: View<1>,
+    point_to_voxel: View<1>,
+    voxel_counts: View<1>,
+    count: View<1>,
+    warnings: View<1>,
+    scratch: Scratch,
+    geometry: Grid,
+    limits: Limits,
+    piece: RowPiece,
+    exact_tags: bool,
+    plain_points: bool,
+    packed_voxels: bool,
+}
+
+pub fn run(mut gpu: Gpu, voxelize: &Voxelize, out: &Outputs, call: &Call) -> Result<()> {
+    let (points, voxels) = (voxelize.points.view(), View::optional(out.voxels.as_ref()));
+    let dtype = voxelize.points.dtype();
+    let params = Params {
+        voxels,
+        points,
+        coords: out.coords.view(),
+        means: View::optional(out.means.as_ref()),
+        lengths: View::optional(voxelize.lengths.as_ref()),
+        point_to_voxel: View::optional(out.point_to_voxel.as_ref()),
+        voxel_counts: View::optional(out.counts.as_ref()),
+        count: gpu.count(&out.count)?,
+        warnings: call.warnings_view(),
+        scratch: gpu.scratch(|arena| Scratch::carve(arena, voxelize))?,
+        geometry: voxelize.grid,
+        limits: voxelize.limits,
+        piece: RowPiece::of(&points, &voxels, dtype.size()),
+        exact_tags: voxelize.grid.volume() * voxelize.clouds as u128 <= 1 << 32,
+        plain_points: dtype == Dtype::F32 && points.is_aligned(4, 2),
+        packed_voxels: voxels.is_packed(3) && voxels.is_aligned(16, 0),
+    };
+    let padded: usize = voxels.shape().iter().product();
+    let for_points = voxelize.size.max(voxelize.clouds).div_ceil(POINTS_A_BLOCK);
+    let blocks = for_points.max(padded / PADDED_ELEMENTS_A_BLOCK);
+    gpu.launch_together(kernels::VOXELIZE, blocks, &params)?;
+    gpu.finish()
+}
