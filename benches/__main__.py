@@ -17,7 +17,18 @@ import torchvision
 
 import inbounds
 
-from . import box_iou, cluster, focal_loss, images, nms, roi_align, scatter, soft_nms, timing, voxelize
+from . import (
+    box_iou,
+    cluster,
+    focal_loss,
+    images,
+    nms,
+    roi_align,
+    scatter,
+    soft_nms,
+    timing,
+    voxelize,
+)
 from .real_data import Unavailable
 
 

@@ -237,6 +237,28 @@ static void average_voxels(const inb_tensor* points) {
   TIMED("scatter", inb_scatter(points, &coords, &options, &means, NULL, NULL, NULL, &count, NULL));
 
   printf("%" PRId64 " points -> %" PRId64 " voxels\n", length, voxels);
+
+  // A grouping serves any number of reductions.
+  inb_tensor members = new_tensor(INB_I32, 1, &length, NULL);
+  inb_tensor offsets = new_tensor(INB_I32, 1, (int64_t[]){length + 1}, NULL);
+  int64_t totals[2];
+  count = host_count(totals, 2);
+  inb_group_points_options grouping = {.size = sizeof grouping};
+  TIMED("group_points",
+        inb_group_points(&coords, &grouping, NULL, NULL, NULL, &members, &offsets, &count, NULL));
+  printf("%" PRId64 " points in %" PRId64 " voxels\n", totals[1], totals[0]);
+  offsets.shape[0] = totals[0] + 1;
+  members.shape[0] = totals[1];
+  inb_tensor tops = new_tensor(INB_F32, 2, (int64_t[]){totals[0], POINT_COLUMNS}, NULL);
+  inb_segment_reduce_options highest = {.size = sizeof highest, .reduce = INB_MAX};
+  TIMED("segment_reduce", inb_segment_reduce(points, &offsets, &members, &highest, &tops, NULL));
+
+  float top[3] = {0};
+  if (totals[0] > 0) copy(top, tops.data, sizeof top);
+  printf("the first voxel's highest point is at z %.2f\n", top[2]);
+  free_tensor(&members);
+  free_tensor(&offsets);
+  free_tensor(&tops);
   free_tensor(&coords);
   free_tensor(&means);
 }

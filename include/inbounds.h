@@ -223,16 +223,40 @@ typedef struct inb_roi_align_options {
 // Options of `inb_roi_align_backward`: those that the forward call had.
 typedef struct inb_roi_align_options inb_roi_align_backward_options;
 
-// How the features of a voxel's points are combined.
+// How the rows of a voxel or a segment are combined.
 typedef int32_t inb_reduce;
 
-// Options of `inb_scatter`.
+// Options of `inb_scatter` and `inb_scatter_backward`.
 typedef struct inb_scatter_options {
   // `sizeof(inb_scatter_options)`.
   uint32_t size;
-  // `INB_SUM`, `INB_MEAN` or `INB_MAX`.
+  // `INB_SUM`, `INB_MEAN`, `INB_MAX` or `INB_MIN`.
   inb_reduce reduce;
 } inb_scatter_options;
+
+// Options of `inb_group_points`. There are none yet.
+typedef struct inb_group_points_options {
+  // `sizeof(inb_group_points_options)`.
+  uint32_t size;
+} inb_group_points_options;
+
+// Options of `inb_segment_reduce` and `inb_segment_select`.
+typedef struct inb_segment_reduce_options {
+  // `sizeof(inb_segment_reduce_options)`.
+  uint32_t size;
+  // `INB_SUM`, `INB_MEAN`, `INB_MAX` or `INB_MIN`.
+  inb_reduce reduce;
+} inb_segment_reduce_options;
+
+// Options of `inb_segment_reduce_backward`.
+typedef struct inb_segment_reduce_backward_options {
+  // `sizeof(inb_segment_reduce_backward_options)`.
+  uint32_t size;
+  // That of the forward call.
+  inb_reduce reduce;
+  // N, the number of rows that the forward call's `values` had.
+  int64_t rows;
+} inb_segment_reduce_backward_options;
 
 // The weight by which a picked box multiplies the score of a box that it overlaps.
 typedef int32_t inb_decay;
@@ -269,6 +293,20 @@ typedef struct inb_voxel_coords_options {
   // cells, which must be 1 to `INB_MAX_LENGTH`.
   float point_range[6];
 } inb_voxel_coords_options;
+
+// Options of `inb_voxelize`.
+typedef struct inb_voxelize_options {
+  // `sizeof(inb_voxelize_options)`.
+  uint32_t size;
+  // As in `inb_voxel_coords_options`.
+  float voxel_size[3];
+  // As in `inb_voxel_coords_options`.
+  float point_range[6];
+  // The most points in a voxel: 1 to `INB_MAX_LENGTH`.
+  int32_t max_points;
+  // The most voxels in a cloud: 1 to `INB_MAX_LENGTH`.
+  int32_t max_voxels;
+} inb_voxelize_options;
 
 // Success.
 #define INB_OK 0
@@ -400,6 +438,9 @@ typedef struct inb_voxel_coords_options {
 
 // The greatest that is not NaN, or minus infinity.
 #define INB_MAX 2
+
+// The least that is not NaN, or infinity.
+#define INB_MIN 3
 
 // 1 - IoU, if the IoU reaches the threshold.
 #define INB_DECAY_LINEAR 0
@@ -819,9 +860,9 @@ inb_status inb_roi_align_backward_query(const struct inb_tensor *grad_out,
 // Combines the features of points with equal coordinates, as mmcv's DynamicScatter does. Voxels
 // come in lexicographic order. A point with a negative coordinate is dropped.
 //
-//   features        f32 [N, C]
+//   features        any real type [N, C]
 //   coords          i32 or i64 [N, D]                  D is 1 to 4
-//   reduced         f32 [at least N, C]                out: each voxel's features
+//   reduced         as features [at least N, C]        out: each voxel's features
 //   voxel_coords    as coords [at least N, D], or null out: each voxel's coordinates
 //   point_to_voxel  i32 or i64 [N], or null            out: each point's voxel, or -1
 //   voxel_counts    i32 or i64 [at least N], or null   out: each voxel's number of points
@@ -844,6 +885,115 @@ inb_status inb_scatter_query(const struct inb_tensor *features,
                              const struct inb_scatter_options *options,
                              int64_t *out_capacity,
                              size_t *out_workspace_bytes);
+
+// The gradient of the features of `inb_scatter`, or of a reduction over a grouping's members.
+//
+//   grad_reduced    any real type [M, C]
+//   point_to_voxel  i32 or i64 [N]
+//   voxel_counts    i32 or i64 [M], or null     a mean needs it, and divides by whatever it holds
+//   winners         i32 or i64 [M, C], or null  from `inb_segment_select`; a minimum or maximum needs it
+//   grad_features   as grad_reduced [N, C]      out: every row
+//
+// A point whose voxel is -1 gets 0. So does one whose voxel is otherwise outside 0 to M - 1, which
+// sets `INB_WARN_OUT_OF_RANGE` if there are channels. It needs no workspace.
+inb_status inb_scatter_backward(const struct inb_tensor *grad_reduced,
+                                const struct inb_tensor *point_to_voxel,
+                                const struct inb_tensor *voxel_counts,
+                                const struct inb_tensor *winners,
+                                const struct inb_scatter_options *options,
+                                const struct inb_tensor *grad_features,
+                                const struct inb_call *call);
+
+// The grouping of `inb_scatter` alone. With its members and offsets, `inb_segment_reduce` gives the
+// bits that `inb_scatter` would, for any number of feature tensors.
+//
+//   coords, voxel_coords, point_to_voxel and voxel_counts are as for `inb_scatter`
+//   members  i32 or i64 [at least N], or null      out: each voxel's points, ascending
+//   offsets  i32 or i64 [at least N + 1], or null  out: where each voxel starts in `members`, and
+//                                                  where the last one ends
+//   count    i64 [2]                               out: the numbers of voxels and of members
+inb_status inb_group_points(const struct inb_tensor *coords,
+                            const struct inb_group_points_options *options,
+                            const struct inb_tensor *voxel_coords,
+                            const struct inb_tensor *point_to_voxel,
+                            const struct inb_tensor *voxel_counts,
+                            const struct inb_tensor *members,
+                            const struct inb_tensor *offsets,
+                            const struct inb_tensor *count,
+                            const struct inb_call *call);
+
+// For `inb_group_points`: the rows that `members` and each per-voxel output need, the length that
+// `offsets` needs, and the workspace size.
+inb_status inb_group_points_query(const struct inb_tensor *coords,
+                                  const struct inb_group_points_options *options,
+                                  int64_t *out_capacity,
+                                  int64_t *out_offsets_capacity,
+                                  size_t *out_workspace_bytes);
+
+// Reduces each segment of rows, as HAIS's sec_mean, sec_min and sec_max do. Segment p is rows
+// `offsets[p]` up to `offsets[p + 1]`, or the rows that `members` lists at those positions.
+//
+//   values   any real type [N, C]
+//   offsets  i32 or i64 [P + 1]
+//   members  i32 or i64 [S], or null   as from `inb_group_points` or `inb_cluster`
+//   reduced  as values [P, C]          out
+//
+// An empty segment's sum and mean are 0. Each of these sets `INB_WARN_OUT_OF_RANGE`: an offset
+// outside 0 to N (or S) is clamped; if the offsets then fall anywhere, every segment is empty; a
+// member that is not a row adds nothing, but counts in a mean's length.
+inb_status inb_segment_reduce(const struct inb_tensor *values,
+                              const struct inb_tensor *offsets,
+                              const struct inb_tensor *members,
+                              const struct inb_segment_reduce_options *options,
+                              const struct inb_tensor *reduced,
+                              const struct inb_call *call);
+
+// The workspace size for `inb_segment_reduce`.
+inb_status inb_segment_reduce_query(const struct inb_tensor *values,
+                                    const struct inb_tensor *offsets,
+                                    const struct inb_tensor *members,
+                                    const struct inb_segment_reduce_options *options,
+                                    size_t *out_workspace_bytes);
+
+// `inb_segment_reduce` for `INB_MAX` or `INB_MIN`, with what their gradient needs, as HAIS's roipool.
+//
+//   winners  i32 or i64 [P, C]   out: the segment's first row that has the result, or -1 if it is
+//                                empty or all NaN. i32 is faster
+inb_status inb_segment_select(const struct inb_tensor *values,
+                              const struct inb_tensor *offsets,
+                              const struct inb_tensor *members,
+                              const struct inb_segment_reduce_options *options,
+                              const struct inb_tensor *reduced,
+                              const struct inb_tensor *winners,
+                              const struct inb_call *call);
+
+// The workspace size for `inb_segment_select`.
+inb_status inb_segment_select_query(const struct inb_tensor *values,
+                                    const struct inb_tensor *offsets,
+                                    const struct inb_tensor *members,
+                                    const struct inb_segment_reduce_options *options,
+                                    size_t *out_workspace_bytes);
+
+// The gradient of the values of `inb_segment_reduce` without `members`. For a grouping's members,
+// use `inb_scatter_backward`.
+//
+//   grad_reduced  any real type [P, C]
+//   offsets       i32 or i64 [P + 1]          read as in the forward call, with the same warning
+//   winners       i32 or i64 [P, C], or null  from `inb_segment_select`; a minimum or maximum needs it
+//   grad_values   as grad_reduced [N, C]      out: every row, with 0 for those in no segment
+inb_status inb_segment_reduce_backward(const struct inb_tensor *grad_reduced,
+                                       const struct inb_tensor *offsets,
+                                       const struct inb_tensor *winners,
+                                       const struct inb_segment_reduce_backward_options *options,
+                                       const struct inb_tensor *grad_values,
+                                       const struct inb_call *call);
+
+// The workspace size for `inb_segment_reduce_backward`.
+inb_status inb_segment_reduce_backward_query(const struct inb_tensor *grad_reduced,
+                                             const struct inb_tensor *offsets,
+                                             const struct inb_tensor *winners,
+                                             const struct inb_segment_reduce_backward_options *options,
+                                             size_t *out_workspace_bytes);
 
 // Exact Soft-NMS, computed in f32: picks the best box, lowers the scores of those that it
 // overlaps, and repeats. K is N, or `limit` if that is smaller and not 0.
@@ -885,6 +1035,40 @@ inb_status inb_voxel_coords(const struct inb_tensor *points,
                             const struct inb_voxel_coords_options *options,
                             const struct inb_tensor *coords,
                             const struct inb_call *call);
+
+// Hard voxelization, with the result of mmcv's repeatable mode and the cells of
+// `inb_voxel_coords`. Voxels come in order of first appearance, and hold their earliest points in
+// order. Once a cloud has `max_voxels`, new cells are refused while existing ones still fill.
+//
+//   points          real [N, C]                          x, y, z, and any further columns
+//   lengths         i32 or i64 [B], or null              the sizes of B consecutive clouds
+//   voxels          as points [M, max_points, C], or null  out: each voxel's points, then zeros
+//   coords          i32 or i64 [M, 3]                    out: z, y, x; with lengths [M, 4], cloud first
+//   voxel_counts    i32 or i64 [M], or null              out: the points that each voxel holds
+//   means           as points [M, C], or null            out: their mean
+//   point_to_voxel  i32 or i64 [N], or null              out: the voxel of each point's cell, or -1
+//   count           i64 [1]                              out: the number of voxels
+//
+// M is at least the smaller of N and B * max_voxels. Positions are taken as f32. One that is not
+// finite is in no voxel, and sets `INB_WARN_NOT_FINITE`. Points after the last cloud are not read.
+// A length that is negative or passes N is clamped, and sets `INB_WARN_OUT_OF_RANGE`.
+inb_status inb_voxelize(const struct inb_tensor *points,
+                        const struct inb_tensor *lengths,
+                        const struct inb_voxelize_options *options,
+                        const struct inb_tensor *voxels,
+                        const struct inb_tensor *coords,
+                        const struct inb_tensor *voxel_counts,
+                        const struct inb_tensor *means,
+                        const struct inb_tensor *point_to_voxel,
+                        const struct inb_tensor *count,
+                        const struct inb_call *call);
+
+// The rows that each per-voxel output needs, and the workspace size, for `inb_voxelize`.
+inb_status inb_voxelize_query(const struct inb_tensor *points,
+                              const struct inb_tensor *lengths,
+                              const struct inb_voxelize_options *options,
+                              int64_t *out_capacity,
+                              size_t *out_workspace_bytes);
 
 #ifdef __cplusplus
 }  // extern "C"

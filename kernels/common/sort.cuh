@@ -78,18 +78,18 @@ DEVICE void by_ranking(const Grid& grid, SortShared& shared, u32 count, Key key,
     const u32 bound = ahead + (item >= first);
     const bool counts = item - first >= size && bound >= ahead;
     ahead = key_or_last(item + kBlockThreads);
-    const u32* at = own.sorted_keys;
+    u32 at = 0;
     const auto narrow = [&](u32 longest, u32 shortest) {
 #pragma unroll
       for (u32 step = longest; step >= shortest; step /= 2) {
-        if (at[step - 1] < bound) at += step;
+        at |= own.sorted_keys[at + step - 1] < bound ? step : 0;
       }
     };
     if (size >= 256) narrow(kMostToRankInBlock, 256);
     if (size >= 64) narrow(128, 64);
     if (size >= 16) narrow(32, 16);
     narrow(8, 1);
-    if (counts) atomicAdd(&own.between[at - own.sorted_keys], 1u);
+    if (counts) atomicAdd(&own.between[at], 1u);
   }
   __syncthreads();
 

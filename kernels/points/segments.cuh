@@ -1,156 +1,253 @@
 // Reducing lists of rows by a fixed tree: chunks of 32 rows in order, then their results in chunks
-// of 32, and so on. Lanes lie across channels, and a long list spreads over the whole grid.
-// src/ops/points/segments.rs follows the same tree, so the CPU gets the same bits.
+// of 32, and so on. Lanes lie across channels, and each chunk is a job of its own, so a long list
+// spreads over the device. The thread that delivers the last part of a group goes on to fold the
+// group, so nothing waits. src/ops/points/segments.rs follows the same tree, and gets the same
+// bits.
 #pragma once
 
 #include "common/grid.cuh"
+#include "points/rows.cuh"
 
 constexpr u32 kChunk = 32;
 
-enum Reduce : u32 { kSum, kMean, kMax };
+enum Reduce : u32 { kSum, kMean, kMax, kMin };
 
-// Laid out as `Segments` in src/ops/points/segments.rs.
+// Grid::for_each, where unrolling would cost more in code than it gains.
+template <typename Index, typename Visit>
+DEVICE void for_each_rolled(const Grid& grid, Index count, Visit visit) {
+#pragma unroll 1
+  for (Index i = grid.warp() * kLanes + lane_id(); i < count; i += grid.warps() * kLanes) visit(i);
+}
+
+// Laid out as `Segments` in src/ops/points/segments.rs. A window is kChunk positions of `rows`.
 struct Segments {
-  Array<u32> rows;        // The lists, one after another.
-  Array<u32> segment_at;  // The list that each position of `rows` is in.
-  Array<u32> starts;      // Where each list starts, and where the last one ends.
-  Array<float> partials;  // Two results for each kChunk positions.
+  // The lists, one after another, with kNone for no row. If it is empty, position i is row i.
+  Array<u32> rows;
+  // The list that each position is in, or kNone. A reducer reads each window's first only.
+  Array<u32> segment_at;
+  Array<u32> starts;    // Where each list starts, and where the last one ends.
+  Array<u32> partials;  // Two results for each window.
+  Array<u32> arrivals;  // A counter for each window and lane.
 
   DEVICE u32 size(u32 segment) const { return starts[segment + 1] - starts[segment]; }
+
+  // A barrier, or the end of the kernel, must come between this and a reduction of `width`
+  // channels a thread.
+  DEVICE void clear_arrivals(const Grid& grid, u32 width) const {
+    for_each_rolled(grid, arrivals.length >> (__ffs(width) - 1), [&](u64 i) { arrivals[i] = 0; });
+  }
 };
 
-template <u32 kWidth>
-struct alignas(4 * kWidth) Channels {
-  float values[kWidth];
+// The result of some rows, and with kTracks the row that each value came from.
+template <typename Real, u32 kWidth, bool kTracks>
+struct Folded {
+  Channels<Real, kWidth> reals;
+  Channels<u32, kWidth> winners;
 };
 
-// Reduces kWidth channels a thread. Wider than one needs packed rows, aligned to that width.
-template <u32 kWidth, Alignment kAlignment>
+template <typename Real, u32 kWidth>
+struct Folded<Real, kWidth, false> {
+  Channels<Real, kWidth> reals;
+};
+
+// Reduces kWidth channels a thread. Wider than one needs packed rows, aligned to that width. With
+// kTracks, it can also report the first row that has each minimum or maximum. A wide one that
+// tracks cannot add.
+template <u32 kWidth, Alignment kAlignment, typename Item = float, bool kTracks = false>
 class SegmentReducer {
-  using Values = Channels<kWidth>;
+  using Real = typename Stored<Item>::Real;
+  using Items = Channels<Item, kWidth>;
+  using Result = Folded<Real, kWidth, kTracks>;
 
  public:
-  DEVICE SegmentReducer(const Segments& lists, const View<2>& in, const View<2>& out, Reduce reduce)
-      : lists_(lists), in_(in), out_(out), reduce_(reduce), lanes_(in.shape[1] / kWidth) {}
+  DEVICE SegmentReducer(const Segments& lists, const View<2>& in, const View<2>& out, Reduce reduce,
+                        const View<2>* winners = nullptr)
+      : lists_(lists), in_(in), out_(out), winners_(winners), reduce_(reduce) {}
+
+  DEVICE u32 lanes() const { return static_cast<u32>(in_.shape[1]) / kWidth; }
 
   // Writes a row of `out` for each of `count` lists. No barrier follows the last write.
   DEVICE void run(Grid& grid, u32 count) const {
     const u32 windows = ceil_div(lists_.starts[count], kChunk);
-    u32 longest = 0;
-    // Later chunks come first: they are the longest jobs.
-    for_each_lane(grid, windows + count, [&](u32 job, u32 channel) {
-      Chunk chunk;
-      if (job >= windows) {
-        const u32 segment = job - windows;
-        chunk = {segment, {lists_.starts[segment], lists_.starts[segment + 1]}, 0};
-      } else if (!find_later_chunk(job, chunk)) {
-        return;
-      }
-      longest = max(longest, chunk.list.end - chunk.list.begin);
-      reduce_rows(chunk, channel);
-    });
-    longest = grid.reduce(longest, Max{});
+    lists_.clear_arrivals(grid, kWidth);
+    grid.sync();
+    grid.for_each(u64{windows + count} * lanes(),
+                  [&](u64 i) { do_job(windows, i / lanes(), i % lanes()); });
+  }
 
-    for (u64 step = kChunk; step < longest; step *= kChunk) {
-      if (step > kChunk) grid.sync();
-      // The window that holds a group's second part combines the group.
-      for_each_lane(grid, windows, [&](u32 window, u32 channel) {
-        Chunk chunk;
-        if (!find_later_chunk(window, chunk) || (chunk.offset & (step * kChunk - 1)) != step)
-          return;
-        chunk.offset -= step;
-        reduce_partials(chunk, step, channel);
-      });
+  // There is a job for each window, and then one for each list's first chunk. Windows come first
+  // since theirs are the longest.
+  DEVICE void do_job(u32 windows, u32 job, u32 lane) const {
+    const u32 segment = job < windows ? lists_.segment_at[job * kChunk] : job - windows;
+    if (segment == kNone) return;
+    const u32 begin = lists_.starts[segment], size = lists_.starts[segment + 1] - begin;
+    u32 offset = 0;
+    if (job < windows) {
+      // A window holds the start of at most one chunk that is not its list's first.
+      offset = ceil_div(job * kChunk - begin, kChunk) * kChunk;
+      if (offset == 0 || offset >= size) return;
     }
+    Result result = fold_rows(begin + offset, min(size - offset, kChunk), lane * kWidth);
+    if (size > kChunk && !climb(begin, size, offset, lane, result)) return;
+    store(segment, size, lane * kWidth, result);
   }
 
  private:
-  struct Chunk {
-    u32 segment;
-    Span list;
-    u32 offset;  // Within the list.
-  };
+  static constexpr u32 kInFlight = kWidth == 1 && kTracks ? 2 : 4;
 
-  template <typename Visit>
-  DEVICE void for_each_lane(const Grid& grid, u32 jobs, Visit visit) const {
-    grid.for_each(u64{jobs} * lanes_, [&](u64 i) {
-      const u32 job = i / lanes_;
-      visit(job, static_cast<u32>(i - u64{job} * lanes_) * kWidth);
-    });
+  DEVICE bool adds() const { return (!kTracks || kWidth == 1) && reduce_ <= kMean; }
+  // A minimum is the negated maximum of the negated values.
+  DEVICE Real sign() const { return reduce_ == kMin ? -1 : 1; }
+
+  DEVICE Result nothing() const {
+    Result result;
+    result.reals = result.reals.all(adds() ? 0 : -INFINITY);
+    if constexpr (kTracks) result.winners = result.winners.all(kNone);
+    return result;
   }
 
-  // Each window of kChunk positions holds the start of at most one chunk that is not its list's
-  // first.
-  DEVICE bool find_later_chunk(u32 window, Chunk& chunk) const {
-    chunk.segment = lists_.segment_at[window * kChunk];
-    chunk.list = {lists_.starts[chunk.segment], lists_.starts[chunk.segment + 1]};
-    chunk.offset = ceil_div(window * kChunk - chunk.list.begin, kChunk) * kChunk;
-    return chunk.offset > 0 && chunk.list.begin + chunk.offset < chunk.list.end;
+  DEVICE void absorb(Result& result, u32 c, Real next, u32 row) const {
+    Real& so_far = result.reals.values[c];
+    if (adds()) {
+      so_far += next;
+    } else if constexpr (kTracks) {
+      u32& winner = result.winners.values[c];
+      if (next > so_far || (next == so_far && winner == kNone)) so_far = next, winner = row;
+    } else {
+      so_far = next > so_far ? next : so_far;
+    }
+  }
+
+  // A batch's rows load together, and with them the numbers of the next batch's.
+  DEVICE Result fold_rows(u32 first, u32 count, u32 channel) const {
+    const bool indirect = lists_.rows.length != 0;
+    assert(!indirect || first + count <= lists_.rows.length);
+    const u32* listed = indirect ? lists_.rows.data + first : nullptr;
+    const auto row_at = [&](u32 done, u32 k) {
+      const bool exists = done + k < count;
+      u32 row = exists ? first + done + k : kNone;
+      if (exists & indirect) row = (listed + done)[k];
+      return row;
+    };
+    const u8* column = settled(in_.data + channel * in_.strides[1]);
+    const Items no_effect = Items::all(adds() ? Item{} : Stored<Item>::nan());
+    Result result = nothing();
+    u32 ahead[kInFlight];
+#pragma unroll
+    for (u32 k = 0; k < kInFlight; ++k) ahead[k] = row_at(0, k);
+#pragma unroll 1
+    for (u32 done = 0; done < count; done += kInFlight) {
+      u32 rows[kInFlight];
+      Items items[kInFlight];
+#pragma unroll
+      for (u32 k = 0; k < kInFlight; ++k) {
+        rows[k] = ahead[k];
+        items[k] = no_effect;
+        if (rows[k] == kNone) continue;
+        assert(rows[k] < in_.shape[0] && channel + kWidth <= in_.shape[1]);
+        items[k] = load_items<Items, kAlignment>(column + rows[k] * in_.strides[0], in_.dtype);
+      }
+#pragma unroll
+      for (u32 k = 0; k < kInFlight; ++k) ahead[k] = row_at(done + kInFlight, k);
+      Real reals[kInFlight][kWidth];
+#pragma unroll
+      for (u32 i = 0; i < kInFlight * kWidth; ++i) {
+        const u32 k = i / kWidth, c = i % kWidth;
+        reals[k][c] = Stored<Item>::to_real(items[k].values[c], in_.dtype);
+      }
+      const auto absorb_all = [&](Real factor) {
+#pragma unroll
+        for (u32 i = 0; i < kInFlight * kWidth; ++i) {
+          absorb(result, i % kWidth, factor * reals[i / kWidth][i % kWidth], rows[i / kWidth]);
+        }
+      };
+      if (adds()) {
+        absorb_all(1);
+      } else {
+        absorb_all(sign());
+      }
+    }
+    return result;
   }
 
   // A window also holds the start of at most one list that has several chunks.
-  DEVICE Values& partial(const Chunk& chunk, u64 offset, u32 channel) const {
-    const u64 slot = 2 * ((chunk.list.begin + offset) / kChunk) + (offset == 0);
-    return reinterpret_cast<Values&>(lists_.partials[slot * lanes_ * kWidth + channel]);
+  DEVICE Result& partial(u32 begin, u32 offset, u32 lane) const {
+    const u64 slot = 2 * ((begin + offset) / kChunk) + (offset == 0);
+    return reinterpret_cast<Result&>(
+        lists_.partials[(slot * lanes() + lane) * (sizeof(Result) / sizeof(u32))]);
   }
 
-  // Folds part(0) to part(count - 1) in order, with several loads in flight.
-  template <typename Part>
-  DEVICE Values fold(u32 count, Part part) const {
-    constexpr u32 kInFlight = kWidth == 1 ? 8 : 4;
-    Values result;
+  DEVICE Result fold_partials(u32 begin, u32 group, u32 step, u32 parts, u32 lane) const {
+    constexpr u32 kPartsInFlight = kTracks ? 2 : 4;
+    Result result = partial(begin, group, lane);
+    const Result* second = settled(&partial(begin, group + step, lane));
+    const u64 stride = u64{step / kChunk * 2} * lanes();
+#pragma unroll 1
+    for (u32 done = 1; done < parts; done += kPartsInFlight) {
+      Result loaded[kPartsInFlight];
 #pragma unroll
-    for (float& value : result.values) value = reduce_ == kMax ? -INFINITY : 0.f;
-    for (u32 first = 0; first < count; first += kInFlight) {
-      Values parts[kInFlight] = {};
-#pragma unroll
-      for (u32 k = 0; k < kInFlight; ++k) {
-        if (first + k < count) parts[k] = part(first + k);
+      for (u32 k = 0; k < kPartsInFlight; ++k) {
+        loaded[k] = nothing();
+        if (done + k >= parts) continue;
+        const Result* part = second + (done + k - 1) * stride;
+        assert(part == &partial(begin, group + (done + k) * step, lane));
+        loaded[k] = *part;
       }
 #pragma unroll
-      for (u32 k = 0; k < kInFlight; ++k) {
-        if (first + k >= count) break;
+      for (const Result& part : loaded) {
 #pragma unroll
         for (u32 c = 0; c < kWidth; ++c) {
-          const float so_far = result.values[c], next = parts[k].values[c];
-          result.values[c] = reduce_ != kMax ? so_far + next : next > so_far ? next : so_far;
+          u32 winner = kNone;
+          if constexpr (kTracks) winner = part.winners.values[c];
+          absorb(result, c, part.reals.values[c], winner);
         }
       }
     }
     return result;
   }
 
-  // Stores the result of the `covered` positions from the chunk's offset on.
-  DEVICE void deliver(const Chunk& chunk, u64 covered, u32 channel, Values result) const {
-    const u32 size = chunk.list.end - chunk.list.begin;
-    if (size > covered) {
-      partial(chunk, chunk.offset, channel) = result;
-      return;
+  // Takes the result of the chunk at `offset` up the tree, for as long as this thread is the last
+  // of a group to arrive. Returns whether it reached the top.
+  DEVICE bool climb(u32 begin, u32 size, u32 offset, u32 lane, Result& result) const {
+#pragma unroll 1
+    for (u32 step = kChunk; step < size; step *= kChunk) {
+      const u32 group = offset & ~(step * kChunk - 1);
+      const u32 parts = min(((size - group - 1) >> (__ffs(step) - 1)) + 1, kChunk);
+      if (parts > 1) {
+        partial(begin, offset, lane) = result;
+        __threadfence();
+        // No other group, at any level, has its second part in this window.
+        const u64 window = (begin + group + step) / kChunk;
+        if (atomicAdd(&lists_.arrivals[window * lanes() + lane], 1u) != parts - 1) return false;
+        __threadfence();
+        result = fold_partials(begin, group, step, parts, lane);
+      }
+      offset = group;
     }
-    if (reduce_ == kMean) {
+    return true;
+  }
+
+  DEVICE void store(u32 segment, u32 size, u32 channel, Result result) const {
+    if (adds() && reduce_ == kMean && size > 1) {
 #pragma unroll
-      for (float& value : result.values) value /= static_cast<float>(size);
+      for (Real& real : result.reals.values) real /= static_cast<Real>(size);
     }
-    out_.set<kAlignment>(result, chunk.segment, channel);
-  }
-
-  DEVICE void reduce_rows(const Chunk& chunk, u32 channel) const {
-    const u32 first = chunk.list.begin + chunk.offset;
-    const auto row = [&](u32 k) {
-      return in_.get<Values, kAlignment>(lists_.rows[first + k], channel);
-    };
-    deliver(chunk, kChunk, channel, fold(min(chunk.list.end - first, kChunk), row));
-  }
-
-  DEVICE void reduce_partials(const Chunk& chunk, u64 step, u32 channel) const {
-    const u64 rest = chunk.list.end - chunk.list.begin - chunk.offset;
-    const auto part = [&](u32 k) { return partial(chunk, chunk.offset + k * step, channel); };
-    deliver(chunk, step * kChunk, channel, fold(min(ceil_div(rest, step), u64{kChunk}), part));
+    Items items;
+#pragma unroll
+    for (u32 c = 0; c < kWidth; ++c) {
+      items.values[c] = Stored<Item>::from_real(sign() * result.reals.values[c], out_.dtype);
+    }
+    store_items<kAlignment>(out_.address(segment, channel), out_.dtype, items);
+    if constexpr (kTracks && kWidth == 1) {
+      write_integer(*winners_, static_cast<i32>(result.winners.values[0]), segment, channel);
+    } else if constexpr (kTracks) {
+      winners_->set<kAligned>(result.winners, segment, channel);
+    }
   }
 
   const Segments& lists_;
   const View<2>& in_;
   const View<2>& out_;
+  const View<2>* winners_;
   Reduce reduce_;
-  u32 lanes_;
 };

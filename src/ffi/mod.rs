@@ -19,12 +19,14 @@ mod neighbors;
 mod nms;
 mod roi_align;
 mod scatter;
+mod segment_reduce;
 mod soft_nms;
 mod voxels;
 
 pub use {
     aggregate::*, box_iou::*, call::*, cluster::*, descriptor::*, focal_loss::*, image::*,
-    library::*, memory::*, neighbors::*, nms::*, roi_align::*, scatter::*, soft_nms::*, voxels::*,
+    library::*, memory::*, neighbors::*, nms::*, roi_align::*, scatter::*, segment_reduce::*,
+    soft_nms::*, voxels::*,
 };
 
 use crate::error::Result;

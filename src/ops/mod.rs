@@ -11,7 +11,7 @@ pub mod boxes {
     pub mod box_iou;
     pub mod focal_loss;
     pub mod nms;
-    mod precision;
+    pub(super) mod precision;
     pub mod roi_align;
     mod rotated;
     mod score_key;
@@ -29,6 +29,7 @@ pub mod points {
     mod groups;
     pub mod neighbors;
     pub mod scatter;
+    pub mod segment_reduce;
     pub mod segments;
     pub mod voxel_coords;
     pub mod voxelize;

@@ -136,6 +136,28 @@ impl<const R: usize> View<R> {
         unsafe { self.pointer::<T>(index).write_unaligned(value) }
     }
 
+    /// `W` elements along the last axis, if they are consecutive and have the size of a `T`.
+    #[inline]
+    fn run<T: Element, const W: usize>(&self, index: [usize; R]) -> Option<*mut [T; W]> {
+        assert!(index[R - 1] + W <= self.shape[R - 1] as usize);
+        let packed = W == 1 || self.strides[R - 1] == size_of::<T>() as i64;
+        (packed && self.item_size as usize == size_of::<T>())
+            .then(|| self.pointer::<T>(index).cast())
+    }
+
+    #[inline]
+    pub fn get_run<T: Element, const W: usize>(&self, index: [usize; R]) -> Option<[T; W]> {
+        // SAFETY: as in `get`, for each element of the run.
+        self.run::<T, W>(index).map(|run| unsafe { run.read_unaligned() })
+    }
+
+    /// Returns false, and stores nothing, where `get_run` returns `None`.
+    #[inline]
+    pub fn set_run<T: Element, const W: usize>(&self, index: [usize; R], values: [T; W]) -> bool {
+        // SAFETY: as in `set`, for each element of the run.
+        self.run::<T, W>(index).map(|run| unsafe { run.write_unaligned(values) }).is_some()
+    }
+
     /// An element of any real type, widened or rounded to f32.
     #[inline]
     pub fn get_f32(&self, index: [usize; R]) -> f32 {

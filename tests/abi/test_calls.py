@@ -142,7 +142,12 @@ def test_queries_read_shapes_alone(backend, operator):
     with Invocation(backend, operator, operator.example()) as invocation:
         n = len(invocation.arguments[operator.inputs[0]])
         capacities, workspace_bytes = invocation.query()
-        documented = {"cluster": [n, n + 1], "aggregate": [2 * n, n + 1], "neighbors": []}
+        documented = {
+            "cluster": [n, n + 1],
+            "aggregate": [2 * n, n + 1],
+            "group_points": [n, n + 1],
+            "neighbors": [],
+        }
         assert capacities == documented.get(operator.name.removesuffix("_lists"), [n])
         assert (workspace_bytes > 0) == (backend.memory == lib.INB_DEVICE)
         for tensor in invocation.tensors.values():

@@ -159,7 +159,7 @@ def test_wrong_struct_sizes_and_flags(invocation):
             for end in (-5, -20, np.nan)
         ),
         (VOXEL_COORDS, "options", {"voxel_size": {1: 1e-8}}, "TOO_LARGE", "cells.*limit"),
-        (SCATTER, "options", {"reduce": 3}, "INVALID_ARGUMENT", "reduce is 3"),
+        (SCATTER, "options", {"reduce": 4}, "INVALID_ARGUMENT", "reduce is 4"),
         (SCATTER, "coords", {"shape": {1: 0}}, "SHAPE", "coords"),
         (SCATTER, "coords", {"shape": {1: 5}}, "SHAPE", "coords"),
         (SCATTER, "coords", {"shape": {0: 149}}, "SHAPE", "coords"),

@@ -1,13 +1,14 @@
+import math
+
 import numpy as np
 import pytest
 
 from harness.backends import at_full_speed
 from harness.invocation import assert_same
-from harness.library import lib
-from harness.operators.scatter import SCATTER
-from references.voxels import scatter
+from harness.operators.scatter import GROUP_POINTS, REDUCTIONS, SCATTER, SEGMENT_REDUCE
+from harness.values import REALS
+from references.voxels import group_points, scatter
 
-REDUCTIONS = {"sum": lib.INB_SUM, "mean": lib.INB_MEAN, "max": lib.INB_MAX}
 each_reduction = pytest.mark.parametrize("reduce", REDUCTIONS)
 
 
@@ -67,7 +68,7 @@ def test_a_voxel_of_40000_points(run, reduce):
     assert_matches_reference(run, features_for(coords, 2), coords, reduce)
 
 
-@pytest.mark.parametrize("n", [300, 8300], ids=["counting_sort", "radix_sort"])
+@pytest.mark.parametrize("n", [300, 8300])
 @pytest.mark.parametrize(
     ("dtype", "widths"),
     [
@@ -112,11 +113,7 @@ def test_zeros_of_both_signs_and_denormals(run, reduce):
     coords = voxels_of([1, 2, 2, 2, 3, 40, 70])
     values = np.float32([0.0, -0.0, -1e-45, 1e-45])
     features = values[np.random.default_rng(4).integers(0, [2, 3, 4], (len(coords), 3))]
-    # Either zero is a greatest value; `run` still requires the same one on every backend.
-    np.testing.assert_array_equal(
-        run_scatter(run, features, coords, reduce)["reduced"],
-        scatter(features, coords, reduce)["reduced"],
-    )
+    assert_matches_reference(run, features, coords, reduce)
 
 
 @pytest.mark.parametrize("n", [1, 100, 8300])
@@ -146,3 +143,113 @@ def test_optional_outputs_can_be_left_out(run, omit):
     expected = scatter(features, coords, "mean")
     result = run_scatter(run, features, coords, "mean", omit=omit)
     assert_same(result, {name: expected[name] for name in expected.keys() - omit})
+
+
+@each_reduction
+@pytest.mark.parametrize("channels", [3, 8])
+@pytest.mark.parametrize("dtype", REALS, ids=lambda dtype: dtype.__name__)
+def test_each_type(run, dtype, channels, reduce):
+    coords = voxels_of([1, 33, 2, 1030, 5])
+    assert_matches_reference(run, features_for(coords, channels).astype(dtype), coords, reduce)
+
+
+@pytest.mark.parametrize("dtype", REALS[2:], ids=lambda dtype: dtype.__name__)
+def test_half_types_accumulate_in_f32(run, dtype):
+    """In the type itself, the sum would pass the greatest f16, and stall in bf16."""
+    features = np.full((3000, 8), 3000, dtype)
+    result = run_scatter(run, features, np.zeros((3000, 1), np.int32), "mean")
+    assert_same(result, {"reduced": features[:1]})
+
+
+@pytest.mark.parametrize("dtype", REALS[:2], ids=lambda dtype: dtype.__name__)
+def test_a_sum_is_within_its_bound_of_the_exact_one(run, dtype):
+    features = features_for(range(2000), 2).astype(dtype)
+    total = run_scatter(run, features, np.zeros((2000, 1), np.int32), "sum")["reduced"][0]
+    exact = [math.fsum(column) for column in features.T.tolist()]
+    levels, unit = 3, np.finfo(dtype).eps / 2
+    assert (abs(total - exact) <= 32 * levels * unit * abs(features).sum(0)).all()
+
+
+@each_reduction
+@pytest.mark.parametrize("n", [1, 3])
+def test_voxels_of_one_point_keep_its_features(run, n, reduce):
+    coords = np.int32([[0, 0, 0], [0, 1, 0], [2, 0, 0]])[:n]
+    features = features_for(coords)
+    result = run_scatter(run, features, coords, reduce)
+    assert_same(result, {"reduced": features, "voxel_counts": [1] * n})
+
+
+@pytest.mark.parametrize("channels", [17, 64, 1025])
+def test_two_points_of_many_channels_make_one_row(run, channels):
+    features = np.arange(2 * channels, dtype=np.float32).reshape(2, channels)
+    result = run_scatter(run, features, np.ones((2, 3), np.int32), "max")
+    assert_same(result, {"reduced": features[1:]})
+
+
+@pytest.mark.parametrize(
+    "view", [lambda a: a.T.copy().T, lambda a: a.repeat(2, 1)[:, ::2]], ids=["transposed", "sparse"]
+)
+def test_rows_need_not_be_dense(run, view):
+    coords = random_coords(100, 3)
+    features = features_for(coords)
+    assert_same(
+        run_scatter(run, view(features), view(coords), "sum"), scatter(features, coords, "sum")
+    )
+
+
+@each_reduction
+def test_a_grouping_gives_the_bits_of_scatter(run, reduce):
+    coords = np.concatenate([voxels_of([1, 1100, 40, 2]), random_coords(300, 4)])
+    features, voxels = features_for(coords), run(GROUP_POINTS, {"coords": coords})
+    lists = {name: voxels[name] for name in ("offsets", "members")}
+    result = run(SEGMENT_REDUCE, {"values": features, "reduce": REDUCTIONS[reduce], **lists})
+    assert_same(result, {"reduced": run_scatter(run, features, coords, reduce)["reduced"]})
+
+
+def assert_grouped(run, coords):
+    assert_same(run(GROUP_POINTS, {"coords": coords}), group_points(coords))
+
+
+@pytest.mark.parametrize("excess", [0, 1], ids=["fits", "too_wide"])
+@pytest.mark.parametrize("widths", [[32], [27, 27], [18, 18, 18], [6, 16, 16, 16]], ids=str)
+def test_the_widest_coordinates_that_share_a_word_with_the_index(run, widths, excess):
+    rng = np.random.default_rng(5)
+    greatest = 2 ** np.int64(widths) - 1
+    coords = rng.integers(0, 2, (300, len(widths))) * greatest
+    for column in range(len(widths)):
+        changed = coords.copy()
+        changed[217, column] = greatest[column] + excess
+        assert_grouped(run, changed)
+
+
+def sampled_points(n):
+    """As `SampleGrouper::sampled_point` in kernels/points/group_by_samples.cuh picks them."""
+
+    def mix(value, word):
+        value = (value ^ word) * 0x9E3779B1 % 2**32
+        return value ^ value >> 15
+
+    count = 2 ** min((n // 128).bit_length(), 11)
+    ends = [sample * n // count for sample in range(count + 1)]
+    return [ends[i] + (mix(mix(1, i), 0) * (ends[i + 1] - ends[i]) >> 32) for i in range(count)]
+
+
+@pytest.mark.parametrize("value", [-1, 0], ids=["dropped", "least"])
+@pytest.mark.parametrize("n", [5120, 5184, 5185, 8400])
+def test_a_sample_that_misleads(run, n, value):
+    """Nearly all points then fall to one block, which has room for 5,120."""
+    coords = random_coords(n, 30) + 2
+    coords[sampled_points(n)] = value
+    assert_grouped(run, coords)
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["ascending", "descending"])
+def test_points_that_are_in_order_already(run, order):
+    assert_grouped(run, np.arange(4000, dtype=np.int32)[::order, None] // 3)
+
+
+@pytest.mark.parametrize(
+    "n", [8448, 8449, *(pytest.param(n, marks=at_full_speed) for n in (371_712, 371_713))]
+)
+def test_around_the_most_points_that_3_or_132_blocks_sample(run, n):
+    assert_grouped(run, random_coords(n, 40))

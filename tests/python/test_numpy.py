@@ -174,7 +174,7 @@ MISUSES = [
     (lambda: inbounds.voxel_coords(SCAN, 0.2, GRID[1]), INVALID, "voxel_size"),
     (lambda: inbounds.voxel_coords(SCAN, (0, 1, 1), GRID[1]), INVALID, "voxel_size"),
     (lambda: inbounds.voxel_coords(SCAN, GRID[0], (0, 1)), INVALID, "point_range"),
-    (lambda: inbounds.scatter(SCAN, CELLS, "min"), INVALID, "reduce"),
+    (lambda: inbounds.scatter(SCAN, CELLS, "median"), INVALID, "reduce"),
     (lambda: inbounds.scatter(SCAN, CELLS, ["max"]), INVALID, "reduce"),
     (lambda: inbounds.scatter(SCAN, SCAN, "max"), Status.DTYPE, "coords"),
     (lambda: inbounds.cluster(XYZ, -1), INVALID, "radius"),

@@ -56,6 +56,14 @@ def test_joining(keywords, sizes):
     assert np.diff(found[1]).tolist() == sizes
 
 
+def test_centres():
+    members, offsets = inbounds.cluster(XYZ, 0.03, labels=LABELS, scenes=SCENES)
+    expected = [XYZ[each].mean(0, np.float64) for each in np.split(members, offsets[1:-1])]
+    centres = inbounds.cluster_centres(XYZ, members, offsets)
+    assert centres.dtype == np.float32
+    np.testing.assert_allclose(centres, expected, rtol=0, atol=2e-6)
+
+
 def test_the_scannet_tables():
     assert_array_equal(TABLES[0], workloads.CLASS_SIZES)
     np.testing.assert_allclose(TABLES[1], workloads.CLASS_RADII, atol=1e-8)

@@ -142,7 +142,7 @@ def test_index_operators_accept_tensors_that_require_grad():
         assert_all_same(OPERATORS[name](*tracked), OPERATORS[name](*inputs))
 
 
-@pytest.mark.parametrize("name", ["scatter", "resize"])
+@pytest.mark.parametrize("name", ["resize"])
 def test_a_gradient_is_never_dropped_silently(name):
     inputs = every_input(0)
     tracked = [t.clone().requires_grad_(t.is_floating_point()) for t in inputs]

@@ -19,13 +19,13 @@ def real(name: str, value: Any) -> float:
     raise Error(f"{name} is {value!r}; it must be a real number")
 
 
-def integer(name: str, value: Any, greatest: int) -> int:
+def integer(name: str, value: Any, greatest: int, least: int = 0) -> int:
     try:
         number = operator.index(value)
     except (TypeError, RuntimeError):
         raise Error(f"{name} is {value!r}; it must be an integer") from None
-    if not 0 <= number <= greatest:
-        raise Error(f"{name} is {number}; it must be 0 to {greatest}")
+    if not least <= number <= greatest:
+        raise Error(f"{name} is {number}; it must be {least} to {greatest}")
     return number
 
 

@@ -10,6 +10,7 @@ from ._arguments import flag, integer, real
 from ._arrays import Adapter, Array, Descriptor, Shaped, adapter_for, matrix_shape
 from ._error import Error
 from ._native import MAX_LENGTH
+from ._segments import segment_reduce
 
 Table = Union[Sequence[float], Shaped]
 # The described spans and neighbours, or None for a search by radius.
@@ -182,6 +183,15 @@ def aggregate_lists(
     lists = arrays.describe("spans", spans), arrays.describe("neighbors", neighbors)
     options = 0.0, 0, _joining(set_aggregation, disjoint)
     return _aggregate(xyz, labels, scenes, lists, class_sizes, class_radii, options)
+
+
+def cluster_centres(xyz: Array, members: Array, offsets: Array) -> Array:
+    """The mean of each cluster's points, [P, 3]. It has no gradient.
+
+    For the output of `cluster`, these are the bits by which `aggregate` joins fragments.
+    """
+    adapter_for("xyz", xyz).refuse_gradient("xyz", xyz)
+    return segment_reduce(xyz, offsets, "mean", members=members)
 
 
 def _aggregate(

@@ -19,6 +19,7 @@ F64: int
 SUM: int
 MEAN: int
 MAX: int
+MIN: int
 NEAREST: int
 LINEAR: int
 JOIN_AND_LIST: int
@@ -89,13 +90,52 @@ def scatter(
     features: Descriptor,
     coords: Descriptor,
     reduce: int,
-    reduced: Descriptor,
-    voxel_coords: Descriptor,
-    point_to_voxel: Descriptor,
-    voxel_counts: Descriptor,
+    reduced_at: int,
+    voxel_coords_at: int,
+    point_to_voxel_at: int,
+    voxel_counts_at: int,
     stream: int,
     /,
 ) -> int: ...
+def scatter_backward(
+    grad_reduced: Descriptor,
+    point_to_voxel: Descriptor,
+    voxel_counts: Descriptor | None,
+    winners: Descriptor | None,
+    reduce: int,
+    grad_features: Descriptor,
+    stream: int,
+    /,
+) -> None: ...
+def group_points(
+    coords: Descriptor,
+    voxel_coords: Descriptor,
+    point_to_voxel: Descriptor,
+    voxel_counts: Descriptor,
+    members: Descriptor,
+    offsets: Descriptor,
+    stream: int,
+    /,
+) -> tuple[int, int]: ...
+def segment_reduce(
+    values: Descriptor,
+    offsets: Descriptor,
+    members: Descriptor | None,
+    reduce: int,
+    reduced: Descriptor,
+    winners: Descriptor | None,
+    stream: int,
+    /,
+) -> None: ...
+def segment_reduce_backward(
+    grad_reduced: Descriptor,
+    offsets: Descriptor,
+    winners: Descriptor | None,
+    reduce: int,
+    grad_values: Descriptor,
+    stream: int,
+    /,
+) -> None: ...
 def resize(image: Descriptor, interpolation: int, out: Descriptor, stream: int, /) -> None: ...
 def version() -> str: ...
 def report() -> str: ...

@@ -105,7 +105,9 @@ def _cached_table(name: str, values: tuple[float, ...], device: Any, stream: int
 
 def empty(like: Any, shape: tuple[int, ...], dtype: Any) -> Any:
     try:
-        # A number parses more quickly than a tuple.
+        # Numbers parse more quickly than a tuple, and a keyword takes time too.
+        if dtype is like.dtype and shape:
+            return like.new_empty(*shape)
         return like.new_empty(shape[0] if len(shape) == 1 else shape, dtype=dtype)
     except RuntimeError as error:
         message = f"an output of shape {list(shape)} cannot be allocated: {error}"
@@ -121,7 +123,10 @@ def concatenate(tensors: Any) -> Any:
 
 def head(tensor: Any, rows: int) -> Any:
     # Resizing takes a third of the time of slicing.
-    return tensor.resize_(rows) if tensor.ndim == 1 else tensor[:rows]
+    axes = tensor.ndim
+    if axes == 2:
+        return tensor.resize_(rows, tensor.shape[1])
+    return tensor.resize_(rows) if axes == 1 else tensor[:rows]
 
 
 allocator = operator.attrgetter("new_empty")

@@ -36,6 +36,32 @@ int to_operand(PyObject* descriptor, void* out) {
          read_axes(strides, tensor->rank, tensor->strides);
 }
 
+static uint64_t item_size(inb_dtype dtype) {
+  if (dtype == INB_U8 || dtype == INB_I8) return 1;
+  if (dtype == INB_I32 || dtype == INB_F32) return 4;
+  return dtype == INB_I64 || dtype == INB_F64 ? 8 : 2;
+}
+
+int describe_packed(PyObject* address, const inb_tensor* like, inb_dtype dtype, int rank,
+                    const int64_t* shape, Operand* out) {
+  out->pointer = NULL;
+  if (address == Py_None) return 1;
+  void* data = PyLong_AsVoidPtr(address);
+  if (!data && PyErr_Occurred()) return 0;
+  inb_tensor* tensor = &out->tensor;
+  *tensor = (inb_tensor){
+      .data = data, .dtype = dtype, .memory = like->memory, .rank = rank, .storage = data};
+  uint64_t elements = 1;
+  for (int axis = rank - 1; axis >= 0; axis--) {
+    tensor->shape[axis] = shape[axis];
+    tensor->strides[axis] = (int64_t)elements;
+    elements *= (uint64_t)shape[axis];
+  }
+  tensor->storage_bytes = elements * item_size(dtype);
+  out->pointer = tensor;
+  return 1;
+}
+
 int to_call(PyObject* stream, void* out) {
   *(inb_call*)out = (inb_call){
       .size = sizeof(inb_call), .flags = INB_CALL_EARLY_COUNT, .stream = PyLong_AsVoidPtr(stream)};

@@ -27,6 +27,10 @@ typedef struct {
 
 // An "O&" converter from a descriptor tuple to an Operand.
 int to_operand(PyObject* descriptor, void* out);
+// Describes a packed output beside `like` from its address, or None. The caller has allocated that
+// shape, so its size cannot overflow unless it is empty.
+int describe_packed(PyObject* address, const inb_tensor* like, inb_dtype dtype, int rank,
+                    const int64_t* shape, Operand* out);
 // An "O&" converter from a stream handle to an inb_call.
 int to_call(PyObject* stream, void* out);
 inb_tensor host_counts(int64_t* counts, int64_t length);

@@ -2,11 +2,19 @@
 
 static PyObject* scatter(PyObject* Py_UNUSED(module), PyObject* args) {
   Operand features, coords, reduced, cells, point_to_voxel, counts;
+  PyObject *reduced_at, *cells_at, *map_at, *counts_at;
   inb_scatter_options options = {.size = sizeof options};
   inb_call call;
-  if (!PyArg_ParseTuple(args, "O&O&iO&O&O&O&O&", to_operand, &features, to_operand, &coords,
-                        &options.reduce, to_operand, &reduced, to_operand, &cells, to_operand,
-                        &point_to_voxel, to_operand, &counts, to_call, &call)) {
+  if (!PyArg_ParseTuple(args, "O&O&iOOOOO&", to_operand, &features, to_operand, &coords,
+                        &options.reduce, &reduced_at, &cells_at, &map_at, &counts_at, to_call,
+                        &call)) {
+    return NULL;
+  }
+  const inb_tensor* like = &features.tensor;
+  if (!describe_packed(reduced_at, like, like->dtype, 2, like->shape, &reduced) ||
+      !describe_packed(cells_at, like, coords.tensor.dtype, 2, coords.tensor.shape, &cells) ||
+      !describe_packed(map_at, like, INB_I64, 1, like->shape, &point_to_voxel) ||
+      !describe_packed(counts_at, like, INB_I64, 1, like->shape, &counts)) {
     return NULL;
   }
   int64_t voxels = 0;
@@ -16,7 +24,74 @@ static PyObject* scatter(PyObject* Py_UNUSED(module), PyObject* args) {
   return PyLong_FromLongLong(voxels);
 }
 
+static PyObject* scatter_backward(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand upstream, point_to_voxel, counts, winners, out;
+  inb_scatter_options options = {.size = sizeof options};
+  inb_call call;
+  if (!PyArg_ParseTuple(args, "O&O&O&O&iO&O&", to_operand, &upstream, to_operand, &point_to_voxel,
+                        to_operand, &counts, to_operand, &winners, &options.reduce, to_operand,
+                        &out, to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_scatter_backward(upstream.pointer, point_to_voxel.pointer, counts.pointer,
+                                     winners.pointer, &options, out.pointer, &call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* group_points(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand coords, cells, point_to_voxel, counts, members, offsets;
+  inb_group_points_options options = {.size = sizeof options};
+  inb_call call;
+  if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&", to_operand, &coords, to_operand, &cells, to_operand,
+                        &point_to_voxel, to_operand, &counts, to_operand, &members, to_operand,
+                        &offsets, to_call, &call)) {
+    return NULL;
+  }
+  int64_t totals[2] = {0, 0};
+  inb_tensor count = host_counts(totals, 2);
+  CALL_OR_RAISE(inb_group_points(coords.pointer, &options, cells.pointer, point_to_voxel.pointer,
+                                 counts.pointer, members.pointer, offsets.pointer, &count, &call));
+  return Py_BuildValue("LL", (long long)totals[0], (long long)totals[1]);
+}
+
+static PyObject* segment_reduce(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand values, offsets, members, reduced, winners;
+  inb_segment_reduce_options options = {.size = sizeof options};
+  inb_call call;
+  if (!PyArg_ParseTuple(args, "O&O&O&iO&O&O&", to_operand, &values, to_operand, &offsets,
+                        to_operand, &members, &options.reduce, to_operand, &reduced, to_operand,
+                        &winners, to_call, &call)) {
+    return NULL;
+  }
+  if (winners.pointer) {
+    CALL_OR_RAISE(inb_segment_select(values.pointer, offsets.pointer, members.pointer, &options,
+                                     reduced.pointer, winners.pointer, &call));
+  } else {
+    CALL_OR_RAISE(inb_segment_reduce(values.pointer, offsets.pointer, members.pointer, &options,
+                                     reduced.pointer, &call));
+  }
+  Py_RETURN_NONE;
+}
+
+static PyObject* segment_reduce_backward(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand upstream, offsets, winners, out;
+  inb_segment_reduce_backward_options options = {.size = sizeof options};
+  inb_call call;
+  if (!PyArg_ParseTuple(args, "O&O&O&iO&O&", to_operand, &upstream, to_operand, &offsets,
+                        to_operand, &winners, &options.reduce, to_operand, &out, to_call, &call)) {
+    return NULL;
+  }
+  options.rows = out.tensor.shape[0];
+  CALL_OR_RAISE(inb_segment_reduce_backward(upstream.pointer, offsets.pointer, winners.pointer,
+                                            &options, out.pointer, &call));
+  Py_RETURN_NONE;
+}
+
 PyMethodDef scatter_methods[] = {
     {"scatter", scatter, METH_VARARGS, NULL},
+    {"scatter_backward", scatter_backward, METH_VARARGS, NULL},
+    {"group_points", group_points, METH_VARARGS, NULL},
+    {"segment_reduce", segment_reduce, METH_VARARGS, NULL},
+    {"segment_reduce_backward", segment_reduce_backward, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

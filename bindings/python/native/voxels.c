@@ -14,30 +14,6 @@ static PyObject* voxel_coords(PyObject* Py_UNUSED(module), PyObject* args) {
   Py_RETURN_NONE;
 }
 
-// Describes a packed output beside `like` from its address, or None. The caller has allocated that
-// shape, so its size cannot overflow unless it is empty.
-static int describe_packed(PyObject* address, const inb_tensor* like, inb_dtype dtype, int rank,
-                           const int64_t* shape, Operand* out) {
-  out->pointer = NULL;
-  if (address == Py_None) return 1;
-  void* data = PyLong_AsVoidPtr(address);
-  if (!data && PyErr_Occurred()) return 0;
-  inb_tensor* tensor = &out->tensor;
-  *tensor = (inb_tensor){
-      .data = data, .dtype = dtype, .memory = like->memory, .rank = rank, .storage = data};
-  uint64_t elements = 1;
-  for (int axis = rank - 1; axis >= 0; axis--) {
-    tensor->shape[axis] = shape[axis];
-    tensor->strides[axis] = (int64_t)elements;
-    elements *= (uint64_t)shape[axis];
-  }
-  int is_wide = dtype == INB_F64 || dtype == INB_I64,
-      is_half = dtype == INB_F16 || dtype == INB_BF16;
-  tensor->storage_bytes = elements * (is_wide ? 8 : is_half ? 2 : 4);
-  out->pointer = tensor;
-  return 1;
-}
-
 static PyObject* voxelize(PyObject* Py_UNUSED(module), PyObject* args) {
   Operand points, lengths, voxels, coords, counts, means, map;
   PyObject *voxels_at, *coords_at, *counts_at, *means_at, *map_at;

@@ -7,12 +7,12 @@ CHUNK = 32
 
 @np.errstate(all="ignore")
 def tree_sums(rows, lengths):
-    """Sums consecutive runs of f32 rows: chunks in order from zero, then their sums likewise."""
+    """Sums consecutive runs of rows in their type: chunks in order, then their sums likewise."""
     while True:
         chunks = -(-lengths // CHUNK)
         rank = np.arange(len(rows)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
         chunk = np.repeat(np.cumsum(chunks) - chunks, lengths) + rank // CHUNK
-        sums = np.zeros((chunks.sum(), rows.shape[1]), np.float32)
+        sums = np.zeros((chunks.sum(), rows.shape[1]), rows.dtype)
         slots = rank % CHUNK
         for slot in range(CHUNK):
             sums[chunk[slots == slot]] += rows[slots == slot]
@@ -23,4 +23,4 @@ def tree_sums(rows, lengths):
 
 @np.errstate(all="ignore")
 def tree_means(rows, lengths):
-    return tree_sums(rows, lengths) / lengths.astype(np.float32)[:, None]
+    return tree_sums(rows, lengths) / lengths.astype(rows.dtype)[:, None]

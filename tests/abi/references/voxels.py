@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .sums import tree_means, tree_sums
+from .segments import reduce_runs
 
 
 @np.errstate(all="ignore")
@@ -14,22 +14,21 @@ def voxel_coords(points, voxel_size, point_range):
     return np.where(inside, cells[:, ::-1], -1).astype(np.int64)
 
 
-def maxima(rows, lengths):
-    numbers = np.where(np.isnan(rows), np.float32(-np.inf), rows)
-    return np.maximum.reduceat(numbers, np.cumsum(lengths) - lengths)
-
-
-REDUCTIONS = {"sum": tree_sums, "mean": tree_means, "max": maxima}
-
-
-def scatter(features, coords, reduce):
+def group_points(coords):
     valid = (coords >= 0).all(axis=1)
     cells, voxel, counts = np.unique(coords[valid], axis=0, return_inverse=True, return_counts=True)
     point_to_voxel = np.full(len(coords), -1)
     point_to_voxel[valid] = voxel = voxel.reshape(-1)
     return {
-        "reduced": REDUCTIONS[reduce](features[valid][np.argsort(voxel, kind="stable")], counts),
         "voxel_coords": cells,
         "point_to_voxel": point_to_voxel,
         "voxel_counts": counts,
+        "members": np.flatnonzero(valid)[np.argsort(voxel, kind="stable")],
+        "offsets": np.append(0, np.cumsum(counts)),
     }
+
+
+def scatter(features, coords, reduce):
+    voxels = group_points(coords)
+    members, _ = voxels.pop("members"), voxels.pop("offsets")
+    return {"reduced": reduce_runs(features[members], voxels["voxel_counts"], reduce)[0], **voxels}

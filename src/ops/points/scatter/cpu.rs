@@ -1,36 +1,89 @@
 //! Scatter on the CPU: sort the points by their coordinates, and reduce each run.
 
-use super::{MOST_COLUMNS, Scatter, Voxels};
+use super::{Grouping, MOST_COLUMNS, Voxels};
 use crate::error::Result;
-use crate::ops::heap::collected;
+use crate::ops::heap::{collected, reserved};
+use crate::ops::points::segment_reduce::{self, Reduction};
 use crate::tensor::View;
 
-pub fn run(scatter: &Scatter, out: &Voxels) -> Result<()> {
-    let (features, coords) = (scatter.features.view::<2>(), scatter.coords.view::<2>());
-    let columns = coords.shape()[1];
-    let voxel_of = |point: usize| -> [i64; MOST_COLUMNS] {
-        std::array::from_fn(|c| if c < columns { coords.get_integer([point, c]) } else { 0 })
-    };
-    let mut sorted = collected((0..scatter.points).map(|point| (voxel_of(point), point as u32)))?;
-    sorted.retain(|(voxel, _)| voxel.iter().all(|&column| column >= 0));
-    sorted.sort_unstable();
-    let rows = collected(sorted.iter().map(|&(_, point)| point))?;
+type Voxel = [i64; MOST_COLUMNS];
 
-    let (reduced, voxel_coords) = (out.reduced.view::<2>(), View::optional(out.coords.as_ref()));
-    let point_to_voxel = View::optional(out.point_to_voxel.as_ref());
-    let counts = View::optional(out.counts.as_ref());
-    (0..scatter.points).for_each(|point| point_to_voxel.set_integer([point], -1));
-    let (mut index, mut start) = (0, 0);
-    for run in sorted.chunk_by(|a, b| a.0 == b.0) {
-        let rows = &rows[start..start + run.len()];
-        for channel in 0..scatter.channels {
-            reduced.set([index, channel], scatter.reduce.rows(&features, rows, channel));
+/// The kept points in order, and where each voxel starts among them and the last one ends.
+struct Lists {
+    rows: Vec<u32>,
+    starts: Vec<u32>,
+}
+
+impl Lists {
+    fn of<Entry: Ord + Copy>(
+        entries: impl Iterator<Item = Entry>,
+        same_voxel: impl Fn(&Entry, &Entry) -> bool,
+        point: impl Fn(&Entry) -> u32,
+    ) -> Result<Self> {
+        let mut sorted = collected(entries)?;
+        sorted.sort_unstable();
+        let mut starts = reserved(sorted.len() + 1)?;
+        starts.push(0);
+        for run in sorted.chunk_by(same_voxel) {
+            starts.push(starts[starts.len() - 1] + run.len() as u32);
         }
-        (0..columns).for_each(|c| voxel_coords.set_integer([index, c], run[0].0[c]));
-        rows.iter().for_each(|&point| point_to_voxel.set_integer([point as usize], index as i64));
-        counts.set_integer([index], rows.len() as i64);
-        (index, start) = (index + 1, start + run.len());
+        Ok(Self { rows: collected(sorted.iter().map(point))?, starts })
     }
-    out.count.view::<1>().set([0], index as i64);
+}
+
+/// Sorts single words where the coordinates and the index fit in one, as they nearly always do.
+fn sort(points: usize, voxel_of: impl Fn(usize) -> Voxel) -> Result<Lists> {
+    let all = (0..points).map(|point| (voxel_of(point), point as u32));
+    let kept = all.filter(|(voxel, _)| voxel.iter().all(|&column| column >= 0));
+    let used = kept
+        .clone()
+        .fold(Voxel::default(), |used, (voxel, _)| std::array::from_fn(|c| used[c] | voxel[c]));
+    let bits = |value: i64| i64::BITS - value.leading_zeros();
+    let (widths, index_bits) = (used.map(bits), bits(points as i64));
+    if widths.iter().sum::<u32>() + index_bits > u64::BITS {
+        return Lists::of(kept, |a, b| a.0 == b.0, |entry| entry.1);
+    }
+    let words = kept.map(|(voxel, point)| {
+        let key = (0..MOST_COLUMNS).fold(0, |key, c| key << widths[c] | voxel[c] as u64);
+        key << index_bits | u64::from(point)
+    });
+    Lists::of(
+        words,
+        |a, b| (a ^ b) >> index_bits == 0,
+        |&word| word as u32 & ((1 << index_bits) - 1),
+    )
+}
+
+pub fn run(grouping: &Grouping, reduction: Option<&Reduction>, out: &Voxels) -> Result<()> {
+    let coords = grouping.coords.view::<2>();
+    let [points, columns] = coords.shape();
+    let Lists { rows, starts } = sort(points, |point| {
+        std::array::from_fn(|c| if c < columns { coords.get_integer([point, c]) } else { 0 })
+    })?;
+
+    let voxel_coords = View::<2>::optional(out.coords.as_ref());
+    let [point_to_voxel, counts, members, offsets] =
+        [&out.point_to_voxel, &out.counts, &out.members, &out.offsets]
+            .map(|indices| View::<1>::optional(indices.as_ref()));
+    (0..points).for_each(|point| point_to_voxel.set_integer([point], -1));
+    for (voxel, ends) in starts.windows(2).enumerate() {
+        let list = &rows[ends[0] as usize..ends[1] as usize];
+        for c in 0..columns {
+            voxel_coords.set_integer([voxel, c], coords.get_integer([list[0] as usize, c]));
+        }
+        list.iter().for_each(|&point| point_to_voxel.set_integer([point as usize], voxel as i64));
+        counts.set_integer([voxel], list.len() as i64);
+    }
+    for (values, destination) in [(&rows, members), (&starts, offsets)] {
+        values
+            .iter()
+            .enumerate()
+            .for_each(|(i, &value)| destination.set_integer([i], value.into()));
+    }
+    if let Some(reduction) = reduction {
+        segment_reduce::cpu::reduce(reduction, &starts, Some(&rows));
+    }
+    let (count, totals) = (out.count.view::<1>(), [starts.len() - 1, rows.len()]);
+    (0..count.shape()[0]).for_each(|i| count.set([i], totals[i] as i64));
     Ok(())
 }

@@ -1,49 +1,37 @@
-//! Launches `kernels/points/scatter.cu`.
+//! Launches `kernels/points/scatter.cu`, and then any reduction.
 
-use super::{Scatter, Voxels};
+use super::{Grouping, Voxels};
 use crate::cuda::{Arena, Array, Gpu, kernels};
 use crate::error::Result;
-use crate::ops::grid::{BLOCK_THREADS, GridSpace, SortSpace, blocks_for};
-use crate::ops::points::segments::{Reduce, Segments};
-use crate::tensor::View;
+use crate::ops::grid::SortSpace;
+use crate::ops::points::segment_reduce::Reduction;
+use crate::ops::points::segment_reduce::gpu::Lists;
+use crate::ops::points::segment_reduce::gpu::tune;
+use crate::ops::points::segments::Room;
+use crate::tensor::View; //TMP
+
+fn blocks_for(points: usize) -> usize {
+    points
+        .div_ceil(crate::ops::points::segment_reduce::gpu::tune("T_GROUP", 128))
+        .clamp(1, Gpu::MAX_BLOCKS)
+}
 
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Scratch {
-    grid: GridSpace,
+    lists: Lists,
     sort: SortSpace,
-    lists: Segments,
-    keys: Array<u32>,
+    words: Array<u64>,
+    runs: Array<[u32; 2]>,
 }
 
 impl Scratch {
-    pub fn carve(arena: &mut Arena, &Scatter { points, channels, .. }: &Scatter) -> Self {
+    pub fn carve(arena: &mut Arena, room: Room) -> Self {
         Self {
-            grid: GridSpace::carve(arena),
-            sort: SortSpace::carve(arena, points),
-            lists: Segments::carve(arena, points, channels),
-            keys: arena.take(points),
-        }
-    }
-}
-
-/// The widest access that the rows of a tensor allow.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[repr(u32)]
-enum RowAccess {
-    Any,
-    Aligned,
-    Vector,
-}
-
-impl RowAccess {
-    fn of(rows: &View<2>) -> Self {
-        if rows.is_packed(1) && rows.shape()[1].is_multiple_of(4) && rows.is_aligned(16, 1) {
-            Self::Vector
-        } else if rows.is_aligned(4, 2) {
-            Self::Aligned
-        } else {
-            Self::Any
+            lists: Lists::carve(arena, room),
+            sort: SortSpace::carve(arena, room.positions),
+            words: arena.take(room.positions),
+            runs: arena.take(blocks_for(room.positions).pow(2)),
         }
     }
 }
@@ -51,33 +39,60 @@ impl RowAccess {
 #[derive(Clone, Copy)]
 #[repr(C)]
 struct Params {
-    features: View<2>,
     coords: View<2>,
-    reduced: View<2>,
     voxel_coords: View<2>,
     point_to_voxel: View<1>,
     voxel_counts: View<1>,
+    members: View<1>,
+    offsets: View<1>,
     count: View<1>,
     scratch: Scratch,
-    reduce: Reduce,
-    access: RowAccess,
+    aligned: u32,
+    width: u32,
+    features: View<2>,
+    prefetched: u32,
+    stop: u32,
+    sparse: u32,
+    pad: u32, //TMP
 }
 
-pub fn run(mut gpu: Gpu, scatter: &Scatter, out: &Voxels) -> Result<()> {
-    let (features, reduced) = (scatter.features.view(), out.reduced.view());
+/// The bytes of the features that the grouping brings into the cache for the reduction.
+fn prefetched(&Reduction { values, dtype, .. }: &Reduction) -> usize {
+    let [rows, channels] = values.shape();
+    let suits = values.is_packed(2) && values.is_aligned(16, 0);
+    if suits { (rows * channels * dtype.size()).min(tune("T_AHEAD", 0) << 20) } else { 0 }
+}
+
+pub fn run(
+    mut gpu: Gpu,
+    grouping: &Grouping,
+    room: Room,
+    reduction: Option<&Reduction>,
+    out: &Voxels,
+) -> Result<()> {
+    let (coords, counts) = (grouping.coords.view(), View::optional(out.counts.as_ref()));
+    // The counts would cost the grouping a barrier, so a reduction writes them if there is one.
+    let reduction = reduction.filter(|_| room.channels > 0);
     let params = Params {
-        features,
-        coords: scatter.coords.view(),
-        reduced,
+        coords,
         voxel_coords: View::optional(out.coords.as_ref()),
         point_to_voxel: View::optional(out.point_to_voxel.as_ref()),
-        voxel_counts: View::optional(out.counts.as_ref()),
+        voxel_counts: if reduction.is_some() { View::absent() } else { counts },
+        members: View::optional(out.members.as_ref()),
+        offsets: View::optional(out.offsets.as_ref()),
         count: gpu.count(&out.count)?,
-        scratch: gpu.scratch(|arena| Scratch::carve(arena, scatter))?,
-        reduce: scatter.reduce,
-        access: RowAccess::of(&features).min(RowAccess::of(&reduced)),
+        scratch: gpu.scratch(|arena| Scratch::carve(arena, room))?,
+        aligned: coords.is_aligned(grouping.coords.dtype().size(), 2).into(),
+        width: reduction.map_or(1, Reduction::width) as u32,
+        features: reduction.map_or(View::absent(), |reduction| reduction.values),
+        prefetched: reduction.map_or(0, prefetched) as u32,
+        pad: 0,
+        sparse: tune("T_SPARSE", 7) as u32,
+        stop: tune("T_STOP", 0) as u32, //TMP
     };
-    let for_features = (scatter.points * scatter.channels).div_ceil(BLOCK_THREADS);
-    gpu.launch_together(kernels::SCATTER, blocks_for(scatter.points).max(for_features), &params)?;
+    gpu.launch_together(kernels::GROUP_POINTS, blocks_for(grouping.points), &params)?;
+    if let Some(reduction) = reduction {
+        reduction.launch(&gpu, &params.scratch.lists, room, counts)?;
+    }
     gpu.finish()
 }

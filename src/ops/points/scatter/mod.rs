@@ -1,66 +1,132 @@
-//! Combining the features of points that share a voxel.
+//! Grouping points that share a voxel, and combining their features.
 
 mod cpu;
 mod gpu;
 
-use super::segments::Reduce;
+use super::segment_reduce::Reduction;
+use super::segment_reduce::gpu::partial_words;
+use super::segments::{Reduce, Room};
 use crate::error::Result;
 use crate::ops::{Call, Operands, Path, check_count, workspace_bytes};
-use crate::tensor::{Axis, FLOAT32, INTEGERS, Tensor};
+use crate::tensor::{Axis, INTEGERS, REALS, Tensor, View};
 
 const MOST_COLUMNS: usize = 4;
 
-pub struct Scatter {
-    features: Tensor,
+pub struct Grouping {
     coords: Tensor,
-    reduce: Reduce,
     points: usize,
-    channels: usize,
 }
 
 pub struct Voxels {
-    pub reduced: Tensor,
     pub coords: Option<Tensor>,
     pub point_to_voxel: Option<Tensor>,
     pub counts: Option<Tensor>,
+    pub members: Option<Tensor>,
+    pub offsets: Option<Tensor>,
+    /// Of voxels, and of members if it has a second entry.
     pub count: Tensor,
 }
 
-impl Scatter {
-    pub fn new(features: Tensor, coords: Tensor, reduce: Reduce) -> Result<Self> {
-        let [points, channels] = features.check(FLOAT32, [Axis::Any("N"), Axis::Any("C")])?;
-        coords.check(INTEGERS, [Axis::Is(points), Axis::Between(1, MOST_COLUMNS as i64)])?;
-        Ok(Self { features, coords, reduce, points: points as usize, channels: channels as usize })
+impl Grouping {
+    pub fn new(coords: Tensor) -> Result<Self> {
+        Self::with_rows(coords, Axis::Any("N"))
     }
 
+    fn with_rows(coords: Tensor, rows: Axis) -> Result<Self> {
+        let [points, _] = coords.check(INTEGERS, [rows, Axis::Between(1, MOST_COLUMNS as i64)])?;
+        Ok(Self { coords, points: points as usize })
+    }
+
+    /// The most voxels, and the most members.
     pub fn capacity(&self) -> i64 {
         self.points as i64
     }
 
+    fn room(&self) -> Room {
+        Room { lists: self.points, positions: self.points, indirect: true, channels: 0, words: 0 }
+    }
+
     pub fn workspace_bytes(&self) -> usize {
-        workspace_bytes(&self.features, |arena| gpu::Scratch::carve(arena, self))
+        workspace_bytes(&self.coords, |arena| gpu::Scratch::carve(arena, self.room()))
     }
 
     pub fn run(&self, voxels: &Voxels, call: &Call) -> Result<()> {
-        let Voxels { reduced, coords, point_to_voxel, counts, count } = voxels;
+        check_count(&voxels.count, 2)?;
+        self.run_with(None, voxels, call)
+    }
+
+    /// Also reduces the features of `scatter` into the tensor beside it.
+    fn run_with(
+        &self,
+        scatter: Option<(&Scatter, &Tensor)>,
+        voxels: &Voxels,
+        call: &Call,
+    ) -> Result<()> {
+        let Voxels { coords, point_to_voxel, counts, members, offsets, count } = voxels;
         let rows = Axis::Holds(self.capacity());
-        reduced.check(FLOAT32, [rows, Axis::Is(self.channels as i64)])?;
         if let Some(coords) = coords {
             coords.check(&[self.coords.dtype()], [rows, Axis::Is(self.coords.shape()[1])])?;
         }
-        if let Some(point_to_voxel) = point_to_voxel {
-            point_to_voxel.check(INTEGERS, [Axis::Is(self.points as i64)])?;
+        for (indices, length) in [
+            (point_to_voxel, Axis::Is(self.points as i64)),
+            (counts, rows),
+            (members, rows),
+            (offsets, Axis::Holds(self.capacity() + 1)),
+        ] {
+            indices.as_ref().map(|indices| indices.check(INTEGERS, [length])).transpose()?;
         }
-        if let Some(counts) = counts {
-            counts.check(INTEGERS, [rows])?;
-        }
-        check_count(count, 1)?;
 
-        let inputs = &[Some(&self.features), Some(&self.coords)];
-        let outputs = &[Some(reduced), coords.as_ref(), point_to_voxel.as_ref(), counts.as_ref()];
-        match call.path(Operands { inputs, outputs, count: Some(count) })? {
-            Path::Cpu => cpu::run(self, voxels),
-            Path::Gpu(gpu) => gpu::run(gpu, self, voxels),
+        let (features, reduced) = scatter.map(|(scatter, out)| (&scatter.features, out)).unzip();
+        let [a, b, c, d, e] =
+            [coords, point_to_voxel, counts, members, offsets].map(Option::as_ref);
+        let (inputs, outputs) = (&[features, Some(&self.coords)], &[reduced, a, b, c, d, e]);
+        let path = call.path(Operands { inputs, outputs, count: Some(count) })?;
+        let reduction = scatter.map(|(scatter, reduced)| Reduction {
+            values: scatter.features.view(),
+            reduced: reduced.view(),
+            winners: View::absent(),
+            dtype: reduced.dtype(),
+            reduce: scatter.reduce,
+        });
+        let room = scatter.map_or(self.room(), |(scatter, _)| scatter.room());
+        match path {
+            Path::Cpu => cpu::run(self, reduction.as_ref(), voxels),
+            Path::Gpu(gpu) => gpu::run(gpu, self, room, reduction.as_ref(), voxels),
         }
+    }
+}
+
+pub struct Scatter {
+    features: Tensor,
+    grouping: Grouping,
+    reduce: Reduce,
+    channels: usize,
+}
+
+impl Scatter {
+    pub fn new(features: Tensor, coords: Tensor, reduce: Reduce) -> Result<Self> {
+        let [points, channels] = features.check(REALS, [Axis::Any("N"), Axis::Any("C")])?;
+        let grouping = Grouping::with_rows(coords, Axis::Is(points))?;
+        Ok(Self { features, grouping, reduce, channels: channels as usize })
+    }
+
+    pub fn capacity(&self) -> i64 {
+        self.grouping.capacity()
+    }
+
+    fn room(&self) -> Room {
+        let words = partial_words(self.features.dtype());
+        Room { channels: self.channels, words, ..self.grouping.room() }
+    }
+
+    pub fn workspace_bytes(&self) -> usize {
+        workspace_bytes(&self.features, |arena| gpu::Scratch::carve(arena, self.room()))
+    }
+
+    pub fn run(&self, reduced: &Tensor, voxels: &Voxels, call: &Call) -> Result<()> {
+        let shape = [Axis::Holds(self.capacity()), Axis::Is(self.channels as i64)];
+        reduced.check(&[self.features.dtype()], shape)?;
+        check_count(&voxels.count, 1)?;
+        self.grouping.run_with(Some((self, reduced)), voxels, call)
     }
 }
