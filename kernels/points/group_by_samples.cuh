@@ -28,7 +28,6 @@ class SampleGrouper {
     const u32 share = ceil_div(points_, grid.blocks());
     u64 samples[kSamplesEach], own[kShareEach];
     load(grid.block() * share, share, samples, own);
-    p_.prefetch_features(grid);
     choose_splitters(grid, samples);
     // A splitter is a point's word, and the last of its range.
     const u64 previous = grid.block() == 0 ? kNoWord : shared_.pivots[grid.block() - 1];
@@ -41,11 +40,12 @@ class SampleGrouper {
  private:
   static constexpr u32 kWordBits = 63;
   static constexpr u32 kSampleBits = 11, kSamplesEach = (1 << kSampleBits) / kBlockThreads;
+  static constexpr u32 kPointsASample = 128;
   static constexpr u32 kShareEach = (kMostShare + kBlockThreads - 1) / kBlockThreads;
   // In the scan's count of points, above any real sum.
   static constexpr u32 kFailure = 1 << 20;
 
-  DEVICE u32 sample_bits() const { return min(32u - __clz(points_ >> p_.sparse), kSampleBits); }
+  DEVICE u32 sample_bits() const { return min(32u - __clz(points_ / kPointsASample), kSampleBits); }
 
   // One point from each of equal stretches, at a place that follows no sensor's period.
   DEVICE u32 sampled_point(u32 sample) const {

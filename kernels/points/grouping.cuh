@@ -24,9 +24,6 @@ struct GroupParams {
   Array<uint2> runs;  // For each pair of blocks.
   u32 aligned;        // Whether `coords` is.
   u32 width;          // Of the reduction that follows.
-  View<2> features;
-  u32 prefetched;         // The bytes of `features`, from its start, to bring into the cache.
-  u32 stop, sparse, pad;  // TMP
 
   DEVICE Voxel voxel_of(u32 point) const {
     Voxel voxel = {};
@@ -39,19 +36,6 @@ struct GroupParams {
                                                  : load_element<i64, kAligned>(column);
     }
     return voxel;
-  }
-
-  // Grouping leaves the memory bus idle, and the reduction is bound by it.
-  DEVICE void prefetch_features(const Grid& grid) const {
-#if __CUDA_ARCH__ >= 900
-    constexpr u32 kPiece = 1024;
-    if (lane_id() != 0) return;
-#pragma unroll 1
-    for (u32 piece = grid.warp(); piece < prefetched / kPiece; piece += grid.warps()) {
-      const u64 address = __cvta_generic_to_global(features.data + piece * kPiece);
-      asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" : : "l"(address), "n"(kPiece));
-    }
-#endif
   }
 
   // The point at a position of the sorted order.

@@ -6,14 +6,12 @@ use crate::error::Result;
 use crate::ops::grid::SortSpace;
 use crate::ops::points::segment_reduce::Reduction;
 use crate::ops::points::segment_reduce::gpu::Lists;
-use crate::ops::points::segment_reduce::gpu::tune;
 use crate::ops::points::segments::Room;
-use crate::tensor::View; //TMP
+use crate::tensor::View;
 
 fn blocks_for(points: usize) -> usize {
-    points
-        .div_ceil(crate::ops::points::segment_reduce::gpu::tune("T_GROUP", 128))
-        .clamp(1, Gpu::MAX_BLOCKS)
+    const POINTS_A_BLOCK: usize = 256;
+    points.div_ceil(POINTS_A_BLOCK).clamp(1, Gpu::MAX_BLOCKS)
 }
 
 #[derive(Clone, Copy)]
@@ -49,18 +47,6 @@ struct Params {
     scratch: Scratch,
     aligned: u32,
     width: u32,
-    features: View<2>,
-    prefetched: u32,
-    stop: u32,
-    sparse: u32,
-    pad: u32, //TMP
-}
-
-/// The bytes of the features that the grouping brings into the cache for the reduction.
-fn prefetched(&Reduction { values, dtype, .. }: &Reduction) -> usize {
-    let [rows, channels] = values.shape();
-    let suits = values.is_packed(2) && values.is_aligned(16, 0);
-    if suits { (rows * channels * dtype.size()).min(tune("T_AHEAD", 0) << 20) } else { 0 }
 }
 
 pub fn run(
@@ -84,11 +70,6 @@ pub fn run(
         scratch: gpu.scratch(|arena| Scratch::carve(arena, room))?,
         aligned: coords.is_aligned(grouping.coords.dtype().size(), 2).into(),
         width: reduction.map_or(1, Reduction::width) as u32,
-        features: reduction.map_or(View::absent(), |reduction| reduction.values),
-        prefetched: reduction.map_or(0, prefetched) as u32,
-        pad: 0,
-        sparse: tune("T_SPARSE", 7) as u32,
-        stop: tune("T_STOP", 0) as u32, //TMP
     };
     gpu.launch_together(kernels::GROUP_POINTS, blocks_for(grouping.points), &params)?;
     if let Some(reduction) = reduction {

@@ -11,10 +11,6 @@ use crate::tensor::{Dtype, View};
 const ROW_THREADS: usize = 128;
 const VECTOR_WIDTH: usize = 4;
 
-pub fn tune(name: &str, usual: usize) -> usize {
-    std::env::var(name).map_or(usual, |v| v.parse().unwrap())
-}
-
 /// The scratch of a kernel that makes lists, and of the reduction that follows it.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -48,12 +44,13 @@ fn width(dtype: Dtype, reals: [&View<2>; 2], winners: &View<2>) -> usize {
     if vectors { VECTOR_WIDTH } else { 1 }
 }
 
-/// The blocks in which a thread has about `jobs_each` jobs, and each lane has a thread.
-fn blocks_for(jobs: usize, jobs_each: usize, lanes: usize) -> u64 {
+/// The blocks in which a thread has a few jobs, and each lane has a thread.
+fn blocks_for(jobs: usize, lanes: usize) -> u64 {
+    const JOBS_EACH: usize = 4;
     const MOST_THREADS: usize = 1 << 30;
     /// Enough to fill any device, before a thread takes a second job.
     const FIRST_THREADS: usize = 1 << 18;
-    let threads = (jobs.div_ceil(jobs_each) * lanes).max(FIRST_THREADS.min(jobs * lanes));
+    let threads = (jobs.div_ceil(JOBS_EACH) * lanes).max(FIRST_THREADS.min(jobs * lanes));
     threads.min(MOST_THREADS).div_ceil(ROW_THREADS) as u64
 }
 
@@ -114,7 +111,7 @@ impl Reduction {
         let &Lists { lists, totals, .. } = scratch;
         let params = ReduceParams { values, reduced, winners, sizes, lists, totals, reduce };
         let jobs = room.lists + room.positions.div_ceil(CHUNK);
-        let blocks = blocks_for(jobs, tune("T_REDUCE", 4), room.channels / width);
+        let blocks = blocks_for(jobs, room.channels / width);
         gpu.launch(kernel, blocks, &params)
     }
 }
@@ -188,7 +185,7 @@ pub(super) fn spread(
         _ => kernels::SPREAD_HALF_BY_4,
     };
     let params = SpreadParams { upstream, winners, out, segment_of, sizes, warnings, reduce };
-    gpu.launch(kernel, blocks_for(rows, tune("T_SPREAD", 4), channels / width), &params)
+    gpu.launch(kernel, blocks_for(rows, channels / width), &params)
 }
 
 impl SegmentBackward {

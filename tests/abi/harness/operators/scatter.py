@@ -125,7 +125,7 @@ GROUP_POINTS = Operator(
     spoil=lambda arguments, rng: plant_integers(arguments["coords"], rng),
     reference=lambda arguments: voxels.group_points(arguments["coords"]) | {"warnings": 0},
     # Where a second block joins, and the sample doubles.
-    edges=(128, 256),
+    edges=(128, 256, 512),
     limited=(("coords", 0),),
     optional=("voxel_coords", "point_to_voxel", "voxel_counts", "members", "offsets"),
     counts=2,
