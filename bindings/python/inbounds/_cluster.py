@@ -216,11 +216,11 @@ def _aggregate(
         arrays.describe_table("class_sizes", class_sizes, xyz),
         arrays.describe_table("class_radii", class_radii, xyz),
         options,
-        arrays.describe("members", members),
-        arrays.describe("offsets", offsets),
+        arrays.address(members),
+        arrays.address(offsets),
         arrays.stream(xyz),
     )
-    return arrays.head(members, member_count), arrays.head(offsets, clusters + 1)
+    return arrays.shrink(members, member_count), arrays.shrink(offsets, clusters + 1)
 
 
 def _optional(arrays: Adapter, name: str, array: object) -> Descriptor | None:

@@ -236,8 +236,8 @@ def aggregate(
     class_sizes: Descriptor,
     class_radii: Descriptor,
     options: tuple[float, int, int],
-    members: Descriptor,
-    offsets: Descriptor,
+    members_at: int,
+    offsets_at: int,
     stream: int,
     /,
 ) -> tuple[int, int]: ...

@@ -62,12 +62,18 @@ static PyObject* cluster(PyObject* Py_UNUSED(module), PyObject* args) {
 
 static PyObject* aggregate(PyObject* Py_UNUSED(module), PyObject* args) {
   Operand xyz, labels, scenes, spans, listed, sizes, radii, members, offsets;
+  PyObject *members_at, *offsets_at;
   inb_aggregate_options options;
   inb_call call;
-  if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&O&O&O&O&", to_operand, &xyz, to_operand, &labels,
+  if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&O&OOO&", to_operand, &xyz, to_operand, &labels,
                         to_operand, &scenes, to_operand, &spans, to_operand, &listed, to_operand,
-                        &sizes, to_operand, &radii, to_aggregate_options, &options, to_operand,
-                        &members, to_operand, &offsets, to_call, &call)) {
+                        &sizes, to_operand, &radii, to_aggregate_options, &options, &members_at,
+                        &offsets_at, to_call, &call)) {
+    return NULL;
+  }
+  const int64_t most_members = 2 * xyz.tensor.shape[0], most_offsets = xyz.tensor.shape[0] + 1;
+  if (!describe_packed(members_at, &xyz.tensor, INB_I64, 1, &most_members, &members) ||
+      !describe_packed(offsets_at, &xyz.tensor, INB_I64, 1, &most_offsets, &offsets)) {
     return NULL;
   }
   int64_t found[2] = {0, 0};
