@@ -12,6 +12,8 @@ pub type inb_interpolation = i32;
 pub const INB_NEAREST: inb_interpolation = 0;
 /// Bilinear, with pixel centres at half-integers.
 pub const INB_LINEAR: inb_interpolation = 1;
+/// Bicubic.
+pub const INB_CUBIC: inb_interpolation = 2;
 
 /// Options of `inb_resize`.
 #[derive(Clone, Copy)]

@@ -19,7 +19,9 @@ pub mod boxes {
 }
 
 pub mod image {
+    mod pixel;
     pub mod resize;
+    mod shapes;
 }
 
 pub mod points {

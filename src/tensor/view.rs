@@ -10,6 +10,8 @@ impl<T: Copy + Default + sealed::Plain> Element for T {}
 mod sealed {
     pub trait Plain {}
     impl Plain for u8 {}
+    impl Plain for u16 {}
+    impl Plain for i16 {}
     impl Plain for i32 {}
     impl Plain for i64 {}
     impl Plain for f32 {}

@@ -22,6 +22,7 @@ MAX: int
 MIN: int
 NEAREST: int
 LINEAR: int
+CUBIC: int
 JOIN_AND_LIST: int
 JOIN_ONLY: int
 NO_JOINING: int

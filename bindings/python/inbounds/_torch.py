@@ -30,6 +30,8 @@ _DTYPES = {
     torch.float32: _native.F32,
     torch.float64: _native.F64,
 }
+if hasattr(torch, "uint16"):
+    _DTYPES[torch.uint16] = _native.U16
 
 
 def _public_stream(device: int) -> Any:

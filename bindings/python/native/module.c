@@ -81,6 +81,7 @@ static const struct {
     CONSTANT(DECAY_LINEAR), CONSTANT(DECAY_GAUSSIAN),
     CONSTANT(DECAY_NAIVE),  CONSTANT(ROI_UNALIGNED),
     CONSTANT(ROI_ALIGNED),  CONSTANT(ROI_MMDET1),
+    CONSTANT(CUBIC),
 };
 
 static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "inbounds._native",
