@@ -1,4 +1,4 @@
-"""Rows for resize."""
+"""Rows for resize, the pyramids and letterbox."""
 
 from functools import partial
 
@@ -11,7 +11,10 @@ from . import npp
 from .row import Row, Trial, verify
 
 CALLS_PER_WAIT = 5
-P540, P720, P1080 = (540, 960), (720, 1280), (1080, 1920)
+P360, P540, P720, P1080 = (360, 640), (540, 960), (720, 1280), (1080, 1920)
+ODD, SQUARE = (397, 701), (224, 224)
+MEAN, STD = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
+_MODES = {"linear": "bilinear", "cubic": "bicubic"}
 
 
 def _noise(shape, dtype, device):
@@ -19,32 +22,63 @@ def _noise(shape, dtype, device):
     return torch.randint(256, shape, generator=generator, dtype=dtype, device=device)
 
 
-def _verified_resize(images, size):
+def _verify_ends(images, out, call, size, interpolation=None, antialias=False):
+    """Holds the first and last images to PyTorch where it has the filter, or to our CPU path."""
+    for index in (0, -1):
+        if interpolation not in _MODES:
+            verify(out[index], call(images[index].cpu()))
+            continue
+        planar = images[index].permute(2, 0, 1)[None].float()
+        expected = interpolate(planar, size, mode=_MODES[interpolation], antialias=antialias)
+        expected = expected[0].permute(1, 2, 0)
+        if images.dtype == torch.uint8:
+            verify(out[index].float(), expected.clamp(0, 255), atol=0.6)
+        else:
+            verify(out[index].float(), expected, atol=0.2)
+    return "PyTorch" if interpolation in _MODES else "our CPU path"
+
+
+def _resize(images, size, **how):
     out = images.new_zeros(len(images), *size, 3)
-    ours = partial(inbounds.resize, images, size, out=out)
+    if images.stride(3) > 1:
+        out = out.permute(0, 3, 1, 2).contiguous().permute(0, 2, 3, 1)
+    how = {"interpolation": "linear"} | how
+    call = partial(inbounds.resize, size=size, **how)
+    ours = partial(call, images, out=out)
     ours()
-    tolerance = 1 if images.dtype == torch.uint8 else 0.1
-    for image, result in zip(images, out):
-        expected = interpolate(image.permute(2, 0, 1)[None].float(), size, mode="bilinear")
-        verify(result.float(), expected[0].permute(1, 2, 0), atol=tolerance)
-    return ours, out
+    known = {} if "convention" in how else how
+    return Trial(ours, _verify_ends(images, out, call, size, **known), {}, CALLS_PER_WAIT), out
 
 
-def _batch(count, dtype, source, size, device):
+def _batch(source, size, device, count=32, dtype=torch.uint8, planar=False, **how):
     images = _noise((count, *source, 3), dtype, device)
-    ours, out = _verified_resize(images, size)
-    peers = {}
-    if images.is_cuda:
-        peer = npp.Resize(images, out)
-        peers = {"NPP, image by image": peer.image_by_image, "NPP, batch": peer.as_batch}
-    return Trial(ours, "PyTorch", peers, CALLS_PER_WAIT)
+    if planar:
+        images = images.permute(0, 3, 1, 2).contiguous().permute(0, 2, 3, 1)
+    trial, out = _resize(images, size, **how)
+    interpolation = how.get("interpolation", "linear")
+    if planar and dtype == torch.float32:
+        mode, antialias = _MODES[interpolation], how.get("antialias", False)
+        peer = partial(
+            interpolate, images.permute(0, 3, 1, 2), size, mode=mode, antialias=antialias
+        )
+        trial.peers = {"PyTorch": peer}
+    elif (
+        images.is_cuda and npp.can_resize(images, interpolation) and how.keys() <= {"interpolation"}
+    ):
+        peer = npp.Resize(images, out, interpolation)
+        trial.peers = {"NPP, image by image": peer.image_by_image}
+        if interpolation != "lanczos":
+            trial.peers["NPP, batch"] = peer.as_batch
+    return trial
 
 
-def _odd_crop(device):
-    crop = _noise((32, 1082, 1923, 3), torch.uint8, device)[:, 1:1081, 2:1922]
+def _odd_crop(source, size, device, **how):
+    height, width = source
+    crop = _noise((32, height + 2, width + 3, 3), torch.uint8, device)[:, 1:-1, 2:-1]
     assert crop.data_ptr() % 2 == 1
-    ours, packed = (_verified_resize(images, P720)[0] for images in (crop, crop.contiguous()))
-    return Trial(ours, "PyTorch", {"ours, packed": packed}, CALLS_PER_WAIT)
+    trial, packed = (_resize(images, size, **how)[0] for images in (crop, crop.contiguous()))
+    trial.peers = {"ours, packed": packed.ours}
+    return trial
 
 
 def _centre_slice(device):
@@ -55,14 +89,75 @@ def _centre_slice(device):
     return Trial(ours, "PyTorch", {"PyTorch": peer})
 
 
+def _pyramid(step, source, device):
+    images = _noise((32, *source, 3), torch.uint8, device)
+    out = step(images)
+    against = _verify_ends(images, out, step, None)
+    return Trial(partial(step, images, out=out), against, {}, CALLS_PER_WAIT)
+
+
+def _letterbox(shapes, side, device, **how):
+    images = [_noise(shape, torch.uint8, device) for shape in shapes]
+    call = partial(inbounds.letterbox, size=(side, side), fill=114, mean=MEAN, std=STD, **how)
+    out = call(images, dtype=torch.float16)[0]
+    last = images[-1].reshape(-1, *shapes[-1][-3:])[-1]
+    verify(out[-1:], call(last.cpu(), dtype=torch.float16)[0])
+    return Trial(partial(call, images, out=out), "our CPU path", {}, CALLS_PER_WAIT)
+
+
+def _row(work, source, size, target_us=None, **how):
+    return Row(f"resize {work}", partial(_batch, source, size, **how), target_us=target_us)
+
+
+def _crop_row(work, source, size, **how):
+    return Row(f"resize {work}, odd crop", partial(_odd_crop, source, size, **how), 1 / 1.3)
+
+
+_CUBIC, _AREA, _LANCZOS = ({"interpolation": name} for name in ("cubic", "area", "lanczos"))
+_SIXTEEN_F32 = {"count": 16, "dtype": torch.float32}
+_VIDEO = [(32, *P1080, 3)]
+_MIXED = [(1080 - 13 * k, 1920 - 31 * k, 3) for k in range(32)]
+
 ROWS = [
-    Row("resize 32 u8 1080p to 720p", partial(_batch, 32, torch.uint8, P1080, P720), target_us=109),
-    Row(
-        "resize 16 f32 1080p to 720p",
-        partial(_batch, 16, torch.float32, P1080, P720),
-        target_us=200,
+    _row("linear 1080p to 720p", P1080, P720, 109),
+    _row("linear 1080p to 720p, 16 f32", P1080, P720, 200, **_SIXTEEN_F32),
+    _row("linear 540p to 1080p", P540, P1080, 100),
+    _row("cubic 540p to 1080p", P540, P1080, 149, **_CUBIC),
+    _row("area 1080p to 360p", P1080, P360, 87, **_AREA),
+    _row("antialiased linear 1080p to 224x224", P1080, SQUARE, 129, antialias=True),
+    _row("antialiased cubic 1080p to 224x224", P1080, SQUARE, 213, antialias=True, **_CUBIC),
+    Row("resize linear f32 256x256 slice to 512x512", _centre_slice, target_ratio=1.2, small=True),
+    _crop_row("linear 1080p to 720p", P1080, P720),
+    _crop_row("linear 540p to 1080p", P540, P1080),
+    _crop_row("area 1080p to 360p", P1080, P360, **_AREA),
+    _crop_row("antialiased linear 1080p to 224x224", P1080, SQUARE, antialias=True),
+    _row("linear 1080p to 701x397", P1080, ODD),
+    _row("cubic 1080p to 701x397", P1080, ODD, **_CUBIC),
+    _row("area 1080p to 701x397", P1080, ODD, **_AREA),
+    _row("antialiased linear 1080p to 701x397", P1080, ODD, antialias=True),
+    _row("linear 701x397 to 1080p", ODD, P1080),
+    _row("linear 1080p to 224x224", P1080, SQUARE),
+    _row("nearest 1080p to 720p", P1080, P720, interpolation="nearest"),
+    _row("lanczos 540p to 1080p", P540, P1080, **_LANCZOS),
+    _row("Pillow lanczos 1080p to 224x224", P1080, SQUARE, convention="pillow", **_LANCZOS),
+    _row("antialiased linear 1080p to 8x8", P1080, (8, 8), antialias=True),
+    _row("linear 1080p to 720p, planar", P1080, P720, planar=True),
+    _row("linear 1080p to 720p, 16 f16", P1080, P720, count=16, dtype=torch.float16),
+    _row(
+        "antialiased linear 1080p to 224x224, 16 planar f32",
+        P1080,
+        SQUARE,
+        antialias=True,
+        planar=True,
+        **_SIXTEEN_F32,
     ),
-    Row("resize 32 u8 540p to 1080p", partial(_batch, 32, torch.uint8, P540, P1080), target_us=100),
-    Row("resize 32 u8 1080p to 720p, odd crop", _odd_crop, target_ratio=1 / 1.3),
-    Row("resize f32 256x256 slice to 512x512", _centre_slice, target_ratio=1.2, small=True),
+    Row("pyr_down 1080p", partial(_pyramid, inbounds.pyr_down, P1080)),
+    Row("pyr_up 540p", partial(_pyramid, inbounds.pyr_up, P540)),
+    Row("letterbox 1080p to 640x640", partial(_letterbox, _VIDEO, 640), target_us=90),
+    Row("letterbox 32 sizes to 640x640", partial(_letterbox, _MIXED, 640)),
+    Row("letterbox stretched 1080p to 640x640", partial(_letterbox, _VIDEO, 640, fit="stretch")),
+    Row(
+        "letterbox antialiased, stretched 1080p to 224x224",
+        partial(_letterbox, _VIDEO, 224, fit="stretch", antialias=True),
+    ),
 ]

@@ -1,4 +1,4 @@
-"""NPP's linear resize of packed RGB batches, through ctypes."""
+"""NPP's resize of packed RGB batches, through ctypes."""
 
 import ctypes
 import functools
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-_LINEAR = 2
+_MODES = {"nearest": 1, "linear": 2, "cubic": 4, "area": 8, "lanczos": 16}
 _TYPE_NAMES = {torch.uint8: "8u", torch.float32: "32f"}
 
 
@@ -67,10 +67,15 @@ def _row_bytes(batch):
     return batch.stride(1) * batch.element_size()
 
 
+def can_resize(images, interpolation):
+    return images.dtype in _TYPE_NAMES and images.is_contiguous() and interpolation in _MODES
+
+
 class Resize:
     """NPP's two ways to resize [N, H, W, 3] `images` into `out`, on the default stream."""
 
-    def __init__(self, images, out):
+    def __init__(self, images, out, interpolation):
+        mode = _MODES[interpolation]
         assert images.is_cuda and images.device == out.device and images.dtype == out.dtype
         assert images.is_contiguous() and out.is_contiguous()
         assert images.shape[3] == out.shape[3] == 3 and len(images) == len(out)
@@ -83,13 +88,13 @@ class Resize:
             for image, result in zip(images, out)
         ]
         self._image_arguments = [
-            (c_void_p(src), src_step, *source, c_void_p(dst), dst_step, *target, _LINEAR, context)
+            (c_void_p(src), src_step, *source, c_void_p(dst), dst_step, *target, mode, context)
             for src, src_step, dst, dst_step in entries
         ]
         # NppiResizeBatchCXR pads each int step to 8 bytes, and the list lives on the device.
         self._list = torch.tensor(entries, dtype=torch.int64, device=images.device)
         batch = c_void_p(self._list.data_ptr()), c_uint(len(entries))
-        self._batch_arguments = (*source, *target, _LINEAR, *batch, context)
+        self._batch_arguments = (*source, *target, mode, *batch, context)
 
     def image_by_image(self):
         self._call("nppiResize", self._image_arguments)

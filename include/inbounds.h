@@ -163,13 +163,65 @@ typedef struct inb_sigmoid_focal_loss_options inb_sigmoid_focal_loss_backward_op
 // How samples between pixels are formed. The values are OpenCV's.
 typedef int32_t inb_interpolation;
 
+// Whose pixels to reproduce. Warps take only the first two.
+typedef int32_t inb_convention;
+
 // Options of `inb_resize`.
 typedef struct inb_resize_options {
   // `sizeof(inb_resize_options)`.
   uint32_t size;
-  // `INB_NEAREST` or `INB_LINEAR`.
+  // Any `inb_interpolation`.
   inb_interpolation interpolation;
+  // Any `inb_convention`.
+  inb_convention convention;
+  // 1 widens a linear, cubic or Lanczos filter by the ratio, as PyTorch and Pillow do.
+  int32_t antialias;
+  // Zero, or the factor that the height was computed from, by rounding or flooring. Rows are
+  // then sampled by it, as with OpenCV's `fy` and PyTorch's `scale_factor`.
+  double scale_y;
+  // Likewise for the width.
+  double scale_x;
 } inb_resize_options;
+
+// A step in a Gaussian pyramid.
+typedef int32_t inb_pyramid_direction;
+
+// Options of `inb_pyramid`.
+typedef struct inb_pyramid_options {
+  // `sizeof(inb_pyramid_options)`.
+  uint32_t size;
+  // `INB_PYRAMID_DOWN` or `INB_PYRAMID_UP`.
+  inb_pyramid_direction direction;
+} inb_pyramid_options;
+
+// How an image is fitted into the output.
+typedef int32_t inb_fit;
+
+// Options of `inb_letterbox`. The last three are in the order of the output's channels.
+typedef struct inb_letterbox_options {
+  // `sizeof(inb_letterbox_options)`.
+  uint32_t size;
+  // How many descriptors `images` points to: at least 1.
+  int32_t descriptors;
+  // As for `inb_resize`.
+  inb_interpolation interpolation;
+  // As for `inb_resize`.
+  inb_convention convention;
+  // As for `inb_resize`.
+  int32_t antialias;
+  // Any `inb_fit`.
+  inb_fit fit;
+  // 1 leaves an image that is smaller than the output at its size.
+  int32_t shrink_only;
+  // 1 exchanges the first and third channels.
+  int32_t swap_red_blue;
+  // The padding, in the images' units. It is normalised like a pixel.
+  float fill[4];
+  // In the images' units.
+  float mean[4];
+  // In the images' units, and not zero. 255 maps u8 to 0..1.
+  float std[4];
+} inb_letterbox_options;
 
 // Options of `inb_neighbors`.
 typedef struct inb_neighbors_options {
@@ -396,11 +448,53 @@ typedef struct inb_voxelize_options {
 // gradient, and any other is the background.
 #define INB_ONE_BASED 1
 
-// The pixel that `cv::resize` picks with `INTER_NEAREST`.
+// One pixel, by the convention's own rule.
 #define INB_NEAREST 0
 
-// Bilinear, with pixel centres at half-integers.
+// Bilinear.
 #define INB_LINEAR 1
+
+// Bicubic.
+#define INB_CUBIC 2
+
+// The mean over an output pixel. Not for warps.
+#define INB_AREA 3
+
+// Four lobes, or three with antialiasing. Not for warps.
+#define INB_LANCZOS 4
+
+// The pixel under the output pixel's centre. Not for warps.
+#define INB_NEAREST_EXACT 6
+
+// Those of the functions in `cv`.
+#define INB_OPENCV 0
+
+// Those of the functions in `cv::cuda`.
+#define INB_OPENCV_CUDA 1
+
+// Those of `torch.nn.functional.interpolate`.
+#define INB_PYTORCH 2
+
+// The same with `align_corners=True`, for `INB_LINEAR` and `INB_CUBIC`.
+#define INB_PYTORCH_ALIGN_CORNERS 3
+
+// Those of Pillow's `Image.resize`, which always antialiases.
+#define INB_PILLOW 4
+
+// `cv::pyrDown`: to half the height and width, rounded up.
+#define INB_PYRAMID_DOWN 0
+
+// `cv::pyrUp`: to twice the height and width.
+#define INB_PYRAMID_UP 1
+
+// As large as its aspect allows, in the middle. An odd margin is wider below and on the right.
+#define INB_FIT_CENTRE 0
+
+// As large as its aspect allows, at the top left.
+#define INB_FIT_CORNER 1
+
+// Over the whole output, whatever its aspect.
+#define INB_FIT_STRETCH 2
 
 // x1, y1, x2, y2.
 #define INB_NMS_CORNERS 0
@@ -684,9 +778,9 @@ inb_status inb_sigmoid_focal_loss_backward(const struct inb_tensor *logits,
                                            const struct inb_tensor *grad_logits,
                                            const struct inb_call *call);
 
-// Resizes `image` to the height and width of `out`, as `cv::resize` does. Needs no workspace.
+// Resizes `image` to the height and width of `out`. Needs no workspace.
 //
-//   image  u8 or f32 [H, W], [H, W, C] or [N, H, W, C]
+//   image  u8, u16, i16, f16, bf16 or f32 [H, W], [H, W, C] or [N, H, W, C]
 //   out    the same, with its own height and width
 //
 // Strides give the layout: a planar image is [H, W, C] with strides W, 1, H * W. An empty `out`
@@ -696,6 +790,28 @@ inb_status inb_resize(const struct inb_tensor *image,
                       const struct inb_resize_options *options,
                       const struct inb_tensor *out,
                       const struct inb_call *call);
+
+// Blurs and halves an image, or doubles and blurs it. The tensors are as for `inb_resize`, and may
+// also be i32, which is computed as f32. Needs no workspace.
+inb_status inb_pyramid(const struct inb_tensor *image,
+                       const struct inb_pyramid_options *options,
+                       const struct inb_tensor *out,
+                       const struct inb_call *call);
+
+// Resizes each image as `inb_resize` does, pads it, and stores (pixel - mean) / std, in one pass.
+// Needs no workspace.
+//
+//   images      an array of `options.descriptors` tensors as for `inb_resize`, with one dtype and
+//               1 to 4 channels, that hold N images between them
+//   out         u8, u16, i16, f16, bf16 or f32 [N, H, W, C]; strides make it planar
+//   placements  null, or f32 [N, 4]: each image's scale in x and y, and its left and top margin
+//
+// A point (x, y) of an image lands at (x * scale_x + left, y * scale_y + top).
+inb_status inb_letterbox(const struct inb_tensor *images,
+                         const struct inb_letterbox_options *options,
+                         const struct inb_tensor *out,
+                         const struct inb_tensor *placements,
+                         const struct inb_call *call);
 
 // The library's version, as "major.minor.patch".
 const char *inb_version(void);

@@ -52,6 +52,13 @@ pub struct Error {
     pub message: String,
 }
 
+impl Error {
+    /// For an argument that is one of a list.
+    pub fn at_index(self, index: usize) -> Self {
+        Self { message: format!("at index {index}, {}", self.message), ..self }
+    }
+}
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 macro_rules! error {

@@ -56,10 +56,11 @@ DEVICE u32 load_bits(u32 item_size, const u8* address) {
   return item_size == 2 ? load_element<u16>(address) : load_element<u32>(address);
 }
 
+template <Alignment kAlignment = kAnyAlignment>
 DEVICE void store_bits(u32 item_size, u8* address, u32 bits) {
   if (item_size == 1) *address = bits;
-  if (item_size == 2) store_element<u16>(address, bits);
-  if (item_size == 4) store_element<u32>(address, bits);
+  if (item_size == 2) store_element<u16, kAlignment>(address, bits);
+  if (item_size == 4) store_element<u32, kAlignment>(address, bits);
 }
 
 // A byte's own bits are the subnormal float byte * 2^-149, so tuned paths skip the conversion. With

@@ -52,6 +52,10 @@ impl Gpu {
         Ok(enter_for(tensors, stream)?.map(begin))
     }
 
+    pub fn multiprocessors(&self) -> usize {
+        self.entered.device.multiprocessors as usize
+    }
+
     /// The view to which kernels write `count`, each entry once. One on the host is filled in by `finish`.
     pub fn count(&mut self, count: &Tensor) -> Result<View<1>> {
         if count.memory() == Memory::Device {

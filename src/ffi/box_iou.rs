@@ -3,6 +3,7 @@
 use super::barrier::guard;
 use super::call::{inb_call, read_call, read_sized};
 use super::descriptor::{CALL, inb_tensor};
+use super::read_flag;
 use crate::error::{Result, inb_status};
 use crate::ops::boxes::box_iou::{self, Options, Shape};
 
@@ -39,15 +40,6 @@ pub struct inb_box_iou_rotated_options {
     pub aligned: i32,
     /// 1 to negate every angle, or else 0.
     pub counter_clockwise: i32,
-}
-
-fn read_flag(name: &str, value: i32) -> Result<bool> {
-    ensure!(
-        value == 0 || value == 1,
-        INB_ERROR_INVALID_ARGUMENT,
-        "options.{name} is {value}; it must be 0 or 1"
-    );
-    Ok(value == 1)
 }
 
 fn read_options(shape: Shape, mode: inb_overlap, aligned: i32) -> Result<Options> {

@@ -13,6 +13,7 @@ mod cluster;
 mod descriptor;
 mod focal_loss;
 mod image;
+mod letterbox;
 mod library;
 mod memory;
 mod neighbors;
@@ -25,8 +26,8 @@ mod voxels;
 
 pub use {
     aggregate::*, box_iou::*, call::*, cluster::*, descriptor::*, focal_loss::*, image::*,
-    library::*, memory::*, neighbors::*, nms::*, roi_align::*, scatter::*, segment_reduce::*,
-    soft_nms::*, voxels::*,
+    letterbox::*, library::*, memory::*, neighbors::*, nms::*, roi_align::*, scatter::*,
+    segment_reduce::*, soft_nms::*, voxels::*,
 };
 
 use crate::error::Result;
@@ -45,4 +46,13 @@ unsafe fn store<T>(out: *mut T, value: T) {
 fn check_not_null<T>(name: &str, pointer: *const T) -> Result<()> {
     ensure!(!pointer.is_null(), INB_ERROR_NULL_POINTER, "{name} is null; it is required");
     Ok(())
+}
+
+fn read_flag(name: &str, value: i32) -> Result<bool> {
+    ensure!(
+        value == 0 || value == 1,
+        INB_ERROR_INVALID_ARGUMENT,
+        "options.{name} is {value}; it must be 0 or 1"
+    );
+    Ok(value == 1)
 }

@@ -3,6 +3,7 @@
 use super::barrier::guard;
 use super::call::{inb_call, read_call, read_sized};
 use super::descriptor::{CALL, QUERY, Reader, inb_tensor};
+use super::read_flag;
 use super::store;
 use crate::error::{Result, inb_status};
 use crate::ops::boxes::soft_nms::{Method, Options, Picks, SoftNms};
@@ -38,15 +39,6 @@ pub struct inb_soft_nms_options {
     pub reserved: u32,
     /// The most boxes to return, over all groups, or 0 for no limit.
     pub limit: i64,
-}
-
-fn read_flag(name: &str, value: i32) -> Result<bool> {
-    ensure!(
-        matches!(value, 0 | 1),
-        INB_ERROR_INVALID_ARGUMENT,
-        "{name} is {value}; it must be 0 or 1"
-    );
-    Ok(value == 1)
 }
 
 fn convert(options: inb_soft_nms_options) -> Result<Options> {

@@ -3,7 +3,7 @@
 mod call;
 mod grid;
 mod hash;
-mod heap;
+pub mod heap;
 
 pub use call::*;
 
@@ -19,7 +19,10 @@ pub mod boxes {
 }
 
 pub mod image {
+    pub mod conventions;
+    pub mod letterbox;
     mod pixel;
+    mod resample;
     pub mod resize;
     mod shapes;
 }

@@ -94,6 +94,16 @@ impl<const R: usize> View<R> {
         self.shape.map(|length| length as usize)
     }
 
+    pub fn dtype(&self) -> Dtype {
+        Dtype::from_code(self.dtype.into()).expect("the view is present")
+    }
+
+    pub fn transposed(mut self, axis: usize, other: usize) -> Self {
+        self.shape.swap(axis, other);
+        self.strides.swap(axis, other);
+        self
+    }
+
     /// In bytes; zero on an axis of length 1.
     pub fn strides(&self) -> [i64; R] {
         self.strides
@@ -158,6 +168,58 @@ impl<const R: usize> View<R> {
     pub fn set_run<T: Element, const W: usize>(&self, index: [usize; R], values: [T; W]) -> bool {
         // SAFETY: as in `set`, for each element of the run.
         self.run::<T, W>(index).map(|run| unsafe { run.write_unaligned(values) }).is_some()
+    }
+
+    /// `length` elements from `index` on, in runs of `channels` along the last axis that step along
+    /// the one before, if they are consecutive.
+    fn pixels<T: Element>(
+        &self,
+        index: [usize; R],
+        channels: usize,
+        length: usize,
+    ) -> Option<*mut u8> {
+        let (size, columns) = (size_of::<T>() as i64, length.div_ceil(channels));
+        assert!(index[R - 2] + columns <= self.shape[R - 2] as usize);
+        assert!(index[R - 1] + channels <= self.shape[R - 1] as usize);
+        let packed = (channels == 1 || self.strides[R - 1] == size)
+            && (columns == 1 || self.strides[R - 2] == size * channels as i64);
+        packed.then(|| self.pointer::<T>(index).cast())
+    }
+
+    /// The indices of the elements that `pixels` describes.
+    fn each_pixel(index: [usize; R], channels: usize) -> impl Iterator<Item = [usize; R]> {
+        (0..).flat_map(move |x| (0..channels).map(move |c| (x, c))).map(move |(x, c)| {
+            let mut own = index;
+            (own[R - 2], own[R - 1]) = (index[R - 2] + x, index[R - 1] + c);
+            own
+        })
+    }
+
+    /// Reads part of an image's row, whose last two axes are the column and the channel.
+    pub fn read_pixels<T: Element>(&self, index: [usize; R], channels: usize, values: &mut [T]) {
+        match self.pixels::<T>(index, channels, values.len()) {
+            // SAFETY: as in `get`, for each element. `values` is Rust's, so it lies elsewhere.
+            Some(row) => unsafe {
+                row.copy_to_nonoverlapping(values.as_mut_ptr().cast(), size_of_val(values))
+            },
+            None => values
+                .iter_mut()
+                .zip(Self::each_pixel(index, channels))
+                .for_each(|(value, at)| *value = self.get(at)),
+        }
+    }
+
+    pub fn write_pixels<T: Element>(&self, index: [usize; R], channels: usize, values: &[T]) {
+        match self.pixels::<T>(index, channels, values.len()) {
+            // SAFETY: as in `set`, for each element. `values` is Rust's, so it lies elsewhere.
+            Some(row) => unsafe {
+                row.copy_from_nonoverlapping(values.as_ptr().cast(), size_of_val(values))
+            },
+            None => values
+                .iter()
+                .zip(Self::each_pixel(index, channels))
+                .for_each(|(&value, at)| self.set(at, value)),
+        }
     }
 
     /// An element of any real type, widened or rounded to f32.

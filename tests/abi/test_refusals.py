@@ -16,7 +16,7 @@ from harness.operators import (
     name_of,
 )
 from harness.operators.cluster import AGGREGATE, AGGREGATE_LISTS, CLUSTER, CLUSTER_LISTS, NEIGHBORS
-from harness.operators.image import RESIZE
+from harness.operators.image import LETTERBOX, PYRAMID, RESIZE
 from harness.operators.nms import NMS, NMS_BATCH
 from harness.operators.scatter import SCATTER
 from harness.operators.voxels import VOXEL_COORDS
@@ -187,6 +187,45 @@ def test_wrong_struct_sizes_and_flags(invocation):
         (CLUSTER, "count", {"shape": {0: 1}}, "SHAPE", "count"),
         (AGGREGATE, "class_radii", {"shape": {0: 1}}, "SHAPE", "class_radii"),
         (RESIZE, "options", {"interpolation": 99}, "INVALID_ARGUMENT", "interpolation is 99"),
+        (RESIZE, "options", {"convention": 5}, "INVALID_ARGUMENT", "convention is 5"),
+        (RESIZE, "options", {"antialias": 2}, "INVALID_ARGUMENT", "antialias is 2"),
+        (
+            RESIZE,
+            "options",
+            {"convention": lib.INB_PYTORCH_ALIGN_CORNERS, "interpolation": lib.INB_AREA},
+            "INVALID_ARGUMENT",
+            "linear or cubic",
+        ),
+        (
+            RESIZE,
+            "options",
+            {"convention": lib.INB_PILLOW, "scale_y": 0.7},
+            "INVALID_ARGUMENT",
+            "Pillow",
+        ),
+        *(
+            (RESIZE, "options", {"scale_x": scale}, "INVALID_ARGUMENT", "scale of the width")
+            for scale in (-1.3, 1e-300, 1.26, 1.36, np.inf, np.nan)
+        ),
+        (PYRAMID, "options", {"direction": 2}, "INVALID_ARGUMENT", "direction is 2"),
+        (PYRAMID, "options", {"direction": 1}, "SHAPE", "height must be 26"),
+        (PYRAMID, "out", {"shape": {1: 8}}, "SHAPE", "width must be 9"),
+        *(
+            (LETTERBOX, "options", {field: value}, "INVALID_ARGUMENT", f"{field} is {value}")
+            for field, value in {
+                "descriptors": 0,
+                "fit": 3,
+                "shrink_only": 2,
+                "swap_red_blue": -1,
+            }.items()
+        ),
+        *(
+            (LETTERBOX, "options", {field: {2: value}}, "INVALID_ARGUMENT", f"options.{field}")
+            for field, value in (("std", 0), ("std", np.nan), ("mean", np.inf))
+        ),
+        (LETTERBOX, "images", {"shape": {0: 1}}, "SHAPE", "there are 1 images"),
+        (LETTERBOX, "out", {"shape": {1: 0}}, "SHAPE", "needs a pixel"),
+        (LETTERBOX, "placements", {"shape": {0: 1}}, "SHAPE", "placements"),
         (RESIZE, "image", {"shape": {0: 0}}, "SHAPE", "image"),
         (RESIZE, "image", {"rank": 1}, "SHAPE", "image"),
         (RESIZE, "out", {"shape": {2: 2}}, "SHAPE", "out"),

@@ -8,106 +8,141 @@ from harness.backends import at_full_speed
 from harness.invocation import Invocation, assert_same, run_on_cpu
 from harness.library import address_of, check, descriptor, lib, pointer, sized
 from harness.operators import name_of
-from harness.operators.image import RESIZE
-from references.resize import resize
+from harness.operators.image import PIXELS, PYRAMID, RESIZE, method, noise, resize_result
 
-INTERPOLATIONS = {"nearest": lib.INB_NEAREST, "linear": lib.INB_LINEAR}
-each_interpolation = pytest.mark.parametrize("interpolation", INTERPOLATIONS)
+# One for each kernel, given a fourfold shrink.
+TUNED = {"two_taps": ("linear",), "four_taps": ("cubic",), "wide": ("cubic", "pillow")}
+each_tuned_filter = pytest.mark.parametrize("how", TUNED.values(), ids=TUNED)
+each_interpolation = pytest.mark.parametrize("interpolation", ["nearest", "linear"])
 each_dtype = pytest.mark.parametrize("dtype", [np.uint8, np.float32])
-each_size = pytest.mark.parametrize(
-    ("source", "size"),
-    [
-        ((1, 1), (1, 1)),
-        ((1, 1), (5, 7)),
-        ((9, 1), (1, 9)),
-        ((14, 14), (18, 18)),
-        ((23, 31), (23, 31)),
-        ((64, 64), (32, 32)),
-        ((37, 53), (71, 131)),
-        ((51, 387), (33, 257)),
-        ((67, 19), (15, 129)),
-        ((5, 1031), (3, 1025)),
-        ((301, 941), (10, 10)),
-    ],
-    ids=lambda size: "x".join(map(str, size)),
-)
 
 
-def noise(shape, dtype):
-    return np.random.default_rng(0).uniform(0, 256, shape).astype(dtype)
+def size_id(size):
+    return "x".join(map(str, size))
 
 
-def arguments_for(image, size, interpolation="linear"):
-    return {"image": image, "out_size": size, "interpolation": INTERPOLATIONS[interpolation]}
+def arguments_for(image, size, *how):
+    return {"image": image, "out_size": size} | method(*how)
 
 
-def assert_close(out, expected, interpolation):
-    """Linear is within a level for u8, and within 1e-4 of the range for f32."""
-    assert out.shape == expected.shape
-    linear_tolerance = 1 if out.dtype == np.uint8 else 256e-4
-    error = np.abs(out.astype(np.float64) - expected).max()
-    assert error <= (linear_tolerance if interpolation == "linear" else 0)
-
-
-def assert_matches_reference(run, image, size, interpolation="linear", **how):
-    out = run(RESIZE, arguments_for(image, size, interpolation), **how)["out"]
-    assert_close(out, resize(image, size, interpolation), interpolation)
+def assert_matches_reference(run, image, size, *how, **way):
+    arguments = arguments_for(image, size, *how)
+    out = run(RESIZE, arguments, **way)["out"]
+    resize_result(arguments)["out"].assert_stored_in(out)
     return out
 
 
-@each_interpolation
-@each_size
+@each_tuned_filter
+@pytest.mark.parametrize(
+    ("source", "size"),
+    [
+        ((1, 1), (5, 7)),
+        ((9, 1), (1, 9)),
+        ((23, 31), (23, 31)),
+        ((19, 53), (71, 201)),
+        ((51, 387), (33, 257)),
+        ((301, 19), (70, 40)),
+        ((40, 941), (10, 70)),
+    ],
+    ids=size_id,
+)
 @pytest.mark.parametrize(
     ("dtype", "channels"),
-    [*((np.uint8, channels) for channels in range(1, 6)), (np.float32, 1), (np.float32, 3)],
+    [*((np.uint8, c) for c in range(1, 6)), (np.float32, 1), (np.float32, 3), (np.int16, 2)],
 )
-def test_sizes(run, source, size, dtype, channels, interpolation):
-    assert_matches_reference(run, noise((*source, channels), dtype), size, interpolation)
+def test_sizes(run, source, size, dtype, channels, how):
+    assert_matches_reference(run, noise((*source, channels), dtype), size, *how)
 
 
-@pytest.mark.backends("cpu")
-@each_interpolation
-@each_size
-@each_dtype
-@pytest.mark.parametrize("channels", [(), (2,), (3,), (4,), (5,)], ids=str)
-def test_the_cpu_path_agrees_with_opencv(run, source, size, dtype, channels, interpolation):
-    # Devices are held to the CPU path's bits, so their machines need no OpenCV.
-    import cv2
-
-    # IPP rounds the positions of nearest pixels in its own way.
-    cv2.ipp.setUseIPP(False)
-    image = noise(source + channels, dtype)
-    flag = getattr(cv2, f"INTER_{interpolation.upper()}")
-    out = run(RESIZE, arguments_for(image, size, interpolation))["out"]
-    assert_close(out, cv2.resize(image, size[::-1], interpolation=flag), interpolation)
+@each_tuned_filter
+@pytest.mark.parametrize("dtype", PIXELS, ids=name_of)
+@pytest.mark.parametrize("shape", [(31, 43), (3, 31, 43, 3), (31, 13, 67)], ids=size_id)
+def test_types_and_ranks(run, shape, dtype, how):
+    assert_matches_reference(run, noise(shape, dtype), (8, 9), *how)
 
 
-@each_interpolation
-@each_dtype
-@pytest.mark.parametrize("shape", [(11, 13), (3, 11, 13, 1), (3, 11, 13, 3), (11, 13, 67)], ids=str)
-def test_ranks(run, shape, dtype, interpolation):
-    assert_matches_reference(run, noise(shape, dtype), (17, 9), interpolation)
+@each_tuned_filter
+@pytest.mark.parametrize("shape", [(25, 9, 9, 3), (25, 290, 3, 3)], ids=["up", "down"])
+def test_the_highest_bands(run, shape, how):
+    """Only a large batch leaves each job many rows."""
+    assert_matches_reference(run, noise(shape, np.uint8), (131, 2), *how)
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.float16, np.float32], ids=name_of)
+@pytest.mark.parametrize("how", [("area",), ("lanczos", "opencv", True)], ids=lambda how: how[0])
+@pytest.mark.parametrize(
+    ("shape", "size"),
+    [
+        ((5, 700, 3), (2, 3)),
+        ((700, 5, 2), (3, 2)),
+        ((2, 9000), (1, 1)),
+        ((3, 600), (600, 2)),
+        ((600, 3), (2, 600)),
+        ((20_000, 2), (1, 1)),
+        ((3, 127), (2, 1)),
+        ((3, 128), (2, 1)),
+        ((3, 129), (2, 1)),
+    ],
+    ids=size_id,
+)
+def test_long_windows(run, shape, size, how, dtype):
+    assert_matches_reference(run, noise(shape, dtype), size, *how)
+
+
+@pytest.mark.backends("cpu", "gpu")
+@pytest.mark.parametrize("flip", [1, -1], ids=["tall_to_wide", "wide_to_tall"])
+def test_opposite_extremes_take_linear_time(run, flip):
+    """In the wrong order, the first pass would make 2^36 values."""
+    image = np.full((2**18, 1)[::flip], 3, np.float32)
+    out = run(RESIZE, arguments_for(image, (1, 2**18)[::flip], "linear", "pillow"))["out"]
+    assert (out == 3).all()
+
+
+@each_tuned_filter
 @pytest.mark.parametrize("channels", [1, 2, 3, 4])
-@pytest.mark.parametrize("offset", [1, 2, 3, 7, 15])
-@pytest.mark.parametrize("size", [(7, 45), (19, 150)], ids=["down", "up"])
-def test_odd_offsets_and_pitches_on_both_sides(run, channels, offset, size):
+@pytest.mark.parametrize("offset", [1, 2, 7, 15])
+@pytest.mark.parametrize("size", [(3, 15), (13, 210)], ids=["down", "up"])
+def test_odd_offsets_and_pitches_on_both_sides(run, channels, offset, size, how):
     image = noise((10, 70, channels), np.uint8)
     view = layouts.pitched(image, offset, offset // 2)
     layout = functools.partial(layouts.pitched, offset=16 - offset, padding=offset // 3)
-    result = run(RESIZE, arguments_for(view, size), layout=layout)
-    assert_same(result, run_on_cpu(RESIZE, arguments_for(image, size)))
+    result = run(RESIZE, arguments_for(view, size, *how), layout=layout, guard=0)
+    assert_same(result, run_on_cpu(RESIZE, arguments_for(image, size, *how)))
 
 
-@each_interpolation
+@each_tuned_filter
 @each_dtype
 @pytest.mark.parametrize("source", [layouts.packed, layouts.planar], ids=name_of)
 @pytest.mark.parametrize("target", [layouts.packed, layouts.planar], ids=name_of)
-def test_planar_batches(run, source, target, dtype, interpolation):
-    image = noise((2, 15, 21, 3), dtype)
-    out = assert_matches_reference(run, source(image), (22, 10), interpolation, layout=target)
-    assert_same(run_on_cpu(RESIZE, arguments_for(image, (22, 10), interpolation)), {"out": out})
+def test_planar_batches(run, source, target, dtype, how):
+    image = noise((2, 15, 41, 3), dtype)
+    out = assert_matches_reference(run, source(image), (22, 10), *how, layout=target)
+    assert_same(run_on_cpu(RESIZE, arguments_for(image, (22, 10), *how)), {"out": out})
+
+
+def test_each_channel_is_as_if_resized_alone(run):
+    chroma = noise((4, 4, 2), np.uint8)
+    out = run(RESIZE, arguments_for(chroma, (2, 2)))["out"]
+    for c in range(2):
+        assert_same(run(RESIZE, arguments_for(chroma[..., c], (2, 2))), {"out": out[..., c]})
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32], ids=name_of)
+@pytest.mark.parametrize("convention", ["opencv", "opencv_cuda", "pytorch", "pillow"])
+@pytest.mark.parametrize("interpolation", ["nearest", "linear", "cubic", "area", "lanczos"])
+def test_equal_sizes_copy_even_odd_values(run, interpolation, convention, dtype):
+    image = noise((9, 11, 3), dtype)
+    image[4, 2:6, 1] = np.nan, np.inf, -0.0, -np.inf
+    out = run(RESIZE, arguments_for(image, (9, 11), interpolation, convention))
+    assert_same(out, {"out": image})
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 3), (3, 2), (4, 5, 3), (2, 41, 270, 3)], ids=size_id)
+@pytest.mark.parametrize("direction", [lib.INB_PYRAMID_DOWN, lib.INB_PYRAMID_UP])
+@pytest.mark.parametrize("dtype", [np.uint8, np.int32, np.float32], ids=name_of)
+def test_pyramids(run, dtype, direction, shape):
+    arguments = {"image": noise(shape, dtype), "direction": direction}
+    PYRAMID.compare(run(PYRAMID, arguments), PYRAMID.reference(arguments))
 
 
 @pytest.mark.parametrize(
@@ -125,30 +160,68 @@ def test_an_empty_output_does_nothing(run, shape, size):
     assert run(RESIZE, arguments_for(noise(shape, np.uint8), size))["out"].size == 0
 
 
-def test_pixel_centres_are_at_half_integers(run):
+@pytest.mark.parametrize(
+    ("convention", "halved", "doubled"),
+    [
+        ("opencv", [5, 25], [0, 2.5, 7.5, 12.5, 17.5, 22.5, 27.5, 30]),
+        ("opencv_cuda", [0, 20], [0, 5, 10, 15, 20, 25, 30, 30]),
+        ("pillow", [50 / 7, 160 / 7], [0, 2.5, 7.5, 12.5, 17.5, 22.5, 27.5, 30]),
+        ("pytorch_align_corners", [0, 30], np.linspace(0, 30, 8)),
+    ],
+)
+def test_where_each_convention_samples(run, convention, halved, doubled):
     ramp = np.float32([[0, 10, 20, 30]])
-    assert run(RESIZE, arguments_for(ramp, (1, 2)))["out"].tolist() == [[5, 25]]
-    enlarged = [[0, 2.5, 7.5, 12.5, 17.5, 22.5, 27.5, 30]]
-    assert run(RESIZE, arguments_for(ramp, (1, 8)))["out"].tolist() == enlarged
+    for expected in (halved, doubled):
+        out = run(RESIZE, arguments_for(ramp, (1, len(expected)), "linear", convention))["out"]
+        np.testing.assert_allclose(out[0], expected, rtol=3e-7)
 
 
-def test_nearest_breaks_ties_as_opencv_does(run):
+@at_full_speed
+@pytest.mark.long
+@pytest.mark.parametrize("convention", ["opencv", "opencv_cuda", "pytorch"])
+def test_positions_stay_exact_past_what_f32_can_count(run, convention):
+    length = 2**24 + 1001
+    row = noise((1, 2 * length // 3), np.uint8)
+    d = np.arange(length - 5000, length)
+    out = run(RESIZE, arguments_for(row, (1, length), "linear", convention))["out"][0, d]
+    position = (
+        (d + 0.5) * row.size / length - 0.5
+        if convention != "opencv_cuda"
+        else d * row.size / length
+    )
+    assert np.abs(out - np.interp(position, np.arange(row.size), row[0])).max() < 0.501
+    picked = run(RESIZE, arguments_for(row, (1, length), "nearest", convention))["out"][0, d]
+    np.testing.assert_array_equal(picked, row[0, d * row.size // length])
+
+
+@pytest.mark.parametrize(
+    ("convention", "pick"), [("opencv", 6), ("opencv_cuda", 7), ("pytorch", 7)]
+)
+def test_nearest_breaks_ties_as_each_library_does(run, convention, pick):
     ramp = np.arange(14, dtype=np.uint8)[None]
-    assert run(RESIZE, arguments_for(ramp, (1, 18), "nearest"))["out"][0, 9] == 6
+    assert run(RESIZE, arguments_for(ramp, (1, 18), "nearest", convention))["out"][0, 9] == pick
 
 
-@pytest.mark.parametrize(("side", "size"), [(941, (10, 10)), (4096, (1, 1)), (3, (40, 50))])
-def test_a_white_image_stays_white(run, side, size):
-    image = np.full((side, side), 255, np.uint8)
-    assert (run(RESIZE, arguments_for(image, size))["out"] == 255).all()
+@pytest.mark.parametrize("how", [("linear",), ("area",), ("cubic", "pytorch", True)], ids=str)
+@pytest.mark.parametrize(
+    ("side", "size"),
+    [(941, (10, 10)), pytest.param(4096, (1, 1), marks=at_full_speed), (3, (40, 50))],
+)
+def test_ones_stay_ones(run, side, size, how):
+    assert (
+        run(RESIZE, arguments_for(np.full((side, side), 255, np.uint8), size, *how))["out"] == 255
+    ).all()
+    ones = run(RESIZE, arguments_for(np.ones((side, side), np.float32), size, *how))["out"]
+    np.testing.assert_allclose(ones, 1, rtol=3e-6)
 
 
+@each_tuned_filter
 @each_dtype
 @pytest.mark.parametrize("guard", [0, 256], ids=["flush_with_its_allocation", "amid_nan"])
-def test_nothing_past_the_image_is_read(run, dtype, guard):
+def test_nothing_past_the_image_is_read(run, dtype, guard, how):
     image = noise((7, 5, 3), dtype)
     for height in range(1, 24):
-        assert_matches_reference(run, image, (height, 24 - height), guard=guard)
+        assert_matches_reference(run, image, (height, 24 - height), *how, guard=guard)
 
 
 def test_two_regions_of_one_image_do_not_overlap(backend):

@@ -181,6 +181,8 @@ inline unsigned __float_as_uint(float x) { return sim::bit_cast<unsigned>(x); }
 inline int __float_as_int(float x) { return sim::bit_cast<int>(x); }
 inline float __uint_as_float(unsigned x) { return sim::bit_cast<float>(x); }
 inline float __int_as_float(int x) { return sim::bit_cast<float>(x); }
+inline long long __double_as_longlong(double x) { return sim::bit_cast<long long>(x); }
+inline double __longlong_as_double(long long x) { return sim::bit_cast<double>(x); }
 inline int __float2int_rd(float x) { return sim::saturate_to_int(floorf(x)); }
 inline int __float2int_rn(float x) { return sim::saturate_to_int(rintf(x)); }
 

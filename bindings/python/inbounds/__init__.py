@@ -9,7 +9,8 @@ from ._box_iou import box_iou, box_iou_rotated
 from ._cluster import aggregate, aggregate_lists, cluster, cluster_centres, cluster_lists, neighbors
 from ._error import Error, Status
 from ._focal_loss import sigmoid_focal_loss, sigmoid_focal_loss_backward
-from ._image import resize
+from ._image import pyr_down, pyr_up, resize
+from ._letterbox import letterbox
 from ._library import preload, report, trim
 from ._nms import nms, nms_batch, nms_rotated
 from ._roi_align import roi_align, roi_align_backward
@@ -35,12 +36,15 @@ __all__ = [
     "cluster_centres",
     "cluster_lists",
     "group_points",
+    "letterbox",
     "neighbors",
     "nms",
     "nms_batch",
     "nms_rotated",
     "preload",
     "report",
+    "pyr_down",
+    "pyr_up",
     "resize",
     "roi_align",
     "roi_align_backward",

@@ -1,15 +1,30 @@
-"""Operators for images."""
+"""Resizing images, and image pyramids."""
 
 from __future__ import annotations
 
-from typing import Sequence
+from typing import Any, Sequence
 
 from . import _native
-from ._arguments import choice, integer
-from ._arrays import Array, adapter_for
+from ._arguments import choice, flag, integer, reals
+from ._arrays import Adapter, Array, Descriptor, adapter_for
 from ._error import Error, Status
+from ._native import MAX_LENGTH
 
-_INTERPOLATIONS = {"nearest": _native.NEAREST, "linear": _native.LINEAR}
+INTERPOLATIONS = {
+    "nearest": _native.NEAREST,
+    "nearest_exact": _native.NEAREST_EXACT,
+    "linear": _native.LINEAR,
+    "cubic": _native.CUBIC,
+    "area": _native.AREA,
+    "lanczos": _native.LANCZOS,
+}
+CONVENTIONS = {
+    "opencv": _native.OPENCV,
+    "opencv_cuda": _native.OPENCV_CUDA,
+    "pytorch": _native.PYTORCH,
+    "pytorch_align_corners": _native.PYTORCH_ALIGN_CORNERS,
+    "pillow": _native.PILLOW,
+}
 
 
 def resize(
@@ -18,50 +33,108 @@ def resize(
     *,
     interpolation: str = "linear",
     antialias: bool = False,
+    convention: str = "opencv",
+    scale: Sequence[float] | None = None,
     out: Array | None = None,
 ) -> Array:
-    """Resizes an image or a batch, as `cv::resize` does. On a GPU it only queues the work.
+    """Resizes an image or a batch. On a GPU it only queues the work.
 
     Args:
-        image: uint8 or float32 [H, W], [H, W, C] or [N, H, W, C]. Pass a channels-first tensor as
-            a permuted view. There is no gradient yet, so it must not require one.
+        image: uint8, uint16, int16, float16, bfloat16 or float32 [H, W], [H, W, C] or
+            [N, H, W, C]. Pass a channels-first tensor as a permuted view. There is no gradient, so
+            it must not require one.
         size: The new height and width.
-        interpolation: "nearest", or "linear" with pixel centres at half-integers.
-        antialias: This version supports only False.
+        interpolation: "nearest", "nearest_exact", "linear", "cubic", "area" or "lanczos".
+        antialias: Widens a linear, cubic or Lanczos filter by the ratio, as PyTorch and Pillow do.
+        convention: Whose pixels to reproduce: "opencv", "opencv_cuda", "pytorch",
+            "pytorch_align_corners" or "pillow".
+        scale: The two factors that `size` was rounded or floored from, to sample by them, as with
+            OpenCV's `fy` and `fx` and PyTorch's `scale_factor`.
         out: Where to write the result, with any strides. It cannot overlap `image`.
 
     Returns:
         `out`, or a new packed array with the dtype of `image`.
     """
-    if antialias is not False:
-        raise Error(f"antialias is {antialias!r}; this version supports only False")
-    code = choice("interpolation", interpolation, _INTERPOLATIONS)
     arrays = adapter_for("image", image)
     described = arrays.describe("image", image)
     arrays.refuse_gradient("image", image)
-    shape = _resized_shape(tuple(image.shape), size)
+    height, width = height_and_width(size)
+    shape = with_size(described[3], height, width)
+    target: Descriptor | int
     if out is None:
         out = arrays.empty(image, shape, image.dtype)
-        described_out = arrays.describe("out", out)
+        target = arrays.address(out)
     else:
-        described_out = arrays.describe_out("out", out)
-        if out.shape != shape:
-            raise Error(f"out has shape {list(out.shape)}; it must be {list(shape)}", Status.SHAPE)
-    _native.resize(described, code, described_out, arrays.stream(image))
+        target = describe_given_out(arrays, out, shape)
+    _native.resize(
+        described,
+        choice("interpolation", interpolation, INTERPOLATIONS),
+        choice("convention", convention, CONVENTIONS),
+        antialias is not False and flag("antialias", antialias),
+        (0.0, 0.0) if scale is None else reals("scale", scale, 2),
+        target,
+        height,
+        width,
+        arrays.stream(image),
+    )
     return out
 
 
-def _resized_shape(shape: tuple[int, ...], size: Sequence[int]) -> tuple[int, ...]:
+def pyr_down(image: Array, *, out: Array | None = None) -> Array:
+    """`cv2.pyrDown`: blurs an image as for `resize`, and halves its sides, rounding up."""
+    return _pyramid(image, _native.PYRAMID_DOWN, out)
+
+
+def pyr_up(image: Array, *, out: Array | None = None) -> Array:
+    """`cv2.pyrUp`: doubles the sides of an image as for `resize`, and blurs it."""
+    return _pyramid(image, _native.PYRAMID_UP, out)
+
+
+def _pyramid(image: Array, direction: int, out: Array | None) -> Array:
+    arrays = adapter_for("image", image)
+    described = arrays.describe("image", image)
+    arrays.refuse_gradient("image", image)
+    sides = batch_shape("image", described[3])[1:3]
+    size = [2 * side if direction == _native.PYRAMID_UP else (side + 1) // 2 for side in sides]
+    shape = with_size(described[3], *height_and_width(size))
+    if out is None:
+        out = arrays.empty(image, shape, image.dtype)
+    _native.pyramid(
+        described, direction, describe_given_out(arrays, out, shape), arrays.stream(image)
+    )
+    return out
+
+
+def height_and_width(size: Any) -> tuple[int, int]:
     try:
         height, width = size
     except (TypeError, ValueError):
         raise Error(f"size is {size!r}; it must be a height and a width") from None
-    height = integer("height", height, _native.MAX_LENGTH)
-    width = integer("width", width, _native.MAX_LENGTH)
-    if len(shape) == 4:
-        return shape[0], height, width, shape[3]
-    if len(shape) in (2, 3):
-        return (height, width, *shape[2:])
-    raise Error(
-        f"image has shape {list(shape)}; it must be [H, W], [H, W, C] or [N, H, W, C]", Status.SHAPE
-    )
+    if type(height) is type(width) is int and 0 <= height | width < MAX_LENGTH:
+        return height, width
+    return integer("height", height, MAX_LENGTH), integer("width", width, MAX_LENGTH)
+
+
+def batch_shape(name: str, shape: tuple[int, ...]) -> tuple[int, ...]:
+    """An image's shape as N, H, W and C."""
+    if not 2 <= len(shape) <= 4:
+        raise Error(
+            f"{name} has shape {list(shape)}; it must be [H, W], [H, W, C] or [N, H, W, C]",
+            Status.SHAPE,
+        )
+    return shape if len(shape) == 4 else (1, *shape, 1)[:4]
+
+
+def with_size(shape: tuple[int, ...], height: int, width: int) -> tuple[int, ...]:
+    """An image's shape with another height and width."""
+    if len(shape) == 3:
+        return height, width, shape[2]
+    images, _, _, channels = batch_shape("image", shape)
+    return (height, width) if len(shape) == 2 else (images, height, width, channels)
+
+
+def describe_given_out(arrays: Adapter, out: object, shape: tuple[int, ...]) -> Descriptor:
+    described = arrays.describe_out("out", out)
+    if described[3] != shape:
+        raise Error(f"out has shape {list(described[3])}; it must be {list(shape)}", Status.SHAPE)
+    return described

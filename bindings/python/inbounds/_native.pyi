@@ -23,6 +23,19 @@ MIN: int
 NEAREST: int
 LINEAR: int
 CUBIC: int
+AREA: int
+LANCZOS: int
+NEAREST_EXACT: int
+OPENCV: int
+OPENCV_CUDA: int
+PYTORCH: int
+PYTORCH_ALIGN_CORNERS: int
+PILLOW: int
+PYRAMID_DOWN: int
+PYRAMID_UP: int
+FIT_CENTRE: int
+FIT_CORNER: int
+FIT_STRETCH: int
 JOIN_AND_LIST: int
 JOIN_ONLY: int
 NO_JOINING: int
@@ -137,7 +150,35 @@ def segment_reduce_backward(
     stream: int,
     /,
 ) -> None: ...
-def resize(image: Descriptor, interpolation: int, out: Descriptor, stream: int, /) -> None: ...
+def resize(
+    image: Descriptor,
+    interpolation: int,
+    convention: int,
+    antialias: bool,
+    scale: Sequence[float],
+    out: Descriptor | int,
+    height: int,
+    width: int,
+    stream: int,
+    /,
+) -> None: ...
+def pyramid(image: Descriptor, direction: int, out: Descriptor, stream: int, /) -> None: ...
+def letterbox(
+    images: tuple[Descriptor, ...],
+    interpolation: int,
+    convention: int,
+    antialias: bool,
+    fit: int,
+    shrink_only: bool,
+    swap_red_blue: bool,
+    fill: tuple[float, ...],
+    mean: tuple[float, ...],
+    std: tuple[float, ...],
+    out: Descriptor,
+    placements: Descriptor,
+    stream: int,
+    /,
+) -> None: ...
 def version() -> str: ...
 def report() -> str: ...
 def preload(device: int, /) -> None: ...

@@ -1,0 +1,121 @@
+//! Separable filtering, which `resize`, `pyramid` and `letterbox` describe their work to.
+
+mod cpu;
+mod cpu_long;
+mod gpu;
+mod taps;
+mod tiling;
+
+pub use taps::{Axis, Edge, Filter, Position};
+
+use super::shapes::Axes;
+use crate::error::Result;
+use crate::ops::Path;
+use crate::tensor::{Tensor, View};
+
+/// Longer windows are summed in f64, and in another order.
+const MOST_TAPS: u32 = 128;
+
+/// Images of one size, and where they go. Laid out as `Source` in `kernels/image/resample.cuh`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Source {
+    /// Image, plane, row, column and channel. There is one plane or one channel.
+    image: View<5>,
+    down: Axis,
+    across: Axis,
+    first_image: u32,
+    top: u32,
+    left: u32,
+}
+
+impl Source {
+    pub fn new(image: &Tensor, [batch, row, column, channel]: Axes, axes: [Axis; 2]) -> Self {
+        let mut image = image.view_of([batch, None, row, column, channel]);
+        // Channels that lie further apart than columns are planes, so that accesses stay consecutive.
+        let [.., column_stride, channel_stride] = image.strides();
+        if channel_stride.abs() > column_stride.abs() && column_stride != 0 {
+            image = image.transposed(1, 4);
+        }
+        let [down, across] = axes;
+        Self { image, down, across, first_image: 0, top: 0, left: 0 }
+    }
+
+    pub fn placed(self, first_image: usize, top: usize, left: usize) -> Self {
+        Self { first_image: first_image as u32, top: top as u32, left: left as u32, ..self }
+    }
+
+    fn is_long(&self) -> bool {
+        self.down.most_taps.max(self.across.most_taps) > MOST_TAPS
+    }
+
+    /// Whether to sum down first. Otherwise the first pass could make far more values than there
+    /// are in the input and output, or leave a very long sum to one thread.
+    fn goes_down_first(&self) -> bool {
+        let [rows, columns] = [self.down, self.across].map(|a| [a.from, a.to].map(f64::from));
+        let ample = 4.0 * (rows[0] * columns[0] + rows[1] * columns[1]);
+        let very_tall = self.down.most_taps > self.across.most_taps.max(1 << 14);
+        self.is_long()
+            && (rows[0] * columns[1] > ample || very_tall && rows[1] * columns[0] <= ample)
+    }
+
+    fn transposed(self) -> Self {
+        let Self { image, down, across, first_image, top, left } = self;
+        let image = image.transposed(2, 3);
+        Self { image, down: across, across: down, first_image, top: left, left: top }
+    }
+}
+
+/// What a letterbox makes of one channel of the source.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Channel {
+    pub mean: f32,
+    pub scale: f32,
+    /// A finished sum for the output's type.
+    pub padding: f32,
+    pub destination: u32,
+}
+
+/// Laid out as the start of `ResampleParams` in `kernels/image/resample.cuh`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Target {
+    /// Image, row, column and channel.
+    out: View<4>,
+    placements: View<2>,
+    channels: [Channel; 4],
+    is_letterbox: u16,
+    rounds_between: u16,
+    transposed: u32,
+}
+
+impl Target {
+    /// `rounds_between` says whether pixels are rounded and saturated after the first pass.
+    pub fn new(out: View<4>, rounds_between: bool) -> Self {
+        let (placements, channels) = (View::absent(), Default::default());
+        let rounds_between = rounds_between.into();
+        Self { out, placements, channels, is_letterbox: 0, rounds_between, transposed: 0 }
+    }
+
+    pub fn letterboxed(self, channels: [Channel; 4], placements: View<2>) -> Self {
+        Self { channels, placements, is_letterbox: 1, ..self }
+    }
+
+    /// Both, with the axis that is summed first across.
+    fn oriented(&self, source: &Source) -> (Self, Source) {
+        if !source.goes_down_first() {
+            return (*self, *source);
+        }
+        (Self { out: self.out.transposed(1, 2), transposed: 1, ..*self }, source.transposed())
+    }
+}
+
+/// The sources fill consecutive images of the output. None is empty.
+pub fn run(path: Path, sources: &[Source], target: &Target) -> Result<()> {
+    let oriented = sources.iter().map(|source| target.oriented(source));
+    match path {
+        Path::Cpu => cpu::run(oriented),
+        Path::Gpu(gpu) => gpu::run(gpu, oriented),
+    }
+}

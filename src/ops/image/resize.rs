@@ -1,0 +1,97 @@
+//! Resizing to the height and width of an output, and the two steps of an image pyramid.
+
+use super::conventions::{Convention, Lengths, Method};
+use super::resample::{self, Axis, Edge, Filter, Source, Target};
+use super::shapes::{Axes, PIXELS, PIXELS_AND_I32, check_image_and_out};
+use crate::error::Result;
+use crate::ops::{Call, Operands};
+use crate::tensor::Tensor;
+
+const SIDES: [&str; 2] = ["height", "width"];
+
+/// Down and across.
+fn lengths(image: &Tensor, out: &Tensor, axes: Axes, factors: [Option<f64>; 2]) -> [Lengths; 2] {
+    let (from, to) = (image.view_of(axes).shape(), out.view_of(axes).shape());
+    [0, 1].map(|k| Lengths { from: from[k + 1], to: to[k + 1], factor: factors[k] })
+}
+
+/// `filters` is called only if there are pixels.
+fn run(
+    image: &Tensor,
+    out: &Tensor,
+    axes: Axes,
+    call: &Call,
+    rounds_between: bool,
+    filters: impl Fn() -> [Axis; 2],
+) -> Result<()> {
+    let path =
+        call.path(Operands { inputs: &[Some(image)], outputs: &[Some(out)], count: None })?;
+    if out.extent().is_empty() {
+        return Ok(());
+    }
+    let target = Target::new(out.view_of(axes), rounds_between);
+    resample::run(path, &[Source::new(image, axes, filters())], &target)
+}
+
+fn check_factor(side: &str, Lengths { from, to, factor }: Lengths, method: Method) -> Result<()> {
+    let Some(factor) = factor else { return Ok(()) };
+    ensure!(
+        method.convention != Convention::Pillow,
+        INB_ERROR_INVALID_ARGUMENT,
+        "the scale of the {side} is {factor}; Pillow's convention has none"
+    );
+    // So every position lies in the image.
+    let surplus = to as f64 - from as f64 * factor;
+    ensure!(
+        factor > 0.0 && (-1.0..=0.5).contains(&surplus),
+        INB_ERROR_INVALID_ARGUMENT,
+        "the scale of the {side} is {factor}; {from} times it must round or floor to {to}"
+    );
+    Ok(())
+}
+
+/// `factors` are for the height and the width.
+pub fn resize(
+    image: &Tensor,
+    method: Method,
+    factors: [Option<f64>; 2],
+    out: &Tensor,
+    call: &Call,
+) -> Result<()> {
+    method.check()?;
+    let axes = check_image_and_out(image, PIXELS, out)?;
+    let both = lengths(image, out, axes, factors);
+    SIDES.into_iter().zip(both).try_for_each(|(side, own)| check_factor(side, own, method))?;
+    run(image, out, axes, call, method.rounds_between(image.dtype()), || method.axes(both))
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    Down,
+    Up,
+}
+
+pub fn pyramid(image: &Tensor, direction: Direction, out: &Tensor, call: &Call) -> Result<()> {
+    let axes = check_image_and_out(image, PIXELS_AND_I32, out)?;
+    let both = lengths(image, out, axes, [None; 2]);
+    for (side, Lengths { from, to, .. }) in SIDES.into_iter().zip(both) {
+        let wanted = if direction == Direction::Down { from.div_ceil(2) } else { 2 * from };
+        ensure!(
+            to == wanted,
+            INB_ERROR_SHAPE,
+            "out has shape {:?}; its {side} must be {wanted}",
+            out.shape()
+        );
+    }
+    let filter = |own: Lengths| match direction {
+        Direction::Down => {
+            own.picking(2.0, 0.5, 1.0).filtered(Filter::Binomial, 0.0, 2.5, Edge::Mirror)
+        }
+        Direction::Up => {
+            let axis =
+                own.picking(0.5, 0.5, 1.0).filtered(Filter::Binomial, 0.0, 1.5, Edge::MirrorStart);
+            Axis { inverse_width: 2.0, ..axis }
+        }
+    };
+    run(image, out, axes, call, false, || both.map(filter))
+}
