@@ -308,6 +308,52 @@ typedef struct inb_voxelize_options {
   int32_t max_voxels;
 } inb_voxelize_options;
 
+// The kind of a warp's matrix.
+typedef int32_t inb_transform;
+
+// What lies outside an image whose row is abc. The values are OpenCV's.
+typedef int32_t inb_border;
+
+// Whose results to reproduce, where OpenCV's CPU and CUDA functions differ.
+typedef int32_t inb_convention;
+
+// Options of `inb_warp`. `inb_warp_maps` reads only `transform`, `inverse` and `matrix`.
+typedef struct inb_warp_options {
+  // `sizeof(inb_warp_options)`.
+  uint32_t size;
+  // `INB_AFFINE` or `INB_PERSPECTIVE`.
+  inb_transform transform;
+  // 0 if the matrix takes the source to the output, or 1 if it takes the output to the source.
+  int32_t inverse;
+  // `INB_NEAREST`, `INB_LINEAR` or `INB_CUBIC`.
+  inb_interpolation interpolation;
+  // Applied to each tap.
+  inb_border border;
+  // With `INB_OPENCV`, nearest rounds half to even and cubic has a = -0.75. With
+  // `INB_OPENCV_CUDA`, nearest truncates toward zero and cubic has a = -0.5.
+  inb_convention convention;
+  // Channel c of a constant border is `fill[c % 4]`, rounded and saturated to the image's dtype.
+  float fill[4];
+  // By rows. An affine matrix is the first six.
+  double matrix[9];
+} inb_warp_options;
+
+// Options of `inb_remap`.
+typedef struct inb_remap_options {
+  // `sizeof(inb_remap_options)`.
+  uint32_t size;
+  // 1 if the maps hold offsets from each output pixel's own position, or else 0.
+  int32_t relative;
+  // This field and the rest are as in `inb_warp_options`.
+  inb_interpolation interpolation;
+  // Applied to each tap.
+  inb_border border;
+  // Decides how nearest rounds, and the coefficient of cubic.
+  inb_convention convention;
+  // The channels of a constant border.
+  float fill[4];
+} inb_remap_options;
+
 // Success.
 #define INB_OK 0
 
@@ -402,6 +448,15 @@ typedef struct inb_voxelize_options {
 // Bilinear, with pixel centres at half-integers.
 #define INB_LINEAR 1
 
+// Bicubic.
+#define INB_CUBIC 2
+
+// Those of the functions in `cv`.
+#define INB_OPENCV 0
+
+// Those of the functions in `cv::cuda`.
+#define INB_OPENCV_CUDA 1
+
 // x1, y1, x2, y2.
 #define INB_NMS_CORNERS 0
 
@@ -450,6 +505,27 @@ typedef struct inb_voxelize_options {
 
 // 0, if the IoU reaches the threshold.
 #define INB_DECAY_NAIVE 2
+
+// The fill.
+#define INB_BORDER_CONSTANT 0
+
+// aaa|abc|ccc
+#define INB_BORDER_REPLICATE 1
+
+// cba|abc|cba
+#define INB_BORDER_REFLECT 2
+
+// abc|abc|abc
+#define INB_BORDER_WRAP 3
+
+// bcb|abc|bab
+#define INB_BORDER_REFLECT_101 4
+
+// 2 x 3.
+#define INB_AFFINE 0
+
+// 3 x 3.
+#define INB_PERSPECTIVE 1
 
 // `uint8_t`
 #define INB_U8 1
@@ -1069,6 +1145,51 @@ inb_status inb_voxelize_query(const struct inb_tensor *points,
                               const struct inb_voxelize_options *options,
                               int64_t *out_capacity,
                               size_t *out_workspace_bytes);
+
+// Warps `image` into `out`, as `cv::warpAffine` or `cv::warpPerspective` does. Integers are pixel
+// centres. Needs no workspace.
+//
+//   image     u8, u16, i16, i32, f16, bf16 or f32 [H, W], [H, W, C] or [N, H, W, C]
+//   matrices  null, or in place of `options.matrix`: f32 or f64 [R, 3], or [N, R, 3] for a batch,
+//             where R is 2 for an affine warp and 3 for a perspective one
+//   fills     null, or in place of `options.fill`: f32 [C]
+//   out       like `image`, with its own height and width
+//
+// An empty `out` does nothing; otherwise `image` needs at least one pixel. A source coordinate is
+// clamped to +-2^30, and NaN counts as -2^30, so the border decides such a pixel. One that is not
+// finite, as from a singular matrix or a zero divisor, sets `INB_WARN_NOT_FINITE`.
+inb_status inb_warp(const struct inb_tensor *image,
+                    const struct inb_tensor *matrices,
+                    const struct inb_tensor *fills,
+                    const struct inb_warp_options *options,
+                    const struct inb_tensor *out,
+                    const struct inb_call *call);
+
+// Samples `image` at the points of two maps, as `cv::remap` does. The rest is as for `inb_warp`.
+//
+//   map_x, map_y  f32 with the height and width of `out`: both [H, W], or [N, H, W] for a batch
+inb_status inb_remap(const struct inb_tensor *image,
+                     const struct inb_tensor *map_x,
+                     const struct inb_tensor *map_y,
+                     const struct inb_tensor *fills,
+                     const struct inb_remap_options *options,
+                     const struct inb_tensor *out,
+                     const struct inb_call *call);
+
+// Writes the points that `inb_warp` samples, so that `inb_remap` of them gives the same bits.
+// Needs no workspace.
+//
+//   matrices      as for `inb_warp`
+//   map_x, map_y  f32, both [H, W] or both [N, H, W]
+inb_status inb_warp_maps(const struct inb_tensor *matrices,
+                         const struct inb_warp_options *options,
+                         const struct inb_tensor *map_x,
+                         const struct inb_tensor *map_y,
+                         const struct inb_call *call);
+
+// Writes the six entries of the affine matrix with which `inb_warp` is `cv::cuda::rotate`: a turn
+// about (0, 0), counter-clockwise on the screen, and then a shift. Quarter turns are exact.
+inb_status inb_rotation_matrix(double degrees, double x_shift, double y_shift, double *matrix);
 
 #ifdef __cplusplus
 }  // extern "C"

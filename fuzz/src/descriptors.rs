@@ -8,6 +8,8 @@ use std::ptr::{null, null_mut};
 
 // The header's values. The crate does not export them to Rust.
 pub const U8: i32 = 1;
+pub const U16: i32 = 3;
+pub const I16: i32 = 4;
 pub const I32: i32 = 5;
 pub const I64: i32 = 6;
 pub const F16: i32 = 7;

@@ -19,6 +19,7 @@ mod scene;
 mod soft_nms;
 mod tally;
 mod voxels;
+mod warp;
 
 use scene::Scene;
 
@@ -44,6 +45,10 @@ const TARGETS: &[fn(&mut Scene)] = &[
     soft_nms::soft_nms,
     roi_align::forward,
     roi_align::backward,
+    warp::warp,
+    warp::remap,
+    warp::maps,
+    warp::rotation_matrix,
     constructors::packed,
     constructors::from_dlpack,
 ];

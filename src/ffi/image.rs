@@ -15,6 +15,13 @@ pub const INB_LINEAR: inb_interpolation = 1;
 /// Bicubic.
 pub const INB_CUBIC: inb_interpolation = 2;
 
+/// Whose results to reproduce, where OpenCV's CPU and CUDA functions differ.
+pub type inb_convention = i32;
+/// Those of the functions in `cv`.
+pub const INB_OPENCV: inb_convention = 0;
+/// Those of the functions in `cv::cuda`.
+pub const INB_OPENCV_CUDA: inb_convention = 1;
+
 /// Options of `inb_resize`.
 #[derive(Clone, Copy)]
 #[repr(C)]

@@ -22,11 +22,12 @@ mod scatter;
 mod segment_reduce;
 mod soft_nms;
 mod voxels;
+mod warp;
 
 pub use {
     aggregate::*, box_iou::*, call::*, cluster::*, descriptor::*, focal_loss::*, image::*,
     library::*, memory::*, neighbors::*, nms::*, roi_align::*, scatter::*, segment_reduce::*,
-    soft_nms::*, voxels::*,
+    soft_nms::*, voxels::*, warp::*,
 };
 
 use crate::error::Result;

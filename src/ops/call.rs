@@ -18,7 +18,7 @@ pub struct Call {
 
 /// The tensors of one call, with `None` for an optional one that was left out.
 pub struct Operands<'a> {
-    /// The first one decides where the call runs.
+    /// The first one decides where the call runs, or else the first output.
     pub inputs: &'a [Option<&'a Tensor>],
     pub outputs: &'a [Option<&'a Tensor>],
     /// The lengths of the outputs. Unlike them, it may be on the host in a device call.
@@ -38,7 +38,7 @@ impl Call {
         self.check_warnings()?;
         let inputs = inputs.iter().flatten().copied();
         let outputs = outputs.iter().flatten().copied().chain(&self.warnings);
-        let first = inputs.clone().next().expect("an operator has an input");
+        let first = inputs.clone().chain(outputs.clone()).next().expect("a call has a tensor");
         let on_device = first.memory() == Memory::Device;
 
         let device_count = count.filter(|count| count.memory() == Memory::Device);

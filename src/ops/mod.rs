@@ -22,6 +22,7 @@ pub mod image {
     mod pixel;
     pub mod resize;
     mod shapes;
+    pub mod warp;
 }
 
 pub mod points {

@@ -1,0 +1,96 @@
+//! The arguments of the warps.
+
+use crate::choices::Choices;
+use crate::descriptors::{BF16, F16, F32, F64, I16, I32, U8, U16};
+use crate::scene::Scene;
+use inbounds::ffi::*;
+
+const PIXELS: &[i32] = &[U8, F32, U16, I16, I32, F16, BF16];
+
+/// An image, and what must match it.
+struct Pictures {
+    image: *const inb_tensor,
+    fills: *const inb_tensor,
+    out: *const inb_tensor,
+    /// The number of images, if they are a batch with a matrix or maps for each.
+    tables: Vec<i64>,
+    size: [i64; 2],
+}
+
+fn pictures(scene: &mut Scene) -> Pictures {
+    let choose = &mut scene.choose;
+    let (dtype, axes) = (choose.one_of(PIXELS), choose.one_of(&[(1, 4), (1, 3), (0, 4)]));
+    let (images, channels) = (choose.length(3), if axes.1 == 4 { choose.length(6) } else { 1 });
+    let [from, to] = [(); 2].map(|()| [images, choose.length(12), choose.length(12), channels]);
+    let tables = if axes.0 == 0 && choose.any() { vec![images] } else { vec![] };
+    let image = scene.input(dtype, &from[axes.0..axes.1]);
+    let fills = scene.optional(|scene| scene.input(F32, &[channels]));
+    let out = scene.output(dtype, &to[axes.0..axes.1]);
+    Pictures { image, fills, out, tables, size: [to[1], to[2]] }
+}
+
+fn any_options(choose: &mut Choices) -> inb_warp_options {
+    inb_warp_options {
+        size: 0,
+        transform: choose.enumeration(&[INB_AFFINE, INB_PERSPECTIVE]),
+        inverse: choose.enumeration(&[0, 1]),
+        interpolation: choose.enumeration(&[INB_LINEAR, INB_NEAREST, INB_CUBIC]),
+        border: choose.enumeration(&[0, 1, 2, 3, 4]),
+        convention: choose.enumeration(&[INB_OPENCV, INB_OPENCV_CUDA]),
+        fill: [300.0; 4].map(|most| choose.float(most)),
+        matrix: [2.0, -1.0, 9.0, 1.0, 2.0, -9.0, 0.1, -0.1, 2.0]
+            .map(|most| choose.float(most).into()),
+    }
+}
+
+fn transform(scene: &mut Scene, tables: &[i64]) -> (*const inb_tensor, *const inb_warp_options) {
+    let options = any_options(&mut scene.choose);
+    let rows = if options.transform == INB_AFFINE { 2 } else { 3 };
+    let dtype = scene.choose.one_of(&[F32, F64]);
+    let matrices = scene.optional(|scene| scene.input(dtype, &[tables, &[rows, 3]].concat()));
+    (matrices, scene.options(|size| inb_warp_options { size, ..options }))
+}
+
+pub fn warp(scene: &mut Scene) {
+    let Pictures { image, fills, out, tables, .. } = pictures(scene);
+    let ((matrices, options), call) = (transform(scene, &tables), scene.call());
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run("warp", || unsafe { inb_warp(image, matrices, fills, options, out, call) });
+}
+
+pub fn remap(scene: &mut Scene) {
+    let Pictures { image, fills, out, tables, size } = pictures(scene);
+    let [map_x, map_y] = [(); 2].map(|()| scene.input(F32, &[&tables[..], &size].concat()));
+    let inb_warp_options { inverse: relative, interpolation, border, convention, fill, .. } =
+        any_options(&mut scene.choose);
+    let options = scene.options(|size| inb_remap_options {
+        size,
+        relative,
+        interpolation,
+        border,
+        convention,
+        fill,
+    });
+    let call = scene.call();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run("remap", || unsafe { inb_remap(image, map_x, map_y, fills, options, out, call) });
+}
+
+pub fn maps(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let (shape, first) = ([3, 12, 12].map(|most| choose.length(most)), choose.below(2));
+    let (matrices, options) = transform(scene, &shape[first..1]);
+    let [map_x, map_y] = [(); 2].map(|()| scene.output(F32, &shape[first..]));
+    let call = scene.call();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run("warp_maps", || unsafe { inb_warp_maps(matrices, options, map_x, map_y, call) });
+}
+
+pub fn rotation_matrix(scene: &mut Scene) {
+    let [degrees, x_shift, y_shift] = [720.0; 3].map(|most| scene.choose.float(most).into());
+    let matrix = scene.result::<[f64; 6]>().cast();
+    // SAFETY: the pointer is null or into the scene's memory.
+    scene.query("rotation_matrix", || unsafe {
+        inb_rotation_matrix(degrees, x_shift, y_shift, matrix)
+    });
+}

@@ -1,0 +1,152 @@
+//! Picks between `kernels/image/warp_tiled.cu` and `kernels/image/warp.cu`.
+
+use super::Warp;
+use super::mapping::Mapping;
+use super::sampling::Sampling;
+use crate::cuda::{Gpu, kernels};
+use crate::error::Result;
+use crate::ops::Call;
+use crate::tensor::{Dtype, View};
+
+const GENERAL_TILE_SIDE: usize = 32;
+const TILE_WIDTH: usize = 64;
+const TILE_HEIGHT: usize = 64;
+/// The tiled kernel counts rows in f32.
+const MOST_TILED_ROWS: usize = 1 << 24;
+/// From this many consecutive channels on, several threads share a pixel.
+const SHARED_CHANNELS: usize = 8;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Tiles {
+    count: u64,
+    across: u32,
+    down: u32,
+}
+
+impl Tiles {
+    fn new(images: usize, height: usize, width: usize) -> Self {
+        let [down, across] = [height, width].map(|side| side.div_ceil(GENERAL_TILE_SIDE));
+        Self { count: (images * down * across) as u64, across: across as u32, down: down as u32 }
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct GeneralParams {
+    image: View<4>,
+    out: View<4>,
+    mapping: Mapping,
+    sampling: Sampling,
+    warnings: View<1>,
+    tiles: Tiles,
+    lane_bits: u32,
+    is_aligned: u32,
+}
+
+/// Divides numbers below 2^31 by a multiplication and a shift.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Divisor {
+    value: u32,
+    multiplier: u32,
+    shift: u32,
+}
+
+impl Divisor {
+    fn new(value: usize) -> Self {
+        let shift = 31 + value.next_power_of_two().ilog2();
+        let multiplier = (1u64 << shift).div_ceil(value as u64) as u32;
+        Self { value: value as u32, multiplier, shift }
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct TiledParams {
+    image: View<4>,
+    out: View<4>,
+    mapping: Mapping,
+    sampling: Sampling,
+    warnings: View<1>,
+    tiles_across: Divisor,
+    tiles_down: Divisor,
+    planes: Divisor,
+    channels: u32,
+    rows_are_aligned: u32,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct MapsParams {
+    mapping: Mapping,
+    maps: [View<3>; 2],
+    warnings: View<1>,
+    tiles: Tiles,
+}
+
+/// The blocks and parameters of the tiled kernel, if it applies.
+fn tiled(warp: &Warp, warnings: View<1>) -> Option<(u64, TiledParams)> {
+    let &Warp { image, out, dtype, mapping, sampling } = warp;
+    if dtype != Dtype::U8 || !mapping.maps_are_aligned() || out.shape()[1] > MOST_TILED_ROWS {
+        return None;
+    }
+    let [images, height, width, channels] = out.shape();
+    let is_planar = |view: View<4>| view.strides()[2] == 1;
+    let (planes, channels) = match channels {
+        1 | 3 | 4 if image.is_packed(2) && out.is_packed(2) => (1, channels),
+        _ if is_planar(image) && is_planar(out) => (channels, 1),
+        _ => return None,
+    };
+    let planes_are_aligned = planes == 1 || image.strides()[3] % 4 == 0;
+    let (across, down) = (width.div_ceil(TILE_WIDTH), height.div_ceil(TILE_HEIGHT));
+    let blocks = i32::try_from(images * planes * down * across).ok()?;
+    let params = TiledParams {
+        image,
+        out,
+        mapping,
+        sampling,
+        warnings,
+        tiles_across: Divisor::new(across),
+        tiles_down: Divisor::new(down),
+        planes: Divisor::new(planes),
+        channels: channels as u32,
+        rows_are_aligned: (image.is_aligned(4, 2) && planes_are_aligned).into(),
+    };
+    Some((blocks as u64, params))
+}
+
+fn general(warp: &Warp, warnings: View<1>) -> GeneralParams {
+    let &Warp { image, out, dtype, mapping, sampling } = warp;
+    let [images, height, width, channels] = out.shape();
+    let is_shared = channels >= SHARED_CHANNELS && image.is_packed(1);
+    GeneralParams {
+        image,
+        out,
+        mapping,
+        sampling,
+        warnings,
+        tiles: Tiles::new(images, height, width),
+        // Each thread keeps four channels or more, to pay for finding its taps.
+        lane_bits: if is_shared { (channels / 4).ilog2().min(5) } else { 0 },
+        is_aligned: (image.is_aligned(dtype.size(), 4) && out.is_aligned(dtype.size(), 4)).into(),
+    }
+}
+
+pub fn warp(gpu: Gpu, warp: &Warp, call: &Call) -> Result<()> {
+    if let Some((blocks, params)) = tiled(warp, call.warnings_view()) {
+        gpu.launch(kernels::WARP_TILED, blocks, &params)?;
+    } else {
+        let params = general(warp, call.warnings_view());
+        gpu.launch(kernels::WARP_GENERAL, params.tiles.count, &params)?;
+    }
+    gpu.finish()
+}
+
+pub fn build_maps(gpu: Gpu, mapping: Mapping, maps: [View<3>; 2], call: &Call) -> Result<()> {
+    let [images, height, width] = maps[0].shape();
+    let tiles = Tiles::new(images, height, width);
+    let params = MapsParams { mapping, maps, warnings: call.warnings_view(), tiles };
+    gpu.launch(kernels::WARP_MAPS, tiles.count, &params)?;
+    gpu.finish()
+}

@@ -1,0 +1,153 @@
+//! Where in the source each output pixel lies, as in `kernels/image/warp_mapping.cuh`.
+
+use super::matrix::to_source;
+use crate::error::Result;
+use crate::tensor::Axis::{Any, Is};
+use crate::tensor::{Dtype, FLOAT32, Tensor, View};
+
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u32)]
+enum Kind {
+    Affine,
+    Perspective,
+    Maps,
+    RelativeMaps,
+}
+
+/// The matrix of a warp, as the caller gave it.
+pub struct Transform<'a> {
+    /// Takes the place of `matrix`.
+    pub matrices: Option<&'a Tensor>,
+    pub matrix: [f64; 9],
+    pub is_perspective: bool,
+    pub is_inverse: bool,
+}
+
+/// Laid out as `Mapping` in the kernels. A view with one entry serves every image.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Mapping {
+    matrices: View<3>,
+    map_x: View<3>,
+    map_y: View<3>,
+    /// From output to source, unless `matrices` is present.
+    matrix: [f32; 9],
+    kind: Kind,
+    matrices_are_inverse: u32,
+}
+
+/// Views a tensor that is one table for all images, or one for each of a batch of `images`.
+fn table_of(
+    tensor: &Tensor,
+    dtypes: &[Dtype],
+    images: Option<i64>,
+    [rows, columns]: [i64; 2],
+) -> Result<View<3>> {
+    match images.filter(|_| tensor.shape().len() > 2) {
+        Some(images) => tensor.check(dtypes, [Is(images), Is(rows), Is(columns)]).map(drop),
+        None => tensor.check(dtypes, [Is(rows), Is(columns)]).map(drop),
+    }?;
+    Ok(stack(tensor))
+}
+
+fn stack(tensor: &Tensor) -> View<3> {
+    if tensor.shape().len() == 3 { tensor.view() } else { tensor.view_of([None, Some(0), Some(1)]) }
+}
+
+/// Checks the maps that a warp is written to. Returns their number of images if they are a batch.
+pub fn check_built_maps(map_x: &Tensor, map_y: &Tensor) -> Result<(Option<i64>, [View<3>; 2])> {
+    let images = if map_x.shape().len() > 2 {
+        let shape = map_x.check(FLOAT32, [Any("N"), Any("H"), Any("W")])?;
+        Some(map_y.check(FLOAT32, shape.map(Is))?[0])
+    } else {
+        map_y.check(FLOAT32, map_x.check(FLOAT32, [Any("H"), Any("W")])?.map(Is))?;
+        None
+    };
+    Ok((images, [stack(map_x), stack(map_y)]))
+}
+
+impl Mapping {
+    pub fn of_transform(transform: &Transform, images: Option<i64>) -> Result<Self> {
+        let &Transform { matrices, matrix, is_perspective, is_inverse } = transform;
+        let (kind, rows) = if is_perspective { (Kind::Perspective, 3) } else { (Kind::Affine, 2) };
+        let view = |tensor| table_of(tensor, &[Dtype::F32, Dtype::F64], images, [rows, 3]);
+        Ok(Self {
+            matrices: matrices.map_or(Ok(View::absent()), view)?,
+            map_x: View::absent(),
+            map_y: View::absent(),
+            matrix: to_source(completed(kind, |i| matrix[i]), is_inverse),
+            kind,
+            matrices_are_inverse: is_inverse.into(),
+        })
+    }
+
+    pub fn of_maps(
+        [map_x, map_y]: [&Tensor; 2],
+        is_relative: bool,
+        images: Option<i64>,
+        size: [i64; 2],
+    ) -> Result<Self> {
+        let x = table_of(map_x, FLOAT32, images, size)?;
+        let y = table_of(map_y, FLOAT32, images, size)?;
+        ensure!(
+            map_x.shape() == map_y.shape(),
+            INB_ERROR_SHAPE,
+            "map_y has shape {:?}; it must be that of map_x, {:?}",
+            map_y.shape(),
+            map_x.shape()
+        );
+        Ok(Self {
+            matrices: View::absent(),
+            map_x: x,
+            map_y: y,
+            matrix: [0.0; 9],
+            kind: if is_relative { Kind::RelativeMaps } else { Kind::Maps },
+            matrices_are_inverse: 0,
+        })
+    }
+
+    pub fn maps_are_aligned(&self) -> bool {
+        self.map_x.is_aligned(4, 3) && self.map_y.is_aligned(4, 3)
+    }
+
+    /// From output to source.
+    pub fn matrix_of(&self, image: usize) -> [f32; 9] {
+        if !self.matrices.is_present() {
+            return self.matrix;
+        }
+        let entry = entry_for(&self.matrices, image);
+        let given = completed(self.kind, |i| self.matrices.get_f64([entry, i / 3, i % 3]));
+        to_source(given, self.matrices_are_inverse != 0)
+    }
+
+    /// The x and y that an output pixel samples. `m` is its image's `matrix_of`.
+    #[inline(always)]
+    pub fn point(&self, m: &[f32; 9], [image, row, column]: [usize; 3]) -> [f32; 2] {
+        let (x, y) = (column as i32 as f32, row as i32 as f32);
+        let stored = |map: &View<3>| map.get::<f32>([entry_for(map, image), row, column]);
+        match self.kind {
+            Kind::Affine => [apply(m, 0, x, y), apply(m, 1, x, y)],
+            Kind::Perspective => {
+                let scale = 1.0 / apply(m, 2, x, y);
+                [apply(m, 0, x, y) * scale, apply(m, 1, x, y) * scale]
+            }
+            Kind::Maps => [stored(&self.map_x), stored(&self.map_y)],
+            Kind::RelativeMaps => [stored(&self.map_x) + x, stored(&self.map_y) + y],
+        }
+    }
+}
+
+#[inline(always)]
+fn apply(m: &[f32; 9], row: usize, x: f32, y: f32) -> f32 {
+    m[3 * row + 1].mul_add(y, m[3 * row].mul_add(x, m[3 * row + 2]))
+}
+
+#[inline(always)]
+fn entry_for(table: &View<3>, image: usize) -> usize {
+    if table.shape()[0] == 1 { 0 } else { image }
+}
+
+fn completed(kind: Kind, entry: impl Fn(usize) -> f64) -> [f64; 9] {
+    let is_stored = |i| i < 6 || kind == Kind::Perspective;
+    std::array::from_fn(|i| if is_stored(i) { entry(i) } else { f64::from(i == 8) })
+}

@@ -1,0 +1,129 @@
+//! Which pixels a coordinate reads, and their weights, as in `kernels/image/warp_sampler.cuh`.
+
+use crate::error::Result;
+use crate::ops::image::pixel::Pixel;
+use crate::tensor::Axis::Is;
+use crate::tensor::{FLOAT32, Tensor, View};
+
+/// Each value is the number of taps on an axis.
+#[derive(Clone, Copy)]
+#[repr(u32)]
+pub enum Filter {
+    Nearest = 1,
+    Linear = 2,
+    Cubic = 4,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u32)]
+pub enum Border {
+    Constant,
+    Replicate,
+    Reflect,
+    Wrap,
+    Reflect101,
+}
+
+/// How the caller wants pixels read.
+pub struct Style<'a> {
+    pub filter: Filter,
+    pub border: Border,
+    pub like_opencv_cuda: bool,
+    pub fill: [f32; 4],
+    /// Takes the place of `fill`.
+    pub fills: Option<&'a Tensor>,
+}
+
+/// Laid out as `Sampling` in the kernels.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Sampling {
+    fills: View<1>,
+    fill: [f32; 4],
+    pub filter: Filter,
+    border: Border,
+    nearest_truncates: u32,
+    cubic_a: f32,
+}
+
+/// Outside the longest axis, and far from overflowing an index.
+const FARTHEST: f32 = (1 << 30) as f32;
+
+/// `K` consecutive pixels of an axis, which may lie outside the image.
+pub struct Taps<const K: usize> {
+    pub first: i64,
+    pub weights: [f32; K],
+}
+
+impl Sampling {
+    pub fn new(style: &Style, channels: i64) -> Result<Self> {
+        let &Style { filter, border, like_opencv_cuda, fill, fills } = style;
+        if let Some(fills) = fills {
+            fills.check(FLOAT32, [Is(channels)])?;
+        }
+        Ok(Self {
+            fills: View::optional(fills),
+            fill,
+            filter,
+            border,
+            nearest_truncates: like_opencv_cuda.into(),
+            cubic_a: if like_opencv_cuda { -0.5 } else { -0.75 },
+        })
+    }
+
+    /// A pixel outside a constant border.
+    #[inline(always)]
+    pub fn fill<T: Pixel>(&self, channel: usize) -> T {
+        let value = if self.fills.is_present() {
+            self.fills.get([channel])
+        } else {
+            self.fill[channel % 4]
+        };
+        T::encode(if T::IS_INTEGER { value.round_ties_even() } else { value })
+    }
+
+    #[inline(always)]
+    pub fn taps<const K: usize>(&self, coordinate: f32) -> Taps<K> {
+        // NaN becomes the lower limit.
+        let bounded = if coordinate > -FARTHEST { coordinate.min(FARTHEST) } else { -FARTHEST };
+        let whole = match K {
+            1 if self.nearest_truncates != 0 => bounded.trunc(),
+            1 => bounded.round_ties_even(),
+            _ => bounded.floor(),
+        };
+        let (t, a) = (bounded - whole, self.cubic_a);
+        let (u, mut weights) = (1.0 - t, [1.0; K]);
+        if K == 2 {
+            weights.copy_from_slice(&[u, t]);
+        } else if K == 4 {
+            let outer = a * (t * u);
+            weights.copy_from_slice(&[outer * u, inner(a, t), inner(a, u), outer * t]);
+        }
+        Taps { first: whole as i64 - i64::from(K == 4), weights }
+    }
+
+    /// The pixel that stands at `index` of an axis, or `None` for the fill.
+    #[inline(always)]
+    pub fn source_index(&self, index: i64, length: usize) -> Option<usize> {
+        let length = length as i64;
+        let mirrored = |period: i64, last: i64| {
+            let phase = index.rem_euclid(period);
+            phase.min(last - phase)
+        };
+        let inside = match self.border {
+            _ if (0..length).contains(&index) => index,
+            Border::Constant => return None,
+            Border::Replicate => index.clamp(0, length - 1),
+            Border::Wrap => index.rem_euclid(length),
+            Border::Reflect => mirrored(2 * length, 2 * length - 1),
+            Border::Reflect101 => mirrored((2 * length - 2).max(1), 2 * length - 2),
+        };
+        Some(inside as usize)
+    }
+}
+
+/// The cubic weight at a distance of at most 1.
+#[inline(always)]
+fn inner(a: f32, distance: f32) -> f32 {
+    (distance * distance).mul_add((a + 2.0).mul_add(distance, -3.0 - a), 1.0)
+}
