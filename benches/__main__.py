@@ -28,6 +28,7 @@ from . import (
     soft_nms,
     timing,
     voxelize,
+    warp,
 )
 from .real_data import Unavailable
 
@@ -146,7 +147,7 @@ def main():
         parser.error("PyTorch sees no GPU; --device cpu runs without one")
 
     modules = nms, soft_nms, box_iou, roi_align, focal_loss, voxelize, scatter, cluster, images
-    rows = [row for module in modules for row in module.ROWS]
+    rows = [row for module in (*modules, warp) for row in module.ROWS]
     if options.only is not None:
         rows = [row for row in rows if options.only in row.work]
     elif not on_gpu:

@@ -18,6 +18,14 @@ from ._scatter import Grouping, group_points, scatter, scatter_backward
 from ._segments import segment_reduce, segment_reduce_backward, segment_select
 from ._soft_nms import soft_nms
 from ._voxels import voxel_coords, voxelize
+from ._warp import (
+    remap,
+    rotate,
+    warp_affine,
+    warp_affine_maps,
+    warp_perspective,
+    warp_perspective_maps,
+)
 
 __version__ = _native.version()
 
@@ -40,10 +48,12 @@ __all__ = [
     "nms_batch",
     "nms_rotated",
     "preload",
+    "remap",
     "report",
     "resize",
     "roi_align",
     "roi_align_backward",
+    "rotate",
     "scatter",
     "scatter_backward",
     "segment_reduce",
@@ -55,4 +65,8 @@ __all__ = [
     "trim",
     "voxel_coords",
     "voxelize",
+    "warp_affine",
+    "warp_affine_maps",
+    "warp_perspective",
+    "warp_perspective_maps",
 ]

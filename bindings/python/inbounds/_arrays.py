@@ -43,6 +43,9 @@ class Adapter(Protocol):
     def describe_table(self, name: str, values: object, like: Array) -> Descriptor:
         """Describes a list, array or tensor as f32 beside `like`."""
 
+    def beside(self, like: Array, array: Any) -> Array:
+        """The values of a packed NumPy array, with the kind and device of `like`."""
+
     def empty(self, like: Array, shape: tuple[int, ...], dtype: Any) -> Array:
         """An uninitialised output beside `like`."""
 

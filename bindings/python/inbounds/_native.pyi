@@ -42,6 +42,15 @@ DECAY_NAIVE: int
 ROI_UNALIGNED: int
 ROI_ALIGNED: int
 ROI_MMDET1: int
+AFFINE: int
+PERSPECTIVE: int
+BORDER_CONSTANT: int
+BORDER_REPLICATE: int
+BORDER_REFLECT: int
+BORDER_WRAP: int
+BORDER_REFLECT_101: int
+OPENCV: int
+OPENCV_CUDA: int
 
 def nms(
     boxes: Descriptor,
@@ -242,3 +251,26 @@ def aggregate(
     stream: int,
     /,
 ) -> tuple[int, int]: ...
+
+# Kind, inverse, nine entries, and the tensor that takes their place.
+Transform = tuple[int, bool, Sequence[float], Descriptor | None]
+# Interpolation, border, convention, four fills, and the tensor that takes their place.
+Style = tuple[int, int, int, Sequence[float], Descriptor | None]
+
+def warp(
+    image: Descriptor, transform: Transform, style: Style, out: Descriptor, stream: int, /
+) -> None: ...
+def remap(
+    image: Descriptor,
+    map_x: Descriptor,
+    map_y: Descriptor,
+    relative: bool,
+    style: Style,
+    out: Descriptor,
+    stream: int,
+    /,
+) -> None: ...
+def warp_maps(
+    transform: Transform, map_x: Descriptor, map_y: Descriptor, stream: int, /
+) -> None: ...
+def rotation_matrix(degrees: float, x_shift: float, y_shift: float, /) -> list[list[float]]: ...

@@ -66,6 +66,25 @@ def float32_table(name: str, values: Any) -> Any:
     raise Error(f"{name} must be a list, array or tensor of real numbers, with one axis")
 
 
+def float64_array(name: str, values: Any) -> Any:
+    is_array = isinstance(values, np.ndarray)
+    if is_array:
+        _check_within_owner(name, values)
+    try:
+        array = np.asarray(
+            values.tolist() if hasattr(values, "tolist") and not is_array else values
+        )
+        if array.dtype.kind in "iuf":
+            return array.astype(np.float64, order="C")
+    except (TypeError, ValueError, RuntimeError, MemoryError):
+        pass
+    raise Error(f"{name} must be a list, array or tensor of real numbers")
+
+
+def beside(like: Any, array: Any) -> Any:
+    return array
+
+
 def empty(like: Any, shape: tuple[int, ...], dtype: Any) -> Any:
     try:
         return np.empty(shape, dtype)

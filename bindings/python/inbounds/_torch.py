@@ -105,6 +105,10 @@ def _cached_table(name: str, values: tuple[float, ...], device: Any, stream: int
     return describe(name, torch.tensor(table, dtype=torch.float32, device=device))
 
 
+def beside(like: Any, array: Any) -> Any:
+    return torch.from_numpy(array).to(like.device)
+
+
 def empty(like: Any, shape: tuple[int, ...], dtype: Any) -> Any:
     try:
         # Numbers parse more quickly than a tuple, and a keyword takes time too.
