@@ -42,7 +42,7 @@ DEVICE u32 taps_before(u32 taps) { return taps == 4; }
 
 template <u32 kTaps>
 struct Weights {
-  float of[kTaps];
+  float of[kTaps] = {1.f};
 
   // `t` is how far the coordinate is past its floor.
   DEVICE Weights(float t, float a) {
@@ -60,23 +60,34 @@ struct Weights {
 // Outside the longest axis, and far from overflowing an index.
 constexpr float kFarthest = 0x1p30f;
 
-// The pixels of one axis that a coordinate reads.
+// The consecutive places on one axis that a coordinate reads.
 template <u32 kTaps>
 struct Taps {
-  i64 offsets[kTaps];
-  bool inside[kTaps], any_inside = false;
+  i32 first;
   float fraction;
 
-  DEVICE Taps(const Sampling& sampling, float coordinate, u32 length, i64 stride) {
+  DEVICE Taps(const Sampling& sampling, float coordinate) {
     // NaN becomes the lower limit.
     const float bounded = fminf(fmaxf(coordinate, -kFarthest), kFarthest);
     float whole = floorf(bounded);
     if (kTaps == 1) whole = sampling.nearest_truncates ? truncf(bounded) : rintf(bounded);
     fraction = bounded - whole;
-    const i32 first = static_cast<i32>(whole) - static_cast<i32>(taps_before(kTaps));
+    first = static_cast<i32>(whole) - static_cast<i32>(taps_before(kTaps));
+  }
+
+  DEVICE bool are_within(u32 length) const { return first >= 0 && first + kTaps <= length; }
+};
+
+// The pixels that a border puts at those places.
+template <u32 kTaps>
+struct BorderedTaps {
+  i64 offsets[kTaps];
+  bool inside[kTaps], any_inside = false;
+
+  DEVICE BorderedTaps(Taps<kTaps> taps, Border border, u32 length, i64 stride) {
 #pragma unroll
     for (i32 k = 0; k < i32{kTaps}; ++k) {
-      const u32 index = source_index(sampling.border, first + k, length);
+      const u32 index = source_index(border, taps.first + k, length);
       inside[k] = index != kNone;
       any_inside |= inside[k];
       offsets[k] = inside[k] ? index * stride : 0;
@@ -84,10 +95,11 @@ struct Taps {
   }
 };
 
-// Ways to reach pixels. All but the last need aligned elements.
+// Ways to reach pixels. Only a quick one is worth a second copy of the sampler, without borders.
 
 template <typename Bits>
 struct AlignedPixels {
+  static constexpr bool kIsQuick = true;
   Dtype dtype;
 
   DEVICE u32 load(const u8* address) const { return load_element<Bits, kAligned>(address); }
@@ -100,6 +112,7 @@ static __device__ __noinline__ float any_value(Dtype dtype, u32 item_size, const
 }
 
 struct AnyPixels {
+  static constexpr bool kIsQuick = false;
   Dtype dtype;
   u32 item_size;
 
@@ -113,41 +126,93 @@ struct Target {
   u32 image, y, x, first_channel, end_channel, channel_step;
 };
 
+// Writes one target from its taps.
 template <u32 kTaps, typename Pixels>
-DEVICE void sample_with(const View<4>& image, const View<4>& out, const Sampling& sampling,
-                        Pixels pixels, const Target& target, float2 point) {
-  const Taps<kTaps> down(sampling, point.y, image.shape[1], image.strides[1]);
-  const Taps<kTaps> across(sampling, point.x, image.shape[2], image.strides[2]);
-  const Weights<kTaps> wy(down.fraction, sampling.cubic_a), wx(across.fraction, sampling.cubic_a);
-  bool needs_fill = false;
-#pragma unroll
-  for (u32 k = 0; k < kTaps; ++k) needs_fill |= !down.inside[k] || !across.inside[k];
+struct Sampler {
+  const View<4>& image;
+  const View<4>& out;
+  const Sampling& sampling;
+  Pixels pixels;
+  Target target;
+  Taps<kTaps> down, across;
 
-  const u8* const first_source = image.address(target.image, 0, 0, 0);
-  u8* const first_result = out.address(target.image, target.y, target.x, 0);
+  // The bits of a channel, from `value(j, i)` for the tap in row j and column i.
+  template <typename Value>
+  DEVICE u32 blend(Value value) const {
+    const Weights<kTaps> wy(down.fraction, sampling.cubic_a), wx(across.fraction, sampling.cubic_a);
+    float sum = sum_start(pixels.dtype);
+#pragma unroll
+    for (u32 k = 0; k < kTaps * kTaps; ++k) {
+      const u32 j = k / kTaps, i = k % kTaps;
+      sum = add_weighted(sum, wy.of[j] * wx.of[i], value(j, i));
+    }
+    return encode(pixels.dtype, sum);
+  }
+
+  // Loads several channels before it uses any, since each load takes long.
+  DEVICE void write_inside() const {
+    constexpr u32 kAtOnce = kTaps == 4 ? 1 : 3;
+    const u8* source = image.address(target.image, down.first, across.first, target.first_channel);
+    u8* result = out.address(target.image, target.y, target.x, target.first_channel);
+    const i64 source_step = target.channel_step * image.strides[3];
+    const i64 result_step = target.channel_step * out.strides[3];
 #pragma unroll 1
-  for (u32 c = target.first_channel; c < target.end_channel; c += target.channel_step) {
-    const u8* source = first_source + c * image.strides[3];
-    u32 bits = needs_fill ? sampling.fill_bits(pixels.dtype, c) : 0;
-    // A pixel that is wholly outside is the fill itself, since weights may not add up to exactly 1.
-    if (down.any_inside && across.any_inside) {
-      if constexpr (kTaps == 1) {
-        bits = pixels.load(source + down.offsets[0] + across.offsets[0]);
-      } else {
-        const float fill = decode(pixels.dtype, bits);
-        float sum = sum_start(pixels.dtype);
+    for (u32 c = target.first_channel; c < target.end_channel; c += kAtOnce * target.channel_step) {
+      const auto exists = [&](u32 n) {
+        return n == 0 || c + n * target.channel_step < target.end_channel;
+      };
+      u32 taps[kAtOnce][kTaps][kTaps] = {};
+#pragma unroll
+      for (u32 n = 0; n < kAtOnce; ++n, source += source_step) {
+        if (!exists(n)) break;
 #pragma unroll
         for (u32 k = 0; k < kTaps * kTaps; ++k) {
           const u32 j = k / kTaps, i = k % kTaps;
-          const float value = pixels.value(source + down.offsets[j] + across.offsets[i]);
-          const bool inside = down.inside[j] && across.inside[i];
-          sum = add_weighted(sum, wy.of[j] * wx.of[i], inside ? value : fill);
+          taps[n][j][i] = pixels.load(source + j * image.strides[1] + i * image.strides[2]);
         }
-        bits = encode(pixels.dtype, sum);
+      }
+#pragma unroll
+      for (u32 n = 0; n < kAtOnce; ++n, result += result_step) {
+        if (!exists(n)) break;
+        const auto value = [&](u32 j, u32 i) { return decode(pixels.dtype, taps[n][j][i]); };
+        pixels.store(result, kTaps == 1 ? taps[n][0][0] : blend(value));
       }
     }
-    pixels.store(first_result + c * out.strides[3], bits);
   }
+
+  DEVICE void write_anywhere() const {
+    const BorderedTaps<kTaps> rows(down, sampling.border, image.shape[1], image.strides[1]);
+    const BorderedTaps<kTaps> columns(across, sampling.border, image.shape[2], image.strides[2]);
+    const u8* const first_source = image.address(target.image, 0, 0, 0);
+    u8* const first_result = out.address(target.image, target.y, target.x, 0);
+#pragma unroll 1
+    for (u32 c = target.first_channel; c < target.end_channel; c += target.channel_step) {
+      const u8* source = first_source + c * image.strides[3];
+      const u32 fill = sampling.border == kConstant ? sampling.fill_bits(pixels.dtype, c) : 0;
+      const auto value = [&](u32 j, u32 i) {
+        const float found = pixels.value(source + rows.offsets[j] + columns.offsets[i]);
+        return rows.inside[j] && columns.inside[i] ? found : decode(pixels.dtype, fill);
+      };
+      // A pixel that is wholly outside is the fill itself, since weights may not add up to 1.
+      u32 bits = fill;
+      if (rows.any_inside && columns.any_inside) {
+        bits =
+            kTaps == 1 ? pixels.load(source + rows.offsets[0] + columns.offsets[0]) : blend(value);
+      }
+      pixels.store(first_result + c * out.strides[3], bits);
+    }
+  }
+};
+
+template <u32 kTaps, typename Pixels>
+DEVICE void sample_with(const View<4>& image, const View<4>& out, const Sampling& sampling,
+                        Pixels pixels, const Target& target, float2 point) {
+  const Taps<kTaps> down(sampling, point.y), across(sampling, point.x);
+  const Sampler<kTaps, Pixels> sampler{image, out, sampling, pixels, target, down, across};
+  if (Pixels::kIsQuick && down.are_within(image.shape[1]) && across.are_within(image.shape[2])) {
+    return sampler.write_inside();
+  }
+  sampler.write_anywhere();
 }
 
 template <typename Pixels>

@@ -7,6 +7,7 @@
 struct StagedWords {
   const u8* start;
   u32 pitch, origin;  // In bytes.
+  u32 limit = kNone;
   Box box;
 
   DEVICE StagedWords(const uint4* staged, const Box& box, u32 taps)
@@ -15,11 +16,16 @@ struct StagedWords {
     origin = opaque(-((zero + box.top) * pitch + (zero + box.left) * 4));
   }
 
+  // For points that only a bound on rounding errors keeps inside the box.
+  DEVICE void clamp_to_box(u32 taps) {
+    limit = (box.height - taps) * pitch + (box.width - taps) * 4;
+  }
+
   // The tap in row `j` and column `i`.
   DEVICE u32 tap(float biased_x, float biased_y, u32 j, u32 i) const {
     const u32 first = __float_as_uint(biased_y) * pitch + origin + __float_as_uint(biased_x) * 4;
     assert(first / pitch + j < box.height && first % pitch / 4 + i < box.width);
-    return reinterpret_cast<const u32*>(start + (first + j * pitch))[i];
+    return reinterpret_cast<const u32*>(start + (min(first, limit) + j * pitch))[i];
   }
 };
 

@@ -188,7 +188,7 @@ struct OwnRows {
 template <u32 kChannels, u32 kTaps>
 DEVICE void write_samples(const TiledWarpParams& p, TileShared& shared, OwnRows<kChannels> rows) {
   const Plan& plan = shared.plan;
-  const StagedWords words(shared.staged, plan.box, kTaps);
+  StagedWords words(shared.staged, plan.box, kTaps);
   const auto sample_at = [&](float2 point) {
     return sample_staged<kChannels, kTaps>(p.sampling, words, point);
   };
@@ -201,6 +201,7 @@ DEVICE void write_samples(const TiledWarpParams& p, TileShared& shared, OwnRows<
   if (p.mapping.kind == kAffine) {
     return rows.write([&] { return sample_at(column.affine_point(advance(next_y, kRowStep))); });
   }
+  words.clamp_to_box(kTaps);
   rows.write([&] {
     const float y = advance(next_y, kRowStep);
     return sample_at(column.scaled_point(y, reciprocal_of_normal(column.divisor(y))));
