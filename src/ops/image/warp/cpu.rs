@@ -1,141 +1,195 @@
-//! Warping on the CPU, pixel by pixel, with the arithmetic of the kernels.
+//! Warping on the CPU, with the arithmetic of the kernels. The taps of a run of pixels are found
+//! first, in loops that vectorise, and then gathered.
+//!
+//! Without the instruction, `mul_add` is a library call, hence the versions for FMA.
 
 use super::Warp;
 use super::mapping::Mapping;
-use super::sampling::{Filter, Taps};
+use super::sampling::{Filter, Sampling};
 use crate::ops::image::pixel::{Pixel, for_pixel};
 use crate::ops::{Call, INB_WARN_NOT_FINITE};
 use crate::tensor::View;
 use std::array::from_fn;
+use std::ops::Range;
+
+const RUN: usize = 64;
+
+/// For each pixel of a run, `K` consecutive taps on one axis.
+struct Axis<const K: usize> {
+    first: [i32; RUN],
+    weights: [[f32; RUN]; K],
+}
+
+/// Consecutive pixels of a row of the output.
+struct Run<const K: usize> {
+    /// The image, row and column of the first.
+    start: [usize; 3],
+    length: usize,
+    down: Axis<K>,
+    across: Axis<K>,
+}
 
 pub fn warp(warp: &Warp, call: &Call) {
-    call.warn_if(!for_pixel!(warp.dtype, warp_as(warp)), INB_WARN_NOT_FINITE);
+    for_pixel!(warp.dtype, warp_as(warp, call));
 }
 
-/// Like the functions that it calls, returns whether every point was finite.
-fn warp_as<T: Pixel>(warp: &Warp) -> bool {
+fn warp_as<T: Pixel>(warp: &Warp, call: &Call) {
+    let channels = warp.out.shape()[3];
     match warp.sampling.filter {
-        Filter::Nearest => warp_with::<T, 1>(warp),
-        Filter::Linear => warp_with::<T, 2>(warp),
-        Filter::Cubic => warp_with::<T, 4>(warp),
+        Filter::Nearest => warp_with(warp, gather_for::<T, 1>(channels), call),
+        Filter::Linear => warp_with(warp, gather_for::<T, 2>(channels), call),
+        Filter::Cubic => warp_with(warp, gather_for::<T, 4>(channels), call),
     }
 }
 
-fn warp_with<T: Pixel, const K: usize>(warp: &Warp) -> bool {
-    match warp.out.shape()[3] {
-        channels if channels % 4 == 0 => warp_pixels::<T, K, 4>(warp),
-        channels if channels % 3 == 0 => warp_pixels::<T, K, 3>(warp),
-        _ => warp_pixels::<T, K, 1>(warp),
-    }
+fn warp_with<const K: usize>(warp: &Warp, gather: Gather<K>, call: &Call) {
+    let axis = || Axis { first: [0; RUN], weights: [[0.0; RUN]; K] };
+    let mut run = Run { start: [0; 3], length: 0, down: axis(), across: axis() };
+    let [images, height, width, _] = warp.out.shape();
+    for_each_run(&warp.mapping, [images, height, width], call, &mut |start, [xs, ys]| {
+        (run.start, run.length) = (start, xs.len());
+        find_taps(&warp.sampling, xs, &mut run.across);
+        find_taps(&warp.sampling, ys, &mut run.down);
+        gather(warp, &run);
+    });
 }
 
-/// With `K` taps on each axis, and `C` channels at a time.
-// Without the instruction, `mul_add` is a library call.
+/// Receives the image, row and column at which a run starts, and the x and y of its points.
+type Visit<'a> = &'a mut dyn FnMut([usize; 3], [&[f32]; 2]);
+
 #[multiversion::multiversion(targets("x86_64+avx2+fma"))]
-fn warp_pixels<T: Pixel, const K: usize, const C: usize>(warp: &Warp) -> bool {
-    // A copy, which the compiler knows that no store to `out` changes.
-    let warp = *warp;
-    let Warp { out, mapping, sampling, .. } = &warp;
-    let [images, height, width, channels] = out.shape();
-    let mut all_finite = true;
+fn for_each_run(mapping: &Mapping, shape: [usize; 3], call: &Call, visit: Visit) {
+    let ([images, height, width], mapping) = (shape, *mapping);
+    let (mut xs, mut ys) = ([0.0; RUN], [0.0; RUN]);
     for image in 0..images {
         let matrix = mapping.matrix_of(image);
         for row in 0..height {
-            for column in 0..width {
-                let [x, y] = mapping.point(&matrix, [image, row, column]);
-                all_finite &= x.is_finite() & y.is_finite();
-                let taps = [sampling.taps::<K>(y), sampling.taps::<K>(x)];
-                for first in (0..channels / C).map(|group| group * C) {
-                    let pixel: [T; C] = sample(&warp, image, &taps, first);
-                    if !out.set_run([image, row, column, first], pixel) {
-                        (0..C).for_each(|c| out.set([image, row, column, first + c], pixel[c]));
-                    }
+            for left in (0..width).step_by(RUN) {
+                let length = RUN.min(width - left);
+                let (xs, ys) = (&mut xs[..length], &mut ys[..length]);
+                mapping.find_points(&matrix, [image, row, left], xs, ys);
+                let all_finite = |all: &[f32]| all.iter().fold(true, |all, x| all & x.is_finite());
+                call.warn_if(!(all_finite(xs) && all_finite(ys)), INB_WARN_NOT_FINITE);
+                visit([image, row, left], [xs, ys]);
+            }
+        }
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
+fn find_taps<const K: usize>(sampling: &Sampling, coordinates: &[f32], axis: &mut Axis<K>) {
+    for (i, &coordinate) in (0..RUN).zip(coordinates) {
+        let (first, weights) = sampling.taps::<K>(coordinate);
+        axis.first[i] = first;
+        for (table, weight) in axis.weights.iter_mut().zip(weights) {
+            table[i] = weight;
+        }
+    }
+}
+
+type Gather<const K: usize> = fn(&Warp, &Run<K>);
+
+fn gather_for<T: Pixel, const K: usize>(channels: usize) -> Gather<K> {
+    match channels {
+        _ if channels.is_multiple_of(4) => gather::<T, K, 4>,
+        _ if channels.is_multiple_of(3) => gather::<T, K, 3>,
+        _ => gather::<T, K, 1>,
+    }
+}
+
+/// Writes a run, `C` channels at a time.
+#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
+fn gather<T: Pixel, const K: usize, const C: usize>(warp: &Warp, run: &Run<K>) {
+    // Copies, which the compiler knows that no store to `out` changes.
+    let (Warp { image: source, out, .. }, [image, row, left]) = (*warp, run.start);
+    let [_, height, width, channels] = source.shape();
+    for first in (0..channels).step_by(C) {
+        for i in 0..run.length.min(RUN) {
+            // A negative index becomes one that is beyond any axis.
+            let [top, near] = [&run.down, &run.across].map(|axis| axis.first[i] as u32 as usize);
+            if top + K > height || near + K > width {
+                write_at_border::<T, K>(warp, run, i, first..first + C);
+                continue;
+            }
+            let mut pixels = [[[T::default(); C]; K]; K];
+            for (y, pixels) in (top..).zip(&mut pixels) {
+                for (x, pixel) in (near..).zip(pixels) {
+                    *pixel = match source.get_run([image, y, x, first]) {
+                        Some(pixel) => pixel,
+                        None => read_strided(&warp.image, [image, y, x, first]),
+                    };
                 }
             }
+            let pixel = blend(&pixels, run, i);
+            if !out.set_run([image, row, left + i, first], pixel) {
+                write_strided(&warp.out, [image, row, left + i, first], pixel);
+            }
         }
     }
-    all_finite
 }
 
-#[inline(always)]
-fn sample<T: Pixel, const K: usize, const C: usize>(
-    Warp { image: source, sampling, .. }: &Warp,
-    image: usize,
-    [down, across]: &[Taps<K>; 2],
-    first: usize,
-) -> [T; C] {
+#[inline(never)]
+fn read_strided<T: Pixel, const C: usize>(view: &View<4>, [n, y, x, first]: [usize; 4]) -> [T; C] {
+    from_fn(|c| view.get([n, y, x, first + c]))
+}
+
+#[inline(never)]
+fn write_strided<T: Pixel, const C: usize>(view: &View<4>, index: [usize; 4], pixel: [T; C]) {
+    let [n, y, x, first] = index;
+    (first..).zip(pixel).for_each(|(c, value)| view.set([n, y, x, c], value));
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
+fn write_at_border<T: Pixel, const K: usize>(
+    warp: &Warp,
+    run: &Run<K>,
+    i: usize,
+    channels: Range<usize>,
+) {
+    let (Warp { image: source, out, sampling, .. }, [image, row, left]) = (warp, run.start);
     let [_, height, width, _] = source.shape();
-    let mut pixels = [[[T::default(); C]; K]; K];
-    let is_inside = |taps: &Taps<K>, length| taps.first >= 0 && taps.first as usize + K <= length;
-    if is_inside(down, height) && is_inside(across, width) {
-        for (y, row) in (down.first as usize..).zip(&mut pixels) {
-            for (x, pixel) in (across.first as usize..).zip(row) {
-                *pixel = read(source, [image, y, x, first]);
-            }
+    let rows = sampling.source_indices::<K>(run.down.first[i], height);
+    let columns = sampling.source_indices::<K>(run.across.first[i], width);
+    // Weights may not add up to exactly 1.
+    let is_fill = rows == [None; K] || columns == [None; K];
+    for c in channels {
+        let mut value: T = sampling.fill(c);
+        if !is_fill {
+            let tap = |y, x| Option::zip(y, x).map_or(value, |(y, x)| source.get([image, y, x, c]));
+            [value] = blend(&rows.map(|y| columns.map(|x| [tap(y, x)])), run, i);
         }
-    } else {
-        let mut fill = [T::default(); C];
-        for (channel, value) in (first..).zip(&mut fill) {
-            *value = sampling.fill(channel);
-        }
-        let rows: [_; K] = from_fn(|k| sampling.source_index(down.first + k as i64, height));
-        let columns: [_; K] = from_fn(|k| sampling.source_index(across.first + k as i64, width));
-        // Weights may not add up to exactly 1.
-        if rows == [None; K] || columns == [None; K] {
-            return fill;
-        }
-        for (y, row) in rows.into_iter().zip(&mut pixels) {
-            for (x, pixel) in columns.into_iter().zip(row) {
-                *pixel = y.zip(x).map_or(fill, |(y, x)| read(source, [image, y, x, first]));
-            }
-        }
-    }
-    if K == 1 { pixels[0][0] } else { blend(&pixels, down, across) }
-}
-
-#[inline(always)]
-fn read<T: Pixel, const C: usize>(source: &View<4>, index: [usize; 4]) -> [T; C] {
-    let [image, y, x, first] = index;
-    match source.get_run(index) {
-        Some(pixel) => pixel,
-        None => from_fn(|c| source.get([image, y, x, first + c])),
+        out.set([image, row, left + i, c], value);
     }
 }
 
 #[inline(always)]
 fn blend<T: Pixel, const K: usize, const C: usize>(
     pixels: &[[[T; C]; K]; K],
-    down: &Taps<K>,
-    across: &Taps<K>,
+    Run { down, across, .. }: &Run<K>,
+    i: usize,
 ) -> [T; C] {
+    let mut result = pixels[0][0];
+    if K == 1 {
+        return result;
+    }
     let mut sums = [T::SUM_START; C];
-    for (row, row_weight) in pixels.iter().zip(down.weights) {
-        for (pixel, column_weight) in row.iter().zip(across.weights) {
+    for (row, down) in pixels.iter().zip(&down.weights) {
+        for (pixel, across) in row.iter().zip(&across.weights) {
             for (sum, value) in sums.iter_mut().zip(pixel) {
-                *sum = T::add_weighted(*sum, row_weight * column_weight, value.decode());
+                *sum = T::add_weighted(*sum, down[i] * across[i], value.decode());
             }
         }
     }
-    let mut pixel = [T::default(); C];
-    for (value, sum) in pixel.iter_mut().zip(sums) {
+    for (value, sum) in result.iter_mut().zip(sums) {
         *value = T::encode(sum);
     }
-    pixel
+    result
 }
 
-#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
 pub fn build_maps(mapping: &Mapping, maps: &[View<3>; 2], call: &Call) {
-    let [images, height, width] = maps[0].shape();
-    for image in 0..images {
-        let matrix = mapping.matrix_of(image);
-        for row in 0..height {
-            for column in 0..width {
-                let point = mapping.point(&matrix, [image, row, column]);
-                for (map, coordinate) in maps.iter().zip(point) {
-                    call.warn_if(!coordinate.is_finite(), INB_WARN_NOT_FINITE);
-                    map.set([image, row, column], coordinate);
-                }
-            }
+    for_each_run(mapping, maps[0].shape(), call, &mut |[image, row, left], points| {
+        for (map, coordinates) in maps.iter().zip(points) {
+            (left..).zip(coordinates).for_each(|(x, &value)| map.set([image, row, x], value));
         }
-    }
+    });
 }

@@ -120,19 +120,23 @@ impl Mapping {
         to_source(given, self.matrices_are_inverse != 0)
     }
 
-    /// The x and y that an output pixel samples. `m` is its image's `matrix_of`.
+    /// The points of consecutive output pixels. `m` is their image's `matrix_of`.
     #[inline(always)]
-    pub fn point(&self, m: &[f32; 9], [image, row, column]: [usize; 3]) -> [f32; 2] {
-        let (x, y) = (column as i32 as f32, row as i32 as f32);
-        let stored = |map: &View<3>| map.get::<f32>([entry_for(map, image), row, column]);
-        match self.kind {
-            Kind::Affine => [apply(m, 0, x, y), apply(m, 1, x, y)],
-            Kind::Perspective => {
-                let scale = 1.0 / apply(m, 2, x, y);
-                [apply(m, 0, x, y) * scale, apply(m, 1, x, y) * scale]
-            }
-            Kind::Maps => [stored(&self.map_x), stored(&self.map_y)],
-            Kind::RelativeMaps => [stored(&self.map_x) + x, stored(&self.map_y) + y],
+    pub fn find_points(&self, m: &[f32; 9], start: [usize; 3], xs: &mut [f32], ys: &mut [f32]) {
+        let [image, row, left] = start;
+        let (y, entry) = (row as f32, entry_for(&self.map_x, image));
+        for (i, (source_x, source_y)) in xs.iter_mut().zip(ys).enumerate() {
+            let x = (left as i32 + i as i32) as f32;
+            let stored = |map: &View<3>| map.get::<f32>([entry, row, left + i]);
+            (*source_x, *source_y) = match self.kind {
+                Kind::Affine => (apply(m, 0, x, y), apply(m, 1, x, y)),
+                Kind::Perspective => {
+                    let scale = 1.0 / apply(m, 2, x, y);
+                    (apply(m, 0, x, y) * scale, apply(m, 1, x, y) * scale)
+                }
+                Kind::Maps => (stored(&self.map_x), stored(&self.map_y)),
+                Kind::RelativeMaps => (stored(&self.map_x) + x, stored(&self.map_y) + y),
+            };
         }
     }
 }

@@ -49,12 +49,6 @@ pub struct Sampling {
 /// Outside the longest axis, and far from overflowing an index.
 const FARTHEST: f32 = (1 << 30) as f32;
 
-/// `K` consecutive pixels of an axis, which may lie outside the image.
-pub struct Taps<const K: usize> {
-    pub first: i64,
-    pub weights: [f32; K],
-}
-
 impl Sampling {
     pub fn new(style: &Style, channels: i64) -> Result<Self> {
         let &Style { filter, border, like_opencv_cuda, fill, fills } = style;
@@ -82,8 +76,9 @@ impl Sampling {
         T::encode(if T::IS_INTEGER { value.round_ties_even() } else { value })
     }
 
+    /// The first of `K` consecutive pixels, which may lie outside the image, and their weights.
     #[inline(always)]
-    pub fn taps<const K: usize>(&self, coordinate: f32) -> Taps<K> {
+    pub fn taps<const K: usize>(&self, coordinate: f32) -> (i32, [f32; K]) {
         // NaN becomes the lower limit.
         let bounded = if coordinate > -FARTHEST { coordinate.min(FARTHEST) } else { -FARTHEST };
         let whole = match K {
@@ -99,12 +94,19 @@ impl Sampling {
             let outer = a * (t * u);
             weights.copy_from_slice(&[outer * u, inner(a, t), inner(a, u), outer * t]);
         }
-        Taps { first: whole as i64 - i64::from(K == 4), weights }
+        // Unlike a cast, this vectorises: the sum has the integer in its low bits.
+        let index = (f64::from(whole) + (3u64 << 51) as f64).to_bits() as i32;
+        (index - i32::from(K == 4), weights)
     }
 
-    /// The pixel that stands at `index` of an axis, or `None` for the fill.
+    /// The pixels that stand at `K` consecutive places of an axis, with `None` for the fill.
     #[inline(always)]
-    pub fn source_index(&self, index: i64, length: usize) -> Option<usize> {
+    pub fn source_indices<const K: usize>(&self, first: i32, length: usize) -> [Option<usize>; K] {
+        std::array::from_fn(|k| self.source_index(i64::from(first) + k as i64, length))
+    }
+
+    #[inline]
+    fn source_index(&self, index: i64, length: usize) -> Option<usize> {
         let length = length as i64;
         let mirrored = |period: i64, last: i64| {
             let phase = index.rem_euclid(period);
