@@ -25,6 +25,7 @@ pub mod image {
     mod resample;
     pub mod resize;
     mod shapes;
+    pub mod warp;
 }
 
 pub mod points {
