@@ -128,7 +128,9 @@ def test_warnings_are_added_to_the_bits_already_set(backend):
         assert invocation.run()["warnings"] == 64 | both
 
 
-@pytest.mark.parametrize("operator", [op for op in OPERATORS if op.name != "resize"], ids=name_of)
+@pytest.mark.parametrize(
+    "operator", [op for op in OPERATORS if op.inputs[0] != "image"], ids=name_of
+)
 def test_bad_values_need_no_warnings_word(run, operator):
     arguments = operator.example()
     first = arguments[operator.inputs[0]]

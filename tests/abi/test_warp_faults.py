@@ -82,6 +82,12 @@ def test_a_matrix_without_an_inverse_gives_the_fill(run, matrix, as_tensor, dtyp
     assert_same(result, {"out": np.full((40, 70), 7, dtype), "warnings": lib.INB_WARN_NOT_FINITE})
 
 
+@each_dtype
+def test_a_bad_point_needs_no_warnings_word(run, dtype):
+    arguments = remap_arguments(np.ones((2, 2), dtype), [[np.nan]], [[0]], fill=[7])
+    assert run(REMAP, arguments, omit=["warnings"])["out"] == 7
+
+
 @each_interpolation
 @each_dtype
 def test_a_zero_divisor_spoils_only_its_own_pixels(run, dtype, interpolation):
@@ -219,7 +225,7 @@ def test_rows_two_gibibytes_apart(backend):
         (WARP, "out", "shape", [9, 22, 2], "SHAPE", "out"),
         (REMAP, "map_x", "dtype", lib.INB_I32, "DTYPE", "map_x.*f32"),
         (REMAP, "map_y", "shape", [9, 21], "SHAPE", r"map_y.*\[9, 22\]"),
-        (WARP_MAPS, "map_y", "shape", [8, 22], "SHAPE", r"map_y.*\[9, 22\]"),
+        (WARP_MAPS, "map_y", "shape", [5, 8, 22], "SHAPE", r"map_y.*\[5, 9, 22\]"),
     ],
     ids=lambda parameter: name_of(parameter) or str(parameter).replace(" ", ""),
 )

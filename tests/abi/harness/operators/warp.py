@@ -52,6 +52,12 @@ def _out_shape(arguments, _):
     return shape
 
 
+def _map_shape(arguments, _):
+    """`map_shape` may leave out the axis that a batch of matrices implies."""
+    batch = np.shape(arguments.get("matrices"))[:-2]
+    return (*batch, *arguments["map_shape"][-2:]) if batch else arguments["map_shape"]
+
+
 def _any_size(size, rng):
     return rng.permutation([size, rng.integers(1, 20)]).tolist()
 
@@ -168,7 +174,7 @@ def _sampled(arguments, find_points):
 
 
 def _maps_result(arguments):
-    shape = arguments["map_shape"]
+    shape = _map_shape(arguments, None)
     points = _matrix_points(arguments, shape[0] if len(shape) == 3 else 1, shape[-2:])
     x, y = (np.float32(points[:, axis]).reshape(shape) for axis in range(2))
     return {"map_x": x, "map_y": y, "warnings": warning_unless_finite(points)}
@@ -204,9 +210,9 @@ def _remap_example(dtype=np.uint8, shape=(13, 17), size=(9, 22)):
     return _picture(dtype, shape, size) | {"map_x": x, "map_y": y}
 
 
-def _maps_example(shape=(9, 22)):
-    matrix = turn(0.2, 1.1, (1, 2), (1e-3, 2e-3))
-    return transform_of(matrix) | LIKE_MAPS | {"matrices": matrix, "map_shape": shape}
+def _maps_example(size=(9, 22)):
+    matrices = np.array([turn(0.2 * n, 1.1, (1, 2), (1e-3, 2e-3)) for n in range(1, 6)])
+    return transform_of(matrices[0]) | LIKE_MAPS | {"matrices": matrices, "map_shape": size}
 
 
 def _routes(example):
@@ -250,16 +256,13 @@ REMAP = Operator(
 WARP_MAPS = Operator(
     "warp_maps",
     ("matrices",),
-    tuple(
-        Output(name, lambda arguments, _: arguments["map_shape"], "like_maps")
-        for name in ("map_x", "map_y")
-    ),
+    tuple(Output(name, _map_shape, "like_maps") for name in ("map_x", "map_y")),
     _maps_example,
     generate=_maps_arguments,
     spoil=_spoil_transform,
     reference=_maps_result,
     edges=(32,),
-    limited=(("map_x", 0), ("map_x", 1)),
+    limited=(("map_x", 0), ("map_x", 1), ("map_x", 2)),
     compare=_assert_equal_maps,
     optional=("matrices",),
     options_of="warp",
