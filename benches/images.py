@@ -46,7 +46,8 @@ def _resize(images, size, **how):
     call = partial(inbounds.resize, size=size, **how)
     ours = partial(call, images, out=out)
     ours()
-    known = {} if "convention" in how else how
+    # PyTorch's GPU kernel refuses a strong antialiased shrink.
+    known = {} if "convention" in how or size[0] < 100 else how
     return Trial(ours, _verify_ends(images, out, call, size, **known), {}, CALLS_PER_WAIT), out
 
 

@@ -37,6 +37,22 @@ DEVICE u32 to_byte(float sum) {
 #endif
 }
 
+// Four sums as bytes, in two instructions on recent GPUs.
+DEVICE u32 to_bytes(float a, float b, float c, float d) {
+#if __CUDA_ARCH__ >= 800
+  u32 high, word;
+  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, 0;"
+      : "=r"(high)
+      : "r"(static_cast<i32>(d)), "r"(static_cast<i32>(c)));
+  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;"
+      : "=r"(word)
+      : "r"(static_cast<i32>(b)), "r"(static_cast<i32>(a)), "r"(high));
+  return word;
+#else
+  return to_byte(a) | to_byte(b) << 8 | to_byte(c) << 16 | to_byte(d) << 24;
+#endif
+}
+
 // The bits of the pixel that a finished sum becomes.
 DEVICE u32 encode(Dtype dtype, float sum) {
   if (is_integer(dtype)) return to_integer(dtype, sum);

@@ -97,6 +97,27 @@ class Writer {
     store_bits<kAlignment>(p_.out.item_size, address, bits);
   }
 
+  // A warp writes a row of u8 pixels that lie `step` bytes apart.
+  DEVICE void write_bytes(u32 row, u32 columns, const u8* bytes, u32 step) const {
+    const auto each = [&](auto store) {
+      const i64 stride = p_.out.strides[2];
+      u8* address = corner_ + row * p_.out.strides[1] + lane_id() * stride;
+#pragma unroll 1
+      for (u32 column = lane_id(); column < columns; column += kLanes, address += kLanes * stride) {
+        store(address, fmaf(bytes[column * step] - mean_, scale_, sum_start(p_.out.dtype)));
+      }
+    };
+    if (p_.out.dtype == kF16) {
+      each([](u8* to, float sum) { store_element<u16, kAlignment>(to, narrow<f16>(sum).bits); });
+    } else if (p_.out.dtype == kF32) {
+      each([](u8* to, float sum) { store_element<float, kAlignment>(to, sum); });
+    } else {
+      each([&](u8* to, float sum) {
+        store_bits<kAlignment>(p_.out.item_size, to, encode(p_.out.dtype, sum));
+      });
+    }
+  }
+
  private:
   const ResampleParams& p_;
   u8* corner_;
@@ -104,6 +125,7 @@ class Writer {
 };
 
 // Fills what a letterbox's images leave uncovered, and reports where they went. A warp takes a row.
+template <Alignment kAlignment>
 DEVICE void pad(const ResampleParams& p) {
   if (!p.is_letterbox) return;
   const u32 warps = blockDim.x / kLanes, height = p.out.shape[1], width = p.out.shape[2];
@@ -122,15 +144,21 @@ DEVICE void pad(const ResampleParams& p) {
     }
     const u32 covered = row - source.top < source.down().to ? source.across().to : 0;
     if (covered == width) continue;
+    const u32 left = source.left;
 #pragma unroll 1
     for (u32 c = 0; c < p.out.shape[3]; ++c) {
       const u32 bits = encode(p.out.dtype, p.channels[c].padding);
       u8* first = p.out.address(image, row, 0, p.channels[c].destination);
+      const auto fill = [&](auto value) {
 #pragma unroll 1
-      for (u32 k = lane_id(); k < width - covered; k += kLanes) {
-        const u32 column = k < source.left ? k : k + covered;
-        store_bits(p.out.item_size, first + column * p.out.strides[2], bits);
-      }
+        for (u32 k = lane_id(); k < width - covered; k += kLanes) {
+          const u32 column = k < left ? k : k + covered;
+          store_element<decltype(value), kAlignment>(first + column * p.out.strides[2], value);
+        }
+      };
+      if (p.out.item_size == 1) fill(static_cast<u8>(bits));
+      if (p.out.item_size == 2) fill(static_cast<u16>(bits));
+      if (p.out.item_size == 4) fill(bits);
     }
   }
 }

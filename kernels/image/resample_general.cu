@@ -56,7 +56,7 @@ DEVICE void resample_tile(const ResampleParams& p, const Job& job, Tile& tile) {
     const u32 index =
         axis ? job.left + min(lane_id(), job.columns - 1) : job.top + min(lane_id(), job.rows - 1);
     tile.windows[axis][lane_id()] =
-        source.axes[axis].weigh(index, source.axes[axis].most_taps, false, 1.f,
+        source.axes[axis].weigh(index, source.axes[axis].most_taps, 1.f,
                                 [&](u32 k) -> float& { return tile.weights[axis][k][lane_id()]; });
   }
   __syncthreads();
@@ -105,7 +105,7 @@ INB_KERNEL(resample_general, ResampleParams, kGeneralThreads, 4) {
   for (u64 index = blockIdx.x; index < p.jobs; index += gridDim.x) {
     resample_tile(p, Job(p, index), tile);
   }
-  pad(p);
+  pad<kAnyAlignment>(p);
 }
 
 // Longer windows, which only filters that drop outside taps have. A block takes one column. A
@@ -176,5 +176,5 @@ INB_KERNEL(resample_long, ResampleParams, kGeneralThreads, 4) {
   for (u64 index = blockIdx.x; index < p.jobs; index += gridDim.x) {
     resample_column(p, Job(p, index), column);
   }
-  pad(p);
+  pad<kAnyAlignment>(p);
 }

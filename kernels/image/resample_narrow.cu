@@ -7,9 +7,10 @@
 // Rows are copied three ahead of their use.
 constexpr u32 kSlots = 4;
 constexpr u32 kSlotBytes = 1280;
-constexpr u32 kMostBand = 64;
-constexpr u32 kMostStrip = 192;
-constexpr u32 kMostRowBytes = 384;
+constexpr u32 kMostBand = 128;
+constexpr u32 kMostSteps = 160;
+constexpr u32 kMostStrip = 256;
+constexpr u32 kMostLaneWords = 3;
 
 template <u32 kTaps>
 struct Workbench {
@@ -21,12 +22,12 @@ struct Workbench {
       u32 firsts[kMostStrip];
     } columns;
   };
-  __align__(16) u8 finished[kMostRowBytes + kPiece];
+  __align__(16) u32 finished[kLanes * kMostLaneWords + 1];
   // The newest source row has the last weight.
   __align__(16) float down[kMostBand][kTaps];
-  // The source rows that the band needs, and how many of them each output row waits for.
-  u32 source_rows[kMostBand * kTaps];
-  u16 steps_before[kMostBand];
+  // A step sums one of these source rows. The last is repeated, for the copies that run ahead.
+  u32 source_rows[kMostSteps + kSlots];
+  u8 steps_before[kMostBand];
 };
 
 // Fills the tables, and returns where the strip's last window ends.
@@ -39,140 +40,192 @@ DEVICE u32 prepare(const Source& source, const Job& job, Workbench<kTaps>& bench
   for (u32 lap = 0; lap < row_laps + ceil_div(job.columns, kLanes); ++lap) {
     const bool across = lap >= row_laps;
     const u32 index = (across ? lap - row_laps : lap) * kLanes + threadIdx.x;
-    const u32 length = across ? job.columns : job.rows;
-    float* weights = across ? &bench.columns.weights[0][0] + index : bench.down[index];
-    const u32 stride = across ? kMostStrip : 1;
+    const u32 pixel =
+        across ? job.left + min(index, job.columns - 1) : job.top + min(index, job.rows - 1);
+    float weights[kTaps];
     const float gain = bytes ? (across ? kByteGain : kByteLoss) : 1.f;
-    const Window window = source.axes[across].weigh(
-        (across ? job.left : job.top) + min(index, length - 1), kTaps, !across, gain,
-        [=](u32 k) -> float& { return weights[k * stride]; });
+    const Window window = source.axes[across].weigh_few(pixel, gain, weights);
+    const u32 above = __shfl_up_sync(kAllLanes, window.end(), 1);
+    const u32 fresh = min(window.end() - (threadIdx.x == 0 ? last_end : above), window.count);
+    last_end = from_lane(window.end(), kLanes - 1);
     if (across) {
       bench.columns.firsts[index] = window.first;
-    } else {
-      const u32 above = __shfl_up_sync(kAllLanes, window.end(), 1);
-      const u32 fresh = min(window.end() - (threadIdx.x == 0 ? last_end : above), window.count);
-      const u32 through = steps + warp_inclusive_sum(fresh);
-#pragma unroll 1
-      for (u32 k = 1; k <= fresh; ++k) bench.source_rows[through - k] = window.end() - k;
-      bench.steps_before[index] = through;
-      steps = from_lane(through, kLanes - 1);
+#pragma unroll
+      for (u32 k = 0; k < kTaps; ++k) bench.columns.weights[k][index] = weights[k];
+      continue;
     }
-    last_end = from_lane(window.end(), kLanes - 1);
+    // The host's bands fit; the limit is a second guard.
+    const u32 through = min(steps + warp_inclusive_sum(fresh), kMostSteps);
+    steps = from_lane(through, kLanes - 1);
+    assert(steps < kMostSteps);
+    bench.steps_before[index] = through;
+#pragma unroll
+    for (u32 k = 0; k < kTaps; ++k) {
+      bench.down[index][(k - window.count) % kTaps] = weights[k];
+      if (k < fresh) bench.source_rows[through - 1 - k] = window.end() - 1 - k;
+    }
+    if (lap + 1 == row_laps && threadIdx.x < kSlots) {
+      bench.source_rows[steps + threadIdx.x] = last_end - 1;
+    }
   }
   __syncwarp();
   return last_end;
 }
 
-// `from` holds the bytes at the misalignment of `to`.
-DEVICE void store_row(u8* to, const u8* from, u32 bytes) {
-  const u32 shift = misalignment(to), end = shift + bytes, own = threadIdx.x * kPiece;
-  to -= shift;
-  if (shift <= own && own + kPiece <= end) {
-    *reinterpret_cast<uint4*>(to + own) = *reinterpret_cast<const uint4*>(from + own);
+// For a row that does not start and end with a piece. `from` has a spare word.
+DEVICE void store_ragged_row(u8* to, const u32* from, u32 bytes) {
+  const u32 head = min(-misalignment(to) % kPiece, bytes), pieces = (bytes - head) / kPiece;
+  if (threadIdx.x < pieces) {
+    const u32* words = from + (head + threadIdx.x * kPiece) / 4;
+    const auto word = [=](u32 k) { return __funnelshift_r(words[k], words[k + 1], head * 8); };
+    reinterpret_cast<uint4*>(to + head)[threadIdx.x] =
+        make_uint4(word(0), word(1), word(2), word(3));
   }
-  if ((shift | end) % kPiece == 0) return;
-  // Half of the lanes take the bytes of the first piece, and half those of the last.
-  const u32 byte =
-      threadIdx.x < kPiece ? threadIdx.x : end / kPiece * kPiece + threadIdx.x - kPiece;
-  if (shift <= byte && byte < end && (shift > 0 || threadIdx.x >= kPiece)) to[byte] = from[byte];
+  // Half of the lanes take the bytes before the whole pieces, and half those after.
+  const bool before = threadIdx.x < kPiece;
+  const u32 byte = before ? threadIdx.x : head + pieces * kPiece + threadIdx.x - kPiece;
+  if (byte < (before ? head : bytes)) to[byte] = reinterpret_cast<const u8*>(from)[byte];
 }
 
-// A lane takes `kPixels` columns, a warp's width apart.
-template <typename Pixels, u32 kChannels, u32 kPixels, u32 kTaps>
-DEVICE void walk(const ResampleParams& p, const Job& job, Workbench<kTaps>& bench, u32 end) {
-  using Element = typename Pixels::Element;
-  constexpr u32 kPixelBytes = kChannels * sizeof(Element), kValues = kPixels * kChannels;
-  static_assert(kLanes * kPixels * kPixelBytes <= kMostRowBytes && kLanes * kPixels <= kMostStrip);
-  assert(job.columns <= kLanes * kPixels);
-  const Source& source = p.sources[job.which];
-  const RowReader reader(source, job, bench.columns.firsts[0], end, kPixelBytes,
-                         Pixels::reach(kTaps * kChannels), kSlotBytes);
-  u32 offsets[kPixels];
-  float across[kPixels][kTaps];
+// A lane's `kPixels` consecutive columns: their windows, and their sums in the last few rows.
+template <typename T, u32 kChannels, u32 kPixels, u32 kTaps>
+class LaneColumns {
+ public:
+  static constexpr u32 kValues = kPixels * kChannels, kWords = kValues * sizeof(T) / 4;
+  static_assert(kWords <= kMostLaneWords && kLanes * kPixels <= kMostStrip);
+
+  DEVICE LaneColumns(const Job& job, const Workbench<kTaps>& bench, const RowReader& reader) {
 #pragma unroll
-  for (u32 k = 0; k < kPixels; ++k) {
-    const u32 column = min(k * kLanes + threadIdx.x, job.columns - 1);
-    offsets[k] = reader.offset_of(bench.columns.firsts[column]);
+    for (u32 k = 0; k < kPixels; ++k) {
+      const u32 column = min(threadIdx.x * kPixels + k, job.columns - 1);
+      const u32 offset = reader.offset_of(bench.columns.firsts[column]);
+      words_[k] = reinterpret_cast<const u32*>(bench.slots) + offset / 4;
+      bits_[k] = offset % 4 * 8;
 #pragma unroll
-    for (u32 tap = 0; tap < kTaps; ++tap) across[k][tap] = bench.columns.weights[tap][column];
-  }
-  __syncwarp();
-  const u32 all_steps = bench.steps_before[job.rows - 1];
-  const auto slot_of = [](u32 step) { return step % kSlots * kSlotBytes; };
-  u32 shifts = 0;  // Of the rows under way, a byte each.
-#pragma unroll 1
-  for (u32 step = 0; step < kSlots - 1; ++step) {
-    shifts <<= 8;
-    if (step < all_steps) {
-      shifts |= reader.copy<0>(bench.source_rows[step], bench.slots + slot_of(step));
+      for (u32 tap = 0; tap < kTaps; ++tap) weights_[k][tap] = bench.columns.weights[tap][column];
     }
-    group_copies();
   }
+
+  // Takes in the source row that starts at this byte of the slots.
+  DEVICE void sum_across(u32 start, bool rounds_between) {
+    if (kIsByte && start % 4 != phase_) {
+#pragma unroll
+      for (u32 k = 0; k < kPixels; ++k) {
+        const i32 bits = bits_[k] + 8 * (start % 4 - phase_);
+        words_[k] += bits >> 5, bits_[k] = bits & 31;
+      }
+      phase_ = start % 4;
+    }
+#pragma unroll
+    for (u32 i = 0; i < (kTaps - 1) * kValues; ++i) {
+      held_[i / kValues][i % kValues] = held_[i / kValues + 1][i % kValues];
+    }
+    float (&newest)[kValues] = held_[kTaps - 1];
+#pragma unroll
+    for (u32 k = 0; k < kPixels; ++k) {
+      const u32* words = words_[k] + start / 4;
+      float values[kTaps * kChannels];
+      if (kIsByte) read_bytes(words, bits_[k], values);
+#pragma unroll
+      for (u32 i = 0; i < kTaps * kChannels; ++i) {
+        float& sum = newest[k * kChannels + i % kChannels];
+        sum = add(i < kChannels ? -0.f : sum, weights_[k][i / kChannels],
+                  kIsByte ? values[i] : __uint_as_float(words[i]));
+      }
+    }
+    if (kIsByte && rounds_between) {
+#pragma unroll
+      for (float& sum : newest) sum = tiny_rounded_between(sum);
+    }
+  }
+
+  DEVICE void sum_down(const float (&down)[kTaps], u32* words) const {
+    float weights[kTaps];
+#pragma unroll
+    for (u32 tap = 0; tap < kTaps; ++tap) weights[tap] = down[tap];
+    const auto sum = [&](u32 i) {
+      float total = sum_start(kIsByte ? kU8 : kF32);
+#pragma unroll
+      for (u32 tap = 0; tap < kTaps; ++tap) total = add(total, weights[tap], held_[tap][i]);
+      return total;
+    };
+#pragma unroll
+    for (u32 k = 0; k < kWords; ++k) {
+      if constexpr (kIsByte) {
+        words[k] = to_bytes(sum(4 * k), sum(4 * k + 1), sum(4 * k + 2), sum(4 * k + 3));
+      } else {
+        words[k] = __float_as_uint(sum(k));
+      }
+    }
+  }
+
+ private:
+  static constexpr bool kIsByte = sizeof(T) == 1;
+
+  static DEVICE float add(float sum, float weight, float value) {
+    return kIsByte ? fmaf(weight, value, sum) : add_weighted(sum, weight, value);
+  }
+
+  // Where each window starts in a row whose own start is `phase_` bytes into a word.
+  const u32* words_[kPixels];
+  u32 bits_[kPixels], phase_ = 0;
+  float weights_[kPixels][kTaps], held_[kTaps][kValues] = {};
+};
+
+template <typename T, u32 kChannels, u32 kPixels, u32 kTaps>
+DEVICE void walk(const ResampleParams& p, const Job& job, Workbench<kTaps>& bench, u32 end) {
+  constexpr u32 kPixelBytes = kChannels * sizeof(T);
+  assert(job.columns <= kLanes * kPixels);
+  RowReader reader(p.sources[job.which], job, bench.columns.firsts[0], end, kPixelBytes, kTaps,
+                   bench.slots, kSlotBytes);
+  LaneColumns<T, kChannels, kPixels, kTaps> columns(job, bench, reader);
+  __syncwarp();
 
   // To keep the code small, only the usual inputs of a letterbox may have other outputs.
   constexpr bool kAlwaysPacked = kPixelBytes % 2 == 0;
   assert(p.tilings[job.which].stores_rows || !kAlwaysPacked);
   const bool packed = kAlwaysPacked || p.tilings[job.which].stores_rows;
-  u8* destination = pinned(p.out.address(job.image, job.top, job.left, job.plane));
-  float held[kTaps][kValues] = {};
+  const u32 bytes = job.columns * kPixelBytes, own = threadIdx.x * kPiece;
+  u8* destination = pinned(p.out.address(job.image, job.top, job.left, job.plane) + own);
+  const bool whole = packed && (misalignment(destination) | p.out.strides[1] | bytes) % kPiece == 0;
+  const bool stores_piece = whole && own < bytes;
+
+  // Copies start at step 0, and sums kSlots - 1 steps later.
+  u32 step = 0, shifts = 0;
+  const auto copy_next = [&] {
+    shifts =
+        shifts << 8 | reader.copy<kSlotBytes>(bench.source_rows[step], step % kSlots * kSlotBytes);
+    group_copies();
+    ++step;
+  };
 #pragma unroll 1
-  for (u32 row = 0, step = 0; row < job.rows; ++row, destination += p.out.strides[1]) {
+  while (step < kSlots - 1) copy_next();
 #pragma unroll 1
-    for (const u32 steps = bench.steps_before[row]; step < steps; ++step) {
+  for (u32 row = 0; row < job.rows; ++row, destination += p.out.strides[1]) {
+#pragma unroll 1
+    for (const u32 steps = bench.steps_before[row] + kSlots - 1; step < steps;) {
       finish_copies<kSlots - 2>();
       __syncwarp();
-      shifts <<= 8;
-      if (const u32 ahead = step + kSlots - 1; ahead < all_steps) {
-        shifts |= reader.copy<kSlotBytes>(bench.source_rows[ahead], bench.slots + slot_of(ahead));
-      }
-      group_copies();
-      const u32 start = slot_of(step) + (shifts >> 8 * (kSlots - 1));
-#pragma unroll
-      for (u32 i = 0; i < kValues; ++i) {
-#pragma unroll
-        for (u32 tap = 0; tap + 1 < kTaps; ++tap) held[tap][i] = held[tap + 1][i];
-      }
-      float (&newest)[kValues] = held[kTaps - 1];
-#pragma unroll
-      for (u32 k = 0; k < kPixels; ++k) {
-        float values[kTaps * kChannels];
-        Pixels::read(bench.slots, start + offsets[k], values);
-#pragma unroll
-        for (u32 i = 0; i < kTaps * kChannels; ++i) {
-          float& sum = newest[k * kChannels + i % kChannels];
-          sum = Pixels::add(i < kChannels ? -0.f : sum, across[k][i / kChannels], values[i]);
-        }
-      }
-      if (p.rounds_between) {
-#pragma unroll
-        for (float& sum : newest) sum = Pixels::rounded_between(sum);
-      }
-    }
-
-    float down[kTaps];
-#pragma unroll
-    for (u32 tap = 0; tap < kTaps; ++tap) down[tap] = bench.down[row][tap];
-    Element* finished = reinterpret_cast<Element*>(bench.finished + misalignment(destination));
-    __syncwarp();
-#pragma unroll
-    for (u32 i = 0; i < kValues; ++i) {
-      float sum = Pixels::kSumStart;
-#pragma unroll
-      for (u32 tap = 0; tap < kTaps; ++tap) sum = Pixels::add(sum, down[tap], held[tap][i]);
-      finished[threadIdx.x * kChannels + i / kChannels * kLanes * kChannels + i % kChannels] =
-          Pixels::encode(sum);
+      copy_next();
+      columns.sum_across(step % kSlots * kSlotBytes + (shifts >> 8 * (kSlots - 1)),
+                         p.rounds_between);
     }
     __syncwarp();
-    if (packed) store_row(destination, bench.finished, job.columns * kPixelBytes);
+    columns.sum_down(bench.down[row], bench.finished + threadIdx.x * columns.kWords);
+    __syncwarp();
+    if (stores_piece) {
+      *reinterpret_cast<uint4*>(destination) =
+          reinterpret_cast<uint4*>(bench.finished)[threadIdx.x];
+    }
+    if (whole) continue;
+    if (packed) store_ragged_row(destination - own, bench.finished, bytes);
 #pragma unroll 1
     for (u32 c = 0; c < kChannels && !packed; ++c) {
-      const Writer<kAligned> writer(p, job, c);
-#pragma unroll 1
-      for (u32 column = threadIdx.x; column < job.columns; column += kLanes) {
-        writer.write(row, column, kU8, finished[column * kChannels + c]);
-      }
+      const u8* finished = reinterpret_cast<const u8*>(bench.finished) + c;
+      Writer<kAligned>(p, job, c).write_bytes(row, job.columns, finished, kChannels);
     }
   }
+  finish_copies<0>();
   __syncwarp();
 }
 
@@ -184,16 +237,16 @@ DEVICE void resample_narrow(const ResampleParams& p) {
     const Source& source = p.sources[job.which];
     const u32 end = prepare(source, job, bench), channels = source.image.shape[4];
     if (source.image.dtype == kF32) {
-      if (channels == 1) walk<Floats, 1, 3>(p, job, bench, end);
-      if (channels == 3) walk<Floats, 3, 1>(p, job, bench, end);
+      if (channels == 1) walk<float, 1, 3>(p, job, bench, end);
+      if (channels == 3) walk<float, 3, 1>(p, job, bench, end);
     } else {
-      if (channels == 1) walk<Bytes, 1, 6>(p, job, bench, end);
-      if (channels == 2) walk<Bytes, 2, 4>(p, job, bench, end);
-      if (channels == 3) walk<Bytes, 3, 4>(p, job, bench, end);
-      if (channels == 4) walk<Bytes, 4, 3>(p, job, bench, end);
+      if (channels == 1) walk<u8, 1, 8>(p, job, bench, end);
+      if (channels == 2) walk<u8, 2, 4>(p, job, bench, end);
+      if (channels == 3) walk<u8, 3, 4>(p, job, bench, end);
+      if (channels == 4) walk<u8, 4, 3>(p, job, bench, end);
     }
   }
-  pad(p);
+  pad<kAligned>(p);
 }
 
 INB_KERNEL(resample_two_taps, ResampleParams, kLanes, 24) { resample_narrow<2>(p); }

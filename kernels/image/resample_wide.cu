@@ -8,8 +8,8 @@
 constexpr u32 kWideWarps = 4;
 constexpr u32 kWideThreads = kWideWarps * kLanes;
 constexpr u32 kPoolBytes = 36 << 10;
-constexpr u32 kChunkRows = 8;
-constexpr u32 kWarpColumns = 8, kWarpRows = 4;
+constexpr u32 kWarpColumns = 8, kWarpRows = 4, kThreadRows = 2;
+constexpr u32 kChunkRows = kWarpRows * kThreadRows;
 constexpr u32 kGroup = 4;
 
 // The shared memory, cut as `wide` in src/ops/image/resample/tiling.rs reckons it.
@@ -27,13 +27,13 @@ struct Tables {
         slot_bytes(tiling.slot_bytes),
         taps_down(source.down().most_taps),
         ring_rows(tiling.ring_rows),
-        ring_pitch(tiling.strip * source.image.shape[4] + 1) {
+        ring_pitch(tiling.strip * source.image.shape[4] + kGroup) {
     across = reinterpret_cast<float4*>(pool + 2 * kChunkRows * slot_bytes);
-    columns = reinterpret_cast<Window*>(across + groups * strip);
+    ring = reinterpret_cast<float*>(across + groups * strip);
+    columns = reinterpret_cast<Window*>(ring + ring_rows * ring_pitch);
     rows = columns + strip;
     down = reinterpret_cast<float*>(rows + tiling.band);
-    ring = down + tiling.band * taps_down;
-    assert(reinterpret_cast<u8*>(ring + ring_rows * ring_pitch) <= pool + kPoolBytes);
+    assert(reinterpret_cast<u8*>(down + tiling.band * taps_down) <= pool + kPoolBytes);
   }
 };
 
@@ -47,142 +47,210 @@ DEVICE void prepare(const Source& source, const Job& job, const Tables& tables) 
     const float gain = source.image.dtype == kU8 ? (across ? kByteGain : kByteLoss) : 1.f;
     (across ? tables.columns : tables.rows)[index] = source.axes[across].weigh(
         (across ? job.left : job.top) + index, across ? tables.groups * kGroup : tables.taps_down,
-        false, gain, [=](u32 k) -> float& { return weights[k / kGroup * stride + k % kGroup]; });
+        gain, [=](u32 k) -> float& { return weights[k / kGroup * stride + k % kGroup]; });
   }
 }
 
-// One window of one staged row, and where its sums go.
-struct Run {
-  const u8* slots;
-  u32 byte;
-  const float4* weights;
+// A thread's rows of a chunk: where each starts in the slots, and where its sums go in the ring.
+struct OwnRows {
+  u32 starts[kThreadRows];
   float* sums;
 };
 
+// Calls `sum` with each of this thread's columns, and where its window starts in a row.
+template <typename Sum>
+DEVICE void each_column(const Job& job, const Tables& tables, const RowReader& reader, Sum sum) {
+  u32 column = warp_id() * kWarpColumns + lane_id() % kWarpColumns;
+#pragma unroll 1
+  for (; column < job.columns; column += kWideWarps * kWarpColumns) {
+    sum(column, reader.offset_of(tables.columns[column].first));
+  }
+}
+
 template <u32 kChannels>
-DEVICE void sum_bytes(const ResampleParams& p, const Tables& tables, const Run& run) {
-  float sums[kChannels] = {};
-#pragma unroll 2
-  for (u32 group = 0; group < tables.groups; ++group) {
-    const float4 four = run.weights[group * tables.strip];
-    const float weights[] = {four.x, four.y, four.z, four.w};
-    float values[kGroup * kChannels];
-    Bytes::read(run.slots + group * kGroup * kChannels, run.byte, values);
+DEVICE void sum_bytes(const ResampleParams& p, const Job& job, const Tables& tables,
+                      const RowReader& reader, const OwnRows& rows) {
+  each_column(job, tables, reader, [&](u32 column, u32 offset) {
+    float sums[kThreadRows][kChannels] = {};
+    const u32* words[kThreadRows];
 #pragma unroll
-    for (u32 i = 0; i < kGroup * kChannels; ++i) {
-      sums[i % kChannels] = fmaf(weights[i / kChannels], values[i], sums[i % kChannels]);
+    for (u32 r = 0; r < kThreadRows; ++r) {
+      words[r] = reinterpret_cast<const u32*>(tables.slots) + (rows.starts[r] + offset) / 4;
     }
-  }
+    const float4 *four = tables.across + column,
+                 *end = tables.across + tables.groups * tables.strip;
+#pragma unroll 1
+    do {
+      const float weights[] = {four->x, four->y, four->z, four->w};
 #pragma unroll
-  for (u32 c = 0; c < kChannels; ++c) {
-    run.sums[c] = p.rounds_between ? Bytes::rounded_between(sums[c]) : sums[c];
-  }
+      for (u32 r = 0; r < kThreadRows; ++r) {
+        float values[kGroup * kChannels];
+        read_bytes(words[r], (rows.starts[r] + offset) * 8, values);
+        words[r] += kChannels;
+#pragma unroll
+        for (u32 i = 0; i < kGroup * kChannels; ++i) {
+          sums[r][i % kChannels] = fmaf(weights[i / kChannels], values[i], sums[r][i % kChannels]);
+        }
+      }
+    } while ((four += tables.strip) < end);
+#pragma unroll
+    for (u32 i = 0; i < kThreadRows * kChannels; ++i) {
+      const u32 r = i / kChannels, c = i % kChannels;
+      rows.sums[r * kWarpRows * tables.ring_pitch + column * kChannels + c] =
+          p.rounds_between ? tiny_rounded_between(sums[r][c]) : sums[r][c];
+    }
+  });
 }
 
 template <typename Bits>
-DEVICE void sum_elements(const ResampleParams& p, const Tables& tables, const Run& run, Dtype dtype,
-                         u32 channels) {
+DEVICE void sum_elements(const ResampleParams& p, const Tables& tables, const OwnRows& rows,
+                         u32 column, u32 offset, Dtype dtype, u32 channels) {
 #pragma unroll 1
   for (u32 c = 0; c < channels; ++c) {
-    const Bits* values = reinterpret_cast<const Bits*>(run.slots + run.byte) + c;
-    float sum = -0.f;
+    float sums[kThreadRows] = {-0.f, -0.f};
 #pragma unroll 1
-    for (u32 group = 0; group < tables.groups; ++group, values += kGroup * channels) {
-      const float4 four = run.weights[group * tables.strip];
+    for (u32 group = 0; group < tables.groups; ++group) {
+      const float4 four = tables.across[group * tables.strip + column];
       const float weights[] = {four.x, four.y, four.z, four.w};
 #pragma unroll
-      for (u32 k = 0; k < kGroup; ++k) {
-        sum = add_weighted(sum, weights[k], decode(dtype, values[k * channels]));
+      for (u32 i = 0; i < kThreadRows * kGroup; ++i) {
+        const u32 r = i / kGroup, k = i % kGroup;
+        const Bits* values = reinterpret_cast<const Bits*>(tables.slots + rows.starts[r] + offset);
+        const float value = decode(dtype, values[(group * kGroup + k) * channels + c]);
+        sums[r] = add_weighted(sums[r], weights[k], value);
       }
     }
-    run.sums[c] = p.rounds_between ? rounded_between(dtype, sum) : sum;
+#pragma unroll
+    for (u32 r = 0; r < kThreadRows; ++r) {
+      rows.sums[r * kWarpRows * tables.ring_pitch + column * channels + c] =
+          is_integer(dtype) && p.rounds_between ? rounded_between(dtype, sums[r]) : sums[r];
+    }
   }
 }
 
-DEVICE void sum_across(const ResampleParams& p, const Tables& tables, const Run& run, Dtype dtype,
-                       u32 channels) {
-  if (dtype == kF32) return sum_elements<u32>(p, tables, run, kF32, channels);
-  if (dtype != kU8) return sum_elements<u16>(p, tables, run, dtype, channels);
-  if (channels == 1) sum_bytes<1>(p, tables, run);
-  if (channels == 2) sum_bytes<2>(p, tables, run);
-  if (channels == 3) sum_bytes<3>(p, tables, run);
-  if (channels == 4) sum_bytes<4>(p, tables, run);
+// Rows past the job's last are summed too, from whatever their slots hold, and never used.
+DEVICE void sum_across(const ResampleParams& p, const Job& job, const Tables& tables,
+                       const RowReader& reader, const OwnRows& rows, Dtype dtype, u32 channels) {
+  const auto elements = [&](auto bits, Dtype known) {
+    each_column(job, tables, reader, [&](u32 column, u32 offset) {
+      sum_elements<decltype(bits)>(p, tables, rows, column, offset, known, channels);
+    });
+  };
+  if (dtype == kU8) {
+    if (channels == 3) return sum_bytes<3>(p, job, tables, reader, rows);
+    if (channels == 1) return sum_bytes<1>(p, job, tables, reader, rows);
+    if (channels == 2) return sum_bytes<2>(p, job, tables, reader, rows);
+    return sum_bytes<4>(p, job, tables, reader, rows);
+  }
+  if (dtype == kF32) return elements(u32{}, kF32);
+  if (dtype == kF16) return elements(u16{}, kF16);
+  elements(u16{}, dtype);
+}
+
+// Writes four consecutive elements of a row, or as many as are left.
+DEVICE void write_four(const ResampleParams& p, const Job& job, u32 row, u32 element, float4 sums,
+                       Dtype dtype, u32 channels) {
+  const u32 count = min(job.columns * channels - element, kGroup), size = p.out.item_size;
+  const bool packed = p.tilings[job.which].stores_rows;
+  u8* to = p.out.address(job.image, job.top + row, job.left, job.plane) + element * size;
+  if (packed && dtype == kU8) {
+    const u32 word = to_bytes(sums.x, sums.y, sums.z, sums.w);
+    if (count == kGroup && misalignment(to) % 4 == 0) return store_element<u32, kAligned>(to, word);
+#pragma unroll
+    for (u32 k = 0; k < kGroup; ++k) {
+      if (k < count) to[k] = word >> 8 * k;
+    }
+    return;
+  }
+#pragma unroll 1
+  for (u32 k = 0; k < count; ++k, sums = make_float4(sums.y, sums.z, sums.w, 0.f)) {
+    const u32 bits = encode(dtype, sums.x);
+    if (packed) {
+      store_bits<kAligned>(size, to + k * size, bits);
+    } else {
+      const Writer<kAligned> writer(p, job, (element + k) % channels);
+      writer.write(row, (element + k) / channels, dtype, bits);
+    }
+  }
 }
 
 // Finishes output rows `begin` to `end`. Source row `base` is at the top of the ring.
 DEVICE void sum_down(const ResampleParams& p, const Job& job, const Tables& tables, u32 begin,
-                     u32 end, u32 base) {
-  const View<5>& image = p.sources[job.which].image;
-  const u32 channels = image.shape[4];
+                     u32 end, u32 base, Dtype dtype, u32 channels) {
+  const u32 fours = ceil_div(job.columns * channels, kGroup), laps = ceil_div(fours, kLanes);
+  const u32 ring_floats = tables.ring_rows * tables.ring_pitch;
+  // A warp takes every fourth lap of 32 groups, counted along the rows.
+  u32 row = begin, lap = warp_id();
 #pragma unroll 1
-  for (u32 element = threadIdx.x; element < job.columns * channels; element += kWideThreads) {
-    const Writer<kAligned> writer(p, job, element % channels);
-    const u32 column = element / channels;
+  for (;; lap += kWideWarps) {
+    for (; lap >= laps; lap -= laps) ++row;
+    if (row >= end) return;
+    const u32 element = (lap * kLanes + lane_id()) * kGroup;
+    if (element >= fours * kGroup) continue;
+    const Window window = tables.rows[row];
+    const float *weight = tables.down + row * tables.taps_down, *last = weight + window.count;
+    const u32 ring_row = window.first - base + (window.first < base ? tables.ring_rows : 0);
+    assert(ring_row < tables.ring_rows);
+    const float start = sum_start(dtype);
+    float4 sums = make_float4(start, start, start, start);
+    u32 place = ring_row * tables.ring_pitch + element;
 #pragma unroll 1
-    for (u32 row = begin; row < end; ++row) {
-      const Window window = tables.rows[row];
-      const float* weights = tables.down + row * tables.taps_down;
-      u32 ring_row = window.first - base + (window.first < base ? tables.ring_rows : 0);
-      float sum = sum_start(image.dtype);
-#pragma unroll 1
-      for (u32 tap = 0; tap < window.count; ring_row = 0) {
-        assert(ring_row < tables.ring_rows);
-        const float* value = tables.ring + ring_row * tables.ring_pitch + element;
-        const u32 stop = min(window.count, tap + tables.ring_rows - ring_row);
-#pragma unroll 4
-        for (; tap < stop; ++tap, value += tables.ring_pitch) {
-          sum = add_weighted(sum, weights[tap], *value);
-        }
-      }
-      writer.write(row, column, image.dtype, encode(image.dtype, sum));
-    }
+    do {
+      const float4 four = *reinterpret_cast<const float4*>(tables.ring + place);
+      sums.x = add_weighted(sums.x, *weight, four.x),
+      sums.y = add_weighted(sums.y, *weight, four.y);
+      sums.z = add_weighted(sums.z, *weight, four.z),
+      sums.w = add_weighted(sums.w, *weight, four.w);
+      place += tables.ring_pitch;
+      place = min(place, place - ring_floats);
+    } while (++weight < last);
+    write_four(p, job, row, element, sums, dtype, channels);
   }
 }
 
 DEVICE void walk(const ResampleParams& p, const Job& job, const Tables& tables) {
   const Source& source = p.sources[job.which];
-  const u32 channels = source.image.shape[4], pixel_bytes = channels * source.image.item_size;
-  const RowReader reader(source, job, tables.columns[0].first,
-                         tables.columns[job.columns - 1].end(), pixel_bytes,
-                         Bytes::reach(tables.groups * kGroup * pixel_bytes), tables.slot_bytes);
+  const Dtype dtype = source.image.dtype;
+  const u32 channels = source.image.shape[4];
+  RowReader reader(source, job, tables.columns[0].first, tables.columns[job.columns - 1].end(),
+                   channels * source.image.item_size, tables.groups * kGroup, tables.slots,
+                   tables.slot_bytes);
   const u32 first_row = tables.rows[0].first, steps = tables.rows[job.rows - 1].end() - first_row;
   const auto slot_of = [&](u32 step) { return step % (2 * kChunkRows) * tables.slot_bytes; };
-  const auto request = [&](u32 begin, u32 end) {
+  const auto request = [&](u32 chunk) {
+    reader.settle();
 #pragma unroll 1
-    for (u32 step = begin + warp_id(); step < min(end, steps); step += kWideWarps) {
-      reader.copy<0>(first_row + step, tables.slots + slot_of(step));
+    for (u32 step = chunk + warp_id(); step < min(chunk + kChunkRows, steps); step += kWideWarps) {
+      reader.copy<0>(first_row + step, slot_of(step));
     }
     group_copies();
   };
-  request(0, kChunkRows);
-  request(kChunkRows, 2 * kChunkRows);
+#pragma unroll 1
+  for (u32 chunk = 0; chunk < 2 * kChunkRows; chunk += kChunkRows) request(chunk);
 
-  constexpr u32 kQuads = kChunkRows / kWarpRows;
-  const u32 items = ceil_div(job.columns, kWarpColumns) * kQuads;
   // The ring holds whole chunks, the next of which goes to row `lap`.
   u32 finished = 0, lap = 0;
 #pragma unroll 1
   for (u32 chunk = 0; chunk < steps; chunk += kChunkRows) {
     finish_copies<1>();
     __syncthreads();
-#pragma unroll 1
-    for (u32 item = warp_id(); item < items; item += kWideWarps) {
-      const u32 row = item % kQuads * kWarpRows + lane_id() / kWarpColumns;
-      const u32 column = item / kQuads * kWarpColumns + lane_id() % kWarpColumns;
-      if (column >= job.columns || chunk + row >= steps) continue;
-      const Run run = {
-          tables.slots + slot_of(chunk + row),
-          reader.shift_of(first_row + chunk + row) + reader.offset_of(tables.columns[column].first),
-          tables.across + column,
-          tables.ring + (lap + row) * tables.ring_pitch + column * channels};
-      sum_across(p, tables, run, source.image.dtype, channels);
+    const u32 own_row = lane_id() / kWarpColumns;
+    OwnRows rows = {{}, tables.ring + (lap + own_row) * tables.ring_pitch};
+#pragma unroll
+    for (u32 r = 0; r < kThreadRows; ++r) {
+      const u32 step = chunk + own_row + r * kWarpRows;
+      rows.starts[r] = slot_of(step) + reader.shift_of(first_row + step);
     }
+    sum_across(p, job, tables, reader, rows, dtype, channels);
     __syncthreads();
-    request(chunk + 2 * kChunkRows, chunk + 3 * kChunkRows);
+    request(chunk + 2 * kChunkRows);
 
     const u32 begin = finished, reached = first_row + chunk + kChunkRows;
-    while (finished < job.rows && tables.rows[finished].end() <= reached) ++finished;
-    if (begin < finished) sum_down(p, job, tables, begin, finished, first_row + chunk - lap);
+    for (u32 more = kLanes; more == kLanes; finished += more) {
+      const u32 row = finished + lane_id();
+      more = __popc(lanes_where(row < job.rows && tables.rows[row].end() <= reached));
+    }
+    sum_down(p, job, tables, begin, finished, first_row + chunk - lap, dtype, channels);
     lap = lap + kChunkRows < tables.ring_rows ? lap + kChunkRows : 0;
   }
 }
@@ -197,5 +265,5 @@ INB_KERNEL(resample_wide, ResampleParams, kWideThreads, 6) {
     __syncthreads();
     walk(p, job, tables);
   }
-  pad(p);
+  pad<kAligned>(p);
 }

@@ -5,6 +5,8 @@
 #include "image/resample.cuh"
 
 constexpr u32 kPiece = 16;
+// How far `read_bytes` may read past a window.
+constexpr u32 kSurplus = 8;
 constexpr u32 kLap = kLanes * kPiece;
 
 DEVICE u32 misalignment(const u8* address) { return reinterpret_cast<uintptr_t>(address) % kPiece; }
@@ -54,16 +56,16 @@ DEVICE T* pinned(T* global) {
 // A warp copies pixels `first` to `end` of a row to a slot, where they keep their misalignment.
 class RowReader {
  public:
-  // `reach` is how many bytes are read for a window.
   DEVICE RowReader(const Source& source, const Job& job, u32 first, u32 end, u32 pixel_bytes,
-                   u32 reach, u32 slot_bytes)
-      : own_(pinned(source.image.address(job.image, job.plane, 0, first, 0) + lane_id() * kPiece)),
+                   u32 taps, u8* slots, u32 slot_bytes)
+      : slots_(slots),
+        own_(pinned(source.image.address(job.image, job.plane, 0, first, 0) + lane_id() * kPiece)),
         pitch_(source.image.strides[2]),
         bytes_(min((end - first) * pixel_bytes, slot_bytes - kPiece)),
         before_(min(first, kPiece) * pixel_bytes),
         first_(first),
         pixel_bytes_(pixel_bytes),
-        last_offset_(slot_bytes - kPiece - reach) {
+        last_offset_(slot_bytes - kPiece - kSurplus - taps * pixel_bytes) {
     const bool varies = pitch_ % kPiece != 0;
     const u32 head = varies ? kPiece - 1 : misalignment(own_);
     const u32 tail = varies ? kPiece - 1 : -(head + bytes_) % kPiece;
@@ -76,74 +78,64 @@ class RowReader {
     return min((pixel - first_) * pixel_bytes_, last_offset_);
   }
 
-  DEVICE u32 shift_of(u32 row) const { return misalignment(own_ + u64{row} * pitch_); }
+  DEVICE u32 shift_of(u32 row) const { return (misalignment(own_) + row * pitch_) % kPiece; }
 
-  // `kMostBytes` bounds the slot, for an unrolled copy, or is zero. Returns the row's shift.
+  // Starts a row's copy, and returns its shift. `kMostBytes` bounds the slot, or is zero.
   template <u32 kMostBytes>
-  DEVICE u32 copy(u32 row, u8* slot) const {
-    const u32 shift = shift_of(row), end = shift + bytes_, own = lane_id() * kPiece;
-    const u8* from = own_ + u64{row} * pitch_ - shift;
-    if (kMostBytes > 0 && !cuts_pieces_) {
-      from = pinned(from);
-#pragma unroll
-      for (u32 lap = 0; lap < max(kMostBytes, 1u); lap += kLap) {
-        if (own + lap < end) start_copy(slot + own + lap, from + lap, kPiece);
-      }
-      return shift;
-    }
-    const bool head_is_cut = shift > before_;
+  DEVICE u32 copy(u32 row, u32 slot) {
+    const u8* from = pinned(own_ + u64{row} * pitch_);
+    const u32 shift = misalignment(from), end = shift + bytes_, own = lane_id() * kPiece;
+    from = pinned(reinterpret_cast<const u8*>(reinterpret_cast<uintptr_t>(from) / kPiece * kPiece));
+    u8* to = slots_ + slot + own;
+    if (cuts_pieces_) {
+      const bool head_is_cut = shift > before_;
 #pragma unroll 1
-    for (u32 lap = own == 0 && head_is_cut ? kLap : 0; own + lap < end; lap += kLap) {
-      start_copy(slot + own + lap, from + lap, min(end - own - lap, kPiece));
-    }
-    if (head_is_cut && shift <= lane_id() && lane_id() < min(end, kPiece)) {
-      slot[lane_id()] = (from - own)[lane_id()];
+      for (u32 lap = own == 0 && head_is_cut ? kLap : 0; own + lap < end; lap += kLap) {
+        start_copy(to + lap, from + lap, min(end - own - lap, kPiece));
+      }
+      settle();
+      if (head_is_cut && shift <= lane_id() && lane_id() < min(end, kPiece)) {
+        head_byte_ = (from - own)[lane_id()], head_place_ = slot + lane_id();
+      }
+    } else if constexpr (kMostBytes > 0) {
+#pragma unroll
+      for (u32 lap = 0; lap < kMostBytes; lap += kLap) {
+        if (own + lap < end) start_copy(to + lap, from + lap, kPiece);
+      }
+    } else {
+#pragma unroll 1
+      for (u32 byte = own; byte < end; byte += kLap, to += kLap, from += kLap) {
+        start_copy(to, from, kPiece);
+      }
     }
     return shift;
   }
 
+  // The bytes of a cut first piece pass through registers. They are stored only here or by the next
+  // `copy`, so that nothing waits for them.
+  DEVICE void settle() {
+    if (head_place_ != kNone) slots_[head_place_] = head_byte_;
+    head_place_ = kNone;
+  }
+
  private:
+  u8* slots_;
   const u8* own_;  // Row 0, and this lane's piece of it.
   u32 pitch_, bytes_, before_, first_, pixel_bytes_, last_offset_;
   bool cuts_pieces_;  // Whether some row's first or last piece reaches outside it.
+  u32 head_byte_ = 0, head_place_ = kNone;
 };
 
-// The types of pixel with tuned arithmetic. Each reads `kCount` elements from a byte of the slots.
-struct Bytes {
-  using Element = u8;
-  static constexpr float kSumStart = 0.5f;
-
-  static constexpr DEVICE u32 reach(u32 count) { return (count + 3) / 4 * 4 + 4; }
-
-  template <u32 kCount>
-  static DEVICE void read(const u8* slots, u32 byte, float (&values)[kCount]) {
-    const u32* words = reinterpret_cast<const u32*>(slots + (byte & ~3u));
+// Takes `kCount` bytes that start `bits` into the words, as `tiny_byte`s. It reads a word more.
+template <u32 kCount>
+DEVICE void read_bytes(const u32* words, u32 bits, float (&values)[kCount]) {
 #pragma unroll
-    for (u32 i = 0; i < kCount; ++i) {
-      values[i] = tiny_byte(__funnelshift_r(words[i / 4], words[i / 4 + 1], byte * 8), i % 4);
-    }
+  for (u32 i = 0; i < kCount; ++i) {
+    values[i] = tiny_byte(__funnelshift_r(words[i / 4], words[i / 4 + 1], bits), i % 4);
   }
-  static DEVICE float add(float sum, float weight, float value) { return fmaf(weight, value, sum); }
-  static DEVICE float rounded_between(float sum) {
-    return __uint_as_float(to_byte(fmaf(sum, kByteLoss, 0.5f))) * kByteGain;
-  }
-  static DEVICE u32 encode(float sum) { return to_byte(sum); }
-};
+}
 
-struct Floats {
-  using Element = u32;
-  static constexpr float kSumStart = -0.f;
-
-  static constexpr DEVICE u32 reach(u32 count) { return 4 * count; }
-
-  template <u32 kCount>
-  static DEVICE void read(const u8* slots, u32 byte, float (&values)[kCount]) {
-#pragma unroll
-    for (u32 i = 0; i < kCount; ++i) values[i] = reinterpret_cast<const float*>(slots + byte)[i];
-  }
-  static DEVICE float add(float sum, float weight, float value) {
-    return add_weighted(sum, weight, value);
-  }
-  static DEVICE float rounded_between(float sum) { return sum; }
-  static DEVICE u32 encode(float sum) { return __float_as_uint(sum); }
-};
+// `rounded_between` for a sum of `tiny_byte`s.
+DEVICE float tiny_rounded_between(float sum) {
+  return __uint_as_float(to_byte(fmaf(sum, kByteLoss, 0.5f))) * kByteGain;
+}

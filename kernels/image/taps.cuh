@@ -69,60 +69,98 @@ struct Axis {
       centre = floor(centre) + (beyond < 1e-6f ? 0.f : beyond - floorf(beyond)) + 0.5;
     }
 
-    double begin = floor(centre - (radius - 0.5)), end = ceil(centre + (radius - 0.5));
-    if (filter == kNearest) begin = floor(centre), end = begin + 1;
-    if (filter == kTouched) begin = floor(centre), end = ceil(locate(index + 1));
+    i32 begin = __double2int_rd(centre - (radius - 0.5));
+    i32 end = __double2int_ru(centre + (radius - 0.5));
+    if (filter == kNearest) end = begin + 1;
+    if (filter == kTouched)
+      begin = __double2int_rd(centre), end = __double2int_ru(locate(index + 1));
     if (filter == kBox) {
       const double inverse = 0.5 / radius;
-      begin = floor(centre - radius + 0.5), end = floor(centre + radius + 0.5);
+      begin = __double2int_rd(centre - radius + 0.5), end = __double2int_rd(centre + radius + 0.5);
       if ((begin - centre + 0.5) * inverse <= -0.5) begin += 1;
       if ((end - 1 - centre + 0.5) * inverse > 0.5) end -= 1;
     }
-    const double first = fmin(fmax(begin, 0.0), from - 1.0);
-    const double stop = fmax(fmin(end, fmin(first + most_taps, double(from))), first + 1);
+    const i32 length = from, first = min(max(begin, 0), length - 1);
+    const i32 stop = max(min(min(end, first + static_cast<i32>(most_taps)), length), first + 1);
     if (edge == kDrop) begin = first, end = stop;
-    return {static_cast<i32>(begin), static_cast<i32>(end),
-            static_cast<float>(begin + 0.5 - centre),
+    return {begin, end, static_cast<float>(begin + 0.5 - centre),
             Window{static_cast<u32>(first), static_cast<u32>(stop - first)}};
   }
 
   // Of the `k`th tap, before the weights are divided by their sum.
+  template <bool kMayBeLanczos = true>
   DEVICE float weight(const Taps& taps, u32 k) const {
     const float x = fabsf((taps.offset + k) * inverse_width);
     if (filter == kTriangle) return fmaxf(1.f - x, 0.f);
+    if (filter == kCubic) {
+      const float near = fmaf(fmaf(shape + 2.f, x, -(shape + 3.f)), x * x, 1.f);
+      const float far = shape * (x - 1.f) * ((x - 2.f) * (x - 2.f));
+      return x < 1.f ? near : (x < 2.f ? far : 0.f);
+    }
     if (filter == kOverlap) return fminf(fmaxf(shape - x, 0.f), 1.f);
     if (filter == kBinomial) return x < 0.5f ? 6.f : (x < 1.5f ? 4.f : 1.f);
-    if (filter == kCubic) {
-      if (x < 1.f) return fmaf(fmaf(shape + 2.f, x, -(shape + 3.f)), x * x, 1.f);
-      return x < 2.f ? shape * (x - 1.f) * ((x - 2.f) * (x - 2.f)) : 0.f;
-    }
-    if (filter == kLanczos) return x < shape ? sinc(x) * sinc(x / shape) : 0.f;
+    if (kMayBeLanczos && filter == kLanczos) return x < shape ? sinc(x) * sinc(x / shape) : 0.f;
     return 1.f;
   }
 
-  // Sets `slot(0)` to `slot(slots - 1)` to the window's weights, times `gain`, and zeros. The
-  // window takes the first slots, or the last ones.
+  // Which of its window's pixels a tap falls on.
+  DEVICE u32 fold(const Taps& taps, i32 tap) const {
+    const i32 last = from - 1;
+    if (edge >= kMirror) tap = abs(tap);
+    if (edge == kMirror) tap = last - abs(last - tap);
+    return min(max(tap - static_cast<i32>(taps.window.first), 0),
+               static_cast<i32>(taps.window.count - 1));
+  }
+
+  // Sets `slot(0)` to `slot(slots - 1)` to the window's weights, times `gain`, and then zeros.
   template <typename Slot>
-  DEVICE Window weigh(u32 index, u32 slots, bool at_end, float gain, Slot slot) const {
+  DEVICE Window weigh(u32 index, u32 slots, float gain, Slot slot) const {
     const Taps found = taps(index);
-    const Window window = found.window;
-    assert(window.count <= slots);
-    const u32 lead = at_end ? slots - window.count : 0;
-#pragma unroll 1
-    for (u32 k = 0; k < slots; ++k) slot(k) = 0.f;
+    assert(found.window.count <= slots);
     float sum = 0.f;
 #pragma unroll 1
-    for (i32 tap = found.begin; tap < found.end; ++tap) {
-      const i32 last = from - 1;
-      i32 pixel = edge >= kMirror ? abs(tap) : tap;
-      if (edge == kMirror && pixel > last) pixel = last - (pixel - last);
-      pixel = min(max(pixel, static_cast<i32>(window.first)), static_cast<i32>(window.end() - 1));
-      const float share = weight(found, tap - found.begin);
-      slot(lead + pixel - window.first) += share;
-      sum += share;
-    }
+    for (u32 k = edge == kDrop ? found.window.count : 0; k < slots; ++k) slot(k) = 0.f;
 #pragma unroll 1
-    for (u32 k = lead; k < lead + window.count; ++k) slot(k) = slot(k) / sum * gain;
-    return window;
+    for (i32 k = 0; k < found.end - found.begin; ++k) {
+      const float share = weight(found, k);
+      sum += share;
+      if (edge == kDrop) {
+        slot(k) = share;
+      } else {
+        slot(fold(found, found.begin + k)) += share;
+      }
+    }
+    const float scale = 1.f / sum * gain;
+#pragma unroll 1
+    for (u32 k = 0; k < found.window.count; ++k) slot(k) *= scale;
+    return found.window;
+  }
+
+  // `weigh` in registers, for filters of at most kTaps taps, outside ones included.
+  template <u32 kTaps>
+  DEVICE Window weigh_few(u32 index, float gain, float (&weights)[kTaps]) const {
+    const Taps found = taps(index);
+    const u32 count = found.end - found.begin;
+    float sum = 0.f;
+#pragma unroll
+    for (u32 k = 0; k < kTaps; ++k) {
+      weights[k] = k < count ? weight<false>(found, k) : 0.f;
+      sum += weights[k];
+    }
+    if (count != found.window.count) {
+      float folded[kTaps] = {};
+#pragma unroll
+      for (u32 k = 0; k < kTaps; ++k) {
+        const u32 pixel = fold(found, found.begin + k);
+#pragma unroll
+        for (u32 j = 0; j < kTaps; ++j) folded[j] += j == pixel ? weights[k] : 0.f;
+      }
+#pragma unroll
+      for (u32 k = 0; k < kTaps; ++k) weights[k] = folded[k];
+    }
+    const float scale = 1.f / sum * gain;
+#pragma unroll
+    for (float& share : weights) share *= scale;
+    return found.window;
   }
 };

@@ -177,8 +177,14 @@ struct OwnRows {
   RowWriter<kChannels> writer;
   u32 first, count;
 
-  template <typename NextPixel>
+  template <bool kInPairs = false, typename NextPixel>
   DEVICE void write(NextPixel next_pixel) {
+#pragma unroll 1
+    for (; kInPairs && count > 2; count -= 2) {
+      const u32 first_pixel = next_pixel(), second_pixel = next_pixel();
+      writer.put(first_pixel);
+      writer.put(second_pixel);
+    }
 #pragma unroll 1
     do writer.put(next_pixel());
     while (--count != 0);
@@ -199,7 +205,7 @@ DEVICE void write_samples(const TiledWarpParams& p, TileShared& shared, OwnRows<
   const Column column(plan.matrix, own_x(plan.band));
   float next_y = plan.band.top + rows.first;
   if (p.mapping.kind == kAffine) {
-    return rows.write([&] { return sample_at(column.affine_point(advance(next_y, kRowStep))); });
+    return rows.template write<kTaps == 2>([&] { return sample_at(column.affine_point(advance(next_y, kRowStep))); });
   }
   words.clamp_to_box(kTaps);
   rows.write([&] {

@@ -96,8 +96,8 @@ pub fn check_host_pointers<'a>(tensors: impl Iterator<Item = &'a Tensor>) -> Res
     Ok(())
 }
 
-/// The most tensors in one call.
-const MAX_TENSORS: usize = 16;
+/// Only a list of tensors has more, and takes the heap.
+const USUAL_TENSORS: usize = 16;
 
 /// Finds the device that holds the tensors, enters the context for `stream` there, and checks that
 /// its kernels can reach every byte. Returns `None` if the tensors have no bytes.
@@ -106,7 +106,7 @@ pub fn enter_for<'a>(
     stream: Stream,
 ) -> Result<Option<Entered>> {
     let driver = devices()?[0].driver;
-    let mut found = [const { None }; MAX_TENSORS];
+    let (mut found, mut more) = ([const { None }; USUAL_TENSORS], Vec::new());
     for (index, tensor) in tensors.filter(|tensor| !tensor.extent().is_empty()).enumerate() {
         let allocation = Allocation::seen_by(driver, stream, tensor.extent().start)?;
         ensure!(
@@ -117,9 +117,12 @@ pub fn enter_for<'a>(
             tensor.extent().start
         );
         tensor.check_within("allocation", allocation.range.clone())?;
-        found[index] = Some((tensor, allocation));
+        match found.get_mut(index) {
+            Some(place) => *place = Some((tensor, allocation)),
+            None => more.push((tensor, allocation)),
+        }
     }
-    let found = found.iter().flatten();
+    let found = found.iter().flatten().chain(&more);
 
     let mut resident = found.clone().filter(|(_, allocation)| allocation.kind == Kind::Device);
     let entered = if let Some((first, home)) = resident.next() {

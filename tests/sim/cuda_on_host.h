@@ -73,7 +73,7 @@ T atomic(T* address, Update update) {
 template <class T>
 using Operand = std::common_type_t<T>;
 
-inline int saturate_to_int(float whole) {
+inline int saturate_to_int(double whole) {
   if (isnan(whole)) return 0;
   if (whole >= 0x1p31f) return INT32_MAX;
   return whole <= -0x1p31f ? INT32_MIN : int(whole);
@@ -183,6 +183,8 @@ inline float __uint_as_float(unsigned x) { return sim::bit_cast<float>(x); }
 inline float __int_as_float(int x) { return sim::bit_cast<float>(x); }
 inline long long __double_as_longlong(double x) { return sim::bit_cast<long long>(x); }
 inline double __longlong_as_double(long long x) { return sim::bit_cast<double>(x); }
+inline int __double2int_rd(double x) { return sim::saturate_to_int(floor(x)); }
+inline int __double2int_ru(double x) { return sim::saturate_to_int(ceil(x)); }
 inline int __float2int_rd(float x) { return sim::saturate_to_int(floorf(x)); }
 inline int __float2int_rn(float x) { return sim::saturate_to_int(rintf(x)); }
 

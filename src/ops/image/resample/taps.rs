@@ -112,6 +112,11 @@ impl Axis {
         self.step / self.divisor
     }
 
+    /// No output pixel has more taps, counting those outside the image.
+    pub fn taps_with_outside(&self) -> u32 {
+        if self.edge == Edge::Drop { self.most_taps } else { (2.0 * self.radius) as u32 }
+    }
+
     fn locate(&self, index: usize) -> f64 {
         (index as f64).mul_add(self.step, self.origin) / self.divisor
     }
@@ -195,7 +200,7 @@ impl Axis {
                 share;
             sum += share;
         }
-        slots[..window.len()].iter_mut().for_each(|weight| *weight /= sum);
+        slots[..window.len()].iter_mut().for_each(|weight| *weight *= 1.0 / sum);
         window
     }
 }

@@ -1,6 +1,6 @@
 //! Picks a kernel for a source, and cuts its output into jobs that fit that kernel's shared memory.
 
-use super::{Axis, Source, Target};
+use super::{Axis, Filter, Source, Target};
 use crate::tensor::Dtype;
 
 const PIECE: usize = 16;
@@ -33,14 +33,16 @@ pub struct Tiling {
 }
 
 impl Tiling {
-    /// The highest equal bands, within `heights`, that make about as many jobs as are `wanted`.
-    fn new(source: &Source, strip: usize, heights: [usize; 2], wanted: f64) -> Self {
+    /// Equal bands within `heights`, whose jobs fill whole waves of `resident` ones.
+    fn new(source: &Source, strip: usize, heights: [usize; 2], resident: f64) -> Self {
         let [images, planes, ..] = source.image.shape();
         let (height, strips) = (source.down.to, source.across.to.div_ceil(strip as u32));
-        let bands = (wanted / ((images * planes) as f64 * f64::from(strips))) as u32;
-        let band = height.div_ceil(bands.max(1)).max(heights[0] as u32).min(heights[1] as u32);
-        let bands = height.div_ceil(band);
-        Self { band: height.div_ceil(bands), strip: strip as u32, bands, strips, ..Self::default() }
+        let [least, most] = heights.map(|rows| rows as u32);
+        let bands_a_wave = resident / ((images * planes) as f64 * f64::from(strips));
+        let fewest = height.div_ceil(most);
+        let bands = ((f64::from(fewest) / bands_a_wave).ceil() * bands_a_wave) as u32;
+        let band = height.div_ceil(bands.min(height / least).max(fewest));
+        Self { band, strip: strip as u32, bands: height.div_ceil(band), strips, ..Self::default() }
     }
 
     pub fn starting_at(self, first_job: u64) -> Self {
@@ -68,37 +70,38 @@ fn packed_pixel_bytes(Source { image, .. }: &Source, Target { out, .. }: &Target
     (readable && pitch_fits && out.is_aligned(out.dtype().size(), 0)).then_some(size * channels)
 }
 
+/// Whether rows of the output are packed, and take the pixels as they are.
+fn stores_rows(Source { image, .. }: &Source, Target { out, is_letterbox, .. }: &Target) -> bool {
+    let packed_planes = image.shape()[4] == 1 && out.transposed(2, 3).is_packed(1);
+    *is_letterbox == 0 && (packed_planes || image.shape()[1] == 1 && out.is_packed(2))
+}
+
 fn narrow(source: &Source, target: &Target, multiprocessors: f64) -> Option<(Route, Tiling)> {
     const SLOT_BYTES: usize = 1280;
-    const MOST_BAND: usize = 64;
-    let (route, taps, blocks) = match source.down.most_taps.max(source.across.most_taps) {
+    const MOST_BAND: usize = 128;
+    const MOST_STEPS: usize = 159;
+    let Source { image, down, across, .. } = source;
+    let (route, taps, blocks) = match down.taps_with_outside().max(across.taps_with_outside()) {
+        _ if across.filter == Filter::Lanczos => return None,
         1..=2 => (Route::TwoTaps, 2, tune("T2", 24)),
         3..=4 => (Route::FourTaps, 4, tune("T4", 16)),
         _ => return None,
     };
-    let (pixel_bytes, channels) = (packed_pixel_bytes(source, target)?, source.image.shape()[4]);
-    let [.., column_stride, _] = target.out.strides();
-    let packed_out = match channels {
-        1 => column_stride == pixel_bytes as i64 || source.across.to == 1,
-        _ => target.out.is_packed(2),
-    };
-    let stores_rows = packed_out && target.is_letterbox == 0;
-    let widest = match (source.image.dtype(), channels, stores_rows) {
-        (Dtype::U8, 1, _) => 192,
+    let (pixel_bytes, stores_rows) = (packed_pixel_bytes(source, target)?, stores_rows(source, target));
+    let widest = match (image.dtype(), image.shape()[4], stores_rows) {
+        (Dtype::U8, 1, _) => 256,
         (Dtype::U8, 2, true) | (Dtype::U8, 3, _) => 128,
         (Dtype::U8, 4, true) | (Dtype::F32, 1, true) => 96,
         (Dtype::F32, 3, true) => 32,
         _ => return None,
     };
     // Below 16 columns, most of what is staged would go unused.
-    let fits = |&strip: &usize| slot_bytes(&source.across, strip, taps, pixel_bytes) <= SLOT_BYTES;
+    let fits = |&strip: &usize| slot_bytes(across, strip, taps, pixel_bytes) <= SLOT_BYTES;
     let strip = (16..=widest).rev().step_by(16).find(fits)?;
-    let tiling = Tiling::new(
-        source,
-        strip,
-        [tune("LEAST", 4), tune("BAND", MOST_BAND)],
-        multiprocessors * blocks as f64,
-    );
+    let steps_a_row = down.ratio().min(taps as f64);
+    let most_band = (((MOST_STEPS - taps - 3) as f64 / steps_a_row) as usize).min(MOST_BAND);
+    let heights = [tune("LEAST", 4), most_band.min(tune("BAND", 128))];
+    let tiling = Tiling::new(source, strip, heights, multiprocessors * blocks as f64);
     Some((route, Tiling { stores_rows: stores_rows.into(), ..tiling }))
 }
 
@@ -121,14 +124,15 @@ fn wide(source: &Source, target: &Target, multiprocessors: f64) -> Option<(Route
         // The four rows that a warp reads at once start eight banks apart.
         let slot =
             (slot_bytes(across, strip, taps_across, pixel_bytes) - 1).next_multiple_of(64) + 32;
-        let ring = ring_rows * (strip * channels + 1) * 4;
+        let ring = ring_rows * (strip * channels + 4) * 4;
         let fixed = 2 * CHUNK_ROWS * slot + strip * (8 + 4 * taps_across) + ring;
         let most_band = POOL_BYTES.checked_sub(fixed)? / bytes_a_row;
         (most_band >= LEAST_BAND * (1 + strip / 32)).then(|| {
-            let heights = [LEAST_BAND / 2, most_band.min(256)];
+            let heights = [LEAST_BAND / 2, most_band.min(tune("WB", 256))];
             let tiling =
-                Tiling::new(source, strip, heights, multiprocessors * tune("TW", 12) as f64);
-            (Route::Wide, Tiling { slot_bytes: slot as u32, ring_rows: ring_rows as u32, ..tiling })
+                Tiling::new(source, strip, heights, multiprocessors * tune("TW", 6) as f64);
+            let (slot_bytes, ring_rows, stores_rows) = (slot as u32, ring_rows as u32, stores_rows(source, target).into());
+(Route::Wide, Tiling { slot_bytes, ring_rows, stores_rows, ..tiling })
         })
     })
 }
