@@ -359,6 +359,29 @@ static void shrink_image(void) {
   const uint8_t* centre = shrunk[OUT_HEIGHT / 2][OUT_WIDTH / 2];
   printf("%dx%d -> %dx%d, the centre pixel is %d, %d, %d\n", WIDTH, HEIGHT, OUT_WIDTH, OUT_HEIGHT,
          centre[0], centre[1], centre[2]);
+
+  inb_warp_options turn = {
+      .size = sizeof turn, .interpolation = INB_CUBIC, .matrix = {0, 0.5, 0, 0.5, 0, 0}};
+  TIMED("warp", inb_warp(&image, NULL, NULL, &turn, &out, NULL));
+  copy(shrunk, out.data, sizeof shrunk);
+  printf("transposed and halved, the centre pixel is %d, %d, %d\n", centre[0], centre[1],
+         centre[2]);
+
+  enum { SIDE = 224 };
+  float placed[4];
+  inb_tensor batch = new_tensor(INB_F16, 4, (int64_t[]){1, SIDE, SIDE, CHANNELS}, NULL);
+  inb_tensor placements = new_tensor(INB_F32, 2, (int64_t[]){1, 4}, NULL);
+  inb_letterbox_options box = {.size = sizeof box,
+                               .descriptors = 1,
+                               .interpolation = INB_LINEAR,
+                               .antialias = 1,
+                               .std = {255, 255, 255}};
+  TIMED("letterbox", inb_letterbox(&image, &box, &batch, &placements, NULL));
+  copy(placed, placements.data, sizeof placed);
+  printf("%dx%d -> %dx%d, scaled by %g, %g rows down\n", WIDTH, HEIGHT, SIDE, SIDE, placed[0],
+         placed[3]);
+  free_tensor(&batch);
+  free_tensor(&placements);
   free_tensor(&image);
   free_tensor(&out);
 }

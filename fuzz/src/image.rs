@@ -1,18 +1,90 @@
-//! The arguments of the image operators.
+//! The arguments of the operators that resize images.
 
-use crate::descriptors::{F32, U8};
+use crate::choices::Choices;
+use crate::descriptors::{F32, PIXELS};
 use crate::scene::Scene;
 use inbounds::ffi::*;
 
+/// Which of the image, row, column and channel axes a tensor has.
+const RANKS: &[(usize, usize)] = &[(1, 4), (1, 3), (0, 4)];
+
+/// Sometimes enough for the longest kind of window.
+fn side(choose: &mut Choices) -> i64 {
+    let most = if choose.rarely() { 300 } else { 12 };
+    choose.length(most)
+}
+
+/// The interpolation, the convention, and whether to antialias.
+fn method(choose: &mut Choices) -> [i32; 3] {
+    [&[0, 1, 2, 3, 4, 6][..], &[0, 1, 2, 3, 4], &[0, 1]].map(|usual| choose.enumeration(usual))
+}
+
 pub fn resize(scene: &mut Scene) {
     let choose = &mut scene.choose;
-    let (dtype, axes) = (choose.one_of(&[U8, F32]), choose.one_of(&[(1, 4), (1, 3), (0, 4)]));
+    let (dtype, axes) = (choose.one_of(PIXELS), choose.one_of(RANKS));
     let (images, channels) = (choose.length(3), choose.length(5));
-    let [from, to] = [(); 2].map(|()| [images, choose.length(12), choose.length(12), channels]);
-    let interpolation = choose.enumeration(&[INB_NEAREST, INB_LINEAR]);
-    let options = scene.options(|size| inb_resize_options { size, interpolation });
+    let [from, to] = [(); 2].map(|()| [images, side(choose), side(choose), channels]);
+    let [interpolation, convention, antialias] = method(choose);
+    let [scale_y, scale_x] = [1, 2].map(|k| {
+        let near = (to[k] as f64 + f64::from(choose.float(1.5)) - 0.5) / from[k] as f64;
+        if choose.sometimes() { near } else { 0.0 }
+    });
+    let options = scene.options(|size| inb_resize_options {
+        size,
+        interpolation,
+        convention,
+        antialias,
+        scale_y,
+        scale_x,
+    });
     let image = scene.input(dtype, &from[axes.0..axes.1]);
     let (out, call) = (scene.output(dtype, &to[axes.0..axes.1]), scene.call());
     // SAFETY: every pointer is null or into the scene's memory.
     scene.run("resize", || unsafe { inb_resize(image, options, out, call) });
+}
+
+pub fn pyramid(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let (dtype, axes) = (choose.one_of(PIXELS), choose.one_of(RANKS));
+    let from = [choose.length(3), choose.length(12), choose.length(12), choose.length(5)];
+    let direction = choose.enumeration(&[INB_PYRAMID_DOWN, INB_PYRAMID_UP]);
+    let step = |side: i64| {
+        if direction == INB_PYRAMID_UP { side.wrapping_mul(2) } else { side - side / 2 }
+    };
+    let to = [from[0], step(from[1]), step(from[2]), from[3]];
+    let options = scene.options(|size| inb_pyramid_options { size, direction });
+    let image = scene.input(dtype, &from[axes.0..axes.1]);
+    let (out, call) = (scene.output(dtype, &to[axes.0..axes.1]), scene.call());
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run("pyramid", || unsafe { inb_pyramid(image, options, out, call) });
+}
+
+pub fn letterbox(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let [dtype, out_dtype] = [(); 2].map(|()| choose.one_of(PIXELS));
+    let (count, channels) = (choose.length(3), choose.length(4));
+    let [from, to] = [(); 2].map(|()| [count, side(choose), side(choose), channels]);
+    let [interpolation, convention, antialias] = method(choose);
+    let [fit, shrink_only, swap_red_blue] =
+        [&[0, 1, 2][..], &[0, 1], &[0, 1]].map(|usual| choose.enumeration(usual));
+    let [fill, mean, std] = [(); 3].map(|()| [300.0; 4].map(|most| 1.0 + choose.float(most)));
+    // A greater number would promise descriptors that are not there.
+    let descriptors = choose.enumeration(&[1]).min(1);
+    let options = scene.options(|size| inb_letterbox_options {
+        size,
+        descriptors,
+        interpolation,
+        convention,
+        antialias,
+        fit,
+        shrink_only,
+        swap_red_blue,
+        fill,
+        mean,
+        std,
+    });
+    let (images, out) = (scene.input(dtype, &from), scene.output(out_dtype, &to));
+    let (placements, call) = (scene.optional(|scene| scene.output(F32, &[count, 4])), scene.call());
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run("letterbox", || unsafe { inb_letterbox(images, options, out, placements, call) });
 }

@@ -42,6 +42,8 @@ const TARGETS: &[fn(&mut Scene)] = &[
     cluster::cluster_lists,
     cluster::aggregate,
     image::resize,
+    image::pyramid,
+    image::letterbox,
     soft_nms::soft_nms,
     roi_align::forward,
     roi_align::backward,

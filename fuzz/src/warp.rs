@@ -1,11 +1,9 @@
 //! The arguments of the warps.
 
 use crate::choices::Choices;
-use crate::descriptors::{BF16, F16, F32, F64, I16, I32, U8, U16};
+use crate::descriptors::{F32, F64, PIXELS};
 use crate::scene::Scene;
 use inbounds::ffi::*;
-
-const PIXELS: &[i32] = &[U8, F32, U16, I16, I32, F16, BF16];
 
 /// An image, and what must match it.
 struct Pictures {

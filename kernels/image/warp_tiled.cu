@@ -205,7 +205,8 @@ DEVICE void write_samples(const TiledWarpParams& p, TileShared& shared, OwnRows<
   const Column column(plan.matrix, own_x(plan.band));
   float next_y = plan.band.top + rows.first;
   if (p.mapping.kind == kAffine) {
-    return rows.template write<kTaps == 2>([&] { return sample_at(column.affine_point(advance(next_y, kRowStep))); });
+    return rows.template write<kTaps == 2>(
+        [&] { return sample_at(column.affine_point(advance(next_y, kRowStep))); });
   }
   words.clamp_to_box(kTaps);
   rows.write([&] {

@@ -8,6 +8,7 @@ from . import _native
 from ._arguments import choice, flag, integer, real, reals
 from ._arrays import Adapter, Array, Descriptor, adapter_for
 from ._error import Error, Status
+from ._image import describe_given_out, height_and_width, with_size
 
 _INTERPOLATIONS = {"nearest": _native.NEAREST, "linear": _native.LINEAR, "cubic": _native.CUBIC}
 _BORDERS = {
@@ -119,9 +120,7 @@ def remap(
         message = f"map_x has shape {list(map_x.shape)}; it must be [H, W] or [N, H, W]"
         raise Error(message, Status.SHAPE)
     style = _style(arrays, image, interpolation, border, convention, fill)
-    out, result = _output(
-        arrays, "out", out, image, _out_shape(image, map_x.shape[-2:]), image.dtype
-    )
+    out, result = _output(arrays, out, image, map_x.shape[-2:])
     _native.remap(described, x, y, flag("relative", relative), style, result, arrays.stream(image))
     return out
 
@@ -159,7 +158,7 @@ def _warp(
         _transform(arrays, image, kind, matrix, inverse),
         _style(arrays, image, *style),
     )
-    out, result = _output(arrays, "out", out, image, _out_shape(image, size), image.dtype)
+    out, result = _output(arrays, out, image, size)
     _native.warp(described, transform, sampling, result, arrays.stream(image))
     return out
 
@@ -174,9 +173,9 @@ def _maps(kind: int, matrix: Any, size: Sequence[int], inverse: bool, like: Any)
     arrays = adapter_for("like", like)
     transform = _transform(arrays, like, kind, matrix, inverse)
     matrices = transform[3]
-    shape = (*(matrices[3][:-2] if matrices else ()), *_sides(size))
-    map_x, x = _output(arrays, "map_x", None, like, shape, arrays.float32)
-    map_y, y = _output(arrays, "map_y", None, like, shape, arrays.float32)
+    shape = (*(matrices[3][:-2] if matrices else ()), *height_and_width(size))
+    map_x, map_y = (arrays.empty(like, shape, arrays.float32) for _ in range(2))
+    x, y = arrays.describe("map_x", map_x), arrays.describe("map_y", map_y)
     _native.warp_maps(transform, x, y, arrays.stream(like))
     return map_x, map_y
 
@@ -236,33 +235,11 @@ def _style(
     return (*codes, _NO_FILL, arrays.describe_table("fill", values, image))
 
 
-def _sides(size: Sequence[int]) -> tuple[int, int]:
-    try:
-        height, width = size
-    except (TypeError, ValueError):
-        raise Error(f"size is {size!r}; it must be a height and a width") from None
-    return integer("height", height, _native.MAX_LENGTH), integer(
-        "width", width, _native.MAX_LENGTH
-    )
-
-
-def _out_shape(image: Any, size: Sequence[int]) -> tuple[int, ...]:
-    shape = image.shape
-    if len(shape) == 4:
-        return (shape[0], *_sides(size), shape[3])
-    if len(shape) in (2, 3):
-        return (*_sides(size), *shape[2:])
-    message = f"image has shape {list(shape)}; it must be [H, W], [H, W, C] or [N, H, W, C]"
-    raise Error(message, Status.SHAPE)
-
-
 def _output(
-    arrays: Adapter, name: str, out: Array | None, like: Array, shape: tuple[int, ...], dtype: Any
+    arrays: Adapter, out: Array | None, image: Array, size: Sequence[int]
 ) -> tuple[Array, Descriptor]:
+    shape = with_size(image.shape, *height_and_width(size))
     if out is None:
-        out = arrays.empty(like, shape, dtype)
-        return out, arrays.describe(name, out)
-    described = arrays.describe_out(name, out)
-    if out.shape != shape:
-        raise Error(f"{name} has shape {list(out.shape)}; it must be {list(shape)}", Status.SHAPE)
-    return out, described
+        out = arrays.empty(image, shape, image.dtype)
+        return out, arrays.describe("out", out)
+    return out, describe_given_out(arrays, out, shape)

@@ -87,7 +87,8 @@ fn narrow(source: &Source, target: &Target, multiprocessors: f64) -> Option<(Rou
         3..=4 => (Route::FourTaps, 4, tune("T4", 16)),
         _ => return None,
     };
-    let (pixel_bytes, stores_rows) = (packed_pixel_bytes(source, target)?, stores_rows(source, target));
+    let (pixel_bytes, stores_rows) =
+        (packed_pixel_bytes(source, target)?, stores_rows(source, target));
     let widest = match (image.dtype(), image.shape()[4], stores_rows) {
         (Dtype::U8, 1, _) => 256,
         (Dtype::U8, 2, true) | (Dtype::U8, 3, _) => 128,
@@ -131,8 +132,9 @@ fn wide(source: &Source, target: &Target, multiprocessors: f64) -> Option<(Route
             let heights = [LEAST_BAND / 2, most_band.min(tune("WB", 256))];
             let tiling =
                 Tiling::new(source, strip, heights, multiprocessors * tune("TW", 6) as f64);
-            let (slot_bytes, ring_rows, stores_rows) = (slot as u32, ring_rows as u32, stores_rows(source, target).into());
-(Route::Wide, Tiling { slot_bytes, ring_rows, stores_rows, ..tiling })
+            let (slot_bytes, ring_rows, stores_rows) =
+                (slot as u32, ring_rows as u32, stores_rows(source, target).into());
+            (Route::Wide, Tiling { slot_bytes, ring_rows, stores_rows, ..tiling })
         })
     })
 }
