@@ -120,6 +120,14 @@ def test_planar_batches(run, source, target, dtype, how):
     assert_same(run_on_cpu(RESIZE, arguments_for(image, (22, 10), *how)), {"out": out})
 
 
+@pytest.mark.parametrize("interpolation", ["linear", "area"])
+@pytest.mark.parametrize("channels", range(1, 6))
+def test_halving_gives_the_rounded_mean_of_four(run, channels, interpolation):
+    image = noise((2, 14, 74, channels), np.uint8)
+    sums = image.reshape(2, 7, 2, 37, 2, channels).sum((2, 4))
+    assert_same(run(RESIZE, arguments_for(image, (7, 37), interpolation)), {"out": (sums + 2) // 4})
+
+
 def test_each_channel_is_as_if_resized_alone(run):
     chroma = noise((4, 4, 2), np.uint8)
     out = run(RESIZE, arguments_for(chroma, (2, 2)))["out"]

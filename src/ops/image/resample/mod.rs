@@ -1,6 +1,8 @@
 //! Separable filtering, which `resize`, `pyramid` and `letterbox` describe their work to.
 
 mod cpu;
+mod cpu_across;
+mod cpu_halving;
 mod cpu_long;
 mod gpu;
 mod taps;
