@@ -99,30 +99,54 @@ class Writer {
 
   // A warp writes a row of u8 pixels that lie `step` bytes apart.
   DEVICE void write_bytes(u32 row, u32 columns, const u8* bytes, u32 step) const {
-    const auto each = [&](auto store) {
-      const i64 stride = p_.out.strides[2];
-      u8* address = corner_ + row * p_.out.strides[1] + lane_id() * stride;
-#pragma unroll 1
-      for (u32 column = lane_id(); column < columns; column += kLanes, address += kLanes * stride) {
-        store(address, fmaf(bytes[column * step] - mean_, scale_, sum_start(p_.out.dtype)));
-      }
-    };
-    if (p_.out.dtype == kF16) {
-      each([](u8* to, float sum) { store_element<u16, kAlignment>(to, narrow<f16>(sum).bits); });
-    } else if (p_.out.dtype == kF32) {
-      each([](u8* to, float sum) { store_element<float, kAlignment>(to, sum); });
-    } else {
-      each([&](u8* to, float sum) {
-        store_bits<kAlignment>(p_.out.item_size, to, encode(p_.out.dtype, sum));
-      });
-    }
+    if (p_.out.dtype == kF16) return write_as<4>(kF16, 2, row, columns, bytes, step);
+    if (p_.out.dtype == kF32) return write_as<4>(kF32, 4, row, columns, bytes, step);
+    write_as<1>(p_.out.dtype, p_.out.item_size, row, columns, bytes, step);
   }
 
  private:
+  // A few at once, since each is a long chain of dependent instructions.
+  template <u32 kAtOnce>
+  DEVICE void write_as(Dtype dtype, u32 size, u32 row, u32 columns, const u8* bytes,
+                       u32 step) const {
+    const i64 stride = p_.out.strides[2];
+    u8* address = corner_ + row * p_.out.strides[1] + lane_id() * stride;
+#pragma unroll 1
+    for (u32 column = lane_id(); column < columns; column += kAtOnce * kLanes) {
+      u32 bits[kAtOnce];
+#pragma unroll
+      for (u32 k = 0; k < kAtOnce; ++k) {
+        const float value = static_cast<i32>(bytes[min(column + k * kLanes, columns - 1) * step]);
+        bits[k] = encode(dtype, fmaf(value - mean_, scale_, sum_start(dtype)));
+      }
+#pragma unroll
+      for (u32 k = 0; k < kAtOnce; ++k, address += kLanes * stride) {
+        if (column + k * kLanes < columns) store_bits<kAlignment>(size, address, bits[k]);
+      }
+    }
+  }
+
   const ResampleParams& p_;
   u8* corner_;
   float mean_ = 0.f, scale_ = 1.f;
 };
+
+// A warp sets `count` elements of `size` bytes.
+template <Alignment kAlignment>
+DEVICE void fill_run(u8* first, u32 count, i64 stride, u32 size, u32 bits) {
+  if (stride == size && reinterpret_cast<uintptr_t>(first) % sizeof(uint4) == 0) {
+    const u32 word = __byte_perm(bits, 0, size == 1 ? 0 : (size == 2 ? 0x1010 : 0x3210));
+    const u32 shift = 4 - size / 2, vectors = count >> shift;
+#pragma unroll 1
+    for (u32 k = lane_id(); k < vectors; k += kLanes) {
+      reinterpret_cast<uint4*>(first)[k] = make_uint4(word, word, word, word);
+    }
+    first += vectors * sizeof(uint4), count -= vectors << shift;
+  }
+#pragma unroll 1
+  for (u32 k = lane_id(); k < count; k += kLanes)
+    store_bits<kAlignment>(size, first + k * stride, bits);
+}
 
 // Fills what a letterbox's images leave uncovered, and reports where they went. A warp takes a row.
 template <Alignment kAlignment>
@@ -144,21 +168,13 @@ DEVICE void pad(const ResampleParams& p) {
     }
     const u32 covered = row - source.top < source.down().to ? source.across().to : 0;
     if (covered == width) continue;
-    const u32 left = source.left;
 #pragma unroll 1
-    for (u32 c = 0; c < p.out.shape[3]; ++c) {
-      const u32 bits = encode(p.out.dtype, p.channels[c].padding);
-      u8* first = p.out.address(image, row, 0, p.channels[c].destination);
-      const auto fill = [&](auto value) {
-#pragma unroll 1
-        for (u32 k = lane_id(); k < width - covered; k += kLanes) {
-          const u32 column = k < left ? k : k + covered;
-          store_element<decltype(value), kAlignment>(first + column * p.out.strides[2], value);
-        }
-      };
-      if (p.out.item_size == 1) fill(static_cast<u8>(bits));
-      if (p.out.item_size == 2) fill(static_cast<u16>(bits));
-      if (p.out.item_size == 4) fill(bits);
+    for (u32 side = 0; side < 2 * p.out.shape[3]; ++side) {
+      const Channel& channel = p.channels[side / 2];
+      const u32 left = covered ? source.left : 0, begin = side % 2 ? left + covered : 0;
+      u8* first = p.out.address(image, row, 0, channel.destination) + begin * p.out.strides[2];
+      fill_run<kAlignment>(first, side % 2 ? width - begin : left, p.out.strides[2],
+                           p.out.item_size, encode(p.out.dtype, channel.padding));
     }
   }
 }

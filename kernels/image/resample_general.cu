@@ -113,6 +113,7 @@ INB_KERNEL(resample_general, ResampleParams, kGeneralThreads, 4) {
 // The sums are f64, so that a million taps lose nothing.
 
 constexpr u32 kKeptWeights = 8192;
+constexpr u32 kInFlight = 4;
 
 struct Column {
   float weights[kKeptWeights];
@@ -133,6 +134,15 @@ DEVICE void resample_column(const ResampleParams& p, const Job& job, Column& col
   }
   __syncthreads();
 
+  const u32 count = across.window.count;
+  const auto weight_across = [&](u32 k) {
+    return k < kKeptWeights ? column.weights[k] : source.across().weight(across, k);
+  };
+  double weights_across = 0;
+#pragma unroll 1
+  for (u32 k = lane_id(); k < count; k += kLanes) weights_across += weight_across(k);
+  weights_across = warp_reduce(weights_across, Sum{});
+
   for (u32 channel = 0; channel < image.shape[4]; ++channel) {
     double sum = -0.0, weights = 0;
     u32 tap = threadIdx.x < job.rows ? 0 : down.window.count;
@@ -140,16 +150,27 @@ DEVICE void resample_column(const ResampleParams& p, const Job& job, Column& col
       const u32 chunk_end = min(chunk + kGeneralThreads, end_row);
       for (u32 row = chunk + warp_id(); row < chunk_end; row += kGeneralWarps) {
         const u8* first = image.address(job.image, job.plane, row, across.window.first, channel);
-        double row_sum = -0.0, row_weights = 0;
+        double row_sum = -0.0;
 #pragma unroll 1
-        for (u32 k = lane_id(); k < across.window.count; k += kLanes) {
-          const u32 bits = load_bits(image.item_size, first + k * image.strides[3]);
-          const double weight =
-              k < kKeptWeights ? column.weights[k] : source.across().weight(across, k);
-          if (weight != 0) row_sum += weight * decode(image.dtype, bits);
-          row_weights += weight;
+        for (u32 lap = lane_id(); lap < count; lap += kInFlight * kLanes) {
+          u32 bits[kInFlight];
+          const auto load = [&](u32 size) {
+#pragma unroll
+            for (u32 k = 0; k < kInFlight; ++k) {
+              bits[k] =
+                  load_bits(size, first + min(lap + k * kLanes, count - 1) * image.strides[3]);
+            }
+          };
+          image.item_size == 1 ? load(1) : load(image.item_size);
+#pragma unroll 1
+          for (u32 tap = lap; tap < min(lap + kInFlight * kLanes, count); tap += kLanes) {
+            const double weight = weight_across(tap);
+            if (weight != 0) row_sum += weight * decode(image.dtype, bits[0]);
+#pragma unroll
+            for (u32 k = 0; k + 1 < kInFlight; ++k) bits[k] = bits[k + 1];
+          }
         }
-        const float mean = warp_reduce(row_sum, Sum{}) / warp_reduce(row_weights, Sum{});
+        const float mean = warp_reduce(row_sum, Sum{}) / weights_across;
         if (lane_id() == 0) {
           column.rows[row - chunk] = p.rounds_between ? rounded_between(image.dtype, mean) : mean;
         }

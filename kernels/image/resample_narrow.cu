@@ -25,8 +25,8 @@ struct Workbench {
   __align__(16) u32 finished[kLanes * kMostLaneWords + 1];
   // The newest source row has the last weight.
   __align__(16) float down[kMostBand][kTaps];
-  // A step sums one of these source rows. The last is repeated, for the copies that run ahead.
-  u32 source_rows[kMostSteps + kSlots];
+  // A step sums one of these source rows.
+  u32 source_rows[kMostSteps];
   u8 steps_before[kMostBand];
 };
 
@@ -63,9 +63,6 @@ DEVICE u32 prepare(const Source& source, const Job& job, Workbench<kTaps>& bench
     for (u32 k = 0; k < kTaps; ++k) {
       bench.down[index][(k - window.count) % kTaps] = weights[k];
       if (k < fresh) bench.source_rows[through - 1 - k] = window.end() - 1 - k;
-    }
-    if (lap + 1 == row_laps && threadIdx.x < kSlots) {
-      bench.source_rows[steps + threadIdx.x] = last_end - 1;
     }
   }
   __syncwarp();
@@ -192,9 +189,14 @@ DEVICE void walk(const ResampleParams& p, const Job& job, Workbench<kTaps>& benc
 
   // Copies start at step 0, and sums kSlots - 1 steps later.
   u32 step = 0, shifts = 0;
+  const u32 all_steps = bench.steps_before[job.rows - 1];
   const auto copy_next = [&] {
-    shifts =
-        shifts << 8 | reader.copy<kSlotBytes>(bench.source_rows[step], step % kSlots * kSlotBytes);
+    shifts <<= 8;
+    if (step < all_steps) {
+      shifts |= reader.copy<kSlotBytes>(bench.source_rows[step], step % kSlots * kSlotBytes);
+    } else {
+      reader.settle();
+    }
     group_copies();
     ++step;
   };
@@ -225,7 +227,6 @@ DEVICE void walk(const ResampleParams& p, const Job& job, Workbench<kTaps>& benc
       Writer<kAligned>(p, job, c).write_bytes(row, job.columns, finished, kChannels);
     }
   }
-  finish_copies<0>();
   __syncwarp();
 }
 

@@ -11,20 +11,13 @@ constexpr u32 kLap = kLanes * kPiece;
 
 DEVICE u32 misalignment(const u8* address) { return reinterpret_cast<uintptr_t>(address) % kPiece; }
 
-// Copies the first bytes of a piece. From sm_80 on, it completes later and bypasses the registers.
-DEVICE void start_copy(u8* to_shared, const u8* from_global, u32 bytes) {
+// Copies a piece. From sm_80 on, that completes later and bypasses the registers.
+DEVICE void start_copy(u8* to_shared, const u8* from_global) {
 #if __CUDA_ARCH__ >= 800
   const u32 to = __cvta_generic_to_shared(to_shared);
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(from_global),
-               "r"(bytes)
-               : "memory");
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from_global) : "memory");
 #else
-  if (bytes == kPiece) {
-    *reinterpret_cast<uint4*>(to_shared) = *reinterpret_cast<const uint4*>(from_global);
-    return;
-  }
-#pragma unroll 1
-  for (u32 i = 0; i < bytes; ++i) to_shared[i] = from_global[i];
+  *reinterpret_cast<uint4*>(to_shared) = *reinterpret_cast<const uint4*>(from_global);
 #endif
 }
 
@@ -63,13 +56,14 @@ class RowReader {
         pitch_(source.image.strides[2]),
         bytes_(min((end - first) * pixel_bytes, slot_bytes - kPiece)),
         before_(min(first, kPiece) * pixel_bytes),
+        after_(min(source.across().from - end, kPiece) * pixel_bytes),
         first_(first),
         pixel_bytes_(pixel_bytes),
         last_offset_(slot_bytes - kPiece - kSurplus - taps * pixel_bytes) {
     const bool varies = pitch_ % kPiece != 0;
     const u32 head = varies ? kPiece - 1 : misalignment(own_);
     const u32 tail = varies ? kPiece - 1 : -(head + bytes_) % kPiece;
-    cuts_pieces_ = head > before_ || tail > min(source.across().from - end, kPiece) * pixel_bytes;
+    cuts_pieces_ = head > before_ || tail > after_;
   }
 
   // Where a window starts in a row. The host's sizes fit every one; the limit is a second guard.
@@ -87,43 +81,45 @@ class RowReader {
     const u32 shift = misalignment(from), end = shift + bytes_, own = lane_id() * kPiece;
     from = pinned(reinterpret_cast<const u8*>(reinterpret_cast<uintptr_t>(from) / kPiece * kPiece));
     u8* to = slots_ + slot + own;
+    // Whole pieces cover bytes `begin` to `stop`.
+    u32 begin = 0, stop = end;
     if (cuts_pieces_) {
-      const bool head_is_cut = shift > before_;
-#pragma unroll 1
-      for (u32 lap = own == 0 && head_is_cut ? kLap : 0; own + lap < end; lap += kLap) {
-        start_copy(to + lap, from + lap, min(end - own - lap, kPiece));
-      }
+      if (shift > before_) begin = kPiece;
+      if (-end % kPiece > after_) stop = end / kPiece * kPiece;
       settle();
-      if (head_is_cut && shift <= lane_id() && lane_id() < min(end, kPiece)) {
-        head_byte_ = (from - own)[lane_id()], head_place_ = slot + lane_id();
+      // Half of the lanes take the bytes of a cut first piece, and half those of a cut last one.
+      const bool head = lane_id() < kPiece;
+      const u32 byte = head ? lane_id() : max(stop, begin) + lane_id() - kPiece;
+      if (shift <= byte && byte < end && (!head || begin > 0)) {
+        loose_byte_ = (from - own)[byte], loose_place_ = slot + byte;
       }
-    } else if constexpr (kMostBytes > 0) {
+    }
+    if (begin <= own && own < stop) start_copy(to, from);
+    if constexpr (kMostBytes > 0) {
 #pragma unroll
-      for (u32 lap = 0; lap < kMostBytes; lap += kLap) {
-        if (own + lap < end) start_copy(to + lap, from + lap, kPiece);
+      for (u32 lap = kLap; lap < kMostBytes; lap += kLap) {
+        if (own + lap < stop) start_copy(to + lap, from + lap);
       }
     } else {
 #pragma unroll 1
-      for (u32 byte = own; byte < end; byte += kLap, to += kLap, from += kLap) {
-        start_copy(to, from, kPiece);
-      }
+      for (u32 lap = kLap; own + lap < stop; lap += kLap) start_copy(to + lap, from + lap);
     }
     return shift;
   }
 
-  // The bytes of a cut first piece pass through registers. They are stored only here or by the next
+  // The bytes of cut pieces pass through registers. They are stored only here or by the next
   // `copy`, so that nothing waits for them.
   DEVICE void settle() {
-    if (head_place_ != kNone) slots_[head_place_] = head_byte_;
-    head_place_ = kNone;
+    if (loose_place_ != kNone) slots_[loose_place_] = loose_byte_;
+    loose_place_ = kNone;
   }
 
  private:
   u8* slots_;
   const u8* own_;  // Row 0, and this lane's piece of it.
-  u32 pitch_, bytes_, before_, first_, pixel_bytes_, last_offset_;
+  u32 pitch_, bytes_, before_, after_, first_, pixel_bytes_, last_offset_;
   bool cuts_pieces_;  // Whether some row's first or last piece reaches outside it.
-  u32 head_byte_ = 0, head_place_ = kNone;
+  u32 loose_byte_ = 0, loose_place_ = kNone;
 };
 
 // Takes `kCount` bytes that start `bits` into the words, as `tiny_byte`s. It reads a word more.

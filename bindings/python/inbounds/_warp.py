@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Sequence
 
 from . import _native
-from ._arguments import choice, flag, integer, real, reals
+from ._arguments import choice, flag, real, reals
 from ._arrays import Adapter, Array, Descriptor, adapter_for
 from ._error import Error, Status
 from ._image import describe_given_out, height_and_width, with_size

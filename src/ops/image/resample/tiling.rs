@@ -129,7 +129,12 @@ fn wide(source: &Source, target: &Target, multiprocessors: f64) -> Option<(Route
         let fixed = 2 * CHUNK_ROWS * slot + strip * (8 + 4 * taps_across) + ring;
         let most_band = POOL_BYTES.checked_sub(fixed)? / bytes_a_row;
         (most_band >= LEAST_BAND * (1 + strip / 32)).then(|| {
-            let heights = [LEAST_BAND / 2, most_band.min(tune("WB", 256))];
+            let heights = [
+                LEAST_BAND / 2,
+                most_band.min(
+                    ((tune("WB", 160) as f64 / down.ratio()) as usize).clamp(2 * LEAST_BAND, 256),
+                ),
+            ];
             let tiling =
                 Tiling::new(source, strip, heights, multiprocessors * tune("TW", 6) as f64);
             let (slot_bytes, ring_rows, stores_rows) =
