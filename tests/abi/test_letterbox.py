@@ -43,6 +43,11 @@ def test_each_fit(run, shape, fit, shrink_only):
     LETTERBOX.compare(run(LETTERBOX, arguments), LETTERBOX.reference(arguments))
 
 
+def test_an_image_that_is_summed_down_first(run):
+    arguments = letterbox_arguments(noise((20_000, 2), np.uint8), (2, 7), antialias=1)
+    LETTERBOX.compare(run(LETTERBOX, arguments), LETTERBOX.reference(arguments))
+
+
 def test_it_is_resize_between_two_bars(run):
     image = noise((108, 192, 3), np.uint8)
     plain = {"mean": [0] * 4, "std": [1] * 4, "fill": [114] * 4}

@@ -78,6 +78,7 @@ def test_the_highest_bands(run, shape, how):
         ((2, 9000), (1, 1)),
         ((3, 600), (600, 2)),
         ((600, 3), (2, 600)),
+        ((2500, 3), (2, 2500)),
         ((20_000, 2), (1, 1)),
         ((3, 127), (2, 1)),
         ((3, 128), (2, 1)),
@@ -87,6 +88,10 @@ def test_the_highest_bands(run, shape, how):
 )
 def test_long_windows(run, shape, size, how, dtype):
     assert_matches_reference(run, noise(shape, dtype), size, *how)
+
+
+def test_a_short_filter_goes_down_first_into_a_very_wide_row(run):
+    assert_matches_reference(run, noise((60, 1), np.float32), (1, 100_000), "area", "pytorch")
 
 
 @pytest.mark.backends("cpu", "gpu")

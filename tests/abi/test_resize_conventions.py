@@ -37,6 +37,7 @@ def cases(dtype, channels):
     for most in [8] * 30 + [60] * 60 + [400] * 10:
         source, size = rng.integers(1, most, (2, 2)).tolist()
         yield noise((*source, channels), dtype, rng), size
+    yield noise((213, 11, channels), dtype, rng), (6, 98)
     for size in (224, 224), (397, 701), (256, 256), (1024, 1024), (768, 341), (7, 5):
         yield photograph()[..., :channels].astype(dtype), size
 
@@ -67,7 +68,7 @@ def test_opencv(cv2, interpolation, dtype, bound):
 
 
 @pytest.mark.parametrize("interpolation", INTERPOLATIONS)
-@pytest.mark.parametrize("scale", [(0.37, 0.61), (1.3, 2.55), (1 / 3, 0.5), (0.7, 1.9)], ids=str)
+@pytest.mark.parametrize("scale", [(0.37, 0.61), (1.3, 2.55), (1 / 3, 0.5), (0.7, 1.9), (1.005, 1.005), (1.5, 1.005)], ids=str)
 def test_opencv_by_factors(cv2, interpolation, scale):
     image = noise((47, 61, 3), np.float32)
     theirs = cv2.resize(image, None, None, *scale[::-1], opencv_flag(cv2, interpolation))

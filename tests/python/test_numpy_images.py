@@ -78,6 +78,7 @@ def test_a_batch_of_none():
         (IMAGE, {"std": 0}, Status.INVALID_ARGUMENT, "std"),
         (IMAGE, {"fit": "inside"}, Status.INVALID_ARGUMENT, "fit"),
         (IMAGE, {"dtype": "no such type"}, Status.DTYPE, "dtype"),
+        (IMAGE, {"dtype": "f4,,"}, Status.DTYPE, "dtype"),
         (IMAGE, {"dtype": np.float64}, Status.DTYPE, "out"),
         (IMAGE, {"out": np.empty((1, 8, 8, 3), np.float32)}, Status.SHAPE, "out"),
     ],

@@ -71,13 +71,20 @@ def resize(
         choice("interpolation", interpolation, INTERPOLATIONS),
         choice("convention", convention, CONVENTIONS),
         antialias is not False and flag("antialias", antialias),
-        (0.0, 0.0) if scale is None else reals("scale", scale, 2),
+        (0.0, 0.0) if scale is None else _factors(scale),
         target,
         height,
         width,
         arrays.stream(image),
     )
     return out
+
+
+def _factors(scale: Sequence[float]) -> list[float]:
+    factors = reals("scale", scale, 2)
+    if 0 in factors:
+        raise Error(f"scale is {scale!r}; it must be positive")
+    return factors
 
 
 def pyr_down(image: Array, *, out: Array | None = None) -> Array:
@@ -107,7 +114,8 @@ def _pyramid(image: Array, direction: int, out: Array | None) -> Array:
 
 def height_and_width(size: Any) -> tuple[int, int]:
     try:
-        height, width = size
+        # These would unpack, but not as the caller means.
+        height, width = () if type(size) in (bytes, set) else size  # type: ignore[misc]
     except (TypeError, ValueError):
         raise Error(f"size is {size!r}; it must be a height and a width") from None
     if type(height) is type(width) is int and 0 <= height | width < MAX_LENGTH:

@@ -97,7 +97,7 @@ def letterbox(
 def _empty(like: Array, shape: tuple[int, ...], dtype: Any) -> Array:
     try:
         return adapter_for("images", like).empty(like, shape, dtype)
-    except TypeError:
+    except (TypeError, SyntaxError):
         message = f"dtype is {dtype!r}; it must be one of the images' array library"
         raise Error(message, Status.DTYPE) from None
 

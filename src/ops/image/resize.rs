@@ -38,14 +38,14 @@ fn check_factor(side: &str, Lengths { from, to, factor }: Lengths, method: Metho
     ensure!(
         method.convention != Convention::Pillow,
         INB_ERROR_INVALID_ARGUMENT,
-        "the scale of the {side} is {factor}; Pillow's convention has none"
+        "the scale of the {side} is {factor:?}; Pillow's convention has none"
     );
     // So every position lies in the image.
     let surplus = to as f64 - from as f64 * factor;
     ensure!(
         factor > 0.0 && (-1.0..=0.5).contains(&surplus),
         INB_ERROR_INVALID_ARGUMENT,
-        "the scale of the {side} is {factor}; {from} times it must round or floor to {to}"
+        "the scale of the {side} is {factor:?}; {from} times it must round or floor to {to}"
     );
     Ok(())
 }
@@ -60,8 +60,12 @@ pub fn resize(
 ) -> Result<()> {
     method.check()?;
     let axes = check_image_and_out(image, PIXELS, out)?;
-    let both = lengths(image, out, axes, factors);
+    let mut both = lengths(image, out, axes, factors);
     SIDES.into_iter().zip(both).try_for_each(|(side, own)| check_factor(side, own, method))?;
+    // Each library copies then.
+    if both.iter().all(|own| own.from == own.to) {
+        both.iter_mut().for_each(|own| own.factor = None);
+    }
     run(image, out, axes, call, method.rounds_between(image.dtype()), || method.axes(both))
 }
 

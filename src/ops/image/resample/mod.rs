@@ -54,11 +54,14 @@ impl Source {
     /// Whether to sum down first. Otherwise the first pass could make far more values than there
     /// are in the input and output, or leave a very long sum to one thread.
     fn goes_down_first(&self) -> bool {
-        let [rows, columns] = [self.down, self.across].map(|a| [a.from, a.to].map(f64::from));
-        let ample = 4.0 * (rows[0] * columns[0] + rows[1] * columns[1]);
-        let very_tall = self.down.most_taps > self.across.most_taps.max(1 << 14);
-        self.is_long()
-            && (rows[0] * columns[1] > ample || very_tall && rows[1] * columns[0] <= ample)
+        let area = |rows: u32, columns: u32| f64::from(rows) * f64::from(columns);
+        let Self { down, across, .. } = self;
+        let ample = 16.0 * (area(down.from, across.from) + area(down.to, across.to)) + area(2048, 2048);
+        let first_pass = |first: &Axis, second: &Axis| {
+            area(second.from, first.to).min(area(second.to, first.to) * f64::from(second.most_taps))
+        };
+        let very_tall = down.most_taps > across.most_taps.max(1 << 14);
+        first_pass(across, down) > ample || very_tall && first_pass(down, across) <= ample
     }
 
     fn transposed(self) -> Self {
