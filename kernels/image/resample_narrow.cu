@@ -250,5 +250,6 @@ DEVICE void resample_narrow(const ResampleParams& p) {
   pad<kAligned>(p);
 }
 
-INB_KERNEL(resample_two_taps, ResampleParams, kLanes, 24) { resample_narrow<2>(p); }
+// With more blocks, registers spill, and their reloads take a third of the time.
+INB_KERNEL(resample_two_taps, ResampleParams, kLanes, 20) { resample_narrow<2>(p); }
 INB_KERNEL(resample_four_taps, ResampleParams, kLanes, 16) { resample_narrow<4>(p); }

@@ -68,7 +68,11 @@ def test_opencv(cv2, interpolation, dtype, bound):
 
 
 @pytest.mark.parametrize("interpolation", INTERPOLATIONS)
-@pytest.mark.parametrize("scale", [(0.37, 0.61), (1.3, 2.55), (1 / 3, 0.5), (0.7, 1.9), (1.005, 1.005), (1.5, 1.005)], ids=str)
+@pytest.mark.parametrize(
+    "scale",
+    [(0.37, 0.61), (1.3, 2.55), (1 / 3, 0.5), (0.7, 1.9), (1.005, 1.005), (1.5, 1.005)],
+    ids=str,
+)
 def test_opencv_by_factors(cv2, interpolation, scale):
     image = noise((47, 61, 3), np.float32)
     theirs = cv2.resize(image, None, None, *scale[::-1], opencv_flag(cv2, interpolation))

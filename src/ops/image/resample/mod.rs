@@ -56,7 +56,8 @@ impl Source {
     fn goes_down_first(&self) -> bool {
         let area = |rows: u32, columns: u32| f64::from(rows) * f64::from(columns);
         let Self { down, across, .. } = self;
-        let ample = 16.0 * (area(down.from, across.from) + area(down.to, across.to)) + area(2048, 2048);
+        let ample =
+            16.0 * (area(down.from, across.from) + area(down.to, across.to)) + area(2048, 2048);
         let first_pass = |first: &Axis, second: &Axis| {
             area(second.from, first.to).min(area(second.to, first.to) * f64::from(second.most_taps))
         };

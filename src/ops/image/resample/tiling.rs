@@ -5,10 +5,6 @@ use crate::tensor::Dtype;
 
 const PIECE: usize = 16;
 
-fn tune(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-} //TMP
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Route {
     TwoTaps,
@@ -83,8 +79,8 @@ fn narrow(source: &Source, target: &Target, multiprocessors: f64) -> Option<(Rou
     let Source { image, down, across, .. } = source;
     let (route, taps, blocks) = match down.taps_with_outside().max(across.taps_with_outside()) {
         _ if across.filter == Filter::Lanczos => return None,
-        1..=2 => (Route::TwoTaps, 2, tune("T2", 24)),
-        3..=4 => (Route::FourTaps, 4, tune("T4", 16)),
+        1..=2 => (Route::TwoTaps, 2, 20),
+        3..=4 => (Route::FourTaps, 4, 16),
         _ => return None,
     };
     let (pixel_bytes, stores_rows) =
@@ -101,7 +97,13 @@ fn narrow(source: &Source, target: &Target, multiprocessors: f64) -> Option<(Rou
     let strip = (16..=widest).rev().step_by(16).find(fits)?;
     let steps_a_row = down.ratio().min(taps as f64);
     let most_band = (((MOST_STEPS - taps - 3) as f64 / steps_a_row) as usize).min(MOST_BAND);
-    let heights = [tune("LEAST", 4), most_band.min(tune("BAND", 128))];
+    // Where memory is the bound, many short jobs use it best. Otherwise long ones share their set-up.
+    let best_band = match (image.dtype(), route) {
+        (Dtype::F32, _) => (12.0 / down.ratio()).max(8.0) as usize,
+        (_, Route::TwoTaps) if stores_rows && down.ratio() > 1.2 => 20,
+        _ => MOST_BAND,
+    };
+    let heights = [4, most_band.min(best_band)];
     let tiling = Tiling::new(source, strip, heights, multiprocessors * blocks as f64);
     Some((route, Tiling { stores_rows: stores_rows.into(), ..tiling }))
 }
@@ -110,6 +112,8 @@ fn wide(source: &Source, target: &Target, multiprocessors: f64) -> Option<(Route
     const POOL_BYTES: usize = 36 << 10;
     const CHUNK_ROWS: usize = 8;
     const LEAST_BAND: usize = 8;
+    /// Source rows: enough to share a job's set-up, and few enough to balance the load.
+    const JOB_ROWS: f64 = 160.0;
     let Source { image, down, across, .. } = source;
     let (pixel_bytes, channels) = (packed_pixel_bytes(source, target)?, image.shape()[4]);
     // Every source row is summed, so most of them should count.
@@ -131,12 +135,9 @@ fn wide(source: &Source, target: &Target, multiprocessors: f64) -> Option<(Route
         (most_band >= LEAST_BAND * (1 + strip / 32)).then(|| {
             let heights = [
                 LEAST_BAND / 2,
-                most_band.min(
-                    ((tune("WB", 160) as f64 / down.ratio()) as usize).clamp(2 * LEAST_BAND, 256),
-                ),
+                most_band.min(((JOB_ROWS / down.ratio()) as usize).clamp(2 * LEAST_BAND, 256)),
             ];
-            let tiling =
-                Tiling::new(source, strip, heights, multiprocessors * tune("TW", 6) as f64);
+            let tiling = Tiling::new(source, strip, heights, multiprocessors * 6.0);
             let (slot_bytes, ring_rows, stores_rows) =
                 (slot as u32, ring_rows as u32, stores_rows(source, target).into());
             (Route::Wide, Tiling { slot_bytes, ring_rows, stores_rows, ..tiling })
@@ -149,11 +150,9 @@ pub fn plan(source: &Source, target: &Target, multiprocessors: f64) -> (Route, T
     if source.is_long() {
         return (Route::Long, Tiling::new(source, 1, [1, 256], multiprocessors * 16.0));
     }
-    let tuned = narrow(source, target, multiprocessors).filter(|_| tune("NARROW", 1) == 1);
-    tuned
-        .or_else(|| wide(source, target, multiprocessors).filter(|_| tune("WIDE", 1) == 1))
-        .unwrap_or_else(|| {
-            let strip = (512 / source.image.shape()[4]).clamp(1, 32);
-            (Route::General, Tiling::new(source, strip, [tune("GL", 8), 32], multiprocessors * 6.0))
-        })
+    let tuned = narrow(source, target, multiprocessors);
+    tuned.or_else(|| wide(source, target, multiprocessors)).unwrap_or_else(|| {
+        let strip = (512 / source.image.shape()[4]).clamp(1, 32);
+        (Route::General, Tiling::new(source, strip, [8, 32], multiprocessors * 6.0))
+    })
 }
