@@ -30,9 +30,6 @@
 // A label or index was outside the table that it refers to.
 #define INB_WARN_OUT_OF_RANGE 2
 
-// Sums of this many channels are made at once, so rows need room for the surplus.
-#define GROUP 4
-
 // The most axes that a tensor can have.
 #define INB_MAX_RANK 8
 

@@ -8,7 +8,7 @@ use crate::tensor::View;
 use multiversion::multiversion;
 
 /// Sums of this many channels are made at once, so rows need room for the surplus.
-pub const GROUP: usize = 4;
+pub(super) const GROUP: usize = 4;
 
 /// Every window across, padded with zero weights to the longest.
 pub struct Across<T> {
