@@ -13,7 +13,9 @@ DEMO := build/demo
 VENV := build/venv
 TOOLS := $(VENV)/installed
 PYTEST := $(VENV)/bin/python -m pytest -q
-ABI_TESTS := INBOUNDS_LIBRARY=$(LIBRARY) $(PYTEST) --numprocesses auto --dist worksteal tests/abi
+# Each worker has a core, so NumPy's own threads would only spin.
+ABI_TESTS := OMP_NUM_THREADS=1 INBOUNDS_LIBRARY=$(LIBRARY) $(PYTEST) --numprocesses auto \
+  --dist worksteal tests/abi
 CFLAGS ?= -O2
 
 find_sources = $(shell find benches bindings examples include kernels tests -type f \

@@ -71,12 +71,20 @@ def trial(name, nth, code, *, lasting=False):
         return failed, status == lib.INB_OK, simulator().live_resources()
 
 
-def sweep(name, run_trial, codes_at=lambda nth: FAULTS):
+def codes_at(name, nth):
+    """Operators share their driver calls, and are slow to simulate. So one tries every code at each
+    call, and the others take turns."""
+    if name == "nms" or name not in BY_NAME:
+        return FAULTS
+    return [list(FAULTS)[(nth + list(BY_NAME).index(name)) % len(FAULTS)]]
+
+
+def sweep(name, run_trial):
     """`run_trial` starts from the same state each time."""
     _, _, unharmed = run_trial(name, 0, 0)
     survived = {}
     for nth in itertools.count(1):
-        for code in codes_at(nth):
+        for code in codes_at(name, nth):
             failed, succeeded, resources = run_trial(name, nth, code)
             assert resources == unharmed, f"{failed}, call {nth}: {resources}, not {unharmed}"
             if failed and succeeded:
@@ -93,6 +101,7 @@ def test_every_function_that_reaches_the_driver_is_an_entry():
     declared = set(re.findall(r"\binb_(\w+)\(", declarations()))
     queries = {f"{operator.name}_query" for operator in OPERATORS}
     without_driver = {"version", "last_error", "tensor_packed", "tensor_from_dlpack", *queries}
+    without_driver.add("rotation_matrix")
     assert declared - without_driver == {*ENTRIES, "report"}
 
 
@@ -114,16 +123,9 @@ def test_each_call_of_the_first_use_after_a_reset(name):
 
 
 def sweep_first_use(name):
-    """Children forked before CUDA starts are cheaper than interpreters, though still slow. All
-    operators start alike, so one tries every code at each call, and the others take turns."""
+    """Children forked before CUDA starts are cheaper than interpreters."""
     simulator()
-
-    def codes_at(nth):
-        if name == "nms" or name not in BY_NAME:
-            return FAULTS
-        return [list(FAULTS)[(nth + list(BY_NAME).index(name)) % len(FAULTS)]]
-
-    sweep(name, functools.partial(in_forked_child, trial), codes_at)
+    sweep(name, functools.partial(in_forked_child, trial))
 
 
 @pytest.mark.parametrize("name", ENTRIES)

@@ -212,7 +212,10 @@ def _remap_example(dtype=np.uint8, shape=(13, 17), size=(9, 22)):
 
 def _maps_example(size=(9, 22)):
     matrices = np.array([turn(0.2 * n, 1.1, (1, 2), (1e-3, 2e-3)) for n in range(1, 6)])
-    return transform_of(matrices[0]) | LIKE_MAPS | {"matrices": matrices, "map_shape": size}
+    # With few digits and nothing to invert, only the division rounds.
+    matrices = np.round(matrices * 1024) / 1024
+    given = {"matrices": matrices, "map_shape": size}
+    return transform_of(matrices[0], inverse=True) | LIKE_MAPS | given
 
 
 def _routes(example):
