@@ -75,7 +75,7 @@ test-python: $(TOOLS)
 
 test-torch:
 	$(if $(TORCH_PYTHON),,$(error set TORCH_PYTHON to a Python that has torch and torchvision))
-	$(TORCH_PYTHON) -m pip install --quiet . pytest scikit-image scipy
+	$(TORCH_PYTHON) -m pip install --quiet . opencv-python-headless pytest scikit-image scipy
 	$(TORCH_PYTHON) -m pytest -q tests/python/test_torch*.py
 
 lint: $(TOOLS)
