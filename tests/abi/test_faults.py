@@ -71,20 +71,12 @@ def trial(name, nth, code, *, lasting=False):
         return failed, status == lib.INB_OK, simulator().live_resources()
 
 
-def codes_at(name, nth):
-    """Operators share their driver calls, and are slow to simulate. So one tries every code at each
-    call, and the others take turns."""
-    if name == "nms" or name not in BY_NAME:
-        return FAULTS
-    return [list(FAULTS)[(nth + list(BY_NAME).index(name)) % len(FAULTS)]]
-
-
-def sweep(name, run_trial):
+def sweep(name, run_trial, codes_at=lambda nth: FAULTS):
     """`run_trial` starts from the same state each time."""
     _, _, unharmed = run_trial(name, 0, 0)
     survived = {}
     for nth in itertools.count(1):
-        for code in codes_at(name, nth):
+        for code in codes_at(nth):
             failed, succeeded, resources = run_trial(name, nth, code)
             assert resources == unharmed, f"{failed}, call {nth}: {resources}, not {unharmed}"
             if failed and succeeded:
@@ -123,9 +115,16 @@ def test_each_call_of_the_first_use_after_a_reset(name):
 
 
 def sweep_first_use(name):
-    """Children forked before CUDA starts are cheaper than interpreters."""
+    """Children forked before CUDA starts are cheaper than interpreters, though still slow. All
+    operators start alike, so one tries every code at each call, and the others take turns."""
     simulator()
-    sweep(name, functools.partial(in_forked_child, trial))
+
+    def codes_at(nth):
+        if name == "nms" or name not in BY_NAME:
+            return FAULTS
+        return [list(FAULTS)[(nth + list(BY_NAME).index(name)) % len(FAULTS)]]
+
+    sweep(name, functools.partial(in_forked_child, trial), codes_at)
 
 
 @pytest.mark.parametrize("name", ENTRIES)
