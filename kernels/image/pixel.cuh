@@ -84,5 +84,9 @@ DEVICE void store_bits(u32 item_size, u8* address, u32 bits) {
 constexpr float kByteGain = 0x1p110f, kByteLoss = 0x1p39f;
 
 DEVICE float tiny_byte(u32 word, u32 byte) {
+#if __CUDA_ARCH__ >= 800
+  // Another unit than the permutations' does this, so the two work side by side.
+  if (byte == 1) return __uint_as_float(__dp4a(word, 1u << 8, 0u));
+#endif
   return __uint_as_float(__byte_perm(word, 0, 0x4440 + byte));
 }

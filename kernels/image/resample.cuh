@@ -3,8 +3,8 @@
 // so that all give the same bits as each other and as the CPU.
 #pragma once
 
-#include "common/warp.cuh"
 #include "image/pixel.cuh"
+#include "image/shortcuts.cuh"
 #include "image/taps.cuh"
 
 constexpr u32 kMostSources = 8;
@@ -22,10 +22,17 @@ struct Source {
 // A job is a band of rows by a strip of columns. Laid out as `Tiling` in resample/tiling.rs.
 struct Tiling {
   u64 first_job;
-  u32 band, strip, bands, strips;
-  u32 slot_bytes, ring_rows;
+  u32 band, strip;
+  Divisor strips, bands, planes;
+  float ratios[2];
+  u32 slot_bytes;   // From one staged row to the next.
+  u32 ring_rows;    // Of the wide kernel.
+  u32 group_shift;  // Of the narrow kernels: 2^this slots hold one row's window, or kShared.
   u32 stores_rows;  // Whether rows of the output are packed, and take the pixels as they are.
 };
+
+// The windows of all rows share one run of slots.
+constexpr u32 kShared = 31;
 
 // For one channel of the source. Laid out as `Channel` in resample/mod.rs.
 struct Channel {
@@ -49,20 +56,18 @@ struct ResampleParams {
 struct Job {
   u32 which, image, plane, top, left, rows, columns;
 
-  DEVICE Job(const ResampleParams& p, u64 index) : which(0) {
-    while (which + 1 < p.source_count && p.tilings[which + 1].first_job <= index) ++which;
+  // `Index` is u32 in the kernels that take one job a block.
+  template <typename Index>
+  DEVICE Job(const ResampleParams& p, Index index) : which(0) {
+    while (which + 1 < p.source_count &&
+           static_cast<Index>(p.tilings[which + 1].first_job) <= index)
+      ++which;
     const Source& source = p.sources[which];
     const Tiling& tiling = p.tilings[which];
     index -= tiling.first_job;
-    const auto take = [&](u32 count) {
-      const u64 rest = index / count;
-      const u32 own = index - rest * count;
-      index = rest;
-      return own;
-    };
-    left = take(tiling.strips) * tiling.strip;
-    top = take(tiling.bands) * tiling.band;
-    plane = take(source.image.shape[1]);
+    left = tiling.strips.take_from(index) * tiling.strip;
+    top = tiling.bands.take_from(index) * tiling.band;
+    plane = tiling.planes.take_from(index);
     image = index;
     rows = min(tiling.band, source.down().to - top);
     columns = min(tiling.strip, source.across().to - left);
@@ -97,35 +102,7 @@ class Writer {
     store_bits<kAlignment>(p_.out.item_size, address, bits);
   }
 
-  // A warp writes a row of u8 pixels that lie `step` bytes apart.
-  DEVICE void write_bytes(u32 row, u32 columns, const u8* bytes, u32 step) const {
-    if (p_.out.dtype == kF16) return write_as<4>(kF16, 2, row, columns, bytes, step);
-    if (p_.out.dtype == kF32) return write_as<4>(kF32, 4, row, columns, bytes, step);
-    write_as<1>(p_.out.dtype, p_.out.item_size, row, columns, bytes, step);
-  }
-
  private:
-  // A few at once, since each is a long chain of dependent instructions.
-  template <u32 kAtOnce>
-  DEVICE void write_as(Dtype dtype, u32 size, u32 row, u32 columns, const u8* bytes,
-                       u32 step) const {
-    const i64 stride = p_.out.strides[2];
-    u8* address = corner_ + row * p_.out.strides[1] + lane_id() * stride;
-#pragma unroll 1
-    for (u32 column = lane_id(); column < columns; column += kAtOnce * kLanes) {
-      u32 bits[kAtOnce];
-#pragma unroll
-      for (u32 k = 0; k < kAtOnce; ++k) {
-        const float value = static_cast<i32>(bytes[min(column + k * kLanes, columns - 1) * step]);
-        bits[k] = encode(dtype, fmaf(value - mean_, scale_, sum_start(dtype)));
-      }
-#pragma unroll
-      for (u32 k = 0; k < kAtOnce; ++k, address += kLanes * stride) {
-        if (column + k * kLanes < columns) store_bits<kAlignment>(size, address, bits[k]);
-      }
-    }
-  }
-
   const ResampleParams& p_;
   u8* corner_;
   float mean_ = 0.f, scale_ = 1.f;

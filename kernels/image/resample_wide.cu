@@ -3,10 +3,8 @@
 // complete. Across, a warp takes eight columns of four rows: 32 columns of one row would queue for
 // the same few banks at many ratios.
 
-#include "image/row_reader.cuh"
+#include "image/row_copier.cuh"
 
-constexpr u32 kWideWarps = 4;
-constexpr u32 kWideThreads = kWideWarps * kLanes;
 constexpr u32 kPoolBytes = 36 << 10;
 constexpr u32 kWarpColumns = 8, kWarpRows = 4, kThreadRows = 2;
 constexpr u32 kChunkRows = kWarpRows * kThreadRows;
@@ -18,28 +16,30 @@ struct Tables {
   float4* across;  // By group of taps, and then by column.
   Window *columns, *rows;
   float *down, *ring;
-  u32 groups, strip, slot_bytes, taps_down, ring_rows, ring_pitch;
+  u32 groups, strip, chunk_bytes, taps_down, ring_rows, ring_pitch;
 
   DEVICE Tables(const Source& source, const Tiling& tiling, u8* pool)
       : slots(pool),
         groups(ceil_div(source.across().most_taps, kGroup)),
         strip(tiling.strip),
-        slot_bytes(tiling.slot_bytes),
+        chunk_bytes((ceil_div(kChunkRows * tiling.slot_bytes, kPiece) + 1) * kPiece),
         taps_down(source.down().most_taps),
         ring_rows(tiling.ring_rows),
         ring_pitch(tiling.strip * source.image.shape[4] + kGroup) {
-    across = reinterpret_cast<float4*>(pool + 2 * kChunkRows * slot_bytes);
-    ring = reinterpret_cast<float*>(across + groups * strip);
-    columns = reinterpret_cast<Window*>(ring + ring_rows * ring_pitch);
-    rows = columns + strip;
-    down = reinterpret_cast<float*>(rows + tiling.band);
+    u32 used = 2 * chunk_bytes;
+    const auto take = [&](u32 bytes) { return pool + ((used += bytes) - bytes); };
+    across = reinterpret_cast<float4*>(take(groups * strip * sizeof(float4)));
+    ring = reinterpret_cast<float*>(take(ring_rows * ring_pitch * sizeof(float)));
+    columns = reinterpret_cast<Window*>(take(strip * sizeof(Window)));
+    rows = reinterpret_cast<Window*>(take(tiling.band * sizeof(Window)));
+    down = reinterpret_cast<float*>(take(tiling.band * taps_down * sizeof(float)));
     assert(reinterpret_cast<u8*>(down + tiling.band * taps_down) <= pool + kPoolBytes);
   }
 };
 
 DEVICE void prepare(const Source& source, const Job& job, const Tables& tables) {
 #pragma unroll 1
-  for (u32 item = threadIdx.x; item < job.columns + job.rows; item += kWideThreads) {
+  for (u32 item = threadIdx.x; item < job.columns + job.rows; item += kTunedThreads) {
     const bool across = item < job.columns;
     const u32 index = across ? item : item - job.columns;
     float* weights = across ? &tables.across[index].x : tables.down + index * tables.taps_down;
@@ -59,18 +59,18 @@ struct OwnRows {
 
 // Calls `sum` with each of this thread's columns, and where its window starts in a row.
 template <typename Sum>
-DEVICE void each_column(const Job& job, const Tables& tables, const RowReader& reader, Sum sum) {
+DEVICE void each_column(const Job& job, const Tables& tables, const RowCopier& copier, Sum sum) {
   u32 column = warp_id() * kWarpColumns + lane_id() % kWarpColumns;
 #pragma unroll 1
-  for (; column < job.columns; column += kWideWarps * kWarpColumns) {
-    sum(column, reader.offset_of(tables.columns[column].first));
+  for (; column < job.columns; column += kTunedWarps * kWarpColumns) {
+    sum(column, copier.offset_of(tables.columns[column].first, tables.groups * kGroup));
   }
 }
 
 template <u32 kChannels>
 DEVICE void sum_bytes(const ResampleParams& p, const Job& job, const Tables& tables,
-                      const RowReader& reader, const OwnRows& rows) {
-  each_column(job, tables, reader, [&](u32 column, u32 offset) {
+                      const RowCopier& copier, const OwnRows& rows) {
+  each_column(job, tables, copier, [&](u32 column, u32 offset) {
     float sums[kThreadRows][kChannels] = {};
     const u32* words[kThreadRows];
 #pragma unroll
@@ -85,7 +85,7 @@ DEVICE void sum_bytes(const ResampleParams& p, const Job& job, const Tables& tab
 #pragma unroll
       for (u32 r = 0; r < kThreadRows; ++r) {
         float values[kGroup * kChannels];
-        read_bytes(words[r], (rows.starts[r] + offset) * 8, values);
+        read_bytes(words[r], rows.starts[r] + offset, values);
         words[r] += kChannels;
 #pragma unroll
         for (u32 i = 0; i < kGroup * kChannels; ++i) {
@@ -93,11 +93,16 @@ DEVICE void sum_bytes(const ResampleParams& p, const Job& job, const Tables& tab
         }
       }
     } while ((four += tables.strip) < end);
+    const auto place = [&](u32 i) -> float& {
+      return rows
+          .sums[i / kChannels * kWarpRows * tables.ring_pitch + column * kChannels + i % kChannels];
+    };
 #pragma unroll
-    for (u32 i = 0; i < kThreadRows * kChannels; ++i) {
-      const u32 r = i / kChannels, c = i % kChannels;
-      rows.sums[r * kWarpRows * tables.ring_pitch + column * kChannels + c] =
-          p.rounds_between ? tiny_rounded_between(sums[r][c]) : sums[r][c];
+    for (u32 i = 0; i < kThreadRows * kChannels; ++i) place(i) = sums[i / kChannels][i % kChannels];
+    // A loop, since unrolled it would be predicated, and take its time for every convention.
+#pragma unroll 1
+    for (u32 i = 0; p.rounds_between && i < kThreadRows * kChannels; ++i) {
+      place(i) = tiny_rounded_between(place(i));
     }
   });
 }
@@ -130,17 +135,17 @@ DEVICE void sum_elements(const ResampleParams& p, const Tables& tables, const Ow
 
 // Rows past the job's last are summed too, from whatever their slots hold, and never used.
 DEVICE void sum_across(const ResampleParams& p, const Job& job, const Tables& tables,
-                       const RowReader& reader, const OwnRows& rows, Dtype dtype, u32 channels) {
+                       const RowCopier& copier, const OwnRows& rows, Dtype dtype, u32 channels) {
   const auto elements = [&](auto bits, Dtype known) {
-    each_column(job, tables, reader, [&](u32 column, u32 offset) {
+    each_column(job, tables, copier, [&](u32 column, u32 offset) {
       sum_elements<decltype(bits)>(p, tables, rows, column, offset, known, channels);
     });
   };
   if (dtype == kU8) {
-    if (channels == 3) return sum_bytes<3>(p, job, tables, reader, rows);
-    if (channels == 1) return sum_bytes<1>(p, job, tables, reader, rows);
-    if (channels == 2) return sum_bytes<2>(p, job, tables, reader, rows);
-    return sum_bytes<4>(p, job, tables, reader, rows);
+    if (channels == 3) return sum_bytes<3>(p, job, tables, copier, rows);
+    if (channels == 1) return sum_bytes<1>(p, job, tables, copier, rows);
+    if (channels == 2) return sum_bytes<2>(p, job, tables, copier, rows);
+    return sum_bytes<4>(p, job, tables, copier, rows);
   }
   if (dtype == kF32) return elements(u32{}, kF32);
   if (dtype == kF16) return elements(u16{}, kF16);
@@ -148,11 +153,11 @@ DEVICE void sum_across(const ResampleParams& p, const Job& job, const Tables& ta
 }
 
 // Writes four consecutive elements of a row, or as many as are left.
-DEVICE void write_four(const ResampleParams& p, const Job& job, u32 row, u32 element, float4 sums,
-                       Dtype dtype, u32 channels) {
+DEVICE void write_four(const ResampleParams& p, const Job& job, u8* corner, u32 row, u32 element,
+                       float4 sums, Dtype dtype, u32 channels) {
   const u32 count = min(job.columns * channels - element, kGroup), size = p.out.item_size;
   const bool packed = p.tilings[job.which].stores_rows;
-  u8* to = p.out.address(job.image, job.top + row, job.left, job.plane) + element * size;
+  u8* to = corner + (row * p.out.strides[1] + element * size);
   if (packed && dtype == kU8) {
     const u32 word = to_bytes(sums.x, sums.y, sums.z, sums.w);
     if (count == kGroup && misalignment(to) % 4 == 0) return store_element<u32, kAligned>(to, word);
@@ -175,18 +180,14 @@ DEVICE void write_four(const ResampleParams& p, const Job& job, u32 row, u32 ele
 }
 
 // Finishes output rows `begin` to `end`. Source row `base` is at the top of the ring.
-DEVICE void sum_down(const ResampleParams& p, const Job& job, const Tables& tables, u32 begin,
-                     u32 end, u32 base, Dtype dtype, u32 channels) {
-  const u32 fours = ceil_div(job.columns * channels, kGroup), laps = ceil_div(fours, kLanes);
+DEVICE void sum_down(const ResampleParams& p, const Job& job, const Tables& tables, u8* corner,
+                     u32 begin, u32 end, u32 base, Dtype dtype, u32 channels) {
+  const u32 fours = ceil_div(job.columns * channels, kGroup);
   const u32 ring_floats = tables.ring_rows * tables.ring_pitch;
-  // A warp takes every fourth lap of 32 groups, counted along the rows.
-  u32 row = begin, lap = warp_id();
 #pragma unroll 1
-  for (;; lap += kWideWarps) {
-    for (; lap >= laps; lap -= laps) ++row;
-    if (row >= end) return;
-    const u32 element = (lap * kLanes + lane_id()) * kGroup;
-    if (element >= fours * kGroup) continue;
+  for (u32 item = threadIdx.x; item < (end - begin) * fours; item += kTunedThreads) {
+    const u32 below = small_quotient(item, fours);
+    const u32 row = begin + below, element = (item - below * fours) * kGroup;
     const Window window = tables.rows[row];
     const float *weight = tables.down + row * tables.taps_down, *last = weight + window.count;
     const u32 ring_row = window.first - base + (window.first < base ? tables.ring_rows : 0);
@@ -204,7 +205,7 @@ DEVICE void sum_down(const ResampleParams& p, const Job& job, const Tables& tabl
       place += tables.ring_pitch;
       place = min(place, place - ring_floats);
     } while (++weight < last);
-    write_four(p, job, row, element, sums, dtype, channels);
+    write_four(p, job, corner, row, element, sums, dtype, channels);
   }
 }
 
@@ -212,18 +213,26 @@ DEVICE void walk(const ResampleParams& p, const Job& job, const Tables& tables) 
   const Source& source = p.sources[job.which];
   const Dtype dtype = source.image.dtype;
   const u32 channels = source.image.shape[4];
-  RowReader reader(source, job, tables.columns[0].first, tables.columns[job.columns - 1].end(),
-                   channels * source.image.item_size, tables.groups * kGroup, tables.slots,
-                   tables.slot_bytes);
+  // In registers, the compiler would work these out again for every chunk.
+  __shared__ RowCopier copier;
+  __shared__ i64 corner;
+  if (threadIdx.x == 0) {
+    copier = RowCopier(p, job, tables.columns[0].first, tables.columns[job.columns - 1].end(),
+                       2 * tables.chunk_bytes);
+    corner = p.out.address(job.image, job.top, job.left, job.plane) - p.out.data;
+  }
+  __syncthreads();
+  const Share share = copier.own_share();
   const u32 first_row = tables.rows[0].first, steps = tables.rows[job.rows - 1].end() - first_row;
-  const auto slot_of = [&](u32 step) { return step % (2 * kChunkRows) * tables.slot_bytes; };
+  const auto run_of = [&](u32 chunk) {
+    return Run{first_row + chunk, min(max(steps, chunk) - chunk, kChunkRows),
+               chunk / kChunkRows % 2 * tables.chunk_bytes + copier.shift_of(first_row + chunk)};
+  };
   const auto request = [&](u32 chunk) {
-    reader.settle();
-#pragma unroll 1
-    for (u32 step = chunk + warp_id(); step < min(chunk + kChunkRows, steps); step += kWideWarps) {
-      reader.copy<0>(first_row + step, slot_of(step));
-    }
+    const Run run = run_of(chunk);
+    copier.start(tables.slots, share, run);
     group_copies();
+    if (copier.cuts_any()) copier.prefetch_ends(run);
   };
 #pragma unroll 1
   for (u32 chunk = 0; chunk < 2 * kChunkRows; chunk += kChunkRows) request(chunk);
@@ -232,16 +241,21 @@ DEVICE void walk(const ResampleParams& p, const Job& job, const Tables& tables) 
   u32 finished = 0, lap = 0;
 #pragma unroll 1
   for (u32 chunk = 0; chunk < steps; chunk += kChunkRows) {
+    const Run run = run_of(chunk);
+    static_assert(kChunkRows == kLooseRows);
+#pragma unroll 1
+    for (RowEnd end = kHead; copier.cuts_any() && end <= kTail; end = RowEnd(end + 1)) {
+      if (copier.cuts(end)) copier.load_loose(run, threadIdx.x / kPiece, end).store(tables.slots);
+    }
     finish_copies<1>();
     __syncthreads();
     const u32 own_row = lane_id() / kWarpColumns;
     OwnRows rows = {{}, tables.ring + (lap + own_row) * tables.ring_pitch};
 #pragma unroll
     for (u32 r = 0; r < kThreadRows; ++r) {
-      const u32 step = chunk + own_row + r * kWarpRows;
-      rows.starts[r] = slot_of(step) + reader.shift_of(first_row + step);
+      rows.starts[r] = run.start + (own_row + r * kWarpRows) * copier.slot_bytes();
     }
-    sum_across(p, job, tables, reader, rows, dtype, channels);
+    sum_across(p, job, tables, copier, rows, dtype, channels);
     __syncthreads();
     request(chunk + 2 * kChunkRows);
 
@@ -250,17 +264,17 @@ DEVICE void walk(const ResampleParams& p, const Job& job, const Tables& tables) 
       const u32 row = finished + lane_id();
       more = __popc(lanes_where(row < job.rows && tables.rows[row].end() <= reached));
     }
-    sum_down(p, job, tables, begin, finished, first_row + chunk - lap, dtype, channels);
+    sum_down(p, job, tables, p.out.data + corner, begin, finished, first_row + chunk - lap, dtype,
+             channels);
     lap = lap + kChunkRows < tables.ring_rows ? lap + kChunkRows : 0;
   }
 }
 
-INB_KERNEL(resample_wide, ResampleParams, kWideThreads, 6) {
+INB_KERNEL(resample_wide, ResampleParams, kTunedThreads, 6) {
   __shared__ uint4 pool[kPoolBytes / sizeof(uint4)];
-  for (u64 index = blockIdx.x; index < p.jobs; index += gridDim.x) {
-    const Job job(p, index);
+  if (blockIdx.x < p.jobs) {
+    const Job job(p, blockIdx.x);
     const Tables tables(p.sources[job.which], p.tilings[job.which], reinterpret_cast<u8*>(pool));
-    __syncthreads();
     prepare(p.sources[job.which], job, tables);
     __syncthreads();
     walk(p, job, tables);

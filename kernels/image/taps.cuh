@@ -58,16 +58,21 @@ struct Axis {
 
   DEVICE double locate(u32 index) const { return fma(double(index), step, origin) / divisor; }
 
+  // Where a library's rounding puts a pixel whose exact position is `centre`.
+  DEVICE double displace(u32 index, double centre) const {
+    if (position == kSingle) return static_cast<float>(centre);
+    if (position == kRunningSum) {
+      const bool falls_short =
+          centre == floor(centre) && running_sum(step / divisor, index) < centre;
+      return falls_short ? centre - 0.5 : centre;
+    }
+    const float beyond = (index + 1.0) - (floor(centre) + 1) / step;
+    return floor(centre) + (beyond < 1e-6f ? 0.f : beyond - floorf(beyond)) + 0.5;
+  }
+
   DEVICE Taps taps(u32 index) const {
     double centre = locate(index);
-    if (position == kSingle) centre = static_cast<float>(centre);
-    if (position == kRunningSum && centre == floor(centre)) {
-      if (running_sum(step / divisor, index) < centre) centre -= 0.5;
-    }
-    if (position == kAreaStep) {
-      const float beyond = (index + 1.0) - (floor(centre) + 1) / step;
-      centre = floor(centre) + (beyond < 1e-6f ? 0.f : beyond - floorf(beyond)) + 0.5;
-    }
+    if (position != kExact) centre = displace(index, centre);
 
     i32 begin = __double2int_rd(centre - (radius - 0.5));
     i32 end = __double2int_ru(centre + (radius - 0.5));
@@ -87,20 +92,32 @@ struct Axis {
             Window{static_cast<u32>(first), static_cast<u32>(stop - first)}};
   }
 
-  // Of the `k`th tap, before the weights are divided by their sum.
-  template <bool kMayBeLanczos = true>
-  DEVICE float weight(const Taps& taps, u32 k) const {
-    const float x = fabsf((taps.offset + k) * inverse_width);
-    if (filter == kTriangle) return fmaxf(1.f - x, 0.f);
+  // Calls `use` with the filter, as a function of the distance from its centre.
+  template <bool kMayBeLanczos = true, typename Use>
+  DEVICE auto with_filter(Use use) const {
+    if (filter == kTriangle) return use([](float x) { return fmaxf(1.f - x, 0.f); });
     if (filter == kCubic) {
-      const float near = fmaf(fmaf(shape + 2.f, x, -(shape + 3.f)), x * x, 1.f);
-      const float far = shape * (x - 1.f) * ((x - 2.f) * (x - 2.f));
-      return x < 1.f ? near : (x < 2.f ? far : 0.f);
+      return use([a = shape](float x) {
+        const float near = fmaf(fmaf(a + 2.f, x, -(a + 3.f)), x * x, 1.f);
+        const float far = a * (x - 1.f) * ((x - 2.f) * (x - 2.f));
+        return x < 1.f ? near : (x < 2.f ? far : 0.f);
+      });
     }
-    if (filter == kOverlap) return fminf(fmaxf(shape - x, 0.f), 1.f);
-    if (filter == kBinomial) return x < 0.5f ? 6.f : (x < 1.5f ? 4.f : 1.f);
-    if (kMayBeLanczos && filter == kLanczos) return x < shape ? sinc(x) * sinc(x / shape) : 0.f;
-    return 1.f;
+    if (filter == kOverlap) return use([&](float x) { return fminf(fmaxf(shape - x, 0.f), 1.f); });
+    if (kMayBeLanczos && filter == kLanczos) {
+      return use([&](float x) { return x < shape ? sinc(x) * sinc(x / shape) : 0.f; });
+    }
+    return use(
+        [&](float x) { return filter != kBinomial || x >= 1.5f ? 1.f : (x < 0.5f ? 6.f : 4.f); });
+  }
+
+  DEVICE float distance(const Taps& taps, u32 k) const {
+    return fabsf((taps.offset + k) * inverse_width);
+  }
+
+  // Of the `k`th tap, before the weights are divided by their sum.
+  DEVICE float weight(const Taps& taps, u32 k) const {
+    return with_filter([x = distance(taps, k)](auto filter) { return filter(x); });
   }
 
   // Which of its window's pixels a tap falls on.
@@ -142,11 +159,12 @@ struct Axis {
     const Taps found = taps(index);
     const u32 count = found.end - found.begin;
     float sum = 0.f;
+    with_filter<false>([&](auto filter) {
 #pragma unroll
-    for (u32 k = 0; k < kTaps; ++k) {
-      weights[k] = k < count ? weight<false>(found, k) : 0.f;
-      sum += weights[k];
-    }
+      for (u32 k = 0; k < kTaps; ++k) weights[k] = filter(distance(found, k));
+    });
+#pragma unroll
+    for (u32 k = 0; k < kTaps; ++k) sum += weights[k] = k < count ? weights[k] : 0.f;
     if (count != found.window.count) {
       float folded[kTaps] = {};
 #pragma unroll

@@ -2,26 +2,13 @@
 #pragma once
 
 #include "common/view.cuh"
-#include "common/warp.cuh"
+#include "image/shortcuts.cuh"
 
 struct Matrix {
   float m[9];
 };
 
 enum MappingKind : u32 { kAffine, kPerspective, kMaps, kRelativeMaps };
-
-// 1 / value, rounded as a division is, for a magnitude between 2^-120 and 2^120. These are the
-// compiler's own instructions, without its branch for the other values.
-DEVICE float reciprocal_of_normal(float value) {
-#ifdef __CUDACC__
-  float estimate;
-  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(estimate) : "f"(value));
-  return fmaf(estimate, -fmaf(value, estimate, -1.f), estimate);
-#else
-  assert(fabsf(value) > 0x1p-120f && fabsf(value) < 0x1p120f);
-  return 1.f / value;
-#endif
-}
 
 // A matrix applied to one column of the output.
 struct Column {

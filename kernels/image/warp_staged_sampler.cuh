@@ -45,7 +45,10 @@ DEVICE u32 sample_staged(const Sampling& sampling, const StagedWords& words, flo
 #pragma unroll
     for (u32 k = 0; k < kTaps * kTaps; ++k) {
       const u32 j = k / kTaps, i = k % kTaps, word = words.tap(x, y, j, i);
-      const float weight = wy.of[j] * kByteGain * wx.of[i];
+      // The same number as a product, in one instruction less.
+      const bool is_rest = kTaps == 2 && j == 0;
+      const float down = is_rest ? kByteGain - wy.of[1] * kByteGain : wy.of[j] * kByteGain;
+      const float weight = down * wx.of[i];
 #pragma unroll
       for (u32 c = 0; c < kChannels; ++c) {
         sums[c] =

@@ -12,19 +12,6 @@ constexpr u32 kRowsInFlight = 4;
 // The widest box, at which the threads still cover four rows at once.
 constexpr u32 kWidestBox = kThreads / 4 * kGroup;
 
-// Hides where a value came from, so that the compiler keeps it instead of deriving it again.
-template <typename T>
-DEVICE T opaque(T value) {
-#ifdef __CUDACC__
-  if constexpr (sizeof(T) == 8) {
-    asm volatile("" : "+l"(value));
-  } else {
-    asm volatile("" : "+r"(value));
-  }
-#endif
-  return value;
-}
-
 // It may reach outside the image. `left`, `width` and `pitch` are multiples of kGroup.
 struct Box {
   i32 left, top;
@@ -97,11 +84,6 @@ DEVICE void copy_groups(const u8* from, i64 from_step, uint4* to, u32 to_step, i
       if (row < count) *to = pixels;
     }
   }
-}
-
-// A fraction of the cost of an integer division, and exact for numbers below 2^16.
-DEVICE u32 small_quotient(u32 value, u32 divisor) {
-  return (value + 0.5f) * reciprocal_of_normal(divisor);
 }
 
 // Each thread keeps to one column of groups. `fill` is a pixel outside a constant border.

@@ -21,18 +21,6 @@ constexpr u32 kMapBandRows = 32;
 constexpr u32 kWordsBesideMaps = kStagedWords - 2 * kMapBandRows * kTileWidth;
 static_assert(kRowStep % 4 == 0, "RowWriter needs it");
 
-// Laid out as `Divisor` in src/ops/image/warp/gpu.rs.
-struct Divisor {
-  u32 value, multiplier, shift;
-
-  // Divides a number below 2^31, and returns the remainder.
-  DEVICE u32 take_from(u32& number) const {
-    const u32 whole = number;
-    number = u64{whole} * multiplier >> shift;
-    return whole - number * value;
-  }
-};
-
 // Laid out as `TiledParams` in src/ops/image/warp/gpu.rs.
 struct TiledWarpParams {
   View<4> image, out;
@@ -67,8 +55,6 @@ struct TileShared {
   DEVICE float2* points() { return reinterpret_cast<float2*>(staged + kWordsBesideMaps / kGroup); }
 };
 
-// The same in all lanes, which the compiler learns from the shuffle.
-DEVICE u32 own_warp() { return from_lane(warp_id(), 0); }
 DEVICE u32 first_own_row() { return thread_id() / kTileWidth; }
 // A thread past the right edge repeats the last column, and stores nothing.
 DEVICE u32 own_column(const Band& band) { return min(thread_id() % kTileWidth, band.width - 1); }
@@ -248,11 +234,23 @@ DEVICE void gather_band(const TiledWarpParams& p, TileShared& shared) {
   }
 }
 
+// Starts a tile's source on its way while one warp plans. Each row is tried at four points.
+DEVICE void prefetch_tile(const TiledWarpParams& p, const Band& band) {
+  if (p.mapping.has_maps() || p.mapping.matrices.present()) return;
+  const float2 point = Column(p.mapping.matrix, band.left + thread_id() % 4 * 21)
+                           .point(p.mapping.kind, band.top + thread_id() / 4);
+  const u32 x = __float2int_rd(point.x), y = __float2int_rd(point.y);
+  if (x < static_cast<u32>(p.image.shape[2]) && y < static_cast<u32>(p.image.shape[1])) {
+    prefetch(p.image.address(band.image, y, x, band.plane));
+  }
+}
+
 // One block for each tile.
 INB_KERNEL(warp_tiled, TiledWarpParams, kThreads, kBlocksPerMultiprocessor) {
   __shared__ TileShared shared;
   const Plan& plan = shared.plan;
   Progress progress{0, p.mapping.has_maps() ? kMapBandRows : kTileHeight};
+  prefetch_tile(p, progress.next_band(p));
   while (true) {
     if (p.mapping.has_maps()) read_maps(p.mapping, progress.next_band(p), shared);
     if (own_warp() == 0) make_plan(p, progress.next_band(p), shared);

@@ -20,6 +20,7 @@ pub mod boxes {
 
 pub mod image {
     pub mod conventions;
+    mod divisor;
     pub mod letterbox;
     mod pixel;
     mod resample;

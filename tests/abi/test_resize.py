@@ -116,6 +116,18 @@ def test_odd_offsets_and_pitches_on_both_sides(run, channels, offset, size, how)
 
 
 @each_tuned_filter
+@pytest.mark.parametrize("dtype", [np.uint8, np.float16], ids=name_of)
+@pytest.mark.parametrize("offset", [0, 5])
+@pytest.mark.parametrize("width", [3, 301])
+def test_rows_that_align_alike(run, width, offset, dtype, how):
+    """A pitch of whole 16-byte pieces has a copying loop of its own."""
+    image = noise((45, width, 3), dtype)
+    view = layouts.pitched(image, offset, -3 * width % 16)
+    result = run(RESIZE, arguments_for(view, (23, 170), *how), guard=0)
+    assert_same(result, run_on_cpu(RESIZE, arguments_for(image, (23, 170), *how)))
+
+
+@each_tuned_filter
 @each_dtype
 @pytest.mark.parametrize("source", [layouts.packed, layouts.planar], ids=name_of)
 @pytest.mark.parametrize("target", [layouts.packed, layouts.planar], ids=name_of)

@@ -1,12 +1,9 @@
 //! Launches the kernels that share `kernels/image/resample.cuh`.
 
-use super::tiling::{Route, Tiling, plan};
+use super::tiling::{MOST_SOURCES, Route, Tiling, plan};
 use super::{Source, Target};
 use crate::cuda::{Gpu, kernels};
 use crate::error::Result;
-
-/// Sources travel in the parameter, so that a call needs neither scratch nor an upload.
-const MOST_SOURCES: usize = 8;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -21,8 +18,8 @@ struct Params {
 
 fn launch(gpu: &Gpu, route: Route, params: &Params) -> Result<()> {
     let (kernel, warps) = match route {
-        Route::TwoTaps => (kernels::RESAMPLE_TWO_TAPS, 1),
-        Route::FourTaps => (kernels::RESAMPLE_FOUR_TAPS, 1),
+        Route::TwoTaps => (kernels::RESAMPLE_TWO_TAPS, 4),
+        Route::FourTaps => (kernels::RESAMPLE_FOUR_TAPS, 4),
         Route::Wide => (kernels::RESAMPLE_WIDE, 4),
         Route::General => (kernels::RESAMPLE_GENERAL, 8),
         Route::Long => (kernels::RESAMPLE_LONG, 8),
@@ -47,11 +44,10 @@ pub fn run(gpu: Gpu, work: impl ExactSizeIterator<Item = (Target, Source)>) -> R
             else {
                 break;
             };
-            let [images, planes, ..] = source.image.shape();
             (params.sources[k], params.tilings[k]) = (source, tiling.starting_at(params.jobs));
-            params.jobs += (images * planes) as u64 * tiling.jobs_a_plane();
+            params.jobs += tiling.jobs(&source);
             params.source_count += 1;
-            params.end_image = source.first_image + images as u32;
+            params.end_image = source.first_image + source.image.shape()[0] as u32;
         }
         launch(&gpu, route, &params)?;
     }

@@ -1,9 +1,18 @@
 //! Picks a kernel for a source, and cuts its output into jobs that fit that kernel's shared memory.
 
 use super::{Axis, Filter, Source, Target};
+use crate::ops::image::divisor::Divisor;
 use crate::tensor::Dtype;
+use std::ops::RangeInclusive;
 
 const PIECE: usize = 16;
+/// Of a block of the narrow and wide kernels, which has a thread for each piece of a row.
+const WARPS: usize = 4;
+const MOST_SLOT_BYTES: usize = WARPS * 32 * PIECE;
+/// Sources travel in the parameter, so that a call needs neither scratch nor an upload.
+pub(super) const MOST_SOURCES: usize = 8;
+/// The narrow and wide kernels take a block for each job.
+const MOST_TUNED_JOBS: u64 = i32::MAX as u64 / MOST_SOURCES as u64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Route {
@@ -21,10 +30,13 @@ pub struct Tiling {
     first_job: u64,
     band: u32,
     strip: u32,
-    bands: u32,
-    strips: u32,
+    strips: Divisor,
+    bands: Divisor,
+    planes: Divisor,
+    ratios: [f32; 2],
     slot_bytes: u32,
     ring_rows: u32,
+    group_shift: u32,
     stores_rows: u32,
 }
 
@@ -38,32 +50,49 @@ impl Tiling {
         let fewest = height.div_ceil(most);
         let bands = ((f64::from(fewest) / bands_a_wave).ceil() * bands_a_wave) as u32;
         let band = height.div_ceil(bands.min(height / least).max(fewest));
-        Self { band, strip: strip as u32, bands: height.div_ceil(band), strips, ..Self::default() }
+        let [strips, planes] = [strips as usize, planes].map(Divisor::new);
+        Self { strip: strip as u32, strips, planes, ..Self::default() }.with_band(source, band)
+    }
+
+    fn with_band(self, source: &Source, band: u32) -> Self {
+        Self { band, bands: Divisor::new(source.down.to.div_ceil(band) as usize), ..self }
     }
 
     pub fn starting_at(self, first_job: u64) -> Self {
         Self { first_job, ..self }
     }
 
-    pub fn jobs_a_plane(&self) -> u64 {
-        u64::from(self.bands) * u64::from(self.strips)
+    pub fn jobs(&self, source: &Source) -> u64 {
+        let [images, planes, ..] = source.image.shape();
+        (images * planes) as u64 * u64::from(self.bands.value) * u64::from(self.strips.value)
     }
 }
 
-/// The bytes of a slot for `columns` windows of `taps`. It has room for a row's misalignment, for
-/// positions that are rounded, and for words that are read past a window.
-fn slot_bytes(across: &Axis, columns: usize, taps: usize, pixel_bytes: usize) -> usize {
-    let last_window =
-        (((columns - 1) as f64 * across.ratio()) as usize + 3).min(across.from as usize);
-    (last_window + taps) * pixel_bytes + PIECE + 8
+/// The most pixels from the start of the first of `count` windows to that of the last. It has room
+/// for positions that are rounded.
+fn spread(axis: &Axis, count: usize) -> usize {
+    (((count - 1) as f64 * axis.ratio()) as usize + 2).min(axis.from as usize - 1)
 }
 
-/// The bytes of a pixel, if the tuned kernels can read the source's rows and write the target.
-fn packed_pixel_bytes(Source { image, .. }: &Source, Target { out, .. }: &Target) -> Option<usize> {
-    let (size, channels) = (image.dtype().size(), image.shape()[4]);
-    let readable = image.is_packed(2) && image.is_aligned(size, 0);
+/// From one staged row of `strip` windows to the next. It has room for the pieces at a row's ends,
+/// and equals the image's pitch modulo a piece.
+fn slot_bytes(Source { image, across, .. }: &Source, strip: usize, taps: usize) -> usize {
+    let pixels = spread(across, strip.min(across.to as usize)) + taps;
+    let least = pixels * image.shape()[4] * image.dtype().size() + 2 * (PIECE - 1);
+    least + (image.strides()[2] as usize).wrapping_sub(least) % PIECE
+}
+
+/// The whole pieces that hold `rows` slots, at any misalignment.
+fn run_bytes(rows: usize, slot: usize) -> usize {
+    (rows * slot).next_multiple_of(PIECE) + PIECE
+}
+
+/// Whether the narrow and wide kernels can read the source's rows and write the target.
+fn has_packed_rows(Source { image, .. }: &Source, Target { out, .. }: &Target) -> bool {
+    let readable = image.is_packed(2) && image.is_aligned(image.dtype().size(), 0);
     let pitch_fits = u32::try_from(image.strides()[2]).is_ok();
-    (readable && pitch_fits && out.is_aligned(out.dtype().size(), 0)).then_some(size * channels)
+    let is_pixel = image.dtype() != Dtype::I32;
+    readable && pitch_fits && is_pixel && out.is_aligned(out.dtype().size(), 0)
 }
 
 /// Whether rows of the output are packed, and take the pixels as they are.
@@ -72,40 +101,73 @@ fn stores_rows(Source { image, .. }: &Source, Target { out, is_letterbox, .. }: 
     *is_letterbox == 0 && (packed_planes || image.shape()[1] == 1 && out.is_packed(2))
 }
 
+/// The most columns that a warp of a narrow kernel takes.
+fn widest_narrow_strip(source: &Source, target: &Target) -> Option<usize> {
+    const ELEMENTS: usize = 192;
+    let (dtype, channels) = (source.image.dtype(), source.image.shape()[4]);
+    let out_reach = |axis: usize, count: usize| {
+        count.saturating_mul(target.out.strides()[axis].unsigned_abs() as usize)
+    };
+    match (dtype, channels, stores_rows(source, target)) {
+        (Dtype::U8, 1, true) => Some(256),
+        (Dtype::U8, 2 | 3, true) => Some(128),
+        (Dtype::U8, 4, true) => Some(64),
+        // Offsets into a row of the output are i32.
+        _ => (out_reach(2, ELEMENTS).max(out_reach(3, target.out.shape()[3])) < 1 << 30)
+            .then_some(ELEMENTS / channels),
+    }
+}
+
 fn narrow(source: &Source, target: &Target, multiprocessors: f64) -> Option<(Route, Tiling)> {
-    const SLOT_BYTES: usize = 1280;
     const MOST_BAND: usize = 128;
-    const MOST_STEPS: usize = 159;
-    let Source { image, down, across, .. } = source;
-    let (route, taps, blocks) = match down.taps_with_outside().max(across.taps_with_outside()) {
-        _ if across.filter == Filter::Lanczos => return None,
-        1..=2 => (Route::TwoTaps, 2, 20),
-        3..=4 => (Route::FourTaps, 4, 16),
-        _ => return None,
-    };
-    let (pixel_bytes, stores_rows) =
-        (packed_pixel_bytes(source, target)?, stores_rows(source, target));
-    let widest = match (image.dtype(), image.shape()[4], stores_rows) {
-        (Dtype::U8, 1, _) => 256,
-        (Dtype::U8, 2, true) | (Dtype::U8, 3, _) => 128,
-        (Dtype::U8, 4, true) | (Dtype::F32, 1, true) => 96,
-        (Dtype::F32, 3, true) => 32,
-        _ => return None,
-    };
+    const SHARED: u32 = 31;
+    let Source { down, across, .. } = source;
+    let (route, taps, staged_bytes, blocks) =
+        match down.taps_with_outside().max(across.taps_with_outside()) {
+            _ if across.filter == Filter::Lanczos => return None,
+            1..=2 => (Route::TwoTaps, 2, 25 << 10, 7.0),
+            3..=4 => (Route::FourTaps, 4, 34 << 10, 5.0),
+            _ => return None,
+        };
+    let widest = widest_narrow_strip(source, target)?;
+    // Where windows leave rows out, each output row has a group of slots to itself.
+    let group = down.most_taps.next_power_of_two() as usize;
+    let group_shift = if down.ratio() > group as f64 { group.ilog2() } else { SHARED };
     // Below 16 columns, most of what is staged would go unused.
-    let fits = |&strip: &usize| slot_bytes(across, strip, taps, pixel_bytes) <= SLOT_BYTES;
-    let strip = (16..=widest).rev().step_by(16).find(fits)?;
-    let steps_a_row = down.ratio().min(taps as f64);
-    let most_band = (((MOST_STEPS - taps - 3) as f64 / steps_a_row) as usize).min(MOST_BAND);
-    // Where memory is the bound, many short jobs use it best. Otherwise long ones share their set-up.
-    let best_band = match (image.dtype(), route) {
-        (Dtype::F32, _) => (12.0 / down.ratio()).max(8.0) as usize,
-        (_, Route::TwoTaps) if stores_rows && down.ratio() > 1.2 => 20,
-        _ => MOST_BAND,
+    (1..=widest / 16).rev().map(|sixteens| 16 * sixteens).find_map(|strip| {
+        let slot = slot_bytes(source, strip, taps);
+        let room = staged_bytes - 2 * PIECE;
+        let fits = |band: usize| match group_shift {
+            SHARED => (spread(down, band) + down.most_taps as usize) * slot <= room,
+            _ => band * run_bytes(group, slot) <= room,
+        };
+        let bands = || (WARPS..=MOST_BAND).rev().step_by(WARPS);
+        let most_band = (slot <= MOST_SLOT_BYTES).then(|| bands().find(|&band| fits(band)))??;
+        let tiling = Tiling::new(source, strip, [WARPS, most_band], multiprocessors * blocks);
+        let tiling = tiling.with_band(source, tiling.band.next_multiple_of(WARPS as u32));
+        let (slot_bytes, stores_rows) = (slot as u32, stores_rows(source, target).into());
+        let ratios = [down, across].map(|axis| axis.ratio() as f32);
+        Some((route, Tiling { ratios, slot_bytes, group_shift, stores_rows, ..tiling }))
+    })
+}
+
+/// The slot size with which the eight columns of four rows that a warp of the wide kernel reads
+/// queue least for the banks of shared memory.
+fn least_conflicting(source: &Source, slots: RangeInclusive<usize>) -> Option<usize> {
+    const BANKS: usize = 32;
+    let pixel = source.image.shape()[4] * source.image.dtype().size();
+    let ratio = source.across.ratio();
+    let columns: [usize; 16] = std::array::from_fn(|k| (k as f64 * ratio) as usize * pixel);
+    let longest_queue = |slot: usize, columns: &[usize]| {
+        let (mut queues, mut last) = ([0u8; BANKS], usize::MAX);
+        for word in (0..4).flat_map(|row| columns.iter().map(move |at| (row * slot + at) / 4)) {
+            // Lanes that read the same word are served together.
+            queues[word % BANKS] += u8::from(std::mem::replace(&mut last, word) != word);
+        }
+        queues.into_iter().fold(0, u8::max)
     };
-    let heights = [4, most_band.min(best_band)];
-    let tiling = Tiling::new(source, strip, heights, multiprocessors * blocks as f64);
-    Some((route, Tiling { stores_rows: stores_rows.into(), ..tiling }))
+    let cost = |&slot: &usize| columns.chunks(8).map(|warp| longest_queue(slot, warp)).sum::<u8>();
+    slots.step_by(PIECE).take(BANKS * 4 / PIECE).min_by_key(cost)
 }
 
 fn wide(source: &Source, target: &Target, multiprocessors: f64) -> Option<(Route, Tiling)> {
@@ -115,10 +177,9 @@ fn wide(source: &Source, target: &Target, multiprocessors: f64) -> Option<(Route
     /// Source rows: enough to share a job's set-up, and few enough to balance the load.
     const JOB_ROWS: f64 = 160.0;
     let Source { image, down, across, .. } = source;
-    let (pixel_bytes, channels) = (packed_pixel_bytes(source, target)?, image.shape()[4]);
+    let channels = image.shape()[4];
     // Every source row is summed, so most of them should count.
-    if channels > 4 || image.dtype() == Dtype::I32 || down.ratio() > 2.0 * f64::from(down.most_taps)
-    {
+    if channels > 4 || down.ratio() > 2.0 * f64::from(down.most_taps) {
         return None;
     }
     let (taps_across, taps_down) =
@@ -126,22 +187,23 @@ fn wide(source: &Source, target: &Target, multiprocessors: f64) -> Option<(Route
     let ring_rows = (taps_down - 1).next_multiple_of(CHUNK_ROWS) + CHUNK_ROWS;
     let bytes_a_row = 8 + 4 * taps_down;
     [128, 96, 64, 32, 24, 16, 8].into_iter().find_map(|strip: usize| {
-        // The four rows that a warp reads at once start eight banks apart.
-        let slot =
-            (slot_bytes(across, strip, taps_across, pixel_bytes) - 1).next_multiple_of(64) + 32;
+        let slot = slot_bytes(source, strip, taps_across);
         let ring = ring_rows * (strip * channels + 4) * 4;
-        let fixed = 2 * CHUNK_ROWS * slot + strip * (8 + 4 * taps_across) + ring;
-        let most_band = POOL_BYTES.checked_sub(fixed)? / bytes_a_row;
-        (most_band >= LEAST_BAND * (1 + strip / 32)).then(|| {
-            let heights = [
-                LEAST_BAND / 2,
-                most_band.min(((JOB_ROWS / down.ratio()) as usize).clamp(2 * LEAST_BAND, 256)),
-            ];
-            let tiling = Tiling::new(source, strip, heights, multiprocessors * 6.0);
-            let (slot_bytes, ring_rows, stores_rows) =
-                (slot as u32, ring_rows as u32, stores_rows(source, target).into());
-            (Route::Wide, Tiling { slot_bytes, ring_rows, stores_rows, ..tiling })
-        })
+        let fixed = 2 * run_bytes(CHUNK_ROWS, slot) + strip * (8 + 4 * taps_across) + ring;
+        let least_band = LEAST_BAND * (1 + strip / 32);
+        let spare = POOL_BYTES.checked_sub(fixed + least_band * bytes_a_row)?;
+        let most_slot = MOST_SLOT_BYTES.min(slot + spare / (2 * CHUNK_ROWS));
+        let widened = least_conflicting(source, slot..=most_slot)?;
+        let most_band = least_band + (spare - 2 * CHUNK_ROWS * (widened - slot)) / bytes_a_row;
+        let slot = widened;
+        let heights = [
+            LEAST_BAND / 2,
+            most_band.min(((JOB_ROWS / down.ratio()) as usize).clamp(2 * LEAST_BAND, 256)),
+        ];
+        let tiling = Tiling::new(source, strip, heights, multiprocessors * 6.0);
+        let (slot_bytes, ring_rows, stores_rows) =
+            (slot as u32, ring_rows as u32, stores_rows(source, target).into());
+        Some((Route::Wide, Tiling { slot_bytes, ring_rows, stores_rows, ..tiling }))
     })
 }
 
@@ -150,8 +212,14 @@ pub fn plan(source: &Source, target: &Target, multiprocessors: f64) -> (Route, T
     if source.is_long() {
         return (Route::Long, Tiling::new(source, 1, [1, 256], multiprocessors * 16.0));
     }
-    let tuned = narrow(source, target, multiprocessors);
-    tuned.or_else(|| wide(source, target, multiprocessors)).unwrap_or_else(|| {
+    let tuned = has_packed_rows(source, target)
+        .then(|| {
+            narrow(source, target, multiprocessors)
+                .or_else(|| wide(source, target, multiprocessors))
+        })
+        .flatten()
+        .filter(|(_, tiling)| tiling.jobs(source) <= MOST_TUNED_JOBS);
+    tuned.unwrap_or_else(|| {
         let strip = (512 / source.image.shape()[4]).clamp(1, 32);
         (Route::General, Tiling::new(source, strip, [8, 32], multiprocessors * 6.0))
     })

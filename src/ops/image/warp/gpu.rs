@@ -6,6 +6,7 @@ use super::sampling::Sampling;
 use crate::cuda::{Gpu, kernels};
 use crate::error::Result;
 use crate::ops::Call;
+use crate::ops::image::divisor::Divisor;
 use crate::tensor::{Dtype, View};
 
 const GENERAL_TILE_SIDE: usize = 32;
@@ -42,23 +43,6 @@ struct GeneralParams {
     tiles: Tiles,
     lane_bits: u32,
     is_aligned: u32,
-}
-
-/// Divides numbers below 2^31 by a multiplication and a shift.
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Divisor {
-    value: u32,
-    multiplier: u32,
-    shift: u32,
-}
-
-impl Divisor {
-    fn new(value: usize) -> Self {
-        let shift = 31 + value.next_power_of_two().ilog2();
-        let multiplier = (1u64 << shift).div_ceil(value as u64) as u32;
-        Self { value: value as u32, multiplier, shift }
-    }
 }
 
 #[derive(Clone, Copy)]

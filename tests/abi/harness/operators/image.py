@@ -100,8 +100,8 @@ def resize_result(arguments):
     return {"out": reference.resize(image, size, *method_names(arguments), scale), "warnings": 0}
 
 
-def _route(dtype, size, *how):
-    return lambda: {"image": noise((200, 300, 3), dtype), "out_size": size} | method(*how)
+def _route(dtype, size, *how, channels=3):
+    return lambda: {"image": noise((200, 300, channels), dtype), "out_size": size} | method(*how)
 
 
 RESIZE = Operator(
@@ -112,14 +112,14 @@ RESIZE = Operator(
     generate=resize_arguments,
     spoil=spoil("image"),
     reference=resize_result,
-    edges=(4, 8, 32, 64, 96, 128, 192),
+    edges=(4, 8, 32, 48, 64, 96, 128, 192, 256),
     limited=(("image", 0), ("image", 1), ("image", 2), ("out", 0), ("out", 1)),
     compare=assert_close_pixels,
     routes={
         "two_taps": _route(np.uint8, (270, 410)),
         "four_taps": _route(np.float32, (150, 210), "cubic"),
         "wide": _route(np.uint8, (41, 70), "cubic", "pillow"),
-        "general": _route(np.float16, (150, 210)),
+        "general": _route(np.float16, (41, 70), "cubic", "pillow", channels=5),
         "long": _route(np.uint8, (5, 3), "linear", "pillow"),
     },
 )
@@ -243,7 +243,7 @@ LETTERBOX = Operator(
     generate=any_letterbox,
     spoil=spoil_letterbox,
     reference=letterbox_result,
-    edges=(4, 32, 128),
+    edges=(4, 32, 64, 128),
     limited=(("images", 0), ("images", 1), ("out", 0), ("out", 1), ("out", 2)),
     compare=assert_close_letterbox,
     optional=("placements",),

@@ -1,0 +1,117 @@
+// Resamples a tile of u8 pixels into packed u8 rows. A lane takes consecutive pixels, which it
+// reads and writes as words, and each row leaves through shared memory in aligned pieces.
+#pragma once
+
+#include "image/narrow_tile.cuh"
+
+// For a row that does not start and end with a piece. `from` has a spare word.
+static __device__ __noinline__ void store_ragged_row(u8* own_piece, const u32* from, u32 bytes) {
+  u8* to = opaque_global(own_piece - lane_id() * kPiece);
+  const u32 head = min(-misalignment(to) % kPiece, bytes), pieces = (bytes - head) / kPiece;
+  if (lane_id() < pieces) {
+    const u32* words = from + (head + lane_id() * kPiece) / 4;
+    const auto word = [=](u32 k) { return word_at(words[k], words[k + 1], head); };
+    reinterpret_cast<uint4*>(to + head)[lane_id()] = make_uint4(word(0), word(1), word(2), word(3));
+  }
+  // Half of the lanes take the bytes before the whole pieces, and half those after.
+  const bool before = lane_id() < kPiece;
+  const u32 byte = before ? lane_id() : head + pieces * kPiece + lane_id() - kPiece;
+  if (byte < (before ? head : bytes)) to[byte] = reinterpret_cast<const u8*>(from)[byte];
+}
+
+// A lane's pixels: their windows, and their sums across in the last few source rows. With a turn
+// for each tap, a new row takes the registers of the oldest. With one turn, the others move up.
+template <u32 kChannels, u32 kPixels, u32 kTaps, u32 kTurns>
+class LanePixels {
+ public:
+  static constexpr u32 kValues = kPixels * kChannels, kWords = kValues / 4;
+  static_assert(kWords <= kMostLaneWords && kLanes * kPixels <= kMostStrip &&
+                kLanes % kPixels == 0);
+
+  DEVICE LanePixels(const Job& job, const Tile<kTaps>& tile, const Staging<kTaps>& staging) {
+    const u32 first = min(lane_id(), (job.columns - 1) / kPixels) * kPixels;
+#pragma unroll
+    for (u32 k = 0; k < kPixels; ++k) {
+      offsets_[k] = staging.offset_of(tile.columns.firsts[first + k]);
+#pragma unroll
+      for (u32 tap = 0; tap < kTaps; ++tap) weights_[k][tap] = tile.columns.weights[tap][first + k];
+    }
+  }
+
+  DEVICE void sum_across(u32 turn, const u8* staged, u32 start, bool rounds_between) {
+#pragma unroll
+    for (u32 i = 0; kTurns == 1 && i < (kTaps - 1) * kValues; ++i) {
+      held_[i / kValues][i % kValues] = held_[i / kValues + 1][i % kValues];
+    }
+    float (&newest)[kValues] = held_[place_of(kTaps - 1, turn)];
+#pragma unroll
+    for (u32 k = 0; k < kPixels; ++k) {
+      const u32 at = start + offsets_[k];
+      float values[kTaps * kChannels];
+      read_bytes(reinterpret_cast<const u32*>(staged + at / 4 * 4), at, values);
+#pragma unroll
+      for (u32 i = 0; i < kTaps * kChannels; ++i) {
+        float& sum = newest[k * kChannels + i % kChannels];
+        sum = fmaf(weights_[k][i / kChannels], values[i], i < kChannels ? -0.f : sum);
+      }
+    }
+    if (rounds_between) {
+#pragma unroll
+      for (float& sum : newest) sum = tiny_rounded_between(sum);
+    }
+  }
+
+  DEVICE void sum_down(u32 turn, const float (&down)[kTaps], u32* words) const {
+    float weights[kTaps];
+#pragma unroll
+    for (u32 tap = 0; tap < kTaps; ++tap) weights[tap] = down[tap];
+    const auto sum = [&](u32 i) {
+      float total = sum_start(kU8);
+#pragma unroll
+      for (u32 tap = 0; tap < kTaps; ++tap) {
+        total = fmaf(weights[tap], held_[place_of(tap, turn)][i], total);
+      }
+      return total;
+    };
+#pragma unroll
+    for (u32 k = 0; k < kWords; ++k) {
+      words[k] = to_bytes(sum(4 * k), sum(4 * k + 1), sum(4 * k + 2), sum(4 * k + 3));
+    }
+  }
+
+ private:
+  static DEVICE u32 place_of(u32 tap, u32 turn) { return (tap + turn) % kTaps; }
+
+  u32 offsets_[kPixels];
+  float weights_[kPixels][kTaps], held_[kTaps][kValues] = {};
+};
+
+template <u32 kChannels, u32 kPixels, u32 kTurns, u32 kTaps>
+DEVICE void resample_bytes(const ResampleParams& p, const Job& job, Tile<kTaps>& tile,
+                           const Staging<kTaps>& staging) {
+  assert(job.columns <= kLanes * kPixels);
+  LanePixels<kChannels, kPixels, kTaps, kTurns> pixels(job, tile, staging);
+  const OwnRows rows(job);
+  staging.finish();
+  if (rows.begin >= rows.end) return;
+
+  const u32 bytes = job.columns * kChannels, own = lane_id() * kPiece;
+  u8* to = opaque_global(p.out.address(job.image, job.top + rows.begin, job.left, job.plane) + own);
+  const bool is_whole =
+      __all_sync(kAllLanes, (misalignment(to) | p.out.strides[1] | bytes) % kPiece == 0);
+  u32* finished = tile.finished[own_warp()];
+  const auto sum_across = [&](u32 turn, u32 start) {
+    pixels.sum_across(turn, tile.staged, start, p.rounds_between);
+  };
+  staging.template walk<kTurns>(rows.begin, rows.end, sum_across, [&](u32 turn, const auto& down) {
+    __syncwarp();
+    pixels.sum_down(turn, down, finished + lane_id() * pixels.kWords);
+    __syncwarp();
+    if (!is_whole) {
+      store_ragged_row(to, finished, bytes);
+    } else if (own < bytes) {
+      *reinterpret_cast<uint4*>(to) = reinterpret_cast<uint4*>(finished)[lane_id()];
+    }
+    to += p.out.strides[1];
+  });
+}

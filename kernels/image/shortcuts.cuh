@@ -1,0 +1,76 @@
+// Ways to save instructions, which is what bounds most image kernels.
+#pragma once
+
+#include "common/warp.cuh"
+
+// The same in all lanes, which the compiler learns from the shuffle.
+DEVICE u32 own_warp() { return from_lane(warp_id(), 0); }
+
+// 1 / value, rounded as a division is, for a magnitude between 2^-120 and 2^120. These are the
+// compiler's own instructions, without its branch for the other values.
+DEVICE float reciprocal_of_normal(float value) {
+#ifdef __CUDACC__
+  float estimate;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(estimate) : "f"(value));
+  return fmaf(estimate, -fmaf(value, estimate, -1.f), estimate);
+#else
+  assert(fabsf(value) > 0x1p-120f && fabsf(value) < 0x1p120f);
+  return 1.f / value;
+#endif
+}
+
+// A fraction of the cost of an integer division, and exact for numbers below 2^16.
+DEVICE u32 small_quotient(u32 value, u32 divisor) {
+  return (value + 0.5f) * reciprocal_of_normal(divisor);
+}
+
+// Laid out as `Divisor` in src/ops/image/divisor.rs.
+struct Divisor {
+  u32 value, multiplier, shift;
+
+  // Divides a number below 2^31, and returns the remainder.
+  DEVICE u32 take_from(u32& number) const {
+    const u32 whole = number;
+    number = u64{whole} * multiplier >> shift;
+    return whole - number * value;
+  }
+
+  DEVICE u32 take_from(u64& number) const {
+    const u64 whole = number;
+    number = whole / value;
+    return whole - number * value;
+  }
+};
+
+// Hides where a value came from, so that the compiler keeps it instead of deriving it again.
+template <typename T>
+DEVICE T opaque(T value) {
+#ifdef __CUDACC__
+  if constexpr (sizeof(T) == 8) {
+    asm volatile("" : "+l"(value));
+  } else {
+    asm volatile("" : "+r"(value));
+  }
+#endif
+  return value;
+}
+
+// Likewise for an address in global memory, which it is still known to be.
+template <typename T>
+DEVICE T* opaque_global(T* address) {
+  address = opaque(address);
+#ifdef __CUDACC__
+  __builtin_assume(__isGlobal(address));
+#endif
+  return address;
+}
+
+// Asks for a line of global memory to be brought to the L2 cache.
+DEVICE void prefetch(const u8* global) {
+#ifdef __CUDACC__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
+#else
+  // Holds the address to the rules for a load.
+  load_fresh(*global);
+#endif
+}
