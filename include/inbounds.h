@@ -142,6 +142,18 @@ typedef struct inb_cluster_options {
   int64_t max_neighbors;
 } inb_cluster_options;
 
+// Options of `inb_convert`.
+typedef struct inb_convert_options {
+  // `sizeof(inb_convert_options)`.
+  uint32_t size;
+  // 1 to apply `scale` and `shift`, or 0.
+  int32_t is_scaled;
+  // Each element is multiplied by this.
+  double scale;
+  // And then this is added.
+  double shift;
+} inb_convert_options;
+
 // How a target names one of C classes.
 typedef int32_t inb_labels;
 
@@ -800,6 +812,20 @@ inb_status inb_cluster_lists_query(const struct inb_tensor *spans,
                                    int64_t *out_offsets_capacity,
                                    size_t *out_workspace_bytes);
 
+// Copies `source` into `out`, whatever their strides and dtypes. Needs no workspace.
+//
+//   source  any dtype, with up to 4 axes; with strides of zero, it fills `out`
+//   mask    null, or u8 with that shape: where it is 0, `out` is left as it was
+//   out     any dtype, with that shape
+//
+// Between equal dtypes, without scaling, it copies the bits. Otherwise it computes in f64. Integers
+// round half to even and saturate, and NaN becomes 0. f16 and bf16 are rounded through f32.
+inb_status inb_convert(const struct inb_tensor *source,
+                       const struct inb_tensor *mask,
+                       const struct inb_convert_options *options,
+                       const struct inb_tensor *out,
+                       const struct inb_call *call);
+
 // Describes `data` as a packed, row-major tensor. `shape` holds `rank` lengths.
 inb_status inb_tensor_packed(void *data,
                              inb_dtype dtype,
@@ -906,6 +932,9 @@ inb_status inb_allocate(int32_t device, size_t bytes, void **out_data);
 // Frees memory from `inb_allocate`, after the work queued so far on `stream`. Null does nothing.
 inb_status inb_free(void *data, void *stream);
 
+// Finds the device that holds `data`, or that allocated it if it is pinned or managed.
+inb_status inb_device_of(const void *data, int32_t *out_device);
+
 // Copies bytes to, from or within one device, in order on `stream`. If either side is on the host,
 // it waits for the copy. Device extents are checked, and the two sides cannot overlap.
 inb_status inb_copy(void *destination, const void *source, size_t bytes, void *stream);
@@ -913,11 +942,18 @@ inb_status inb_copy(void *destination, const void *source, size_t bytes, void *s
 // Creates a stream on `device` that does not synchronise with the default stream.
 inb_status inb_stream_create(int32_t device, void **out_stream);
 
-// Destroys a stream from `inb_stream_create`. Its queued work still finishes.
+// Creates a stream on `device` that waits for the default stream's earlier work, as the default
+// stream does for its. So `inb_free` on the default stream is safe for memory that it uses.
+inb_status inb_stream_create_blocking(int32_t device, void **out_stream);
+
+// Destroys a stream that this library created. Its queued work still finishes.
 inb_status inb_stream_destroy(void *stream);
 
 // Waits for the work queued on a stream of `device`. Null is its default stream.
 inb_status inb_stream_wait(int32_t device, void *stream);
+
+// Stores 1 if `inb_stream_wait` would have nothing to wait for, or else 0.
+inb_status inb_stream_is_idle(int32_t device, void *stream, int32_t *out_is_idle);
 
 // Lists the points of its scene that are neighbours of each point, ascending and with itself.
 //

@@ -8,6 +8,7 @@ mod box_iou;
 mod choices;
 mod cluster;
 mod constructors;
+mod convert;
 mod descriptors;
 mod focal_loss;
 mod image;
@@ -51,6 +52,7 @@ const TARGETS: &[fn(&mut Scene)] = &[
     warp::remap,
     warp::maps,
     warp::rotation_matrix,
+    convert::convert,
     constructors::packed,
     constructors::from_dlpack,
 ];

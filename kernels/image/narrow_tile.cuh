@@ -43,7 +43,10 @@ DEVICE void prefetch_tile(const ResampleParams& p, const Job& job) {
   };
   const u32 top = scaled(job.top, 0), rows = scaled(job.top + job.rows, 0) - top;
   const u32 left = scaled(job.left, 1);
-  const u32 bytes = (scaled(job.left + job.columns, 1) - left) * static_cast<u32>(image.strides[3]);
+  const u32 spanned =
+      (scaled(job.left + job.columns, 1) - left) * static_cast<u32>(image.strides[3]);
+  // One output column can span any width, and read only a few pixels of it.
+  const u32 bytes = min(spanned, tiling.slot_bytes);
   const u8* corner = image.address(job.image, job.plane, top, left, 0);
   const u32 lines = max(ceil_div(bytes, kLine), 1u);
 #pragma unroll 1

@@ -24,14 +24,15 @@ struct Tiling {
   u64 first_job;
   u32 band, strip;
   Divisor strips, bands, planes;
-  float ratios[2];
+  float ratios[2];  // Source pixels for each output pixel, down and across.
   u32 slot_bytes;   // From one staged row to the next.
   u32 ring_rows;    // Of the wide kernel.
   u32 group_shift;  // Of the narrow kernels: 2^this slots hold one row's window, or kShared.
   u32 stores_rows;  // Whether rows of the output are packed, and take the pixels as they are.
 };
 
-// The windows of all rows share one run of slots.
+// The windows of all rows share one run of slots. As a shift, it puts every slot in the first
+// group.
 constexpr u32 kShared = 31;
 
 // For one channel of the source. Laid out as `Channel` in resample/mod.rs.

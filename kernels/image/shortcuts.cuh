@@ -21,6 +21,7 @@ DEVICE float reciprocal_of_normal(float value) {
 
 // A fraction of the cost of an integer division, and exact for numbers below 2^16.
 DEVICE u32 small_quotient(u32 value, u32 divisor) {
+  assert(value < 1 << 16 && divisor < 1 << 16);
   return (value + 0.5f) * reciprocal_of_normal(divisor);
 }
 

@@ -8,6 +8,7 @@ enum Filter : u8 { kNearest, kTriangle, kCubic, kLanczos, kBinomial, kOverlap, k
 enum Position : u8 { kExact, kSingle, kRunningSum, kAreaStep };
 enum Edge : u8 { kDrop, kRepeat, kMirror, kMirrorStart };
 
+// Neither end falls from one output pixel to the next, which the tuned kernels rely on.
 struct Window {
   u32 first, count;
 

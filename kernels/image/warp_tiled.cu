@@ -237,8 +237,9 @@ DEVICE void gather_band(const TiledWarpParams& p, TileShared& shared) {
 // Starts a tile's source on its way while one warp plans. Each row is tried at four points.
 DEVICE void prefetch_tile(const TiledWarpParams& p, const Band& band) {
   if (p.mapping.has_maps() || p.mapping.matrices.present()) return;
-  const float2 point = Column(p.mapping.matrix, band.left + thread_id() % 4 * 21)
-                           .point(p.mapping.kind, band.top + thread_id() / 4);
+  const float2 point =
+      Column(p.mapping.matrix, band.left + thread_id() % 4 * ((kTileWidth - 1) / 3))
+          .point(p.mapping.kind, band.top + thread_id() / 4);
   const u32 x = __float2int_rd(point.x), y = __float2int_rd(point.y);
   if (x < static_cast<u32>(p.image.shape[2]) && y < static_cast<u32>(p.image.shape[1])) {
     prefetch(p.image.address(band.image, y, x, band.plane));

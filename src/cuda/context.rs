@@ -181,17 +181,11 @@ pub(super) fn current(driver: &Driver) -> Result<Option<(CUcontext, i32)>> {
     let (mut context, mut ordinal) = (null_mut(), 0);
     // SAFETY: the pointer is to a local.
     unsafe { call!(driver, cuCtxGetCurrent(&mut context)) }?;
-    if context.is_null() {
+    // SAFETY: the context is current.
+    if context.is_null() || !unsafe { driver.is_live(context) }? {
         return Ok(None);
     }
-    // SAFETY: the pointers are to locals, and a current context's handle stays valid.
-    unsafe {
-        let code = (driver.cuCtxGetId)(context, &mut 0);
-        if code.is(cudarc::driver::sys::CUresult::CUDA_ERROR_CONTEXT_IS_DESTROYED) {
-            return Ok(None);
-        }
-        driver.check("cuCtxGetId", code)?;
-        call!(driver, cuCtxGetDevice(&mut ordinal))?;
-    }
+    // SAFETY: the pointer is to a local.
+    unsafe { call!(driver, cuCtxGetDevice(&mut ordinal)) }?;
     Ok(Some((context, ordinal)))
 }

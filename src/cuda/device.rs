@@ -134,15 +134,8 @@ impl Device {
 
     fn live_primary(&self) -> Result<Option<CUcontext>> {
         let context = self.primary.load(Ordering::Acquire);
-        if context.is_null() {
-            return Ok(None);
-        }
-        // SAFETY: a retained primary context's handle stays valid through a reset.
-        let code = unsafe { (self.driver.cuCtxGetId)(context, &mut 0) };
-        if code.is(CUresult::CUDA_ERROR_CONTEXT_IS_DESTROYED) {
-            return Ok(None);
-        }
-        self.driver.check("cuCtxGetId", code).map(|()| Some(context))
+        // SAFETY: the context is retained.
+        Ok((!context.is_null() && unsafe { self.driver.is_live(context) }?).then_some(context))
     }
 
     /// The library's own scratch pool. It belongs to the device, and outlives any context.

@@ -128,6 +128,7 @@ driver_table! {
     cuStreamDestroy_v2(CUstream);
     cuStreamGetCtx(CUstream, *mut CUcontext);
     cuStreamIsCapturing(CUstream, *mut u32);
+    cuStreamQuery(CUstream);
     cuStreamSynchronize(CUstream);
     cuStreamGetCaptureInfo_v2(
         CUstream, *mut u32, *mut u64, *mut CUgraph, *mut *const CUgraphNode, *mut usize
@@ -248,8 +249,21 @@ impl Driver {
         if code.is_success() { Ok(()) } else { Err(self.explain(function, code)) }
     }
 
+    /// Whether a context has not been destroyed.
+    ///
+    /// # Safety
+    /// `context` is current or retained, which keeps its handle valid.
+    pub(super) unsafe fn is_live(&self, context: CUcontext) -> Result<bool> {
+        // SAFETY: the caller's contract, and the pointer is to a local.
+        let code = unsafe { (self.cuCtxGetId)(context, &mut 0) };
+        if code.is(CUresult::CUDA_ERROR_CONTEXT_IS_DESTROYED) {
+            return Ok(false);
+        }
+        self.check("cuCtxGetId", code).map(|()| true)
+    }
+
     #[cold]
-    fn explain(&self, function: &str, code: Code) -> Error {
+    pub(super) fn explain(&self, function: &str, code: Code) -> Error {
         let (status, meaning) = match code.0 {
             2 => (error::INB_ERROR_OUT_OF_MEMORY, "the device is out of memory"),
             34 => (error::INB_ERROR_NO_GPU, "libcuda.so.1 is the toolkit's stub, not a driver"),

@@ -7,7 +7,7 @@ use super::images::IMAGES;
 use super::pointer::{Allocation, Kind, enter_for};
 use crate::error::Result;
 use crate::tensor::{Dtype, Layout, Memory, Tensor, check_disjoint};
-use cudarc::driver::sys::{CUfunction_attribute as Attribute, CUstream, CUstream_flags};
+use cudarc::driver::sys::{CUfunction_attribute as Attribute, CUresult, CUstream, CUstream_flags};
 
 pub fn allocate(ordinal: i32, bytes: usize) -> Result<usize> {
     let entered = Entered::device(Device::get(ordinal)?)?;
@@ -41,6 +41,16 @@ pub unsafe fn free(address: usize, stream: Stream) -> Result<()> {
     }
 }
 
+pub fn device_of(address: usize) -> Result<i32> {
+    let allocation = Allocation::at(devices()?[0].driver, address)?;
+    ensure!(
+        allocation.kind != Kind::Unknown,
+        INB_ERROR_MEMORY_KIND,
+        "data is {address:#x}, where the driver knows no memory"
+    );
+    Ok(allocation.ordinal)
+}
+
 /// # Safety
 /// A side that is ordinary host memory is valid for `bytes` bytes.
 pub unsafe fn copy(destination: usize, source: usize, bytes: i64, stream: Stream) -> Result<()> {
@@ -70,9 +80,10 @@ pub unsafe fn copy(destination: usize, source: usize, bytes: i64, stream: Stream
     if waits { entered.wait(stream) } else { Ok(()) }
 }
 
-pub fn create_stream(ordinal: i32) -> Result<CUstream> {
+pub fn create_stream(ordinal: i32, blocks: bool) -> Result<CUstream> {
     let entered = Entered::device(Device::get(ordinal)?)?;
-    let (mut stream, flags) = (std::ptr::null_mut(), CUstream_flags::CU_STREAM_NON_BLOCKING as u32);
+    let flags = if blocks { 0 } else { CUstream_flags::CU_STREAM_NON_BLOCKING as u32 };
+    let mut stream = std::ptr::null_mut();
     // SAFETY: the pointer is to a local.
     unsafe { call!(entered.driver, cuStreamCreate(&mut stream, flags)) }?;
     Ok(stream)
@@ -92,12 +103,27 @@ pub unsafe fn destroy_stream(stream: Stream) -> Result<()> {
     unsafe { call!(entered.driver, cuStreamDestroy_v2(stream.handle())) }
 }
 
-pub fn wait(ordinal: i32, stream: Stream) -> Result<()> {
+/// Enters a stream's context for `export`, which would break a capture.
+fn enter_to_watch(ordinal: i32, stream: Stream, export: &str) -> Result<Entered> {
     let device = Device::get(ordinal)?;
     let entered = Entered::for_stream(stream, device, std::ptr::null_mut())?;
     entered.check_device(device, "the wait")?;
-    entered.check_can_wait(stream, "inb_stream_wait")?;
-    entered.wait(stream)
+    entered.check_can_wait(stream, export)?;
+    Ok(entered)
+}
+
+pub fn wait(ordinal: i32, stream: Stream) -> Result<()> {
+    enter_to_watch(ordinal, stream, "inb_stream_wait")?.wait(stream)
+}
+
+pub fn is_idle(ordinal: i32, stream: Stream) -> Result<bool> {
+    let entered = enter_to_watch(ordinal, stream, "inb_stream_is_idle")?;
+    // SAFETY: the stream is live.
+    let code = unsafe { (entered.driver.cuStreamQuery)(stream.handle()) };
+    if code.is(CUresult::CUDA_ERROR_NOT_READY) {
+        return Ok(false);
+    }
+    entered.driver.check("cuStreamQuery", code).map(|()| true)
 }
 
 /// Does everything that a first call might do and that can synchronise the device.

@@ -61,9 +61,7 @@ impl Allocation {
     }
 
     pub fn at(driver: &Driver, address: usize) -> Result<Self> {
-        Self::query(driver, address).map_err(|code| {
-            driver.check("cuPointerGetAttributes", code).expect_err("the code is a failure")
-        })
+        Self::query(driver, address).map_err(|code| driver.explain("cuPointerGetAttributes", code))
     }
 
     /// As `at`, for work on `stream`, which may be under capture.

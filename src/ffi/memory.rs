@@ -30,6 +30,17 @@ pub unsafe extern "C" fn inb_free(data: *mut c_void, stream: *mut c_void) -> inb
     })
 }
 
+/// Finds the device that holds `data`, or that allocated it if it is pinned or managed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_device_of(data: *const c_void, out_device: *mut i32) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        check_not_null("out_device", out_device)?;
+        store(out_device, helpers::device_of(data.addr())?);
+        Ok(())
+    })
+}
+
 /// Copies bytes to, from or within one device, in order on `stream`. If either side is on the host,
 /// it waits for the copy. Device extents are checked, and the two sides cannot overlap.
 #[unsafe(no_mangle)]
@@ -54,14 +65,30 @@ pub unsafe extern "C" fn inb_stream_create(
     out_stream: *mut *mut c_void,
 ) -> inb_status {
     // SAFETY: the header's contract.
+    unsafe { create_stream(device, false, out_stream) }
+}
+
+/// Creates a stream on `device` that waits for the default stream's earlier work, as the default
+/// stream does for its. So `inb_free` on the default stream is safe for memory that it uses.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_stream_create_blocking(
+    device: i32,
+    out_stream: *mut *mut c_void,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    unsafe { create_stream(device, true, out_stream) }
+}
+
+unsafe fn create_stream(device: i32, blocks: bool, out_stream: *mut *mut c_void) -> inb_status {
+    // SAFETY: the header's contract.
     guard(|| unsafe {
         check_not_null("out_stream", out_stream)?;
-        store(out_stream, helpers::create_stream(device)?.cast());
+        store(out_stream, helpers::create_stream(device, blocks)?.cast());
         Ok(())
     })
 }
 
-/// Destroys a stream from `inb_stream_create`. Its queued work still finishes.
+/// Destroys a stream that this library created. Its queued work still finishes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_stream_destroy(stream: *mut c_void) -> inb_status {
     // SAFETY: the header's contract.
@@ -73,4 +100,19 @@ pub unsafe extern "C" fn inb_stream_destroy(stream: *mut c_void) -> inb_status {
 pub unsafe extern "C" fn inb_stream_wait(device: i32, stream: *mut c_void) -> inb_status {
     // SAFETY: the header's contract.
     guard(|| helpers::wait(device, unsafe { Stream::new(stream) }))
+}
+
+/// Stores 1 if `inb_stream_wait` would have nothing to wait for, or else 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_stream_is_idle(
+    device: i32,
+    stream: *mut c_void,
+    out_is_idle: *mut i32,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        check_not_null("out_is_idle", out_is_idle)?;
+        store(out_is_idle, helpers::is_idle(device, Stream::new(stream))?.into());
+        Ok(())
+    })
 }

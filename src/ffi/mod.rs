@@ -10,6 +10,7 @@ mod barrier;
 mod box_iou;
 mod call;
 mod cluster;
+mod convert;
 mod descriptor;
 mod focal_loss;
 mod image;
@@ -26,8 +27,8 @@ mod voxels;
 mod warp;
 
 pub use {
-    aggregate::*, box_iou::*, call::*, cluster::*, descriptor::*, focal_loss::*, image::*,
-    letterbox::*, library::*, memory::*, neighbors::*, nms::*, roi_align::*, scatter::*,
+    aggregate::*, box_iou::*, call::*, cluster::*, convert::*, descriptor::*, focal_loss::*,
+    image::*, letterbox::*, library::*, memory::*, neighbors::*, nms::*, roi_align::*, scatter::*,
     segment_reduce::*, soft_nms::*, voxels::*, warp::*,
 };
 

@@ -20,6 +20,7 @@ pub mod boxes {
 
 pub mod image {
     pub mod conventions;
+    pub mod convert;
     mod divisor;
     pub mod letterbox;
     mod pixel;

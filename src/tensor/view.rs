@@ -1,6 +1,6 @@
 //! The one strided view. The CPU path reads and writes through it; kernels receive it as it is.
 
-use super::{Dtype, INB_BF16, INB_F16, INB_F32, Memory, Tensor};
+use super::{Dtype, INB_BF16, INB_F16, INB_F32, INB_MAX_LENGTH, Memory, Tensor};
 use half::{bf16, f16};
 
 /// A plain number, for which every bit pattern is a value.
@@ -102,6 +102,33 @@ impl<const R: usize> View<R> {
         self.shape.swap(axis, other);
         self.strides.swap(axis, other);
         self
+    }
+
+    /// `axes` names each axis once.
+    pub fn permuted(self, axes: [usize; R]) -> Self {
+        assert!((0..R).all(|axis| axes.contains(&axis)));
+        Self { shape: axes.map(|a| self.shape[a]), strides: axes.map(|a| self.strides[a]), ..self }
+    }
+
+    /// The same elements with `axis` folded into the last one, if it continues that.
+    pub fn merged_into_last(mut self, axis: usize) -> Option<Self> {
+        let length = self.shape[axis].checked_mul(self.shape[R - 1])?;
+        let continues = self.strides[R - 1].checked_mul(self.shape[R - 1])? == self.strides[axis];
+        (axis < R - 1 && continues && length <= INB_MAX_LENGTH).then(|| {
+            (self.shape[axis], self.strides[axis], self.shape[R - 1]) = (1, 0, length);
+            self
+        })
+    }
+
+    /// The same bytes as aligned elements of `dtype`, if the last axis is a whole number of them.
+    pub fn reinterpreted(mut self, dtype: Dtype) -> Option<Self> {
+        let (size, bytes) = (dtype.size(), self.shape()[R - 1] * self.item_size as usize);
+        (self.is_packed(1) && self.is_aligned(size, R - 1) && bytes.is_multiple_of(size)).then(
+            || {
+                (self.shape[R - 1], self.strides[R - 1]) = ((bytes / size) as i64, size as i64);
+                Self { item_size: size as u32, dtype: dtype as u16, ..self }
+            },
+        )
     }
 
     /// In bytes; zero on an axis of length 1.

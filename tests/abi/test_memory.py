@@ -1,6 +1,7 @@
 """The helpers that stand in for a CUDA toolkit."""
 
 import numpy as np
+import pytest
 
 from harness.backends import on_devices
 from harness.invocation import assert_same
@@ -48,6 +49,33 @@ def test_only_the_start_of_an_allocation_can_be_freed(backend):
         assert_refused(lib.inb_free(pointer(address), backend.stream), "INVALID_ARGUMENT", "start")
 
 
+def test_the_device_of_an_address():
+    count, data, found = ffi.new("int32_t *"), ffi.new("void **"), ffi.new("int32_t *")
+    check(lib.inb_device_count(count))
+    for device in range(count[0]):
+        check(lib.inb_allocate(device, 64, data))
+        check(lib.inb_device_of(ffi.cast("char *", data[0]) + 63, found))
+        assert found[0] == device
+        check(lib.inb_free(data[0], ffi.NULL))
+    assert_refused(lib.inb_device_of(found, found), "MEMORY_KIND", "knows no memory")
+
+
+@pytest.mark.backends("sim")
+@pytest.mark.parametrize("blocks", [False, True])
+def test_the_default_stream_waits_only_for_a_blocking_one(backend, blocks):
+    """The simulator runs work as late as it may."""
+    stream, is_idle = ffi.new("void **"), ffi.new("int32_t *")
+    check((lib.inb_stream_create_blocking if blocks else lib.inb_stream_create)(0, stream))
+    address = backend.allocate(64)
+    check(lib.inb_copy(pointer(address), pointer(address + 32), 32, stream[0]))
+    check(lib.inb_stream_is_idle(0, stream[0], is_idle))
+    assert not is_idle[0]
+    check(lib.inb_stream_wait(0, ffi.NULL))
+    check(lib.inb_stream_is_idle(0, stream[0], is_idle))
+    assert is_idle[0] == blocks
+    check(lib.inb_stream_destroy(stream[0]))
+
+
 def test_running_out_of_memory_is_not_remembered(backend):
     assert_refused(lib.inb_allocate(0, 2**46, ffi.new("void **")), "OUT_OF_MEMORY", "out of memory")
     assert backend.allocate(16) != 0
@@ -67,6 +95,8 @@ def test_a_device_that_does_not_exist():
 def test_null_results_and_default_streams_are_refused():
     assert_refused(lib.inb_allocate(0, 16, ffi.NULL), "NULL_POINTER", "out_data")
     assert_refused(lib.inb_stream_create(0, ffi.NULL), "NULL_POINTER", "out_stream")
+    assert_refused(lib.inb_stream_is_idle(0, ffi.NULL, ffi.NULL), "NULL_POINTER", "out_is_idle")
+    assert_refused(lib.inb_device_of(ffi.NULL, ffi.NULL), "NULL_POINTER", "out_device")
     assert_refused(lib.inb_device_count(ffi.NULL), "NULL_POINTER", "out_count")
     assert_refused(lib.inb_stream_destroy(ffi.NULL), "INVALID_ARGUMENT", "default stream")
 

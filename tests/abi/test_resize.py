@@ -90,6 +90,18 @@ def test_long_windows(run, shape, size, how, dtype):
     assert_matches_reference(run, noise(shape, dtype), size, *how)
 
 
+@pytest.mark.parametrize("width", [53_698_816, 2**26])
+def test_one_column_of_a_very_wide_image(backend, width):
+    """Its tile spans the whole width, which must not all be prefetched."""
+    with Invocation(
+        backend, RESIZE, arguments_for(noise((1, 1), np.uint8), (4, 1), "cubic")
+    ) as call:
+        call.place("image", np.full((1, width), 7, np.uint8), with_values=True)
+        call.describe()
+        call.tensors["image"].shape[0], call.tensors["image"].strides[0] = 16, 0
+        assert (call.run()["out"] == 7).all()
+
+
 def test_a_short_filter_goes_down_first_into_a_very_wide_row(run):
     assert_matches_reference(run, noise((60, 1), np.float32), (1, 100_000), "area", "pytorch")
 

@@ -97,6 +97,19 @@ def _copy():
 
 
 @contextlib.contextmanager
+def _answering(submit, expected):
+    """`submit` takes a device address, and stores an i32."""
+    with _caller() as backend:
+        address, answer = backend.allocate(64), ffi.new("int32_t *", 7)
+        backend.callback(backend.free, address)
+        yield Attempt(
+            lambda: submit(pointer(address), answer),
+            lambda: _assert_equal(answer[0], expected),
+            lambda: _assert_equal(answer[0], 7),
+        )
+
+
+@contextlib.contextmanager
 def _stream_destroy():
     with primary_context() as context:
         with current(context):
@@ -125,6 +138,13 @@ ENTRIES = {
     "copy": _copy,
     "stream_create": lambda: _handing_out(
         functools.partial(lib.inb_stream_create, 0), "cuStreamDestroy_v2"
+    ),
+    "stream_create_blocking": lambda: _handing_out(
+        functools.partial(lib.inb_stream_create_blocking, 0), "cuStreamDestroy_v2"
+    ),
+    "device_of": lambda: _answering(lib.inb_device_of, 0),
+    "stream_is_idle": lambda: _answering(
+        lambda _, out: lib.inb_stream_is_idle(0, ffi.NULL, out), 1
     ),
     "stream_destroy": _stream_destroy,
     "stream_wait": _plain(lib.inb_stream_wait, 0, ffi.NULL),

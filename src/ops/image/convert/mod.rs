@@ -1,0 +1,101 @@
+//! Copying a tensor into another of any strides and type.
+
+mod cpu;
+mod gpu;
+
+use crate::error::Result;
+use crate::ops::{Call, Operands, Path};
+use crate::tensor::{Dtype, INB_MAX_LENGTH, Tensor, View};
+
+const RANK: usize = 4;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Conversion {
+    source: View<RANK>,
+    mask: View<RANK>,
+    out: View<RANK>,
+    scale: f64,
+    shift: f64,
+}
+
+impl Conversion {
+    fn change(self, change: impl Fn(View<RANK>) -> Option<View<RANK>>) -> Option<Self> {
+        let mask = if self.mask.is_present() { change(self.mask)? } else { self.mask };
+        Some(Self { source: change(self.source)?, mask, out: change(self.out)?, ..self })
+    }
+
+    /// The same work in the order of the output's memory, with as long a last axis as there can be.
+    fn in_runs(mut self) -> Self {
+        let mut axes: [usize; RANK] = std::array::from_fn(|axis| axis);
+        // An axis of length 1 has a stride of zero, and goes first.
+        axes.sort_by_key(|&axis| self.out.strides()[axis].unsigned_abs().wrapping_neg());
+        self = self.change(|view| Some(view.permuted(axes))).unwrap_or(self);
+        for axis in (0..RANK - 1).rev() {
+            self = self.change(|view| view.merged_into_last(axis)).unwrap_or(self);
+        }
+        self
+    }
+
+    /// The same copy of bits, in the largest elements that the views allow.
+    fn in_words(self) -> Self {
+        let words = [Dtype::I64, Dtype::I32, Dtype::U16].into_iter();
+        let size = self.out.dtype().size();
+        let mut usable = words.filter(|word| word.size() > size && !self.mask.is_present());
+        usable.find_map(|word| self.change(|view| view.reinterpreted(word))).unwrap_or(self)
+    }
+}
+
+/// `scaling` is a scale and a shift.
+pub fn run(
+    source: &Tensor,
+    mask: Option<&Tensor>,
+    scaling: Option<[f64; 2]>,
+    out: &Tensor,
+    call: &Call,
+) -> Result<()> {
+    for tensor in [out, source].into_iter().chain(mask) {
+        let (name, shape) = (tensor.name, tensor.shape());
+        ensure!(
+            shape.len() <= RANK,
+            INB_ERROR_SHAPE,
+            "{name} has shape {shape:?}; it must have at most {RANK} axes"
+        );
+        ensure!(
+            shape.iter().all(|&length| length <= INB_MAX_LENGTH),
+            INB_ERROR_TOO_LARGE,
+            "{name} has shape {shape:?}; the limit for an axis is {INB_MAX_LENGTH}"
+        );
+        ensure!(
+            shape == out.shape(),
+            INB_ERROR_SHAPE,
+            "{name} has shape {shape:?}; it must be that of out, {:?}",
+            out.shape()
+        );
+    }
+    if let Some(mask) = mask {
+        mask.check_dtype(&[Dtype::U8])?;
+    }
+
+    let axes = std::array::from_fn(|axis| (axis < out.shape().len()).then_some(axis));
+    // Adding -0 changes no number.
+    let [scale, shift] = scaling.unwrap_or([1.0, -0.0]);
+    let given = Conversion {
+        source: source.view_of(axes),
+        mask: mask.map_or(View::absent(), |mask| mask.view_of(axes)),
+        out: out.view_of(axes),
+        scale,
+        shift,
+    };
+    let copies_bits = scaling.is_none() && source.dtype() == out.dtype();
+    let work = if copies_bits { given.in_runs().in_words() } else { given.in_runs() };
+    let inputs = &[Some(source), mask];
+    match call.path(Operands { inputs, outputs: &[Some(out)], count: None })? {
+        _ if out.extent().is_empty() => Ok(()),
+        Path::Cpu => {
+            cpu::run(&work, copies_bits);
+            Ok(())
+        }
+        Path::Gpu(gpu) => gpu::run(gpu, work, copies_bits),
+    }
+}
