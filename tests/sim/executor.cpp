@@ -297,7 +297,7 @@ void run_kernel(const Kernel& launched, Grid grid, const void* launch_parameters
   cooperative = grid.cooperative;
   gridDim.x = grid.blocks;
   blockDim.x = grid.threads;
-  (cooperative ? run_cooperating_blocks : run_independent_blocks)(SharedMemory());
+  (cooperative ? run_cooperating_blocks : run_independent_blocks)(SharedMemory(launched));
 }
 
 uint64_t warp_exchange(Collective kind, unsigned mask, uint64_t value, unsigned source, Site site) {

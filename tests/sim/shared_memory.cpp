@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstring>
 #include <fstream>
+#include <map>
 
 #include "support.h"
 
@@ -16,9 +17,7 @@ namespace {
 // The only thread-local with an initial value, which the linker therefore places at offset zero.
 thread_local char first_byte = 1;
 
-struct Variable {
-  size_t offset, bytes;
-};
+using Variable = SharedMemory::Variable;
 
 template <class T>
 std::vector<T> read_table(std::ifstream& file, size_t offset, size_t count) {
@@ -29,10 +28,17 @@ std::vector<T> read_table(std::ifstream& file, size_t offset, size_t count) {
   return table;
 }
 
-// Only the symbol table knows each variable's size, and it is not loaded into memory.
-std::vector<Variable> find_variables() {
+struct Symbols {
+  // In the order of their offsets.
+  std::vector<Variable> variables;
+  std::vector<std::vector<Variable>> variables_of_files;
+  std::map<uintptr_t, size_t> file_of_function;
+};
+
+// Only the symbol table knows each variable's size and file, and it is not loaded into memory.
+Symbols read_symbols() {
   Dl_info library;
-  dladdr(reinterpret_cast<void*>(find_variables), &library);
+  dladdr(reinterpret_cast<void*>(read_symbols), &library);
   std::ifstream file(library.dli_fname, std::ios::binary);
   const auto header = read_table<ElfW(Ehdr)>(file, 0, 1).front();
   for (const auto& segment : read_table<ElfW(Phdr)>(file, header.e_phoff, header.e_phnum)) {
@@ -40,30 +46,51 @@ std::vector<Variable> find_variables() {
       fail("a __shared__ variable has an initial value");
     }
   }
-  std::vector<Variable> found;
+  Symbols found;
+  auto& files = found.variables_of_files;
   for (const auto& section : read_table<ElfW(Shdr)>(file, header.e_shoff, header.e_shnum)) {
     if (section.sh_type != SHT_SYMTAB) continue;
     const size_t count = section.sh_size / sizeof(ElfW(Sym));
+    // A file's local symbols follow its name. Those that were global follow an empty name.
+    bool in_file = false;
     for (const auto& symbol : read_table<ElfW(Sym)>(file, section.sh_offset, count)) {
-      if (ELF64_ST_TYPE(symbol.st_info) == STT_TLS && symbol.st_value != 0 && symbol.st_size != 0) {
-        found.push_back({symbol.st_value, symbol.st_size});
+      const int type = ELF64_ST_TYPE(symbol.st_info);
+      if (type == STT_FILE) {
+        files.emplace_back();
+        in_file = symbol.st_name != 0;
+      }
+      in_file &= ELF64_ST_BIND(symbol.st_info) == STB_LOCAL;
+      if (type == STT_FUNC && in_file) {
+        found.file_of_function[uintptr_t(library.dli_fbase) + symbol.st_value] = files.size() - 1;
+      } else if (type == STT_TLS && symbol.st_value != 0 && symbol.st_size != 0) {
+        if (!in_file) fail("a __shared__ variable is not local to its file");
+        files.back().push_back({symbol.st_value, symbol.st_size});
+        found.variables.push_back(files.back().back());
       }
     }
   }
-  if (found.empty()) fail("the library must not be stripped");
-  std::sort(found.begin(), found.end(), [](Variable a, Variable b) { return a.offset < b.offset; });
+  if (found.variables.empty()) fail("the library must not be stripped");
+  std::sort(found.variables.begin(), found.variables.end(),
+            [](Variable a, Variable b) { return a.offset < b.offset; });
   return found;
 }
 
 // Read at load, before a rebuild can replace the file.
-const std::vector<Variable> kVariables = find_variables();
+const Symbols kSymbols = read_symbols();
+
+const std::vector<Variable>& variables_in_file_of(const Kernel& kernel) {
+  const auto found = kSymbols.file_of_function.find(uintptr_t(kernel.entry));
+  if (found == kSymbols.file_of_function.end()) fail("kernel %s is in no file", kernel.name);
+  return kSymbols.variables_of_files[found->second];
+}
 
 }  // namespace
 
-SharedMemory::SharedMemory() : start_(&first_byte) {
+SharedMemory::SharedMemory(const Kernel& kernel)
+    : start_(&first_byte), variables_(variables_in_file_of(kernel)) {
   if (__asan_address_is_poisoned(start_)) return;
   size_t end = 0;
-  for (const auto [offset, bytes] : kVariables) {
+  for (const auto [offset, bytes] : kSymbols.variables) {
     __asan_poison_memory_region(start_ + end, offset - end);
     end = offset + bytes;
   }
@@ -77,19 +104,24 @@ SharedMemory::SharedMemory() : start_(&first_byte) {
 }
 
 void SharedMemory::scramble() const {
-  for (const auto [offset, bytes] : kVariables) fill_with_garbage(start_ + offset, bytes);
+  for (const auto [offset, bytes] : variables_) fill_with_garbage(start_ + offset, bytes);
 }
 
 void SharedMemory::save(std::vector<char>& copy) const {
-  copy.clear();
-  for (const auto [offset, bytes] : kVariables) {
-    copy.insert(copy.end(), start_ + offset, start_ + offset + bytes);
+  size_t total = 0;
+  for (const Variable& variable : variables_) total += variable.bytes;
+  copy.resize(total);
+  // Not vector::insert, which calls memmove: ASan's moves a byte at a time.
+  char* next = copy.data();
+  for (const auto [offset, bytes] : variables_) {
+    memcpy(next, start_ + offset, bytes);
+    next += bytes;
   }
 }
 
 void SharedMemory::restore(const std::vector<char>& copy) const {
   const char* next = copy.data();
-  for (const auto [offset, bytes] : kVariables) {
+  for (const auto [offset, bytes] : variables_) {
     memcpy(start_ + offset, next, bytes);
     next += bytes;
   }

@@ -3,12 +3,19 @@
 
 #include <vector>
 
+#include "executor.h"
+
 namespace sim {
 
 class SharedMemory {
  public:
-  // The calling host thread's copy, with everything between the variables poisoned.
-  SharedMemory();
+  struct Variable {
+    size_t offset, bytes;
+  };
+
+  // The calling host thread's copy of the variables in the kernel's file, which are all that it can
+  // name. Everything between variables is poisoned.
+  explicit SharedMemory(const Kernel& kernel);
 
   void scramble() const;
   void save(std::vector<char>& copy) const;
@@ -16,6 +23,7 @@ class SharedMemory {
 
  private:
   char* start_;
+  const std::vector<Variable>& variables_;
 };
 
 }  // namespace sim

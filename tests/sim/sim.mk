@@ -11,7 +11,7 @@ SIM_ENV = LD_LIBRARY_PATH=$(abspath build/sim) \
   UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1
 
 # TLS descriptors make `__shared__` accesses cheap. They are already the default on Arm.
-SIM_FLAGS := -std=c++17 -g -fPIC -fvisibility=hidden -MMD -MP \
+SIM_FLAGS := -std=c++17 -g1 -fPIC -fvisibility=hidden -MMD -MP \
   $(if $(filter x86_64,$(shell uname -m)),-mtls-dialect=gnu2)
 SIM_SANITIZERS := -fsanitize=address,undefined,bounds-strict,float-cast-overflow \
   -fno-sanitize-recover=all
