@@ -83,50 +83,50 @@ inline int saturate_to_int(double whole) {
 
 // Barriers and warp collectives.
 
-inline void __syncthreads(sim::Site site = {}) { sim::block_barrier(false, site); }
-inline int __syncthreads_count(int predicate, sim::Site site = {}) {
+inline void __syncthreads(sim::Site site = sim::here()) { sim::block_barrier(false, site); }
+inline int __syncthreads_count(int predicate, sim::Site site = sim::here()) {
   return sim::block_barrier(predicate, site);
 }
-inline int __syncthreads_or(int predicate, sim::Site site = {}) {
+inline int __syncthreads_or(int predicate, sim::Site site = sim::here()) {
   return sim::block_barrier(predicate, site) != 0;
 }
-inline void __syncwarp(unsigned mask = ~0u, sim::Site site = {}) {
+inline void __syncwarp(unsigned mask = ~0u, sim::Site site = sim::here()) {
   sim::warp_exchange(sim::Collective::kSync, mask, 0, 0, site);
 }
 
 template <class T>
-T __shfl_sync(unsigned mask, T value, unsigned source, sim::Site site = {}) {
+T __shfl_sync(unsigned mask, T value, unsigned source, sim::Site site = sim::here()) {
   return sim::shuffle(sim::Collective::kShuffle, mask, value, source % sim::kWarpSize, site);
 }
 template <class T>
-T __shfl_up_sync(unsigned mask, T value, unsigned delta, sim::Site site = {}) {
+T __shfl_up_sync(unsigned mask, T value, unsigned delta, sim::Site site = sim::here()) {
   const unsigned lane = sim::lane(), source = delta <= lane ? lane - delta : lane;
   return sim::shuffle(sim::Collective::kShuffleUp, mask, value, source, site);
 }
 template <class T>
-T __shfl_down_sync(unsigned mask, T value, unsigned delta, sim::Site site = {}) {
+T __shfl_down_sync(unsigned mask, T value, unsigned delta, sim::Site site = sim::here()) {
   const unsigned lane = sim::lane(), source = delta < sim::kWarpSize - lane ? lane + delta : lane;
   return sim::shuffle(sim::Collective::kShuffleDown, mask, value, source, site);
 }
 template <class T>
-T __shfl_xor_sync(unsigned mask, T value, unsigned flip, sim::Site site = {}) {
+T __shfl_xor_sync(unsigned mask, T value, unsigned flip, sim::Site site = sim::here()) {
   const unsigned source = (sim::lane() ^ flip) % sim::kWarpSize;
   return sim::shuffle(sim::Collective::kShuffleXor, mask, value, source, site);
 }
 
-inline unsigned __ballot_sync(unsigned mask, int predicate, sim::Site site = {}) {
+inline unsigned __ballot_sync(unsigned mask, int predicate, sim::Site site = sim::here()) {
   return sim::warp_ballot(mask, predicate, site);
 }
-inline int __any_sync(unsigned mask, int predicate, sim::Site site = {}) {
+inline int __any_sync(unsigned mask, int predicate, sim::Site site = sim::here()) {
   return sim::warp_ballot(mask, predicate, site) != 0;
 }
-inline int __all_sync(unsigned mask, int predicate, sim::Site site = {}) {
+inline int __all_sync(unsigned mask, int predicate, sim::Site site = sim::here()) {
   return sim::warp_ballot(mask, predicate, site) == ~0u;
 }
 
 namespace cooperative_groups {
 struct grid_group {
-  void sync(sim::Site site = {}) const { sim::grid_barrier(site); }
+  void sync(sim::Site site = sim::here()) const { sim::grid_barrier(site); }
 };
 inline grid_group this_grid() { return {}; }
 }  // namespace cooperative_groups

@@ -2,8 +2,6 @@
 // get far ahead of each other, which exposes missing barriers and keeps few stacks in the cache.
 #include "executor.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <boost/context/detail/fcontext.hpp>
 #include <cstring>
@@ -13,6 +11,7 @@
 #include <vector>
 
 #include "shared_memory.h"
+#include "stacks.h"
 #include "support.h"
 
 sim::Index threadIdx, blockIdx, blockDim, gridDim;
@@ -68,6 +67,7 @@ struct Warp {
 
 struct Block {
   unsigned index;
+  size_t first_stack;
   Warp warps[kMaxWarps];
   // Those with a ready lane, apart from the running warp.
   Bag ready_warps;
@@ -89,14 +89,20 @@ fibers::fcontext_t host;
 Random random;
 uint64_t block_barriers_passed;
 
-std::string describe(Site site) { return std::string(site.file) + ":" + std::to_string(site.line); }
+unsigned line_of(Site site) { return uint64_t(site) >> kSiteLineShift; }
+
+const char* file_of(Site site) {
+  return reinterpret_cast<const char*>(uint64_t(site) % (uint64_t(1) << kSiteLineShift));
+}
+
+std::string describe(Site site) { return file_of(site) + (":" + std::to_string(line_of(site))); }
 
 [[noreturn]] void fail_in_block(const std::string& problem) {
   fail("kernel %s, block %u: %s", kernel->name, blockIdx.x, problem.c_str());
 }
 
 bool same_site(Site a, Site b) {
-  return a.line == b.line && (a.file == b.file || strcmp(a.file, b.file) == 0);
+  return a == b || (line_of(a) == line_of(b) && strcmp(file_of(a), file_of(b)) == 0);
 }
 
 [[noreturn]] void fail_divergent(const char* what, Site one, Site other) {
@@ -105,26 +111,10 @@ bool same_site(Site a, Site b) {
 }
 
 // Returns how many threads have arrived, this one included.
-unsigned arrive(Meeting& meeting, const char* what, Site site) {
+[[gnu::always_inline]] inline unsigned arrive(Meeting& meeting, const char* what, Site site) {
   if (meeting.arrived == 0) meeting.site = site;
   if (!same_site(meeting.site, site)) fail_divergent(what, meeting.site, site);
   return ++meeting.arrived;
-}
-
-// Stacks are kept for the life of the process, each above a guard page.
-char* stack_top(size_t index) {
-  constexpr size_t kBytes = 256 << 10, kGuardBytes = 64 << 10;
-  static std::vector<char*> tops;
-  while (tops.size() <= index) {
-    void* mapping = mmap(nullptr, kBytes, PROT_READ | PROT_WRITE,
-                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-    if (mapping == MAP_FAILED || mprotect(mapping, kGuardBytes, PROT_NONE) != 0) {
-      fail("no memory for a thread's stack");
-    }
-    // Staggered, or every stack would compete for the same cache sets.
-    tops.push_back(static_cast<char*>(mapping) + kBytes - tops.size() * 448 % 16384);
-  }
-  return tops[index];
 }
 
 // Whoever is switched to records where the previous fiber stopped.
@@ -167,6 +157,7 @@ void wake_block() {
 void thread_main(fibers::transfer_t from) {
   record_previous(from);
   kernel->entry(parameters);
+  if (stack_overflowed(block->first_stack + threadIdx.x)) fail_in_block("a stack overflowed");
   ++block->exited;
   switch_from(running_thread());
 }
@@ -204,11 +195,12 @@ void check_nobody_waits(const Meeting& meeting, const char* what, unsigned expec
 
 void create_threads(Block& fresh, unsigned index, size_t first_stack) {
   fresh.index = index;
+  fresh.first_stack = first_stack;
   fresh.exited = 0;
   for (unsigned i = 0; i < blockDim.x; ++i) {
     // The size only offsets the top on a stack that grows upwards.
     fresh.warps[i / kWarpSize].lanes[i % kWarpSize] =
-        fibers::make_fcontext(stack_top(first_stack + i), 0, thread_main);
+        fibers::make_fcontext(prepare_stack(first_stack + i), 0, thread_main);
   }
 }
 

@@ -34,12 +34,15 @@ struct Index {
 };
 
 // Where in the source a barrier or collective is. All threads must meet at the same one.
-struct Site {
-  Site(const char* file = __builtin_FILE(), unsigned line = __builtin_LINE())
-      : file(file), line(line) {}
-  const char* file;
-  unsigned line;
-};
+// It holds the address of the file's name, and the line in its top bits. A struct would get a
+// guarded slot of stack from ASan at every call, on which each thread would miss the cache.
+enum class Site : uint64_t {};
+constexpr unsigned kSiteLineShift = 48;
+
+// As a default argument, the site of the call.
+inline Site here(const char* file = __builtin_FILE(), uint64_t line = __builtin_LINE()) {
+  return Site(uintptr_t(file) | line << kSiteLineShift);
+}
 
 enum class Collective { kSync, kShuffle, kShuffleUp, kShuffleDown, kShuffleXor, kVote };
 
@@ -50,7 +53,7 @@ unsigned warp_ballot(unsigned mask, bool predicate, Site site);
 unsigned block_barrier(bool predicate, Site site);
 void grid_barrier(Site site);
 // Lets other blocks run, for a thread that waits for one of them.
-void spin(Site site = {});
+void spin(Site site = here());
 // Sometimes lets other threads of the block run first.
 void maybe_preempt();
 

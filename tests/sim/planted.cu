@@ -39,6 +39,16 @@ INB_KERNEL(planted_unset_shared, Planted, kThreads, 1) {
   p.data[grid_thread()] = tile[threadIdx.x];
 }
 
+__device__ __noinline__ unsigned seven_from_depth(unsigned depth) {
+  volatile unsigned frame[256];
+  for (volatile unsigned& word : frame) word = 7;
+  return depth == 0 ? frame[0] : min(seven_from_depth(depth - 1), +frame[depth]);
+}
+
+INB_KERNEL(planted_stack_overflow, Planted, kThreads, 1) {
+  p.data[grid_thread()] = seven_from_depth(p.bug && grid_thread() == 0 ? 100 : 8);
+}
+
 INB_KERNEL(planted_misaligned_vector, Planted, kThreads, 1) {
   if (grid_thread() % 4 != 0) return;
   const unsigned first = grid_thread() == 0 ? p.bug : grid_thread();

@@ -1,0 +1,13 @@
+// The stacks of a launch's threads, which are kept for the life of the process.
+#pragma once
+
+#include <cstddef>
+
+namespace sim {
+
+// Returns the top of a stack.
+char* prepare_stack(size_t index);
+// Since it was prepared.
+bool stack_overflowed(size_t index);
+
+}  // namespace sim
