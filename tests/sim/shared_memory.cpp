@@ -84,24 +84,32 @@ const std::vector<Variable>& variables_in_file_of(const Kernel& kernel) {
   return kSymbols.variables_of_files[found->second];
 }
 
-}  // namespace
-
-SharedMemory::SharedMemory(const Kernel& kernel)
-    : start_(&first_byte), variables_(variables_in_file_of(kernel)) {
-  if (__asan_address_is_poisoned(start_)) return;
+// The calling thread's variables, which the loader allocates and clears at their first use.
+char* prepared_variables() {
+  char* const start = &first_byte;
+  if (__asan_address_is_poisoned(start)) return start;
   size_t end = 0;
   for (const auto [offset, bytes] : kSymbols.variables) {
-    __asan_poison_memory_region(start_ + end, offset - end);
+    __asan_poison_memory_region(start + end, offset - end);
     end = offset + bytes;
   }
   // The loader's heap block has slack after the last variable, unless ASan's red zone is there.
   void* heap_block;
   size_t heap_bytes;
-  if (strcmp(__asan_locate_address(start_, nullptr, 0, &heap_block, &heap_bytes), "heap") == 0) {
-    char* last = start_ + end;
+  if (strcmp(__asan_locate_address(start, nullptr, 0, &heap_block, &heap_bytes), "heap") == 0) {
+    char* last = start + end;
     __asan_poison_memory_region(last, static_cast<char*>(heap_block) + heap_bytes - last);
   }
+  return start;
 }
+
+// Once at load, instead of once in every forked child.
+[[maybe_unused]] const char* const kOfLoadingThread = prepared_variables();
+
+}  // namespace
+
+SharedMemory::SharedMemory(const Kernel& kernel)
+    : start_(prepared_variables()), variables_(variables_in_file_of(kernel)) {}
 
 void SharedMemory::scramble() const {
   for (const auto [offset, bytes] : variables_) fill_with_garbage(start_ + offset, bytes);
