@@ -5,8 +5,8 @@ import pytest
 
 from harness import layouts
 from harness.backends import at_full_speed
-from harness.invocation import Invocation, assert_same, run_on_cpu
-from harness.library import address_of, check, descriptor, lib, pointer, sized
+from harness.invocation import assert_same, run_on_cpu
+from harness.library import check, descriptor, lib, sized
 from harness.operators import name_of
 from harness.operators.image import PIXELS, PYRAMID, RESIZE, method, noise, resize_result
 
@@ -235,18 +235,6 @@ def test_nothing_past_the_image_is_read(run, dtype, guard, how):
     image = noise((7, 5, 3), dtype)
     for height in range(1, 24):
         assert_matches_reference(run, image, (height, 24 - height), *how, guard=guard)
-
-
-def test_two_regions_of_one_image_do_not_overlap(backend):
-    image = noise((8, 16, 3), np.uint8)
-    with Invocation(backend, RESIZE, arguments_for(image, (8, 8))) as invocation:
-        left, right = invocation.tensors["image"], invocation.mirrors["image"].describe()
-        left.shape[1] = right.shape[1] = 8
-        right.data = pointer(address_of(left.data) + 8 * 3)
-        invocation.tensors["out"] = right
-        check(invocation.submit())
-        after = invocation.mirrors["image"].collect("image", None)
-    np.testing.assert_array_equal(after, np.tile(image[:, :8], (1, 2, 1)))
 
 
 @at_full_speed

@@ -17,7 +17,7 @@ from harness.operators.warp import (
     WARP,
     WARP_MAPS,
     assert_close_pixels,
-    noise,
+    byte_noise,
     remap_arguments,
     transform_of,
     turn,
@@ -55,7 +55,7 @@ def built_maps(run, matrix, size):
 @each_matrix
 @pytest.mark.parametrize("channels", [1, 3, 4])
 def test_a_warp_is_remap_of_its_maps(run, matrix, channels, interpolation):
-    image, size = noise((110, 141, channels), np.uint8), (70, 133)
+    image, size = byte_noise((110, 141, channels), np.uint8), (70, 133)
     style = {"fill": [7, 80, 160, 240], "border": (channels + interpolation) % 5}
     maps = built_maps(run, matrix, size)
     arguments = remap_arguments(image, maps["map_x"], maps["map_y"], interpolation, **style)
@@ -86,7 +86,7 @@ def test_points_are_within_the_documented_bound(run, name):
 def test_each_dtype_border_and_convention(run, dtype, border, interpolation, convention):
     x, y = np.meshgrid(np.arange(-70, 90) / 4, np.arange(-20, 30) / 2)
     style = {"border": border, "convention": convention, "fill": [3, 50, 200, 0]}
-    arguments = remap_arguments(noise((5, 7, 3), dtype), x, y, interpolation, **style)
+    arguments = remap_arguments(byte_noise((5, 7, 3), dtype), x, y, interpolation, **style)
     assert_close_pixels(run(REMAP, arguments), REMAP.reference(arguments))
 
 
@@ -130,7 +130,7 @@ def test_nearest_copies_integers_that_f32_cannot_hold(run):
 
 @each_interpolation
 def test_a_whole_shift_moves_nan_without_spreading_it(run, interpolation):
-    image = noise((6, 9), np.float32)
+    image = byte_noise((6, 9), np.float32)
     image[2, 3], image[4, 4] = np.nan, np.inf
     arguments = warp_arguments(image, [[1, 0, 2], [0, 1, 1]], (7, 11), interpolation, fill=[np.nan])
     assert_same(
@@ -142,7 +142,7 @@ def test_a_whole_shift_moves_nan_without_spreading_it(run, interpolation):
 @pytest.mark.parametrize("offset", [0, 1, 2, 3, 7])
 @pytest.mark.parametrize("width", [1, 2, 33, 64, 99])
 def test_odd_offsets_and_pitches_on_both_sides(run, channels, offset, width):
-    image = noise((30, 68, channels), np.uint8)
+    image = byte_noise((30, 68, channels), np.uint8)
     arguments = warp_arguments(image, turn(0.1, 1.3, (-2, 1)), (21, width), border=offset % 5)
     view = layouts.pitched(image, offset, offset // 2)
     layout = functools.partial(layouts.pitched, offset=8 - offset, padding=offset // 3)
@@ -154,7 +154,7 @@ def test_odd_offsets_and_pitches_on_both_sides(run, channels, offset, width):
 @pytest.mark.parametrize("channels", [2, 3, 37, 130])
 @pytest.mark.parametrize("layout", [layouts.packed, layouts.planar], ids=name_of)
 def test_a_matrix_for_each_image_and_a_fill_for_each_channel(run, layout, channels, dtype):
-    images, fills = noise((2, 9, 12, channels), dtype), noise(channels, np.float32)
+    images, fills = byte_noise((2, 9, 12, channels), dtype), byte_noise(channels, np.float32)
     matrices = np.array([turn(0.3, 1.2, (1, 2)), turn(-2, 1, (9, 9))])
     arguments = warp_arguments(
         layout(images), np.eye(2, 3), (6, 13), matrices=matrices, fills=fills
@@ -167,7 +167,7 @@ def test_a_matrix_for_each_image_and_a_fill_for_each_channel(run, layout, channe
 
 @pytest.mark.parametrize("height", [5, 32, 45])
 def test_relative_and_interleaved_maps(run, height):
-    image = noise((50, 70, 3), np.uint8)
+    image = byte_noise((50, 70, 3), np.uint8)
     flow = np.float32(np.random.default_rng(0).integers(-24, 24, (height, 70, 2)) / 8)
     y, x = np.indices((height, 70))
     arguments = remap_arguments(image, x + flow[..., 0], y + flow[..., 1])
@@ -181,7 +181,7 @@ def test_relative_and_interleaved_maps(run, height):
     ids=str,
 )
 def test_an_empty_output_does_nothing(run, shape, size):
-    assert run(WARP, warp_arguments(noise(shape, np.uint8), turn(1), size))["out"].size == 0
+    assert run(WARP, warp_arguments(byte_noise(shape, np.uint8), turn(1), size))["out"].size == 0
 
 
 def rotation_matrix(degrees, x_shift, y_shift):
@@ -199,7 +199,7 @@ def test_the_rotation_is_that_of_opencv_cuda(degrees):
 @each_interpolation
 @pytest.mark.parametrize("quarters", [0, 1, 2, 3, -1, 4_000_001])
 def test_quarter_turns_are_exact(run, quarters, interpolation):
-    image = noise((5, 8), np.float32)
+    image = byte_noise((5, 8), np.float32)
     expected = np.rot90(image, quarters)
     matrix = rotation_matrix(90 * quarters, *[(0, 0), (0, 7), (7, 4), (4, 0)][quarters % 4])
     assert_same(
@@ -211,7 +211,7 @@ def test_quarter_turns_are_exact(run, quarters, interpolation):
 @each_interpolation
 @pytest.mark.parametrize("tilt", [None, (4e-5, 6e-5)], ids=["affine", "perspective"])
 def test_1080p(run, tilt, interpolation):
-    image, matrix = noise((1080, 1920, 3), np.uint8), turn(0.2, 1, (-88, 201), tilt)
+    image, matrix = byte_noise((1080, 1920, 3), np.uint8), turn(0.2, 1, (-88, 201), tilt)
     out = run(WARP, warp_arguments(image, matrix, (1080, 1920), interpolation))["out"]
     x, y = (axis[::7, ::7] for axis in reference.points(matrix, (1080, 1920)))
     wrong = abs(out[::7, ::7] - reference.sample(image, x, y, interpolation)) > 0.75

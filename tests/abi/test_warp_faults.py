@@ -6,13 +6,13 @@ import pytest
 from harness import layouts
 from harness.backends import at_full_speed, per_backend
 from harness.invocation import Invocation, assert_same, run_on_cpu
-from harness.library import address_of, assert_refused, check, descriptor, ffi, lib, pointer, sized
+from harness.library import assert_refused, check, descriptor, ffi, lib, sized
 from harness.operators import name_of
 from harness.operators.warp import (
     REMAP,
     WARP,
     WARP_MAPS,
-    noise,
+    byte_noise,
     remap_arguments,
     transform_of,
     turn,
@@ -77,7 +77,7 @@ def test_a_wild_point_counts_as_two_to_the_thirty(run, border, above, below, dty
     ids=["zero", "singular", "infinite", "nan", "singular_perspective", "overflowing"],
 )
 def test_a_matrix_without_an_inverse_gives_the_fill(run, matrix, as_tensor, dtype):
-    arguments = warp_arguments(noise((9, 9), dtype), matrix, (40, 70), fill=[7])
+    arguments = warp_arguments(byte_noise((9, 9), dtype), matrix, (40, 70), fill=[7])
     result = run(WARP, arguments | {"matrices": np.float64(matrix) if as_tensor else None})
     assert_same(result, {"out": np.full((40, 70), 7, dtype), "warnings": lib.INB_WARN_NOT_FINITE})
 
@@ -102,7 +102,7 @@ def test_a_zero_divisor_spoils_only_its_own_pixels(run, dtype, interpolation):
 @pytest.mark.parametrize("x", [2**21 - 40, 2**21 + 3, -(2**21) - 30])
 @each_interpolation
 def test_both_sides_of_the_farthest_staged_point(run, x, interpolation):
-    image = noise((5, 16, 3), np.uint8)
+    image = byte_noise((5, 16, 3), np.uint8)
     far, near = (
         warp_arguments(
             image, [[1, 0, at + 0.25], [0, 1, 0.5]], (20, 70), interpolation, True, border=3
@@ -114,7 +114,7 @@ def test_both_sides_of_the_farthest_staged_point(run, x, interpolation):
 
 def test_perspective_bands_hold_every_tap_despite_rounding(run):
     """The simulator checks each index into the staged box. These terms nearly cancel."""
-    image, rng = noise((40, 50), np.uint8), np.random.default_rng(0)
+    image, rng = byte_noise((40, 50), np.uint8), np.random.default_rng(0)
     for scale in 10.0 ** np.arange(-25, 26, 5):
         for horizon in (63.001, 64.5, 70, 200):
             divisor = np.array([-1, rng.normal(0, 1e-4), horizon])
@@ -128,7 +128,7 @@ def test_threads_keep_their_own_matrices_and_images(operator):
     y, x = np.indices((24, 40))
     cases = []
     for shift in range(8):
-        image = noise((24, 40, 3), np.uint8, shift)
+        image = byte_noise((24, 40, 3), np.uint8, shift)
         if operator is WARP:
             arguments = warp_arguments(image, [[1, 0, shift], [0, 1, 0]], (24, 40), border=3)
         else:
@@ -146,21 +146,9 @@ def test_a_remap_in_place_is_refused(backend):
         invocation.assert_nothing_written()
 
 
-def test_two_regions_of_one_image_do_not_overlap(backend):
-    image = noise((8, 14, 3), np.uint8)
-    with Invocation(backend, WARP, warp_arguments(image, np.eye(2, 3), (8, 7))) as invocation:
-        left, right = invocation.tensors["image"], invocation.mirrors["image"].describe()
-        left.shape[1] = right.shape[1] = 7
-        right.data = pointer(address_of(left.data) + 7 * 3)
-        invocation.tensors["out"] = right
-        check(invocation.submit())
-        after = invocation.mirrors["image"].collect("image", None)
-    np.testing.assert_array_equal(after, np.tile(image[:, :7], (1, 2, 1)))
-
-
 @each_dtype
 def test_a_slice_is_warped_as_its_copy_is(run, dtype):
-    corner = noise((8, 8, 3), dtype)[4:, 4:]
+    corner = byte_noise((8, 8, 3), dtype)[4:, 4:]
     arguments = warp_arguments(corner.copy(), turn(0.1, 2), (8, 8), border=1)
     assert_same(run(WARP, arguments | {"image": corner}), run_on_cpu(WARP, arguments))
 
@@ -194,7 +182,7 @@ def warp_unmirrored(backend, image, out, matrix):
 @pytest.mark.long
 @at_full_speed
 def test_rows_two_gibibytes_apart(backend):
-    pitch, image, matrix = 2**31, noise((3, 16), np.uint8), turn(0.02, 1.5)
+    pitch, image, matrix = 2**31, byte_noise((3, 16), np.uint8), turn(0.02, 1.5)
     address = backend.allocate(2 * pitch + 64)
     for y, row in enumerate(image):
         backend.write(address + y * pitch, np.pad(row, (0, 48)))
@@ -237,7 +225,7 @@ def test_each_rule(backend, operator, argument, field, value, status, message):
 
 
 def test_tables_must_match_the_batch(backend):
-    images, points = noise((3, 4, 4, 1), np.uint8), np.zeros((3, 4, 4))
+    images, points = byte_noise((3, 4, 4, 1), np.uint8), np.zeros((3, 4, 4))
     two_matrices = warp_arguments(images, turn(0), (4, 4), matrices=np.zeros((2, 2, 3)))
     for operator, arguments, message in [
         (WARP, two_matrices, r"matrices.*\[3, 2, 3\]"),

@@ -5,7 +5,7 @@ import pytest
 
 from harness.library import lib
 from harness.operators import name_of
-from harness.operators.warp import REMAP, WARP, noise, remap_arguments, turn, warp_arguments
+from harness.operators.warp import REMAP, WARP, byte_noise, remap_arguments, turn, warp_arguments
 from references import warp as reference
 
 pytestmark = [
@@ -61,7 +61,7 @@ def assert_agrees(run, image, kind, matrix, size, interpolation, border, inverse
 def test_noise(run, dtype, kind, interpolation, seed):
     rng = np.random.default_rng(seed)
     source, size = rng.integers(1, 200, (2, 2)).tolist()
-    image = noise((*source, *[(), (3,), (4,)][seed % 3]), dtype, rng)
+    image = byte_noise((*source, *[(), (3,), (4,)][seed % 3]), dtype, rng)
     matrix = turn(
         rng.uniform(0, 7), rng.uniform(0.6, 2), rng.uniform(0, 60, 2), rng.normal(0, 3e-4, 2)
     )

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "benches"))
 pytest.register_assert_rewrite("harness", "rig")
@@ -18,3 +19,12 @@ def device():
     driver.enter_primary_context()
     with backends.Device() as opened:
         yield opened
+
+
+@pytest.fixture
+def on_the_device():
+    """PyTorch makes its tensors on the GPU, from a fixed seed, and gives the memory back."""
+    torch.manual_seed(0)
+    with torch.device("cuda"):
+        yield
+    torch.cuda.empty_cache()

@@ -6,18 +6,10 @@ import torch
 import inbounds
 
 # One at a time, so that they fit the device.
-pytestmark = pytest.mark.xdist_group("sizes")
+pytestmark = [pytest.mark.xdist_group("sizes"), pytest.mark.usefixtures("on_the_device")]
 each_layout = pytest.mark.parametrize(
     "layout", [torch.contiguous_format, torch.channels_last], ids=["planes", "channels_last"]
 )
-
-
-@pytest.fixture(autouse=True)
-def on_the_device():
-    torch.manual_seed(0)
-    with torch.device("cuda"):
-        yield
-    torch.cuda.empty_cache()
 
 
 def whole_pixel_boxes(count):

@@ -9,7 +9,7 @@ from harness.library import check, descriptor, ffi, lib, pointer, sized
 from rig.cases import each_case
 
 # One at a time, so that they fit the device.
-pytestmark = pytest.mark.xdist_group("sizes")
+pytestmark = [pytest.mark.xdist_group("sizes"), pytest.mark.usefixtures("on_the_device")]
 
 # Also more than 2^32 elements of four bytes.
 SPAN_BYTES = 2**34 + 2**28
@@ -18,14 +18,6 @@ ELEMENTS_AT_ONCE = 2**26
 POISON = -77
 # Rounding, and two weights of 12 bits.
 U8_TOLERANCE = 0.57
-
-
-@pytest.fixture(autouse=True)
-def on_the_device():
-    torch.manual_seed(0)
-    with torch.device("cuda"):
-        yield
-    torch.cuda.empty_cache()
 
 
 def describe(tensor):

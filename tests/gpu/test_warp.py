@@ -8,15 +8,7 @@ import torch
 import inbounds
 
 # One at a time, so that they fit the device.
-pytestmark = pytest.mark.xdist_group("sizes")
-
-
-@pytest.fixture(autouse=True)
-def on_the_device():
-    torch.manual_seed(0)
-    with torch.device("cuda"):
-        yield
-    torch.cuda.empty_cache()
+pytestmark = [pytest.mark.xdist_group("sizes"), pytest.mark.usefixtures("on_the_device")]
 
 
 @pytest.mark.parametrize("channels", [1, 2], ids=["tiled", "general"])

@@ -24,11 +24,11 @@ def _name(codes, code):
     return next(name for name, own in codes.items() if own == code)
 
 
-def noise(shape, dtype, rng=None):
-    """Over the whole range of an integer type, up to 16 bits."""
+def noise(shape, dtype, rng=0, *, bounds=None):
+    """By default over the whole range of an integer type, up to 16 bits. `rng` may be a seed."""
     kind, size = np.dtype(dtype).kind, np.dtype(dtype).itemsize
-    least, end = (-(2**15), 2**15) if kind == "i" else (0, 256**size if kind == "u" else 256)
-    return (rng or np.random.default_rng(0)).uniform(least, end, shape).astype(dtype)
+    whole = (-(2**15), 2**15) if kind == "i" else (0, 256**size if kind == "u" else 256)
+    return np.random.default_rng(rng).uniform(*(bounds or whole), shape).astype(dtype)
 
 
 def method(interpolation="linear", convention="opencv", antialias=False):

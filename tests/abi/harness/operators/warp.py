@@ -4,6 +4,8 @@ Random matrices have few binary digits and divisors that are powers of two, so e
 exact in f32. The reference then picks the same taps, even at a tie or a jump of the border.
 """
 
+import functools
+
 import numpy as np
 from ml_dtypes import bfloat16, finfo
 
@@ -12,14 +14,13 @@ from references import warp as reference
 from ..description import Operator, Output
 from ..library import lib
 from ..values import HUGE, NOT_FINITE, perhaps, plant, plant_floats, warning_unless_finite
+from .image import any_size, noise, with_size
 
 PIXELS = (np.uint8, np.uint16, np.int16, np.int32, np.float16, bfloat16, np.float32)
 # Stands for an input from which the maps take their dtype.
 LIKE_MAPS = {"like_maps": np.float32(0)}
-
-
-def noise(shape, dtype, seed=0):
-    return np.random.default_rng(seed).uniform(0, 256, shape).astype(dtype)
+# The warps' tolerances are for this range, in every dtype.
+byte_noise = functools.partial(noise, bounds=(0, 256))
 
 
 def turn(radians, scale=1.0, shift=(0, 0), tilt=None):
@@ -46,10 +47,7 @@ def remap_arguments(image, x, y, interpolation=lib.INB_LINEAR, **options):
 
 
 def _out_shape(arguments, _):
-    shape = list(arguments["image"].shape)
-    height = 1 if len(shape) == 4 else 0
-    shape[height : height + 2] = arguments["out_size"]
-    return shape
+    return with_size(arguments["image"], arguments["out_size"])
 
 
 def _map_shape(arguments, _):
@@ -58,20 +56,16 @@ def _map_shape(arguments, _):
     return (*batch, *arguments["map_shape"][-2:]) if batch else arguments["map_shape"]
 
 
-def _any_size(size, rng):
-    return rng.permutation([size, rng.integers(1, 20)]).tolist()
-
-
 def _any_picture(size, rng):
     """The arguments that warp and remap share, and the leading axis of their tables."""
     sides, channels = rng.integers(1, 80, 2).tolist(), int(rng.choice([1, 2, 3, 3, 4, 9]))
     shape = (sides, [*sides, channels], [2, *sides, channels])[rng.integers(3)]
     dtype = np.uint8 if rng.random() < 0.5 else PIXELS[rng.integers(len(PIXELS))]
     arguments = {
-        "image": noise(shape, dtype, rng),
-        "fills": perhaps(noise(1 if len(shape) == 2 else channels, np.float32, rng), rng),
+        "image": byte_noise(shape, dtype, rng),
+        "fills": perhaps(byte_noise(1 if len(shape) == 2 else channels, np.float32, rng), rng),
         "fill": rng.uniform(-50, 300, 4).tolist(),
-        "out_size": _any_size(size, rng),
+        "out_size": any_size(size, rng),
         "interpolation": int(rng.integers(3)),
         "border": int(rng.integers(5)),
         "convention": int(rng.integers(2)),
@@ -110,7 +104,7 @@ def _remap_arguments(size, rng):
 
 def _maps_arguments(size, rng):
     batch = [2] * rng.integers(2)
-    return _any_transform(batch, rng) | LIKE_MAPS | {"map_shape": batch + _any_size(size, rng)}
+    return _any_transform(batch, rng) | LIKE_MAPS | {"map_shape": batch + any_size(size, rng)}
 
 
 def _spoil_transform(arguments, rng):
@@ -197,7 +191,7 @@ def _assert_equal_maps(actual, expected):
 def _picture(dtype, shape, size):
     fills = np.float32([9, 99, 199])
     style = {"interpolation": lib.INB_LINEAR, "fills": fills}
-    return {"image": noise((*shape, 3), dtype), "out_size": size} | style
+    return {"image": byte_noise((*shape, 3), dtype), "out_size": size} | style
 
 
 def _warp_example(dtype=np.uint8, shape=(13, 17), size=(9, 22)):
