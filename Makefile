@@ -7,7 +7,8 @@
 # make generate               the header, and with nvcc the kernel images
 # make pack                   tests and benchmarks for a GPU machine without Rust
 
-RELEASE := $(abspath $(or $(CARGO_TARGET_DIR),target))/release
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
+RELEASE := $(TARGET)/release
 LIBRARY := $(RELEASE)/libinbounds.so
 DEMO := build/demo
 VENV := build/venv
@@ -17,6 +18,8 @@ PYTEST := $(VENV)/bin/python -m pytest -q
 ABI_TESTS := OMP_NUM_THREADS=1 INBOUNDS_LIBRARY=$(LIBRARY) $(PYTEST) --numprocesses auto \
   --dist worksteal tests/abi
 CFLAGS ?= -O2
+# The tests start many interpreters, each of which would compile the harness again.
+unexport PYTHONDONTWRITEBYTECODE
 
 find_sources = $(shell find benches bindings examples include kernels tests -type f \
   | grep -E '\.($(1))$$')
@@ -82,7 +85,8 @@ lint: $(TOOLS)
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
-	cargo clippy --locked --manifest-path fuzz/Cargo.toml -- -D warnings
+	cargo clippy --locked --manifest-path fuzz/Cargo.toml --target-dir $(TARGET) \
+	  --no-default-features -- -D warnings
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
