@@ -4,6 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 packages=(g++ libboost-context-dev lua-check python3-dev python3-venv)
+python=python3
 
 if command -v dpkg-query >/dev/null; then
   missing=()
@@ -17,6 +18,10 @@ if command -v dpkg-query >/dev/null; then
     "${apt[@]}" update
     "${apt[@]}" install --yes --no-install-recommends "${missing[@]}"
   fi
+  # Debian's is optimised with a profile, unlike one from pyenv, and runs the tests faster.
+  if /usr/bin/python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+    python=/usr/bin/python3
+  fi
 else
   echo "This is not Debian: the tests need your system's equivalents of ${packages[*]}" >&2
 fi
@@ -24,5 +29,6 @@ fi
 cargo fmt --version >/dev/null 2>&1 || rustup component add rustfmt
 cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
 
-python3 -m venv build/venv
+# Cleared, in case another interpreter made it.
+"$python" -m venv --clear build/venv
 build/venv/bin/python -m pip install --quiet --requirement tests/requirements.txt
