@@ -3,13 +3,14 @@
 import contextlib
 import functools
 import itertools
+import os
 import re
 
 import numpy as np
 import pytest
 
 from harness.caller import cuda, current, own_context, primary_context
-from harness.entries import ENTRIES
+from harness.entries import ENTRIES, solved_example
 from harness.invocation import Invocation, assert_same, run_on_cpu
 from harness.library import assert_refused, check, declarations, ffi, last_error, lib, report
 from harness.operators import BY_NAME, COUNTING_OPERATORS, OPERATORS, name_of
@@ -71,12 +72,12 @@ def trial(name, nth, code, *, lasting=False):
         return failed, status == lib.INB_OK, simulator().live_resources()
 
 
-def sweep(name, run_trial, codes_at=lambda nth: FAULTS):
+def sweep(name, run_trial):
     """`run_trial` starts from the same state each time."""
     _, _, unharmed = run_trial(name, 0, 0)
     survived = {}
     for nth in itertools.count(1):
-        for code in codes_at(nth):
+        for code in FAULTS:
             failed, succeeded, resources = run_trial(name, nth, code)
             assert resources == unharmed, f"{failed}, call {nth}: {resources}, not {unharmed}"
             if failed and succeeded:
@@ -115,21 +116,18 @@ def test_each_call_of_the_first_use_after_a_reset(name):
 
 
 def sweep_first_use(name):
-    """Children forked before CUDA starts are cheaper than interpreters, though still slow. All
-    operators start alike, so one tries every code at each call, and the others take turns."""
+    """Children forked before CUDA starts are cheaper than interpreters, and inherit the caches."""
     simulator()
-
-    def codes_at(nth):
-        if name == "nms" or name not in BY_NAME:
-            return FAULTS
-        return [list(FAULTS)[(nth + list(BY_NAME).index(name)) % len(FAULTS)]]
-
-    sweep(name, functools.partial(in_forked_child, trial), codes_at)
+    if name in BY_NAME:
+        solved_example(BY_NAME[name])
+    sweep(name, functools.partial(in_forked_child, trial))
 
 
 @pytest.mark.parametrize("name", ENTRIES)
 def test_each_call_of_the_first_use_in_a_process(name):
-    in_fresh_process(sweep_first_use, name)
+    # A fork costs in proportion to ASan's quarantine. This still holds all that a child frees.
+    options = os.environ["ASAN_OPTIONS"] + ":quarantine_size_mb=8"
+    in_fresh_process(sweep_first_use, name, ASAN_OPTIONS=options)
 
 
 @pytest.mark.parametrize("name", WARM_ENTRIES)

@@ -11,7 +11,7 @@ from harness.layouts import any_layout, packed
 from harness.operators import OPERATORS, name_of
 
 EDGE_SEEDS = range(per_backend(cpu=3, sim=1, gpu=1))
-SMALL_SEEDS = range(per_backend(cpu=50, sim=6, gpu=25))
+SMALL_SEEDS = range(per_backend(cpu=100, sim=12, gpu=25))
 each_kind_of_value = pytest.mark.parametrize("hostile", [False, True], ids=["plain", "hostile"])
 
 

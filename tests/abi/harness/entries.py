@@ -36,11 +36,17 @@ def _caller():
         yield backend
 
 
+@functools.cache
+def solved_example(operator):
+    """The example and its result on the CPU, which callers must not change."""
+    arguments = operator.example()
+    return arguments, run_on_cpu(operator, arguments)
+
+
 @contextlib.contextmanager
 def _operator(operator):
     """With a host count and pooled scratch, which take the most driver calls."""
-    arguments = operator.example()
-    expected = run_on_cpu(operator, arguments)
+    arguments, expected = solved_example(operator)
     with _caller() as backend, Invocation(backend, operator, arguments, count_on_host=True) as call:
         yield Attempt(
             call.submit,

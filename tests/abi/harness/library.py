@@ -20,6 +20,8 @@ def declarations():
 ffi = cffi.FFI()
 ffi.cdef(declarations())
 lib = ffi.dlopen(str(LIBRARY))
+# Parsing a type's name is slow, and each forked child would do it again.
+ADDRESS, POINTER = ffi.typeof("uintptr_t"), ffi.typeof("void *")
 
 
 def last_error():
@@ -37,11 +39,11 @@ def assert_refused(status, expected, message):
 
 
 def pointer(address):
-    return ffi.cast("void *", address)
+    return ffi.cast(POINTER, address)
 
 
 def address_of(data):
-    return int(ffi.cast("uintptr_t", data))
+    return int(ffi.cast(ADDRESS, data))
 
 
 def sized(struct, **fields):

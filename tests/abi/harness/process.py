@@ -27,10 +27,12 @@ def run_python(code, **environment):
     return subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
 
 
-def in_fresh_process(function, *arguments):
+def in_fresh_process(function, *arguments, **environment):
     """Runs a test module's function, which must not fail. Arguments travel as their `repr`."""
     module = Path(function.__code__.co_filename).stem
-    outcome = run_python(f"import {module}\n{module}.{function.__name__}(*{arguments!r})")
+    outcome = run_python(
+        f"import {module}\n{module}.{function.__name__}(*{arguments!r})", **environment
+    )
     assert outcome.returncode == 0, outcome.stderr
 
 
