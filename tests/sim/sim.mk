@@ -11,14 +11,15 @@ SIM_ENV = LD_LIBRARY_PATH=$(abspath build/sim) \
   UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1
 
 # TLS descriptors make `__shared__` accesses cheap. They are already the default on Arm.
-SIM_FLAGS := -std=c++17 -g -fPIC -fvisibility=hidden -MMD -MP \
+SIM_FLAGS := -std=c++17 -g1 -fPIC -fvisibility=hidden -MMD -MP \
   $(if $(filter x86_64,$(shell uname -m)),-mtls-dialect=gnu2)
 SIM_SANITIZERS := -fsanitize=address,undefined,bounds-strict,float-cast-overflow \
   -fno-sanitize-recover=all
 # Each .cu file is a program of its own on a GPU, so inline definitions must not merge across
 # files: -fwhole-program separates the functions, and objcopy their __shared__ variables.
+# stacks.cpp relies on the limit to a frame.
 SIM_KERNEL_FLAGS := -x c++ -include tests/sim/cuda_on_host.h -Ikernels -O1 -fwhole-program \
-  -fno-gnu-unique -ffp-contract=off -fno-strict-aliasing $(SIM_SANITIZERS)
+  -fno-gnu-unique -ffp-contract=off -fno-strict-aliasing -Werror=stack-usage=8192 $(SIM_SANITIZERS)
 
 SIM_SOURCES := $(wildcard kernels/*/*.cu tests/sim/*.cpp) tests/sim/planted.cu
 SIM_OBJECTS := $(SIM_SOURCES:%=build/sim/%.o)
