@@ -13,7 +13,8 @@ from harness.operators.convert import CONVERT, DTYPES, convert_arguments, quarte
 @pytest.mark.parametrize("target", DTYPES, ids=name_of)
 def test_each_pair_of_dtypes(run, source, target):
     arguments = convert_arguments(quarters((9, 33), source), target)
-    assert_same(run(CONVERT, arguments), CONVERT.reference(arguments))
+    with np.errstate(over="ignore"):
+        assert_same(run(CONVERT, arguments), CONVERT.reference(arguments))
 
 
 @pytest.mark.parametrize(
@@ -58,7 +59,7 @@ def test_strides_of_zero_fill(run):
 def test_shapes_must_agree_and_have_at_most_four_axes(backend):
     with Invocation(backend, CONVERT, CONVERT.example()) as call:
         call.tensors["mask"].shape[1] -= 1
-        assert_refused(call.submit(), "SHAPE", "mask", "that of out")
+        assert_refused(call.submit(), "SHAPE", "mask.*that of out")
         call.assert_nothing_written()
     with Invocation(backend, CONVERT, convert_arguments(np.zeros((2,) * 5))) as call:
         assert_refused(call.submit(), "SHAPE", "at most 4 axes")

@@ -48,7 +48,8 @@ def test_a_shared_input_beside_device_tensors(backend, context, operator, kind):
     with CallerMemory(context, kind) as shared, Invocation(backend, operator, arguments) as call:
         call.place(name, arguments[name], with_values=True, backend=shared)
         call.describe()
-        call.tensors[name].strides[0] = 2**34
+        # Not a round number, with which a row can land on an output and be refused for that.
+        call.tensors[name].strides[0] = 2**34 + 123_456_789
         call.tensors[name].storage, call.tensors[name].storage_bytes = pointer(0), 0
         assert_refused(call.submit(), "OUT_OF_BOUNDS", f"{name}.*allocation")
         call.describe()

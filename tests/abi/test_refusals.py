@@ -82,7 +82,8 @@ def case_id(parameter):
     ids=case_id,
 )
 def test_a_wrong_descriptor_in_each_position(invocation, fields, status, message):
-    for name in list(invocation.tensors):
+    accepted = invocation.operator.of_any_dtype if fields == {"dtype": lib.INB_I8} else ()
+    for name in [name for name in invocation.tensors if name not in accepted]:
         assign(invocation.tensors[name], fields)
         refuse(invocation, status, rf"\b{name}\b.*{message}")
     assert_unharmed(invocation)

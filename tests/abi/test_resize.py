@@ -5,7 +5,7 @@ import pytest
 
 from harness import layouts
 from harness.backends import at_full_speed
-from harness.invocation import assert_same, run_on_cpu
+from harness.invocation import Invocation, assert_same, run_on_cpu
 from harness.library import check, descriptor, lib, sized
 from harness.operators import name_of
 from harness.operators.image import PIXELS, PYRAMID, RESIZE, method, noise, resize_result

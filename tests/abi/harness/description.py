@@ -46,6 +46,8 @@ class Operator:
     # Holds a result to the reference's.
     compare: Callable = assert_same
     optional: tuple[str, ...] = ()
+    # The tensors for which no dtype is wrong.
+    of_any_dtype: tuple[str, ...] = ()
     # The length of `count`, which is also the number of capacities that the query reports.
     counts: int = 0
     # Whether the count may exceed its output's length, so that the query reports no capacity.

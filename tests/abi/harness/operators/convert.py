@@ -78,5 +78,6 @@ CONVERT = Operator(
     edges=(8, 256),
     limited=(("source", 0), ("source", 1), ("out", 0), ("out", 1)),
     optional=("mask",),
+    of_any_dtype=("source", "out"),
     routes={"words": lambda: convert_arguments(quarters((200, 300, 3), np.uint8))},
 )
