@@ -2,7 +2,7 @@
 
 use crate::choices::Choices;
 use crate::descriptors::{F32, PIXELS};
-use crate::scene::Scene;
+use crate::scene::{LEGAL_BUT_SLOW, Scene};
 use inbounds::ffi::*;
 
 /// Which of the image, row, column and channel axes a tensor has.
@@ -12,6 +12,12 @@ const RANKS: &[(usize, usize)] = &[(1, 4), (1, 3), (0, 4)];
 fn side(choose: &mut Choices) -> i64 {
     let most = if choose.rarely() { 300 } else { 12 };
     choose.length(most)
+}
+
+/// A shrink reads every pixel of a broadcast image, which for a huge one is legal but slow.
+fn is_slow(shape: [i64; 4]) -> bool {
+    let is_legal = shape.iter().all(|length| (1..=*LEGAL_BUT_SLOW.end()).contains(length));
+    is_legal && shape.into_iter().fold(1, i64::saturating_mul) > 1 << 20
 }
 
 /// The interpolation, the convention, and whether to antialias.
@@ -24,6 +30,9 @@ pub fn resize(scene: &mut Scene) {
     let (dtype, axes) = (choose.one_of(PIXELS), choose.one_of(RANKS));
     let (images, channels) = (choose.length(3), choose.length(5));
     let [from, to] = [(); 2].map(|()| [images, side(choose), side(choose), channels]);
+    if is_slow(from) {
+        return;
+    }
     let [interpolation, convention, antialias] = method(choose);
     let [scale_y, scale_x] = [1, 2].map(|k| {
         let near = (to[k] as f64 + f64::from(choose.float(1.5)) - 0.5) / from[k] as f64;
@@ -64,6 +73,9 @@ pub fn letterbox(scene: &mut Scene) {
     let [dtype, out_dtype] = [(); 2].map(|()| choose.one_of(PIXELS));
     let (count, channels) = (choose.length(3), choose.length(4));
     let [from, to] = [(); 2].map(|()| [count, side(choose), side(choose), channels]);
+    if is_slow(from) {
+        return;
+    }
     let [interpolation, convention, antialias] = method(choose);
     let [fit, shrink_only, swap_red_blue] =
         [&[0, 1, 2][..], &[0, 1], &[0, 1]].map(|usual| choose.enumeration(usual));

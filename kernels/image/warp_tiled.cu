@@ -130,6 +130,8 @@ DEVICE void make_plan(const TiledWarpParams& p, const Band& band, TileShared& sh
     reinterpret_cast<u8*>(&plan.fill)[c] =
         c < p.channels ? p.sampling.fill_bits(kU8, band.plane + c) : 0;
   }
+  // A wide load of the matrix takes in fields that the first lane is about to write.
+  __syncwarp();
   if (lane_id() != 0) return;
 
   const Source source = source_at(p, p.image.address(band.image, 0, 0, band.plane));
