@@ -1,10 +1,11 @@
 # make                        the library, in target/release
+# make install [PREFIX=dir]   the libraries, headers, Lua modules and OpenCV module
 # make demo [SCAN=file]       runs every operator; needs only Rust and a C compiler
 # make test                   every check that needs no GPU; installs what it lacks
 # make test-torch TORCH_PYTHON=python   the PyTorch tests; installs the package into that Python
 # make lint, make format
 # make fuzz                   ten minutes of fuzzing; needs `cargo install cargo-fuzz`
-# make generate               the header, and with nvcc the kernel images
+# make generate               the header and its Lua form, and with nvcc the kernel images
 # make pack                   tests and benchmarks for a GPU machine without Rust
 
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
@@ -26,13 +27,14 @@ find_sources = $(shell find benches bindings examples include kernels tests -typ
 C_SOURCES = $(call find_sources,c|h|cpp|hpp|cu|cuh)
 LUA_SOURCES = $(call find_sources,lua)
 
-.PHONY: library demo simulator test test-rust test-demo test-cpu test-sim test-python test-torch \
-  lint format fuzz generate pack clean
+.PHONY: library demo simulator test test-rust test-demo test-clients test-cpu test-sim \
+  test-python test-torch lint format fuzz generate pack clean
 
 library:
 	cargo build --release --locked
 	ln -sf libinbounds.so $(LIBRARY).0
 
+include packaging/install.mk
 include tests/sim/sim.mk
 
 simulator: $(TOOLS)
@@ -50,7 +52,7 @@ $(DEMO): examples/demo.c include/inbounds.h | library
 demo: $(DEMO)
 	@$(DEMO) $(if $(SCAN),"$(SCAN)")
 
-test: lint test-rust test-demo test-cpu test-sim test-python
+test: lint test-rust test-demo test-clients test-cpu test-sim test-python
 
 test-rust:
 	cargo test --locked
@@ -63,6 +65,11 @@ test-demo: $(DEMO) simulator
 	grep 'on GPU' build/demo-sim.txt
 	sed -i '1d; s/ *[0-9.]* ms//' build/demo-cpu.txt build/demo-sim.txt
 	diff build/demo-cpu.txt build/demo-sim.txt
+
+# Programs in C, C++ and Lua, built and run outside the checkout against an installed copy.
+test-clients: library simulator
+	folder=$$(mktemp -d) && trap 'rm -r "$$folder"' EXIT && tests/clients/build.sh "$$folder" \
+	  && "$$folder/run.sh" cpu && $(SIM_ENV) "$$folder/run.sh" gpu
 
 test-cpu: library $(TOOLS)
 	INBOUNDS_TEST_BACKEND=cpu $(ABI_TESTS)
@@ -78,8 +85,9 @@ test-python: $(TOOLS)
 
 test-torch:
 	$(if $(TORCH_PYTHON),,$(error set TORCH_PYTHON to a Python that has torch and torchvision))
-	$(TORCH_PYTHON) -m pip install --quiet . opencv-python-headless pytest scikit-image scipy
-	$(TORCH_PYTHON) -m pytest -q tests/python/test_torch*.py
+	$(TORCH_PYTHON) -m pip install --quiet . ninja opencv-python-headless pytest scikit-image scipy
+	PATH="$$($(TORCH_PYTHON) -c 'import sys; print(sys.prefix)')/bin:$$PATH" \
+	  $(TORCH_PYTHON) -m pytest -q tests/python/test_torch*.py
 
 lint: $(TOOLS)
 	cargo fmt --check
@@ -91,7 +99,7 @@ lint: $(TOOLS)
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
 	$(VENV)/bin/clang-format --dry-run -Werror $(C_SOURCES)
-	$(if $(LUA_SOURCES),luacheck $(LUA_SOURCES))
+	luacheck --quiet $(LUA_SOURCES) *.rockspec
 
 format: $(TOOLS)
 	cargo fmt

@@ -41,7 +41,7 @@ class BuildWithLibrary(build_ext):
         package = Path(self.get_ext_fullpath(NATIVE.name)).parent
         shutil.copy(LIBRARY, package / "libinbounds.so.0")
         if not self.inplace:
-            shutil.copy(HEADER, package)
+            shutil.copytree(HEADER.parent, package, dirs_exist_ok=True)
 
 
 setup(

@@ -1,17 +1,38 @@
-//! The committed header and kernel images match the sources. `make generate` refreshes them.
+//! The committed header, Lua declarations and kernel images match the sources. `make generate` refreshes them.
 
 use std::{env, fs};
 
+fn assert_fresh(path: &str, generated: &str) {
+    if env::var_os("INBOUNDS_UPDATE").is_some() {
+        fs::write(path, generated).unwrap();
+    }
+    assert!(fs::read_to_string(path).unwrap() == generated, "{path} is stale: run `make generate`");
+}
+
+/// The header as LuaJIT's FFI can read it, which has no preprocessor.
+fn lua_declarations(header: &str) -> String {
+    let mut text = String::from("-- Generated from inbounds.h by `make generate`.\nreturn [[\n");
+    for line in header.lines() {
+        if let Some((name, value)) = line.strip_prefix("#define ").and_then(|l| l.split_once(' ')) {
+            text += &format!("enum {{ {name} = {value} }};\n");
+        } else if !(line.is_empty() || line.starts_with('#'))
+            && !(line.trim_start().starts_with("//") || line.contains("extern \"C\""))
+        {
+            text += &format!("{line}\n");
+        }
+    }
+    text + "]]\n"
+}
+
 #[test]
-fn header_is_fresh() {
+fn header_and_lua_declarations_are_fresh() {
     let mut generated = Vec::new();
     let config = cbindgen::Config::from_file("cbindgen.toml").unwrap();
     let builder = cbindgen::Builder::new().with_config(config).with_src("src/lib.rs");
     builder.generate().unwrap().write(&mut generated);
-    if env::var_os("INBOUNDS_UPDATE").is_some() {
-        fs::write("include/inbounds.h", &generated).unwrap();
-    }
-    assert!(fs::read("include/inbounds.h").unwrap() == generated, "run `make generate`");
+    let header = String::from_utf8(generated).unwrap();
+    assert_fresh("include/inbounds.h", &header);
+    assert_fresh("bindings/lua/inbounds/declarations.lua", &lua_declarations(&header));
 }
 
 #[test]

@@ -3,7 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-packages=(g++ libboost-context-dev lua-check python3-dev python3-venv)
+packages=(cmake g++ libboost-context-dev libluajit-5.1-dev libopencv-dev lua-check luajit luarocks
+  pkg-config python3-dev python3-venv)
 python=python3
 
 if command -v dpkg-query >/dev/null; then

@@ -10,7 +10,7 @@ cd "$(dirname "$0")/.."
 python=${PYTHON:-python3}
 pack=build/pack
 archive=build/inbounds-pack.tar.gz
-limit_mib=35
+limit_mib=100
 target_python=3.12
 dependencies=build/pack-dependencies-$target_python
 
@@ -41,6 +41,19 @@ cp tools/run-packed.sh "$pack/run.sh"
 if [[ -n ${INBOUNDS_TEST_DATA:-} ]]; then
   cp -rL --no-preserve=mode "$INBOUNDS_TEST_DATA" "$pack/data"
 fi
+
+# The clients, without what only built them, and with LuaJIT and the libraries that they load.
+clients=$pack/clients
+mkdir -p "$clients"
+tests/clients/build.sh "$clients"
+rm "$clients"/prefix/lib/*.a
+cp "$(command -v luajit)" "$clients/bin"
+strip "$clients"/bin/*
+mkdir "$clients/lib"
+ldd "$clients"/bin/* | awk '$3 ~ /^\// { print $3 }' | sort -u \
+  | grep -vE '/lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so' | xargs cp -t "$clients/lib"
+cp -r examples "$pack"
+
 find "$pack" \( -name __pycache__ -o -name .hypothesis \) -prune -exec rm -r {} +
 
 kib=$(du -sk --apparent-size "$pack" | cut -f1)

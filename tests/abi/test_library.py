@@ -3,6 +3,7 @@
 import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -47,6 +48,14 @@ def test_the_header_compiles_and_links(tmp_path, compiler, standard, suffix):
 def test_every_operator_has_joined_the_harness():
     declared = re.findall(r"inb_(\w+)\([^)]*inb_call \*", declarations())
     assert set(declared) == {operator.name for operator in OPERATORS}
+
+
+@pytest.mark.backends("cpu")
+@pytest.mark.parametrize("sources", ["include/**/*.hpp", "bindings/lua/inbounds/[!d]*.lua"])
+def test_each_binding_covers_every_operator(sources):
+    text = "".join(path.read_text() for path in Path(__file__).parents[2].glob(sources))
+    for operator in OPERATORS:
+        assert re.search(rf'(\binb_|"){operator.name}\b', text), operator.name
 
 
 def test_the_report_starts_with_the_version():

@@ -1,0 +1,3 @@
+std = "luajit"
+-- Methods of a class may ignore their object.
+self = false

@@ -1,0 +1,217 @@
+-- torch-opencv's cv.cudawarping, with its calls and the pixels of cv::cuda, on inbounds.
+
+local bit = require("bit")
+local cv = require("cv")
+local ffi = require("ffi")
+local inbounds = require("inbounds")
+local arguments = require("inbounds.arguments")
+local dtypes = require("inbounds.dtypes")
+local library = require("inbounds.library")
+local memory = require("inbounds.memory")
+local tensors = require("inbounds.tensor")
+local torch7 = require("inbounds.torch7")
+local transfer = require("inbounds.transfer")
+
+local fail = library.fail
+
+-- Scripts rely on this module to load cutorch, and torch-opencv's other modules on its `cv.cuda`.
+if package.searchpath("cutorch", package.path) then
+  require("cutorch")
+end
+if not cv.cuda then
+  cv.cuda = torch7.cutorch() and package.searchpath("cv._env_cuda", package.path) and require("cv._env_cuda") or {}
+end
+
+local INTERPOLATIONS = { [0] = "nearest", "linear", "cubic", "area", "lanczos" }
+local BORDERS = { [0] = "constant", "replicate", "reflect", "wrap", "reflect_101" }
+local INTERPOLATION_BITS, INVERSE_MAP, RELATIVE_MAP = 7, 16, 32
+local Size = ffi.typeof("struct { int width, height; }")
+local Scalar = ffi.typeof("struct { double v0, v1, v2, v3; }")
+
+-- Defines a function of one table. Each parameter is looked up by name, and then by position.
+local function define(name, parameters, body)
+  cv.cuda[name] = function(given)
+    if type(given) ~= "table" or getmetatable(given) then
+      fail("cv.cuda.%s takes one table: call it with braces, not parentheses", name)
+    end
+    local found, position = {}, 0
+    for parameter, star in parameters:gmatch("(%w+)(%*?)") do
+      position = position + 1
+      found[parameter] = given[parameter]
+      if found[parameter] == nil then
+        found[parameter] = given[position]
+      end
+      if found[parameter] == nil and star == "*" then
+        fail('argument %d ("%s") of cv.cuda.%s is required', position, parameter, name)
+      end
+    end
+    return body(found)
+  end
+end
+
+-- Takes what the FFI takes for such a struct, or a struct with the same fields.
+local function struct_of(name, ctype, fields, value)
+  local is_valid, struct = pcall(function()
+    if type(value) ~= "cdata" then
+      return ctype(value or 0)
+    end
+    local members = {}
+    for k, field in ipairs(fields) do
+      members[k] = value[field]
+    end
+    return ctype(members)
+  end)
+  return is_valid and struct or fail("%s must be a table of %s", name, table.concat(fields, ", "))
+end
+
+-- As height and width, or nil for 0 x 0.
+local function size_of(dsize)
+  local size = struct_of("dsize", Size, { "width", "height" }, dsize)
+  if size.width == 0 and size.height == 0 then
+    return nil
+  elseif size.width <= 0 or size.height <= 0 then
+    fail("dsize is %d x %d; both must be positive", size.width, size.height)
+  end
+  return { size.height, size.width }
+end
+
+local function required_size(dsize)
+  return size_of(dsize) or fail("dsize is 0 x 0; both must be positive")
+end
+
+local function round_half_to_even(number)
+  local rounded = math.floor(number + 0.5)
+  return rounded - number == 0.5 and rounded - rounded % 2 or rounded
+end
+
+-- With one channel, the view has two axes.
+local function image_of(name, tensor)
+  local view = tensors.view(name, tensor)
+  if #view.shape ~= 2 and #view.shape ~= 3 then
+    fail("%s has shape %s; it must be H x W or H x W x C", name, view:shape_text())
+  end
+  return view.shape[3] == 1 and view:select(3, 1) or view
+end
+
+-- The view of a given output, which is resized if it is Torch7's empty tensor, or of a new one.
+local function output_of(name, given, like, shape, dtype)
+  if given == nil then
+    local view = like:empty(shape, dtype)
+    return view, tensors.wrap(view)
+  end
+  local view = tensors.view(name, given)
+  if view.kind == torch7 and view:bytes() == 0 then
+    given:set(view:empty(shape).owner)
+  end
+  view = image_of(name, given)
+  if not view:has_shape(shape) then
+    fail("%s has shape %s; it must be [%s]", name, view:shape_text(), table.concat(shape, ", "))
+  end
+  return view, given
+end
+
+-- Gives `operate` the source and options with an output. Work in place goes through a copy.
+local function produce(found, size_for, options, operate)
+  local source = image_of("src", found.src)
+  local size = size_for(source.shape[1], source.shape[2])
+  local out, result = output_of("dst", found.dst, source, { size[1], size[2], source.shape[3] })
+  if out.storage == source.storage then
+    source = transfer.convert(source, source:empty(source.shape))
+  end
+  options.out = tensors.of_view(out)
+  operate(tensors.of_view(source), size, options)
+  return result
+end
+
+local function interpolation_of(code)
+  return arguments.choice("interpolation", code, INTERPOLATIONS, 1)
+end
+
+local function sampling(found, flags)
+  local value = struct_of("borderValue", Scalar, { "v0", "v1", "v2", "v3" }, found.borderValue)
+  local fill = {}
+  for c = 1, image_of("src", found.src).shape[3] or 1 do
+    fill[c] = value["v" .. (c - 1) % 4]
+  end
+  return {
+    interpolation = interpolation_of(bit.band(flags, INTERPOLATION_BITS)),
+    border = arguments.choice("borderMode", found.borderMode, BORDERS, 0),
+    fill = fill,
+    convention = "opencv_cuda",
+  }
+end
+
+define("resize", "src* dsize dst fx fy interpolation", function(found)
+  local options = { interpolation = interpolation_of(found.interpolation), convention = "opencv_cuda" }
+  local dsize = size_of(found.dsize)
+  if not dsize then
+    options.scale = { arguments.real("fy", found.fy, 0), arguments.real("fx", found.fx, 0) }
+  end
+  return produce(found, function(height, width)
+    local scale = options.scale
+    local size = dsize or { round_half_to_even(height * scale[1]), round_half_to_even(width * scale[2]) }
+    return size[1] >= 1 and size[2] >= 1 and size or fail("without dsize, fx and fy must give a positive size")
+  end, options, inbounds.resize)
+end)
+
+define("remap", "src* map1* map2* interpolation* dst borderMode borderValue", function(found)
+  local flags = arguments.integer("interpolation", found.interpolation)
+  local x, y, options = image_of("map1", found.map1), image_of("map2", found.map2), sampling(found, flags)
+  options.relative = bit.band(flags, RELATIVE_MAP) ~= 0
+  return produce(found, function()
+    return x.shape
+  end, options, function(source)
+    inbounds.remap(source, tensors.of_view(x), tensors.of_view(y), options)
+  end)
+end)
+
+local function define_warp(name, warp, build_maps)
+  define("warp" .. name, "src* dst M* dsize flags borderMode borderValue", function(found)
+    local flags = arguments.integer("flags", found.flags, 1)
+    local options = sampling(found, flags)
+    options.inverse = bit.band(flags, INVERSE_MAP) ~= 0
+    return produce(found, function(...)
+      return size_of(found.dsize) or { ... }
+    end, options, function(source, size)
+      warp(source, found.M, size, options)
+    end)
+  end)
+
+  define("buildWarp" .. name .. "Maps", "M* inverse* dsize* xmap ymap", function(found)
+    local size, cutorch, given = required_size(found.dsize), torch7.cutorch(), found.xmap or found.ymap
+    local like = given and tensors.view("xmap", given)
+      or (cutorch and torch7 or memory).empty({ 0 }, dtypes.f32, cutorch and cutorch.getDevice() - 1 or 0)
+    local x, xmap = output_of("xmap", found.xmap, like, size, dtypes.f32)
+    local y, ymap = output_of("ymap", found.ymap, like, size, dtypes.f32)
+    local inverse = found.inverse ~= false and found.inverse ~= 0
+    build_maps(found.M, size, { inverse = inverse, map_x = tensors.of_view(x), map_y = tensors.of_view(y) })
+    return xmap, ymap
+  end)
+end
+
+define_warp("Affine", inbounds.warp_affine, inbounds.warp_affine_maps)
+define_warp("Perspective", inbounds.warp_perspective, inbounds.warp_perspective_maps)
+
+define("rotate", "src* dst dsize* angle* xShift yShift interpolation", function(found)
+  local options = { interpolation = interpolation_of(found.interpolation) }
+  options.shift = { found.xShift or 0, found.yShift or 0 }
+  -- OpenCV leaves this function to NPP, whose nearest pixel is rounded, not truncated.
+  options.convention = options.interpolation == "nearest" and "opencv" or "opencv_cuda"
+  return produce(found, function()
+    return required_size(found.dsize)
+  end, options, function(source, size)
+    inbounds.rotate(source, found.angle, size, options)
+  end)
+end)
+
+for name, step in pairs({ pyrDown = { inbounds.pyr_down, 1 / 2 }, pyrUp = { inbounds.pyr_up, 2 } }) do
+  define(name, "src* dst dstSize borderType", function(found)
+    return produce(found, function(height, width)
+      return { math.ceil(height * step[2]), math.ceil(width * step[2]) }
+    end, {}, function(source, _, options)
+      step[1](source, options)
+    end)
+  end)
+end
+
+return cv.cuda

@@ -1,0 +1,49 @@
+-- GPU operators for detection, point clouds and image warping, for LuaJIT and Torch7.
+
+local ffi = require("ffi")
+local arguments = require("inbounds.arguments")
+local library = require("inbounds.library")
+local tensors = require("inbounds.tensor")
+
+local C, check = library.C, library.check
+local inbounds = { version = ffi.string(C.inb_version()), tensor = tensors.tensor, zeros = tensors.zeros }
+
+for _, area in ipairs({ "boxes", "voxels", "clusters", "images", "warps" }) do
+  for name, operator in pairs(require("inbounds." .. area)) do
+    inbounds[name] = operator
+  end
+end
+
+local function index_of(device)
+  return arguments.between("device", device or 1, 1, 2 ^ 31 - 1) - 1
+end
+
+-- 0 if there is no usable GPU. `report` says why.
+function inbounds.device_count()
+  local count = ffi.new("int32_t[1]")
+  C.inb_device_count(count)
+  return count[0]
+end
+
+function inbounds.report()
+  local bytes = ffi.new("size_t[1]")
+  check(C.inb_report(nil, 0, bytes))
+  local text = ffi.new("char[?]", bytes[0])
+  check(C.inb_report(text, bytes[0], nil))
+  return ffi.string(text)
+end
+
+function inbounds.preload(device)
+  check(C.inb_preload(index_of(device)))
+end
+
+-- Waits for the default stream, on which this package's own tensors are worked on.
+function inbounds.synchronize(device)
+  check(C.inb_stream_wait(index_of(device), nil))
+end
+
+function inbounds.trim()
+  check(C.inb_trim())
+end
+
+return inbounds

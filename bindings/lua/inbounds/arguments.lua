@@ -1,0 +1,109 @@
+-- Checks of the arguments that are not tensors. The FFI would convert a wrong one silently.
+
+local ffi = require("ffi")
+local library = require("inbounds.library")
+
+local fail = library.fail
+local arguments = {}
+
+local function shown(value)
+  return type(value) == "string" and ("%q"):format(value) or tostring(value)
+end
+
+function arguments.real(name, value, default)
+  if value == nil then
+    value = default
+  end
+  if type(value) ~= "number" then
+    fail("%s is %s; it must be a number", name, shown(value))
+  end
+  return value
+end
+
+function arguments.integer(name, value, default)
+  value = arguments.real(name, value, default)
+  if value % 1 ~= 0 or math.abs(value) >= 2 ^ 31 then
+    fail("%s is %s; it must be an integer of 32 bits", name, value)
+  end
+  return value
+end
+
+function arguments.between(name, value, least, most)
+  value = arguments.integer(name, value)
+  if value < least or value > most then
+    fail("%s is %d; it must be %d to %d", name, value, least, most)
+  end
+  return value
+end
+
+-- Gives 0, which the library takes as no limit, for nil.
+function arguments.limit(name, value)
+  return value == nil and 0 or arguments.between(name, value, 1, library.C.INB_MAX_LENGTH)
+end
+
+-- Gives 0 or 1.
+function arguments.flag(name, value, default)
+  if value == nil then
+    value = default or false
+  end
+  if type(value) ~= "boolean" then
+    fail("%s is %s; it must be true or false", name, shown(value))
+  end
+  return value and 1 or 0
+end
+
+function arguments.choice(name, value, codes, default)
+  if value == nil then
+    value = default
+  end
+  if codes[value] == nil then
+    local names = {}
+    for known in pairs(codes) do
+      names[#names + 1] = shown(known)
+    end
+    table.sort(names)
+    fail("%s is %s; it must be one of %s", name, shown(value), table.concat(names, ", "))
+  end
+  return codes[value]
+end
+
+function arguments.reals(name, values, count)
+  if type(values) ~= "table" or #values ~= count then
+    fail("%s must be a table of %d numbers", name, count)
+  end
+  local checked = {}
+  for k = 1, count do
+    checked[k] = arguments.real(("%s[%d]"):format(name, k), values[k])
+  end
+  return checked
+end
+
+function arguments.lengths(name, values, count)
+  local lengths = arguments.reals(name, values, count)
+  for k, length in ipairs(lengths) do
+    arguments.between(("%s[%d]"):format(name, k), length, 0, library.C.INB_MAX_LENGTH)
+  end
+  return lengths
+end
+
+-- The table of options, which may be nil, and may hold only the keys that `names` lists.
+function arguments.options(given, names)
+  if given ~= nil and (type(given) ~= "table" or getmetatable(given)) then
+    fail("the options are %s; they must be a plain table", shown(given))
+  end
+  for key in pairs(given or {}) do
+    if not (" " .. names .. " "):find(" " .. tostring(key) .. " ", 1, true) then
+      fail("there is no option %s; there are: %s", shown(key), names)
+    end
+  end
+  return given or {}
+end
+
+-- The C options of an operator, with their size set.
+function arguments.struct(operator, fields)
+  local struct = ffi.new("inb_" .. operator .. "_options", fields)
+  struct.size = ffi.sizeof(struct)
+  return struct
+end
+
+return arguments

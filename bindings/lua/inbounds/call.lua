@@ -1,0 +1,133 @@
+-- One call of an operator. Its outputs have the kind and device of its first tensor.
+--
+-- Lua counts from 1 and the library from 0, so indices are shifted on their way in and out.
+
+local ffi = require("ffi")
+local dtypes = require("inbounds.dtypes")
+local library = require("inbounds.library")
+local memory = require("inbounds.memory")
+local tensors = require("inbounds.tensor")
+local transfer = require("inbounds.transfer")
+local View = require("inbounds.view")
+
+local fail = library.fail
+local Call = {}
+Call.__index = Call
+
+-- Torch7's empty tensor has no axes, so it is given `shape`, which otherwise only sets the rank.
+local function check_rank(name, view, shape)
+  if shape and #view.shape ~= #shape then
+    fail("%s has shape %s; it must have %d axes", name, view:shape_text(), #shape)
+  end
+  return view
+end
+
+-- The view of the tensor is then `call.first`.
+function Call.start(name, tensor, shape)
+  return Call.beside(check_rank(name, tensors.view(name, tensor, shape), shape))
+end
+
+function Call.beside(view)
+  return setmetatable({ first = view }, Call)
+end
+
+function Call:empty(shape, dtype)
+  return self.first:empty(shape, dtype)
+end
+
+-- Nested lists are taken too, as `table_dtype` or else as the first tensor's dtype.
+function Call:input(name, value, shape, table_dtype)
+  local view, is_plain = tensors.view_or_table(name, value, shape)
+  if is_plain and view:bytes() == 0 and shape then
+    view = memory.empty(shape, view.dtype)
+  end
+  check_rank(name, view, shape)
+  if is_plain or view:bytes() == 0 then
+    return transfer.copy(view, self:empty(view.shape, is_plain and (table_dtype or self.first.dtype) or view.dtype))
+  end
+  -- Each kind frees its memory in the order of its own streams.
+  if view.device and self.first.device and view.kind ~= self.first.kind then
+    fail("%s and the first tensor must both be cutorch's, or both be this package's", name)
+  end
+  return view
+end
+
+function Call:optional(name, value, shape, table_dtype)
+  return value ~= nil and self:input(name, value, shape, table_dtype) or nil
+end
+
+-- Integers that are not indices, or nil.
+function Call:keys(name, value)
+  return self:optional(name, value, { 0 }, dtypes.i64)
+end
+
+function Call:indices(name, value, shape)
+  local view = self:input(name, value, shape or { 0 }, dtypes.i64)
+  return transfer.convert(view, view:empty(view.shape), -1)
+end
+
+function Call:optional_indices(name, value, shape)
+  return value ~= nil and self:indices(name, value, shape) or nil
+end
+
+-- A copy of a matrix whose first column holds indices.
+function Call.shift_first_column(view, shift)
+  local copy = transfer.convert(view, view:empty(view.shape))
+  if view:bytes() > 0 then
+    transfer.convert(view:select(2, 1), copy:select(2, 1), shift)
+  end
+  return copy
+end
+
+-- The caller's output, or a new one. Returns its view, and what to give back.
+function Call:output(given, shape, dtype)
+  if given == nil then
+    local view = self:empty(shape, dtype)
+    return view, tensors.wrap(view)
+  end
+  tensors.view("out", given)
+  local view = self:input("out", given, View.elements_of(shape) == 0 and shape or nil)
+  if not view:has_shape(shape) then
+    fail("out has shape %s; it must be [%s]", view:shape_text(), table.concat(shape, ", "))
+  end
+  return view, given
+end
+
+local function invoke_with(name, last, ...)
+  local count, all = select("#", ...), { ... }
+  for k, value in ipairs(last) do
+    all[count + k] = value
+  end
+  View.invoke(name, unpack(all, 1, count + #last))
+end
+
+-- Takes the C function's arguments, up to its `inb_call`.
+function Call:run(operator, ...)
+  invoke_with("inb_" .. operator, { self.first:call() }, ...)
+end
+
+-- Likewise up to its count, which has `length` entries. Waits for them, and returns them.
+function Call:count(operator, length, ...)
+  local count = memory.empty({ length }, dtypes.i64)
+  invoke_with("inb_" .. operator, { count, self.first:call() }, ...)
+  return unpack(transfer.to_table(count))
+end
+
+-- Returns the `length` capacities that the operator's query reports.
+function Call.capacities(operator, length, ...)
+  local first, second, bytes = ffi.new("int64_t[1]"), ffi.new("int64_t[1]"), ffi.new("size_t[1]")
+  invoke_with("inb_" .. operator .. "_query", length == 1 and { first, bytes } or { first, second, bytes }, ...)
+  return tonumber(first[0]), tonumber(second[0])
+end
+
+-- The first rows of an output, in a tensor of their own, so that the spare ones can be freed.
+function Call.result(view, rows, shift)
+  view = view:narrow(1, 1, rows or view.shape[1])
+  return tensors.wrap(transfer.convert(view, view:empty(view.shape), shift))
+end
+
+function Call.index_result(view, rows)
+  return Call.result(view, rows, 1)
+end
+
+return Call

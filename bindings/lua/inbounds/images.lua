@@ -1,0 +1,101 @@
+-- Resizing, pyramids and letterbox. Images are [H, W], [H, W, C] or [N, H, W, C].
+
+local ffi = require("ffi")
+local arguments = require("inbounds.arguments")
+local dtypes = require("inbounds.dtypes")
+local library = require("inbounds.library")
+local pictures = require("inbounds.pictures")
+local tensors = require("inbounds.tensor")
+
+local C = library.C
+local flag, choice = arguments.flag, arguments.choice
+local operators = {}
+
+local FITS = { centre = C.INB_FIT_CENTRE, corner = C.INB_FIT_CORNER, stretch = C.INB_FIT_STRETCH }
+
+local function method_options(operator, given)
+  return arguments.struct(operator, {
+    interpolation = choice("interpolation", given.interpolation, pictures.INTERPOLATIONS, "linear"),
+    convention = choice("convention", given.convention, pictures.CONVENTIONS, "opencv"),
+    antialias = flag("antialias", given.antialias),
+  })
+end
+
+function operators.resize(image, size, given)
+  given = arguments.options(given, "interpolation antialias convention scale out")
+  local options = method_options("resize", given)
+  options.scale_y, options.scale_x = unpack(arguments.reals("scale", given.scale or { 0, 0 }, 2))
+  local call = pictures.start(image)
+  image = call.first
+  local out, result = call:output(given.out, pictures.with_size(image, size))
+  call:run("resize", image, options, out)
+  return result
+end
+
+local function pyramid(direction, factor, image, given)
+  local call = pictures.start(image)
+  image = call.first
+  local _, height, width = pictures.batch_shape(image)
+  local shape = pictures.with_size(image, { math.ceil(height * factor), math.ceil(width * factor) })
+  local out, result = call:output(arguments.options(given, "out").out, shape)
+  call:run("pyramid", image, arguments.struct("pyramid", { direction = direction }), out)
+  return result
+end
+
+function operators.pyr_down(image, given)
+  return pyramid(C.INB_PYRAMID_DOWN, 1 / 2, image, given)
+end
+
+function operators.pyr_up(image, given)
+  return pyramid(C.INB_PYRAMID_UP, 2, image, given)
+end
+
+local function set_channels(field, name, values, default, channels)
+  local numbers = type(values) == "table" and arguments.reals(name, values, channels) or {}
+  for c = 1, 4 do
+    field[c - 1] = numbers[c] or type(values) ~= "table" and arguments.real(name, values, default) or default
+  end
+end
+
+local function letterbox_options(given, channels)
+  local options = method_options("letterbox", given)
+  options.fit = choice("fit", given.fit, FITS, "centre")
+  options.shrink_only = 1 - flag("enlarge", given.enlarge, true)
+  options.swap_red_blue = flag("swap_red_blue", given.swap_red_blue)
+  set_channels(options.fill, "fill", given.fill, 0, channels)
+  set_channels(options.mean, "mean", given.mean, 0, channels)
+  set_channels(options.std, "std", given.std, 1, channels)
+  return options
+end
+
+function operators.letterbox(images, size, given)
+  given = arguments.options(
+    given,
+    "fit enlarge interpolation antialias convention swap_red_blue fill mean std dtype planar out"
+  )
+  images = type(images) == "table" and not getmetatable(images) and images or { images }
+  local call = pictures.start(images[1])
+  local descriptors, views, count = ffi.new("inb_tensor[?]", #images), {}, 0
+  for k, image in ipairs(images) do
+    tensors.view("an image", image)
+    views[k] = call:input("an image", image)
+    descriptors[k - 1], count = views[k]:descriptor(), count + pictures.batch_shape(views[k])
+  end
+  local channels = select(4, pictures.batch_shape(call.first))
+  local height, width = unpack(arguments.lengths("size", size, 2))
+  local options = letterbox_options(given, channels)
+  options.descriptors = #views
+
+  local is_planar = flag("planar", given.planar, true) == 1
+  local shape = is_planar and { count, channels, height, width } or { count, height, width, channels }
+  local out, result = call:output(given.out, shape, choice("dtype", given.dtype, dtypes, "f32"))
+  local placements = call:empty({ count, 4 }, dtypes.f32)
+  out = is_planar and out:permute({ 1, 3, 4, 2 }) or out
+  -- The descriptors keep nothing alive, so the images ride on a view that the call holds.
+  placements.beside = views
+  call:run("letterbox", descriptors, options, out, placements)
+  placements.beside = nil
+  return result, tensors.wrap(placements)
+end
+
+return operators

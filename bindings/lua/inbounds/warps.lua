@@ -1,0 +1,119 @@
+-- Warps, remap and the maps of a warp. Pixel coordinates are OpenCV's, and so start at 0.
+
+local arguments = require("inbounds.arguments")
+local Call = require("inbounds.call")
+local dtypes = require("inbounds.dtypes")
+local library = require("inbounds.library")
+local pictures = require("inbounds.pictures")
+local tensors = require("inbounds.tensor")
+local transfer = require("inbounds.transfer")
+
+local C = library.C
+local choice = arguments.choice
+local operators = {}
+
+local SAMPLING = "interpolation border fill convention out"
+local BORDERS = {
+  constant = C.INB_BORDER_CONSTANT,
+  replicate = C.INB_BORDER_REPLICATE,
+  reflect = C.INB_BORDER_REFLECT,
+  wrap = C.INB_BORDER_WRAP,
+  reflect_101 = C.INB_BORDER_REFLECT_101,
+}
+
+-- Returns the `fills` tensor, which only over four channels need.
+local function set_sampling(call, options, given)
+  options.interpolation = choice("interpolation", given.interpolation, pictures.INTERPOLATIONS, "linear")
+  options.border = choice("border", given.border, BORDERS, "constant")
+  options.convention = choice("convention", given.convention, pictures.CONVENTIONS, "opencv")
+  if type(given.fill) ~= "table" then
+    local fill = arguments.real("fill", given.fill, 0)
+    options.fill = { fill, fill, fill, fill }
+    return nil
+  end
+  local fills = arguments.reals("fill", given.fill, select(4, pictures.batch_shape(call.first)))
+  if #fills > 4 then
+    return call:input("fill", fills, nil, dtypes.f32)
+  end
+  options.fill = { fills[1] or 0, fills[2] or 0, fills[3] or 0, fills[4] or 0 }
+end
+
+-- Returns the options, and the `matrices` tensor unless one matrix on the host will do.
+local function transform(call, kind, given_matrix, inverse)
+  local options = arguments.struct("warp", { transform = kind, inverse = arguments.flag("inverse", inverse) })
+  local matrix, rows = tensors.view_or_table("matrix", given_matrix), kind == C.INB_AFFINE and 2 or 3
+  if not (matrix:has_shape({ rows, 3 }) or matrix:has_shape({ matrix.shape[1] or 0, rows, 3 })) then
+    library.fail("matrix has shape %s; it must be [%d, 3] or [N, %d, 3]", matrix:shape_text(), rows, rows)
+  end
+  if matrix.device and call.first.device then
+    return options, call:input("matrix", given_matrix)
+  elseif #matrix.shape == 3 then
+    return options, transfer.copy(matrix, call:empty(matrix.shape, dtypes.f64))
+  end
+  for row, entries in ipairs(transfer.to_table(matrix)) do
+    for column, entry in ipairs(entries) do
+      options.matrix[3 * row + column - 4] = entry
+    end
+  end
+  return options, nil
+end
+
+local function warp(call, options, matrices, size, given)
+  local fills = set_sampling(call, options, given)
+  local out, result = call:output(given.out, pictures.with_size(call.first, size))
+  call:run("warp", call.first, matrices, fills, options, out)
+  return result
+end
+
+local function warp_by(kind)
+  return function(image, matrix, size, given)
+    given = arguments.options(given, SAMPLING .. " inverse")
+    local call = pictures.start(image)
+    local options, matrices = transform(call, kind, matrix, given.inverse)
+    return warp(call, options, matrices, size, given)
+  end
+end
+
+local function maps_of(kind)
+  return function(matrix, size, given)
+    given = arguments.options(given, "inverse like map_x map_y")
+    local call = Call.beside((tensors.view_or_table("like", given.map_x or given.map_y or given.like or matrix)))
+    local options, matrices = transform(call, kind, matrix, given.inverse)
+    local shape = arguments.lengths("size", size, 2)
+    if matrices and #matrices.shape == 3 then
+      table.insert(shape, 1, matrices.shape[1])
+    end
+    local x, map_x = call:output(given.map_x, shape, dtypes.f32)
+    local y, map_y = call:output(given.map_y, shape, dtypes.f32)
+    call:run("warp_maps", matrices, options, x, y)
+    return map_x, map_y
+  end
+end
+
+operators.warp_affine, operators.warp_perspective = warp_by(C.INB_AFFINE), warp_by(C.INB_PERSPECTIVE)
+operators.warp_affine_maps, operators.warp_perspective_maps = maps_of(C.INB_AFFINE), maps_of(C.INB_PERSPECTIVE)
+
+function operators.rotate(image, degrees, size, given)
+  given = arguments.options(given, SAMPLING .. " shift")
+  local options, shift = arguments.struct("warp", {}), arguments.reals("shift", given.shift or { 0, 0 }, 2)
+  library.check(C.inb_rotation_matrix(arguments.real("degrees", degrees), shift[1], shift[2], options.matrix))
+  return warp(pictures.start(image), options, nil, size, given)
+end
+
+function operators.remap(image, map_x, map_y, given)
+  given = arguments.options(given, SAMPLING .. " relative")
+  local options = arguments.struct("remap", { relative = arguments.flag("relative", given.relative) })
+  local call = pictures.start(image)
+  image = call.first
+  map_x, map_y = call:input("map_x", map_x, nil, dtypes.f32), call:input("map_y", map_y, nil, dtypes.f32)
+  local rank = #map_x.shape
+  if rank < 2 then
+    library.fail("map_x has shape %s; it must be [H, W] or [N, H, W]", map_x:shape_text())
+  end
+  local fills = set_sampling(call, options, given)
+  local out, result = call:output(given.out, pictures.with_size(image, { unpack(map_x.shape, rank - 1) }))
+  call:run("remap", image, map_x, map_y, fills, options, out)
+  return result
+end
+
+return operators

@@ -1,0 +1,150 @@
+// Between OpenCV's types and those of inbounds. It uses only what a stock OpenCV implements, and
+// the members that gpu_mat.cpp and stream.cpp supply.
+#pragma once
+
+#include <inbounds.hpp>
+#include <opencv2/core/cuda.hpp>
+
+namespace inbounds::opencv {
+
+using cv::cuda::GpuMat;
+
+inline cv::Error::Code code_of(inb_status status) {
+  switch (status) {
+    case INB_ERROR_DTYPE:
+      return cv::Error::StsUnsupportedFormat;
+    case INB_ERROR_NO_GPU:
+    case INB_ERROR_DRIVER_TOO_OLD:
+    case INB_ERROR_UNSUPPORTED_GPU:
+      return cv::Error::GpuNotSupported;
+    default:
+      return status < INB_ERROR_OUT_OF_MEMORY ? cv::Error::StsBadArg : cv::Error::GpuApiCallError;
+  }
+}
+
+// Turns the errors of `body` into those of the OpenCV function that calls this.
+template <typename Body>
+auto guarded(Body body, const char* function = __builtin_FUNCTION(),
+             const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+  try {
+    return body();
+  } catch (const Error& error) {
+    cv::error(code_of(error.status()), error.what(), function, file, line);
+  }
+}
+
+inline inb_dtype dtype_of_depth(int depth) {
+  // From CV_8U on.
+  constexpr inb_dtype kDtypes[] = {INB_U8,  INB_I8,  INB_U16, INB_I16,
+                                   INB_I32, INB_F32, INB_F64, INB_F16};
+  if (depth > CV_16F) throw Error(INB_ERROR_DTYPE, cv::typeToString(depth) + " is not supported");
+  return kDtypes[depth];
+}
+
+// Row, column and channel.
+template <typename Matrix>
+View view_of(const Matrix& matrix, inb_memory memory) {
+  const std::size_t step = matrix.step, size = matrix.elemSize1();
+  CV_Assert(step % size == 0);
+  const int channels = matrix.channels();
+  return View(matrix.data, dtype_of_depth(matrix.depth()), memory,
+              {matrix.rows, matrix.cols, channels})
+      .strided({static_cast<std::int64_t>(step / size), channels, 1})
+      .within(matrix.datastart, matrix.dataend - matrix.datastart);
+}
+
+inline View view_of(const GpuMat& matrix) { return view_of(matrix, INB_DEVICE); }
+
+inline View view_of(const cv::Mat& matrix) {
+  CV_Assert(matrix.dims <= 2);
+  return view_of(matrix, INB_HOST);
+}
+
+// A header of its own, since the caller may give the same object as an output.
+inline GpuMat input(cv::InputArray array, const char* name) {
+  const bool is_gpu_mat = array.kind() == cv::_InputArray::CUDA_GPU_MAT;
+  if (!is_gpu_mat && array.kind() != cv::_InputArray::CUDA_HOST_MEM) {
+    CV_Error_(cv::Error::StsNotImplemented, ("%s must be a cv::cuda::GpuMat", name));
+  }
+  const GpuMat matrix = is_gpu_mat ? *static_cast<GpuMat*>(array.getObj()) : array.getGpuMat();
+  if (matrix.empty()) CV_Error_(cv::Error::StsBadArg, ("%s is empty", name));
+  return matrix;
+}
+
+// Makes the device that holds a matrix the one that allocates.
+class Beside {
+ public:
+  explicit Beside(const GpuMat& matrix)
+      : own_(device_of(view_of(matrix))), callers_(cv::cuda::getDevice()) {
+    if (own_ != callers_) cv::cuda::setDevice(own_);
+  }
+
+  ~Beside() {
+    if (own_ != callers_) cv::cuda::setDevice(callers_);
+  }
+
+  Beside(const Beside&) = delete;
+  Beside& operator=(const Beside&) = delete;
+
+ private:
+  int own_, callers_;
+};
+
+inline Call call_on(const cv::cuda::Stream& stream) { return Call(stream.cudaPtr()); }
+
+// An output that reaches the caller only once it is written.
+class Output {
+ public:
+  Output(cv::OutputArray array, cv::Size size, int type) : array_(array) {
+    if (size.empty()) {
+      CV_Error_(cv::Error::StsBadSize, ("the output would be %d x %d", size.width, size.height));
+    }
+    if (array.kind() == cv::_InputArray::CUDA_HOST_MEM) {
+      array.create(size, type);
+      matrix_ = array.getGpuMat();
+      return;
+    }
+    if (array.kind() != cv::_InputArray::CUDA_GPU_MAT) {
+      CV_Error(cv::Error::StsNotImplemented, "an output must be a cv::cuda::GpuMat");
+    }
+    const GpuMat& given = array.getGpuMatRef();
+    CV_Assert(!array.fixedSize() || given.size() == size);
+    CV_Assert(!array.fixedType() || given.type() == type);
+    matrix_ = given;
+    matrix_.create(size, type);
+    is_new_ = matrix_.data != given.data;
+  }
+
+  const GpuMat& matrix() const { return matrix_; }
+  bool is_new() const { return is_new_; }
+
+  // Calls `operate` with a view and a `Call`, through a copy if the output overlaps an input.
+  template <typename Operate>
+  void write(const cv::cuda::Stream& stream, Operate operate) {
+    const View view = view_of(matrix_);
+    const Call call = call_on(stream);
+    try {
+      operate(view, call);
+    } catch (const Error& error) {
+      if (error.status() != INB_ERROR_OVERLAP) throw;
+      // A GpuMat's memory outlasts work on any stream that its OpenCV can make.
+      const GpuMat apart(matrix_.size(), matrix_.type());
+      copy(view, view_of(apart), call);
+      operate(view_of(apart), call);
+      copy(view_of(apart), view, call);
+    }
+    hand_over(stream);
+  }
+
+  void hand_over(const cv::cuda::Stream& stream) {
+    if (!stream.cudaPtr()) check(inb_stream_wait(device_of(view_of(matrix_)), nullptr));
+    if (is_new_) array_.getGpuMatRef() = matrix_;
+  }
+
+ private:
+  cv::OutputArray array_;
+  GpuMat matrix_;
+  bool is_new_ = false;
+};
+
+}  // namespace inbounds::opencv

@@ -1,0 +1,75 @@
+# make install [PREFIX=/usr/local] [DESTDIR=staging] [OPENCV=opencv4]
+
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+LUADIR ?= $(PREFIX)/share/lua/5.1
+HEADERS := include/inbounds.h $(wildcard include/*.hpp include/inbounds/*.hpp)
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+CXXFLAGS ?= -O2
+, := ,
+
+# The pkg-config name of the OpenCV to build the module for. Empty leaves the module out.
+OPENCV ?= $(firstword $(foreach name,opencv5 opencv4,\
+  $(shell pkg-config --exists $(name) 2>/dev/null && echo $(name))))
+OPENCV_VERSION = $(if $(OPENCV),$(shell pkg-config --modversion $(OPENCV)))
+OPENCV_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(OPENCV)))
+OPENCV_HAS_CUDA = $(if $(OPENCV),$(shell $(CXX) $(OPENCV_FLAGS) -E -dM -x c++ \
+  -include opencv2/opencv_modules.hpp /dev/null | grep -w HAVE_OPENCV_CUDEV))
+OPENCV_BUILD := build/opencv-$(OPENCV_VERSION)
+# An OpenCV with CUDA has a working GpuMat of its own.
+OPENCV_PARTS := $(if $(OPENCV),cudawarping $(if $(OPENCV_HAS_CUDA),,gpumat))
+OPENCV_ARCHIVES := $(OPENCV_PARTS:%=$(OPENCV_BUILD)/libinbounds_%.a)
+# Wanting these symbols pulls the archives in, even after OpenCV's own definitions were seen.
+OPENCV_ANCHORS := -Wl,-u,inb_opencv_cudawarping \
+  $(if $(filter gpumat,$(OPENCV_PARTS)),-Wl$(,)-u$(,)inb_opencv_gpu_mat$(,)-u$(,)inb_opencv_stream)
+
+$(OPENCV_BUILD)/%.o: bindings/opencv/%.cpp bindings/opencv/bridge.hpp $(HEADERS) \
+    bindings/opencv/include/opencv2/cudawarping.hpp
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 -fPIC -fvisibility=hidden -Wall -Wextra $(CXXFLAGS) -Iinclude \
+	  -Ibindings/opencv/include $(OPENCV_FLAGS) -c $< -o $@
+
+$(OPENCV_BUILD)/libinbounds_cudawarping.a: $(OPENCV_BUILD)/cudawarping.o
+$(OPENCV_BUILD)/libinbounds_gpumat.a: $(OPENCV_BUILD)/gpu_mat.o $(OPENCV_BUILD)/stream.o
+$(OPENCV_BUILD)/%.a:
+	$(AR) rcs $@ $^
+
+# Installs a template from packaging/ into a folder.
+configure = mkdir -p "$(DESTDIR)$(2)" && sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|' \
+  -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|; s|@OPENCV@|$(OPENCV)|' \
+  -e 's|@INCLUDE_FROM_LIB@|$(shell realpath -ms --relative-to="$(LIBDIR)" "$(INCLUDEDIR)")|' \
+  -e 's|@OPENCV_VERSION@|$(OPENCV_VERSION)|; s|@OPENCV_PARTS@|$(strip $(OPENCV_PARTS))|' \
+  -e 's|@OPENCV_ANCHORS@|$(strip $(OPENCV_ANCHORS))|' \
+  -e 's|@OPENCV_LIBS@|$(OPENCV_PARTS:%=-linbounds_%)|' \
+  packaging/$(1).in > "$(DESTDIR)$(2)/$(1)" && chmod 644 "$(DESTDIR)$(2)/$(1)"
+
+.PHONY: install install-lua install-rock
+
+# Under sudo there is often no cargo, and then the library must have been built already.
+install: $(if $(shell command -v cargo),library) install-lua $(OPENCV_ARCHIVES)
+	install -Dm755 $(LIBRARY) "$(DESTDIR)$(LIBDIR)/libinbounds.so.$(VERSION)"
+	ln -sf libinbounds.so.$(VERSION) "$(DESTDIR)$(LIBDIR)/libinbounds.so.0"
+	ln -sf libinbounds.so.0 "$(DESTDIR)$(LIBDIR)/libinbounds.so"
+	install -m644 $(RELEASE)/libinbounds.a $(OPENCV_ARCHIVES) "$(DESTDIR)$(LIBDIR)"
+	install -Dm644 -t "$(DESTDIR)$(INCLUDEDIR)" include/inbounds.h include/inbounds.hpp
+	install -Dm644 -t "$(DESTDIR)$(INCLUDEDIR)/inbounds" include/inbounds/*.hpp
+	@$(call configure,inbounds.pc,$(LIBDIR)/pkgconfig)
+	@$(call configure,inbounds-config.cmake,$(LIBDIR)/cmake/inbounds)
+	@$(call configure,inbounds-config-version.cmake,$(LIBDIR)/cmake/inbounds)
+ifeq ($(OPENCV),)
+	@echo "The OpenCV module was left out. It needs an OpenCV that pkg-config can find."
+else
+	install -Dm644 -t "$(DESTDIR)$(INCLUDEDIR)/inbounds/opencv/opencv2" \
+	  bindings/opencv/include/opencv2/cudawarping.hpp
+	@$(call configure,inbounds-cudawarping.pc,$(LIBDIR)/pkgconfig)
+endif
+
+install-lua:
+	install -Dm644 -t "$(DESTDIR)$(LUADIR)" bindings/lua/*.lua
+	install -Dm644 -t "$(DESTDIR)$(LUADIR)/inbounds" bindings/lua/inbounds/*.lua
+	install -Dm644 -t "$(DESTDIR)$(LUADIR)/cv" bindings/lua/cv/*.lua
+
+# For LuaRocks, whose LIBDIR is on `package.cpath`.
+install-rock: install-lua
+	install -Dm755 $(LIBRARY) "$(DESTDIR)$(LIBDIR)/inbounds/library.so"

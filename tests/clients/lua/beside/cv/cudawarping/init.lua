@@ -1,0 +1,1 @@
+error("torch-opencv's own module was loaded")

@@ -1,0 +1,183 @@
+-- Every operator, against answers worked out by hand. `new(values, dtype)` makes the tensors.
+
+local check = require("check")
+local inbounds = require("inbounds")
+
+local equal, fails = check.equal, check.fails
+local tests = {}
+
+function tests.suppression(new)
+  local corners = { { 0, 0, 10, 10 }, { 0, 0, 10, 8 }, { 20, 20, 30, 30 } }
+  local boxes, scores = new(corners), new({ 0.8, 0.9, 0.7 })
+  equal(inbounds.nms(boxes, scores, 0.5), { 2, 3 })
+  equal(inbounds.nms(boxes, scores, 0.5, { groups = new({ 1, 2, 1 }, "i64"), order = "index" }), { 1, 2, 3 })
+  equal(inbounds.nms(boxes, scores, 0.5, { groups = { 1, 2, 1 }, limit = 2 }), { 2, 1 })
+  equal(inbounds.nms(boxes, scores, 0.81, { offset = 1 }), { 2, 3 })
+  equal(inbounds.nms(boxes, scores, 0.5, { score_threshold = 1 }), {})
+
+  local keep, counts = inbounds.nms_batch(new({ corners, corners }), { { 8, 9, 7 }, { 1, 2, 3 } }, 0.5, {
+    lengths = { 3, 1 },
+  })
+  equal(keep, { { 2, 3, 0 }, { 1, 0, 0 } })
+  equal(counts, { 2, 1 })
+
+  local picked, decayed = inbounds.soft_nms(boxes, scores)
+  equal(picked, { 2, 3, 1 })
+  equal(decayed, { 0.9, 0.7, 0.16 })
+
+  local crossed = new({ { 0, 0, 4, 2, 0 }, { 0, 0, 4, 2, math.pi / 2 } })
+  equal(inbounds.nms_rotated(crossed, { 1, 2 }, 0.3), { 2 })
+  equal(inbounds.box_iou_rotated(crossed, crossed), { { 1, 1 / 3 }, { 1 / 3, 1 } })
+  equal(inbounds.box_iou(boxes, { corners[2] }), { { 0.8 }, { 1 }, { 0 } })
+  local others = { corners[2], corners[1], corners[1] }
+  equal(inbounds.box_iou(boxes, others, { mode = "iof", aligned = true }), { 0.8, 1, 0 })
+end
+
+function tests.training(new)
+  local maps, box = new({ { { { 0, 0 }, { 0, 0 } } }, { { { 1, 2 }, { 3, 6 } } } }), new({ { 2, 0, 0, 1, 1 } })
+  local bins = inbounds.roi_align(maps, box, 1, { sampling_ratio = 1 })
+  equal(bins, { { { { 3 } } } })
+  equal(box, { { 2, 0, 0, 1, 1 } })
+  equal(inbounds.roi_align(maps, box, { 1, 1 }, { aligned = true }), { { { { 1 } } } })
+  local gradient = inbounds.roi_align_backward(bins, box, { 2, 1, 2, 2 }, { sampling_ratio = 1 })
+  equal(gradient, { { { { 0, 0 }, { 0, 0 } } }, { { { 0.75, 0.75 }, { 0.75, 0.75 } } } })
+
+  local logits, ln2 = new({ { 0, 0 } }), math.log(2)
+  equal(inbounds.sigmoid_focal_loss(logits, { 2 }), { { 0.75 * ln2 / 4, 0.25 * ln2 / 4 } })
+  equal(inbounds.sigmoid_focal_loss(logits, { 2 }, { gamma = 0, weight = { 1, 4 } }), { { 3 * ln2, ln2 } })
+  equal(inbounds.sigmoid_focal_loss_backward(logits, { 1 }, { { 2, 2 } }, { gamma = 0 }), { { -0.25, 0.75 } })
+end
+
+function tests.voxels(new)
+  local points = new({ { 1.5, 0, 0 }, { 0.5, 0, 0 }, { 1.25, 0, 0 }, { 7, 0, 0 } })
+  local size, range = { 1, 1, 1 }, { 0, 0, 0, 2, 1, 1 }
+  local coords = inbounds.voxel_coords(points, size, range)
+  equal(coords, { { 1, 1, 2 }, { 1, 1, 1 }, { 1, 1, 2 }, { 0, 0, 0 } })
+
+  local voxels, cells, counts = inbounds.voxelize(points, size, range, 2, 9)
+  equal(voxels, { { { 1.5, 0, 0 }, { 1.25, 0, 0 } }, { { 0.5, 0, 0 }, { 0, 0, 0 } } })
+  equal(cells, { { 1, 1, 2 }, { 1, 1, 1 } })
+  equal(counts, { 2, 1 })
+  local options = { features = "mean", lengths = { 0, 4 }, return_map = true }
+  local all = { inbounds.voxelize(points, size, range, 2, 9, options) }
+  equal(all[1], { { 1.375, 0, 0 }, { 0.5, 0, 0 } })
+  equal(all[2], { { 2, 1, 1, 2 }, { 2, 1, 1, 1 } })
+  equal(all[4], { 1, 2, 1, 0 })
+
+  local x = points:narrow(2, 1, 1)
+  local means, places, map, sizes = inbounds.scatter(x, coords, "mean")
+  equal(means, { { 0.5 }, { 1.375 } })
+  equal(places, { { 1, 1, 1 }, { 1, 1, 2 } })
+  equal(map, { 2, 1, 2, 0 })
+  local shares = inbounds.scatter_backward(new({ { 2 }, { 6 } }), map, "mean", { counts = sizes })
+  equal(shares, { { 3 }, { 2 }, { 3 }, { 0 } })
+
+  local groups = inbounds.group_points(coords)
+  equal(groups.members, { 2, 1, 3 })
+  equal(groups.offsets, { 1, 2, 4 })
+  equal(inbounds.segment_reduce(x, groups.offsets, "sum", { members = groups.members }), { { 0.5 }, { 2.75 } })
+  local least, winners = inbounds.segment_select(x, { 1, 3, 3, 5 }, "min")
+  equal(least, { { 0.5 }, { math.huge }, { 1.25 } })
+  equal(winners, { { 2 }, { 0 }, { 3 } })
+  local upstream = new({ { 4 }, { 5 }, { 6 } })
+  local gradient = inbounds.segment_reduce_backward(upstream, { 1, 3, 3, 5 }, "min", 4, { winners = winners })
+  equal(gradient, { { 0 }, { 4 }, { 6 }, { 0 } })
+end
+
+function tests.clusters(new)
+  local xyz = new({ { 0, 0, 0 }, { 9, 0, 0 }, { 0.5, 0, 0 } })
+  local spans, neighbors = inbounds.neighbors(xyz, 1)
+  equal(spans, { { 1, 2 }, { 3, 1 }, { 4, 2 } })
+  equal(neighbors, { 1, 3, 2, 1, 3 })
+  local members, offsets = inbounds.cluster(xyz, 1)
+  equal(members, { 1, 3, 2 })
+  equal(offsets, { 1, 3, 4 })
+  equal(inbounds.cluster(xyz, 1, { labels = { 1, 1, 2 } }), { 1, 2, 3 })
+  equal(inbounds.cluster_lists(spans, neighbors, { min_size = 2 }), { 1, 3 })
+
+  local labels, sizes, radii = new({ 2, 2, 2 }, "i64"), { 900, 5 }, { 0, 20 }
+  equal(select(2, inbounds.aggregate(xyz, labels, 1, sizes, radii)), { 1, 2, 5 })
+  equal(select(2, inbounds.aggregate(xyz, labels, 1, sizes, radii, { set_aggregation = false })), { 1, 2, 4 })
+  equal(select(2, inbounds.aggregate_lists(xyz, labels, spans, neighbors, sizes, radii, { disjoint = true })), { 1, 4 })
+end
+
+function tests.images(new)
+  local row = new({ { 0, 10, 20, 30 } })
+  equal(inbounds.resize(row, { 1, 2 }), { { 5, 25 } })
+  equal(inbounds.resize(row, { 1, 2 }, { convention = "pillow" }), { { 7.142857, 22.857143 } })
+  equal(inbounds.resize(new({ { 0, 10, 20, 31 } }, "u8"), { 1, 2 }, { interpolation = "area" }), { { 5, 26 } })
+  equal(inbounds.pyr_down(row), { { 7.5, 18.75 } })
+  equal(inbounds.pyr_up(new({ { 8 } })), { { 8, 8 }, { 8, 8 } })
+
+  local canvas = new({ { 1, 1, 1 }, { 1, 1, 1 } })
+  local region = canvas:narrow(1, 2, 1):narrow(2, 2, 2)
+  check.that(rawequal(inbounds.resize(row, { 1, 2 }, { out = region }), region))
+  equal(canvas, { { 1, 1, 1 }, { 1, 5, 25 } })
+
+  local options = { fit = "corner", fill = 9, mean = { 1 }, std = 2 }
+  local batch, placements = inbounds.letterbox({ row, region }, { 2, 2 }, options)
+  equal(batch, { { { { 2, 12 }, { 4, 4 } } }, { { { 2, 12 }, { 4, 4 } } } })
+  equal(placements, { { 0.5, 1, 0, 0 }, { 1, 1, 0, 0 } })
+end
+
+function tests.warps(new)
+  local row, shift = new({ { 0, 10, 20, 30 } }), { { 1, 0, 1 }, { 0, 1, 0 } }
+  equal(inbounds.warp_affine(row, shift, { 1, 3 }, { fill = 7 }), { { 7, 0, 10 } })
+  equal(inbounds.warp_affine(row, new(shift), { 1, 4 }, { inverse = true, border = "wrap" }), { { 10, 20, 30, 0 } })
+  equal(inbounds.warp_perspective(row, { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 2 } }, { 1, 2 }), { { 0, 20 } })
+  equal(inbounds.rotate(row, 180, { 1, 4 }, { shift = { 3, 0 } }), { { 30, 20, 10, 0 } })
+
+  local pair = new({ { { { 1, 2, 3, 4, 5 } } }, { { { 1, 2, 3, 4, 5 } } } })
+  local matrices = { shift, { { 1, 0, 0 }, { 0, 1, 0 } } }
+  local warped = inbounds.warp_affine(pair, matrices, { 1, 1 }, { fill = { 9, 8, 7, 6, 0 } })
+  equal(warped, { { { { 9, 8, 7, 6, 0 } } }, { { { 1, 2, 3, 4, 5 } } } })
+
+  local x, y = inbounds.warp_affine_maps(shift, { 1, 3 }, { like = row })
+  equal(x, { { -1, 0, 1 } })
+  equal(inbounds.remap(row, x, y, { border = "reflect_101" }), { { 10, 0, 10 } })
+  equal(inbounds.warp_perspective_maps({ { 2, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } }, { 1, 2 }), { { 0, 0.5 } })
+end
+
+function tests.views(new)
+  local wide = new({ { 9, 9, 9, 9, 9 }, { 9, 0, 10, 20, 30 }, { 9, 40, 50, 60, 70 } })
+  local slice = wide:narrow(1, 2, 2):narrow(2, 2, 4)
+  equal(inbounds.resize(slice, { 1, 2 }), { { 25, 45 } })
+  equal(inbounds.resize(slice:transpose(1, 2), { 2, 1 }), { { 25 }, { 45 } })
+  equal(inbounds.resize(new({ { { 1, 3 } }, { { 5, 7 } } }):permute(2, 3, 1), { 1, 1 }), { { { 2, 6 } } })
+  equal(inbounds.nms(new({ { 0, 0, 1, 1 } }):expand(3, 4), slice:select(1, 1):narrow(1, 1, 3), 0.5), { 3 })
+end
+
+-- Torch7's has no axes at all.
+function tests.empty_tensors(_, empty)
+  equal(inbounds.nms(empty({ 0, 4 }), empty({ 0 }), 0.5), {})
+  equal(inbounds.soft_nms(empty({ 0, 4 }), empty({ 0 })), {})
+  equal(inbounds.box_iou(empty({ 0, 4 }), { { 0, 0, 1, 1 } }), {})
+  equal(inbounds.voxelize(empty({ 0, 3 }), { 1, 1, 1 }, { 0, 0, 0, 1, 1, 1 }, 1, 1), {})
+  equal(inbounds.scatter(empty({ 0, 2 }), {}, "max"), {})
+  equal(select(2, inbounds.cluster(empty({ 0, 3 }), 1)), { 1 })
+  equal(inbounds.neighbors(empty({ 0, 3 }), 1), {})
+end
+
+function tests.errors(new)
+  local boxes, row = new({ { 0, 0, 1, 1 } }), new({ { 1, 2 } })
+  fails("inbounds: scores has shape [2]; it must be [1]", inbounds.nms, boxes, { 1, 2 }, 0.5)
+  fails("boxes is a nil; it must be a tensor", inbounds.nms, nil, { 1 }, 0.5)
+  fails("it must have 2 axes", inbounds.nms, new({ 1 }), { 1 }, 0.5)
+  fails("iou_threshold is nil", inbounds.nms, boxes, { 1 })
+  fails('no option "group"', inbounds.nms, boxes, { 1 }, 0.5, { group = { 1 } })
+  fails("limit is 1.5", inbounds.nms, boxes, { 1 }, 0.5, { limit = 1.5 })
+  fails("lists of equal length", inbounds.box_iou, boxes, { { 0, 0, 1, 1 }, { 0 } })
+  fails('"cubic", "lanczos"', inbounds.resize, row, { 1, 1 }, { interpolation = "bilinear" })
+  fails("size[2] is -1", inbounds.resize, row, { 1, -1 })
+  fails("antialias is 1", inbounds.resize, row, { 1, 1 }, { antialias = 1 })
+  fails("out has shape [1, 4]", inbounds.resize, row, { 1, 1 }, { out = boxes })
+  fails("overlaps", inbounds.resize, row, { 1, 2 }, { out = row })
+  fails("dtype i64", inbounds.resize, new({ { 1 } }, "i64"), { 1, 1 })
+  equal(row, { { 1, 2 } })
+end
+
+return function(new, empty)
+  for _, test in pairs(tests) do
+    test(new, empty)
+  end
+end
