@@ -43,7 +43,7 @@ end
 function check.equal(actual, expected)
   actual, expected = plain(actual), plain(expected)
   if not agree(actual, expected) then
-    error(("%.300s is not %.300s"):format(text(actual), text(expected)), 2)
+    error(text(actual) .. " is not " .. text(expected), 2)
   end
   check.passed = check.passed + 1
 end
