@@ -462,29 +462,34 @@ inline bool is_one_run(const View& view) {
 
 }  // namespace detail
 
-// Copies between views of one shape, converting as `convert` does. One may be on the host and the
-// other on a device; then it waits for the stream.
+// Copies between views of one shape, converting as `convert` does. Between the host and a device,
+// or two devices, it waits; the stream is then that of the device, or of the source's.
 inline void copy(const View& source, const View& out, const Call& call = {}) {
   const Axes shape = source.shape(), wanted = out.shape();
   const bool agree = std::equal(shape.begin(), shape.end(), wanted.begin(), wanted.end());
+  const Call on_stream(call.stream);
   // This also gives a disagreement its message.
-  if (!source || !out || !agree || source.memory() == out.memory()) {
-    return convert(source, {}, {}, out, call);
-  }
+  if (!source || !out || !agree) return convert(source, {}, {}, out, on_stream);
   if (source.bytes() == 0) return;
-  if (!detail::is_one_run(source)) {
-    const Tensor packed(source.dtype(), shape, device_of(source));
-    convert(source, {}, {}, packed, call);
-    return copy(packed, out, call);
+  const int from = device_of(source), to = device_of(out);
+  if (from == to) return convert(source, {}, {}, out, on_stream);
+
+  if (from != kHost && to != kHost) {
+    const Tensor between(source.dtype(), shape);
+    copy(source, between, on_stream);
+    copy(between, out);
+  } else if (!detail::is_one_run(source)) {
+    const Tensor packed(source.dtype(), shape, from);
+    convert(source, {}, {}, packed, on_stream);
+    copy(packed, out, on_stream);
+  } else if (source.dtype() == out.dtype() && detail::is_one_run(out)) {
+    check(inb_copy(out.data(), source.data(), source.bytes(), call.stream));
+  } else {
+    const Tensor landed(source.dtype(), shape, to);
+    copy(source, landed, on_stream);
+    convert(landed, {}, {}, out, on_stream);
+    if (to != kHost) check(inb_stream_wait(to, call.stream));
   }
-  if (source.dtype() == out.dtype() && detail::is_one_run(out)) {
-    return check(inb_copy(out.data(), source.data(), source.bytes(), call.stream));
-  }
-  const int device = device_of(out);
-  const Tensor landed(source.dtype(), shape, device);
-  copy(source, landed, call);
-  convert(landed, {}, {}, out, call);
-  if (device != kHost) check(inb_stream_wait(device, call.stream));
 }
 
 // A packed copy on a device, or on `kHost`.

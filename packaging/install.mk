@@ -12,13 +12,19 @@ CXXFLAGS ?= -O2
 # The pkg-config name of the OpenCV to build the module for. Empty leaves the module out.
 OPENCV ?= $(firstword $(foreach name,opencv5 opencv4,\
   $(shell pkg-config --exists $(name) 2>/dev/null && echo $(name))))
-OPENCV_VERSION = $(if $(OPENCV),$(shell pkg-config --modversion $(OPENCV)))
-OPENCV_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(OPENCV)))
-OPENCV_HAS_CUDA = $(if $(OPENCV),$(shell $(CXX) $(OPENCV_FLAGS) -E -dM -x c++ \
-  -include opencv2/opencv_modules.hpp /dev/null | grep -w HAVE_OPENCV_CUDEV))
-OPENCV_BUILD := build/opencv-$(OPENCV_VERSION)
+ifneq ($(OPENCV),)
+OPENCV_VERSION := $(shell pkg-config --modversion $(OPENCV))
+OPENCV_INCLUDES := $(patsubst -I%,%,$(shell pkg-config --cflags-only-I $(OPENCV)))
+OPENCV_FILES := $(wildcard \
+  $(patsubst %,$(shell pkg-config --variable=libdir $(OPENCV))/libopencv_%.so,imgproc core world))
+OPENCV_HAS_CUDA := $(shell $(CXX) $(OPENCV_INCLUDES:%=-I%) -E -dM -x c++ \
+  -include opencv2/opencv_modules.hpp /dev/null | grep -cw HAVE_OPENCV_CUDEV)
+OPENCV_DEFINES := INBOUNDS_OPENCV_HAS_CUDA=$(OPENCV_HAS_CUDA) \
+  INBOUNDS_OPENCV_VERSION=$(shell echo $(OPENCV_VERSION) | awk -F. '{ print 100 * $$1 + $$2 }')
 # An OpenCV with CUDA has a working GpuMat of its own.
-OPENCV_PARTS := $(if $(OPENCV),cudawarping $(if $(OPENCV_HAS_CUDA),,gpumat))
+OPENCV_PARTS := cudawarping $(if $(filter 0,$(OPENCV_HAS_CUDA)),gpumat)
+endif
+OPENCV_BUILD := build/opencv-$(OPENCV_VERSION)-$(OPENCV_HAS_CUDA)
 OPENCV_ARCHIVES := $(OPENCV_PARTS:%=$(OPENCV_BUILD)/libinbounds_%.a)
 # Wanting these symbols pulls the archives in, even after OpenCV's own definitions were seen.
 OPENCV_ANCHORS := -Wl,-u,inb_opencv_cudawarping \
@@ -28,7 +34,7 @@ $(OPENCV_BUILD)/%.o: bindings/opencv/%.cpp bindings/opencv/bridge.hpp $(HEADERS)
     bindings/opencv/include/opencv2/cudawarping.hpp
 	@mkdir -p $(@D)
 	$(CXX) -std=c++17 -fPIC -fvisibility=hidden -Wall -Wextra $(CXXFLAGS) -Iinclude \
-	  -Ibindings/opencv/include $(OPENCV_FLAGS) -c $< -o $@
+	  -Ibindings/opencv/include $(OPENCV_INCLUDES:%=-isystem %) -c $< -o $@
 
 $(OPENCV_BUILD)/libinbounds_cudawarping.a: $(OPENCV_BUILD)/cudawarping.o
 $(OPENCV_BUILD)/libinbounds_gpumat.a: $(OPENCV_BUILD)/gpu_mat.o $(OPENCV_BUILD)/stream.o
@@ -41,6 +47,8 @@ configure = mkdir -p "$(DESTDIR)$(2)" && sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDI
   -e 's|@INCLUDE_FROM_LIB@|$(shell realpath -ms --relative-to="$(LIBDIR)" "$(INCLUDEDIR)")|' \
   -e 's|@OPENCV_VERSION@|$(OPENCV_VERSION)|; s|@OPENCV_PARTS@|$(strip $(OPENCV_PARTS))|' \
   -e 's|@OPENCV_ANCHORS@|$(strip $(OPENCV_ANCHORS))|' \
+  -e 's|@OPENCV_INCLUDES@|$(OPENCV_INCLUDES)|; s|@OPENCV_FILES@|$(OPENCV_FILES)|' \
+  -e 's|@OPENCV_DEFINES@|$(OPENCV_DEFINES:%=-D%)|' \
   -e 's|@OPENCV_LIBS@|$(OPENCV_PARTS:%=-linbounds_%)|' \
   packaging/$(1).in > "$(DESTDIR)$(2)/$(1)" && chmod 644 "$(DESTDIR)$(2)/$(1)"
 

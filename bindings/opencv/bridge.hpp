@@ -2,12 +2,21 @@
 // the members that gpu_mat.cpp and stream.cpp supply.
 #pragma once
 
+#include <atomic>
 #include <inbounds.hpp>
 #include <opencv2/core/cuda.hpp>
 
 namespace inbounds::opencv {
 
 using cv::cuda::GpuMat;
+
+// Each binary has its own copy of the module's code, but the loader gives them one of each of
+// these.
+#pragma GCC visibility push(default)
+inline std::atomic<bool> uses_cpu_pixels{false};
+inline std::atomic<GpuMat::Allocator*> chosen_allocator{nullptr};
+inline thread_local int current_device = 0;
+#pragma GCC visibility pop
 
 inline cv::Error::Code code_of(inb_status status) {
   switch (status) {
@@ -67,7 +76,7 @@ inline GpuMat input(cv::InputArray array, const char* name) {
     CV_Error_(cv::Error::StsNotImplemented, ("%s must be a cv::cuda::GpuMat", name));
   }
   const GpuMat matrix = is_gpu_mat ? *static_cast<GpuMat*>(array.getObj()) : array.getGpuMat();
-  if (matrix.empty()) CV_Error_(cv::Error::StsBadArg, ("%s is empty", name));
+  if (matrix.size().empty()) CV_Error_(cv::Error::StsBadArg, ("%s is empty", name));
   return matrix;
 }
 
@@ -80,7 +89,11 @@ class Beside {
   }
 
   ~Beside() {
-    if (own_ != callers_) cv::cuda::setDevice(callers_);
+    try {
+      if (own_ != callers_) cv::cuda::setDevice(callers_);
+    } catch (const cv::Exception&) {
+      // The driver is then broken, which the next call reports.
+    }
   }
 
   Beside(const Beside&) = delete;

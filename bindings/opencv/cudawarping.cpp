@@ -1,12 +1,11 @@
 // The functions of opencv2/cudawarping.hpp.
 
-#include <atomic>
 #include <opencv2/cudawarping.hpp>
 
 #include "bridge.hpp"
 
 // The linker is told to want this, so that these functions win over OpenCV's in any order.
-extern "C" CV_EXPORTS const char inb_opencv_cudawarping = 0;
+extern "C" const char inb_opencv_cudawarping = 0;
 
 namespace cv::cuda {
 namespace {
@@ -17,12 +16,11 @@ using inbounds::opencv::Beside;
 using inbounds::opencv::guarded;
 using inbounds::opencv::input;
 using inbounds::opencv::Output;
+using inbounds::opencv::uses_cpu_pixels;
 using inbounds::opencv::view_of;
 
 // WARP_RELATIVE_MAP, which OpenCV has from 4.10 on.
 constexpr int kRelativeMap = 32;
-
-std::atomic<bool> uses_cpu_pixels{false};
 
 inb_convention convention() { return uses_cpu_pixels ? INB_OPENCV : INB_OPENCV_CUDA; }
 

@@ -1,11 +1,9 @@
 // The members of GpuMat that need a GPU, for an OpenCV that was built without CUDA.
 
-#include <atomic>
-
 #include "bridge.hpp"
 
 // The linker is told to want this, so that these members win over OpenCV's stubs in any order.
-extern "C" CV_EXPORTS const char inb_opencv_gpu_mat = 0;
+extern "C" const char inb_opencv_gpu_mat = 0;
 
 namespace cv::cuda {
 namespace {
@@ -14,6 +12,7 @@ using inbounds::Call;
 using inbounds::View;
 using inbounds::opencv::Beside;
 using inbounds::opencv::call_on;
+using inbounds::opencv::chosen_allocator;
 using inbounds::opencv::guarded;
 using inbounds::opencv::input;
 using inbounds::opencv::Output;
@@ -46,8 +45,6 @@ GpuMat::Allocator* packed_allocator() {
   return allocator;
 }
 
-std::atomic<GpuMat::Allocator*> chosen_allocator{nullptr};
-
 // With an element for each of the image's. `{}` if there is no mask.
 View mask_for(const GpuMat& image, InputArray array) {
   if (array.empty()) return {};
@@ -61,7 +58,9 @@ View mask_for(const GpuMat& image, InputArray array) {
 
 void convert(const GpuMat image, OutputArray dst, int type, InputArray mask,
              const inb_convert_options& options, Stream& stream) {
-  if (image.empty() && dst.kind() == _InputArray::CUDA_GPU_MAT) return dst.getGpuMatRef().release();
+  if (image.size().empty()) {
+    return dst.kind() == _InputArray::CUDA_GPU_MAT ? dst.getGpuMatRef().release() : dst.release();
+  }
   const Beside device(image);
   const View wanted = mask_for(image, mask);
   Output output(dst, image.size(), type);
@@ -96,6 +95,7 @@ void createContinuous(int rows, int cols, int type, OutputArray arr) {
 }
 
 void ensureSizeIsEnough(int rows, int cols, int type, OutputArray arr) {
+  CV_Assert(rows >= 0 && cols >= 0);
   with_matrix(arr, [&](auto& matrix) {
     Size whole;
     Point offset;
@@ -160,12 +160,14 @@ void GpuMat::download(OutputArray dst) const { download(dst, Stream::Null()); }
 
 void GpuMat::download(OutputArray dst, Stream& stream) const {
   guarded([&] {
-    if (empty()) return dst.release();
-    dst.create(size(), type());
-    // A vector comes as one row, whatever was asked for.
-    const Mat out = dst.getMat();
-    inbounds::copy(view_of(*this), view_of(out.rows == rows ? out : out.reshape(0, rows)),
-                   call_on(stream));
+    if (size().empty()) return dst.release();
+    // Another buffer reaches the caller only once it is written.
+    const bool fits =
+        dst.isMat() && dst.dims() == 2 && dst.size() == size() && dst.type() == type();
+    const Mat out = fits ? dst.getMat() : Mat(size(), type());
+    inbounds::copy(view_of(*this), view_of(out), call_on(stream));
+    if (fits) return;
+    dst.isMat() && !dst.fixedSize() && !dst.fixedType() ? dst.assign(out) : out.copyTo(dst);
   });
 }
 
@@ -190,8 +192,8 @@ void GpuMat::convertTo(OutputArray dst, int rtype, double alpha, double beta,
 GpuMat& GpuMat::setTo(Scalar s, Stream& stream) { return setTo(s, noArray(), stream); }
 
 GpuMat& GpuMat::setTo(Scalar s, InputArray mask, Stream& stream) {
-  if (empty()) return *this;
-  CV_Assert(channels() <= 4 || s == Scalar());
+  if (size().empty()) return *this;
+  CV_Assert(channels() <= 4 || s == Scalar::all(s[0]));
   guarded([&] {
     const View wanted = mask_for(*this, mask);
     Output(*this, size(), type()).write(stream, [&](const View& out, const Call& call) {

@@ -5,13 +5,12 @@
 #include "bridge.hpp"
 
 // The linker is told to want this, so that these members win over OpenCV's stubs in any order.
-extern "C" CV_EXPORTS const char inb_opencv_stream = 0;
+extern "C" const char inb_opencv_stream = 0;
 
 namespace cv::cuda {
 
+using inbounds::opencv::current_device;
 using inbounds::opencv::guarded;
-
-static thread_local int current_device = 0;
 
 int getCudaEnabledDeviceCount() { return inbounds::device_count(); }
 
@@ -50,20 +49,25 @@ Stream& Stream::Null() {
   return *null;
 }
 
-void* Stream::cudaPtr() const { return impl_->owned ? impl_->owned->handle() : nullptr; }
+void* Stream::cudaPtr() const {
+  if (!impl_) CV_Error(Error::StsNullPtr, "the stream was moved from");
+  return impl_->owned ? impl_->owned->handle() : nullptr;
+}
 
 Stream::operator bool_type() const {
   return cudaPtr() ? &Stream::this_type_does_not_support_comparisons : nullptr;
 }
 
 bool Stream::queryIfComplete() const {
+  void* const handle = cudaPtr();
   std::int32_t is_idle = 0;
-  guarded([&] { inbounds::check(inb_stream_is_idle(impl_->device(), cudaPtr(), &is_idle)); });
+  guarded([&] { inbounds::check(inb_stream_is_idle(impl_->device(), handle, &is_idle)); });
   return is_idle;
 }
 
 void Stream::waitForCompletion() {
-  guarded([&] { inbounds::check(inb_stream_wait(impl_->device(), cudaPtr())); });
+  void* const handle = cudaPtr();
+  guarded([&] { inbounds::check(inb_stream_wait(impl_->device(), handle)); });
 }
 
 }  // namespace cv::cuda

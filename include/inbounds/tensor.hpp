@@ -1,6 +1,10 @@
 // Errors, views, and the memory and streams that C++ callers own. Include <inbounds.hpp>.
 #pragma once
 
+#if __cplusplus < 201703L
+#error "inbounds.hpp needs C++17; inbounds.h does not"
+#endif
+
 #include <inbounds.h>
 
 #include <algorithm>
@@ -99,7 +103,7 @@ class View {
     *this = within(data, bytes());
   }
 
-  // Packed, and bounded by the vector.
+  // Packed, and bounded by the vector, which must outlive it.
   template <typename T>
   View(const std::vector<T>& values, const Axes& shape)
       : View(View(values.data(), dtype_of<T>(), INB_HOST, shape)
@@ -232,6 +236,9 @@ class Stream {
 class Tensor : public View {
  public:
   Tensor() = default;
+  // A move is a copy too, since it would leave a view of memory that it no longer holds.
+  Tensor(const Tensor&) = default;
+  Tensor& operator=(const Tensor&) = default;
 
   Tensor(inb_dtype dtype, const Axes& shape, int device = kHost) {
     const inb_memory memory = device == kHost ? INB_HOST : INB_DEVICE;

@@ -43,7 +43,8 @@ LUA_PATH="rocks/share/lua/5.1/?.lua;lua/?.lua" LUA_CPATH="rocks/lib/lua/5.1/?.so
   CUDA_VISIBLE_DEVICES='' env -u INBOUNDS_LIBRARY luajit lua/test_plain.lua
 
 cmake -S source -B cmake -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_SKIP_RPATH=ON \
-  -DCMAKE_RUNTIME_OUTPUT_DIRECTORY="$folder/bin" -DCMAKE_RULE_MESSAGES=OFF --log-level=WARNING
+  -DCMAKE_RUNTIME_OUTPUT_DIRECTORY="$folder/bin" -DCMAKE_LIBRARY_OUTPUT_DIRECTORY="$folder/bin" \
+  -DCMAKE_RULE_MESSAGES=OFF --log-level=WARNING
 cmake --build cmake -- -s
 rm -r cmake rocks rocks.log source staged
 

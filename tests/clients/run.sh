@@ -19,7 +19,7 @@ expect() {
 }
 
 # Only the programs in C and C++ need to be told where the library is.
-linked() { LD_LIBRARY_PATH=$PWD/prefix/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} "$@"; }
+linked() { LD_LIBRARY_PATH=$PWD/prefix/lib:$PWD/bin${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} "$@"; }
 with_doubles() { LUA_PATH="$LUA_PATH;lua/double/?.lua" "$@"; }
 
 if [[ $backend == cpu ]]; then
@@ -31,6 +31,7 @@ else
   expect passed linked test_gpu_mat
   expect passed linked test_cudawarping
   linked manual_opencv
+  linked test_two_binaries
   expect passed with_doubles luajit lua/test_cutorch.lua "$rounds"
   expect "20 of 20" with_doubles lua_threads "$rounds"
   LUA_PATH="$LUA_PATH;lua/beside/?.lua;lua/beside/?/init.lua" \

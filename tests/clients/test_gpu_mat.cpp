@@ -35,6 +35,7 @@ void test_creating_and_sharing() {
   CHECK(matrix.size() == cv::Size(3, 2) && matrix.data == data && !matrix.isContinuous());
   cv::cuda::ensureSizeIsEnough(4, 5, CV_8UC1, matrix);
   CHECK(matrix.size() == cv::Size(5, 4) && matrix.data == data);
+  CHECK_THROWS(cv::Exception, "rows >= 0", cv::cuda::ensureSizeIsEnough(-3, 4, CV_8UC1, matrix));
   cv::cuda::createContinuous(6, 7, CV_8UC3, matrix);
   CHECK(matrix.size() == cv::Size(7, 6) && matrix.isContinuous());
   lasting = matrix;
@@ -51,6 +52,11 @@ void test_regions_on_both_sides_of_a_transfer() {
     image(region).copyTo(expected(region));
     CHECK(cv::norm(canvas, expected, cv::NORM_INF) == 0);
   }
+  Mat kept = Mat::ones(2, 2, CV_8UC1), on_host(kSize, CV_8UC1);
+  CHECK_THROWS(cv::Exception, "no memory", GpuMat(kSize, CV_8UC1, on_host.data).download(kept));
+  CHECK(kept.size() == cv::Size(2, 2) && cv::countNonZero(kept) == 4);
+  CHECK(GpuMat(kept)(cv::Rect(1, 1, 0, 0)).clone().empty());
+
   std::vector<float> column;
   GpuMat(Mat(cv::Matx31f(1, 2, 3))).download(column);
   CHECK(column == std::vector<float>{1, 2, 3});
@@ -95,6 +101,8 @@ void test_streams_and_devices() {
   CHECK(distance(copy, image) == 0);
   stream.waitForCompletion();
   CHECK(stream.queryIfComplete());
+  const cv::cuda::Stream taker = std::move(stream);
+  CHECK_THROWS(cv::Exception, "moved from", copy.setTo(0, stream));
 
   const int count = cv::cuda::getCudaEnabledDeviceCount();
   CHECK_THROWS(cv::Exception, "device is", cv::cuda::setDevice(count));

@@ -45,6 +45,16 @@ void test_views_and_copies() {
   inb::copy(Longs{7, 8}, matrix.select(1, 0));
   CHECK(near(matrix, {7, 2, 3, 8, 5, 6}));
   CHECK(longs(indices({0, 4})).empty());
+  CHECK(near(inb::copy_to(inb::device_count() - 1, matrix.select(1, 0)), {7, 8}));
+  Tensor moved = placed(Floats{5});
+  {
+    const Tensor taker = std::move(moved);
+  }
+  CHECK(near(moved, {5}));
+  inb::Call warning;
+  const Tensor word(INB_I32, {1}, device);
+  warning.warnings = word;
+  CHECK(inb::to_vector<int>(moved, warning) == std::vector<int>{5});
 
   CHECK_THROWS(inb::Error, "leaves an axis", matrix.slice(0, 1, 3));
   CHECK_THROWS(inb::Error, "leaves an axis", matrix.select(0, 2));

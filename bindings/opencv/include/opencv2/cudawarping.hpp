@@ -7,6 +7,16 @@
 
 #include <opencv2/core/cuda.hpp>
 #include <opencv2/imgproc.hpp>
+#include <opencv2/opencv_modules.hpp>
+
+// The module's link flags come with these two, which say what it was built for.
+#if defined(INBOUNDS_OPENCV_VERSION) && \
+    INBOUNDS_OPENCV_VERSION != CV_VERSION_MAJOR * 100 + CV_VERSION_MINOR
+#error "inbounds was installed for another version of OpenCV"
+#endif
+#if defined(INBOUNDS_OPENCV_HAS_CUDA) && INBOUNDS_OPENCV_HAS_CUDA != defined(HAVE_OPENCV_CUDEV)
+#error "only one of this OpenCV and the one that inbounds was installed for has CUDA"
+#endif
 
 namespace cv {
 namespace cuda {
