@@ -21,6 +21,8 @@ local cv = {
   BORDER_REFLECT_101 = 4,
   BORDER_REFLECT101 = 4,
   BORDER_DEFAULT = 4,
+  BORDER_TRANSPARENT = 5,
+  BORDER_ISOLATED = 16,
 }
 
 local ffi = require("ffi")

@@ -14,10 +14,6 @@ for _, area in ipairs({ "boxes", "voxels", "clusters", "images", "warps" }) do
   end
 end
 
-local function index_of(device)
-  return arguments.between("device", device or 1, 1, 2 ^ 31 - 1) - 1
-end
-
 -- 0 if there is no usable GPU. `report` says why.
 function inbounds.device_count()
   local count = ffi.new("int32_t[1]")
@@ -34,12 +30,12 @@ function inbounds.report()
 end
 
 function inbounds.preload(device)
-  check(C.inb_preload(index_of(device)))
+  check(C.inb_preload(arguments.device(device or 1)))
 end
 
 -- Waits for the default stream, on which this package's own tensors are worked on.
 function inbounds.synchronize(device)
-  check(C.inb_stream_wait(index_of(device), nil))
+  check(C.inb_stream_wait(arguments.device(device or 1), nil))
 end
 
 function inbounds.trim()

@@ -2,7 +2,6 @@
 
 local bit = require("bit")
 local cv = require("cv")
-local ffi = require("ffi")
 local inbounds = require("inbounds")
 local arguments = require("inbounds.arguments")
 local dtypes = require("inbounds.dtypes")
@@ -25,8 +24,6 @@ end
 local INTERPOLATIONS = { [0] = "nearest", "linear", "cubic", "area", "lanczos" }
 local BORDERS = { [0] = "constant", "replicate", "reflect", "wrap", "reflect_101" }
 local INTERPOLATION_BITS, INVERSE_MAP, RELATIVE_MAP = 7, 16, 32
-local Size = ffi.typeof("struct { int width, height; }")
-local Scalar = ffi.typeof("struct { double v0, v1, v2, v3; }")
 
 -- Defines a function of one table. Each parameter is looked up by name, and then by position.
 local function define(name, parameters, body)
@@ -49,30 +46,30 @@ local function define(name, parameters, body)
   end
 end
 
--- Takes what the FFI takes for such a struct, or a struct with the same fields.
-local function struct_of(name, ctype, fields, value)
-  local is_valid, struct = pcall(function()
-    if type(value) ~= "cdata" then
-      return ctype(value or 0)
-    end
-    local members = {}
+-- Takes what the FFI takes for torch-opencv's struct: that, a table of its fields, or the first alone.
+local function fields_of(name, fields, value)
+  local is_valid, found = pcall(function()
+    local given = type(value) == "number" and { value } or value or {}
+    local numbers, is_used = {}, type(given) == "cdata" or next(given) == nil
     for k, field in ipairs(fields) do
-      members[k] = value[field]
+      local number = given[field] or type(given) == "table" and given[k]
+      numbers[k], is_used = number and number + 0 or 0, is_used or number
     end
-    return ctype(members)
+    return is_used and numbers
   end)
-  return is_valid and struct or fail("%s must be a table of %s", name, table.concat(fields, ", "))
+  return is_valid and found or fail("%s must be a table of %s", name, table.concat(fields, ", "))
 end
 
 -- As height and width, or nil for 0 x 0.
 local function size_of(dsize)
-  local size = struct_of("dsize", Size, { "width", "height" }, dsize)
-  if size.width == 0 and size.height == 0 then
+  local size = fields_of("dsize", { "width", "height" }, dsize)
+  local width, height = math.modf(size[1]), (math.modf(size[2]))
+  if width == 0 and height == 0 then
     return nil
-  elseif size.width <= 0 or size.height <= 0 then
-    fail("dsize is %d x %d; both must be positive", size.width, size.height)
+  elseif not (width > 0 and height > 0) then
+    fail("dsize is %s x %s; both must be positive", width, height)
   end
-  return { size.height, size.width }
+  return { height, width }
 end
 
 local function required_size(dsize)
@@ -93,21 +90,26 @@ local function image_of(name, tensor)
   return view.shape[3] == 1 and view:select(3, 1) or view
 end
 
--- The view of a given output, which is resized if it is Torch7's empty tensor, or of a new one.
+-- Returns the view to write, and a function that gives the result once it is written. Torch7's empty
+-- tensor then takes on the new memory.
 local function output_of(name, given, like, shape, dtype)
-  if given == nil then
-    local view = like:empty(shape, dtype)
-    return view, tensors.wrap(view)
+  local view = given and tensors.view(name, given)
+  if view and (view.kind ~= torch7 or view:bytes() > 0) then
+    view = image_of(name, given)
+    if not view:has_shape(shape) then
+      fail("%s has shape %s; it must be [%s]", name, view:shape_text(), table.concat(shape, ", "))
+    end
+    return view, function()
+      return given
+    end
   end
-  local view = tensors.view(name, given)
-  if view.kind == torch7 and view:bytes() == 0 then
-    given:set(view:empty(shape).owner)
+  view = like:empty(shape, dtype)
+  if given and (view.kind ~= torch7 or given:type() ~= view.owner:type()) then
+    fail("%s is a %s; it must have the type of the result", name, given:type())
   end
-  view = image_of(name, given)
-  if not view:has_shape(shape) then
-    fail("%s has shape %s; it must be [%s]", name, view:shape_text(), table.concat(shape, ", "))
+  return view, function()
+    return given and given:set(view.owner) or tensors.wrap(view)
   end
-  return view, given
 end
 
 -- Gives `operate` the source and options with an output. Work in place goes through a copy.
@@ -120,7 +122,19 @@ local function produce(found, size_for, options, operate)
   end
   options.out = tensors.of_view(out)
   operate(tensors.of_view(source), size, options)
-  return result
+  return result()
+end
+
+-- New maps go beside a given one or a matrix on a device, else on the current GPU if there is one.
+local function place_of_maps(found)
+  if found.xmap or found.ymap then
+    return tensors.view(found.xmap and "xmap" or "ymap", found.xmap or found.ymap)
+  end
+  local matrix, cutorch = tensors.view_or_table("M", found.M), torch7.cutorch()
+  if matrix.device or inbounds.device_count() == 0 then
+    return matrix
+  end
+  return cutorch and torch7.empty({ 0 }, dtypes.f32, cutorch.getDevice() - 1) or memory.empty({ 0 }, dtypes.f32, 0)
 end
 
 local function interpolation_of(code)
@@ -128,10 +142,10 @@ local function interpolation_of(code)
 end
 
 local function sampling(found, flags)
-  local value = struct_of("borderValue", Scalar, { "v0", "v1", "v2", "v3" }, found.borderValue)
+  local value = fields_of("borderValue", { "v0", "v1", "v2", "v3" }, found.borderValue)
   local fill = {}
   for c = 1, image_of("src", found.src).shape[3] or 1 do
-    fill[c] = value["v" .. (c - 1) % 4]
+    fill[c] = value[(c - 1) % 4 + 1]
   end
   return {
     interpolation = interpolation_of(bit.band(flags, INTERPOLATION_BITS)),
@@ -178,14 +192,12 @@ local function define_warp(name, warp, build_maps)
   end)
 
   define("buildWarp" .. name .. "Maps", "M* inverse* dsize* xmap ymap", function(found)
-    local size, cutorch, given = required_size(found.dsize), torch7.cutorch(), found.xmap or found.ymap
-    local like = given and tensors.view("xmap", given)
-      or (cutorch and torch7 or memory).empty({ 0 }, dtypes.f32, cutorch and cutorch.getDevice() - 1 or 0)
+    local size, like = required_size(found.dsize), place_of_maps(found)
     local x, xmap = output_of("xmap", found.xmap, like, size, dtypes.f32)
     local y, ymap = output_of("ymap", found.ymap, like, size, dtypes.f32)
     local inverse = found.inverse ~= false and found.inverse ~= 0
     build_maps(found.M, size, { inverse = inverse, map_x = tensors.of_view(x), map_y = tensors.of_view(y) })
-    return xmap, ymap
+    return xmap(), ymap()
   end)
 end
 

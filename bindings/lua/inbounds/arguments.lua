@@ -7,6 +7,9 @@ local fail = library.fail
 local arguments = {}
 
 local function shown(value)
+  if type(value) == "table" or type(value) == "userdata" then
+    return "a " .. type(value)
+  end
   return type(value) == "string" and ("%q"):format(value) or tostring(value)
 end
 
@@ -39,6 +42,13 @@ end
 -- Gives 0, which the library takes as no limit, for nil.
 function arguments.limit(name, value)
   return value == nil and 0 or arguments.between(name, value, 1, library.C.INB_MAX_LENGTH)
+end
+
+-- Takes a number from 1, and gives the library's, from 0.
+function arguments.device(value)
+  local count = ffi.new("int32_t[1]")
+  library.check(library.C.inb_device_count(count))
+  return arguments.between("device", value, 1, count[0]) - 1
 end
 
 -- Gives 0 or 1.
@@ -78,7 +88,9 @@ function arguments.reals(name, values, count)
   return checked
 end
 
+-- Also takes the LongStorage that Torch7's `size()` gives.
 function arguments.lengths(name, values, count)
+  values = type(values) == "userdata" and values.totable and values:totable() or values
   local lengths = arguments.reals(name, values, count)
   for k, length in ipairs(lengths) do
     arguments.between(("%s[%d]"):format(name, k), length, 0, library.C.INB_MAX_LENGTH)
@@ -92,7 +104,7 @@ function arguments.options(given, names)
     fail("the options are %s; they must be a plain table", shown(given))
   end
   for key in pairs(given or {}) do
-    if not (" " .. names .. " "):find(" " .. tostring(key) .. " ", 1, true) then
+    if not (" " .. names .. " "):find(" " .. tostring(key):gsub(" ", "?") .. " ", 1, true) then
       fail("there is no option %s; there are: %s", shown(key), names)
     end
   end

@@ -17,10 +17,11 @@ local UPRIGHT = { [0] = C.INB_NMS_CORNERS, [1] = C.INB_NMS_PIXELS }
 local ROTATED = { [0] = C.INB_NMS_ROTATED_COUNTER_CLOCKWISE, [1] = C.INB_NMS_ROTATED }
 
 local function nms_options(iou_threshold, given, is_rotated)
+  local upright = choice("offset", given.offset, UPRIGHT, 0)
+  local rotated = ROTATED[flag("clockwise", given.clockwise, true)]
   return arguments.struct("nms", {
     iou_threshold = real("iou_threshold", iou_threshold),
-    format = is_rotated and ROTATED[flag("clockwise", given.clockwise, true)]
-      or choice("offset", given.offset, UPRIGHT, 0),
+    format = is_rotated and rotated or upright,
     order = choice("order", given.order, ORDERS, "score"),
     limit = arguments.limit("limit", given.limit),
     has_score_threshold = given.score_threshold ~= nil and 1 or 0,
@@ -163,7 +164,7 @@ end
 function operators.sigmoid_focal_loss_backward(given_logits, given_targets, grad_loss, given)
   local call, logits, targets, weight, options = focal_inputs(given_logits, given_targets, given)
   local gradient = call:empty(logits.shape)
-  grad_loss = call:input("grad_loss", grad_loss, { 0, 0 })
+  grad_loss = call:input("grad_loss", grad_loss, { 0, 0 }, logits.dtype)
   call:run("sigmoid_focal_loss_backward", logits, targets, weight, grad_loss, options, gradient)
   return tensors.wrap(gradient)
 end

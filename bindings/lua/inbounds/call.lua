@@ -14,7 +14,6 @@ local fail = library.fail
 local Call = {}
 Call.__index = Call
 
--- Torch7's empty tensor has no axes, so it is given `shape`, which otherwise only sets the rank.
 local function check_rank(name, view, shape)
   if shape and #view.shape ~= #shape then
     fail("%s has shape %s; it must have %d axes", name, view:shape_text(), #shape)
@@ -22,7 +21,8 @@ local function check_rank(name, view, shape)
   return view
 end
 
--- The view of the tensor is then `call.first`.
+-- The view of the tensor is then `call.first`. Here and below, `shape` sets the rank, and stands for the
+-- shape of Torch7's empty tensor, which has no axes.
 function Call.start(name, tensor, shape)
   return Call.beside(check_rank(name, tensors.view(name, tensor, shape), shape))
 end
@@ -35,21 +35,33 @@ function Call:empty(shape, dtype)
   return self.first:empty(shape, dtype)
 end
 
--- Nested lists are taken too, as `table_dtype` or else as the first tensor's dtype.
+-- Nested lists are taken too, as `table_dtype`, or else as f32, or f64 if the first tensor is.
 function Call:input(name, value, shape, table_dtype)
-  local view, is_plain = tensors.view_or_table(name, value, shape)
+  local view, is_plain = tensors.view_or_table(name, value, shape, table_dtype == dtypes.i64)
   if is_plain and view:bytes() == 0 and shape then
     view = memory.empty(shape, view.dtype)
+  elseif is_plain and #view.shape == 0 then
+    fail("%s is a number; it must be a tensor or nested lists", name)
   end
   check_rank(name, view, shape)
-  if is_plain or view:bytes() == 0 then
-    return transfer.copy(view, self:empty(view.shape, is_plain and (table_dtype or self.first.dtype) or view.dtype))
-  end
-  -- Each kind frees its memory in the order of its own streams.
-  if view.device and self.first.device and view.kind ~= self.first.kind then
+  if is_plain then
+    local real = self.first.dtype == dtypes.f64 and dtypes.f64 or dtypes.f32
+    return transfer.copy(view, self:empty(view.shape, table_dtype or real))
+  elseif view:bytes() == 0 then
+    return self:empty(view.shape, view.dtype)
+  elseif view.device ~= self.first.device then
+    fail("%s is on %s, but the first tensor is on %s", name, view:place_text(), self.first:place_text())
+  elseif view.device and view.kind ~= self.first.kind then
+    -- Each kind frees its memory in the order of its own streams.
     fail("%s and the first tensor must both be cutorch's, or both be this package's", name)
   end
   return view
+end
+
+-- Likewise, where nested lists make no sense.
+function Call:tensor(name, value, shape)
+  tensors.view(name, value)
+  return self:input(name, value, shape)
 end
 
 function Call:optional(name, value, shape, table_dtype)
@@ -85,8 +97,7 @@ function Call:output(given, shape, dtype)
     local view = self:empty(shape, dtype)
     return view, tensors.wrap(view)
   end
-  tensors.view("out", given)
-  local view = self:input("out", given, View.elements_of(shape) == 0 and shape or nil)
+  local view = self:tensor("out", given, View.elements_of(shape) == 0 and shape or nil)
   if not view:has_shape(shape) then
     fail("out has shape %s; it must be [%s]", view:shape_text(), table.concat(shape, ", "))
   end

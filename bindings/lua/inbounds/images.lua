@@ -75,10 +75,9 @@ function operators.letterbox(images, size, given)
   )
   images = type(images) == "table" and not getmetatable(images) and images or { images }
   local call = pictures.start(images[1])
-  local descriptors, views, count = ffi.new("inb_tensor[?]", #images), {}, 0
-  for k, image in ipairs(images) do
-    tensors.view("an image", image)
-    views[k] = call:input("an image", image)
+  local descriptors, views, count = ffi.new("inb_tensor[?]", table.maxn(images)), {}, 0
+  for k = 1, table.maxn(images) do
+    views[k] = call:tensor(("images[%d]"):format(k), images[k])
     descriptors[k - 1], count = views[k]:descriptor(), count + pictures.batch_shape(views[k])
   end
   local channels = select(4, pictures.batch_shape(call.first))

@@ -17,8 +17,8 @@ end
 local function locate()
   local folder = debug.getinfo(1, "S").source:match("^@(.*/)") or "./"
   return os.getenv("INBOUNDS_LIBRARY")
-    or existing(folder .. "../../../../lib/" .. SONAME) -- From `make install`.
     or package.searchpath("inbounds.library", package.cpath) -- From LuaRocks.
+    or existing(folder .. "../../../../lib/" .. SONAME) -- From `make install`.
     or SONAME
 end
 

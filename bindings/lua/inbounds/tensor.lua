@@ -33,13 +33,12 @@ function tensors.view(name, value, empty_shape)
 end
 
 -- Also takes a number or nested lists, as f64 on the host.
-function tensors.view_or_table(name, value, empty_shape)
+function tensors.view_or_table(name, value, empty_shape, wants_integers)
   local is_plain = type(value) == "number" or (type(value) == "table" and not getmetatable(value))
-  return is_plain and transfer.from_table(name, value) or tensors.view(name, value, empty_shape), is_plain
-end
-
-local function device_index(device)
-  return device and between("device", device, 1, 2 ^ 31 - 1) - 1
+  if is_plain then
+    return transfer.from_table(name, value, wants_integers), true
+  end
+  return tensors.view(name, value, empty_shape), false
 end
 
 local function allocated(shape, dtype, device)
@@ -47,7 +46,7 @@ local function allocated(shape, dtype, device)
     fail("the shape must be a table of at most %d lengths", MOST_AXES)
   end
   dtype = arguments.choice("dtype", dtype, dtypes, "f32")
-  return memory.empty(arguments.lengths("shape", shape, #shape), dtype, device_index(device))
+  return memory.empty(arguments.lengths("shape", shape, #shape), dtype, device and arguments.device(device))
 end
 
 function tensors.zeros(shape, dtype, device)
@@ -134,7 +133,7 @@ function Tensor:expand(...)
 end
 
 function Tensor:copy(source)
-  transfer.copy(tensors.view_or_table("the source", source, self.view.shape), self.view)
+  transfer.copy(tensors.view_or_table("the source", source), self.view)
   return self
 end
 
@@ -178,8 +177,7 @@ function metatable.__newindex()
 end
 
 function metatable:__tostring()
-  local place = self:getDevice() and "device " .. self:getDevice() or "the host"
-  return ("inbounds tensor of %s %s on %s"):format(self:dtype(), self.view:shape_text(), place)
+  return ("inbounds tensor of %s %s on %s"):format(self:dtype(), self.view:shape_text(), self.view:place_text())
 end
 
 return tensors

@@ -50,7 +50,7 @@ function transfer.to_host(view, dtype)
 end
 
 -- An f64 view of a number, or of nested lists of numbers.
-function transfer.from_table(name, values)
+function transfer.from_table(name, values, wants_integers)
   local shape, inner = {}, values
   while type(inner) == "table" and #shape < library.C.INB_MAX_RANK do
     shape[#shape + 1], inner = #inner, inner[1]
@@ -59,6 +59,9 @@ function transfer.from_table(name, values)
   local numbers, count = ffi.cast("double *", view.data), 0
   local function store(item, axis)
     if axis > #shape and type(item) == "number" then
+      if wants_integers and item % 1 ~= 0 then
+        library.fail("%s holds %s; it must hold integers", name, item)
+      end
       numbers[count], count = item, count + 1
     elseif type(item) == "table" and #item == shape[axis] then
       for k = 1, shape[axis] do

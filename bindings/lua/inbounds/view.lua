@@ -43,6 +43,10 @@ function View:shape_text()
   return "[" .. table.concat(self.shape, ", ") .. "]"
 end
 
+function View:place_text()
+  return self.device and "device " .. self.device + 1 or "the host"
+end
+
 function View:has_shape(shape)
   return table.concat(self.shape, " ") == table.concat(shape, " ")
 end
@@ -59,12 +63,17 @@ end
 
 -- The same memory with another shape and strides, which default to its own.
 function View:restrided(shape, strides)
-  local view = {}
-  for key, value in pairs(self) do
-    view[key] = value
-  end
-  view.shape, view.strides = { unpack(shape or self.shape) }, { unpack(strides or self.strides) }
-  return View.new(view)
+  return View.new({
+    data = self.data,
+    storage = self.storage,
+    storage_bytes = self.storage_bytes,
+    shape = { unpack(shape or self.shape) },
+    strides = { unpack(strides or self.strides) },
+    dtype = self.dtype,
+    device = self.device,
+    owner = self.owner,
+    kind = self.kind,
+  })
 end
 
 function View:narrow(axis, first, length)

@@ -12,7 +12,7 @@ return function(new)
     equal(cv.cuda.resize({ row, dsize, unknown = true }), { { 0, 20 } })
   end
   equal(cv.cuda.resize({ src = row, fx = 2, fy = 1 }), { { 0, 5, 10, 15, 20, 25, 30, 30 } })
-  equal(cv.cuda.resize({ row, nil, nil, 0.625, 1, cv.INTER_NEAREST }), { { 0, 10 } })
+  equal(cv.cuda.resize({ row, nil, false, 0.625, 1, cv.INTER_NEAREST }), { { 0, 10 } })
   equal(cv.cuda.resize({ new({ { { 1 }, { 3 } } }), { 1, 1 }, interpolation = cv.INTER_NEAREST }), { { 1 } })
 
   local canvas = new({ { 1, 1, 1 }, { 1, 1, 1 } })
@@ -35,6 +35,8 @@ return function(new)
   cv.cuda.buildWarpPerspectiveMaps({ M = quarters, inverse = true, dsize = { 3, 1 }, xmap = x, ymap = y })
   equal(x, { { 0.75, 1.75, 2.75 } })
 
+  equal(cv.cuda.buildWarpAffineMaps({ new(shift), true, { 2, 1 } }), { { 1, 2 } })
+
   equal(cv.cuda.rotate({ row, dsize = { 1, 4 }, angle = 90, yShift = 3 }), { { 30 }, { 20 }, { 10 }, { 0 } })
   equal(cv.cuda.pyrDown({ row, dstSize = { 9, 9 } }), { { 7.5, 18.75 } })
   equal(cv.cuda.pyrUp({ new({ { 8 } }) }), { { 8, 8 }, { 8, 8 } })
@@ -44,7 +46,8 @@ return function(new)
   fails("fx and fy", cv.cuda.resize, { row })
   fails("dsize is 3 x 0", cv.cuda.resize, { row, 3 })
   fails("dsize must be a table", cv.cuda.resize, { row, "large" })
+  fails("dsize must be a table", cv.cuda.warpAffine, { row, M = shift, dsize = { w = 2, h = 2 } })
   fails("dst has shape [2, 3]; it must be [1, 2]", cv.cuda.resize, { row, { 2, 1 }, canvas })
-  fails("borderMode is 5", cv.cuda.warpAffine, { row, M = shift, borderMode = 5 })
+  fails("borderMode is 5", cv.cuda.warpAffine, { row, M = shift, borderMode = cv.BORDER_TRANSPARENT })
   equal(canvas, { { 1, 1, 1 }, { 1, 0, 20 } })
 end

@@ -36,6 +36,8 @@ local image, newer = new({ { 0, 0 } }), new({ { 2, 4 } })
 library.check(library.C.inb_copy(image:storage():data(), newer:storage():data(), 8, cutorch.getState()[last - 1]))
 check.equal(inbounds.resize(image, { 1, 1 }), { { 3 } })
 
+check.equal(cv.cuda.resize({ newer, { 1, 1 }, torch.CudaTensor() }):getDevice(), last)
+
 local xmap = cv.cuda.buildWarpAffineMaps({ torch.FloatTensor({ { 1, 0, 2 }, { 0, 1, 0 } }), true, { 2, 1 } })
 check.equal({ xmap:type(), xmap:getDevice() }, { "torch.CudaTensor", 1 })
 check.equal(xmap, { { 2, 3 } })

@@ -16,10 +16,13 @@ local function test_the_tensor(device)
   equal(matrix, { { 9, 2, 32767 }, { 9, 5, -2 } })
   equal(copy:transpose(1, 2):to("f16"):cpu(), { { 1, 4 }, { 2, 5 }, { 3, 6 } })
   check.that(copy:cpu():data()[4] == 5)
+  equal(inbounds.nms(inbounds.tensor({ { 0, 0, 1, 1 } }, "f16", device):expand(2, 4), { 0.9002, 0.9003 }, 0.5), { 2 })
   equal(inbounds.zeros({ 2 }, "u8", device), { 0, 0 })
   if device then
     equal(matrix:copy(copy:cuda(1)), copy)
-    fails("host", inbounds.nms, inbounds.zeros({ 1, 4 }, "f32", device), inbounds.zeros({ 1 }), 0.5)
+    fails("it must be 1 to " .. inbounds.device_count(), copy.cuda, copy, 99)
+    local boxes = inbounds.zeros({ 1, 4 }, "f32", device)
+    fails("the first tensor is on device " .. device, inbounds.nms, boxes, inbounds.zeros({ 1 }), 0.5)
   end
 
   fails("the length is 2", matrix.narrow, matrix, 2, 3, 2)

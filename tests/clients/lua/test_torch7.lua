@@ -21,6 +21,9 @@ check.equal(inbounds.box_iou(boxes, torch.DoubleTensor({ { 0, 0, 1, 1 } })):type
 check.fails("no tensor of bf16", inbounds.letterbox, boxes, { 2, 2 }, { dtype = "bf16" })
 
 local dst = torch.FloatTensor()
+check.fails("matrix has shape", require("cv").cuda.warpAffine, { boxes, dst, boxes })
+check.equal(dst:dim(), 0)
+check.fails("type of the result", require("cv").cuda.pyrUp, { boxes, torch.ByteTensor() })
 require("cv").cuda.warpAffine({ boxes, dst, torch.DoubleTensor({ { 1, 0, 0 }, { 0, 1, -1 } }), { 2, 1 } })
 check.equal(dst, { { 5, 5 } })
 

@@ -63,6 +63,7 @@ end
 
 function Tensor:set(other)
   self.held, self.inner = other.held, other.inner
+  return self
 end
 
 function Tensor:copy(source)
