@@ -12,12 +12,13 @@ fn assert_fresh(path: &str, generated: &str) {
 /// The header as LuaJIT's FFI can read it, which has no preprocessor.
 fn lua_declarations(header: &str) -> String {
     let mut text = String::from("-- Generated from inbounds.h by `make generate`.\nreturn [[\n");
+    let is_skipped = |line: &str| {
+        line.is_empty() || line.starts_with(['#', '/']) || line.contains("extern \"C\"")
+    };
     for line in header.lines() {
         if let Some((name, value)) = line.strip_prefix("#define ").and_then(|l| l.split_once(' ')) {
             text += &format!("enum {{ {name} = {value} }};\n");
-        } else if !(line.is_empty() || line.starts_with('#'))
-            && !(line.trim_start().starts_with("//") || line.contains("extern \"C\""))
-        {
+        } else if !is_skipped(line.trim_start()) {
             text += &format!("{line}\n");
         }
     }
