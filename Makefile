@@ -3,6 +3,7 @@
 # make demo [SCAN=file]       runs every operator; needs only Rust and a C compiler
 # make test                   every check that needs no GPU; installs what it lacks
 # make test-torch TORCH_PYTHON=python   the PyTorch tests; installs the package into that Python
+# make test-frameworks TORCH_PYTHON=python   those, and the models of mmdetection and torchvision
 # make lint, make format
 # make fuzz                   ten minutes of fuzzing; needs `cargo install cargo-fuzz`
 # make generate               the header and its Lua form, and with nvcc the kernel images
@@ -28,7 +29,7 @@ C_SOURCES = $(call find_sources,c|h|cpp|hpp|cu|cuh)
 LUA_SOURCES = $(call find_sources,lua)
 
 .PHONY: library demo simulator test test-rust test-demo test-clients test-cpu test-sim \
-  test-python test-torch lint format fuzz generate pack clean
+  test-python test-torch test-frameworks lint format fuzz generate pack clean
 
 library:
 	cargo build --release --locked
@@ -88,6 +89,12 @@ test-torch:
 	$(TORCH_PYTHON) -m pip install --quiet . ninja opencv-python-headless pytest scikit-image scipy
 	PATH="$$($(TORCH_PYTHON) -c 'import sys; print(sys.prefix)')/bin:$$PATH" \
 	  $(TORCH_PYTHON) -m pytest -q tests/python/test_torch*.py
+
+test-frameworks: test-torch
+	$(TORCH_PYTHON) -m pip install --quiet --requirement tests/frameworks/requirements.txt
+	$(TORCH_PYTHON) -m pip install --quiet --no-deps \
+	  --requirement tests/frameworks/requirements-alone.txt
+	$(TORCH_PYTHON) -m pytest -q tests/frameworks
 
 lint: $(TOOLS)
 	cargo fmt --check

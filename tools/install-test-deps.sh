@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-packages=(cmake g++ libboost-context-dev libluajit-5.1-dev libopencv-dev lua-check luajit luarocks
+packages=(cmake g++ libboost-context-dev libgl1 libglib2.0-0 libluajit-5.1-dev libopencv-dev lua-check luajit luarocks
   pkg-config python3-dev python3-venv)
 python=python3
 

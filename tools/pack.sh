@@ -35,7 +35,7 @@ library=$pack/site/inbounds/libinbounds.so.0
 strip "$library" "$pack"/site/inbounds/_native*.so "$pack/bin/demo"
 
 cp include/inbounds.h "$pack/include"
-cp -r tests/abi tests/gpu tests/python "$pack/tests"
+cp -r tests/abi tests/frameworks tests/gpu tests/python "$pack/tests"
 cp -r benches pyproject.toml "$pack"
 cp tools/run-packed.sh "$pack/run.sh"
 if [[ -n ${INBOUNDS_TEST_DATA:-} ]]; then

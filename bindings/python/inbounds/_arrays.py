@@ -70,6 +70,9 @@ class Adapter(Protocol):
     def stream(self, like: Array) -> int:
         """The handle of the current stream of the device that holds `like`."""
 
+    def under_autocast(self, array: Array) -> Array:
+        """A half-precision array as float32 if autocast is on, or else the array."""
+
     def refuse_gradient(self, name: str, array: Array) -> None:
         """Raises if the caller would expect a gradient to flow back to `array`."""
 

@@ -7,10 +7,12 @@ from typing import Callable
 from . import _native
 from ._arguments import choice, flag, integer
 from ._arrays import Array, adapter_for, matrix_shape
+from ._tracing import traceable
 
 _MODES = {"iou": _native.IOU, "iof": _native.IOF}
 
 
+@traceable
 def box_iou(
     a: Array, b: Array, *, mode: str = "iou", aligned: bool = False, offset: int = 0
 ) -> Array:
@@ -30,6 +32,7 @@ def box_iou(
     return _overlaps(_native.box_iou, a, b, mode, aligned, integer("offset", offset, 1))
 
 
+@traceable
 def box_iou_rotated(
     a: Array, b: Array, *, mode: str = "iou", aligned: bool = False, clockwise: bool = True
 ) -> Array:

@@ -11,6 +11,7 @@ from ._arrays import Adapter, Array, Descriptor, Shaped, adapter_for, matrix_sha
 from ._error import Error
 from ._native import MAX_LENGTH
 from ._segments import segment_reduce
+from ._tracing import traceable
 
 Table = Union[Sequence[float], Shaped]
 # The described spans and neighbours, or None for a search by radius.
@@ -20,6 +21,7 @@ Lists = Tuple[Optional[Descriptor], Optional[Descriptor]]
 _USUAL_NEIGHBORS, _MOST_GUESSED = 256, 1 << 26
 
 
+@traceable
 def neighbors(
     xyz: Array, radius: float, *, scenes: Array | None = None, max_neighbors: int | None = None
 ) -> tuple[Array, Array]:
@@ -35,6 +37,7 @@ def neighbors(
         neighbors: int32 [E], the lists one after another, each ascending.
     """
     arrays = adapter_for("xyz", xyz)
+    xyz = arrays.under_autocast(xyz)
     described = arrays.describe("xyz", xyz)
     points, most = matrix_shape("xyz", described)[0], _neighbor_limit(max_neighbors)
     spans = arrays.empty(xyz, (points, 2), arrays.int64)
@@ -55,6 +58,7 @@ def neighbors(
         room = total
 
 
+@traceable
 def cluster(
     xyz: Array,
     radius: float,
@@ -79,6 +83,7 @@ def cluster(
         int64 members and offsets. Cluster k is `members[offsets[k]:offsets[k + 1]]`, ascending.
     """
     arrays = adapter_for("xyz", xyz)
+    xyz = arrays.under_autocast(xyz)
     described = arrays.describe("xyz", xyz)
     points = matrix_shape("xyz", described)[0]
     members = arrays.empty(xyz, (points,), arrays.int64)
@@ -97,6 +102,7 @@ def cluster(
     return arrays.head(members, member_count), arrays.head(offsets, clusters + 1)
 
 
+@traceable
 def cluster_lists(
     spans: Array, neighbors: Array, *, labels: Array | None = None, min_size: int = 1
 ) -> tuple[Array, Array]:
@@ -128,6 +134,7 @@ def cluster_lists(
     return arrays.head(members, member_count), arrays.head(offsets, clusters + 1)
 
 
+@traceable
 def aggregate(
     xyz: Array,
     labels: Array,
@@ -166,6 +173,7 @@ def aggregate(
     return _aggregate(xyz, labels, scenes, (None, None), class_sizes, class_radii, options)
 
 
+@traceable
 def aggregate_lists(
     xyz: Array,
     labels: Array,
@@ -185,6 +193,7 @@ def aggregate_lists(
     return _aggregate(xyz, labels, scenes, lists, class_sizes, class_radii, options)
 
 
+@traceable
 def cluster_centres(xyz: Array, members: Array, offsets: Array) -> Array:
     """The mean of each cluster's points, [P, 3]. It has no gradient.
 
@@ -204,6 +213,7 @@ def _aggregate(
     options: tuple[float, int, int],
 ) -> tuple[Array, Array]:
     arrays = adapter_for("xyz", xyz)
+    xyz = arrays.under_autocast(xyz)
     described = arrays.describe("xyz", xyz)
     points = matrix_shape("xyz", described)[0]
     members = arrays.empty(xyz, (2 * points,), arrays.int64)

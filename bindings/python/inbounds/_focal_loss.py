@@ -7,10 +7,12 @@ from functools import partial
 from . import _native
 from ._arguments import choice, real
 from ._arrays import Adapter, Array, Descriptor, adapter_for, matrix_shape
+from ._tracing import traceable
 
 _LABELS = {"zero_based": _native.ZERO_BASED, "one_based": _native.ONE_BASED}
 
 
+@traceable
 def sigmoid_focal_loss(
     logits: Array,
     targets: Array,
@@ -37,10 +39,10 @@ def sigmoid_focal_loss(
             Any other target is the background.
 
     Returns:
-        [N, C], with the dtype of `logits`.
+        [N, C], with the dtype of `logits`, or float32 for half-precision ones under autocast.
     """
     arrays = adapter_for("logits", logits)
-    options = _options(labels, gamma, alpha)
+    logits, options = arrays.under_autocast(logits), _options(labels, gamma, alpha)
     inputs = (logits, targets) if weight is None else (logits, targets, weight)
     forward = partial(_launch, arrays, options, None, *inputs)
 
@@ -54,6 +56,7 @@ def sigmoid_focal_loss(
     return arrays.with_gradient(logits, forward, backward, *inputs)
 
 
+@traceable
 def sigmoid_focal_loss_backward(
     logits: Array,
     targets: Array,

@@ -11,6 +11,7 @@ from ._arguments import choice, flag, integer, real
 from ._arrays import Array, adapter_for, matrix_shape
 from ._error import Error, Status
 from ._native import MAX_LENGTH, NMS_CORNERS, NMS_PIXELS
+from ._tracing import traceable
 
 _ORDERS = {"score": _native.NMS_BY_SCORE, "index": _native.NMS_BY_INDEX}
 
@@ -18,6 +19,7 @@ _ORDERS = {"score": _native.NMS_BY_SCORE, "index": _native.NMS_BY_INDEX}
 Options = Tuple[float, int, int, int, bool, float]
 
 
+@traceable
 def nms(
     boxes: Array,
     scores: Array,
@@ -48,6 +50,7 @@ def nms(
     return _of_image(boxes, scores, groups, options)
 
 
+@traceable
 def nms_rotated(
     boxes: Array,
     scores: Array,
@@ -69,6 +72,7 @@ def nms_rotated(
     return _of_image(boxes, scores, groups, options)
 
 
+@traceable
 def nms_batch(
     boxes: Array,
     scores: Array,

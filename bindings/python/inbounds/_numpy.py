@@ -120,6 +120,10 @@ def stream(like: Any) -> int:
     return 0
 
 
+def under_autocast(array: Any) -> Any:
+    return array
+
+
 def refuse_gradient(name: str, array: Any) -> None:
     """NumPy has no gradients."""
 

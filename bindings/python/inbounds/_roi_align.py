@@ -11,12 +11,14 @@ from . import _native
 from ._arguments import flag, integer, real
 from ._arrays import Adapter, Array, Descriptor, adapter_for, matrix_shape
 from ._error import Error, Status
+from ._tracing import traceable
 
 # The scale, the ratio and the variant.
-_Sampling = Tuple[float, int, int]
+Sampling = Tuple[float, int, int]
 _GREATEST_RATIO = 2**31 - 1
 
 
+@traceable
 def roi_align(
     input: Array,
     boxes: Array | Sequence[Array],
@@ -46,7 +48,7 @@ def roi_align(
     Returns:
         A packed [K, C, *output_size] with the dtype of `input`.
     """
-    sampling = _sampling(spatial_scale, sampling_ratio, aligned, mmdet1)
+    sampling = sampling_of(spatial_scale, sampling_ratio, aligned, mmdet1)
     arrays = adapter_for("input", input)
     described = arrays.describe("input", input)
     input_shape = _four_axes("input", described)
@@ -67,6 +69,7 @@ def roi_align(
     return arrays.with_gradient(input, forward, backward, rois)
 
 
+@traceable
 def roi_align_backward(
     grad_out: Array,
     boxes: Array | Sequence[Array],
@@ -87,7 +90,7 @@ def roi_align_backward(
 
     The other arguments are those that `roi_align` had.
     """
-    sampling = _sampling(spatial_scale, sampling_ratio, aligned, mmdet1)
+    sampling = sampling_of(spatial_scale, sampling_ratio, aligned, mmdet1)
     arrays = adapter_for("grad_out", grad_out)
     arrays.refuse_gradient("grad_out", grad_out)
     shape = _lengths("input_shape", input_shape, 4)
@@ -106,7 +109,7 @@ def _backward(
     grad_out: Array,
     rois: Array,
     shape: tuple[int, ...],
-    sampling: _Sampling,
+    sampling: Sampling,
     channels_last: bool,
 ) -> Array:
     described = arrays.describe("grad_out", grad_out), arrays.describe("boxes", rois)
@@ -120,7 +123,7 @@ def _backward(
     return gradient
 
 
-def _sampling(scale: Any, ratio: Any, aligned: Any, mmdet1: Any) -> _Sampling:
+def sampling_of(scale: Any, ratio: Any, aligned: Any, mmdet1: Any) -> Sampling:
     if type(aligned) is not bool or type(mmdet1) is not bool:
         aligned, mmdet1 = flag("aligned", aligned), flag("mmdet1", mmdet1)
     if aligned and mmdet1:

@@ -3,15 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Generic
+from typing import Any, Generic
 
 from . import _native
 from ._arguments import choice
 from ._arrays import Array, adapter_for, matrix_shape
 from ._error import Error, Status
-from ._segments import REDUCTIONS, reduce_with_gradient, vector_length, wants_gradient
+from ._segments import (
+    REDUCTIONS,
+    reduce_with_gradient,
+    segment_select,
+    vector_length,
+    wants_gradient,
+)
+from ._tracing import traceable
 
 
+@traceable
 def scatter(features: Array, coords: Array, reduce: str) -> tuple[Array, Array, Array, Array]:
     """Combines the features of points with equal coordinates, as mmcv's DynamicScatter does.
 
@@ -75,23 +83,41 @@ class Grouping(Generic[Array]):
 
     def reduce(self, features: Array, reduce: str) -> Array:
         """The first result of `scatter`, with the same bits and gradient. It never waits."""
-        described = adapter_for("features", features).describe("features", features)
-        shape, points = matrix_shape("features", described), self.point_to_voxel.shape[0]
-        if shape[0] != points:
-            message = f"features has shape {list(shape)}; it must be [{points}, C], like the coords"
-            raise Error(message, Status.SHAPE)
-
-        def backward(
-            gradient: Array, point_to_voxel: Array, counts: Array, winners: Array | None = None
-        ) -> Array:
-            return scatter_backward(
-                gradient, point_to_voxel, reduce, counts=counts, winners=winners
-            )
-
-        lists, saved = (self.offsets, self.members), (self.point_to_voxel, self.counts)
-        return reduce_with_gradient("features", features, *lists, reduce, backward, *saved)
+        lists = self.offsets, self.members
+        return reduce_groups(features, *lists, self.point_to_voxel, self.counts, reduce)
 
 
+@traceable
+def reduce_groups(
+    features: Array,
+    offsets: Array,
+    members: Array,
+    point_to_voxel: Array,
+    counts: Array,
+    reduce: str,
+) -> Array:
+    described = adapter_for("features", features).describe("features", features)
+    shape, points = matrix_shape("features", described), point_to_voxel.shape[0]
+    if shape[0] != points:
+        message = f"features has shape {list(shape)}; it must be [{points}, C], like the coords"
+        raise Error(message, Status.SHAPE)
+
+    def backward(
+        gradient: Array, point_to_voxel: Array, counts: Array, winners: Array | None = None
+    ) -> Array:
+        return scatter_backward(gradient, point_to_voxel, reduce, counts=counts, winners=winners)
+
+    lists, saved = (offsets, members), (point_to_voxel, counts)
+    return reduce_with_gradient("features", features, *lists, reduce, backward, *saved)
+
+
+def scatter_winners(features: Array, point_to_voxel: Any, reduce: str) -> Array:
+    """The winners for `scatter_backward`, for a caller that did not keep the grouping."""
+    voxels = group_points(point_to_voxel[:, None])
+    return segment_select(features, voxels.offsets, reduce, members=voxels.members)[1]
+
+
+@traceable
 def group_points(coords: Array) -> Grouping[Array]:
     """The grouping of `scatter` alone, to reduce several feature tensors over."""
     arrays = adapter_for("coords", coords)
@@ -116,6 +142,7 @@ def group_points(coords: Array) -> Grouping[Array]:
     return Grouping(head(cells, voxels), point_to_voxel, head(counts, voxels), *lists)
 
 
+@traceable
 def scatter_backward(
     grad_reduced: Array,
     point_to_voxel: Array,

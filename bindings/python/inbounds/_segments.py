@@ -9,11 +9,13 @@ from . import _native
 from ._arguments import choice, integer
 from ._arrays import Adapter, Array, Descriptor, adapter_for, matrix_shape
 from ._error import Error, Status
+from ._tracing import traceable
 
 SELECTIONS = {"max": _native.MAX, "min": _native.MIN}
 REDUCTIONS = {"sum": _native.SUM, "mean": _native.MEAN, **SELECTIONS}
 
 
+@traceable
 def segment_reduce(
     values: Array, offsets: Array, reduce: str, *, members: Array | None = None
 ) -> Array:
@@ -47,6 +49,7 @@ def segment_reduce(
     return reduce_with_gradient("values", values, offsets, members, reduce, backward, offsets)
 
 
+@traceable
 def segment_select(
     values: Array, offsets: Array, reduce: str, *, members: Array | None = None
 ) -> tuple[Array, Array]:
@@ -62,6 +65,7 @@ def segment_select(
     return _launch(arrays, values, inputs, shape, code, winners), winners
 
 
+@traceable
 def segment_reduce_backward(
     grad_reduced: Array, offsets: Array, reduce: str, rows: int, *, winners: Array | None = None
 ) -> Array:

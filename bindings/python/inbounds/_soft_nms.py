@@ -7,6 +7,7 @@ import sys
 from . import _native
 from ._arguments import choice, flag, integer, real
 from ._arrays import Array, adapter_for, matrix_shape
+from ._tracing import traceable
 
 _METHODS = {
     "linear": _native.DECAY_LINEAR,
@@ -15,6 +16,7 @@ _METHODS = {
 }
 
 
+@traceable
 def soft_nms(
     boxes: Array,
     scores: Array,

@@ -39,6 +39,7 @@ def _public_stream(device: int) -> Any:
 
 
 _Tensor = torch.Tensor
+_HALVES = torch.float16, torch.bfloat16
 _PLAIN_NUMBERS = frozenset((int, float))
 # The public route builds a Stream object, which takes several microseconds.
 _current_stream = getattr(torch._C, "_cuda_getCurrentRawStream", _public_stream)
@@ -142,6 +143,20 @@ shrink = _Tensor.resize_
 
 def stream(like: Any) -> int:
     return _current_stream(like.get_device()) if like.is_cuda else 0
+
+
+def under_autocast(tensor: Any) -> Any:
+    if tensor.dtype not in _HALVES:
+        return tensor
+    if tensor.is_cuda:
+        return tensor.float() if torch.is_autocast_enabled() else tensor
+    return tensor.float() if _is_cpu_autocast_enabled() else tensor
+
+
+def _is_cpu_autocast_enabled() -> Any:
+    # The form with a device is as new as `custom_op`, and the other one warns since then.
+    is_recent = hasattr(torch.library, "custom_op")
+    return torch.is_autocast_enabled("cpu") if is_recent else torch.is_autocast_cpu_enabled()
 
 
 def refuse_gradient(name: str, tensor: Any) -> None:

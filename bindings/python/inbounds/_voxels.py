@@ -9,11 +9,13 @@ from ._arguments import choice, integer, reals
 from ._arrays import Array, Shaped, adapter_for, matrix_shape
 from ._error import Error, Status
 from ._native import MAX_LENGTH
+from ._tracing import traceable
 
 _PADDED, _MEAN = 1, 2
 _FEATURES = {"padded": _PADDED, "mean": _MEAN, "both": _PADDED | _MEAN}
 
 
+@traceable
 def voxel_coords(
     points: Array, voxel_size: Sequence[float] | Shaped, point_range: Sequence[float] | Shaped
 ) -> Array:
@@ -28,6 +30,7 @@ def voxel_coords(
         int32 [N, 3], as z, y, x. A point outside the grid, or not finite, gets -1, -1, -1.
     """
     arrays = adapter_for("points", points)
+    points = arrays.under_autocast(points)
     described = arrays.describe("points", points)
     coords = arrays.empty(points, (matrix_shape("points", described)[0], 3), arrays.int32)
     _native.voxel_coords(
@@ -40,6 +43,7 @@ def voxel_coords(
     return coords
 
 
+@traceable
 def voxelize(
     points: Array,
     voxel_size: Sequence[float] | Shaped,

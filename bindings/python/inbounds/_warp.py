@@ -9,6 +9,7 @@ from ._arguments import choice, flag, real, reals
 from ._arrays import Adapter, Array, Descriptor, adapter_for
 from ._error import Error, Status
 from ._image import describe_given_out, height_and_width, with_size
+from ._tracing import traceable
 
 _INTERPOLATIONS = {"nearest": _native.NEAREST, "linear": _native.LINEAR, "cubic": _native.CUBIC}
 _BORDERS = {
@@ -22,6 +23,7 @@ _CONVENTIONS = {"opencv": _native.OPENCV, "opencv_cuda": _native.OPENCV_CUDA}
 _NO_MATRIX, _NO_FILL = (0.0,) * 9, (0.0,) * 4
 
 
+@traceable
 def warp_affine(
     image: Array,
     matrix: Any,
@@ -56,6 +58,7 @@ def warp_affine(
     return _warp(_native.AFFINE, image, matrix, size, inverse, style, out)
 
 
+@traceable
 def warp_perspective(
     image: Array,
     matrix: Any,
@@ -73,6 +76,7 @@ def warp_perspective(
     return _warp(_native.PERSPECTIVE, image, matrix, size, inverse, style, out)
 
 
+@traceable
 def rotate(
     image: Array,
     degrees: float,
@@ -94,6 +98,7 @@ def rotate(
     return _warp(_native.AFFINE, image, matrix, size, False, style, out)
 
 
+@traceable
 def remap(
     image: Array,
     map_x: Array,
@@ -125,6 +130,7 @@ def remap(
     return out
 
 
+@traceable
 def warp_affine_maps(
     matrix: Any, size: Sequence[int], *, inverse: bool = False, like: Any = None
 ) -> tuple[Any, Any]:
@@ -136,6 +142,7 @@ def warp_affine_maps(
     return _maps(_native.AFFINE, matrix, size, inverse, like)
 
 
+@traceable
 def warp_perspective_maps(
     matrix: Any, size: Sequence[int], *, inverse: bool = False, like: Any = None
 ) -> tuple[Any, Any]:

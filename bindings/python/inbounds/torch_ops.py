@@ -1,0 +1,158 @@
+"""Importing this registers every operator as `torch.ops.inbounds.<name>`. It needs PyTorch 2.4.
+
+`torch.compile` and `torch.export` import it themselves; a process that only loads an exported
+program must do so first. An operator has the parameters of the function of its name, except `out`,
+and only one type for each.
+"""
+
+from __future__ import annotations
+
+import inspect
+from types import SimpleNamespace
+from typing import Any, Callable
+
+import torch
+
+import inbounds
+
+from . import _scatter, _torch
+from ._arrays import Array
+from ._gradients import GRADIENTS
+from ._shapes import RESULTS
+
+# A parameter's type in a schema, by its name or else by its annotation.
+_BY_NAME = {
+    "boxes": "Tensor",
+    "matrix": "Tensor",
+    "class_sizes": "Tensor",
+    "class_radii": "Tensor",
+    "like": "Tensor?",
+    "images": "Tensor[]",
+    "output_size": "SymInt[]",
+    "rows": "SymInt",
+    "voxels": "SymInt",
+    "dtype": "ScalarType?",
+    **dict.fromkeys(("fill", "mean", "std", "voxel_size", "point_range"), "float[]"),
+}
+_BY_ANNOTATION = {"Array": "Tensor", "Sequence[int]": "SymInt[]", "Sequence[float]": "float[]"}
+_PER_CHANNEL = "fill", "mean", "std"
+# The operators whose first argument autocast widens: a loss, and those that need float32.
+_WIDENING = (
+    "sigmoid_focal_loss",
+    "voxel_coords",
+    "neighbors",
+    "cluster",
+    "aggregate",
+    "aggregate_lists",
+)
+
+
+def _group_points(coords: Array) -> tuple[Array, ...]:
+    groups = inbounds.group_points(coords)
+    return groups.coords, groups.point_to_voxel, groups.counts, groups.members, groups.offsets
+
+
+def _scatter_winners(features: Array, point_to_voxel: Array, reduce: str, voxels: int) -> Array:
+    """`voxels` tells the shape function their number."""
+    return _scatter.scatter_winners(features, point_to_voxel, reduce)
+
+
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "group_points": _group_points,
+    "scatter_winners": _scatter_winners,
+    "reduce_groups": _scatter.reduce_groups,
+}
+
+
+def _declared(parameter: inspect.Parameter) -> str:
+    name, default = parameter.name, parameter.default
+    plain, optional, _ = parameter.annotation.partition(" | None")
+    kind = _BY_NAME.get(name) or _BY_ANNOTATION.get(plain, plain) + "?" * bool(optional)
+    if default is parameter.empty:
+        return f"{kind} {name}"
+    if kind == "float[]":
+        default = [float(value) for value in ([default] if name in _PER_CHANNEL else default)]
+    return f"{kind} {name}={default!r}".replace("'", '"')
+
+
+def _register(name: str, result_count: int | None, shapes: Callable[[Any], Any]) -> tuple[str, ...]:
+    """Returns the names of the operator's parameters."""
+    function = inspect.unwrap(_FUNCTIONS.get(name) or getattr(inbounds, name))
+    parameters = [p for p in inspect.signature(function).parameters.values() if p.name != "out"]
+    names = tuple(parameter.name for parameter in parameters)
+
+    def by_name(arguments: tuple[Any, ...]) -> dict[str, Any]:
+        # The dispatcher leaves out trailing defaults.
+        return {**{p.name: p.default for p in parameters}, **dict(zip(names, arguments))}
+
+    def run(*arguments: Any) -> Any:
+        given = {key: _for_function(key, value) for key, value in zip(names, arguments)}
+        if name in _WIDENING and arguments[0].element_size() == 2:
+            # `traced` applies autocast. Here, the result must be what the shape function says.
+            with torch.autocast(arguments[0].device.type, enabled=False):
+                return function(**given)
+        results = function(**given)
+        return list(results) if result_count is None else results
+
+    results = "Tensor[]" if result_count is None else ", ".join(["Tensor"] * result_count)
+    schema = f"({', '.join(map(_declared, parameters))}) -> ({results})"
+    operator = torch.library.custom_op(f"inbounds::{name}", run, mutates_args=(), schema=schema)
+    operator.register_fake(lambda *arguments: shapes(SimpleNamespace(**by_name(arguments))))
+
+    def save(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
+        saved, ctx.gradient = GRADIENTS[name](SimpleNamespace(**by_name(inputs)), output)
+        ctx.save_for_backward(*saved)
+
+    def backward(ctx: Any, gradient: Any, *others: Any) -> Any:
+        return ctx.gradient(gradient, *ctx.saved_tensors), *[None] * (len(names) - 1)
+
+    if name in GRADIENTS:
+        operator.register_autograd(backward, setup_context=save)
+    return names
+
+
+def _for_function(name: str, value: Any) -> Any:
+    if isinstance(value, torch.Tensor):
+        return value.detach()
+    return value[0] if name in _PER_CHANNEL and len(value) == 1 else value
+
+
+def _for_operator(name: str, value: Any) -> Any:
+    """Turns the other forms that a function takes into the one of its operator."""
+    is_list = isinstance(value, (list, tuple))
+    if name in _PER_CHANNEL or name == "images":
+        return value if is_list else [value]
+    if name == "output_size":
+        return value if is_list else [value, value]
+    if name in ("matrix", "class_sizes", "class_radii") and not isinstance(value, torch.Tensor):
+        return torch.as_tensor(value, dtype=torch.float64)
+    if name == "boxes" and is_list:
+        pad = torch.nn.functional.pad
+        return torch.cat([pad(own.float(), (1, 0), value=k) for k, own in enumerate(value)])
+    return value
+
+
+_PARAMETERS = {name: _register(name, *results) for name, results in RESULTS.items()}
+
+
+def traced(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """What the compiler sees of a call of one of the package's functions."""
+    given = {**dict(zip(_PARAMETERS[name], args)), **kwargs}
+    out = given.pop("out", None)
+    if name == "letterbox" and out is not None and given.get("dtype") is None:
+        given["dtype"] = out.dtype
+    if name in _WIDENING:
+        given[_PARAMETERS[name][0]] = _torch.under_autocast(given[_PARAMETERS[name][0]])
+    operator = getattr(torch.ops.inbounds, name)
+    results = operator(**{key: _for_operator(key, value) for key, value in given.items()})
+    if name == "group_points":
+        return inbounds.Grouping(*results)
+    if out is None:
+        return tuple(results) if name == "voxelize" else results
+    return (_stored(out, results[0]), results[1]) if name == "letterbox" else _stored(out, results)
+
+
+def _stored(out: Any, result: Any) -> Any:
+    if out.shape != result.shape or out.dtype != result.dtype:
+        raise inbounds.Error("out must have the shape and the dtype of the result")
+    return out.copy_(result)

@@ -1,0 +1,14 @@
+"""The frameworks, on our operators. These tests patch torchvision, so they have a process to themselves."""
+
+import pytest
+import torch
+
+import inbounds.compat
+
+inbounds.compat.install()
+
+
+@pytest.fixture(params=["cpu"] + ["cuda"] * torch.cuda.is_available())
+def device(request):
+    torch.manual_seed(0)
+    return request.param

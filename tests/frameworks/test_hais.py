@@ -1,0 +1,120 @@
+"""HAIS_OP, against loops."""
+
+import HAIS_OP
+import pytest
+import torch
+from torch.testing import assert_close
+
+import inbounds
+
+
+def ints(values=(), device="cpu"):
+    return torch.tensor(values, dtype=torch.int32, device=device)
+
+
+def clusters_in(rows, offsets):
+    parts = rows[: offsets[-1]].split(offsets.diff().tolist())
+    assert all((part[:, 0] == number).all() for number, part in enumerate(parts))
+    return [part[:, 1].tolist() for part in parts]
+
+
+def lists_of(xyz, scenes, radius):
+    spans, lists = xyz.new_zeros(len(xyz), 2).int(), ints([0], xyz.device)
+    total = HAIS_OP.ballquery_batch_p(xyz, scenes, None, lists, spans, len(xyz), 1, radius)
+    lists = lists.new_zeros(total)
+    HAIS_OP.ballquery_batch_p(xyz, scenes, None, lists, spans, len(xyz), 1, radius)
+    return lists.cpu(), spans.cpu()
+
+
+def test_ball_query_and_search(device):
+    xyz = torch.tensor([[0, 0, 0], [9, 0, 0], [0.5, 0, 0], [0, 0, 0]], device=device)
+    lists, spans = lists_of(xyz, ints([0, 0, 0, 1], device), 1.0)
+    assert [lists[a : a + n].tolist() for a, n in spans] == [[0, 2], [1], [0, 2], [3]]
+    for threshold, expected in ((1, [[0, 2], [1], [3]]), (2, [[0, 2]]), (3, [])):
+        rows, offsets = ints(), ints()
+        HAIS_OP.bfs_cluster(ints([0] * 4), lists, spans, rows, offsets, 4, threshold)
+        assert clusters_in(rows, offsets) == expected and rows.shape[1] == 2
+
+
+@pytest.mark.parametrize("joins", [0, 1])
+def test_hierarchical_aggregation(joins):
+    # Class 17 is primary from 284 points, and kept from 48. Its reach is 0.3.
+    sizes, places = torch.tensor([50, 300, 5, 7, 9]), torch.tensor([0.2, 0, -0.2, 5, 9])
+    xyz = torch.nn.functional.pad(places.repeat_interleave(sizes)[:, None], (0, 2))
+    labels, scenes = ints([17, 17, 17, 17, 99]).repeat_interleave(sizes), ints([0] * len(xyz))
+    kept, primary, near, far, _ = (
+        part.tolist() for part in torch.arange(371).split(sizes.tolist())
+    )
+    outputs = [*(kind() for _ in range(3) for kind in (ints, ints, xyz.new)), ints(), ints()]
+    lists = lists_of(xyz, scenes, 0.03)
+    HAIS_OP.hierarchical_aggregation(labels, xyz, scenes, *lists, *outputs, 371, 0, joins)
+    assert (clusters_in(*outputs[3:5]), clusters_in(*outputs[6:8])) == ([kept], [primary])
+    assert_close(outputs[5], torch.tensor([[0.2, 0, 0, 17, 0]]))
+    if joins:
+        assert clusters_in(*outputs[:2]) == [kept, near, far]
+        assert [sorted(own) for own in clusters_in(*outputs[9:])] == [kept + primary + near]
+        assert len(outputs[9]) == 362 and not outputs[9][355:].any()
+    else:
+        assert not any(out.numel() for out in outputs[:3] + outputs[9:])
+
+
+def voxel_lists(mode):
+    coords = torch.tensor([[1, 5, 0, 0], [0, -2, 0, 0], [1, 5, 0, 0], [0, 0, 0, 0]])
+    cells, voxels, lists = coords.new(), ints([0] * 4), ints()
+    HAIS_OP.voxelize_idx(coords, cells, voxels, lists, 2, mode)
+    assert voxels.tolist() == [0, 1, 0, 2] and torch.equal(cells, coords[[0, 1, 3]])
+    return lists
+
+
+def test_voxels(device):
+    assert voxel_lists(1).tolist() == [[1, 0], [1, 1], [1, 3]]
+    assert voxel_lists(2).tolist() == [[1, 2], [1, 1], [1, 3]]
+    with pytest.raises(inbounds.Error, match="distinct"):
+        voxel_lists(0)
+    lists = voxel_lists(4).to(device)
+    assert lists.tolist() == [[2, 0, 2], [1, 1, 0], [1, 3, 0]]
+
+    feats = torch.tensor([[1.0], [2], [5], [8]], device=device)
+    means, back = feats.new_zeros(3, 1), torch.zeros_like(feats)
+    HAIS_OP.voxelize_fp(feats, means, lists, 4, 3, 2, 1)
+    HAIS_OP.voxelize_bp(means, back, lists, 4, 3, 2, 1)
+    assert (means.T.tolist(), back.T.tolist()) == ([[3, 2, 8]], [[1.5, 2, 1.5, 8]])
+    HAIS_OP.point_recover_fp(means, back.zero_(), lists, 3, 2, 1)
+    HAIS_OP.point_recover_bp(feats, means.zero_(), lists, 3, 2, 1)
+    assert (back.T.tolist(), means.T.tolist()) == ([[3, 2, 3, 8]], [[6, 2, 8]])
+    with pytest.raises(inbounds.Error, match="outside 0 to 2"):
+        HAIS_OP.voxelize_bp(means, back[:3], lists, 4, 3, 2, 1)
+
+
+def test_segments(device):
+    feats, offsets = torch.tensor([[1.0], [4], [4], [2]], device=device), ints([0, 3, 3, 4], device)
+    out, winners, back = feats.new_zeros(3, 1), offsets.new_zeros(3, 1), torch.zeros_like(feats)
+    inf = float("inf")
+    for name, expected in (("mean", [3, 0, 2]), ("min", [1, inf, 2]), ("max", [4, -inf, 2])):
+        getattr(HAIS_OP, f"sec_{name}")(feats, offsets, out, 3, 1)
+        assert out[:, 0].tolist() == expected
+    HAIS_OP.roipool_fp(feats, offsets, out.zero_(), winners, 3, 1)
+    HAIS_OP.roipool_bp(back, offsets, winners, out, 3, 1)
+    assert (winners.T.tolist(), back.T.tolist()) == ([[1, -1, 3]], [[0, 4, 0, 2]])
+
+
+@pytest.mark.parametrize("mode", [0, 1])
+def test_overlaps_and_mask_labels(mode, device):
+    instances = torch.tensor([0] * 6 + [1] * 6 + [-100] * 3, device=device)
+    parts = [[0, 1, 2, 3, 4, 12], [], [5, 6, 13], [6, 7, 8, 9, 10, 11, 0]]
+    members, offsets = ints(sum(parts, []), device), ints([0, 6, 6, 9, 16], device)
+    scores = (torch.arange(16.0, device=device) % 5 / 3)[:, None] + 0.3
+    sizes, iou, mask = ints([6, 6], device), scores.new_zeros(4, 2), torch.full_like(scores, -1)
+    HAIS_OP.cal_iou_and_masklabel(members, offsets, instances, sizes, iou, 2, 4, scores, mask, mode)
+    for p, part in enumerate(parts):
+        own, span = instances[part], slice(offsets[p], offsets[p + 1])
+        counted = own[scores[span, 0] > 0.5] if mode else own
+        shared = [int((counted == i).sum()) for i in range(2)]
+        expected = iou.new_tensor([k / (len(counted) + 6 - k + 1e-5) for k in shared])
+        assert_close(iou[p], expected)
+        labels = own == expected.argmax() if expected.max() > 0.5 else torch.full_like(own, -1)
+        assert_close(mask[span, 0], labels.float())
+    if mode == 0:
+        plain = torch.zeros_like(iou)
+        HAIS_OP.get_iou(members, offsets, instances, sizes, plain, 2, 4)
+        assert_close(plain, iou)

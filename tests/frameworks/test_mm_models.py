@@ -1,0 +1,112 @@
+"""mmdetection's and mmdetection3d's own models, with mmcv-lite and seeded weights."""
+
+import collections
+from pathlib import Path
+
+import mmcv._ext
+import mmdet
+import mmdet3d
+import pytest
+import torch
+from mmdet.structures import DetDataSample
+from mmdet.structures.mask import BitmapMasks
+from mmdet3d.structures import Det3DDataSample, LiDARInstance3DBoxes
+from mmengine import Config
+from mmengine.optim import OptimWrapper
+from mmengine.registry import MODELS, DefaultScope
+from mmengine.structures import InstanceData
+
+SIDE = 128
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    """Counts the calls of each of our functions."""
+    counts = collections.Counter()
+
+    def counted(name, function):
+        return lambda *args, **kwargs: counts.update([name]) or function(*args, **kwargs)
+
+    for name, function in list(vars(mmcv._ext).items()):
+        if not name.startswith("_"):
+            monkeypatch.setattr(mmcv._ext, name, counted(name, function))
+    return counts
+
+
+def config_of(package, path):
+    return Config.fromfile(Path(package.__file__).parent / ".mim" / "configs" / path).model
+
+
+def infer_and_train(package, config, make_batch, device):
+    """Returns the predictions, having checked that a training step reaches the first layers."""
+    with DefaultScope.overwrite_default_scope(package.__name__):
+        model = MODELS.build(config).to(device)
+        with torch.no_grad():
+            [predicted] = model.eval().test_step(make_batch())
+        first = next(weight for weight in model.parameters() if weight.requires_grad)
+        before = first.detach().clone()
+        optimiser = OptimWrapper(torch.optim.SGD(model.parameters(), 1e-3))
+        losses = model.train().train_step(make_batch(), optimiser)
+    assert losses["loss"].isfinite()
+    assert first.isfinite().all() and not torch.equal(first, before)
+    return predicted
+
+
+def image_batch():
+    shape = SIDE, SIDE
+    sample = DetDataSample(
+        metainfo={"img_shape": shape, "ori_shape": shape, "scale_factor": (1.0, 1.0)}
+    )
+    masks = torch.zeros(2, *shape, dtype=torch.uint8)
+    masks[0, 20:70, 10:60] = masks[1, 60:120, 50:125] = 1
+    sample.gt_instances = InstanceData(
+        bboxes=torch.tensor([[10.0, 20, 60, 70], [50, 60, 125, 120]]),
+        labels=torch.tensor([1, 3]),
+        masks=BitmapMasks(masks.numpy(), *shape),
+    )
+    return {"inputs": [torch.randint(256, (3, *shape))], "data_samples": [sample]}
+
+
+def test_mask_r_cnn(calls, device):
+    config = config_of(mmdet, "mask_rcnn/mask-rcnn_r50_fpn_1x_coco.py")
+    config.backbone.init_cfg = None
+    config.test_cfg.rcnn.update(score_thr=0, max_per_img=10)
+    config.test_cfg.rpn.max_per_img, config.train_cfg.rcnn.sampler.num = 200, 64
+    found = infer_and_train(mmdet, config, image_batch, device).pred_instances
+    assert found.masks.shape == (10, SIDE, SIDE) and found.bboxes.isfinite().all()
+    assert calls.keys() == {"nms", "roi_align_forward", "roi_align_backward"}
+
+
+def cloud_batch():
+    # Some points are outside the grid.
+    points = torch.rand(4000, 4) * torch.tensor([80, 90, 4, 1]) - torch.tensor([5, 45, 3, 0])
+    sample = Det3DDataSample(metainfo={"box_type_3d": LiDARInstance3DBoxes})
+    cars = LiDARInstance3DBoxes([[20, 0, -1.7, 3.9, 1.6, 1.5, 0], [35, 9, -1.7, 4, 1.7, 1.5, 1.5]])
+    sample.gt_instances_3d = InstanceData(bboxes_3d=cars, labels_3d=torch.tensor([0, 0]))
+    return {"inputs": {"points": [points]}, "data_samples": [sample]}
+
+
+@pytest.mark.parametrize(
+    ("path", "used"),
+    [
+        (
+            "pointpillars/pointpillars_hv_secfpn_8xb6-160e_kitti-3d-car.py",
+            {"hard_voxelize_forward"},
+        ),
+        (
+            "dynamic_voxelization/pointpillars_dv_secfpn_8xb6-160e_kitti-3d-car.py",
+            {
+                "dynamic_voxelize_forward",
+                "dynamic_point_to_voxel_forward",
+                "dynamic_point_to_voxel_backward",
+            },
+        ),
+    ],
+    ids=["hard", "dynamic"],
+)
+def test_pointpillars(calls, path, used, device):
+    config = config_of(mmdet3d, path)
+    config.test_cfg.score_thr = 0
+    found = infer_and_train(mmdet3d, config, cloud_batch, device).pred_instances_3d
+    assert len(found) > 0 and found.bboxes_3d.tensor.isfinite().all()
+    assert calls.keys() >= used | {"nms_rotated"}
