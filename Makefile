@@ -1,5 +1,6 @@
 # make                        the library, in target/release
 # make install [PREFIX=dir]   the libraries, headers, Lua modules and OpenCV module
+# make wheel                  a manylinux2014 wheel, in dist; needs micromamba
 # make demo [SCAN=file]       runs every operator; needs only Rust and a C compiler
 # make test                   every check that needs no GPU; installs what it lacks
 # make test-torch TORCH_PYTHON=python   the PyTorch tests; installs the package into that Python
@@ -28,7 +29,7 @@ C_SOURCES = $(call find_sources,c|h|cpp|hpp|cu|cuh)
 LUA_SOURCES = $(call find_sources,lua)
 
 .PHONY: library demo simulator test test-rust test-demo test-clients test-cpu test-sim \
-  test-python test-torch lint format fuzz generate pack clean
+  test-python test-torch lint format fuzz generate pack wheel clean
 
 library:
 	cargo build --release --locked
@@ -118,6 +119,9 @@ generate:
 
 pack: $(TOOLS)
 	PYTHON=$(VENV)/bin/python tools/pack.sh
+
+wheel:
+	tools/build-wheel.sh
 
 clean:
 	cargo clean
