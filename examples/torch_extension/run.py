@@ -9,10 +9,12 @@ import inbounds
 
 package = Path(inbounds.__file__).parent
 has_cuda = torch.cuda.is_available()
+# inbounds.hpp needs C++17, and PyTorch 1 asks for C++14.
+standard = ["-std=c++17"] if torch.__version__.startswith("1.") else []
 load(
     "inbounds_example",
     [str(Path(__file__).with_name("nms.cpp"))],
-    extra_cflags=["-DWITH_CUDA"] if has_cuda else [],
+    extra_cflags=standard + (["-DWITH_CUDA"] if has_cuda else []),
     extra_include_paths=[str(package)],
     extra_ldflags=[str(package / "libinbounds.so.0"), f"-Wl,-rpath,{package}"],
     with_cuda=has_cuda,

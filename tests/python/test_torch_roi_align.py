@@ -15,8 +15,13 @@ ERROR = 2.0**-22 * (3 * max(SHAPE[2:]) + 4)
 @pytest.fixture(params=DEVICES, autouse=True)
 def on_each_device(request):
     torch.manual_seed(0)
-    with torch.device(request.param):
+    if request.param == "cpu":
         yield
+    elif not hasattr(torch.device, "__enter__"):
+        pytest.skip("PyTorch has no default device before 2.0")
+    else:
+        with torch.device(request.param):
+            yield
 
 
 def random_boxes(count, shape=SHAPE, scale=0.25):

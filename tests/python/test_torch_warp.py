@@ -14,8 +14,13 @@ TILT = [[1.0, 0.25, 2.0], [-0.125, 0.75, 1.0], [2.0**-9, 2.0**-8, 1.0]]
 @pytest.fixture(params=DEVICES, autouse=True)
 def on_each_device(request):
     torch.manual_seed(0)
-    with torch.device(request.param):
+    if request.param == "cpu":
         yield
+    elif not hasattr(torch.device, "__enter__"):
+        pytest.skip("PyTorch has no default device before 2.0")
+    else:
+        with torch.device(request.param):
+            yield
 
 
 @pytest.mark.parametrize("interpolation", ["linear", "cubic"])
