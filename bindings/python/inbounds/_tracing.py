@@ -13,8 +13,7 @@ def traceable(function: Function) -> Function:
     name = function.__name__
 
     def call(*args: Any, **kwargs: Any) -> Any:
-        torch = sys.modules.get("torch")
-        if torch is not None and _is_compiling(torch):
+        if "torch._dynamo" in sys.modules and _is_compiling(sys.modules["torch"]):
             from . import torch_ops
 
             return torch_ops.traced(name, args, kwargs)

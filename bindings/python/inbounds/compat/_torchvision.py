@@ -67,8 +67,9 @@ def _replacement(ours: Function, theirs: Function) -> Function:
                 pass
         return theirs(*args, **kwargs)
 
-    # And so must one that TorchScript compiles.
-    call.__prepare_scriptable__ = lambda: theirs  # type: ignore[attr-defined]
+    # And so must one that TorchScript compiles. Unlike `__prepare_scriptable__`, these two lead it
+    # to torchvision's function in every version.
+    vars(call).update({"__script_if_tracing_wrapper": True, "__original_fn": theirs})
     return call
 
 
