@@ -6,6 +6,7 @@ import pytest
 import torch
 from mmcv import ops
 from mmcv.ops.bbox import _bbox_overlaps_cpu
+from mmcv.utils import collect_env
 from mmdet.models.losses.focal_loss import py_sigmoid_focal_loss
 from torch.testing import assert_close
 
@@ -95,6 +96,10 @@ def test_hard_voxels(device):
     voxels, coords, counts = ops.Voxelization([1, 1, 1], [0, 0, 0, 3, 1, 1], 2, 2)(points)
     assert voxels[..., 0].tolist() == [[1.5, 1.25], [0.5, 0]]
     assert (coords.tolist(), counts.tolist()) == ([[0, 0, 1], [0, 0, 0]], [2, 1])
+
+
+def test_the_report_on_the_environment():
+    assert collect_env()["MMCV Compiler"].startswith("inbounds")
 
 
 def test_what_is_not_provided_is_named(device):

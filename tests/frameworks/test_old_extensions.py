@@ -52,6 +52,17 @@ def test_focal_loss_counts_classes_from_one(device):
     assert_close(gradient, torch.autograd.grad(loss, logits, loss)[0])
 
 
+def test_focal_loss_under_autocast(device):
+    logits, targets = torch.ones(1, 2, device=device).bfloat16(), torch.ones(1, device=device).int()
+    with torch.autocast(device, torch.bfloat16):
+        loss = C["sigmoid_focalloss_forward"](logits, targets, 2, 2.0, 0.25)
+    half, whole = (
+        C["sigmoid_focalloss_backward"](own, targets, loss, 2, 2.0, 0.25)
+        for own in (logits, logits.float())
+    )
+    assert_close(half, whole.bfloat16())
+
+
 def test_voxel_layer(device):
     points = torch.tensor([[x, 0, 0] for x in (1.5, 0.5, 7, 1.25)], device=device)
     grid, coors = ([1, 1, 1], [0, 0, 0, 3, 1, 1]), points.new_zeros(4, 3).int()

@@ -32,6 +32,21 @@ def test_distributed_training_with_forked_loaders(tmp_path):
     assert sorted(lines) == ["rank 0 agrees", "rank 1 agrees"]
 
 
+def test_workers_of_spawned_workers(tmp_path):
+    script = """
+import multiprocessing, pickle, HAIS_OP
+def work(depth):
+    assert pickle.loads(pickle.dumps(HAIS_OP.sec_max)) is HAIS_OP.sec_max
+    if depth:
+        worker = multiprocessing.get_context("spawn").Process(target=work, args=(depth - 1,))
+        worker.start(), worker.join()
+        print(worker.exitcode, flush=True)
+if __name__ == "__main__":
+    work(2)"""
+    package(tmp_path, {"nested.py": script})
+    assert output_of("-m", "inbounds.compat", "nested.py", cwd=tmp_path) == "0\n0"
+
+
 def test_installing_imports_no_framework():
     script = (
         "import sys, inbounds.compat as c; c.install(); c.install(); print('torch' in sys.modules)"
@@ -78,10 +93,10 @@ inbounds.compat.install()
 from mmdet.ops.nms import nms_cpu, nms_cuda
 from mmdet.ops.roi_align.roi_align_cuda import backward, forward
 from mmdet3d.ops.voxel.voxel_layer import hard_voxelize
-print(nms_cpu.nms(torch.ones(2, 5), 0.5), forward.__module__, hard_voxelize.__module__)
+print(nms_cpu.nms(torch.ones(2, 5), 0.5), forward.__name__, hard_voxelize.__name__)
 nms_cuda.other()"""
     finished = python("-c", script, cwd=tmp_path)
-    assert finished.stdout == "tensor([0]) inbounds.compat._mmdet1 inbounds.compat._voxel_layer\n"
+    assert finished.stdout == "tensor([0]) forward hard_voxelize\n"
     assert "nms_cuda.other, and the real extension cannot: undefined symbol" in finished.stderr
 
 

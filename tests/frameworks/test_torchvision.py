@@ -64,3 +64,14 @@ def test_torchscript_and_the_compiler(device):
         assert "torchvision::nms" in str(exported.inlined_graph)
     if hasattr(torch.library, "custom_op"):
         assert torch.compile(suppress, fullgraph=True, backend="eager")(*inputs).tolist() == [1]
+
+
+@pytest.mark.skipif(not hasattr(getattr(torch, "compiler", None), "is_exporting"), reason="too old")
+def test_export_and_vmap_stay_torchvisions(device):
+    class Model(torch.nn.Module):
+        forward = staticmethod(suppress)
+
+    boxes = torch.rand(3, 5, 2, 2, device=device).cumsum(2).flatten(2)
+    assert "torchvision.nms" in str(torch.export.export(Model(), (boxes[0], boxes[0, :, 0])))
+    overlaps = torch.stack([torchvision.ops.box_iou(own, own) for own in boxes])
+    assert_close(torch.vmap(torchvision.ops.box_iou)(boxes, boxes), overlaps)

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 import torch
+from torch.fx.experimental.proxy_tensor import make_fx
 
 import inbounds
 
@@ -143,6 +144,43 @@ def test_inductor_with_changing_sizes(device):
         )
         torch.testing.assert_close(actual, expected)
         assert_same(*outs)
+
+
+@each_device
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::torch.jit.TracerWarning")
+@pytest.mark.parametrize("recorder", ["make_fx", "jit", "export", "draft_export"])
+def test_other_recorders_replay_on_new_data(recorder, device):
+    class Model(torch.nn.Module):
+        def forward(self, features, coords):
+            overlaps = inbounds.box_iou(features, features.flip(0))
+            return inbounds.group_points(coords).reduce(overlaps, "max")
+
+    def inputs():
+        features = torch.rand(9, 2, 2, device=device).cumsum(1).flatten(1)
+        return features, torch.randint(3, (9, 1), device=device)
+
+    if recorder == "make_fx":
+        recorded = make_fx(Model())(*inputs())
+    elif recorder == "jit":
+        recorded = torch.jit.trace(Model(), inputs(), check_trace=False)
+    elif hasattr(torch.export, recorder):
+        recorded = getattr(torch.export, recorder)(Model(), inputs()).module()
+    else:
+        pytest.skip(f"this PyTorch has no {recorder}")
+    new = inputs()
+    assert_same(recorded(*new), Model()(*new))
+
+
+@each_device
+def test_the_gradient_of_a_groupings_maximum(device):
+    (features, coords, _), _ = calls(device)["scatter"]
+
+    def step(features):
+        greatest = inbounds.group_points(coords).reduce(features, "max")
+        return greatest + inbounds.segment_select(features, coords.new_tensor([0, 9]), "min")[0]
+
+    compiled = torch.compile(step, fullgraph=True, backend="aot_eager")
+    assert_same(*(with_gradient(f(features), features) for f in (compiled, step)))
 
 
 def test_the_first_use_may_be_inside_the_compiler():

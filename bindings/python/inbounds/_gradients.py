@@ -36,14 +36,27 @@ def _focal_loss(a: Any, _: Any) -> Plan:
     return (a.logits, a.targets, a.weight), backward
 
 
-def _of_voxels(features: Any, point_to_voxel: Any, counts: Any, reduce: str) -> Plan:
+def _scatter(a: Any, results: Any) -> Plan:
+    reduce = a.reduce
+
     def backward(gradient: Any, voxels: Any, counts: Any, features: Any) -> Any:
         winners = None
         if features is not None:
             winners = ops.scatter_winners(features, voxels, reduce, counts.shape[0])
         return ops.scatter_backward(gradient, voxels, reduce, counts, winners)
 
-    return (point_to_voxel, counts, features if reduce in SELECTIONS else None), backward
+    return (*results[2:], a.features if reduce in SELECTIONS else None), backward
+
+
+def _reduce_groups(a: Any, _: Any) -> Plan:
+    reduce = a.reduce
+
+    def backward(gradient: Any, voxels: Any, counts: Any, *lists: Any) -> Any:
+        winners = ops.segment_select(*lists[:2], reduce, lists[2])[1] if lists else None
+        return ops.scatter_backward(gradient, voxels, reduce, counts, winners)
+
+    selected = (a.features, a.offsets, a.members) if reduce in SELECTIONS else ()
+    return (a.point_to_voxel, a.counts, *selected), backward
 
 
 def _segment_reduce(a: Any, _: Any) -> Plan:
@@ -61,7 +74,7 @@ def _segment_reduce(a: Any, _: Any) -> Plan:
 GRADIENTS: dict[str, Callable[[Any, Any], Plan]] = {
     "roi_align": _roi_align,
     "sigmoid_focal_loss": _focal_loss,
-    "scatter": lambda a, results: _of_voxels(a.features, results[2], results[3], a.reduce),
-    "reduce_groups": lambda a, _: _of_voxels(a.features, a.point_to_voxel, a.counts, a.reduce),
+    "scatter": _scatter,
+    "reduce_groups": _reduce_groups,
     "segment_reduce": _segment_reduce,
 }

@@ -1,10 +1,12 @@
-"""Sends a call that `torch.compile` traces to a registered operator, and any other straight on."""
+"""Sends a call that PyTorch is recording to a registered operator, and any other straight on."""
 
 from __future__ import annotations
 
 import functools
 import sys
 from typing import Any, Callable, TypeVar, cast
+
+from ._error import Error
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -13,7 +15,12 @@ def traceable(function: Function) -> Function:
     name = function.__name__
 
     def call(*args: Any, **kwargs: Any) -> Any:
-        if "torch._dynamo" in sys.modules and _is_compiling(sys.modules["torch"]):
+        torch = sys.modules.get("torch")
+        if (
+            torch is not None
+            and _is_recorded(torch)
+            and _has_tensor(torch, *args, *kwargs.values())
+        ):
             from . import torch_ops
 
             return torch_ops.traced(name, args, kwargs)
@@ -24,6 +31,22 @@ def traceable(function: Function) -> Function:
     return cast(Function, functools.wraps(function)(call))
 
 
-def _is_compiling(torch: Any) -> Any:
-    # Before PyTorch 2.4, which can register the operators, the compiler breaks its graph instead.
-    return hasattr(torch.library, "custom_op") and torch.compiler.is_compiling()
+def _is_recorded(torch: Any) -> Any:
+    """By this thread's compiler, exporter or tracer, which would not see the library write."""
+    if not hasattr(torch.library, "custom_op"):
+        if torch.jit.is_tracing():
+            raise Error("tracing needs PyTorch 2.4, which can register the operators")
+        return False
+    return (
+        torch.compiler.is_dynamo_compiling()
+        or torch._C._len_torch_dispatch_stack()
+        or torch._C._get_tracing_state()
+    )
+
+
+def _has_tensor(torch: Any, *values: Any) -> bool:
+    return any(
+        isinstance(value, torch.Tensor)
+        or (isinstance(value, (list, tuple)) and _has_tensor(torch, *value[:1]))
+        for value in values
+    )

@@ -47,6 +47,27 @@ _WIDENING = (
 )
 
 
+# Those that wait for a length, and so cannot be captured in a CUDA graph.
+_WAITING = {"nms", "nms_rotated", "soft_nms", "voxelize", "scatter", "scatter_winners"}
+_WAITING |= {
+    "group_points",
+    "neighbors",
+    "cluster",
+    "cluster_lists",
+    "aggregate",
+    "aggregate_lists",
+}
+_CAN_TAG = (
+    hasattr(torch.Tag, "cudagraph_unsafe")
+    and "tags" in inspect.signature(torch.library.custom_op).parameters
+)
+# Those that take a tensor that requires grad, and give a result that does not.
+_DETACHING = {"segment_select", "segment_reduce_backward", "scatter_backward"}
+_DETACHING |= {"sigmoid_focal_loss_backward"}
+# How many arguments each function takes by position.
+_POSITIONS: dict[str, int] = {}
+
+
 def _group_points(coords: Array) -> tuple[Array, ...]:
     groups = inbounds.group_points(coords)
     return groups.coords, groups.point_to_voxel, groups.counts, groups.members, groups.offsets
@@ -80,6 +101,7 @@ def _register(name: str, result_count: int | None, shapes: Callable[[Any], Any])
     function = inspect.unwrap(_FUNCTIONS.get(name) or getattr(inbounds, name))
     parameters = [p for p in inspect.signature(function).parameters.values() if p.name != "out"]
     names = tuple(parameter.name for parameter in parameters)
+    _POSITIONS[name] = function.__code__.co_argcount
 
     def by_name(arguments: tuple[Any, ...]) -> dict[str, Any]:
         # The dispatcher leaves out trailing defaults.
@@ -96,7 +118,10 @@ def _register(name: str, result_count: int | None, shapes: Callable[[Any], Any])
 
     results = "Tensor[]" if result_count is None else ", ".join(["Tensor"] * result_count)
     schema = f"({', '.join(map(_declared, parameters))}) -> ({results})"
-    operator = torch.library.custom_op(f"inbounds::{name}", run, mutates_args=(), schema=schema)
+    tags = {"tags": [torch.Tag.cudagraph_unsafe]} if _CAN_TAG and name in _WAITING else {}
+    operator = torch.library.custom_op(
+        f"inbounds::{name}", run, mutates_args=(), schema=schema, **tags
+    )
     operator.register_fake(lambda *arguments: shapes(SimpleNamespace(**by_name(arguments))))
 
     def save(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
@@ -137,12 +162,16 @@ _PARAMETERS = {name: _register(name, *results) for name, results in RESULTS.item
 
 def traced(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """What the compiler sees of a call of one of the package's functions."""
+    if len(args) > _POSITIONS[name]:
+        raise TypeError(f"{name}() takes at most {_POSITIONS[name]} positional arguments")
     given = {**dict(zip(_PARAMETERS[name], args)), **kwargs}
     out = given.pop("out", None)
     if name == "letterbox" and out is not None and given.get("dtype") is None:
         given["dtype"] = out.dtype
     if name in _WIDENING:
         given[_PARAMETERS[name][0]] = _torch.under_autocast(given[_PARAMETERS[name][0]])
+    if name in _DETACHING:
+        given = {key: _for_function(key, value) for key, value in given.items()}
     operator = getattr(torch.ops.inbounds, name)
     results = operator(**{key: _for_operator(key, value) for key, value in given.items()})
     if name == "group_points":

@@ -45,6 +45,8 @@ def fill(
                 other = upstream(name, f" {case}")
             return other(*args, **kwargs)
 
+        # Where pickle looks for it.
+        call.__module__, call.__qualname__ = module.__name__, name
         return call
 
     def any_other(name: str) -> Function:

@@ -7,6 +7,7 @@ import importlib.util
 import sys
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
+from multiprocessing import spawn
 from types import ModuleType
 from typing import Any, Callable, Sequence
 
@@ -82,8 +83,21 @@ class _Finder(MetaPathFinder):
         return real
 
 
+class _Installer:
+    """Calls `install` where it is unpickled."""
+
+    def __reduce__(self) -> tuple[object, tuple[()]]:
+        return install, ()
+
+
+def _install_in_spawned_workers() -> None:
+    """Such a worker imports the script afresh, which may not call `install` at its top level."""
+    prepare = spawn.get_preparation_data
+    spawn.get_preparation_data = lambda name: {**prepare(name), "inbounds": _Installer()}
+
+
 def install() -> None:
-    """Switches the replacements on, for this process and those forked from it.
+    """Switches the replacements on, for this process and its multiprocessing workers.
 
     Call it before importing the frameworks. Modules that are imported already are patched, but a
     function that other code has taken from one stays the old one. A second call does nothing.
@@ -91,6 +105,7 @@ def install() -> None:
     if any(isinstance(finder, _Finder) for finder in sys.meta_path):
         return
     sys.meta_path.insert(0, _Finder())
+    _install_in_spawned_workers()
     for name in _EXTENSIONS.keys() & sys.modules.keys():
         real = ModuleType(name)
         vars(real).update(vars(sys.modules[name]))

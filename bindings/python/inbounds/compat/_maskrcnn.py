@@ -41,9 +41,11 @@ def sigmoid_focalloss_forward(
 def sigmoid_focalloss_backward(
     logits: Tensor, targets: Tensor, d_losses: Tensor, num_classes: int, gamma: float, alpha: float
 ) -> Tensor:
-    return inbounds.sigmoid_focal_loss_backward(
-        logits, targets, d_losses, gamma, alpha, labels="one_based"
+    # Under autocast, the loss was wider than the logits.
+    gradient = inbounds.sigmoid_focal_loss_backward(
+        logits.to(d_losses.dtype), targets, d_losses, gamma, alpha, labels="one_based"
     )
+    return gradient.to(logits.dtype)
 
 
 FUNCTIONS = {

@@ -151,12 +151,20 @@ def hard_voxelize_forward(
     voxel_num.fill_(_shared.hard_voxelize(points, *grid, outputs, limits, NDim))
 
 
+def get_compiler_version() -> str:
+    """For mmcv's report on its environment."""
+    return f"inbounds {inbounds.__version__}"
+
+
 FUNCTIONS = {
     "mmcv._ext": {
         **by_name(nms, softnms, nms_rotated, bbox_overlaps, box_iou_rotated),
         **by_name(roi_align_forward, roi_align_backward),
         **by_name(sigmoid_focal_loss_forward, sigmoid_focal_loss_backward),
         **by_name(dynamic_voxelize_forward, hard_voxelize_forward),
+        **dict.fromkeys(
+            ("get_compiler_version", "get_compiling_cuda_version"), get_compiler_version
+        ),
         "dynamic_point_to_voxel_forward": _shared.dynamic_scatter,
         "dynamic_point_to_voxel_backward": _shared.dynamic_scatter_backward,
     }

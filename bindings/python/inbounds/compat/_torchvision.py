@@ -29,7 +29,7 @@ def nms(boxes: Tensor, scores: Tensor, iou_threshold: float) -> Tensor:
 
 def batched_nms(boxes: Tensor, scores: Tensor, idxs: Tensor, iou_threshold: float) -> Tensor:
     _require_reals(boxes, scores)
-    if boxes.numel() == 0:
+    if boxes.ndim != 2 and boxes.numel() == 0:
         return torch.empty(0, dtype=torch.int64, device=boxes.device)
     groups = idxs.unique(return_inverse=True)[1] if idxs.is_floating_point() else idxs.long()
     return inbounds.nms(boxes, scores, iou_threshold, groups=groups.to(boxes.device))
@@ -56,20 +56,30 @@ def roi_align(
     return inbounds.roi_align(input, boxes, output_size, spatial_scale, sampling_ratio, aligned)
 
 
+def _never() -> bool:
+    return False
+
+
+_is_exporting = getattr(getattr(torch, "compiler", None), "is_exporting", _never)
+_is_transforming = getattr(torch._C, "_are_functorch_transforms_active", _never)
+
+
 def _replacement(ours: Function, theirs: Function) -> Function:
     @functools.wraps(theirs)
     def call(*args: Any, **kwargs: Any) -> Any:
-        # A traced or exported model must hold only torchvision's operators.
-        if not torch.jit.is_tracing():
+        # An exported model must hold only torchvision's operators, and ours have no rule for vmap.
+        if not (torch.jit.is_tracing() or _is_exporting() or _is_transforming()):
             try:
                 return ours(*args, **kwargs)
             except Uncovered:
                 pass
         return theirs(*args, **kwargs)
 
-    # And so must one that TorchScript compiles. Unlike `__prepare_scriptable__`, these two lead it
-    # to torchvision's function in every version.
-    vars(call).update({"__script_if_tracing_wrapper": True, "__original_fn": theirs})
+    # These lead TorchScript to torchvision's function: the first in recent versions only.
+    if hasattr(torch.library, "custom_op"):
+        vars(call)["__prepare_scriptable__"] = lambda: theirs
+    else:
+        vars(call).update({"__script_if_tracing_wrapper": True, "__original_fn": theirs})
     return call
 
 
