@@ -1,4 +1,4 @@
-"""The frameworks, on our operators. These tests patch torchvision, so they have a process to themselves."""
+"""The frameworks, on our operators. These tests patch torchvision, so they run on their own."""
 
 import pytest
 import torch

@@ -1,4 +1,4 @@
-"""The results of each registered operator, without their values. `a` holds the arguments by name."""
+"""The results of each registered operator, without values. `a` holds the arguments by name."""
 
 from __future__ import annotations
 
