@@ -81,9 +81,10 @@ test-sim: library simulator
 	$(SIM_ENV) $(PYTEST) --capture=sys tests/sim
 	$(SIM_ENV) INBOUNDS_TEST_BACKEND=sim $(ABI_TESTS) --capture=sys
 
-test-python: $(TOOLS)
+test-python: simulator
 	$(VENV)/bin/python -m pip install --quiet .
-	$(PYTEST) tests/python/test_numpy*.py
+	$(PYTEST) tests/python/test_numpy*.py tests/python/test_dlpack.py
+	$(SIM_ENV) PYTHONPATH=tests/python/double $(PYTEST) --capture=sys tests/python/test_cupy.py
 
 test-torch:
 	$(if $(TORCH_PYTHON),,$(error set TORCH_PYTHON to a Python that has torch and torchvision))

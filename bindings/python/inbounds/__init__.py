@@ -1,7 +1,8 @@
 """GPU operators for detection, point clouds and image warping.
 
-Operators take NumPy arrays or PyTorch tensors, with any strides, and return the same kind on the
-same device, on its current stream. Every misuse raises `Error`.
+Operators take NumPy arrays, PyTorch tensors, CuPy arrays and other DLPack producers, with any
+strides, and return the same kind on the same device, on its current stream. Every misuse raises
+`Error`.
 """
 
 from . import _native

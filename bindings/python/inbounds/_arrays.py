@@ -4,14 +4,26 @@ from __future__ import annotations
 
 import importlib
 import sys
-from typing import Any, Callable, Protocol, Sequence, Tuple, TypeVar, cast
+from typing import (
+    Any,
+    Callable,
+    ContextManager,
+    Optional,
+    Protocol,
+    Sequence,
+    SupportsInt,
+    Tuple,
+    TypeVar,
+    Union,
+    cast,
+)
 
 from ._error import Error, Status
 from ._native import MAX_LENGTH
 
 
 class Shaped(Protocol):
-    """A NumPy array or a PyTorch tensor, named so that type checkers need no PyTorch."""
+    """An array of any library, named so that type checkers need none of them."""
 
     @property
     def shape(self) -> tuple[int, ...]: ...
@@ -26,9 +38,13 @@ Array = TypeVar("Array", bound=Shaped)
 # keeps a temporary copy alive during the call.
 Descriptor = Tuple[int, int, int, Tuple[int, ...], Tuple[int, ...], int, int, object]
 
+# The stream, `allocate(bytes, stream)`, whose result converts to an address, and `release(that)`,
+# or None if dropping it frees it. On the host, just 0.
+Lender = Union[int, Tuple[int, Callable[[int, int], SupportsInt], Optional[Callable[[Any], None]]]]
+
 
 class Adapter(Protocol):
-    """The interface of the modules `_numpy` and `_torch`."""
+    """The interface of the modules `_numpy`, `_torch` and `_cupy`."""
 
     int32: Any
     int64: Any
@@ -70,6 +86,15 @@ class Adapter(Protocol):
     def stream(self, like: Array) -> int:
         """The handle of the current stream of the device that holds `like`."""
 
+    def lender(self, like: Array) -> Lender:
+        """`stream`, with the allocator of that device, for a call that needs scratch."""
+
+    def is_on_device(self, value: object) -> bool:
+        """Whether this is one of the library's arrays, and on a GPU."""
+
+    def using_device_of(self, like: Array) -> ContextManager[Any]:
+        """Within this, the library's own operations work on arrays beside `like`."""
+
     def under_autocast(self, array: Array) -> Array:
         """A half-precision array as float32 if autocast is on, or else the array."""
 
@@ -96,12 +121,36 @@ def adapter_for(name: str, array: object) -> Adapter:
     return adapter
 
 
-def _load_adapter(name: str, array: object) -> Adapter:
+class ForeignArray(Error):
+    """An array without an adapter. `_dispatch` catches it, and calls again through DLPack."""
+
+    def __init__(self, name: str, array: object) -> None:
+        super().__init__(f"{name} is a {type(array).__name__}, which this call does not take")
+        self.name, self.array = name, array
+
+
+def has_adapter(array: object) -> bool:
+    return _library_of(array) is not None
+
+
+def _library_of(array: object) -> str | None:
     # Whoever holds an array has imported its library already.
-    for library, array_type in (("numpy", "ndarray"), ("torch", "Tensor")):
+    for library, array_type in (("numpy", "ndarray"), ("torch", "Tensor"), ("cupy", "ndarray")):
         if isinstance(array, getattr(sys.modules.get(library), array_type, ())):
-            return cast(Adapter, importlib.import_module(f"inbounds._{library}"))
-    raise Error(f"{name} is a {type(array).__name__}; it must be a NumPy array or a PyTorch tensor")
+            return library
+    return None
+
+
+def _load_adapter(name: str, array: object) -> Adapter:
+    library = _library_of(array)
+    if library is not None:
+        return cast(Adapter, importlib.import_module(f"inbounds._{library}"))
+    if hasattr(array, "__dlpack__"):
+        raise ForeignArray(name, array)
+    raise Error(
+        f"{name} is a {type(array).__name__}; it must be a NumPy array, a PyTorch tensor, "
+        "or another array that supports DLPack"
+    )
 
 
 def matrix_shape(name: str, descriptor: Descriptor) -> tuple[int, ...]:

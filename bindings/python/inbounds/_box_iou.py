@@ -7,12 +7,12 @@ from typing import Callable
 from . import _native
 from ._arguments import choice, flag, integer
 from ._arrays import Array, adapter_for, matrix_shape
-from ._tracing import traceable
+from ._dispatch import dispatched
 
 _MODES = {"iou": _native.IOU, "iof": _native.IOF}
 
 
-@traceable
+@dispatched
 def box_iou(
     a: Array, b: Array, *, mode: str = "iou", aligned: bool = False, offset: int = 0
 ) -> Array:
@@ -32,7 +32,7 @@ def box_iou(
     return _overlaps(_native.box_iou, a, b, mode, aligned, integer("offset", offset, 1))
 
 
-@traceable
+@dispatched
 def box_iou_rotated(
     a: Array, b: Array, *, mode: str = "iou", aligned: bool = False, clockwise: bool = True
 ) -> Array:

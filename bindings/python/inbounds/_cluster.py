@@ -8,10 +8,10 @@ from typing import Optional, Sequence, Tuple, Union
 from . import _native
 from ._arguments import flag, integer, real
 from ._arrays import Adapter, Array, Descriptor, Shaped, adapter_for, matrix_shape
+from ._dispatch import dispatched
 from ._error import Error
 from ._native import MAX_LENGTH
 from ._segments import segment_reduce
-from ._tracing import traceable
 
 Table = Union[Sequence[float], Shaped]
 # The described spans and neighbours, or None for a search by radius.
@@ -21,7 +21,7 @@ Lists = Tuple[Optional[Descriptor], Optional[Descriptor]]
 _USUAL_NEIGHBORS, _MOST_GUESSED = 256, 1 << 26
 
 
-@traceable
+@dispatched
 def neighbors(
     xyz: Array, radius: float, *, scenes: Array | None = None, max_neighbors: int | None = None
 ) -> tuple[Array, Array]:
@@ -51,14 +51,14 @@ def neighbors(
             most,
             arrays.describe("spans", spans),
             arrays.describe("neighbors", listed),
-            arrays.stream(xyz),
+            arrays.lender(xyz),
         )
         if total <= room:
             return spans, arrays.head(listed, total)
         room = total
 
 
-@traceable
+@dispatched
 def cluster(
     xyz: Array,
     radius: float,
@@ -97,12 +97,12 @@ def cluster(
         (real("radius", radius), _min_size(min_size), _neighbor_limit(max_neighbors)),
         arrays.describe("members", members),
         arrays.describe("offsets", offsets),
-        arrays.stream(xyz),
+        arrays.lender(xyz),
     )
     return arrays.head(members, member_count), arrays.head(offsets, clusters + 1)
 
 
-@traceable
+@dispatched
 def cluster_lists(
     spans: Array, neighbors: Array, *, labels: Array | None = None, min_size: int = 1
 ) -> tuple[Array, Array]:
@@ -129,12 +129,12 @@ def cluster_lists(
         (0.0, _min_size(min_size), 0),
         arrays.describe("members", members),
         arrays.describe("offsets", offsets),
-        arrays.stream(spans),
+        arrays.lender(spans),
     )
     return arrays.head(members, member_count), arrays.head(offsets, clusters + 1)
 
 
-@traceable
+@dispatched
 def aggregate(
     xyz: Array,
     labels: Array,
@@ -173,7 +173,7 @@ def aggregate(
     return _aggregate(xyz, labels, scenes, (None, None), class_sizes, class_radii, options)
 
 
-@traceable
+@dispatched
 def aggregate_lists(
     xyz: Array,
     labels: Array,
@@ -193,7 +193,7 @@ def aggregate_lists(
     return _aggregate(xyz, labels, scenes, lists, class_sizes, class_radii, options)
 
 
-@traceable
+@dispatched
 def cluster_centres(xyz: Array, members: Array, offsets: Array) -> Array:
     """The mean of each cluster's points, [P, 3]. It has no gradient.
 
@@ -228,7 +228,7 @@ def _aggregate(
         options,
         arrays.address(members),
         arrays.address(offsets),
-        arrays.stream(xyz),
+        arrays.lender(xyz),
     )
     return arrays.shrink(members, member_count), arrays.shrink(offsets, clusters + 1)
 

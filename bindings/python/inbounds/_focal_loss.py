@@ -7,12 +7,12 @@ from functools import partial
 from . import _native
 from ._arguments import choice, real
 from ._arrays import Adapter, Array, Descriptor, adapter_for, matrix_shape
-from ._tracing import traceable
+from ._dispatch import dispatched
 
 _LABELS = {"zero_based": _native.ZERO_BASED, "one_based": _native.ONE_BASED}
 
 
-@traceable
+@dispatched
 def sigmoid_focal_loss(
     logits: Array,
     targets: Array,
@@ -56,7 +56,7 @@ def sigmoid_focal_loss(
     return arrays.with_gradient(logits, forward, backward, *inputs)
 
 
-@traceable
+@dispatched
 def sigmoid_focal_loss_backward(
     logits: Array,
     targets: Array,

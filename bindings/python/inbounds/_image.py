@@ -7,9 +7,9 @@ from typing import Any, Sequence
 from . import _native
 from ._arguments import choice, flag, integer, reals
 from ._arrays import Adapter, Array, Descriptor, adapter_for
+from ._dispatch import dispatched
 from ._error import Error, Status
 from ._native import MAX_LENGTH
-from ._tracing import traceable
 
 INTERPOLATIONS = {
     "nearest": _native.NEAREST,
@@ -28,7 +28,7 @@ CONVENTIONS = {
 }
 
 
-@traceable
+@dispatched
 def resize(
     image: Array,
     size: Sequence[int],
@@ -89,13 +89,13 @@ def _factors(scale: Sequence[float]) -> list[float]:
     return factors
 
 
-@traceable
+@dispatched
 def pyr_down(image: Array, *, out: Array | None = None) -> Array:
     """`cv2.pyrDown`: blurs an image as for `resize`, and halves its sides, rounding up."""
     return _pyramid(image, _native.PYRAMID_DOWN, out)
 
 
-@traceable
+@dispatched
 def pyr_up(image: Array, *, out: Array | None = None) -> Array:
     """`cv2.pyrUp`: doubles the sides of an image as for `resize`, and blurs it."""
     return _pyramid(image, _native.PYRAMID_UP, out)

@@ -7,9 +7,9 @@ from typing import Any, Sequence
 from . import _native
 from ._arguments import choice, flag, real, reals
 from ._arrays import Array, Descriptor, adapter_for
+from ._dispatch import dispatched
 from ._error import Error, Status
 from ._image import CONVENTIONS, INTERPOLATIONS, batch_shape, describe_given_out, height_and_width
-from ._tracing import traceable
 
 _FITS = {
     "centre": _native.FIT_CENTRE,
@@ -20,7 +20,7 @@ _FITS = {
 _MOST_CHANNELS = 4
 
 
-@traceable
+@dispatched
 def letterbox(
     images: Array | Sequence[Array],
     size: Sequence[int],

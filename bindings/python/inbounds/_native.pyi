@@ -1,6 +1,6 @@
 from typing import Sequence
 
-from ._arrays import Descriptor
+from ._arrays import Descriptor, Lender
 from ._nms import Options as NmsOptions
 
 HOST: int
@@ -69,7 +69,7 @@ def nms(
     groups: Descriptor | None,
     options: NmsOptions,
     keep: Descriptor,
-    stream: int,
+    lender: Lender,
     /,
 ) -> int: ...
 def nms_batch(
@@ -80,7 +80,7 @@ def nms_batch(
     options: NmsOptions,
     keep: Descriptor,
     counts: Descriptor,
-    stream: int,
+    lender: Lender,
     /,
 ) -> None: ...
 def voxel_coords(
@@ -104,7 +104,7 @@ def voxelize(
     voxel_counts: int,
     means: int | None,
     point_to_voxel: int | None,
-    stream: int,
+    lender: Lender,
     /,
 ) -> int: ...
 def scatter(
@@ -115,7 +115,7 @@ def scatter(
     voxel_coords_at: int,
     point_to_voxel_at: int,
     voxel_counts_at: int,
-    stream: int,
+    lender: Lender,
     /,
 ) -> int: ...
 def scatter_backward(
@@ -135,7 +135,7 @@ def group_points(
     voxel_counts: Descriptor,
     members: Descriptor,
     offsets: Descriptor,
-    stream: int,
+    lender: Lender,
     /,
 ) -> tuple[int, int]: ...
 def segment_reduce(
@@ -145,7 +145,7 @@ def segment_reduce(
     reduce: int,
     reduced: Descriptor,
     winners: Descriptor | None,
-    stream: int,
+    lender: Lender,
     /,
 ) -> None: ...
 def segment_reduce_backward(
@@ -154,7 +154,7 @@ def segment_reduce_backward(
     winners: Descriptor | None,
     reduce: int,
     grad_values: Descriptor,
-    stream: int,
+    lender: Lender,
     /,
 ) -> None: ...
 def resize(
@@ -235,7 +235,7 @@ def soft_nms(
     limit: int,
     keep: Descriptor,
     decayed: Descriptor,
-    stream: int,
+    lender: Lender,
     /,
 ) -> int: ...
 def roi_align(
@@ -251,7 +251,7 @@ def roi_align_backward(
     boxes: Descriptor,
     sampling: tuple[float, int, int],
     grad_input: Descriptor,
-    stream: int,
+    lender: Lender,
     /,
 ) -> None: ...
 def neighbors(
@@ -261,7 +261,7 @@ def neighbors(
     max_neighbors: int,
     spans: Descriptor,
     neighbors: Descriptor,
-    stream: int,
+    lender: Lender,
     /,
 ) -> int: ...
 def cluster(
@@ -273,7 +273,7 @@ def cluster(
     options: tuple[float, int, int],
     members: Descriptor,
     offsets: Descriptor,
-    stream: int,
+    lender: Lender,
     /,
 ) -> tuple[int, int]: ...
 def aggregate(
@@ -287,7 +287,7 @@ def aggregate(
     options: tuple[float, int, int],
     members_at: int,
     offsets_at: int,
-    stream: int,
+    lender: Lender,
     /,
 ) -> tuple[int, int]: ...
 

@@ -9,9 +9,9 @@ from typing import Tuple
 from . import _native
 from ._arguments import choice, flag, integer, real
 from ._arrays import Array, adapter_for, matrix_shape
+from ._dispatch import dispatched
 from ._error import Error, Status
 from ._native import MAX_LENGTH, NMS_CORNERS, NMS_PIXELS
-from ._tracing import traceable
 
 _ORDERS = {"score": _native.NMS_BY_SCORE, "index": _native.NMS_BY_INDEX}
 
@@ -19,7 +19,7 @@ _ORDERS = {"score": _native.NMS_BY_SCORE, "index": _native.NMS_BY_INDEX}
 Options = Tuple[float, int, int, int, bool, float]
 
 
-@traceable
+@dispatched
 def nms(
     boxes: Array,
     scores: Array,
@@ -50,7 +50,7 @@ def nms(
     return _of_image(boxes, scores, groups, options)
 
 
-@traceable
+@dispatched
 def nms_rotated(
     boxes: Array,
     scores: Array,
@@ -72,7 +72,7 @@ def nms_rotated(
     return _of_image(boxes, scores, groups, options)
 
 
-@traceable
+@dispatched
 def nms_batch(
     boxes: Array,
     scores: Array,
@@ -124,7 +124,7 @@ def nms_batch(
         options,
         arrays.describe("keep", keep),
         arrays.describe("counts", counts),
-        arrays.stream(boxes),
+        arrays.lender(boxes),
     )
     return (keep if limit != 0 else arrays.empty(boxes, (images, 0), arrays.int64)), counts
 
@@ -176,6 +176,6 @@ def _of_image(boxes: Array, scores: Array, groups: Array | None, options: Option
         None if groups is None else arrays.describe("groups", groups),
         options,
         arrays.describe("keep", keep),
-        arrays.stream(boxes),
+        arrays.lender(boxes),
     )
     return arrays.head(keep, kept)

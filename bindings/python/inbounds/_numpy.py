@@ -2,40 +2,35 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any
 
 import numpy as np
 
-from . import _native
+from . import _native, _ndarray
 from ._arrays import Descriptor
 from ._error import Error, Status
+from ._ndarray import (
+    DTYPES,
+    Bounds,
+    byte_bounds,
+    check_within,
+    element_strides,
+    has_element_strides,
+)
 
 int32 = np.int32
 int64 = np.int64
 float32 = np.float32
 
-# A byte-swapped dtype equals none of these.
-_DTYPES: dict[object, int] = {
-    np.dtype(np.uint8): _native.U8,
-    np.dtype(np.int8): _native.I8,
-    np.dtype(np.uint16): _native.U16,
-    np.dtype(np.int16): _native.I16,
-    np.dtype(np.int32): _native.I32,
-    np.dtype(np.int64): _native.I64,
-    np.dtype(np.float16): _native.F16,
-    np.dtype(np.float32): _native.F32,
-    np.dtype(np.float64): _native.F64,
-}
-
 
 def describe(name: str, array: Any) -> Descriptor:
     _check_type(name, array)
-    if not _has_element_strides(array):
+    if not has_element_strides(array):
         _check_within_owner(name, array)
         array = array.copy()
     start, end = _byte_bounds(_owner(array))
-    strides = tuple(stride // array.itemsize for stride in array.strides)
-    data, dtype = array.ctypes.data, _DTYPES[array.dtype]
+    data, dtype, strides = array.ctypes.data, DTYPES[array.dtype], element_strides(name, array)
     return data, dtype, _native.HOST, array.shape, strides, start, end - start, array
 
 
@@ -43,10 +38,8 @@ def describe_out(name: str, array: Any) -> Descriptor:
     _check_type(name, array)
     if not array.flags.writeable:
         raise Error(f"{name} is read-only")
-    if not _has_element_strides(array):
-        raise Error(
-            f"{name} has byte strides {array.strides}; they must be multiples of {array.itemsize}"
-        )
+    # A copy, which serves for an input with odd strides, would lose the result.
+    element_strides(name, array)
     return describe(name, array)
 
 
@@ -120,16 +113,17 @@ def stream(like: Any) -> int:
     return 0
 
 
-def under_autocast(array: Any) -> Any:
-    return array
+lender = stream
 
 
-def refuse_gradient(name: str, array: Any) -> None:
-    """NumPy has no gradients."""
+def is_on_device(value: Any) -> bool:
+    return False
 
 
-def with_gradient(source: Any, forward: Any, backward: Any, *saved: Any) -> Any:
-    return forward()
+using_device_of = contextlib.nullcontext
+under_autocast = _ndarray.under_autocast
+refuse_gradient = _ndarray.refuse_gradient
+with_gradient = _ndarray.with_gradient
 
 
 def _check_type(name: str, array: Any) -> None:
@@ -137,13 +131,8 @@ def _check_type(name: str, array: Any) -> None:
         raise Error(
             f"{name} is a {type(array).__name__}; it must be a NumPy array, like the first argument"
         )
-    if array.dtype not in _DTYPES:
-        raise Error(f"{name} has dtype {array.dtype}, which is not supported", Status.DTYPE)
-
-
-def _has_element_strides(array: Any) -> bool:
-    axes = zip(array.shape, array.strides)
-    return all(length <= 1 or stride % array.itemsize == 0 for length, stride in axes)
+    if array.dtype not in DTYPES:
+        raise _ndarray.unsupported_dtype(name, array)
 
 
 def _owner(array: Any) -> Any:
@@ -161,17 +150,9 @@ def _owner(array: Any) -> Any:
     return owner
 
 
-def _byte_bounds(array: Any) -> tuple[int, int]:
-    start = array.ctypes.data
-    if array.flags.forc or array.size == 0:
-        return start, start + array.nbytes
-    reaches = [(length - 1) * stride for length, stride in zip(array.shape, array.strides)]
-    below, above = sum(min(r, 0) for r in reaches), sum(max(r, 0) for r in reaches)
-    return start + below, start + above + array.itemsize
+def _byte_bounds(array: Any) -> Bounds:
+    return byte_bounds(array.ctypes.data, array)
 
 
 def _check_within_owner(name: str, array: Any) -> None:
-    """For arrays that NumPy will read before the library can check them."""
-    (start, end), (least, greatest) = _byte_bounds(array), _byte_bounds(_owner(array))
-    if array.size and not least <= start <= end <= greatest:
-        raise Error(f"{name} reaches outside the array that it views", Status.OUT_OF_BOUNDS)
+    check_within(name, _byte_bounds(array), _byte_bounds(_owner(array)))

@@ -10,15 +10,15 @@ import numpy as np
 from . import _native
 from ._arguments import flag, integer, real
 from ._arrays import Adapter, Array, Descriptor, adapter_for, matrix_shape
+from ._dispatch import dispatched
 from ._error import Error, Status
-from ._tracing import traceable
 
 # The scale, the ratio and the variant.
 Sampling = Tuple[float, int, int]
 _GREATEST_RATIO = 2**31 - 1
 
 
-@traceable
+@dispatched
 def roi_align(
     input: Array,
     boxes: Array | Sequence[Array],
@@ -69,7 +69,7 @@ def roi_align(
     return arrays.with_gradient(input, forward, backward, rois)
 
 
-@traceable
+@dispatched
 def roi_align_backward(
     grad_out: Array,
     boxes: Array | Sequence[Array],
@@ -119,7 +119,7 @@ def _backward(
     else:
         gradient = arrays.empty(grad_out, shape, grad_out.dtype)
     described_gradient = arrays.describe("grad_input", gradient)
-    _native.roi_align_backward(*described, sampling, described_gradient, arrays.stream(grad_out))
+    _native.roi_align_backward(*described, sampling, described_gradient, arrays.lender(grad_out))
     return gradient
 
 
@@ -170,13 +170,13 @@ def _rois(arrays: Adapter, boxes: Any) -> Any:
             raise Error(f"boxes[{image}] has dtype {own.dtype}; it must be real", Status.DTYPE)
         if len(shape) != 2 or shape[1] != 4:
             raise Error(f"boxes[{image}] has shape {list(shape)}; it must be [L, 4]", Status.SHAPE)
-    corners = arrays.concatenate(boxes)
-    rois = arrays.empty(corners, (len(corners), 5), arrays.float32)
     # Coordinates beyond float32 become infinite, as they do in the library.
-    with np.errstate(over="ignore"):
+    with arrays.using_device_of(boxes[0]), np.errstate(over="ignore"):
+        corners = arrays.concatenate(boxes)
+        rois = arrays.empty(corners, (len(corners), 5), arrays.float32)
         rois[:, 1:] = corners
-    start = 0
-    for image, own in enumerate(boxes):
-        rois[start : start + len(own), 0] = image
-        start += len(own)
+        start = 0
+        for image, own in enumerate(boxes):
+            rois[start : start + len(own), 0] = image
+            start += len(own)
     return rois

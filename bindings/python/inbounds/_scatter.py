@@ -8,6 +8,7 @@ from typing import Any, Generic
 from . import _native
 from ._arguments import choice
 from ._arrays import Array, adapter_for, matrix_shape
+from ._dispatch import dispatched
 from ._error import Error, Status
 from ._segments import (
     REDUCTIONS,
@@ -16,10 +17,9 @@ from ._segments import (
     vector_length,
     wants_gradient,
 )
-from ._tracing import traceable
 
 
-@traceable
+@dispatched
 def scatter(features: Array, coords: Array, reduce: str) -> tuple[Array, Array, Array, Array]:
     """Combines the features of points with equal coordinates, as mmcv's DynamicScatter does.
 
@@ -62,7 +62,7 @@ def scatter(features: Array, coords: Array, reduce: str) -> tuple[Array, Array, 
         address(cells),
         address(point_to_voxel),
         address(counts),
-        arrays.stream(features),
+        arrays.lender(features),
     )
     reduced, cells = shrink(reduced, found, channels), shrink(cells, found, cells_shape[1])
     return reduced, cells, point_to_voxel, shrink(counts, found)
@@ -87,7 +87,7 @@ class Grouping(Generic[Array]):
         return reduce_groups(features, *lists, self.point_to_voxel, self.counts, reduce)
 
 
-@traceable
+@dispatched
 def reduce_groups(
     features: Array,
     offsets: Array,
@@ -117,7 +117,7 @@ def scatter_winners(features: Array, point_to_voxel: Any, reduce: str) -> Array:
     return segment_select(features, voxels.offsets, reduce, members=voxels.members)[1]
 
 
-@traceable
+@dispatched
 def group_points(coords: Array) -> Grouping[Array]:
     """The grouping of `scatter` alone, to reduce several feature tensors over."""
     arrays = adapter_for("coords", coords)
@@ -135,14 +135,14 @@ def group_points(coords: Array) -> Grouping[Array]:
         arrays.describe("counts", counts),
         arrays.describe("members", members),
         arrays.describe("offsets", offsets),
-        arrays.stream(coords),
+        arrays.lender(coords),
     )
     head = arrays.head
     lists = head(members, kept), head(offsets, voxels + 1)
     return Grouping(head(cells, voxels), point_to_voxel, head(counts, voxels), *lists)
 
 
-@traceable
+@dispatched
 def scatter_backward(
     grad_reduced: Array,
     point_to_voxel: Array,

@@ -8,14 +8,14 @@ from typing import Callable
 from . import _native
 from ._arguments import choice, integer
 from ._arrays import Adapter, Array, Descriptor, adapter_for, matrix_shape
+from ._dispatch import dispatched
 from ._error import Error, Status
-from ._tracing import traceable
 
 SELECTIONS = {"max": _native.MAX, "min": _native.MIN}
 REDUCTIONS = {"sum": _native.SUM, "mean": _native.MEAN, **SELECTIONS}
 
 
-@traceable
+@dispatched
 def segment_reduce(
     values: Array, offsets: Array, reduce: str, *, members: Array | None = None
 ) -> Array:
@@ -49,7 +49,7 @@ def segment_reduce(
     return reduce_with_gradient("values", values, offsets, members, reduce, backward, offsets)
 
 
-@traceable
+@dispatched
 def segment_select(
     values: Array, offsets: Array, reduce: str, *, members: Array | None = None
 ) -> tuple[Array, Array]:
@@ -65,7 +65,7 @@ def segment_select(
     return _launch(arrays, values, inputs, shape, code, winners), winners
 
 
-@traceable
+@dispatched
 def segment_reduce_backward(
     grad_reduced: Array, offsets: Array, reduce: str, rows: int, *, winners: Array | None = None
 ) -> Array:
@@ -83,7 +83,7 @@ def segment_reduce_backward(
         None if winners is None else arrays.describe("winners", winners),
         choice("reduce", reduce, REDUCTIONS),
         arrays.describe("out", out),
-        arrays.stream(grad_reduced),
+        arrays.lender(grad_reduced),
     )
     return out
 
@@ -147,6 +147,6 @@ def _launch(
         reduce,
         arrays.describe("reduced", reduced),
         None if winners is None else arrays.describe("winners", winners),
-        arrays.stream(values),
+        arrays.lender(values),
     )
     return reduced

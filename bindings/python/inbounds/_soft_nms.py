@@ -7,7 +7,7 @@ import sys
 from . import _native
 from ._arguments import choice, flag, integer, real
 from ._arrays import Array, adapter_for, matrix_shape
-from ._tracing import traceable
+from ._dispatch import dispatched
 
 _METHODS = {
     "linear": _native.DECAY_LINEAR,
@@ -16,7 +16,7 @@ _METHODS = {
 }
 
 
-@traceable
+@dispatched
 def soft_nms(
     boxes: Array,
     scores: Array,
@@ -73,7 +73,7 @@ def soft_nms(
         room,
         arrays.describe("keep", keep),
         arrays.describe("decayed", decayed),
-        arrays.stream(boxes),
+        arrays.lender(boxes),
     )
     kept = min(kept, limit)
     return arrays.head(keep, kept), arrays.head(decayed, kept)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import operator
 from typing import Any
@@ -10,7 +11,7 @@ import torch
 from torch.autograd import forward_ad
 
 from . import _native
-from ._arrays import Descriptor
+from ._arrays import Descriptor, Lender
 from ._error import Error, Status
 from ._native import DEVICE, HOST
 from ._numpy import float32_table
@@ -38,11 +39,21 @@ def _public_stream(device: int) -> Any:
     return torch.cuda.current_stream(device).cuda_stream
 
 
+def _public_allocate(device: int, size: int, stream: int) -> Any:
+    return torch.cuda.caching_allocator_alloc(size, device, stream)
+
+
 _Tensor = torch.Tensor
 _HALVES = torch.float16, torch.bfloat16
 _PLAIN_NUMBERS = frozenset((int, float))
 # The public route builds a Stream object, which takes several microseconds.
 _current_stream = getattr(torch._C, "_cuda_getCurrentRawStream", _public_stream)
+# So does the public allocation, which also switches the device. This one serves the current device.
+_allocate = getattr(torch._C, "_cuda_cudaCachingAllocator_raw_alloc", None)
+_release = getattr(
+    torch._C, "_cuda_cudaCachingAllocator_raw_delete", torch.cuda.caching_allocator_delete
+)
+_current_device = getattr(torch._C, "_cuda_getDevice", torch.cuda.current_device)
 # PyTorch 1.13 has neither `untyped_storage` nor `increment_version`.
 _storage = getattr(_Tensor, "untyped_storage", _Tensor.storage)
 _increment_version = getattr(torch.autograd.graph, "increment_version", None)
@@ -143,6 +154,22 @@ shrink = _Tensor.resize_
 
 def stream(like: Any) -> int:
     return _current_stream(like.get_device()) if like.is_cuda else 0
+
+
+def lender(like: Any) -> Lender:
+    if not like.is_cuda:
+        return 0
+    device = like.get_device()
+    if _allocate is not None and device == _current_device():
+        return _current_stream(device), _allocate, _release
+    return _current_stream(device), functools.partial(_public_allocate, device), _release
+
+
+def is_on_device(value: Any) -> Any:
+    return isinstance(value, _Tensor) and value.is_cuda
+
+
+using_device_of = contextlib.nullcontext
 
 
 def under_autocast(tensor: Any) -> Any:

@@ -7,15 +7,15 @@ from typing import Sequence
 from . import _native
 from ._arguments import choice, integer, reals
 from ._arrays import Array, Shaped, adapter_for, matrix_shape
+from ._dispatch import dispatched
 from ._error import Error, Status
 from ._native import MAX_LENGTH
-from ._tracing import traceable
 
 _PADDED, _MEAN = 1, 2
 _FEATURES = {"padded": _PADDED, "mean": _MEAN, "both": _PADDED | _MEAN}
 
 
-@traceable
+@dispatched
 def voxel_coords(
     points: Array, voxel_size: Sequence[float] | Shaped, point_range: Sequence[float] | Shaped
 ) -> Array:
@@ -43,7 +43,7 @@ def voxel_coords(
     return coords
 
 
-@traceable
+@dispatched
 def voxelize(
     points: Array,
     voxel_size: Sequence[float] | Shaped,
@@ -114,7 +114,7 @@ def voxelize(
         address(counts),
         None if means is None else address(means),
         None if point_to_voxel is None else address(point_to_voxel),
-        arrays.stream(points),
+        arrays.lender(points),
     )
     results: tuple[Array, ...] = shrink(coords, found, fields), shrink(counts, found)
     if means is not None:

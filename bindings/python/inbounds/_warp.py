@@ -7,9 +7,9 @@ from typing import Any, Sequence
 from . import _native
 from ._arguments import choice, flag, real, reals
 from ._arrays import Adapter, Array, Descriptor, adapter_for
+from ._dispatch import dispatched
 from ._error import Error, Status
 from ._image import describe_given_out, height_and_width, with_size
-from ._tracing import traceable
 
 _INTERPOLATIONS = {"nearest": _native.NEAREST, "linear": _native.LINEAR, "cubic": _native.CUBIC}
 _BORDERS = {
@@ -23,7 +23,7 @@ _CONVENTIONS = {"opencv": _native.OPENCV, "opencv_cuda": _native.OPENCV_CUDA}
 _NO_MATRIX, _NO_FILL = (0.0,) * 9, (0.0,) * 4
 
 
-@traceable
+@dispatched
 def warp_affine(
     image: Array,
     matrix: Any,
@@ -58,7 +58,7 @@ def warp_affine(
     return _warp(_native.AFFINE, image, matrix, size, inverse, style, out)
 
 
-@traceable
+@dispatched
 def warp_perspective(
     image: Array,
     matrix: Any,
@@ -76,7 +76,7 @@ def warp_perspective(
     return _warp(_native.PERSPECTIVE, image, matrix, size, inverse, style, out)
 
 
-@traceable
+@dispatched
 def rotate(
     image: Array,
     degrees: float,
@@ -98,7 +98,7 @@ def rotate(
     return _warp(_native.AFFINE, image, matrix, size, False, style, out)
 
 
-@traceable
+@dispatched
 def remap(
     image: Array,
     map_x: Array,
@@ -130,7 +130,7 @@ def remap(
     return out
 
 
-@traceable
+@dispatched
 def warp_affine_maps(
     matrix: Any, size: Sequence[int], *, inverse: bool = False, like: Any = None
 ) -> tuple[Any, Any]:
@@ -142,7 +142,7 @@ def warp_affine_maps(
     return _maps(_native.AFFINE, matrix, size, inverse, like)
 
 
-@traceable
+@dispatched
 def warp_perspective_maps(
     matrix: Any, size: Sequence[int], *, inverse: bool = False, like: Any = None
 ) -> tuple[Any, Any]:
@@ -171,7 +171,7 @@ def _warp(
 
 
 def _maps(kind: int, matrix: Any, size: Sequence[int], inverse: bool, like: Any) -> tuple[Any, Any]:
-    if like is None and hasattr(matrix, "shape"):
+    if like is None and (hasattr(matrix, "shape") or hasattr(matrix, "__dlpack__")):
         like = matrix
     elif like is None:
         import numpy as np
@@ -197,7 +197,7 @@ def _on_host(name: str, values: Any) -> Any:
     """A number, list, array or tensor as a float64 NumPy array."""
     from ._numpy import float64_array
 
-    if hasattr(values, "requires_grad"):
+    if getattr(values, "requires_grad", False):
         adapter_for(name, values).refuse_gradient(name, values)
     return float64_array(name, values)
 
@@ -206,7 +206,7 @@ def _transform(
     arrays: Adapter, like: Any, kind: int, matrix: Any, inverse: bool
 ) -> _native.Transform:
     inverse = flag("inverse", inverse)
-    on_device = getattr(matrix, "is_cuda", False) and getattr(like, "is_cuda", False)
+    on_device = arrays.is_on_device(matrix) and arrays.is_on_device(like)
     if not on_device:
         matrix = _on_host("matrix", matrix)
     rows = 2 if kind == _native.AFFINE else 3

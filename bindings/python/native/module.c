@@ -4,7 +4,7 @@
 
 static PyObject* error_type;
 
-static PyObject* raise_error(inb_status status, const char* message) {
+PyObject* raise_error(inb_status status, const char* message) {
   PyObject* error = PyObject_CallFunction(error_type, "si", message, status);
   if (error) {
     PyErr_SetObject(error_type, error);

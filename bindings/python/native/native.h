@@ -8,6 +8,7 @@
 
 #pragma GCC visibility push(hidden)
 
+PyObject* raise_error(inb_status status, const char* message);
 PyObject* raise_last_error(inb_status status);
 
 // Runs a library call without the GIL, and returns from the wrapper if it fails.
@@ -34,5 +35,30 @@ int describe_packed(PyObject* address, const inb_tensor* like, inb_dtype dtype, 
 // An "O&" converter from a stream handle to an inb_call.
 int to_call(PyObject* stream, void* out);
 inb_tensor host_counts(int64_t* counts, int64_t length);
+
+// A call whose workspace is borrowed from the array library's allocator. On the host there is none.
+typedef struct {
+  inb_call call;
+  PyObject *stream, *allocate, *release, *block;
+} Loan;
+
+// An "O&" converter from a `Lender` of _arrays.py to a Loan.
+int to_loan(PyObject* lender, void* out);
+int borrow(Loan* loan);
+int repay(Loan* loan);
+
+// CALL_OR_RAISE, for an expression that passes `loan.call`. The query sets its `workspace_bytes`.
+#define BORROW_AND_CALL(loan, query, expression)           \
+  do {                                                     \
+    inb_status status = loan.allocate ? (query) : INB_OK;  \
+    if (status == INB_OK) {                                \
+      if (!borrow(&loan)) return NULL;                     \
+      PyThreadState* thread = PyEval_SaveThread();         \
+      status = (expression);                               \
+      PyEval_RestoreThread(thread);                        \
+      if (!repay(&loan)) return NULL;                      \
+    }                                                      \
+    if (status != INB_OK) return raise_last_error(status); \
+  } while (0)
 
 #pragma GCC visibility pop

@@ -12,29 +12,35 @@ static int to_options(PyObject* fields, void* out) {
 static PyObject* nms(PyObject* Py_UNUSED(module), PyObject* args) {
   Operand boxes, scores, groups, keep;
   inb_nms_options options;
-  inb_call call;
+  Loan loan;
   if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&", to_operand, &boxes, to_operand, &scores, to_operand,
-                        &groups, to_options, &options, to_operand, &keep, to_call, &call)) {
+                        &groups, to_options, &options, to_operand, &keep, to_loan, &loan)) {
     return NULL;
   }
   int64_t kept = 0;
   inb_tensor count = host_counts(&kept, 1);
-  CALL_OR_RAISE(inb_nms(boxes.pointer, scores.pointer, groups.pointer, &options, keep.pointer,
-                        &count, &call));
+  BORROW_AND_CALL(loan,
+                  inb_nms_query(boxes.pointer, scores.pointer, groups.pointer, &options, NULL,
+                                &loan.call.workspace_bytes),
+                  inb_nms(boxes.pointer, scores.pointer, groups.pointer, &options, keep.pointer,
+                          &count, &loan.call));
   return PyLong_FromLongLong(kept);
 }
 
 static PyObject* nms_batch(PyObject* Py_UNUSED(module), PyObject* args) {
   Operand boxes, scores, groups, lengths, keep, counts;
   inb_nms_options options;
-  inb_call call;
+  Loan loan;
   if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&O&", to_operand, &boxes, to_operand, &scores,
                         to_operand, &groups, to_operand, &lengths, to_options, &options, to_operand,
-                        &keep, to_operand, &counts, to_call, &call)) {
+                        &keep, to_operand, &counts, to_loan, &loan)) {
     return NULL;
   }
-  CALL_OR_RAISE(inb_nms_batch(boxes.pointer, scores.pointer, groups.pointer, lengths.pointer,
-                              &options, keep.pointer, counts.pointer, &call));
+  BORROW_AND_CALL(loan,
+                  inb_nms_batch_query(boxes.pointer, scores.pointer, groups.pointer,
+                                      lengths.pointer, &options, &loan.call.workspace_bytes),
+                  inb_nms_batch(boxes.pointer, scores.pointer, groups.pointer, lengths.pointer,
+                                &options, keep.pointer, counts.pointer, &loan.call));
   Py_RETURN_NONE;
 }
 

@@ -1,27 +1,39 @@
 #include "native.h"
 
-typedef inb_status Pass(const inb_tensor*, const inb_tensor*, const inb_roi_align_options*,
-                        const inb_tensor*, const inb_call*);
-
-static PyObject* run(Pass* pass, PyObject* args) {
-  Operand source, boxes, result;
-  inb_roi_align_options options = {.size = sizeof options};
-  inb_call call;
-  if (!PyArg_ParseTuple(args, "O&O&(fii)O&O&", to_operand, &source, to_operand, &boxes,
-                        &options.spatial_scale, &options.sampling_ratio, &options.variant,
-                        to_operand, &result, to_call, &call)) {
-    return NULL;
-  }
-  CALL_OR_RAISE(pass(source.pointer, boxes.pointer, &options, result.pointer, &call));
-  Py_RETURN_NONE;
+// An "O&" converter from a tuple of the fields after `size`.
+static int to_options(PyObject* fields, void* out) {
+  inb_roi_align_options* options = out;
+  options->size = sizeof *options;
+  return PyArg_ParseTuple(fields, "fii", &options->spatial_scale, &options->sampling_ratio,
+                          &options->variant);
 }
 
 static PyObject* roi_align(PyObject* Py_UNUSED(module), PyObject* args) {
-  return run(inb_roi_align, args);
+  Operand input, boxes, out;
+  inb_roi_align_options options;
+  inb_call call;
+  if (!PyArg_ParseTuple(args, "O&O&O&O&O&", to_operand, &input, to_operand, &boxes, to_options,
+                        &options, to_operand, &out, to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_roi_align(input.pointer, boxes.pointer, &options, out.pointer, &call));
+  Py_RETURN_NONE;
 }
 
 static PyObject* roi_align_backward(PyObject* Py_UNUSED(module), PyObject* args) {
-  return run(inb_roi_align_backward, args);
+  Operand upstream, boxes, out;
+  inb_roi_align_options options;
+  Loan loan;
+  if (!PyArg_ParseTuple(args, "O&O&O&O&O&", to_operand, &upstream, to_operand, &boxes, to_options,
+                        &options, to_operand, &out, to_loan, &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(
+      loan,
+      inb_roi_align_backward_query(upstream.pointer, boxes.pointer, &options,
+                                   &loan.call.workspace_bytes),
+      inb_roi_align_backward(upstream.pointer, boxes.pointer, &options, out.pointer, &loan.call));
+  Py_RETURN_NONE;
 }
 
 PyMethodDef roi_align_methods[] = {

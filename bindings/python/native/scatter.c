@@ -4,10 +4,10 @@ static PyObject* scatter(PyObject* Py_UNUSED(module), PyObject* args) {
   Operand features, coords, reduced, cells, point_to_voxel, counts;
   PyObject *reduced_at, *cells_at, *map_at, *counts_at;
   inb_scatter_options options = {.size = sizeof options};
-  inb_call call;
+  Loan loan;
   if (!PyArg_ParseTuple(args, "O&O&iOOOOO&", to_operand, &features, to_operand, &coords,
-                        &options.reduce, &reduced_at, &cells_at, &map_at, &counts_at, to_call,
-                        &call)) {
+                        &options.reduce, &reduced_at, &cells_at, &map_at, &counts_at, to_loan,
+                        &loan)) {
     return NULL;
   }
   const inb_tensor* like = &features.tensor;
@@ -19,8 +19,12 @@ static PyObject* scatter(PyObject* Py_UNUSED(module), PyObject* args) {
   }
   int64_t voxels = 0;
   inb_tensor count = host_counts(&voxels, 1);
-  CALL_OR_RAISE(inb_scatter(features.pointer, coords.pointer, &options, reduced.pointer,
-                            cells.pointer, point_to_voxel.pointer, counts.pointer, &count, &call));
+  BORROW_AND_CALL(
+      loan,
+      inb_scatter_query(features.pointer, coords.pointer, &options, NULL,
+                        &loan.call.workspace_bytes),
+      inb_scatter(features.pointer, coords.pointer, &options, reduced.pointer, cells.pointer,
+                  point_to_voxel.pointer, counts.pointer, &count, &loan.call));
   return PyLong_FromLongLong(voxels);
 }
 
@@ -41,34 +45,43 @@ static PyObject* scatter_backward(PyObject* Py_UNUSED(module), PyObject* args) {
 static PyObject* group_points(PyObject* Py_UNUSED(module), PyObject* args) {
   Operand coords, cells, point_to_voxel, counts, members, offsets;
   inb_group_points_options options = {.size = sizeof options};
-  inb_call call;
+  Loan loan;
   if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&", to_operand, &coords, to_operand, &cells, to_operand,
                         &point_to_voxel, to_operand, &counts, to_operand, &members, to_operand,
-                        &offsets, to_call, &call)) {
+                        &offsets, to_loan, &loan)) {
     return NULL;
   }
   int64_t totals[2] = {0, 0};
   inb_tensor count = host_counts(totals, 2);
-  CALL_OR_RAISE(inb_group_points(coords.pointer, &options, cells.pointer, point_to_voxel.pointer,
-                                 counts.pointer, members.pointer, offsets.pointer, &count, &call));
+  BORROW_AND_CALL(
+      loan,
+      inb_group_points_query(coords.pointer, &options, NULL, NULL, &loan.call.workspace_bytes),
+      inb_group_points(coords.pointer, &options, cells.pointer, point_to_voxel.pointer,
+                       counts.pointer, members.pointer, offsets.pointer, &count, &loan.call));
   return Py_BuildValue("LL", (long long)totals[0], (long long)totals[1]);
 }
 
 static PyObject* segment_reduce(PyObject* Py_UNUSED(module), PyObject* args) {
   Operand values, offsets, members, reduced, winners;
   inb_segment_reduce_options options = {.size = sizeof options};
-  inb_call call;
+  Loan loan;
   if (!PyArg_ParseTuple(args, "O&O&O&iO&O&O&", to_operand, &values, to_operand, &offsets,
                         to_operand, &members, &options.reduce, to_operand, &reduced, to_operand,
-                        &winners, to_call, &call)) {
+                        &winners, to_loan, &loan)) {
     return NULL;
   }
   if (winners.pointer) {
-    CALL_OR_RAISE(inb_segment_select(values.pointer, offsets.pointer, members.pointer, &options,
-                                     reduced.pointer, winners.pointer, &call));
+    BORROW_AND_CALL(loan,
+                    inb_segment_select_query(values.pointer, offsets.pointer, members.pointer,
+                                             &options, &loan.call.workspace_bytes),
+                    inb_segment_select(values.pointer, offsets.pointer, members.pointer, &options,
+                                       reduced.pointer, winners.pointer, &loan.call));
   } else {
-    CALL_OR_RAISE(inb_segment_reduce(values.pointer, offsets.pointer, members.pointer, &options,
-                                     reduced.pointer, &call));
+    BORROW_AND_CALL(loan,
+                    inb_segment_reduce_query(values.pointer, offsets.pointer, members.pointer,
+                                             &options, &loan.call.workspace_bytes),
+                    inb_segment_reduce(values.pointer, offsets.pointer, members.pointer, &options,
+                                       reduced.pointer, &loan.call));
   }
   Py_RETURN_NONE;
 }
@@ -76,14 +89,18 @@ static PyObject* segment_reduce(PyObject* Py_UNUSED(module), PyObject* args) {
 static PyObject* segment_reduce_backward(PyObject* Py_UNUSED(module), PyObject* args) {
   Operand upstream, offsets, winners, out;
   inb_segment_reduce_backward_options options = {.size = sizeof options};
-  inb_call call;
+  Loan loan;
   if (!PyArg_ParseTuple(args, "O&O&O&iO&O&", to_operand, &upstream, to_operand, &offsets,
-                        to_operand, &winners, &options.reduce, to_operand, &out, to_call, &call)) {
+                        to_operand, &winners, &options.reduce, to_operand, &out, to_loan, &loan)) {
     return NULL;
   }
   options.rows = out.tensor.shape[0];
-  CALL_OR_RAISE(inb_segment_reduce_backward(upstream.pointer, offsets.pointer, winners.pointer,
-                                            &options, out.pointer, &call));
+  BORROW_AND_CALL(
+      loan,
+      inb_segment_reduce_backward_query(upstream.pointer, offsets.pointer, winners.pointer,
+                                        &options, &loan.call.workspace_bytes),
+      inb_segment_reduce_backward(upstream.pointer, offsets.pointer, winners.pointer, &options,
+                                  out.pointer, &loan.call));
   Py_RETURN_NONE;
 }
 

@@ -20,11 +20,11 @@ static PyObject* voxelize(PyObject* Py_UNUSED(module), PyObject* args) {
   inb_voxelize_options options = {.size = sizeof options};
   float *size = options.voxel_size, *range = options.point_range;
   long long room;
-  inb_call call;
+  Loan loan;
   if (!PyArg_ParseTuple(args, "O&O&(fff)(ffffff)iiLOOOOOO&", to_operand, &points, to_operand,
                         &lengths, size, size + 1, size + 2, range, range + 1, range + 2, range + 3,
                         range + 4, range + 5, &options.max_points, &options.max_voxels, &room,
-                        &voxels_at, &coords_at, &counts_at, &means_at, &map_at, to_call, &call)) {
+                        &voxels_at, &coords_at, &counts_at, &means_at, &map_at, to_loan, &loan)) {
     return NULL;
   }
   const inb_tensor* like = &points.tensor;
@@ -39,9 +39,12 @@ static PyObject* voxelize(PyObject* Py_UNUSED(module), PyObject* args) {
   }
   int64_t found = 0;
   inb_tensor count = host_counts(&found, 1);
-  CALL_OR_RAISE(inb_voxelize(points.pointer, lengths.pointer, &options, voxels.pointer,
-                             coords.pointer, counts.pointer, means.pointer, map.pointer, &count,
-                             &call));
+  BORROW_AND_CALL(
+      loan,
+      inb_voxelize_query(points.pointer, lengths.pointer, &options, NULL,
+                         &loan.call.workspace_bytes),
+      inb_voxelize(points.pointer, lengths.pointer, &options, voxels.pointer, coords.pointer,
+                   counts.pointer, means.pointer, map.pointer, &count, &loan.call));
   return PyLong_FromLongLong(found);
 }
 

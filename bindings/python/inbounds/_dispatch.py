@@ -1,4 +1,8 @@
-"""Sends a call that PyTorch is recording to a registered operator, and any other straight on."""
+"""Routes the calls that cannot go straight to the library.
+
+One that PyTorch is recording goes to a registered operator, and one on the arrays of a library
+without an adapter goes through DLPack.
+"""
 
 from __future__ import annotations
 
@@ -6,12 +10,13 @@ import functools
 import sys
 from typing import Any, Callable, TypeVar, cast
 
+from ._arrays import ForeignArray
 from ._error import Error
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def traceable(function: Function) -> Function:
+def dispatched(function: Function) -> Function:
     name = function.__name__
 
     def call(*args: Any, **kwargs: Any) -> Any:
@@ -24,7 +29,13 @@ def traceable(function: Function) -> Function:
             from . import torch_ops
 
             return torch_ops.traced(name, args, kwargs)
-        return function(*args, **kwargs)
+        try:
+            return function(*args, **kwargs)
+        except ForeignArray as foreign:
+            first = foreign.name, foreign.array
+        from . import _dlpack
+
+        return _dlpack.call(function, args, kwargs, *first)
 
     # The compiler limits how often it compiles one code object.
     call.__code__ = call.__code__.replace(co_name=name)

@@ -1,0 +1,122 @@
+"""The `Adapter` for CuPy arrays. Their attributes give the memory's bounds, which DLPack lacks."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+import cupy
+import numpy as np
+
+from . import _native, _ndarray
+from ._arrays import Descriptor, Lender
+from ._error import Error, Status
+from ._ndarray import DTYPES, Bounds, byte_bounds, check_within, element_strides
+from ._numpy import float32_table
+
+int32 = np.int32
+int64 = np.int64
+float32 = np.float32
+
+# Memory that CuPy only wraps may have a size that is a guess.
+_ALLOCATED_BY_CUPY = tuple(
+    getattr(cupy.cuda.memory, name, ())
+    for name in ("PooledMemory", "Memory", "ManagedMemory", "MemoryAsync")
+)
+
+
+def describe(name: str, array: Any) -> Descriptor:
+    if not isinstance(array, cupy.ndarray):
+        raise Error(
+            f"{name} is a {type(array).__name__}; it must be a CuPy array, like the first argument"
+        )
+    dtype = DTYPES.get(array.dtype)
+    if dtype is None:
+        if array.dtype.name != "bfloat16":
+            raise _ndarray.unsupported_dtype(name, array)
+        dtype = _native.BF16
+    strides, (start, end) = element_strides(name, array), _storage(array)
+    return array.data.ptr, dtype, _native.DEVICE, array.shape, strides, start, end - start, array
+
+
+describe_out = describe
+
+
+def describe_table(name: str, values: Any, like: Any) -> Descriptor:
+    if not isinstance(values, cupy.ndarray):
+        return describe(name, beside(like, float32_table(name, values)))
+    describe(name, values)
+    _check_within_storage(name, values)
+    with values.device:
+        return describe(name, values.astype(float32, copy=False))
+
+
+def beside(like: Any, array: Any) -> Any:
+    with like.device:
+        return cupy.asarray(array)
+
+
+def empty(like: Any, shape: tuple[int, ...], dtype: Any) -> Any:
+    try:
+        with like.device:
+            return cupy.empty(shape, dtype)
+    except (RuntimeError, MemoryError, ValueError, OverflowError) as error:
+        message = f"an output of shape {list(shape)} cannot be allocated: {error}"
+        raise Error(message, Status.OUT_OF_MEMORY) from error
+
+
+def concatenate(arrays: Any) -> Any:
+    for array in arrays:
+        _check_within_storage("an array in the list", array)
+        if array.device != arrays[0].device:
+            raise Error("the arrays in the list are on different devices", Status.DEVICE_MISMATCH)
+    return cupy.concatenate(arrays)
+
+
+def head(array: Any, rows: int) -> Any:
+    return array[:rows]
+
+
+def allocator(like: Any) -> Any:
+    return lambda *shape, dtype: empty(like, shape, dtype)
+
+
+address = operator.attrgetter("data.ptr")
+
+
+def shrink(array: Any, *shape: int) -> Any:
+    return array[: shape[0]]
+
+
+def stream(like: Any) -> Any:
+    with like.device:
+        return cupy.cuda.get_current_stream().ptr
+
+
+def lender(like: Any) -> Lender:
+    def allocate(size: int, _stream: int) -> Any:
+        with like.device:
+            return cupy.cuda.alloc(size)
+
+    return stream(like), allocate, None
+
+
+def is_on_device(value: Any) -> bool:
+    return isinstance(value, cupy.ndarray)
+
+
+using_device_of = operator.attrgetter("device")
+under_autocast = _ndarray.under_autocast
+refuse_gradient = _ndarray.refuse_gradient
+with_gradient = _ndarray.with_gradient
+
+
+def _storage(array: Any) -> Bounds:
+    memory = array.data.mem
+    if isinstance(memory, _ALLOCATED_BY_CUPY):
+        return memory.ptr, memory.ptr + memory.size
+    return byte_bounds(array.data.ptr, array)
+
+
+def _check_within_storage(name: str, array: Any) -> None:
+    check_within(name, byte_bounds(array.data.ptr, array), _storage(array))

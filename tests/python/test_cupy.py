@@ -1,0 +1,159 @@
+"""The binding on CuPy arrays: on a GPU, or on the simulated driver with the CuPy of `double`."""
+
+import weakref
+
+import cupy
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import every_call
+import inbounds
+from every_call import Producer
+from inbounds import Status
+
+DEVICES = range(min(cupy.cuda.runtime.getDeviceCount(), 2))
+(BOXES, SCORES, _), _ = every_call.arguments("nms")
+
+
+def uploader(device):
+    def upload(array):
+        with cupy.cuda.Device(device):
+            return cupy.asarray(array)
+
+    return upload
+
+
+def downloaded(arrays, device):
+    assert all(isinstance(array, cupy.ndarray) and array.device.id == device for array in arrays)
+    with cupy.cuda.Device(device):
+        return [array.get() for array in arrays]
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("name", every_call.FUNCTIONS)
+def test_results_are_on_the_arrays_device(name, device):
+    results = every_call.results(name, uploader(device))
+    assert cupy.cuda.Device().id == 0
+    every_call.assert_numpys_results(name, downloaded(results, device))
+
+
+@pytest.mark.parametrize("name", every_call.FUNCTIONS)
+def test_work_is_on_the_current_stream(name):
+    with cupy.cuda.Stream(non_blocking=True):
+        every_call.assert_numpys_results(
+            name, downloaded(every_call.results(name, cupy.asarray), 0)
+        )
+
+
+@pytest.mark.parametrize("name", ["nms", "soft_nms", "scatter", "neighbors", "cluster", "voxelize"])
+def test_no_rows(name):
+    def without_rows(upload):
+        return every_call.results(name, lambda array: upload(array)[:0])
+
+    for actual, expected in zip(downloaded(without_rows(cupy.asarray), 0), without_rows(np.array)):
+        assert_array_equal(actual, expected, strict=True)
+
+
+def test_views_in_and_out():
+    image = np.random.default_rng(0).integers(0, 256, (20, 30, 3), np.uint8)
+    expected = np.full((12, 12, 3), 7, np.uint8)
+    canvas = cupy.asarray(expected)
+    out = canvas[9:1:-1, ::2]
+    assert inbounds.resize(cupy.asarray(image)[::-1, 3:20], (8, 6), out=out) is out
+    expected[9:1:-1, ::2] = inbounds.resize(image[::-1, 3:20], (8, 6))
+    assert_array_equal(canvas.get(), expected)
+
+
+class Block:
+    """Something for a weak reference to follow, as long as the binding holds its memory."""
+
+    def __init__(self, memory):
+        self.memory = memory
+
+    def __int__(self):
+        return int(self.memory)
+
+
+@pytest.mark.parametrize("is_refused", [False, True])
+def test_scratch_is_borrowed_from_cupy_and_given_back(is_refused, monkeypatch):
+    allocate, blocks = cupy.cuda.alloc, []
+
+    def recorded(size):
+        # The library refuses a workspace that overlaps an input.
+        block = Block(boxes.data if is_refused else allocate(size))
+        blocks.append(weakref.ref(block))
+        return block
+
+    boxes, scores = cupy.asarray(BOXES), cupy.asarray(SCORES)
+    monkeypatch.setattr(cupy.cuda, "alloc", recorded)
+    if is_refused:
+        with pytest.raises(inbounds.Error, match="workspace"):
+            inbounds.nms(boxes, scores, 0.3)
+    else:
+        assert_array_equal(inbounds.nms(boxes, scores, 0.3).get(), inbounds.nms(BOXES, SCORES, 0.3))
+    assert [block() for block in blocks] == [None]
+
+
+def test_a_lack_of_scratch_is_an_error(monkeypatch):
+    def exhausted(size):
+        raise MemoryError("the pool is full")
+
+    boxes, scores = cupy.asarray(BOXES), cupy.asarray(SCORES)
+    monkeypatch.setattr(cupy.cuda, "alloc", exhausted)
+    with pytest.raises(inbounds.Error, match=r"\d+ bytes of scratch.*pool is full") as caught:
+        inbounds.nms(boxes, scores, 0.3)
+    assert caught.value.status is Status.OUT_OF_MEMORY
+
+
+def strided(array, stride):
+    return cupy.lib.stride_tricks.as_strided(array, strides=(stride, *array.strides[1:]))
+
+
+@pytest.mark.parametrize(
+    "spoil, status",
+    [
+        (lambda scores: scores.get(), Status.INVALID_ARGUMENT),
+        (lambda scores: scores.astype(bool), Status.DTYPE),
+        (lambda scores: scores[1:], Status.SHAPE),
+        (lambda scores: strided(scores, 2), Status.INVALID_ARGUMENT),
+        (lambda scores: strided(scores, 64), Status.OUT_OF_BOUNDS),
+        (lambda scores: strided(scores, -4), Status.OUT_OF_BOUNDS),
+    ],
+)
+def test_unusable_array(spoil, status):
+    with pytest.raises(inbounds.Error, match="scores") as caught:
+        inbounds.nms(cupy.asarray(BOXES), spoil(cupy.asarray(SCORES)), 0.5)
+    assert caught.value.status is status
+
+
+def test_cupy_is_never_asked_to_read_outside_an_array():
+    (features, (boxes, _), _, _), _ = every_call.arguments("roi_align", cupy.asarray)
+    (xyz, labels, *_), _ = every_call.arguments("aggregate", cupy.asarray)
+    sizes = strided(cupy.asarray(np.ones(2)), 4096)
+    for call in (
+        lambda: inbounds.roi_align(features, [strided(boxes, 4096)], 2),
+        lambda: inbounds.aggregate(xyz, labels, 0.3, sizes, [1, 1]),
+    ):
+        with pytest.raises(inbounds.Error) as caught:
+            call()
+        assert caught.value.status is Status.OUT_OF_BOUNDS
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("name", every_call.FUNCTIONS)
+def test_another_producer_on_a_device(name, device):
+    results = every_call.results(name, lambda array: Producer(uploader(device)(array)))
+    every_call.assert_numpys_results(name, downloaded(results, device))
+
+
+def test_another_producers_out_is_refused_on_a_device():
+    image, out = (Producer(cupy.asarray(np.ones((4, 4), np.float32))) for _ in range(2))
+    with pytest.raises(inbounds.Error, match="out must be"):
+        inbounds.resize(image, (4, 4), out=out)
+
+
+def test_producers_on_the_host_and_a_device_are_refused():
+    with pytest.raises(inbounds.Error, match="scores is on a device") as caught:
+        inbounds.nms(Producer(BOXES), Producer(cupy.asarray(SCORES)), 0.5)
+    assert caught.value.status is Status.DEVICE_MISMATCH
