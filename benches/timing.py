@@ -7,13 +7,13 @@ from collections import Counter
 import torch
 from torch.profiler import ProfilerActivity, profile
 
-WARM_UP_SECONDS = 0.03
+WARM_UP_SHARE = 0.2
 SAMPLING_SECONDS = 0.15
 LEAST_SAMPLES = 3
 PROFILED_CALLS = 3
 
 
-def median_time(call, calls_per_wait, device):
+def median_time(call, calls_per_wait, device, seconds=SAMPLING_SECONDS):
     """The wall time of a call, with its share of the wait for the device that follows."""
     wait = torch.cuda.synchronize if device.type == "cuda" else lambda: None
 
@@ -27,8 +27,8 @@ def median_time(call, calls_per_wait, device):
             times.append(time.perf_counter() - start)
         return times
 
-    sample(WARM_UP_SECONDS, 1)
-    return statistics.median(sample(SAMPLING_SECONDS, LEAST_SAMPLES)) / calls_per_wait * 1e6
+    sample(seconds * WARM_UP_SHARE, 1)
+    return statistics.median(sample(seconds, LEAST_SAMPLES)) / calls_per_wait * 1e6
 
 
 def kernel_times(call):

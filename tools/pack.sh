@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Packs the tests, the demo and the benchmark for a GPU machine that has no Rust and no network.
-# Writes build/pack/ and build/inbounds-pack.tar.gz; run.sh inside says how to use them.
+# Writes build/pack/ and build/inbounds-pack.tar.gz; run.sh inside says how to use them. The mm*
+# frameworks are in build/inbounds-frameworks.tar.gz, which unpacks into the same folder.
 #
 #   PYTHON              an interpreter with pip, setuptools and wheel
 #   INBOUNDS_TEST_DATA  a folder of real inputs to include, if set
@@ -18,10 +19,12 @@ pip_install() {
   "$python" -m pip install --quiet --disable-pip-version-check --no-compile "$@"
 }
 
-if [[ ! -d $dependencies ]]; then
-  pip_install --target "$dependencies" --python-version "$target_python" --implementation cp \
-    --platform "manylinux2014_$(uname -m)" --only-binary :all: cffi pycparser
-fi
+install_for_target() {
+  pip_install --python-version "$target_python" --implementation cp --only-binary :all: \
+    --platform "manylinux2014_$(uname -m)" --no-deps --target "$@"
+}
+
+[[ -d $dependencies ]] || install_for_target "$dependencies" cffi pycparser
 
 rm -rf "$pack" build/setuptools
 mkdir -p "$pack"/{bin,include,tests}
@@ -63,3 +66,9 @@ if ((kib >= limit_mib * 1024)); then
 fi
 tar -czf "$archive" -C build pack
 echo "$pack: $kib KiB; $archive: $(du -k "$archive" | cut -f1) KiB"
+
+# With those of their dependencies that a machine with PyTorch, pandas and Numba may still lack.
+mapfile -t frameworks < <(grep -h == tests/frameworks/requirements*.txt)
+install_for_target "$pack/frameworks" "${frameworks[@]}" addict cachetools fire platformdirs \
+  pycocotools pyquaternion shapely termcolor terminaltables yapf
+tar -czf build/inbounds-frameworks.tar.gz -C build pack/frameworks

@@ -9,6 +9,7 @@ usage: run.sh demo [scan.bin]               the C example
        run.sh gpu [pytest options]          threads, streams, graphs, PTX, allocators, huge sizes
        run.sh sanitize TOOL [pytest args]   the C ABI suite under compute-sanitizer's memcheck,
                                             racecheck, initcheck or synccheck
+       run.sh frameworks [pytest args]      the frameworks' models, then Mask R-CNN's time both ways
        run.sh clients [ROUNDS]              the programs in C, C++ and Lua, and the OpenCV module
        run.sh bench [args]                  the benchmark; see --help
        run.sh all                           each of them, even if one fails
@@ -63,6 +64,12 @@ case $command in
     cd "$pack"
     sanitize "$@"
     ;;
+  frameworks)
+    cd "$pack"
+    PYTHONPATH+=:$pack/frameworks
+    "$python" -m pytest -q -o testpaths=tests/frameworks "$@"
+    exec "$python" -m benches.mask_rcnn
+    ;;
   clients)
     export LD_LIBRARY_PATH=$pack/clients/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
     exec bash "$pack/clients/run.sh" gpu "${1:-200}"
@@ -71,7 +78,7 @@ case $command in
   all)
     failed=()
     "$python" -m inbounds || failed+=(report)
-    for step in demo clients test gpu "sanitize "{memcheck,racecheck,initcheck,synccheck} bench; do
+    for step in demo clients test gpu frameworks "sanitize "{memcheck,racecheck,initcheck,synccheck} bench; do
       echo "== $step"
       # shellcheck disable=SC2086  # A step may have an argument.
       bash "$pack/run.sh" $step || failed+=("$step")
