@@ -1,5 +1,6 @@
 """The binding on CuPy arrays: on a GPU, or on the simulated driver with the CuPy of `double`."""
 
+import types
 import weakref
 
 import cupy
@@ -95,14 +96,42 @@ def test_scratch_is_borrowed_from_cupy_and_given_back(is_refused, monkeypatch):
     assert [block() for block in blocks] == [None]
 
 
-def test_a_lack_of_scratch_is_an_error(monkeypatch):
-    def exhausted(size):
-        raise MemoryError("the pool is full")
+def exhausted(*_):
+    raise MemoryError("the pool is full")
 
+
+def test_a_lack_of_scratch_is_an_error(monkeypatch):
     boxes, scores = cupy.asarray(BOXES), cupy.asarray(SCORES)
     monkeypatch.setattr(cupy.cuda, "alloc", exhausted)
     with pytest.raises(inbounds.Error, match=r"\d+ bytes of scratch.*pool is full") as caught:
         inbounds.nms(boxes, scores, 0.3)
+    assert caught.value.status is Status.OUT_OF_MEMORY
+
+
+def test_a_graph_takes_no_scratch_from_cupy(monkeypatch):
+    (boxes, scores, _), _ = every_call.arguments("nms_batch")
+    expected = inbounds.nms_batch(boxes, scores, 0.3)
+    inbounds.preload(0)
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        inputs = cupy.asarray(boxes), cupy.asarray(scores)
+        # A first call leaves blocks for the outputs in CuPy's pool.
+        inbounds.nms_batch(*inputs, 0.3)
+        monkeypatch.delattr(cupy.cuda, "alloc")
+        stream.begin_capture()
+        try:
+            results = inbounds.nms_batch(*inputs, 0.3)
+        finally:
+            graph = stream.end_capture()
+        graph.launch()
+        for actual, wanted in zip(downloaded(results, 0), expected):
+            assert_array_equal(actual, wanted)
+
+
+def test_a_lack_of_memory_for_a_list_is_an_error(monkeypatch):
+    args, _ = every_call.arguments("roi_align", cupy.asarray)
+    monkeypatch.setattr(cupy, "concatenate", exhausted)
+    with pytest.raises(inbounds.Error, match="pool is full") as caught:
+        inbounds.roi_align(*args)
     assert caught.value.status is Status.OUT_OF_MEMORY
 
 
@@ -145,6 +174,26 @@ def test_cupy_is_never_asked_to_read_outside_an_array():
 def test_another_producer_on_a_device(name, device):
     results = every_call.results(name, lambda array: Producer(uploader(device)(array)))
     every_call.assert_numpys_results(name, downloaded(results, device))
+
+
+class Owner(Producer):
+    """An array of a library that makes its own from DLPack, and can copy them."""
+
+    is_copy = False
+
+    def __array_namespace__(self):
+        return types.SimpleNamespace(from_dlpack=Owner)
+
+    def __deepcopy__(self, memo):
+        copy = Owner(cupy.asarray(cupy.from_dlpack(self).get()))
+        copy.is_copy = True
+        return copy
+
+
+def test_a_producers_library_gets_results_in_its_own_memory():
+    (keep,) = every_call.results("nms", lambda array: Owner(cupy.asarray(array)))
+    assert keep.is_copy
+    every_call.assert_numpys_results("nms", [cupy.from_dlpack(keep).get()])
 
 
 def test_another_producers_out_is_refused_on_a_device():

@@ -49,9 +49,10 @@ def test_a_grouping_reduces_its_own_kind():
 def test_a_dtype_of_the_producers_library():
     batch, _ = inbounds.letterbox(jnp.asarray(IMAGE), (4, 4), dtype=jnp.float16)
     assert_array_equal(batch, IMAGE.transpose(2, 0, 1)[None].astype(np.float16), strict=True)
-    with pytest.raises(inbounds.Error, match="dtype is") as caught:
-        inbounds.letterbox(jnp.asarray(IMAGE), (4, 4), dtype="wide")
-    assert caught.value.status is Status.DTYPE
+    for nonsense in ("wide", "x,,"):
+        with pytest.raises(inbounds.Error, match="dtype is") as caught:
+            inbounds.letterbox(jnp.asarray(IMAGE), (4, 4), dtype=nonsense)
+        assert caught.value.status is Status.DTYPE
 
 
 def test_out_is_written_only_if_its_library_allows():
@@ -74,6 +75,19 @@ def test_a_traced_value_is_refused():
 def test_a_failed_export_names_the_argument():
     with pytest.raises(inbounds.Error, match="scores cannot be viewed through DLPack"):
         inbounds.nms(Producer(BOXES), Producer(SCORES.astype(">f4")), 0.5)
+
+
+def test_a_class_in_place_of_an_array_is_refused():
+    with pytest.raises(inbounds.Error, match="boxes"):
+        inbounds.nms(np.ndarray, SCORES, 0.5)
+
+
+def test_results_outlast_later_calls_while_jax_still_reads_them():
+    side = 256
+    slow = jax.jit(lambda image: jnp.linalg.matrix_power(jnp.eye(side), 64) @ image)
+    images = [jnp.full((8, 8), value, jnp.float32) for value in range(20)]
+    results = [slow(inbounds.resize(image, (side, side))) for image in images]
+    assert [set(np.ravel(result)) for result in results] == [{value} for value in range(20)]
 
 
 def test_another_kind_of_device_is_refused():

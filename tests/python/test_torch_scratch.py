@@ -49,6 +49,14 @@ if GPUS:
         assert {str(result.device) for result in results} == {GPUS[-1]}
         every_call.assert_numpys_results(name, [result.cpu().numpy() for result in results])
 
+    def test_a_negative_stride_never_reaches_pytorch(monkeypatch):
+        import cupy
+
+        upside_down = every_call.Producer(cupy.empty((4, 4), "f4")[::-1])
+        monkeypatch.setitem(sys.modules, "cupy", None)
+        with pytest.raises(inbounds.Error, match="image .* negative stride"):
+            inbounds.resize(upside_down, (2, 2))
+
     def test_a_refused_call_gives_its_scratch_back():
         (boxes, scores, _), _ = every_call.arguments("nms", uploader("cuda"))
         before = torch.cuda.memory_allocated()

@@ -39,7 +39,7 @@ Array = TypeVar("Array", bound=Shaped)
 Descriptor = Tuple[int, int, int, Tuple[int, ...], Tuple[int, ...], int, int, object]
 
 # The stream, `allocate(bytes, stream)`, whose result converts to an address, and `release(that)`,
-# or None if dropping it frees it. On the host, just 0.
+# or None if dropping it frees it. Or the stream alone, for the host or the library's pool.
 Lender = Union[int, Tuple[int, Callable[[int, int], SupportsInt], Optional[Callable[[Any], None]]]]
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import operator
-from typing import Any
+from typing import Any, Iterator
 
 import cupy
 import numpy as np
@@ -47,22 +48,19 @@ def describe_table(name: str, values: Any, like: Any) -> Descriptor:
         return describe(name, beside(like, float32_table(name, values)))
     describe(name, values)
     _check_within_storage(name, values)
-    with values.device:
-        return describe(name, values.astype(float32, copy=False))
+    with _allocating(f"a copy of {name}", values):
+        table = values.astype(float32, copy=False)
+    return describe(name, table)
 
 
 def beside(like: Any, array: Any) -> Any:
-    with like.device:
+    with _allocating("a copy of a host array", like):
         return cupy.asarray(array)
 
 
 def empty(like: Any, shape: tuple[int, ...], dtype: Any) -> Any:
-    try:
-        with like.device:
-            return cupy.empty(shape, dtype)
-    except (RuntimeError, MemoryError, ValueError, OverflowError) as error:
-        message = f"an output of shape {list(shape)} cannot be allocated: {error}"
-        raise Error(message, Status.OUT_OF_MEMORY) from error
+    with _allocating(f"an output of shape {list(shape)}", like):
+        return cupy.empty(shape, dtype)
 
 
 def concatenate(arrays: Any) -> Any:
@@ -70,7 +68,8 @@ def concatenate(arrays: Any) -> Any:
         _check_within_storage("an array in the list", array)
         if array.device != arrays[0].device:
             raise Error("the arrays in the list are on different devices", Status.DEVICE_MISMATCH)
-    return cupy.concatenate(arrays)
+    with _allocating("the joined list", arrays[0]):
+        return cupy.concatenate(arrays)
 
 
 def head(array: Any, rows: int) -> Any:
@@ -98,7 +97,11 @@ def lender(like: Any) -> Lender:
         with like.device:
             return cupy.cuda.alloc(size)
 
-    return stream(like), allocate, None
+    with like.device:
+        current = cupy.cuda.get_current_stream()
+        # CuPy's pool would reuse a graph's scratch. The library's pool allocates inside the graph.
+        is_captured = current.ptr != 0 and current.is_capturing()
+    return int(current.ptr) if is_captured else (current.ptr, allocate, None)
 
 
 def is_on_device(value: Any) -> bool:
@@ -109,6 +112,15 @@ using_device_of = operator.attrgetter("device")
 under_autocast = _ndarray.under_autocast
 refuse_gradient = _ndarray.refuse_gradient
 with_gradient = _ndarray.with_gradient
+
+
+@contextlib.contextmanager
+def _allocating(what: str, like: Any) -> Iterator[None]:
+    try:
+        with like.device:
+            yield
+    except (MemoryError, ValueError, OverflowError) as error:
+        raise Error(f"{what} cannot be allocated: {error}", Status.OUT_OF_MEMORY) from error
 
 
 def _storage(array: Any) -> Bounds:

@@ -6,10 +6,12 @@ import contextlib
 import importlib
 import inspect
 import sys
+from copy import deepcopy
 from typing import Any, Callable, Iterator
 
 import numpy as np
 
+from . import _native
 from ._arrays import has_adapter
 from ._error import Error, Status
 from ._scatter import Grouping
@@ -21,10 +23,10 @@ _HOST, _DEVICE = (1, 3), (2, 13)
 def call(function: Callable[..., Any], args: Any, kwargs: Any, first_name: str, first: Any) -> Any:
     """Runs on the device of `first`, and returns arrays of its kind."""
     given = inspect.signature(function).bind(*args, **kwargs).arguments
-    own, (kind, device) = _namespace(first), _location(first_name, first)
+    (kind, device), own = _location(first_name, first), _namespace(first)
     bridge = np if kind in _HOST else _device_library(first_name)
     if bridge is not np and _is_foreign(given.get("out")):
-        raise Error("out must be a PyTorch or CuPy array: others on a GPU may be immutable")
+        raise Error(f"out must be an array of {bridge.__name__}: others on a GPU may be immutable")
 
     with contextlib.nullcontext() if bridge is np else _completed_on(bridge, device):
         arguments = {name: _viewed(bridge, name, value) for name, value in given.items()}
@@ -35,7 +37,10 @@ def call(function: Callable[..., Any], args: Any, kwargs: Any, first_name: str, 
         def returned(array: Any) -> Any:
             if array is arguments.get("out"):
                 return given["out"]
-            return array if own is None else own.from_dlpack(array)
+            if own is None:
+                return array
+            view = own.from_dlpack(array)
+            return view if bridge is np or 0 in array.shape else _copied(bridge, view)
 
         return _each_array(returned, results)
 
@@ -73,12 +78,21 @@ def _completed_on(bridge: Any, device: int) -> Iterator[None]:
             (cuda.get_current_stream() if is_cupy else cuda.current_stream()).synchronize()
 
 
+def _copied(bridge: Any, view: Any) -> Any:
+    """JAX lets go of a view when its last use is queued, and the bridge would reuse it too soon."""
+    copy = deepcopy(view)
+    # This makes the bridge's stream, which the call waits for, wait for the copy.
+    bridge.from_dlpack(copy)
+    return copy
+
+
 def _namespace(array: Any) -> Any:
     """The module whose `from_dlpack` makes such arrays, if there is one."""
     if hasattr(array, "__array_namespace__"):
         module = array.__array_namespace__()
     else:
-        module = sys.modules.get(type(array).__module__.partition(".")[0])
+        package = type(array).__module__.partition(".")[0]
+        module = sys.modules.get("jax.numpy" if package == "jaxlib" else package)
     return module if hasattr(module, "from_dlpack") else None
 
 
@@ -97,7 +111,11 @@ def _viewed(bridge: Any, name: str, value: Any) -> Any:
         message = f"{name} is on a device, but the first argument is on the host"
         raise Error(message, Status.DEVICE_MISMATCH)
     with _exporting(name):
-        return (np if is_on_host else bridge).from_dlpack(value)
+        library = np if is_on_host else bridge
+        if library.__name__ == "torch" and _native.has_negative_stride(value.__dlpack__()):
+            # PyTorch would abort the process.
+            raise ValueError("it has a negative stride, which needs CuPy")
+        return library.from_dlpack(value)
 
 
 @contextlib.contextmanager
@@ -112,7 +130,7 @@ def _exporting(name: str) -> Iterator[None]:
 def _bridged_dtype(bridge: Any, own: Any, dtype: Any) -> Any:
     try:
         return _viewed(bridge, "dtype", own.empty((1,), dtype=dtype)).dtype
-    except (AttributeError, TypeError, ValueError):
+    except (AttributeError, SyntaxError, TypeError, ValueError):
         message = f"dtype is {dtype!r}; it must be one of the images' array library"
         raise Error(message, Status.DTYPE) from None
 

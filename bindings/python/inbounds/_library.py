@@ -23,6 +23,6 @@ def preload(device: int = 0) -> None:
 def trim() -> None:
     """Returns the idle memory of the library's scratch pools to the driver. Never starts CUDA.
 
-    Only C and C++ callers fill those. This package takes scratch from the arrays' own allocator.
+    This package takes scratch from the arrays' own allocator, so it does not fill those.
     """
     _native.trim()

@@ -42,11 +42,24 @@ static PyObject* trim(PyObject* Py_UNUSED(module), PyObject* Py_UNUSED(args)) {
   Py_RETURN_NONE;
 }
 
+// Reads a DLPack capsule without consuming it.
+static PyObject* has_negative_stride(PyObject* Py_UNUSED(module), PyObject* capsule) {
+  const void* exported = PyCapsule_GetPointer(capsule, "dltensor");
+  if (!exported) return NULL;
+  inb_tensor tensor;
+  CALL_OR_RAISE(inb_tensor_from_dlpack(exported, &tensor));
+  for (int axis = 0; axis < tensor.rank; axis++) {
+    if (tensor.strides[axis] < 0) Py_RETURN_TRUE;
+  }
+  Py_RETURN_FALSE;
+}
+
 static PyMethodDef methods[] = {
     {"version", version, METH_NOARGS, NULL},
     {"report", report, METH_NOARGS, NULL},
     {"preload", preload, METH_VARARGS, NULL},
     {"trim", trim, METH_NOARGS, NULL},
+    {"has_negative_stride", has_negative_stride, METH_O, NULL},
     {NULL, NULL, 0, NULL},
 };
 

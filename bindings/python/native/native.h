@@ -36,7 +36,7 @@ int describe_packed(PyObject* address, const inb_tensor* like, inb_dtype dtype, 
 int to_call(PyObject* stream, void* out);
 inb_tensor host_counts(int64_t* counts, int64_t length);
 
-// A call whose workspace is borrowed from the array library's allocator. On the host there is none.
+// A call whose workspace is borrowed from the array library's allocator, if one is given.
 typedef struct {
   inb_call call;
   PyObject *stream, *allocate, *release, *block;

@@ -11,6 +11,7 @@ import numpy as np
 import inbounds
 
 _library = ctypes.CDLL(inbounds._native.__file__)
+_driver = ctypes.CDLL("libcuda.so.1")
 _devices, _streams = [0], {}
 
 
@@ -51,6 +52,19 @@ class Stream:
 
     def __exit__(self, *_):
         del _streams[self.device_id]
+
+    def is_capturing(self):
+        status = ctypes.c_int()
+        _driver.cuStreamIsCapturing(ctypes.c_void_p(self.ptr), ctypes.byref(status))
+        return bool(status.value)
+
+    def begin_capture(self):
+        _driver.inb_sim_begin_capture(ctypes.c_void_p(self.ptr))
+
+    def end_capture(self):
+        """The simulator leaves the captured work queued, so launching it does nothing more."""
+        assert _driver.inb_sim_end_capture(ctypes.c_void_p(self.ptr)), "the capture was broken"
+        return types.SimpleNamespace(launch=lambda: None)
 
     def synchronize(self):
         _call("inb_stream_wait", self.device_id, self.ptr)
