@@ -7,7 +7,7 @@ import numpy as np
 
 import inbounds
 
-from . import references, workloads
+from . import answers, workloads
 from .row import Row, Trial, upload, verify
 
 RADIUS = 0.03
@@ -31,7 +31,7 @@ def _aggregate(count, scene_count, cut, device):
 
     ours = call(inbounds.aggregate, *upload(device, *room), max_neighbors=cut)
     if count <= SCIPY_POINTS and cut is None:
-        _verify_clusters(ours(), call(references.aggregate, *room)())
+        _verify_clusters(ours(), call(answers.aggregate, *room)())
         return Trial(ours, "SciPy")
     _verify_clusters(ours(), call(inbounds.aggregate, *room, max_neighbors=cut)())
     return Trial(ours, "our CPU path")
@@ -68,7 +68,7 @@ def _cluster(name, cut, device):
         return Trial(ours, "our CPU path")
     # A cut leaves each heap its first points, and the rest alone.
     joined = cut * known if cut and name != "thread" else len(xyz)
-    members, offsets = references.members_and_offsets(
+    members, offsets = answers.members_and_offsets(
         [np.arange(first, joined, known) for first in range(known)]
     )
     alone = np.arange(joined, len(xyz))

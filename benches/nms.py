@@ -8,7 +8,7 @@ from torchvision import ops
 
 import inbounds
 
-from . import references, workloads
+from . import answers, workloads
 from .real_data import face_detections
 from .row import Row, Trial, upload, verify
 
@@ -25,7 +25,7 @@ def _plain(make_input, device):
 def _beyond_torchvision(count, device):
     arrays = workloads.scattered(count)
     ours = partial(inbounds.nms, *upload(device, *arrays), IOU)
-    verify(ours(), references.nms(*arrays, IOU))
+    verify(ours(), answers.nms(*arrays, IOU))
     return Trial(ours, "SciPy")
 
 
@@ -58,7 +58,7 @@ def _rotated(count, device):
     boxes, scores, _ = workloads.detections(count)
     boxes = workloads.turned(boxes)
     ours = partial(inbounds.nms_rotated, *upload(device, boxes, scores), IOU)
-    verify(ours(), references.nms_rotated(boxes, scores, IOU))
+    verify(ours(), answers.nms_rotated(boxes, scores, IOU))
     return Trial(ours, "OpenCV")
 
 
@@ -66,7 +66,7 @@ def _limited(device):
     arrays = workloads.scattered(1_000_000)
     ours = partial(inbounds.nms, *upload(device, *arrays), IOU, limit=1_000)
     best = np.argsort(-arrays[1])[:5_000]
-    verify(ours(), best[references.nms(arrays[0][best], arrays[1][best], IOU)[:1_000]])
+    verify(ours(), best[answers.nms(arrays[0][best], arrays[1][best], IOU)[:1_000]])
     return Trial(ours, "SciPy")
 
 

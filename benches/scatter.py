@@ -7,7 +7,7 @@ import torch
 
 import inbounds
 
-from . import real_data, references, workloads
+from . import answers, real_data, workloads
 from .row import Row, Trial, upload, verify
 
 
@@ -21,7 +21,7 @@ def _torch_scatter(features, coords, reduce):
 
 
 def _inputs(read_scan, grid, channels, device):
-    cells = references.voxel_coords(read_scan(), *grid[:2])
+    cells = answers.voxel_coords(read_scan(), *grid[:2])
     cells = cells[cells[:, 0] >= 0]
     values = np.random.default_rng(0).standard_normal((len(cells), channels), np.float32)
     return upload(device, values, cells)

@@ -6,14 +6,14 @@ import numpy as np
 
 import inbounds
 
-from . import real_data, references, workloads
+from . import answers, real_data, workloads
 from .row import Row, Trial, upload, verify
 
 
 def _padded(read_scan, options, device):
     scan = read_scan()
     ours = partial(inbounds.voxelize, *upload(device, scan), *options)
-    for actual, expected in zip(ours(), references.voxelize(scan, *options)):
+    for actual, expected in zip(ours(), answers.voxelize(scan, *options)):
         verify(actual, expected)
     return Trial(ours, "NumPy")
 
@@ -21,7 +21,7 @@ def _padded(read_scan, options, device):
 def _means(device):
     scan, options = real_data.nuscenes(), workloads.FINE_VOXELS
     ours = partial(inbounds.voxelize, *upload(device, scan), *options, features="mean")
-    voxels, _, counts = references.voxelize(scan, *options)
+    voxels, _, counts = answers.voxelize(scan, *options)
     verify(ours()[0], voxels.sum(axis=1, dtype=float) / counts[:, None], rtol=1e-7)
     return Trial(ours, "NumPy")
 
@@ -31,7 +31,7 @@ def _batch(device):
     points, lengths = upload(device, np.concatenate(clouds), np.array(list(map(len, clouds))))
     ours = partial(inbounds.voxelize, points, *workloads.PILLARS, lengths=lengths)
     voxels, coords, counts = ours()
-    parts = zip(*(references.voxelize(cloud, *workloads.PILLARS) for cloud in clouds))
+    parts = zip(*(answers.voxelize(cloud, *workloads.PILLARS) for cloud in clouds))
     for actual, expected in zip((voxels, coords[:, 1:], counts), parts):
         verify(actual, np.concatenate(expected))
     return Trial(ours, "NumPy")

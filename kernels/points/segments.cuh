@@ -1,7 +1,7 @@
 // Reducing lists of rows by a fixed tree: chunks of 32 rows in order, then their results in chunks
 // of 32, and so on. Lanes lie across channels, and each chunk is a job of its own, so a long list
 // spreads over the device. The thread that delivers the last part of a group goes on to fold the
-// group, so nothing waits. src/ops/points/segments.rs follows the same tree, and gets the same
+// group, so nothing waits. src/ops/points/segments/cpu.rs follows the same tree, and gets the same
 // bits.
 #pragma once
 
@@ -19,7 +19,7 @@ DEVICE void for_each_rolled(const Grid& grid, Index count, Visit visit) {
   for (Index i = grid.warp() * kLanes + lane_id(); i < count; i += grid.warps() * kLanes) visit(i);
 }
 
-// Laid out as `Segments` in src/ops/points/segments.rs. A window is kChunk positions of `rows`.
+// Laid out as `Segments` in src/ops/points/segments/gpu.rs. A window is kChunk positions of `rows`.
 struct Segments {
   // The lists, one after another, with kNone for no row. If it is empty, position i is row i.
   Array<u32> rows;

@@ -4,6 +4,7 @@ mod call;
 mod grid;
 mod hash;
 pub mod heap;
+mod precision;
 
 pub use call::*;
 
@@ -11,7 +12,6 @@ pub mod boxes {
     pub mod box_iou;
     pub mod focal_loss;
     pub mod nms;
-    pub(super) mod precision;
     pub mod roi_align;
     mod rotated;
     mod score_key;

@@ -14,7 +14,7 @@ from numpy.lib.stride_tricks import as_strided
 from numpy.testing import assert_allclose, assert_array_equal
 
 import inbounds
-from benches import references, workloads
+from benches import answers, workloads
 from inbounds import Status
 
 BOXES, SCORES, CLASSES = workloads.detections(600, 5)
@@ -22,7 +22,7 @@ XYZ, LABELS, SCENES = workloads.shifted_room(3000, 2)
 TABLES = workloads.CLASS_SIZES, workloads.CLASS_RADII
 SCAN = workloads.lidar(3000)
 GRID = workloads.PILLARS[:2]
-CELLS = references.voxel_coords(SCAN, *GRID)
+CELLS = answers.voxel_coords(SCAN, *GRID)
 IMAGE = np.random.default_rng(0).integers(0, 256, (37, 53, 3), np.uint8)
 
 
@@ -46,7 +46,7 @@ def unaligned(array):
 @pytest.mark.parametrize("groups", [None, CLASSES, CLASSES.astype(np.int32)])
 def test_nms(groups):
     kept = inbounds.nms(BOXES, SCORES, 0.5, groups=groups)
-    assert_same_indices([kept], [references.nms(BOXES, SCORES, 0.5, groups)])
+    assert_same_indices([kept], [answers.nms(BOXES, SCORES, 0.5, groups)])
 
 
 @pytest.mark.parametrize("sequence", [tuple, list, np.array])
@@ -72,7 +72,7 @@ def test_scatter(reduce, dtype):
 @pytest.mark.parametrize("options", [{}, {"labels": LABELS}, {"scenes": SCENES}, {"min_size": 3}])
 def test_cluster(options):
     xyz = XYZ % np.float32(0.5)
-    expected = references.cluster(xyz, 0.03, **options)
+    expected = answers.cluster(xyz, 0.03, **options)
     assert_same_indices(inbounds.cluster(xyz, 0.03, **options), expected)
 
 
@@ -81,7 +81,7 @@ def test_aggregate(table):
     tables = [500] * 20, workloads.CLASS_RADII
     ours = inbounds.aggregate(XYZ, LABELS, 0.03, *map(table, tables), scenes=SCENES)
     assert len(ours[1]) > 1
-    assert_same_indices(ours, references.aggregate(XYZ, LABELS, 0.03, *tables, SCENES))
+    assert_same_indices(ours, answers.aggregate(XYZ, LABELS, 0.03, *tables, SCENES))
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.float32])

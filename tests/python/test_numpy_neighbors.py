@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 from scipy.spatial import cKDTree
 
 import inbounds
-from benches import references, workloads
+from benches import answers, workloads
 
 XYZ, LABELS, SCENES = workloads.shifted_room(3000, 2)
 TABLES = inbounds.SCANNET_SIZES, inbounds.SCANNET_RADII
@@ -31,9 +31,9 @@ def test_lists_against_scipy(radius, most):
 
 def test_whole_lists_give_connected_components():
     lists = inbounds.neighbors(XYZ, 0.03, scenes=SCENES)
-    expected = references.cluster(XYZ, 0.03, LABELS, SCENES, min_size=2)
+    expected = answers.cluster(XYZ, 0.03, LABELS, SCENES, min_size=2)
     assert_same(inbounds.cluster_lists(*lists, labels=LABELS, min_size=2), expected)
-    expected = references.aggregate(XYZ, LABELS, 0.03, *TABLES, SCENES)
+    expected = answers.aggregate(XYZ, LABELS, 0.03, *TABLES, SCENES)
     assert_same(inbounds.aggregate_lists(XYZ, LABELS, *lists, *TABLES, scenes=SCENES), expected)
 
 

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import inbounds
-from benches import references, workloads
+from benches import answers, workloads
 from inbounds import Status
 
 BOXES, SCORES, CLASSES = workloads.detections(400, 3)
@@ -13,7 +13,7 @@ ROTATED = workloads.turned(BOXES)
 
 
 def test_rotated_boxes_against_opencv():
-    expected = references.nms_rotated(ROTATED, SCORES, 0.5)
+    expected = answers.nms_rotated(ROTATED, SCORES, 0.5)
     assert_array_equal(inbounds.nms_rotated(ROTATED, SCORES, 0.5), expected)
     mirrored = ROTATED * np.float32([1, 1, 1, 1, -1])
     assert_array_equal(inbounds.nms_rotated(mirrored, SCORES, 0.5, clockwise=False), expected)
@@ -23,7 +23,7 @@ def test_rotated_boxes_against_opencv():
 
 def test_keywords():
     boxes = BOXES.round().astype(np.float64)
-    kept = references.nms(boxes + [0, 0, 1, 1], SCORES, 0.5, CLASSES)
+    kept = answers.nms(boxes + [0, 0, 1, 1], SCORES, 0.5, CLASSES)
     keywords = {"offset": 1, "score_threshold": 0.05, "limit": 50, "order": "index"}
     expected = np.sort(kept[SCORES[kept] > 0.05][:50])
     assert_array_equal(inbounds.nms(boxes, SCORES, 0.5, groups=CLASSES, **keywords), expected)

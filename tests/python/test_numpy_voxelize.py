@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import inbounds
-from benches import references, workloads
+from benches import answers, workloads
 from inbounds import Status
 
 SCAN = workloads.lidar(3000)
@@ -17,7 +17,7 @@ def test_the_three_results(dtype):
     scan = SCAN.astype(dtype)
     voxels, coords, counts = inbounds.voxelize(scan, *OPTIONS)
     assert (voxels.dtype, coords.dtype, counts.dtype) == (dtype, np.int32, np.int32)
-    expected = references.voxelize(scan.astype(np.float32), *OPTIONS)
+    expected = answers.voxelize(scan.astype(np.float32), *OPTIONS)
     for actual, wanted in zip((voxels, coords, counts), expected):
         assert_array_equal(actual, wanted)
 
@@ -27,7 +27,7 @@ def test_means_and_the_map():
         SCAN, *OPTIONS, features="both", return_map=True
     )
     assert_allclose(means, voxels.sum(axis=1, dtype=float) / counts[:, None], rtol=2**-23)
-    cells, placed = references.voxel_coords(SCAN, *OPTIONS[:2]), point_to_voxel >= 0
+    cells, placed = answers.voxel_coords(SCAN, *OPTIONS[:2]), point_to_voxel >= 0
     assert_array_equal(coords[point_to_voxel[placed]], cells[placed])
     assert_array_equal(np.bincount(point_to_voxel[placed]).clip(max=3), counts)
 

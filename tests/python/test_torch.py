@@ -11,7 +11,7 @@ import torchvision
 from torch.nn.functional import interpolate
 
 import inbounds
-from benches import references, workloads
+from benches import answers, workloads
 from inbounds import Status
 
 ON_GPU = os.environ.get("INBOUNDS_TEST_BACKEND") == "gpu"
@@ -44,7 +44,7 @@ def test_voxel_coords_then_scatter(reduce, torch_reduce, dtype):
     scan = workloads.lidar(20_000)
     (points,) = tensors(scan)
     coords = inbounds.voxel_coords(points, *map(torch.tensor, GRID))
-    assert_same(coords, references.voxel_coords(scan, *GRID))
+    assert_same(coords, answers.voxel_coords(scan, *GRID))
 
     coords = coords.to(dtype)
     reduced, *indices = inbounds.scatter(points, coords, reduce)
@@ -61,7 +61,7 @@ def test_cluster():
     room = workloads.shifted_room(4000, 2)
     xyz, labels, scenes = tensors(*room)
     ours = inbounds.cluster(xyz, 0.03, labels=labels, scenes=scenes.long(), min_size=2)
-    assert_all_same(ours, references.cluster(room[0], 0.03, *room[1:], min_size=2))
+    assert_all_same(ours, answers.cluster(room[0], 0.03, *room[1:], min_size=2))
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_aggregate(table):
     room = workloads.shifted_room(4000, 2)
     xyz, labels, scenes = tensors(*room)
     ours = inbounds.aggregate(xyz, labels, 0.03, *map(table, TABLES), scenes=scenes)
-    assert_all_same(ours, references.aggregate(*room[:2], 0.03, *TABLES, room[2]))
+    assert_all_same(ours, answers.aggregate(*room[:2], 0.03, *TABLES, room[2]))
 
 
 def test_aggregate_sees_a_table_change_in_place():

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import inbounds
-from benches import references, workloads
+from benches import answers, workloads
 
 DEVICE = torch.device("cuda:0" if os.environ.get("INBOUNDS_TEST_BACKEND") == "gpu" else "cpu")
 SCAN = torch.from_numpy(workloads.lidar(30_000, 5))
@@ -18,7 +18,7 @@ def test_the_three_results(dtype):
     points = SCAN.to(DEVICE, dtype)
     results = inbounds.voxelize(points, *OPTIONS)
     assert [result.dtype for result in results] == [dtype, torch.int32, torch.int32]
-    expected = references.voxelize(points.float().cpu().numpy(), *OPTIONS)
+    expected = answers.voxelize(points.float().cpu().numpy(), *OPTIONS)
     for actual, wanted in zip(results, expected):
         assert actual.device == points.device and actual.is_contiguous()
         assert torch.equal(actual, torch.from_numpy(wanted).to(actual))

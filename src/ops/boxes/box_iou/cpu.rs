@@ -1,8 +1,8 @@
 //! Overlaps on the CPU, with the arithmetic of `kernels/boxes/box_iou.cu`.
 
 use super::{BoxIou, Shape};
-use crate::ops::boxes::precision::Precision;
 use crate::ops::boxes::rotated::{self, Rotated};
+use crate::ops::precision::Precision;
 use crate::ops::{Call, INB_WARN_NOT_FINITE};
 use crate::tensor::View;
 

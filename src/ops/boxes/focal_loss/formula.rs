@@ -1,7 +1,7 @@
 //! The focal loss of one logit: `kernels/boxes/focal_loss.cuh`, operation for operation. That file
 //! explains the method.
 
-use crate::ops::boxes::precision::Precision;
+use crate::ops::precision::Precision;
 use std::{f32, f64};
 
 pub trait Elementary: Precision {

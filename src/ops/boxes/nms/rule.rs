@@ -13,8 +13,8 @@
 //! the sides of two hulls are within a factor t / 2, and they overlap when scaled by 1 − min(t, ½).
 
 use super::Format;
-use crate::ops::boxes::precision::Precision;
 use crate::ops::boxes::rotated::{self, Rotated};
+use crate::ops::precision::Precision;
 use crate::tensor::{Dtype, View};
 
 #[derive(Clone, Copy, PartialEq)]

@@ -7,7 +7,7 @@ use crate::ops::Call;
 use crate::ops::grid::{Buckets, GridSpace, SortSpace, blocks_for};
 use crate::ops::points::cloud::CloudView;
 use crate::ops::points::cluster::{Clusters, gpu as cluster};
-use crate::ops::points::segments::Segments;
+use crate::ops::points::segments::gpu::Segments;
 use crate::tensor::View;
 
 #[derive(Clone, Copy)]

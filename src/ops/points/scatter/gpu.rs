@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::ops::grid::SortSpace;
 use crate::ops::points::segment_reduce::Reduction;
 use crate::ops::points::segment_reduce::gpu::Lists;
-use crate::ops::points::segments::Room;
+use crate::ops::points::segments::gpu::Room;
 use crate::tensor::View;
 
 fn blocks_for(points: usize) -> usize {

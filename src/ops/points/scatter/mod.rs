@@ -5,7 +5,8 @@ mod gpu;
 
 use super::segment_reduce::Reduction;
 use super::segment_reduce::gpu::partial_words;
-use super::segments::{Reduce, Room};
+use super::segments::Reduce;
+use super::segments::gpu::Room;
 use crate::error::Result;
 use crate::ops::{Call, Operands, Path, check_count, workspace_bytes};
 use crate::tensor::{Axis, INTEGERS, REALS, Tensor, View};
@@ -52,16 +53,20 @@ impl Grouping {
 
     pub fn run(&self, voxels: &Voxels, call: &Call) -> Result<()> {
         check_count(&voxels.count, 2)?;
-        self.run_with(None, voxels, call)
+        match self.path(None, None, voxels, call)? {
+            Path::Cpu => cpu::run(self, None, voxels),
+            Path::Gpu(gpu) => gpu::run(gpu, self, self.room(), None, voxels),
+        }
     }
 
-    /// Also reduces the features of `scatter` into the tensor beside it.
-    fn run_with(
+    /// Checks the outputs, with the two further tensors of a scatter.
+    fn path(
         &self,
-        scatter: Option<(&Scatter, &Tensor)>,
+        features: Option<&Tensor>,
+        reduced: Option<&Tensor>,
         voxels: &Voxels,
         call: &Call,
-    ) -> Result<()> {
+    ) -> Result<Path> {
         let Voxels { coords, point_to_voxel, counts, members, offsets, count } = voxels;
         let rows = Axis::Holds(self.capacity());
         if let Some(coords) = coords {
@@ -76,23 +81,10 @@ impl Grouping {
             indices.as_ref().map(|indices| indices.check(INTEGERS, [length])).transpose()?;
         }
 
-        let (features, reduced) = scatter.map(|(scatter, out)| (&scatter.features, out)).unzip();
         let [a, b, c, d, e] =
             [coords, point_to_voxel, counts, members, offsets].map(Option::as_ref);
         let (inputs, outputs) = (&[features, Some(&self.coords)], &[reduced, a, b, c, d, e]);
-        let path = call.path(Operands { inputs, outputs, count: Some(count) })?;
-        let reduction = scatter.map(|(scatter, reduced)| Reduction {
-            values: scatter.features.view(),
-            reduced: reduced.view(),
-            winners: View::absent(),
-            dtype: reduced.dtype(),
-            reduce: scatter.reduce,
-        });
-        let room = scatter.map_or(self.room(), |(scatter, _)| scatter.room());
-        match path {
-            Path::Cpu => cpu::run(self, reduction.as_ref(), voxels),
-            Path::Gpu(gpu) => gpu::run(gpu, self, room, reduction.as_ref(), voxels),
-        }
+        call.path(Operands { inputs, outputs, count: Some(count) })
     }
 }
 
@@ -127,6 +119,17 @@ impl Scatter {
         let shape = [Axis::Holds(self.capacity()), Axis::Is(self.channels as i64)];
         reduced.check(&[self.features.dtype()], shape)?;
         check_count(&voxels.count, 1)?;
-        self.grouping.run_with(Some((self, reduced)), voxels, call)
+        let path = self.grouping.path(Some(&self.features), Some(reduced), voxels, call)?;
+        let reduction = Some(&Reduction {
+            values: self.features.view(),
+            reduced: reduced.view(),
+            winners: View::absent(),
+            dtype: reduced.dtype(),
+            reduce: self.reduce,
+        });
+        match path {
+            Path::Cpu => cpu::run(&self.grouping, reduction, voxels),
+            Path::Gpu(gpu) => gpu::run(gpu, &self.grouping, self.room(), reduction, voxels),
+        }
     }
 }

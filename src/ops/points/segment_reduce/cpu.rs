@@ -2,9 +2,10 @@
 
 use super::{Reduction, SegmentBackward, SegmentReduce, Upstream};
 use crate::error::Result;
-use crate::ops::boxes::precision::Precision;
 use crate::ops::heap::collected;
-use crate::ops::points::segments::{NO_ROW, Reduce, Strip, read_run, write_run};
+use crate::ops::points::segments::Reduce;
+use crate::ops::points::segments::cpu::{NO_ROW, Strip, read_run, write_run};
+use crate::ops::precision::Precision;
 use crate::ops::{Call, INB_WARN_OUT_OF_RANGE};
 use crate::tensor::{Dtype, Element, Tensor, View};
 use std::ops::Range;

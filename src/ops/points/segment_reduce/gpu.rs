@@ -5,7 +5,8 @@ use crate::cuda::{Arena, Array, Gpu, kernels};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::grid::{BLOCK_THREADS, GridSpace};
-use crate::ops::points::segments::{CHUNK, Reduce, Room, Segments};
+use crate::ops::points::segments::gpu::{Room, Segments};
+use crate::ops::points::segments::{CHUNK, Reduce};
 use crate::tensor::{Dtype, View};
 
 const ROW_THREADS: usize = 128;

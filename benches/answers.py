@@ -1,4 +1,8 @@
-"""Answers from NumPy, SciPy and OpenCV, which share nothing with the library. For finite inputs."""
+"""Answers from NumPy, SciPy and OpenCV, which share nothing with the library.
+
+The tests' references follow every rule by brute force. These take only finite inputs, and use trees
+and sorts to reach a benchmark's sizes.
+"""
 
 import cv2
 import numpy as np

@@ -1,26 +1,15 @@
-//! Reducing lists of rows by the fixed tree of `kernels/points/segments.cuh`.
+//! The tree on the CPU, several channels at a time.
 
-use crate::cuda::{Arena, Array};
-use crate::ops::boxes::precision::Precision;
+use super::{CHUNK, Reduce};
+use crate::ops::precision::Precision;
 use crate::tensor::{Dtype, Element, View};
 use half::slice::HalfFloatSliceExt;
 use half::{bf16, f16};
 use std::ops::Range;
 
-/// cbindgen:ignore
-pub const CHUNK: usize = 32;
 /// In a list, a position without a row. As a winner, none.
 /// cbindgen:ignore
 pub const NO_ROW: u32 = u32::MAX;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(u32)]
-pub enum Reduce {
-    Sum,
-    Mean,
-    Max,
-    Min,
-}
 
 /// The result of some rows in `W` channels, and the row that each value came from.
 pub struct Folded<T, const W: usize> {
@@ -38,11 +27,6 @@ pub struct Strip<'a, Rows, const W: usize, const TRACKS: bool> {
 }
 
 impl Reduce {
-    /// Whether the result is one of the values.
-    pub fn selects(self) -> bool {
-        matches!(self, Self::Max | Self::Min)
-    }
-
     /// One channel of the listed rows, on the CPU.
     pub fn rows(self, values: &View<2>, rows: &[u32], channel: usize) -> f32 {
         let (dtype, row_at) = (Dtype::F32, |i| rows[i]);
@@ -162,50 +146,5 @@ pub fn write_run<T: Precision + Element, const W: usize>(
     };
     if !packed {
         (0..W).for_each(|c| reals[c].write(view, [at[0], at[1] + c]));
-    }
-}
-
-/// The lists, in a kernel's scratch.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Segments {
-    pub rows: Array<u32>,
-    pub segment_at: Array<u32>,
-    pub starts: Array<u32>,
-    partials: Array<u32>,
-    arrivals: Array<u32>,
-}
-
-/// What a set of lists needs room for.
-#[derive(Clone, Copy)]
-pub struct Room {
-    pub lists: usize,
-    pub positions: usize,
-    /// Whether a table gives the row at each position. If not, position i is row i.
-    pub indirect: bool,
-    pub channels: usize,
-    /// The 32-bit words in a channel of a partial result.
-    pub words: usize,
-}
-
-impl Segments {
-    /// For any lists of these f32 rows.
-    pub fn carve(arena: &mut Arena, rows: usize, channels: usize) -> Self {
-        Self::with_room(
-            arena,
-            Room { lists: rows, positions: rows, indirect: true, channels, words: 1 },
-        )
-    }
-
-    pub fn with_room(arena: &mut Arena, room: Room) -> Self {
-        let Room { lists, positions, indirect, channels, words } = room;
-        let windows = if positions > CHUNK { positions.div_ceil(CHUNK) } else { 0 };
-        Self {
-            rows: arena.take(if indirect { positions } else { 0 }),
-            segment_at: arena.take(positions),
-            starts: arena.take(lists + 1),
-            partials: arena.take(2 * windows * channels * words),
-            arrivals: arena.take(windows * channels),
-        }
     }
 }
