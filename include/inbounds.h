@@ -27,7 +27,7 @@
 // A coordinate or score was NaN or infinite.
 #define INB_WARN_NOT_FINITE 1
 
-// A label or index was outside the table that it refers to.
+// A label, index, length or offset was outside its range.
 #define INB_WARN_OUT_OF_RANGE 2
 
 // The most axes that a tensor can have.
@@ -1329,7 +1329,7 @@ inb_status inb_warp_maps(const struct inb_tensor *matrices,
 
 // Writes the six entries of the affine matrix with which `inb_warp` is `cv::cuda::rotate`: a turn
 // about (0, 0), counter-clockwise on the screen, and then a shift. Quarter turns are exact.
-inb_status inb_rotation_matrix(double degrees, double x_shift, double y_shift, double *matrix);
+inb_status inb_rotation_matrix(double degrees, double x_shift, double y_shift, double *out_matrix);
 
 #ifdef __cplusplus
 }  // extern "C"

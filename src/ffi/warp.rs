@@ -207,13 +207,13 @@ pub unsafe extern "C" fn inb_rotation_matrix(
     degrees: f64,
     x_shift: f64,
     y_shift: f64,
-    matrix: *mut f64,
+    out_matrix: *mut f64,
 ) -> inb_status {
     guard(|| {
-        check_not_null("matrix", matrix)?;
+        check_not_null("out_matrix", out_matrix)?;
         let entries = warp::rotation(degrees, x_shift, y_shift)?;
         // SAFETY: the header's contract.
-        unsafe { matrix.cast::<[f64; 6]>().write_unaligned(entries) };
+        unsafe { out_matrix.cast::<[f64; 6]>().write_unaligned(entries) };
         Ok(())
     })
 }

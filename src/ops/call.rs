@@ -6,7 +6,7 @@ use crate::tensor::{Axis, Dtype, Memory, Tensor, View, check_disjoint};
 
 /// A coordinate or score was NaN or infinite.
 pub const INB_WARN_NOT_FINITE: i32 = 1;
-/// A label or index was outside the table that it refers to.
+/// A label, index, length or offset was outside its range.
 pub const INB_WARN_OUT_OF_RANGE: i32 = 2;
 
 pub struct Call {

@@ -241,5 +241,5 @@ def test_a_rotation_needs_finite_numbers_and_a_place():
     entries = ffi.new("double[6]")
     assert_refused(lib.inb_rotation_matrix(np.nan, 0, 0, entries), "INVALID_ARGUMENT", "degrees")
     assert_refused(lib.inb_rotation_matrix(0, 0, np.inf, entries), "INVALID_ARGUMENT", "y_shift")
-    assert_refused(lib.inb_rotation_matrix(0, 0, 0, ffi.NULL), "NULL_POINTER", "matrix is null")
+    assert_refused(lib.inb_rotation_matrix(0, 0, 0, ffi.NULL), "NULL_POINTER", "out_matrix is null")
     assert not any(entries)

@@ -567,5 +567,5 @@ inb_status inb_warp_maps(const struct inb_tensor *matrices,
                          const struct inb_tensor *map_x,
                          const struct inb_tensor *map_y,
                          const struct inb_call *call);
-inb_status inb_rotation_matrix(double degrees, double x_shift, double y_shift, double *matrix);
+inb_status inb_rotation_matrix(double degrees, double x_shift, double y_shift, double *out_matrix);
 ]]
