@@ -1,4 +1,4 @@
-// Runs every operator of inbounds: on the GPU if there is one, and otherwise on the CPU.
+// Runs each operator of inbounds forwards: on the GPU if there is one, and otherwise on the CPU.
 //
 //   demo [scan.bin]    a lidar scan in KITTI's format: rows of x, y, z and reflectance, as f32
 
@@ -92,7 +92,7 @@ static double milliseconds_when_idle(void) {
     CHECK(call);                                                       \
     double start = milliseconds_when_idle();                           \
     CHECK(call);                                                       \
-    printf("%-13s%9.3f ms  ", name, milliseconds_when_idle() - start); \
+    printf("%-15s%9.3f ms  ", name, milliseconds_when_idle() - start); \
   } while (0)
 
 // Input -----------------------------------------------------------------------------------------
@@ -174,6 +174,20 @@ static void suppress_boxes(void) {
       .size = sizeof soft, .method = INB_DECAY_GAUSSIAN, .sigma = 0.5f, .min_score = 0.05f};
   TIMED("soft_nms", inb_soft_nms(&boxes, &scores, NULL, &soft, &keep, &decayed, &count, NULL));
   printf("%d boxes -> %" PRId64 " keep a score of at least 0.05\n", BOXES, kept);
+
+  // The same boxes as two images. The counts stay beside the data, so the call does not wait.
+  inb_tensor batch = new_tensor(INB_F32, 3, (int64_t[]){2, BOXES / 2, 4}, corners);
+  inb_tensor rows = new_tensor(INB_F32, 2, (int64_t[]){2, BOXES / 2}, confidences);
+  inb_tensor lists = new_tensor(INB_I32, 2, (int64_t[]){2, BOXES / 2}, NULL);
+  inb_tensor counts = new_tensor(INB_I32, 1, (int64_t[]){2}, NULL);
+  TIMED("nms_batch", inb_nms_batch(&batch, &rows, NULL, NULL, &options, &lists, &counts, NULL));
+  int32_t each[2];
+  copy(each, counts.data, sizeof each);
+  printf("2 images -> %" PRId32 " and %" PRId32 " kept\n", each[0], each[1]);
+  free_tensor(&batch);
+  free_tensor(&rows);
+  free_tensor(&lists);
+  free_tensor(&counts);
   free_tensor(&decayed);
   free_tensor(&boxes);
   free_tensor(&scores);
@@ -305,6 +319,18 @@ static void find_objects(const inb_tensor* points) {
   inb_tensor offsets = new_tensor(INB_I32, 1, &most_offsets, NULL);
   inb_tensor count = host_count(found, 2);
 
+  enum { MOST_NEIGHBORS = 8 };
+  inb_tensor spans = new_tensor(INB_I32, 2, (int64_t[]){length, 2}, NULL);
+  inb_tensor lists = new_tensor(INB_I32, 1, (int64_t[]){length * MOST_NEIGHBORS}, NULL);
+  inb_tensor total = host_count(found, 1);
+  inb_neighbors_options near = {
+      .size = sizeof near, .radius = radius, .max_neighbors = MOST_NEIGHBORS};
+  TIMED("neighbors", inb_neighbors(&xyz, NULL, &near, &spans, &lists, &total, NULL));
+  printf("%" PRId64 " points -> %" PRId64 " neighbours, at most %d each\n", length, found[0],
+         MOST_NEIGHBORS);
+  free_tensor(&spans);
+  free_tensor(&lists);
+
   inb_cluster_options options = {.size = sizeof options, .radius = radius, .min_size = 1};
   TIMED("cluster", inb_cluster(&xyz, NULL, NULL, &options, &members, &offsets, &count, NULL));
   printf("%" PRId64 " points -> %" PRId64 " clusters\n", length, found[0]);
@@ -360,12 +386,27 @@ static void shrink_image(void) {
   printf("%dx%d -> %dx%d, the centre pixel is %d, %d, %d\n", WIDTH, HEIGHT, OUT_WIDTH, OUT_HEIGHT,
          centre[0], centre[1], centre[2]);
 
+  inb_pyramid_options step = {.size = sizeof step, .direction = INB_PYRAMID_DOWN};
+  TIMED("pyramid", inb_pyramid(&image, &step, &out, NULL));
+  copy(shrunk, out.data, sizeof shrunk);
+  printf("blurred and halved, the centre pixel is %d, %d, %d\n", centre[0], centre[1], centre[2]);
+
   inb_warp_options turn = {
       .size = sizeof turn, .interpolation = INB_CUBIC, .matrix = {0, 0.5, 0, 0.5, 0, 0}};
   TIMED("warp", inb_warp(&image, NULL, NULL, &turn, &out, NULL));
   copy(shrunk, out.data, sizeof shrunk);
   printf("transposed and halved, the centre pixel is %d, %d, %d\n", centre[0], centre[1],
          centre[2]);
+
+  inb_tensor map_x = new_tensor(INB_F32, 2, (int64_t[]){OUT_HEIGHT, OUT_WIDTH}, NULL);
+  inb_tensor map_y = new_tensor(INB_F32, 2, (int64_t[]){OUT_HEIGHT, OUT_WIDTH}, NULL);
+  CHECK(inb_warp_maps(NULL, &turn, &map_x, &map_y, NULL));
+  inb_remap_options sampling = {.size = sizeof sampling, .interpolation = INB_CUBIC};
+  TIMED("remap", inb_remap(&image, &map_x, &map_y, NULL, &sampling, &out, NULL));
+  copy(shrunk, out.data, sizeof shrunk);
+  printf("by that warp's maps, the centre pixel is %d, %d, %d\n", centre[0], centre[1], centre[2]);
+  free_tensor(&map_x);
+  free_tensor(&map_y);
 
   enum { SIDE = 224 };
   float placed[4];
