@@ -14,6 +14,11 @@ cp "$root/examples/demo.c" "$folder/source"
 cd "$folder"
 # The examples in the manual, which check their own results.
 examples() { sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$root/docs/$2"; }
+{
+  printf '#include <%s.h>\n' assert inbounds stdio
+  echo "int main(void) { $(examples c c-api.md) }"
+} >source/manual_abi.c
+grep -q inb_nms source/manual_abi.c
 examples cpp cpp.md >source/manual_header.cpp
 examples cpp opencv.md >source/manual_opencv.cpp
 examples lua lua.md >source/lua/manual.lua
@@ -32,6 +37,7 @@ flags luajit --cflags --libs luajit
 cc -O1 source/demo.c "${shared[@]}" -lm -o bin/demo
 cc -O1 source/demo.c "${static[@]/#-linbounds/-l:libinbounds.a}" -o bin/demo_static
 c++ -std=c++17 -Wall source/test_gpu_mat.cpp -Wl,--as-needed "${warping[@]}" -o bin/test_gpu_mat
+cc -std=c99 -Wall -Werror source/manual_abi.c "${shared[@]}" -o bin/manual_abi
 c++ -std=c++17 source/manual_header.cpp "${shared[@]}" -o bin/manual_header
 c++ source/manual_opencv.cpp -Wl,--as-needed "${warping[@]}" -o bin/manual_opencv
 cc -Wall -Wextra -Werror -pthread lua/threads.c "${luajit[@]}" -o bin/lua_threads

@@ -43,5 +43,6 @@ expect "$gpus" linked test_header
 expect "$gpus" test_header_static
 expect "$gpus" luajit lua/test_plain.lua
 expect passed with_doubles luajit lua/test_torch7.lua
+linked manual_abi
 linked manual_header
 luajit lua/manual.lua

@@ -1,0 +1,53 @@
+"""Draws the README's chart, docs/speed.svg, from the tables of docs/benchmarks.md."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+import matplotlib
+from matplotlib.figure import Figure
+
+DOCS = Path(__file__).parents[1] / "docs"
+# A row's work, and its label.
+ROWS = {
+    "nms ultraface640_img1": "NMS, 17,640 real detections",
+    "box_iou 5_000 x 5_000": "IoU matrix, 5,000 × 5,000",
+    "nms detections(5_000)": "NMS, 5,000 boxes",
+    "resize cubic 540p to 1080p": "Cubic resize, 540p to 1080p",
+    "roi_align backward 1_000 boxes": "RoIAlign gradient, 1,000 boxes",
+    "scatter max 64 channels nuScenes": "Scatter max, a nuScenes scan",
+    "roi_align 1_000 boxes": "RoIAlign, 1,000 boxes",
+    "resize linear 1080p to 720p": "Linear resize, 1080p to 720p",
+    "resize linear f32 256x256 slice to 512x512": "Linear resize, one 256² image",
+}
+
+
+def peer_and_ratio(page: str, work: str) -> tuple[str, str]:
+    [line] = re.findall(rf"^\| `{re.escape(work)}` .*", page, re.MULTILINE)
+    _, _, _, _, peer, _, ratio, *_ = (cell.strip() for cell in line.split("|"))
+    return peer.partition(",")[0], ratio
+
+
+def main() -> None:
+    page = (DOCS / "benchmarks.md").read_text()
+    measured = [peer_and_ratio(page, work) for work in ROWS]
+    ratios = [float(ratio.rstrip("×").replace(",", "")) for _, ratio in measured]
+
+    # These keep the file small, and the same from run to run.
+    matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "inbounds"})
+    figure = Figure(figsize=(8, 3.4), layout="constrained")
+    axes = figure.subplots()
+    colours = ["#2a6f97" if ratio >= 1 else "#c8553d" for ratio in ratios]
+    axes.barh(list(ROWS.values()), [ratio - 1 for ratio in ratios], left=1, color=colours)
+    for row, ((peer, text), ratio) in enumerate(zip(measured, ratios)):
+        axes.text(max(ratio, 1) * 1.06, row, f"{text} {peer}", va="center")
+    axes.set(xscale="log", xlim=(0.6, 500), xlabel="The peer's time over ours, on an H100")
+    axes.set_xticks([1, 10, 100], ["1×", "10×", "100×"])
+    axes.invert_yaxis()
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(DOCS / "speed.svg", metadata={"Date": None, "Creator": None})
+
+
+if __name__ == "__main__":
+    main()
