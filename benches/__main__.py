@@ -17,19 +17,9 @@ import torchvision
 
 import inbounds
 
-from . import (
-    box_iou,
-    cluster,
-    focal_loss,
-    images,
-    nms,
-    roi_align,
-    scatter,
-    soft_nms,
-    timing,
-    voxelize,
-    warp,
-)
+from . import timing
+from .floor import Ceilings
+from .operators import ROWS
 from .real_data import Unavailable
 
 
@@ -41,6 +31,7 @@ class Result:
     verified_against: str | None = None
     ours_us: float | None = None
     gpu_us: float | None = None
+    floor_us: float | None = None
     kernels_us: dict[str, float] = field(default_factory=dict)
     peer: str | None = None
     peer_us: float | None = None
@@ -69,7 +60,7 @@ def time_trial(trial, device, result):
             result.peer, result.peer_us, result.ratio = name, peer_us, peer_us / result.ours_us
 
 
-def run(rows, device, with_profile):
+def run(rows, device, ceilings, with_profile):
     results, verified = [], []
     for row in rows:
         result = Result(row.work, row.target_ratio, row.target_us)
@@ -79,6 +70,7 @@ def run(rows, device, with_profile):
             trial = row.prepare(device)
             verified.append((trial, result))
             time_trial(trial, device, result)
+            result.floor_us = ceilings.floor_us(trial)
     if with_profile:
         for trial, result in verified:
             with recording_failure(result):
@@ -107,15 +99,13 @@ def print_table(results):
     def number(value, digits=1):
         return "" if value is None else f"{value:,.{digits}f}"
 
-    lines = [
-        ["work", "ours µs", "GPU µs", "peer", "peer µs", "ratio", "target", "verified against"]
-    ]
+    lines = ["work,ours µs,GPU µs,floor µs,peer,peer µs,ratio,target,verified against".split(",")]
     for r in results:
-        times = [number(r.ours_us), number(r.gpu_us), r.peer or "", number(r.peer_us)]
+        times = [*map(number, (r.ours_us, r.gpu_us, r.floor_us)), r.peer or "", number(r.peer_us)]
         lines.append([r.work, *times, number(r.ratio, 2), target_cell(r), note_cell(r)])
     widths = [max(map(len, column)) for column in zip(*lines)]
     for line in lines:
-        cells = (f"{cell:{side}{width}}" for cell, side, width in zip(line, "<>><>><<", widths))
+        cells = (f"{cell:{side}{width}}" for cell, side, width in zip(line, "<>>><>><<", widths))
         print("  ".join(cells).rstrip())
 
 
@@ -146,12 +136,10 @@ def main():
     if on_gpu and not torch.cuda.is_available():
         parser.error("PyTorch sees no GPU; --device cpu runs without one")
 
-    modules = nms, soft_nms, box_iou, roi_align, focal_loss, voxelize, scatter, cluster, images
-    rows = [row for module in (*modules, warp) for row in module.ROWS]
     if options.only is not None:
-        rows = [row for row in rows if options.only in row.work]
-    elif not on_gpu:
-        rows = [row for row in rows if row.small]
+        rows = [row for row in ROWS if options.only in row.work]
+    else:
+        rows = [row for row in ROWS if on_gpu or row.small]
     if not rows:
         parser.error(f"no row's work contains {options.only!r}")
 
@@ -159,10 +147,13 @@ def main():
     setting = environment(device)
     print(", ".join(f"{name} {value}" for name, value in setting.items()), flush=True)
     library_report = inbounds.report()
-    results = run(rows, device, with_profile=on_gpu and not options.no_profile)
+    ceilings = Ceilings.measure(device)
+    print(f"copy {ceilings.bytes_per_us / 1e3:,.0f} GB/s, launch {ceilings.launch_us:.1f} µs")
+    results = run(rows, device, ceilings, with_profile=on_gpu and not options.no_profile)
     print_table(results)
     if options.json:
-        document = {**setting, "report": library_report, "rows": list(map(asdict, results))}
+        measured = {**asdict(ceilings), "rows": list(map(asdict, results))}
+        document = {**setting, "report": library_report, **measured}
         options.json.write_text(json.dumps(document, indent=2) + "\n")
     return int(any(result.error for result in results))
 

@@ -9,7 +9,7 @@ from torchvision import ops
 import inbounds
 
 from . import workloads
-from .row import Row, Trial, upload, verify
+from .row import Row, Sweep, Trial, upload, verify
 
 CHECKED_PAIRS = 2_000
 
@@ -67,4 +67,9 @@ ROWS = [
     _row(1_000_000, 1, 1),
     Row("box_iou_rotated 1_000 x 1_000", partial(_rotated, 1_000), small=True),
     Row("box_iou_rotated 5_000 x 5_000", partial(_rotated, 5_000)),
+]
+
+SWEEPS = [
+    Sweep("box_iou N x N", lambda n, device: _upright(n, n, device), 16, 10_000),
+    Sweep("box_iou 200_000 x N", partial(_upright, 200_000), 1, 300),
 ]

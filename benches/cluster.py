@@ -8,7 +8,7 @@ import numpy as np
 import inbounds
 
 from . import answers, workloads
-from .row import Row, Trial, upload, verify
+from .row import Row, Sweep, Trial, upload, verify
 
 RADIUS = 0.03
 CUT = 1000
@@ -35,6 +35,10 @@ def _aggregate(count, scene_count, cut, device):
         return Trial(ours, "SciPy")
     _verify_clusters(ours(), call(inbounds.aggregate, *room, max_neighbors=cut)())
     return Trial(ours, "our CPU path")
+
+
+def _one_room(cut, count, device):
+    return _aggregate(count, 1, cut, device)
 
 
 def _neighbors(device):
@@ -99,4 +103,9 @@ ROWS = [
         for cut, suffix in _CUTS.items()
         for name in ("shifted_room", *_KNOWN_CLUSTERS, "far_outlier")
     ),
+]
+
+SWEEPS = [
+    Sweep(f"aggregate shifted_room(N){suffix}", partial(_one_room, cut), 256, 300_000)
+    for cut, suffix in _CUTS.items()
 ]

@@ -7,7 +7,7 @@ from torchvision import ops
 
 import inbounds
 
-from .row import Row, Trial, verify
+from .row import Row, Sweep, Trial, verify
 
 ANCHORS = 403_200
 ALPHA = 0.25
@@ -51,6 +51,10 @@ def _backward(rows, classes, dtype, gamma, foreground, device):
     return Trial(ours, "torchvision in f64", {"torchvision": peer_in(dtype)}, CALLS_PER_WAIT)
 
 
+def _classes(count, device):
+    return _forward(100_000, count, torch.float32, 2, 0.002, device)
+
+
 def _rows(rows, classes, dtype, gamma=2, foreground=0.002, small=False):
     work = f"{dtype} {rows:_} x {classes}, gamma {gamma}, {foreground:.1%} foreground"
     arguments = rows, classes, DTYPES[dtype], gamma, foreground
@@ -67,3 +71,5 @@ ROWS = [
     *_rows(ANCHORS, 91, "f32", gamma=1.5, foreground=1),
     *_rows(10_000, 80, "f32", small=True),
 ]
+
+SWEEPS = [Sweep("focal loss f32 100_000 x N", _classes, 1, 1_300)]

@@ -8,13 +8,14 @@ from torch.nn.functional import interpolate
 import inbounds
 
 from . import npp
-from .row import Row, Trial, verify
+from .row import Row, Sweep, Trial, verify
 
 CALLS_PER_WAIT = 5
 P360, P540, P720, P1080 = (360, 640), (540, 960), (720, 1280), (1080, 1920)
 ODD, SQUARE = (397, 701), (224, 224)
 MEAN, STD = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
 _MODES = {"linear": "bilinear", "cubic": "bicubic"}
+_TAPS = {"nearest": 1, "linear": 2, "cubic": 4, "lanczos": 8}
 
 
 def _noise(shape, dtype, device):
@@ -38,6 +39,14 @@ def _verify_ends(images, out, call, size, interpolation=None, antialias=False):
     return "PyTorch" if interpolation in _MODES else "our CPU path"
 
 
+def _skipped_bytes(images, height, interpolation="linear", antialias=False, convention=None):
+    """A filter of fixed length passes over rows when it shrinks."""
+    if antialias or convention == "pillow" or interpolation not in _TAPS:
+        return 0
+    rows = images.shape[-3]
+    return images.nbytes // rows * max(0, rows - height * _TAPS[interpolation])
+
+
 def _resize(images, size, **how):
     out = images.new_zeros(len(images), *size, 3)
     if images.stride(3) > 1:
@@ -48,7 +57,8 @@ def _resize(images, size, **how):
     ours()
     # PyTorch's GPU kernel refuses a strong antialiased shrink.
     known = {} if "convention" in how or size[0] < 100 else how
-    return Trial(ours, _verify_ends(images, out, call, size, **known), {}, CALLS_PER_WAIT), out
+    against = _verify_ends(images, out, call, size, **known)
+    return Trial(ours, against, {}, CALLS_PER_WAIT, _skipped_bytes(images, size[0], **how)), out
 
 
 def _batch(source, size, device, count=32, dtype=torch.uint8, planar=False, **how):
@@ -97,13 +107,22 @@ def _pyramid(step, source, device):
     return Trial(partial(step, images, out=out), against, {}, CALLS_PER_WAIT)
 
 
-def _letterbox(shapes, side, device, **how):
+def _letterbox(shapes, side, device, fit="centre", antialias=False):
     images = [_noise(shape, torch.uint8, device) for shape in shapes]
-    call = partial(inbounds.letterbox, size=(side, side), fill=114, mean=MEAN, std=STD, **how)
-    out = call(images, dtype=torch.float16)[0]
-    last = images[-1].reshape(-1, *shapes[-1][-3:])[-1]
-    verify(out[-1:], call(last.cpu(), dtype=torch.float16)[0])
-    return Trial(partial(call, images, out=out), "our CPU path", {}, CALLS_PER_WAIT)
+    how = {"fit": fit, "antialias": antialias, "fill": 114, "mean": MEAN, "std": STD}
+    call = partial(inbounds.letterbox, size=(side, side), **how)
+    out, placements = call(images, dtype=torch.float16)
+    singles = [image for batch in images for image in batch.reshape(-1, *batch.shape[-3:])]
+    verify(out[-1:], call(singles[-1].cpu(), dtype=torch.float16)[0])
+    skipped = sum(
+        _skipped_bytes(image, round(len(image) * scale_y), antialias=antialias)
+        for image, scale_y in zip(singles, placements[:, 1].tolist())
+    )
+    return Trial(partial(call, images, out=out), "our CPU path", {}, CALLS_PER_WAIT, skipped)
+
+
+def _to_width(width, device, **how):
+    return _batch(P1080, (max(1, width * 9 // 16), width), device, count=8, **how)
 
 
 def _row(work, source, size, target_us=None, **how):
@@ -161,4 +180,14 @@ ROWS = [
         "letterbox antialiased, stretched 1080p to 224x224",
         partial(_letterbox, _VIDEO, 224, fit="stretch", antialias=True),
     ),
+]
+
+SWEEPS = [
+    Sweep(f"resize {work} 8 x 1080p to width N", partial(_to_width, **how), 16, 3_840)
+    for work, how in (
+        ("linear", {}),
+        ("cubic", _CUBIC),
+        ("area", _AREA),
+        ("antialiased linear", {"antialias": True}),
+    )
 ]

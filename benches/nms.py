@@ -10,7 +10,7 @@ import inbounds
 
 from . import answers, workloads
 from .real_data import face_detections
-from .row import Row, Trial, upload, verify
+from .row import Row, Sweep, Trial, upload, verify
 
 IOU = 0.5
 
@@ -67,11 +67,15 @@ def _limited(device):
     ours = partial(inbounds.nms, *upload(device, *arrays), IOU, limit=1_000)
     best = np.argsort(-arrays[1])[:5_000]
     verify(ours(), best[answers.nms(arrays[0][best], arrays[1][best], IOU)[:1_000]])
-    return Trial(ours, "SciPy")
+    return Trial(ours, "SciPy", unread_bytes=arrays[0].nbytes)
 
 
 def _identical(count):
     return np.tile(np.float32([10, 10, 50, 50]), (count, 1)), workloads.scattered(count)[1]
+
+
+def _detections(count, device):
+    return _plain(partial(workloads.detections, count), device)
 
 
 def _row(make_input, argument, target_ratio, small=False):
@@ -98,4 +102,11 @@ ROWS = [
     Row("nms_batch 32 x detections(2_000, 80)", _batch, 80),
     Row("nms_rotated detections(2_000)", partial(_rotated, 2_000), target_us=91, small=True),
     Row("nms_rotated detections(20_000)", partial(_rotated, 20_000), target_us=510),
+]
+
+SWEEPS = [
+    Sweep("nms detections(N)", _detections, 16, 100_000),
+    Sweep("nms scattered(N)", _beyond_torchvision, 16, 600_000),
+    Sweep("nms by class detections(N, 80)", _by_class, 16, 40_000),
+    Sweep("nms_rotated detections(N)", _rotated, 16, 10_000),
 ]

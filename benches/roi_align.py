@@ -10,7 +10,7 @@ from torchvision import ops
 import inbounds
 
 from . import workloads
-from .row import Row, Trial, upload, verify
+from .row import Row, Sweep, Trial, upload, verify
 
 IMAGES, HEIGHT, WIDTH = 2, 800, 1344
 # Both sides round the samples' places in f32, and differently.
@@ -46,12 +46,20 @@ class Shape:
         verify(ours.float(), expected, rtol=torch.finfo(self.dtype).eps, atol=TOLERANCE)
 
 
+def _unsampled_bytes(shape, features, boxes):
+    """A pixel that no sample touches has no gradient."""
+    plane = features[:, :1].detach().float().requires_grad_()
+    (weights,) = torch.autograd.grad(shape.call(ops.roi_align, plane, boxes)().sum(), plane)
+    return int((weights == 0).sum()) * shape.channels * features.element_size()
+
+
 def _forward(shape, device):
     features, boxes = shape.inputs(device)
     ours = shape.call(inbounds.roi_align, features, boxes)
     shape.verify(ours(), shape.call(ops.roi_align, features.float(), boxes)())
     peer = shape.call(ops.roi_align, features, boxes.to(shape.dtype))
-    return Trial(ours, "torchvision", {"torchvision": peer})
+    unread = _unsampled_bytes(shape, features, boxes)
+    return Trial(ours, "torchvision", {"torchvision": peer}, unread_bytes=unread)
 
 
 def _backward(shape, device):
@@ -82,7 +90,13 @@ def _autograd(shape, device):
     ours = through_autograd(inbounds.roi_align, features, boxes)
     shape.verify(ours()[0], through_autograd(ops.roi_align, features.float(), boxes)()[0])
     peer = through_autograd(ops.roi_align, features, boxes.to(shape.dtype))
-    return Trial(ours, "torchvision", {"torchvision": peer})
+    # The forward pass's output and input only name the graph.
+    unread = grad_out.nbytes + features.nbytes
+    return Trial(ours, "torchvision", {"torchvision": peer}, unread_bytes=unread)
+
+
+def _varying(direction, name, size, device):
+    return direction(Shape(**{name: size}), device)
 
 
 def _rows(name, shape, forward=None, backward=None, small=False):
@@ -106,4 +120,10 @@ ROWS = [
     *_rows("10 boxes", _FEW, small=True),
     Row("roi_align autograd 10 boxes", partial(_autograd, _FEW)),
     *_rows("1 channel 28x28", Shape(rois=200, channels=1, stride=1, bins=28, ratio=0)),
+]
+
+SWEEPS = [
+    Sweep(f"{work} N {name}", partial(_varying, direction, name), 1, most)
+    for work, direction in (("roi_align", _forward), ("roi_align backward", _backward))
+    for name, most in (("rois", 10_000), ("channels", 600), ("bins", 33))
 ]

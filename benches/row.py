@@ -1,8 +1,9 @@
-"""What a row of the benchmark consists of."""
+"""What the benchmark's rows and sweeps consist of."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Callable
 
 import torch
@@ -12,10 +13,13 @@ import torch
 class Trial:
     """Calls to time, on inputs for which our answer has been verified."""
 
-    ours: Callable[[], object]
+    ours: partial[object]
+    """Its arguments and results are the bytes that the floor counts."""
     verified_against: str
     peers: dict[str, Callable[[], object]] = field(default_factory=dict)
     calls_per_wait: int = 1
+    unread_bytes: int = 0
+    """The part of the arguments that the answer does not need."""
 
 
 @dataclass
@@ -29,6 +33,15 @@ class Row:
     """Our greatest time on an H100, where the target's peer is not run."""
     small: bool = False
     """Quick enough for the CPU."""
+
+
+@dataclass
+class Sweep:
+    work: str
+    prepare: Callable[[int, torch.device], Trial]
+    """As for a row, at a size N."""
+    least: int
+    most: int
 
 
 def upload(device, *arrays):

@@ -8,7 +8,7 @@ import torch
 import inbounds
 
 from . import answers, real_data, workloads
-from .row import Row, Trial, upload, verify
+from .row import Row, Sweep, Trial, upload, verify
 
 
 def _torch_scatter(features, coords, reduce):
@@ -49,6 +49,11 @@ def _scatter(inputs, channels, reduce, device):
     verify(voxel_coords[point_to_voxel], coords)
     verify(counts, expected_voxel.bincount())
     return Trial(ours, "PyTorch", {"unique + scatter_reduce": peer})
+
+
+def _lidar_max(count, channels, device):
+    inputs = partial(_inputs, partial(workloads.lidar, count), workloads.FINE_VOXELS)
+    return _scatter(inputs, channels, "max", device)
 
 
 def _grouped(channels, device):
@@ -107,4 +112,9 @@ ROWS = [
     ),
     Row("scatter max 64 channels nuScenes, grouped already", partial(_grouped, 64)),
     Row("segment max 32 channels, 100 instances", partial(_segment_max, 32), small=True),
+]
+
+SWEEPS = [
+    Sweep("scatter max 64 channels lidar(N)", lambda n, on: _lidar_max(n, 64, on), 16, 1_100_000),
+    Sweep("scatter max N channels lidar(120_000)", partial(_lidar_max, 120_000), 1, 300),
 ]

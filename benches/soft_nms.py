@@ -9,7 +9,7 @@ from torchvision import ops
 import inbounds
 
 from . import workloads
-from .row import Row, Trial, upload, verify
+from .row import Row, Sweep, Trial, upload, verify
 
 IOU, SIGMA, MIN_SCORE = 0.3, 0.5, 1e-3
 # The check below takes a matrix of all boxes by this many picks.
@@ -50,6 +50,10 @@ def _identical(count):
     return np.tile(np.float32([10, 10, 50, 50]), (count, 1)), workloads.scattered(count)[1]
 
 
+def _linear(make_input, count, device):
+    return _trial(partial(make_input, count), "linear", device)
+
+
 def _rows(work, make_input, **how):
     return [
         Row(f"soft_nms {method} {work}", partial(_trial, make_input, method), **how)
@@ -69,4 +73,14 @@ ROWS = [
     *_rows("detections(100_000)", partial(_one_group, 100_000)),
     *_rows("scattered(100_000)", partial(workloads.scattered, 100_000)),
     *_rows("identical(100_000)", partial(_identical, 100_000)),
+]
+
+SWEEPS = [
+    Sweep("soft_nms linear detections(N)", partial(_linear, _one_group), 16, 100_000),
+    Sweep(
+        "soft_nms linear by class detections(N, 80)",
+        partial(_linear, partial(workloads.detections, classes=80)),
+        16,
+        100_000,
+    ),
 ]

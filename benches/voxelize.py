@@ -7,7 +7,7 @@ import numpy as np
 import inbounds
 
 from . import answers, real_data, workloads
-from .row import Row, Trial, upload, verify
+from .row import Row, Sweep, Trial, upload, verify
 
 
 def _padded(read_scan, options, device):
@@ -37,19 +37,24 @@ def _batch(device):
     return Trial(ours, "NumPy")
 
 
+def _lidar(count, device):
+    return _padded(partial(workloads.lidar, count), workloads.PILLARS, device)
+
+
 def _one_cell():
     return np.random.default_rng(0).uniform(0.01, 0.19, (120_000, 4)).astype(np.float32)
 
 
 _kitti = partial(_padded, real_data.kitti, workloads.KITTI_VOXELS)
-_pillars = partial(_padded, partial(workloads.lidar, 120_000), workloads.PILLARS)
 _nuscenes = partial(_padded, real_data.nuscenes, workloads.FINE_VOXELS)
 
 ROWS = [
     Row("voxelize KITTI", _kitti, target_us=54, small=True),
-    Row("voxelize lidar(120,000) pillars", _pillars, target_us=69, small=True),
+    Row("voxelize lidar(120,000) pillars", partial(_lidar, 120_000), target_us=69, small=True),
     Row("voxelize nuScenes", _nuscenes, target_us=94, small=True),
     Row("voxelize nuScenes, means only", _means),
     Row("voxelize 8 x lidar(120,000) pillars", _batch),
     Row("voxelize 120,000 points in one cell", partial(_padded, _one_cell, workloads.PILLARS)),
 ]
+
+SWEEPS = [Sweep("voxelize lidar(N) pillars", _lidar, 16, 1_100_000)]

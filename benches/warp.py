@@ -9,7 +9,7 @@ from torch.nn.functional import grid_sample
 
 import inbounds
 
-from .row import Row, Trial, verify
+from .row import Row, Sweep, Trial, verify
 
 CALLS_PER_WAIT = 5
 SIZE = HEIGHT, WIDTH = 1080, 1920
@@ -113,3 +113,5 @@ ROWS = [
     Row("warp 16 f32 1080p, linear", partial(_batch, "linear", count=16, dtype=torch.float32)),
     Row("warp 16 f32 1080p, cubic", partial(_batch, "cubic", count=16, dtype=torch.float32)),
 ]
+
+SWEEPS = [Sweep("warp N u8 1080p, linear", lambda n, on: _batch("linear", on, count=n), 1, 33)]

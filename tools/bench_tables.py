@@ -14,8 +14,8 @@ from typing import Any
 
 PAGE = Path(__file__).parents[1] / "docs/benchmarks.md"
 HEAD = """\
-| Work | Call, µs | GPU, µs | Peer | Peer, µs | Ratio | Goal |
-|---|--:|--:|---|--:|--:|---|
+| Work | Call, µs | GPU, µs | Floor, µs | Peer | Peer, µs | Ratio | Goal |
+|---|--:|--:|--:|---|--:|--:|---|
 """
 
 
@@ -40,7 +40,7 @@ def goal(row: dict[str, Any]) -> str:
 
 
 def line(row: dict[str, Any]) -> str:
-    ours = f"`{row['work']}`", time(row["ours_us"]), time(row["gpu_us"])
+    ours = f"`{row['work']}`", time(row["ours_us"]), time(row["gpu_us"]), time(row["floor_us"])
     peer = row["peer"] or "", time(row["peer_us"]), ratio(row["ratio"])
     return f"| {' | '.join((*ours, *peer, goal(row)))} |\n"
 

@@ -12,6 +12,7 @@ usage: run.sh demo [scan.bin]               the C example
        run.sh frameworks [pytest args]      the frameworks' models, then Mask R-CNN's time both ways
        run.sh clients [ROUNDS]              the programs in C, C++ and Lua, and the OpenCV module
        run.sh bench [args]                  the benchmark; see --help
+       run.sh sweep [args]                  the sizes between its rows; see --help
        run.sh first-call                    the time of first calls, each in a new process
        run.sh all                           each of them, even if one fails
 TEXT
@@ -76,12 +77,13 @@ case $command in
     exec bash "$pack/clients/run.sh" gpu "${1:-200}"
     ;;
   bench) exec "$python" -m benches "$@" ;;
+  sweep) exec "$python" -m benches.sweep "$@" ;;
   first-call) exec "$python" -m benches.first_call ;;
   all)
     failed=()
     "$python" -m inbounds || failed+=(report)
     for step in demo clients test gpu frameworks "sanitize "{memcheck,racecheck,initcheck,synccheck} \
-      bench first-call; do
+      bench sweep first-call; do
       echo "== $step"
       # shellcheck disable=SC2086  # A step may have an argument.
       bash "$pack/run.sh" $step || failed+=("$step")
