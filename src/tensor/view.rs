@@ -260,6 +260,35 @@ impl<const R: usize> View<R> {
         }
     }
 
+    /// `W` elements along the last axis, as from `get_f32`. Past its end, the last one repeats.
+    #[inline(always)]
+    pub fn get_f32s<const W: usize>(&self, index: [usize; R]) -> [f32; W] {
+        match self.dtype.into() {
+            INB_F32 => self.get_along(index),
+            INB_F16 => self.get_along(index).map(f16::to_f32),
+            INB_BF16 => self.get_along(index).map(bf16::to_f32),
+            _ => self.get_along(index).map(|value: f64| value as f32),
+        }
+    }
+
+    #[inline(always)]
+    fn get_along<T: Element, const W: usize>(&self, index: [usize; R]) -> [T; W] {
+        let length = self.shape[R - 1] as usize;
+        assert!(index[R - 1] < length);
+        if index[R - 1] + W <= length
+            && let Some(run) = self.get_run(index)
+        {
+            return run;
+        }
+        let mut values = [T::default(); W];
+        for (step, value) in values.iter_mut().enumerate() {
+            let mut own = index;
+            own[R - 1] = (index[R - 1] + step).min(length - 1);
+            *value = self.get(own);
+        }
+        values
+    }
+
     #[inline]
     pub fn get_f64(&self, index: [usize; R]) -> f64 {
         if self.item_size == 8 { self.get(index) } else { self.get_f32(index).into() }

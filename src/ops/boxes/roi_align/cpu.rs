@@ -6,6 +6,7 @@ use super::bins::{Bin, Extent, Roi, Tap};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::heap::{collected, filled, reserved};
+use crate::tensor::View;
 use std::array::from_fn;
 use std::ops::Range;
 
@@ -77,23 +78,20 @@ fn slices(length: usize, step: usize) -> impl Iterator<Item = Range<usize>> + Cl
     (0..length).step_by(step.max(1)).map(move |first| first..length.min(first + step))
 }
 
-/// Zero past the last of `channels`.
-#[inline(always)]
-fn read_channels(channels: &Range<usize>, read: impl Fn(usize) -> f32) -> Values {
-    let mut values = Values::default();
-    values.iter_mut().zip(channels.clone()).for_each(|(value, channel)| *value = read(channel));
-    values
+fn channels_last(view: &View<4>) -> View<4> {
+    view.permuted([0, 2, 3, 1])
 }
 
+/// `map` has its channels last, and the sums are for those from `channel` on.
 #[inline(always)]
-fn pool_bin(down: &[Tap], across: &[Tap], read: impl Fn(usize, usize) -> Values) -> Values {
+fn pool_bin(map: &View<4>, image: usize, channel: usize, down: &[Tap], across: &[Tap]) -> Values {
     let mut sums = Values::default();
     for rows in down.chunks(GROUP) {
         for columns in across.chunks(GROUP) {
             let mut terms = [Values::default(); GROUP];
             for (term, x) in terms.iter_mut().zip(columns).filter(|(_, x)| x.weight != 0.0) {
                 for y in rows.iter().filter(|y| y.weight != 0.0) {
-                    add_weighted(term, y.weight, &read(y.pixel, x.pixel));
+                    add_weighted(term, y.weight, &map.get_f32s([image, y.pixel, x.pixel, channel]));
                 }
                 *term = term.map(|sum| x.weight * sum);
             }
@@ -107,7 +105,7 @@ fn pool_bin(down: &[Tap], across: &[Tap], read: impl Fn(usize, usize) -> Values)
 // Without the instruction, `mul_add` is a library call.
 #[multiversion::multiversion(targets("x86_64+avx2+fma"))]
 pub fn forward(pooling: &Pooling, call: &Call) -> Result<()> {
-    let Pooling { map, pooled, .. } = pooling;
+    let (map, pooled) = (channels_last(&pooling.map), pooling.pooled);
     let [_, channels, rows, columns] = pooled.shape();
     let rois = read_rois(pooling)?;
     let [mut down, mut across] = make_tables(pooling, &rois)?;
@@ -118,10 +116,12 @@ pub fn forward(pooling: &Pooling, call: &Call) -> Result<()> {
         }
         for slice in slices(channels, AT_ONCE) {
             for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |c| (row, c))) {
-                let sums = roi.image.map_or(Values::default(), |image| {
-                    let read = |y, x| read_channels(&slice, |c| map.get_f32([image, c, y, x]));
-                    pool_bin(down.of(row), across.of(column), read)
-                });
+                let sums = match roi.image {
+                    Some(image) => {
+                        pool_bin(&map, image, slice.start, down.of(row), across.of(column))
+                    }
+                    None => Values::default(),
+                };
                 for (channel, sum) in slice.clone().zip(sums) {
                     pooled.set_f32([k, channel, row, column], sum);
                 }
@@ -140,6 +140,7 @@ struct Planes {
 }
 
 impl Planes {
+    #[inline(always)]
     fn add_row(
         &mut self,
         down: &[Tap],
@@ -170,7 +171,8 @@ fn list_by_pixel(bin: Bin, taps: &mut Vec<Tap>) {
 
 #[multiversion::multiversion(targets("x86_64+avx2+fma"))]
 pub fn backward(pooling: &Pooling, call: &Call) -> Result<()> {
-    let Pooling { map, pooled, patches, .. } = pooling;
+    let Pooling { map, pooled, patches, .. } = *pooling;
+    let gradients = channels_last(&pooled);
     let ([images, channels, height, width], [.., rows, columns]) = (map.shape(), pooled.shape());
     let rois = if patches.total(1) > 0 { read_rois(pooling)? } else { Vec::new() };
     let [mut down, mut across] = make_tables(pooling, &rois)?;
@@ -191,8 +193,7 @@ pub fn backward(pooling: &Pooling, call: &Call) -> Result<()> {
                 for band in slices(rows, patch_rows) {
                     for part in slices(columns, patch_columns) {
                         for row in band.clone() {
-                            let read =
-                                |x| read_channels(&slice, |c| pooled.get_f32([k, c, row, x]));
+                            let read = |x| gradients.get_f32s([k, row, x, slice.start]);
                             planes.add_row(down.of(row), &across, part.clone(), read);
                         }
                     }
