@@ -68,6 +68,32 @@ def test_the_highest_bands(run, shape, how):
     assert_matches_reference(run, noise(shape, np.uint8), (131, 2), *how)
 
 
+@pytest.mark.parametrize("dtype", PIXELS, ids=name_of)
+@pytest.mark.parametrize("how", [("nearest",), ("linear",), ("linear", "pillow")], ids=str)
+@pytest.mark.parametrize("size", [(7, 2), (8, 8), (9, 11), (33, 5)], ids=size_id)
+def test_two_taps_without_staging(run, size, how, dtype):
+    """A strong shrink of packed rows, and an enlargement of rows that are not packed."""
+    shrunk = noise((2, 7 * size[0] + 1, 9 * size[1], 3), dtype)
+    assert_matches_reference(run, shrunk, size, *how)
+    assert_matches_reference(run, noise((2, 5, 2, 3), dtype)[:, :, ::-1], size, *how)
+
+
+@at_full_speed
+@pytest.mark.parametrize("channels", [1, 3])
+def test_an_f32_output_that_is_large_enough_to_stage(run, channels):
+    assert_matches_reference(run, noise((731, 1201, channels), np.float32), (1001, 1103))
+
+
+@pytest.mark.parametrize("how", [("cubic",), ("area",), ("lanczos", "pillow")], ids=str)
+@pytest.mark.parametrize("channels", [1, 5, 33])
+@pytest.mark.parametrize(("height", "rows"), [(31, 2), (33, 1), (97, 33), (700, 35)], ids=str)
+def test_windows_across_chunks_of_rows(run, height, rows, channels, how):
+    """Mirrored rows take the general kernel, whose windows overlap, abut or lie apart."""
+    image = noise((height, 40, channels), np.uint8)[:, ::-1]
+    out = assert_matches_reference(run, image, (rows, 2), *how)
+    assert_same(run_on_cpu(RESIZE, arguments_for(image, (rows, 2), *how)), {"out": out})
+
+
 @pytest.mark.parametrize("dtype", [np.uint8, np.float16, np.float32], ids=name_of)
 @pytest.mark.parametrize("how", [("area",), ("lanczos", "opencv", True)], ids=lambda how: how[0])
 @pytest.mark.parametrize(
@@ -75,6 +101,7 @@ def test_the_highest_bands(run, shape, how):
     [
         ((5, 700, 3), (2, 3)),
         ((700, 5, 2), (3, 2)),
+        ((70, 300, 6), (9, 2)),
         ((2, 9000), (1, 1)),
         ((3, 600), (600, 2)),
         ((600, 3), (2, 600)),

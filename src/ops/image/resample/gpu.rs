@@ -1,7 +1,7 @@
 //! Launches the kernels that share `kernels/image/resample.cuh`.
 
 use super::tiling::{MOST_SOURCES, Route, Tiling, plan};
-use super::{Source, Target};
+use super::{Source, Target, direct};
 use crate::cuda::{Gpu, kernels};
 use crate::error::Result;
 
@@ -18,6 +18,7 @@ struct Params {
 
 fn launch(gpu: &Gpu, route: Route, params: &Params) -> Result<()> {
     let (kernel, warps) = match route {
+        Route::Direct => return direct::launch(gpu, &params.sources[0], &params.target),
         Route::TwoTaps => (kernels::RESAMPLE_TWO_TAPS, 4),
         Route::FourTaps => (kernels::RESAMPLE_FOUR_TAPS, 4),
         Route::Wide => (kernels::RESAMPLE_WIDE, 4),

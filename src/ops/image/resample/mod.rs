@@ -4,6 +4,7 @@ mod cpu;
 mod cpu_across;
 mod cpu_halving;
 mod cpu_long;
+mod direct;
 mod gpu;
 mod taps;
 mod tiling;

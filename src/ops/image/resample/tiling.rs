@@ -1,6 +1,6 @@
 //! Picks a kernel for a source, and cuts its output into jobs that fit that kernel's shared memory.
 
-use super::{Axis, Filter, Source, Target};
+use super::{Axis, Filter, Source, Target, direct};
 use crate::ops::image::divisor::Divisor;
 use crate::tensor::Dtype;
 use std::ops::RangeInclusive;
@@ -16,6 +16,7 @@ const MOST_TUNED_JOBS: u64 = i32::MAX as u64 / MOST_SOURCES as u64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Route {
+    Direct,
     TwoTaps,
     FourTaps,
     Wide,
@@ -141,8 +142,11 @@ fn narrow(source: &Source, target: &Target, multiprocessors: f64) -> Option<(Rou
             SHARED => (spread(down, band) + down.most_taps as usize) * slot <= room,
             _ => band * run_bytes(group, slot) <= room,
         };
-        let bands = || (WARPS..=MOST_BAND).rev().step_by(WARPS);
-        let most_band = (slot <= MOST_SLOT_BYTES).then(|| bands().find(|&band| fits(band)))??;
+        let bands: [usize; MOST_BAND / WARPS] = std::array::from_fn(|k| (k + 1) * WARPS);
+        let most_band = WARPS * bands.partition_point(|&band| fits(band));
+        if slot > MOST_SLOT_BYTES || most_band == 0 {
+            return None;
+        }
         let tiling = Tiling::new(source, strip, [WARPS, most_band], multiprocessors * blocks);
         let tiling = tiling.with_band(source, tiling.band.next_multiple_of(WARPS as u32));
         let (slot_bytes, stores_rows) = (slot as u32, stores_rows(source, target).into());
@@ -210,7 +214,11 @@ fn wide(source: &Source, target: &Target, multiprocessors: f64) -> Option<(Route
 /// `multiprocessors` is the source's share of the device.
 pub fn plan(source: &Source, target: &Target, multiprocessors: f64) -> (Route, Tiling) {
     if source.is_long() {
-        return (Route::Long, Tiling::new(source, 1, [1, 256], multiprocessors * 16.0));
+        return (Route::Long, Tiling::new(source, 1, [1, 64], multiprocessors * 9.0));
+    }
+    let direct = direct::can_serve(source, target).then_some((Route::Direct, Tiling::default()));
+    if let Some(direct) = direct.filter(|_| direct::beats_staging(source, multiprocessors)) {
+        return direct;
     }
     let tuned = has_packed_rows(source, target)
         .then(|| {
@@ -219,8 +227,10 @@ pub fn plan(source: &Source, target: &Target, multiprocessors: f64) -> (Route, T
         })
         .flatten()
         .filter(|(_, tiling)| tiling.jobs(source) <= MOST_TUNED_JOBS);
-    tuned.unwrap_or_else(|| {
-        let strip = (512 / source.image.shape()[4]).clamp(1, 32);
-        (Route::General, Tiling::new(source, strip, [8, 32], multiprocessors * 6.0))
+    tuned.or(direct).unwrap_or_else(|| {
+        // A job should be large enough to share its set-up, which long windows see to themselves.
+        let (elements, least_band) = if source.across.most_taps < 16 { (512, 8) } else { (32, 1) };
+        let strip = (elements / source.image.shape()[4]).clamp(1, 32);
+        (Route::General, Tiling::new(source, strip, [least_band, 32], multiprocessors * 3.0))
     })
 }

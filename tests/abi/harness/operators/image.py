@@ -116,6 +116,7 @@ RESIZE = Operator(
     limited=(("image", 0), ("image", 1), ("image", 2), ("out", 0), ("out", 1)),
     compare=assert_close_pixels,
     routes={
+        "direct": _route(np.float32, (70, 110)),
         "two_taps": _route(np.uint8, (270, 410)),
         "four_taps": _route(np.float32, (150, 210), "cubic"),
         "wide": _route(np.uint8, (41, 70), "cubic", "pillow"),

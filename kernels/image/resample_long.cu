@@ -1,0 +1,138 @@
+// Windows too long for the general kernel, which only filters that drop outside taps have. A block
+// takes one column. A line is one channel of one source row: a warp sums it across, a lane to every
+// 32nd tap, and then a thread sums an output element down. The sums are f64, so that a million taps
+// lose nothing. A product of two f32 is exact there, so fusing it changes no bit.
+
+#include "image/loader.cuh"
+#include "image/resample.cuh"
+
+constexpr u32 kWarps = 8;
+constexpr u32 kThreads = kWarps * kLanes;
+constexpr u32 kKeptWeights = 8192;
+constexpr u32 kChannelsAtOnce = 4;
+// They share each weight.
+constexpr u32 kWarpLines = 4;
+
+struct Column {
+  float weights[kKeptWeights];
+  // Of a chunk of lines.
+  double sums[kThreads];
+  float means[kThreads];
+  u32 first_row, end_row;
+
+  DEVICE float weight(const Axis& axis, const Taps& taps, u32 k) const {
+    return k < kKeptWeights ? weights[k] : axis.weight(taps, k);
+  }
+};
+
+// `lines` point at their first taps. Every lane gets the sums.
+DEVICE void sum_across(const Source& source, const Taps& taps, const Column& column,
+                       const u8* (&lines)[kWarpLines], double (&sums)[kWarpLines]) {
+  const u32 count = taps.window.count;
+  with_loader(source.image, [&](auto loader) {
+    constexpr u32 kAtOnce = decltype(loader)::kIsCommon ? 4 : 1;
+#pragma unroll 1
+    for (u32 first = lane_id(); first < count; first += kAtOnce * kLanes) {
+      u32 bits[kAtOnce][kWarpLines];
+#pragma unroll
+      for (u32 j = 0; j < kAtOnce; ++j) {
+        const i64 offset = min(first + j * kLanes, count - 1) * source.image.strides[3];
+#pragma unroll
+        for (u32 k = 0; k < kWarpLines; ++k) bits[j][k] = loader.load(lines[k] + offset);
+      }
+#pragma unroll 1
+      for (u32 tap = first; tap < min(first + kAtOnce * kLanes, count); tap += kLanes) {
+        const double weight = column.weight(source.across(), taps, tap);
+#pragma unroll
+        for (u32 k = 0; k < kWarpLines; ++k) {
+          if (weight != 0) sums[k] = fma(weight, double{loader.value(bits[0][k])}, sums[k]);
+#pragma unroll
+          for (u32 j = 0; j + 1 < kAtOnce; ++j) bits[j][k] = bits[j + 1][k];
+        }
+      }
+    }
+  });
+#pragma unroll
+  for (double& sum : sums) sum = warp_reduce(sum, Sum{});
+}
+
+DEVICE void resample_column(const ResampleParams& p, const Job& job, Column& column) {
+  const Source& source = p.sources[job.which];
+  const View<5>& image = source.image;
+  const u32 group = min(static_cast<u32>(image.shape[4]), kChannelsAtOnce);
+  const u32 own_row = small_quotient(threadIdx.x, group),
+            own_channel = threadIdx.x - own_row * group;
+  const Taps across = source.across().taps(job.left);
+  const Taps down = source.down().taps(job.top + min(own_row, job.rows - 1));
+  assert(job.rows * group <= kThreads);
+  __syncthreads();
+  if (threadIdx.x == 0) column.first_row = down.window.first;
+  if (threadIdx.x == kThreads - 1) column.end_row = down.window.end();
+#pragma unroll 1
+  for (u32 k = threadIdx.x; k < min(across.window.count, kKeptWeights); k += kThreads) {
+    column.weights[k] = source.across().weight(across, k);
+  }
+  __syncthreads();
+
+  double weights_across = 0;
+#pragma unroll 1
+  for (u32 k = lane_id(); k < across.window.count; k += kLanes) {
+    weights_across += column.weight(source.across(), across, k);
+  }
+  weights_across = warp_reduce(weights_across, Sum{});
+
+  const u32 chunk_rows = small_quotient(kThreads, group), last_channel = image.shape[4] - 1;
+  for (u32 first_channel = 0; first_channel <= last_channel; first_channel += group) {
+    const bool has_output = own_row < job.rows && first_channel + own_channel <= last_channel;
+    double sum = -0.0, weights = 0;
+    u32 tap = has_output ? 0 : down.window.count;
+    for (u32 start = column.first_row; start < column.end_row; start += chunk_rows) {
+      const u32 end = min(start + chunk_rows, column.end_row), count = (end - start) * group;
+      for (u32 first = warp_id() * kWarpLines; first < count; first += kWarps * kWarpLines) {
+        const u8* lines[kWarpLines];
+        double sums[kWarpLines];
+#pragma unroll
+        for (u32 k = 0; k < kWarpLines; ++k) {
+          const u32 line = min(first + k, count - 1), row = small_quotient(line, group);
+          const u32 channel = min(first_channel + line - row * group, last_channel);
+          lines[k] = image.address(job.image, job.plane, start + row, across.window.first, channel);
+          sums[k] = -0.0;
+        }
+        sum_across(source, across, column, lines, sums);
+#pragma unroll
+        for (u32 k = 0; k < kWarpLines; ++k) {
+          if (lane_id() == 0) column.sums[first + k] = sums[k];
+        }
+      }
+      __syncthreads();
+      if (threadIdx.x < count) {
+        const float mean = column.sums[threadIdx.x] / weights_across;
+        column.means[threadIdx.x] = p.rounds_between ? rounded_between(image.dtype, mean) : mean;
+      }
+      __syncthreads();
+      source.down().with_filter([&](auto filter) {
+#pragma unroll 1
+        for (; tap < down.window.count && down.window.first + tap < end; ++tap) {
+          const double weight = filter(source.down().distance(down, tap));
+          const u32 line = (down.window.first + tap - start) * group + own_channel;
+          if (weight != 0) sum = fma(weight, double{column.means[line]}, sum);
+          weights += weight;
+        }
+      });
+    }
+    if (has_output) {
+      const float mean = sum / weights;
+      const u32 bits = encode(image.dtype, mean + sum_start(image.dtype));
+      Writer<kAnyAlignment>(p, job, first_channel + own_channel)
+          .write(own_row, 0, image.dtype, bits);
+    }
+  }
+}
+
+INB_KERNEL(resample_long, ResampleParams, kThreads, 3) {
+  __shared__ Column column;
+  for (u64 index = blockIdx.x; index < p.jobs; index += gridDim.x) {
+    resample_column(p, Job(p, index), column);
+  }
+  pad<kAnyAlignment>(p);
+}
