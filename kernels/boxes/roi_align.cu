@@ -204,15 +204,21 @@ struct ByRows {
 
   DEVICE static void pool(const ForwardParams& p, Job& job) {
     const View<4>& map = p.map;
-    const u32 rows = job.patch.rows;
-    const u32 column = lane_id() / kGroup, member = lane_id() % kGroup;
-    // With few rows, teams of warps share out the channels.
-    const u32 row_bits = bit_length(rows - 1), warp = uniform_warp_id(), team = warp >> row_bits;
-    const u32 row = warp - (team << row_bits);
-    const u32 share = max((1u << (p.slice_bits + row_bits)) / kPatchSide, 4);
+    // With few columns, a warp takes a band of rows.
+    const u32 column_bits = bit_length(job.patch.columns - 1),
+              band_rows = kPatchSide >> column_bits;
+    const u32 bands = ((job.patch.rows - 1) << column_bits) / kPatchSide + 1;
+    // With few bands, teams of warps share out the channels.
+    const u32 band_bits = bit_length(bands - 1), warp = uniform_warp_id(), team = warp >> band_bits;
+    const u32 band = warp - (team << band_bits), bin = lane_id() / kGroup,
+              member = lane_id() % kGroup;
+    const u32 row = band * band_rows + (bin >> column_bits),
+              column = bin & ((1u << column_bits) - 1);
+    const u32 share = max((1u << (p.slice_bits + band_bits)) / kPatchSide, 4);
     const u32 first = team * share, end = min(first + share, job.channels);
-    if (row >= rows || first >= end) return;
-    for (u32 top = 0; top < job.down.groups[row]; ++top) {
+    if (band >= bands || first >= end) return;
+    const u32 groups_down = band_rows == 1 ? job.down.groups[band] : job.down.most_groups;
+    for (u32 top = 0; top < groups_down; ++top) {
       for (u32 left = 0; left < job.across.most_groups; ++left) {
         Column taps = {};
         const PlacedTap across = job.across.get(column, left, member);
