@@ -25,10 +25,13 @@ def recorded(monkeypatch, name):
 def test_each_call_of_mask_r_cnn_agrees(monkeypatch, device):
     suppressions, pools = recorded(monkeypatch, "nms"), recorded(monkeypatch, "roi_align")
     sizes = {"min_size": 128, "rpn_post_nms_top_n_test": 100, "box_detections_per_img": 10}
+    shape, count = (3, 128, 160), 10
+    if device == "cuda":
+        sizes, shape, count = {}, (3, 800, 1333), 100
     model = maskrcnn_resnet50_fpn(weights_backbone=None, box_score_thresh=0, **sizes)
     with torch.no_grad():
-        [found] = model.to(device).eval()([torch.rand(3, 128, 160, device=device)])
-    assert len(found["masks"]) == 10 and len(suppressions) == 2 and len(pools) == 8
+        [found] = model.to(device).eval()([torch.rand(shape, device=device)])
+    assert len(found["masks"]) == count and len(suppressions) == 2 and len(pools) == 8
 
     for (boxes, scores, threshold), keywords, keep in suppressions:
         # Class by class, since torchvision's shift of the classes rounds the boxes.
@@ -63,7 +66,12 @@ def test_torchscript_and_the_compiler(device):
         assert exported(*inputs).tolist() == [1]
         assert "torchvision::nms" in str(exported.inlined_graph)
     if hasattr(torch.library, "custom_op"):
-        assert torch.compile(suppress, fullgraph=True, backend="eager")(*inputs).tolist() == [1]
+        graphs = []
+        compiled = torch.compile(
+            suppress, fullgraph=True, backend=lambda graph, _: graphs.append(graph.code) or graph
+        )
+        assert compiled(*inputs).tolist() == [1]
+        assert "inbounds.nms" in graphs[0]
 
 
 @pytest.mark.skipif(not hasattr(getattr(torch, "compiler", None), "is_exporting"), reason="too old")
@@ -72,6 +80,8 @@ def test_export_and_vmap_stay_torchvisions(device):
         forward = staticmethod(suppress)
 
     boxes = torch.rand(3, 5, 2, 2, device=device).cumsum(2).flatten(2)
-    assert "torchvision.nms" in str(torch.export.export(Model(), (boxes[0], boxes[0, :, 0])))
+    for strict in (False, True):
+        exported = torch.export.export(Model(), (boxes[0], boxes[0, :, 0]), strict=strict)
+        assert "torchvision.nms" in str(exported)
     overlaps = torch.stack([torchvision.ops.box_iou(own, own) for own in boxes])
     assert_close(torch.vmap(torchvision.ops.box_iou)(boxes, boxes), overlaps)

@@ -60,7 +60,12 @@ def _never() -> bool:
     return False
 
 
-_is_exporting = getattr(getattr(torch, "compiler", None), "is_exporting", _never)
+def _is_exporting() -> bool:
+    # Up to PyTorch 2.11 at least, the public `is_exporting` is true under `torch.compile` as well.
+    return getattr(_compiler, "_is_exporting_flag", False)
+
+
+_compiler = getattr(torch, "compiler", None)
 _is_transforming = getattr(torch._C, "_are_functorch_transforms_active", _never)
 
 
