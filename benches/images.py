@@ -74,7 +74,9 @@ def _batch(source, size, device, count=32, dtype=torch.uint8, planar=False, **ho
         )
         trial.peers = {"PyTorch": peer}
     elif (
-        images.is_cuda and npp.can_resize(images, interpolation) and how.keys() <= {"interpolation"}
+        images.is_cuda
+        and npp.can_resize(images, out, interpolation)
+        and how.keys() <= {"interpolation"}
     ):
         peer = npp.Resize(images, out, interpolation)
         trial.peers = {"NPP, image by image": peer.image_by_image}

@@ -67,7 +67,9 @@ def _row_bytes(batch):
     return batch.stride(1) * batch.element_size()
 
 
-def can_resize(images, interpolation):
+def can_resize(images, out, interpolation):
+    if interpolation == "area" and out.shape[2] >= images.shape[2]:
+        return False
     return images.dtype in _TYPE_NAMES and images.is_contiguous() and interpolation in _MODES
 
 

@@ -125,5 +125,5 @@ ROWS = [
 SWEEPS = [
     Sweep(f"{work} N {name}", partial(_varying, direction, name), 1, most)
     for work, direction in (("roi_align", _forward), ("roi_align backward", _backward))
-    for name, most in (("rois", 10_000), ("channels", 600), ("bins", 33))
+    for name, most in (("rois", 10_000), ("channels", 600), ("bins", 28))
 ]
