@@ -1,5 +1,6 @@
 """The binding on other DLPack producers: JAX, on its default device, and one with no library."""
 
+import ctypes
 import os
 
 # JAX would otherwise take most of a GPU.
@@ -96,3 +97,14 @@ def test_another_kind_of_device_is_refused():
     with pytest.raises(inbounds.Error, match="boxes is on a DLPack device of type 10") as caught:
         inbounds.nms(on_rocm, SCORES, 0.5)
     assert caught.value.status is Status.MEMORY_KIND
+
+
+@pytest.mark.parametrize(("stride", "expected"), [(1, False), (-1, True), (2**62 - 1, True)])
+def test_a_negative_stride_is_seen_even_as_cupy_exports_it(stride, expected):
+    capsule = np.zeros(8, np.float32)[::2].__dlpack__()
+    contents = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_GetPointer", ctypes.pythonapi)
+    )
+    strides_field = contents(capsule, b"dltensor") + 32
+    ctypes.POINTER(ctypes.c_int64).from_address(strides_field)[0] = stride
+    assert inbounds._native.has_negative_stride(capsule) is expected

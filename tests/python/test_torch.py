@@ -245,3 +245,16 @@ if ON_GPU:
         image.copy_(torch.arange(1024.0).view(32, 32))
         graph.replay()
         assert_same(resized, inbounds.resize(image, (50, 20)))
+
+
+@pytest.mark.parametrize("size", [(3, 5), (1, 1), (0, 4), (4, 0)], ids=str)
+def test_an_output_has_the_strides_of_pytorchs_own(size):
+    out = inbounds.resize(torch.ones(2, 4, 4, 3), size)
+    assert out.stride() == torch.empty(2, *size, 3).stride()
+
+
+def test_an_output_whose_strides_overflow_is_refused():
+    image = torch.ones(1).expand(2, 1, 1, 2**29)
+    with pytest.raises(inbounds.Error, match="cannot be allocated") as caught:
+        inbounds.resize(image, (2**29, 2**29))
+    assert caught.value.status is inbounds.Status.OUT_OF_MEMORY

@@ -71,17 +71,14 @@ class Adapter(Protocol):
     def head(self, array: Array, rows: int) -> Array:
         """The part of an output from `empty` that the library filled."""
 
-    # The next three serve calls that are bound by their outputs. They skip every check and, for
+    # The next two serve calls that are bound by their outputs. They skip every check and, for
     # PyTorch, every Python frame.
 
-    def allocator(self, like: Array) -> Callable[..., Array]:
-        """Gives `allocate(*shape, dtype=...)`, which is `empty` with the array library's errors."""
-
     def address(self, array: Array) -> int:
-        """Where the packed elements of an allocated array start."""
+        """Where the packed elements of an output from `empty` start."""
 
     def shrink(self, array: Array, *shape: int) -> Array:
-        """`head` of an allocated array, given the shape that results."""
+        """`head`, given the shape that results."""
 
     def stream(self, like: Array) -> int:
         """The handle of the current stream of the device that holds `like`."""

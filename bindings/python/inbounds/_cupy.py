@@ -76,10 +76,6 @@ def head(array: Any, rows: int) -> Any:
     return array[:rows]
 
 
-def allocator(like: Any) -> Any:
-    return lambda *shape, dtype: empty(like, shape, dtype)
-
-
 address = operator.attrgetter("data.ptr")
 
 

@@ -97,10 +97,6 @@ def head(array: Any, rows: int) -> Any:
     return array[:rows].copy() if 2 * rows < len(array) else array[:rows]
 
 
-def allocator(like: Any) -> Any:
-    return lambda *shape, dtype: np.empty(shape, dtype)
-
-
 def address(array: Any) -> Any:
     return array.ctypes.data
 

@@ -45,15 +45,11 @@ def scatter(features: Array, coords: Array, reduce: str) -> tuple[Array, Array, 
     code = choice("reduce", reduce, REDUCTIONS)
 
     # The call is bound by these steps, so each output takes as few as it can.
-    allocate, address, shrink = arrays.allocator(features), arrays.address, arrays.shrink
-    try:
-        reduced = allocate(points, channels, dtype=features.dtype)
-        cells = allocate(*cells_shape, dtype=coords.dtype)
-        point_to_voxel = allocate(points, dtype=arrays.int64)
-        counts = allocate(points, dtype=arrays.int64)
-    except (RuntimeError, MemoryError, ValueError) as error:
-        message = f"room for {points} voxels cannot be allocated: {error}"
-        raise Error(message, Status.OUT_OF_MEMORY) from error
+    empty, address, shrink = arrays.empty, arrays.address, arrays.shrink
+    reduced = empty(features, (points, channels), features.dtype)
+    cells = empty(features, cells_shape, coords.dtype)
+    point_to_voxel = empty(features, (points,), arrays.int64)
+    counts = empty(features, (points,), arrays.int64)
     found = _native.scatter(
         described_features,
         described_coords,

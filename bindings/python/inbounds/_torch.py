@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import operator
 from typing import Any
 
 import torch
@@ -54,6 +53,10 @@ _release = getattr(
     torch._C, "_cuda_cudaCachingAllocator_raw_delete", torch.cuda.caching_allocator_delete
 )
 _current_device = getattr(torch._C, "_cuda_getDevice", torch.cuda.current_device)
+# Compiled models allocate with these, in half the time of `new_empty`. They serve the current device.
+_guards: Any = getattr(getattr(torch._C, "_dynamo", None), "guards", None)
+_empty_on_device = getattr(_guards, "_empty_strided_cuda", None)
+_empty_on_host: Any = getattr(_guards, "_empty_strided_cpu", None)
 # PyTorch 1.13 has neither `untyped_storage` nor `increment_version`.
 _storage = getattr(_Tensor, "untyped_storage", _Tensor.storage)
 _increment_version = getattr(torch.autograd.graph, "increment_version", None)
@@ -123,11 +126,13 @@ def beside(like: Any, array: Any) -> Any:
 
 def empty(like: Any, shape: tuple[int, ...], dtype: Any) -> Any:
     try:
-        # Numbers parse more quickly than a tuple, and a keyword takes time too.
-        if dtype is like.dtype and shape:
-            return like.new_empty(*shape)
-        return like.new_empty(shape[0] if len(shape) == 1 else shape, dtype=dtype)
-    except RuntimeError as error:
+        if type(like) is _Tensor and _empty_on_device is not None:
+            if not like.is_cuda:
+                return _empty_on_host(tuple(shape), _native.packed_strides(shape), dtype)
+            if like.get_device() == _current_device():
+                return _empty_on_device(tuple(shape), _native.packed_strides(shape), dtype)
+        return like.new_empty(shape, dtype=dtype)
+    except (RuntimeError, OverflowError) as error:
         message = f"an output of shape {list(shape)} cannot be allocated: {error}"
         raise Error(message, Status.OUT_OF_MEMORY) from error
 
@@ -147,7 +152,6 @@ def head(tensor: Any, rows: int) -> Any:
     return tensor.resize_(rows) if axes == 1 else tensor[:rows]
 
 
-allocator = operator.attrgetter("new_empty")
 address = _Tensor.data_ptr
 shrink = _Tensor.resize_
 

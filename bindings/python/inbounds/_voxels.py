@@ -8,7 +8,6 @@ from . import _native
 from ._arguments import choice, integer, reals
 from ._arrays import Array, Shaped, adapter_for, matrix_shape
 from ._dispatch import dispatched
-from ._error import Error, Status
 from ._native import MAX_LENGTH
 
 _PADDED, _MEAN = 1, 2
@@ -90,17 +89,13 @@ def voxelize(
         room *= max(described_lengths[3], default=0)
 
     # The call is bound by these steps, so each output takes as few as it can.
-    allocate, address, shrink = arrays.allocator(points), arrays.address, arrays.shrink
+    empty, address, shrink = arrays.empty, arrays.address, arrays.shrink
     room, fields, dtype = min(room, size), 3 if lengths is None else 4, points.dtype
-    try:
-        voxels = allocate(room, max_points, columns, dtype=dtype) if wanted & _PADDED else None
-        means = allocate(room, columns, dtype=dtype) if wanted & _MEAN else None
-        coords = allocate(room, fields, dtype=arrays.int32)
-        counts = allocate(room, dtype=arrays.int32)
-        point_to_voxel = allocate(size, dtype=arrays.int64) if return_map else None
-    except (RuntimeError, MemoryError, ValueError) as error:
-        message = f"room for {room} voxels of {max_points} points cannot be allocated: {error}"
-        raise Error(message, Status.OUT_OF_MEMORY) from error
+    voxels = empty(points, (room, max_points, columns), dtype) if wanted & _PADDED else None
+    means = empty(points, (room, columns), dtype) if wanted & _MEAN else None
+    coords = empty(points, (room, fields), arrays.int32)
+    counts = empty(points, (room,), arrays.int32)
+    point_to_voxel = empty(points, (size,), arrays.int64) if return_map else None
     found = _native.voxelize(
         described,
         described_lengths,

@@ -13,24 +13,31 @@ static int read_axes(PyObject* tuple, int rank, int64_t* out) {
   return 1;
 }
 
+static uint64_t bits_at(PyObject* tuple, Py_ssize_t index) {
+  return PyLong_AsUnsignedLongLongMask(PyTuple_GetItem(tuple, index));
+}
+
 int to_operand(PyObject* descriptor, void* out) {
   Operand* operand = out;
   memset(operand, 0, sizeof *operand);
   if (descriptor == Py_None) return 1;
 
+  // Parsing a format takes several times as long.
+  enum { DATA, DTYPE, MEMORY, SHAPE, STRIDES, STORAGE, STORAGE_BYTES, OWNER };
+  if (!PyTuple_GetItem(descriptor, OWNER)) return 0;
   inb_tensor* tensor = &operand->tensor;
-  unsigned long long data, storage, storage_bytes;
-  PyObject *shape, *strides, *owner;
-  if (!PyArg_ParseTuple(descriptor, "KiiO!O!KKO", &data, &tensor->dtype, &tensor->memory,
-                        &PyTuple_Type, &shape, &PyTuple_Type, &strides, &storage, &storage_bytes,
-                        &owner)) {
-    return 0;
-  }
+  const uint64_t data = bits_at(descriptor, DATA), storage = bits_at(descriptor, STORAGE);
+  const uint64_t storage_bytes = bits_at(descriptor, STORAGE_BYTES);
+  tensor->dtype = (inb_dtype)bits_at(descriptor, DTYPE);
+  tensor->memory = (inb_memory)bits_at(descriptor, MEMORY);
+  PyObject *shape = PyTuple_GetItem(descriptor, SHAPE),
+           *strides = PyTuple_GetItem(descriptor, STRIDES);
+  tensor->rank = (int32_t)PyTuple_Size(shape);
+  if (PyErr_Occurred()) return 0;
   tensor->data = (void*)(uintptr_t)data;
   // A freed PyTorch storage is null, which the library would take to mean that bounds are unknown.
   tensor->storage = storage ? (void*)(uintptr_t)storage : tensor->data;
   tensor->storage_bytes = storage ? storage_bytes : 0;
-  tensor->rank = (int32_t)PyTuple_Size(shape);
   operand->pointer = tensor;
   return read_axes(shape, tensor->rank, tensor->shape) &&
          read_axes(strides, tensor->rank, tensor->strides);

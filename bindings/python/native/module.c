@@ -42,16 +42,37 @@ static PyObject* trim(PyObject* Py_UNUSED(module), PyObject* Py_UNUSED(args)) {
   Py_RETURN_NONE;
 }
 
-// Reads a DLPack capsule without consuming it.
+// Reads a DLPack capsule without consuming it. `inb_tensor_from_dlpack` would refuse CuPy's form of
+// a negative stride, which is its bytes divided by the item size as an unsigned number.
 static PyObject* has_negative_stride(PyObject* Py_UNUSED(module), PyObject* capsule) {
-  const void* exported = PyCapsule_GetPointer(capsule, "dltensor");
-  if (!exported) return NULL;
-  inb_tensor tensor;
-  CALL_OR_RAISE(inb_tensor_from_dlpack(exported, &tensor));
-  for (int axis = 0; axis < tensor.rank; axis++) {
-    if (tensor.strides[axis] < 0) Py_RETURN_TRUE;
+  const struct {
+    void* data;
+    int32_t device[2], rank;
+    uint8_t code, bits;
+    uint16_t lanes;
+    const int64_t *shape, *strides;
+  }* tensor = PyCapsule_GetPointer(capsule, "dltensor");
+  if (!tensor) return NULL;
+  for (int axis = 0; tensor->strides && axis < tensor->rank; axis++) {
+    if ((int64_t)((uint64_t)tensor->strides[axis] * (tensor->bits / 8)) < 0) Py_RETURN_TRUE;
   }
   Py_RETURN_FALSE;
+}
+
+// In elements. As in PyTorch, an empty axis counts as one.
+static PyObject* packed_strides(PyObject* Py_UNUSED(module), PyObject* shape) {
+  const Py_ssize_t rank = PyTuple_Size(shape);
+  PyObject* strides = rank < 0 ? NULL : PyTuple_New(rank);
+  long long stride = 1;
+  for (Py_ssize_t axis = rank - 1; strides && axis >= 0; axis--) {
+    PyTuple_SetItem(strides, axis, PyLong_FromLongLong(stride));
+    const long long length = PyLong_AsLongLong(PyTuple_GetItem(shape, axis));
+    if (axis > 0 && length > 1 && __builtin_mul_overflow(stride, length, &stride)) {
+      PyErr_SetString(PyExc_OverflowError, "its size overflows");
+    }
+    if (PyErr_Occurred()) Py_CLEAR(strides);
+  }
+  return strides;
 }
 
 static PyMethodDef methods[] = {
@@ -59,6 +80,7 @@ static PyMethodDef methods[] = {
     {"report", report, METH_NOARGS, NULL},
     {"preload", preload, METH_VARARGS, NULL},
     {"trim", trim, METH_NOARGS, NULL},
+    {"packed_strides", packed_strides, METH_O, NULL},
     {"has_negative_stride", has_negative_stride, METH_O, NULL},
     {NULL, NULL, 0, NULL},
 };
