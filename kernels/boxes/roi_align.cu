@@ -152,7 +152,8 @@ struct Job {
 };
 
 // For any strides, and best when pixels of a row are neighbours. A warp takes a row of bins, with a
-// lane for each tap across, so that one load reads along one row of one plane.
+// lane for each tap across, so that one load reads along one row of one plane, unless the patch is
+// narrow.
 struct ByRows {
   static constexpr u32 kThreads = 256;
   static constexpr u32 kAtOnce = 8;

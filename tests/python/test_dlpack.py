@@ -99,12 +99,16 @@ def test_another_kind_of_device_is_refused():
     assert caught.value.status is Status.MEMORY_KIND
 
 
-@pytest.mark.parametrize(("stride", "expected"), [(1, False), (-1, True), (2**62 - 1, True)])
-def test_a_negative_stride_is_seen_even_as_cupy_exports_it(stride, expected):
+@pytest.mark.parametrize(
+    ("bits", "stride", "expected"),
+    [(32, 1, False), (32, -1, True), (32, 2**62 - 1, True), (4, -1, True)],
+)
+def test_a_negative_stride_is_seen_even_as_cupy_exports_it(bits, stride, expected):
     capsule = np.zeros(8, np.float32)[::2].__dlpack__()
     contents = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
         ("PyCapsule_GetPointer", ctypes.pythonapi)
     )
-    strides_field = contents(capsule, b"dltensor") + 32
-    ctypes.POINTER(ctypes.c_int64).from_address(strides_field)[0] = stride
+    dl_tensor = contents(capsule, b"dltensor")
+    ctypes.c_uint8.from_address(dl_tensor + 21).value = bits
+    ctypes.POINTER(ctypes.c_int64).from_address(dl_tensor + 32)[0] = stride
     assert inbounds._native.has_negative_stride(capsule) is expected

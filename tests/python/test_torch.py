@@ -258,3 +258,15 @@ def test_an_output_whose_strides_overflow_is_refused():
     with pytest.raises(inbounds.Error, match="cannot be allocated") as caught:
         inbounds.resize(image, (2**29, 2**29))
     assert caught.value.status is inbounds.Status.OUT_OF_MEMORY
+
+
+@pytest.mark.parametrize("dtype", [np.float16, "float16", 3], ids=str)
+def test_an_output_dtype_must_be_pytorchs(dtype):
+    with pytest.raises(inbounds.Error, match="dtype is") as caught:
+        inbounds.letterbox(torch.ones(4, 4, 3), (2, 2), dtype=dtype)
+    assert caught.value.status is inbounds.Status.DTYPE
+
+
+def test_an_output_beside_a_tensor_of_another_backend_is_refused():
+    with pytest.raises(inbounds.Error, match="is on meta"):
+        inbounds.warp_affine_maps(np.eye(2, 3), (2, 2), like=torch.empty(1, device="meta"))

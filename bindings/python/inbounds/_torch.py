@@ -42,7 +42,7 @@ def _public_allocate(device: int, size: int, stream: int) -> Any:
     return torch.cuda.caching_allocator_alloc(size, device, stream)
 
 
-_Tensor = torch.Tensor
+_Tensor, _Dtype = torch.Tensor, torch.dtype
 _HALVES = torch.float16, torch.bfloat16
 _PLAIN_NUMBERS = frozenset((int, float))
 # The public route builds a Stream object, which takes several microseconds.
@@ -126,11 +126,11 @@ def beside(like: Any, array: Any) -> Any:
 
 def empty(like: Any, shape: tuple[int, ...], dtype: Any) -> Any:
     try:
-        if type(like) is _Tensor and _empty_on_device is not None:
-            if not like.is_cuda:
-                return _empty_on_host(tuple(shape), _native.packed_strides(shape), dtype)
-            if like.get_device() == _current_device():
+        if type(like) is _Tensor and type(dtype) is _Dtype and _empty_on_device is not None:
+            if like.is_cuda and like.get_device() == _current_device():
                 return _empty_on_device(tuple(shape), _native.packed_strides(shape), dtype)
+            if like.is_cpu:
+                return _empty_on_host(tuple(shape), _native.packed_strides(shape), dtype)
         return like.new_empty(shape, dtype=dtype)
     except (RuntimeError, OverflowError) as error:
         message = f"an output of shape {list(shape)} cannot be allocated: {error}"

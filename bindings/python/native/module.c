@@ -53,8 +53,9 @@ static PyObject* has_negative_stride(PyObject* Py_UNUSED(module), PyObject* caps
     const int64_t *shape, *strides;
   }* tensor = PyCapsule_GetPointer(capsule, "dltensor");
   if (!tensor) return NULL;
+  const uint64_t item_bytes = (tensor->bits + 7) / 8;
   for (int axis = 0; tensor->strides && axis < tensor->rank; axis++) {
-    if ((int64_t)((uint64_t)tensor->strides[axis] * (tensor->bits / 8)) < 0) Py_RETURN_TRUE;
+    if ((int64_t)(tensor->strides[axis] * item_bytes) < 0) Py_RETURN_TRUE;
   }
   Py_RETURN_FALSE;
 }
