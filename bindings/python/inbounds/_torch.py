@@ -53,7 +53,7 @@ _release = getattr(
     torch._C, "_cuda_cudaCachingAllocator_raw_delete", torch.cuda.caching_allocator_delete
 )
 _current_device = getattr(torch._C, "_cuda_getDevice", torch.cuda.current_device)
-# Compiled models allocate with these, in half the time of `new_empty`. They serve the current device.
+# Compiled models allocate with these, in half the time of `new_empty`, on the current device.
 _guards: Any = getattr(getattr(torch._C, "_dynamo", None), "guards", None)
 _empty_on_device = getattr(_guards, "_empty_strided_cuda", None)
 _empty_on_host: Any = getattr(_guards, "_empty_strided_cpu", None)
