@@ -99,11 +99,7 @@ def test_another_kind_of_device_is_refused():
     assert caught.value.status is Status.MEMORY_KIND
 
 
-@pytest.mark.parametrize(
-    ("bits", "stride", "expected"),
-    [(32, 1, False), (32, -1, True), (32, 2**62 - 1, True), (4, -1, True)],
-)
-def test_a_negative_stride_is_seen_even_as_cupy_exports_it(bits, stride, expected):
+def capsule_with(bits, stride):
     capsule = np.zeros(8, np.float32)[::2].__dlpack__()
     contents = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
         ("PyCapsule_GetPointer", ctypes.pythonapi)
@@ -111,4 +107,18 @@ def test_a_negative_stride_is_seen_even_as_cupy_exports_it(bits, stride, expecte
     dl_tensor = contents(capsule, b"dltensor")
     ctypes.c_uint8.from_address(dl_tensor + 21).value = bits
     ctypes.POINTER(ctypes.c_int64).from_address(dl_tensor + 32)[0] = stride
-    assert inbounds._native.has_negative_stride(capsule) is expected
+    return capsule
+
+
+@pytest.mark.parametrize(
+    ("bits", "stride", "expected"),
+    [(32, 1, False), (32, -1, True), (32, 2**62 - 1, True), (4, -1, True)],
+)
+def test_a_negative_stride_is_seen_even_as_cupy_exports_it(bits, stride, expected):
+    assert inbounds._native.has_negative_stride(capsule_with(bits, stride)) is expected
+
+
+def test_a_stride_that_overflows_is_refused_before_pytorch_sees_it():
+    with pytest.raises(inbounds.Error) as caught:
+        inbounds._native.has_negative_stride(capsule_with(32, 2**62))
+    assert caught.value.status is Status.TOO_LARGE

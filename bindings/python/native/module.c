@@ -57,6 +57,9 @@ static PyObject* has_negative_stride(PyObject* Py_UNUSED(module), PyObject* caps
   for (int axis = 0; tensor->strides && axis < tensor->rank; axis++) {
     if ((int64_t)(tensor->strides[axis] * item_bytes) < 0) Py_RETURN_TRUE;
   }
+  // PyTorch must not see an extent that overflows either.
+  inb_tensor checked;
+  CALL_OR_RAISE(inb_tensor_from_dlpack(tensor, &checked));
   Py_RETURN_FALSE;
 }
 
