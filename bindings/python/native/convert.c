@@ -22,7 +22,7 @@ int to_operand(PyObject* descriptor, void* out) {
   memset(operand, 0, sizeof *operand);
   if (descriptor == Py_None) return 1;
 
-  // Parsing a format takes several times as long.
+  // Parsing a format costs a tenth of a microsecond more for each tensor.
   enum { DATA, DTYPE, MEMORY, SHAPE, STRIDES, STORAGE, STORAGE_BYTES, OWNER };
   if (!PyTuple_GetItem(descriptor, OWNER)) return 0;
   inb_tensor* tensor = &operand->tensor;
