@@ -4,8 +4,8 @@
 // thread walks down one column, so a warp's stores are consecutive at any alignment. The traffic is
 // the matrix, written once. Every element depends on its two boxes alone.
 
-#include "boxes/any_real.cuh"
 #include "boxes/rotated.cuh"
+#include "common/any_real.cuh"
 
 // Also the most rows, and the most columns, in a tile.
 constexpr u32 kThreads = 256;

@@ -4,8 +4,8 @@
 // upstream gradient is read once, and each result written once. Any other view goes element by
 // element, through the same arithmetic.
 
-#include "boxes/any_real.cuh"
 #include "boxes/focal_loss.cuh"
+#include "common/any_real.cuh"
 
 constexpr u32 kThreads = 256;
 

@@ -158,7 +158,8 @@ struct Pooling {
       for (u32 i = 0; i < 5; ++i) box[i] = boxes.get<float, kAligned>(index, i);
     } else {
 #pragma unroll
-      for (u32 i = 0; i < 5; ++i) box[i] = load_any_real(boxes.address(index, i), boxes.dtype);
+      for (u32 i = 0; i < 5; ++i)
+        box[i] = load_any_real<float>(boxes.address(index, i), boxes.dtype);
     }
     return Roi(box, sampling, map.shape[0]);
   }

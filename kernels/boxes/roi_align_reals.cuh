@@ -3,26 +3,10 @@
 
 #include <type_traits>
 
-#include "common/view.cuh"
+#include "common/any_real.cuh"
 
 // In place of an element type: the tensor's own, at any alignment.
 struct AnyReal {};
-
-__device__ __noinline__ float load_any_real(const u8* address, Dtype dtype) {
-  u64 bits = 0;
-#pragma unroll 1
-  for (u32 i = dtype == kF64 ? 8 : dtype == kF32 ? 4 : 2; i > 0; --i)
-    bits = bits << 8 | address[i - 1];
-  if (dtype == kF64) {
-    double wide;
-    memcpy(&wide, &bits, sizeof(wide));
-    return static_cast<float>(wide);
-  }
-  const u16 half = bits;
-  return dtype == kF32   ? __uint_as_float(bits)
-         : dtype == kF16 ? widen(f16{half})
-                         : widen(bf16{half});
-}
 
 __device__ __noinline__ void store_any_real(u8* address, Dtype dtype, float value) {
   if (dtype == kF32) return store_element(address, value);
@@ -54,7 +38,7 @@ DEVICE void advance(const u8*& address, i64 bytes) {
 template <typename T>
 DEVICE u32 load_bits(const u8* address, Dtype dtype) {
   if constexpr (std::is_same_v<T, AnyReal>) {
-    return __float_as_uint(load_any_real(address, dtype));
+    return __float_as_uint(load_any_real<float>(address, dtype));
   } else {
     return __ldg(reinterpret_cast<const std::conditional_t<sizeof(T) == 2, u16, u32>*>(address));
   }

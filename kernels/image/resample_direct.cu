@@ -2,7 +2,7 @@
 // rows, with no shared memory and no barrier, and the parameter is small, which makes a launch
 // cheaper.
 
-#include "image/loader.cuh"
+#include "image/pixel_access.cuh"
 #include "image/resample.cuh"
 
 constexpr u32 kWarps = 4;
@@ -35,8 +35,8 @@ INB_KERNEL(resample_direct, DirectParams, kWarps* kLanes, 8) {
   const i64 to_right = window.count > 1 ? image.strides[3] : 0;
   u8* out = p.out.address(index, top, column, plane + channel);
 
-  with_loader(image, [&](auto loader) {
-    constexpr u32 kAtOnce = decltype(loader)::kIsCommon ? 4 : 1;
+  with_pixels(image, [&](auto pixels) {
+    constexpr u32 kAtOnce = decltype(pixels)::kIsQuick ? 4 : 1;
 #pragma unroll 1
     for (u32 first = 0; first < rows; first += kAtOnce) {
       u32 bits[kAtOnce][2][2];
@@ -46,23 +46,23 @@ INB_KERNEL(resample_direct, DirectParams, kWarps* kLanes, 8) {
         for (u32 i = 0; i < 2; ++i) {
           const u32 row = from_lane(i ? row_window.end() - 1 : row_window.first, first + k);
           const u8* const pixel = left + row * image.strides[2];
-          bits[k][i][0] = loader.load(pixel), bits[k][i][1] = loader.load(pixel + to_right);
+          bits[k][i][0] = pixels.load(pixel), bits[k][i][1] = pixels.load(pixel + to_right);
         }
       }
 #pragma unroll
       for (u32 k = 0; k < kAtOnce; ++k, out += p.out.strides[1]) {
-        float sum = sum_start(loader.dtype);
+        float sum = sum_start(pixels.dtype);
 #pragma unroll
         for (u32 i = 0; i < 2; ++i) {
-          float line = add_weighted(-0.f, across[0], loader.value(bits[k][i][0]));
-          line = add_weighted(line, across[1], loader.value(bits[k][i][1]));
-          if (is_integer(loader.dtype) && p.rounds_between) {
-            line = rounded_between(loader.dtype, line);
+          float line = add_weighted(-0.f, across[0], decode(pixels.dtype, bits[k][i][0]));
+          line = add_weighted(line, across[1], decode(pixels.dtype, bits[k][i][1]));
+          if (is_integer(pixels.dtype) && p.rounds_between) {
+            line = rounded_between(pixels.dtype, line);
           }
           sum = add_weighted(sum, from_lane(down[i], first + k), line);
         }
         if (first + k < rows && element < elements) {
-          store_bits(loader.item_size, out, encode(loader.dtype, sum));
+          store_bits(pixels.item_size, out, encode(pixels.dtype, sum));
         }
       }
     }

@@ -3,7 +3,7 @@
 // image. The block sums a chunk of source rows across, and then adds it to the output rows that it
 // reaches, so a strong shrink still has work for every warp.
 
-#include "image/loader.cuh"
+#include "image/pixel_access.cuh"
 #include "image/resample.cuh"
 
 constexpr u32 kWarps = 8;
@@ -52,8 +52,8 @@ class Slots {
 DEVICE void sum_across(const View<5>& image, const Tile& tile, u32 column,
                        const u8* (&rows)[kThreadRows], float (&sums)[kThreadRows]) {
   const u32 count = tile.windows[1][column].count;
-  with_loader(image, [&](auto loader) {
-    constexpr u32 kAtOnce = decltype(loader)::kIsCommon ? 4 : 1;
+  with_pixels(image, [&](auto pixels) {
+    constexpr u32 kAtOnce = decltype(pixels)::kIsQuick ? 4 : 1;
 #pragma unroll 1
     for (u32 first = 0; first < count; first += kAtOnce) {
       u32 bits[kAtOnce][kThreadRows];
@@ -61,14 +61,14 @@ DEVICE void sum_across(const View<5>& image, const Tile& tile, u32 column,
       for (u32 j = 0; j < kAtOnce; ++j) {
         const i64 offset = min(first + j, count - 1) * image.strides[3];
 #pragma unroll
-        for (u32 k = 0; k < kThreadRows; ++k) bits[j][k] = loader.load(rows[k] + offset);
+        for (u32 k = 0; k < kThreadRows; ++k) bits[j][k] = pixels.load(rows[k] + offset);
       }
 #pragma unroll
       for (u32 j = 0; j < kAtOnce; ++j) {
         const float weight = first + j < count ? tile.weights[1][first + j][column] : 0.f;
 #pragma unroll
         for (u32 k = 0; k < kThreadRows; ++k) {
-          sums[k] = add_weighted(sums[k], weight, loader.value(bits[j][k]));
+          sums[k] = add_weighted(sums[k], weight, decode(pixels.dtype, bits[j][k]));
         }
       }
     }

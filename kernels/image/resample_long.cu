@@ -3,7 +3,7 @@
 // 32nd tap, and then a thread sums an output element down. The sums are f64, so that a million taps
 // lose nothing. A product of two f32 is exact there, so fusing it changes no bit.
 
-#include "image/loader.cuh"
+#include "image/pixel_access.cuh"
 #include "image/resample.cuh"
 
 constexpr u32 kWarps = 8;
@@ -29,8 +29,8 @@ struct Column {
 DEVICE void sum_across(const Source& source, const Taps& taps, const Column& column,
                        const u8* (&lines)[kWarpLines], double (&sums)[kWarpLines]) {
   const u32 count = taps.window.count;
-  with_loader(source.image, [&](auto loader) {
-    constexpr u32 kAtOnce = decltype(loader)::kIsCommon ? 4 : 1;
+  with_pixels(source.image, [&](auto pixels) {
+    constexpr u32 kAtOnce = decltype(pixels)::kIsQuick ? 4 : 1;
 #pragma unroll 1
     for (u32 first = lane_id(); first < count; first += kAtOnce * kLanes) {
       u32 bits[kAtOnce][kWarpLines];
@@ -38,14 +38,14 @@ DEVICE void sum_across(const Source& source, const Taps& taps, const Column& col
       for (u32 j = 0; j < kAtOnce; ++j) {
         const i64 offset = min(first + j * kLanes, count - 1) * source.image.strides[3];
 #pragma unroll
-        for (u32 k = 0; k < kWarpLines; ++k) bits[j][k] = loader.load(lines[k] + offset);
+        for (u32 k = 0; k < kWarpLines; ++k) bits[j][k] = pixels.load(lines[k] + offset);
       }
 #pragma unroll 1
       for (u32 tap = first; tap < min(first + kAtOnce * kLanes, count); tap += kLanes) {
         const double weight = column.weight(source.across(), taps, tap);
 #pragma unroll
         for (u32 k = 0; k < kWarpLines; ++k) {
-          if (weight != 0) sums[k] = fma(weight, double{loader.value(bits[0][k])}, sums[k]);
+          if (weight != 0) sums[k] = fma(weight, double{decode(pixels.dtype, bits[0][k])}, sums[k]);
 #pragma unroll
           for (u32 j = 0; j + 1 < kAtOnce; ++j) bits[j][k] = bits[j + 1][k];
         }

@@ -54,9 +54,9 @@ INB_KERNEL(warp_general, WarpParams, kThreads, 3) {
     const Target target{image, y, x, lane, static_cast<u32>(p.out.shape[3]), 1u << p.lane_bits};
     const auto as = [&](auto pixels) { sample(p.image, p.out, p.sampling, pixels, target, point); };
     const Dtype dtype = p.image.dtype;
-    if (dtype == kU8) return as(AlignedPixels<u8>{kU8});
-    if (p.is_aligned && dtype == kF32) return as(AlignedPixels<u32>{kF32});
-    if (p.is_aligned && dtype == kF16) return as(AlignedPixels<u16>{kF16});
+    if (dtype == kU8) return as(AlignedPixels<u8, kU8>{});
+    if (p.is_aligned && dtype == kF32) return as(AlignedPixels<u32, kF32>{});
+    if (p.is_aligned && dtype == kF16) return as(AlignedPixels<u16, kF16>{});
     as(AnyPixels{dtype, p.image.item_size});
   };
   p.tiles.for_each_pixel(p.mapping, p.out.shape[1], p.out.shape[2], p.lane_bits, visit);

@@ -2,7 +2,7 @@
 // src/ops/image/warp/cpu.rs must give too.
 #pragma once
 
-#include "image/pixel.cuh"
+#include "image/pixel_access.cuh"
 
 enum Border : u32 { kConstant, kReplicate, kReflect, kWrap, kReflect101 };
 
@@ -95,32 +95,6 @@ struct BorderedTaps {
   }
 };
 
-// Ways to reach pixels. Only a quick one is worth a second copy of the sampler, without borders.
-
-template <typename Bits>
-struct AlignedPixels {
-  static constexpr bool kIsQuick = true;
-  Dtype dtype;
-
-  DEVICE u32 load(const u8* address) const { return load_element<Bits, kAligned>(address); }
-  DEVICE float value(const u8* address) const { return decode(dtype, load(address)); }
-  DEVICE void store(u8* address, u32 bits) const { store_element<Bits, kAligned>(address, bits); }
-};
-
-static __device__ __noinline__ float any_value(Dtype dtype, u32 item_size, const u8* address) {
-  return decode(dtype, load_bits(item_size, address));
-}
-
-struct AnyPixels {
-  static constexpr bool kIsQuick = false;
-  Dtype dtype;
-  u32 item_size;
-
-  DEVICE u32 load(const u8* address) const { return load_bits(item_size, address); }
-  DEVICE float value(const u8* address) const { return any_value(dtype, item_size, address); }
-  DEVICE void store(u8* address, u32 bits) const { store_bits(item_size, address, bits); }
-};
-
 // One output pixel, and those of its channels that a thread writes.
 struct Target {
   u32 image, y, x, first_channel, end_channel, channel_step;
@@ -209,6 +183,7 @@ DEVICE void sample_with(const View<4>& image, const View<4>& out, const Sampling
                         Pixels pixels, const Target& target, float2 point) {
   const Taps<kTaps> down(sampling, point.y), across(sampling, point.x);
   const Sampler<kTaps, Pixels> sampler{image, out, sampling, pixels, target, down, across};
+  // Only quick pixels are worth a second copy of the sampler, without borders.
   if (Pixels::kIsQuick && down.are_within(image.shape[1]) && across.are_within(image.shape[2])) {
     return sampler.write_inside();
   }

@@ -232,7 +232,7 @@ DEVICE void gather_band(const TiledWarpParams& p, TileShared& shared) {
                              : Column(shared.plan.matrix, x).point(p.mapping.kind, y);
     warn_unless_finite(p.warnings, point);
     const Target target{band.image, y, x, band.plane, band.plane + p.channels, 1};
-    sample(p.image, p.out, p.sampling, AlignedPixels<u8>{kU8}, target, point);
+    sample(p.image, p.out, p.sampling, AlignedPixels<u8, kU8>{}, target, point);
   }
 }
 

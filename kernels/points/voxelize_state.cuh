@@ -1,7 +1,7 @@
 // What the phases of hard voxelization share.
 #pragma once
 
-#include "boxes/any_real.cuh"
+#include "common/any_real.cuh"
 #include "common/sort.cuh"
 #include "points/voxel_grid.cuh"
 

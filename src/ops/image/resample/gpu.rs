@@ -1,6 +1,6 @@
 //! Launches the kernels that share `kernels/image/resample.cuh`.
 
-use super::tiling::{MOST_SOURCES, Route, Tiling, plan};
+use super::tiling::{MOST_SOURCES, Plan, Route, Tiling, plan};
 use super::{Source, Target, direct};
 use crate::cuda::{Gpu, kernels};
 use crate::error::Result;
@@ -16,9 +16,29 @@ struct Params {
     tilings: [Tiling; MOST_SOURCES],
 }
 
+impl Params {
+    fn new(target: Target, source: Source, tiling: Tiling) -> Self {
+        let (sources, tilings) = ([source; MOST_SOURCES], [tiling; MOST_SOURCES]);
+        let mut params = Self { target, source_count: 0, end_image: 0, jobs: 0, sources, tilings };
+        params.push(source, tiling);
+        params
+    }
+
+    fn has_room_for(&self, target: &Target) -> bool {
+        (self.source_count as usize) < MOST_SOURCES && target.transposed == self.target.transposed
+    }
+
+    fn push(&mut self, source: Source, tiling: Tiling) {
+        let k = self.source_count as usize;
+        (self.sources[k], self.tilings[k]) = (source, tiling.starting_at(self.jobs));
+        self.jobs += tiling.jobs(&source);
+        self.source_count += 1;
+        self.end_image = source.first_image + source.image.shape()[0] as u32;
+    }
+}
+
 fn launch(gpu: &Gpu, route: Route, params: &Params) -> Result<()> {
     let (kernel, warps) = match route {
-        Route::Direct => return direct::launch(gpu, &params.sources[0], &params.target),
         Route::TwoTaps => (kernels::RESAMPLE_TWO_TAPS, 4),
         Route::FourTaps => (kernels::RESAMPLE_FOUR_TAPS, 4),
         Route::Wide => (kernels::RESAMPLE_WIDE, 4),
@@ -35,20 +55,18 @@ pub fn run(gpu: Gpu, work: impl ExactSizeIterator<Item = (Target, Source)>) -> R
     let share = gpu.multiprocessors() as f64 / work.len().min(MOST_SOURCES) as f64;
     let mut planned =
         work.map(|(target, source)| (plan(&source, &target, share), target, source)).peekable();
-    while let Some(&((route, tiling), target, source)) = planned.peek() {
-        let (sources, tilings) = ([source; MOST_SOURCES], [tiling; MOST_SOURCES]);
-        let mut params =
-            Params { target, source_count: 0, end_image: 0, jobs: 0, sources, tilings };
-        for k in 0..MOST_SOURCES {
-            let Some(((_, tiling), _, source)) =
-                planned.next_if(|next| next.0.0 == route && next.1.transposed == target.transposed)
-            else {
+    while let Some((plan, target, source)) = planned.next() {
+        let Plan::Tiled(route, tiling) = plan else {
+            direct::launch(&gpu, &source, &target)?;
+            continue;
+        };
+        let mut params = Params::new(target, source, tiling);
+        while let Some(&(Plan::Tiled(next_route, tiling), target, source)) = planned.peek() {
+            if next_route != route || !params.has_room_for(&target) {
                 break;
-            };
-            (params.sources[k], params.tilings[k]) = (source, tiling.starting_at(params.jobs));
-            params.jobs += tiling.jobs(&source);
-            params.source_count += 1;
-            params.end_image = source.first_image + source.image.shape()[0] as u32;
+            }
+            params.push(source, tiling);
+            planned.next();
         }
         launch(&gpu, route, &params)?;
     }

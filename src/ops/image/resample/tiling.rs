@@ -14,9 +14,13 @@ pub(super) const MOST_SOURCES: usize = 8;
 /// The narrow and wide kernels take a block for each job.
 const MOST_TUNED_JOBS: u64 = i32::MAX as u64 / MOST_SOURCES as u64;
 
+pub enum Plan {
+    Direct,
+    Tiled(Route, Tiling),
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Route {
-    Direct,
     TwoTaps,
     FourTaps,
     Wide,
@@ -211,14 +215,21 @@ fn wide(source: &Source, target: &Target, multiprocessors: f64) -> Option<(Route
     })
 }
 
+fn general(source: &Source, multiprocessors: f64) -> Tiling {
+    // A job should be large enough to share its set-up, which long windows see to themselves.
+    let (elements, least_band) = if source.across.most_taps < 16 { (512, 8) } else { (32, 1) };
+    let strip = (elements / source.image.shape()[4]).clamp(1, 32);
+    Tiling::new(source, strip, [least_band, 32], multiprocessors * 3.0)
+}
+
 /// `multiprocessors` is the source's share of the device.
-pub fn plan(source: &Source, target: &Target, multiprocessors: f64) -> (Route, Tiling) {
+pub fn plan(source: &Source, target: &Target, multiprocessors: f64) -> Plan {
     if source.is_long() {
-        return (Route::Long, Tiling::new(source, 1, [1, 64], multiprocessors * 9.0));
+        return Plan::Tiled(Route::Long, Tiling::new(source, 1, [1, 64], multiprocessors * 9.0));
     }
-    let direct = direct::can_serve(source, target).then_some((Route::Direct, Tiling::default()));
-    if let Some(direct) = direct.filter(|_| direct::beats_staging(source, multiprocessors)) {
-        return direct;
+    let may_go_direct = direct::can_serve(source, target);
+    if may_go_direct && direct::beats_staging(source, multiprocessors) {
+        return Plan::Direct;
     }
     let tuned = has_packed_rows(source, target)
         .then(|| {
@@ -227,10 +238,9 @@ pub fn plan(source: &Source, target: &Target, multiprocessors: f64) -> (Route, T
         })
         .flatten()
         .filter(|(_, tiling)| tiling.jobs(source) <= MOST_TUNED_JOBS);
-    tuned.or(direct).unwrap_or_else(|| {
-        // A job should be large enough to share its set-up, which long windows see to themselves.
-        let (elements, least_band) = if source.across.most_taps < 16 { (512, 8) } else { (32, 1) };
-        let strip = (elements / source.image.shape()[4]).clamp(1, 32);
-        (Route::General, Tiling::new(source, strip, [least_band, 32], multiprocessors * 3.0))
-    })
+    match tuned {
+        Some((route, tiling)) => Plan::Tiled(route, tiling),
+        None if may_go_direct => Plan::Direct,
+        None => Plan::Tiled(Route::General, general(source, multiprocessors)),
+    }
 }

@@ -5,8 +5,8 @@
 
 // Not inlined: copies of its eight cases would be most of a kernel's image.
 template <typename Real>
-__device__ __noinline__ Real load_any_real(u8* address, Dtype dtype) {
-  const View<1> element{address, {1}, {0}, 1, dtype, 0};
+__device__ __noinline__ Real load_any_real(const u8* address, Dtype dtype) {
+  const View<1> element{const_cast<u8*>(address), {1}, {0}, 1, dtype, 0};
   return sizeof(Real) == 8 ? element.get_f64(0) : element.get_f32(0);
 }
 
