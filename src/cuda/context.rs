@@ -41,7 +41,8 @@ impl Resources {
     }
 }
 
-/// Restores the thread's context and capture mode when dropped.
+/// Restores the thread's context and capture mode when dropped. A failure of that is ignored: the
+/// work is queued by then, and a second pop could take the caller's own context.
 struct Guard {
     driver: &'static Driver,
     capture_mode: Option<u32>,

@@ -10,9 +10,18 @@ import numpy as np
 import pytest
 
 from harness.caller import cuda, current, own_context, primary_context
-from harness.entries import ENTRIES, solved_example
+from harness.entries import ENTRIES, MEMORY_ENTRIES, solved_example
 from harness.invocation import Invocation, assert_same, run_on_cpu
-from harness.library import assert_refused, check, declarations, ffi, last_error, lib, report
+from harness.library import (
+    HEADER,
+    assert_refused,
+    check,
+    declarations,
+    ffi,
+    last_error,
+    lib,
+    report,
+)
 from harness.operators import BY_NAME, COUNTING_OPERATORS, OPERATORS, name_of
 from harness.process import in_forked_child, in_fresh_process
 from harness.simulator import Simulator
@@ -26,8 +35,9 @@ FAULTS = {
     POISONED: ("CONTEXT_LOST", "stays unusable"),
     54321: ("CUDA", "the driver failed"),
 }
+ALL_ENTRIES = {**ENTRIES, **MEMORY_ENTRIES}
 # Once the devices are listed, counting them needs no driver.
-WARM_ENTRIES = [name for name in ENTRIES if name != "device_count"]
+WARM_ENTRIES = [name for name in ALL_ENTRIES if name != "device_count"]
 simulator = functools.cache(Simulator)
 
 
@@ -55,7 +65,7 @@ def submit_with_fault(attempt, nth, code, *, lasting=False):
 def trial(name, nth, code, *, lasting=False):
     """Fails the nth driver call of an entry, then tries again. Returns the call's name, or "" if
     there are fewer, whether the entry succeeded all the same, and the resources then alive."""
-    with ENTRIES[name]() as attempt:
+    with ALL_ENTRIES[name]() as attempt:
         launches = simulator().launches()
         status, failed = submit_with_fault(attempt, nth, code, lasting=lasting)
         if status != lib.INB_OK:
@@ -98,6 +108,30 @@ def test_every_function_that_reaches_the_driver_is_an_entry():
     assert declared - without_driver == {*ENTRIES, "report"}
 
 
+def calls_of(name):
+    with ALL_ENTRIES[name]() as attempt:
+        with as_a_guest():
+            calls = simulator().calls_made_by(lambda: check(attempt.submit()))
+        attempt.settle()
+    return calls
+
+
+def check_that_the_sweeps_reach_the_whole_driver_table():
+    source = (HEADER.parents[1] / "src" / "cuda" / "driver.rs").read_text()
+    table = set(re.findall(r"^    (cu\w+)\(", source, re.MULTILINE))
+    swept = {call for name in ALL_ENTRIES for call in calls_of(name)}
+    cuda("cuDevicePrimaryCtxReset_v2", 0)
+    swept.update(calls_of("preload"), simulator().calls_made_by(report))
+    with_a_test_of_its_own = {"cuMemFree_v2"}
+    after_another_failure = {"cuGetErrorName", "cuMemPoolDestroy", "cuModuleUnload"}
+    left_out = {"cuCtxPopCurrent_v2", *with_a_test_of_its_own, *after_another_failure}
+    assert table - swept == left_out, (table - swept) ^ left_out
+
+
+def test_the_sweeps_reach_the_whole_driver_table():
+    in_fresh_process(check_that_the_sweeps_reach_the_whole_driver_table)
+
+
 @pytest.mark.parametrize("name", WARM_ENTRIES)
 def test_each_call_of_a_warm_entry(name):
     with primary_context():
@@ -130,6 +164,17 @@ def test_each_call_of_the_first_use_in_a_process(name):
     in_fresh_process(sweep_first_use, name, ASAN_OPTIONS=options)
 
 
+def sweep_a_free_without_pools():
+    simulator().driver.inb_sim_remove_memory_pools()
+    with primary_context():
+        assert "cuMemFree_v2" in calls_of("free")
+        sweep("free", trial)
+
+
+def test_each_call_of_a_free_without_memory_pools():
+    in_fresh_process(sweep_a_free_without_pools)
+
+
 @pytest.mark.parametrize("name", WARM_ENTRIES)
 def test_a_context_that_stays_poisoned_from_each_call_on(name):
     """Nothing can be freed in it, so only the statuses and the caller's state are checked."""
@@ -145,7 +190,7 @@ def test_a_context_that_stays_poisoned_from_each_call_on(name):
 
 @pytest.mark.parametrize("operator", COUNTING_OPERATORS, ids=name_of)
 def test_a_cooperative_launch_that_fails(backend, operator):
-    """The examples fit in one block, which needs no such launch."""
+    """Most examples fit in one block, which needs no such launch."""
     arguments = operator.generate(2100, np.random.default_rng(0))
     with Invocation(backend, operator, arguments) as invocation:
         expected, resources = invocation.run(), simulator().live_resources()

@@ -1,13 +1,11 @@
 """Pinned, managed and hand-mapped memory."""
 
-import contextlib
-
 import pytest
 
 from harness.backends import on_devices
 from harness.caller import CallerMemory, primary_context
 from harness.invocation import Invocation, assert_same, run, run_on_cpu
-from harness.library import address_of, assert_refused, lib, pointer
+from harness.library import assert_refused, lib, pointer
 from harness.operators import OPERATORS, name_of
 from harness.simulator import Simulator
 
@@ -56,26 +54,12 @@ def test_a_shared_input_beside_device_tensors(backend, context, operator, kind):
         assert_same(call.run(), run_on_cpu(operator, arguments))
 
 
-@contextlib.contextmanager
-def mapped_by_hand(tensor, size, chunks):
-    """Moves a packed tensor of `size` bytes so that it ends with the last of the chunks, and
-    starts in the first."""
-    driver = Simulator().driver
-    chunk_bytes = -(-size // len(chunks))
-    start = driver.inb_sim_map_by_hand(0, chunk_bytes, chunks.encode())
-    address = address_of(start) + chunk_bytes * len(chunks) - size
-    tensor.data, tensor.storage, tensor.storage_bytes = pointer(address), pointer(0), 0
-    try:
-        yield address
-    finally:
-        driver.inb_sim_unmap(start)
-
-
 @on_the_simulator
 def test_a_tensor_across_mapped_chunks(backend, operator):
     arguments, name = operator.example(), operator.inputs[0]
     with Invocation(backend, operator, arguments) as invocation:
-        with mapped_by_hand(invocation.tensors[name], arguments[name].nbytes, "xxxx") as address:
+        tensor = invocation.tensors[name]
+        with Simulator().mapped_by_hand(tensor, arguments[name].nbytes, "xxxx") as address:
             backend.write(address, arguments[name])
             assert_same(invocation.run(), run_on_cpu(operator, arguments))
 
@@ -95,7 +79,7 @@ def test_a_tensor_over_an_unusable_chunk(backend, operator, chunks, status, mess
     with Invocation(backend, operator, operator.example()) as invocation:
         for name in invocation.tensors.keys() - {"warnings"}:
             size = invocation.mirrors[name].view.nbytes
-            with mapped_by_hand(invocation.tensors[name], size, chunks):
+            with Simulator().mapped_by_hand(invocation.tensors[name], size, chunks):
                 assert_refused(invocation.submit(), status, rf"\b{name}\b.*{message}")
             invocation.describe()
         invocation.assert_nothing_written()

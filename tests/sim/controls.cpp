@@ -18,6 +18,7 @@ std::atomic<Result> failure_code;
 std::atomic<bool> failure_lasts, calls_overlapped;
 std::atomic<const char*> failed_entry_point = "";
 std::atomic<unsigned> latency_microseconds, waiting_calls;
+const char **next_record, **end_of_records;
 
 Stream& live_stream(void* handle) {
   Stream* stream;
@@ -40,6 +41,7 @@ Result sim::count_call(const char* entry_point) {
     usleep(latency);
     --waiting_calls;
   }
+  if (next_record != end_of_records) *next_record++ = entry_point;
   const long long call = ++calls;
   if (call == failing_call) failed_entry_point = entry_point;
   const bool fails = call == failing_call || (failure_lasts && call > failing_call);
@@ -109,6 +111,11 @@ void inb_sim_fail_from_call(long long nth, unsigned code) {
 }
 
 const char* inb_sim_failed_entry_point() { return failed_entry_point; }
+
+void inb_sim_record_calls(const char** names, long long capacity) {
+  next_record = names;
+  end_of_records = names + capacity;
+}
 
 void inb_sim_set_driver_version(int version) { driver_version = version; }
 

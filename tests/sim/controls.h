@@ -36,6 +36,9 @@ void inb_sim_fail_from_call(long long nth, unsigned code);
 /* The name of that nth call, or "" if it has not come. */
 const char* inb_sim_failed_entry_point(void);
 
+/* Stores the names of the next `capacity` counted calls, for a test with one thread. 0 ends it. */
+void inb_sim_record_calls(const char** names, long long capacity);
+
 /* 1000 * major + 10 * minor. */
 void inb_sim_set_driver_version(int version);
 

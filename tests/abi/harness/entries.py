@@ -15,6 +15,7 @@ from .caller import CallerMemory, cuda, cuda_result, current, primary_context
 from .invocation import Invocation, assert_same, run_on_cpu
 from .library import address_of, ffi, lib, pointer
 from .operators import OPERATORS
+from .simulator import Simulator
 
 BYTES = np.arange(64, dtype=np.uint8)
 
@@ -43,17 +44,59 @@ def solved_example(operator):
     return arguments, run_on_cpu(operator, arguments)
 
 
+def _attempt(call, expected, submit=None):
+    return Attempt(
+        submit or call.submit,
+        lambda: assert_same(call.result(), expected),
+        call.assert_nothing_written,
+        call.reset,
+    )
+
+
 @contextlib.contextmanager
 def _operator(operator):
     """With a host count and pooled scratch, which take the most driver calls."""
     arguments, expected = solved_example(operator)
     with _caller() as backend, Invocation(backend, operator, arguments, count_on_host=True) as call:
-        yield Attempt(
-            call.submit,
-            lambda: assert_same(call.result(), expected),
-            call.assert_nothing_written,
-            call.reset,
-        )
+        yield _attempt(call, expected)
+
+
+@contextlib.contextmanager
+def _in_pinned_memory(operator):
+    arguments, expected = solved_example(operator)
+    with primary_context() as context, CallerMemory(context, "pinned") as backend:
+        with Invocation(backend, operator, arguments) as call:
+            yield _attempt(call, expected)
+
+
+@contextlib.contextmanager
+def _in_mapped_memory(operator):
+    arguments, expected = solved_example(operator)
+    name = operator.inputs[0]
+    with _caller() as backend, Invocation(backend, operator, arguments) as call:
+        with Simulator().mapped_by_hand(call.tensors[name], arguments[name].nbytes, "xx") as start:
+            backend.write(start, arguments[name])
+            yield _attempt(call, expected)
+
+
+@contextlib.contextmanager
+def _in_captured_memory(operator):
+    """Each submission is a capture, which a failure must leave intact."""
+    arguments, expected = solved_example(operator)
+    name, simulator = operator.inputs[0], Simulator()
+    values = np.ascontiguousarray(arguments[name])
+    with _caller() as backend, Invocation(backend, operator, arguments) as call:
+        tensor = call.tensors[name]
+        tensor.data = tensor.storage = pointer(values.ctypes.data)
+        tensor.storage_bytes = values.nbytes
+        simulator.driver.inb_sim_set_captured_allocation(0, tensor.data, values.nbytes)
+        backend.callback(simulator.driver.inb_sim_set_captured_allocation, 0, ffi.NULL, 0)
+
+        def submit():
+            with simulator.capturing(backend.stream):
+                return call.submit()
+
+        yield _attempt(call, expected, submit)
 
 
 def _assert_equal(actual, expected):
@@ -154,4 +197,11 @@ ENTRIES = {
     ),
     "stream_destroy": _stream_destroy,
     "stream_wait": _plain(lib.inb_stream_wait, 0, ffi.NULL),
+}
+
+# Memory whose checks take further driver calls. All operators share those checks.
+MEMORY_ENTRIES = {
+    "pinned_memory": functools.partial(_in_pinned_memory, OPERATORS[0]),
+    "mapped_memory": functools.partial(_in_mapped_memory, OPERATORS[0]),
+    "captured_memory": functools.partial(_in_captured_memory, OPERATORS[0]),
 }

@@ -4,7 +4,9 @@ import contextlib
 
 import cffi
 
-from .library import HEADER, address_of
+from .library import HEADER, address_of, pointer
+
+MOST_RECORDED_CALLS = 10_000
 
 
 class Simulator:
@@ -57,6 +59,30 @@ class Simulator:
 
     def failed_entry_point(self):
         return self.ffi.string(self.driver.inb_sim_failed_entry_point()).decode()
+
+    def calls_made_by(self, function):
+        """The entry points that it calls, in order, apart from those that never fail."""
+        names = self.ffi.new("char *[]", MOST_RECORDED_CALLS)
+        self.driver.inb_sim_record_calls(names, len(names))
+        try:
+            function()
+        finally:
+            self.driver.inb_sim_record_calls(names, 0)
+        assert not names[len(names) - 1], "too many calls to record"
+        return [self.ffi.string(name).decode() for name in names if name]
+
+    @contextlib.contextmanager
+    def mapped_by_hand(self, tensor, size, chunks):
+        """Moves a packed tensor of `size` bytes so that it ends with the last of the chunks, and
+        starts in the first."""
+        chunk_bytes = -(-size // len(chunks))
+        start = self.driver.inb_sim_map_by_hand(0, chunk_bytes, chunks.encode())
+        address = address_of(start) + chunk_bytes * len(chunks) - size
+        tensor.data, tensor.storage, tensor.storage_bytes = pointer(address), pointer(0), 0
+        try:
+            yield address
+        finally:
+            self.driver.inb_sim_unmap(start)
 
     @contextlib.contextmanager
     def capturing(self, stream):
