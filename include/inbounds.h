@@ -24,7 +24,7 @@
 // only for later work on the same stream.
 #define INB_CALL_EARLY_COUNT 1
 
-// A coordinate or score was NaN or infinite.
+// A coordinate was NaN or infinite, or a score was NaN. For Soft-NMS, an infinite score too.
 #define INB_WARN_NOT_FINITE 1
 
 // A label, index, length or offset was outside its range.

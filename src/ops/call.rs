@@ -4,7 +4,7 @@ use crate::cuda::{self, Arena, Gpu, Stream};
 use crate::error::Result;
 use crate::tensor::{Axis, Dtype, Memory, Tensor, View, check_disjoint};
 
-/// A coordinate or score was NaN or infinite.
+/// A coordinate was NaN or infinite, or a score was NaN. For Soft-NMS, an infinite score too.
 pub const INB_WARN_NOT_FINITE: i32 = 1;
 /// A label, index, length or offset was outside its range.
 pub const INB_WARN_OUT_OF_RANGE: i32 = 2;
