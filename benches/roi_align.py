@@ -42,8 +42,8 @@ class Shape:
     def call(self, function, features, boxes):
         return partial(function, features, boxes, self.bins, 1 / self.stride, self.ratio, True)
 
-    def verify(self, ours, expected):
-        verify(ours.float(), expected, rtol=torch.finfo(self.dtype).eps, atol=TOLERANCE)
+    def verify(self, ours, expected, atol=TOLERANCE):
+        verify(ours.float(), expected, rtol=torch.finfo(self.dtype).eps, atol=atol)
 
 
 def _unsampled_bytes(shape, features, boxes):
@@ -74,7 +74,10 @@ def _backward(shape, device):
         arguments = grad_out.to(dtype), boxes.to(dtype), scale, *sizes, shape.ratio, True
         return partial(torch.ops.torchvision._roi_align_backward, *arguments)
 
-    shape.verify(ours(), peer(torch.float32)())
+    # A pixel under thousands of samples sums their rounding, so the peer itself is less exact.
+    expected = peer(torch.float32)()
+    peer_error = float((expected - peer(torch.float64)()).abs().max())
+    shape.verify(ours(), expected, max(TOLERANCE, peer_error))
     return Trial(ours, "torchvision", {"torchvision": peer(shape.dtype)})
 
 
