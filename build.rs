@@ -11,7 +11,7 @@ use std::process::Command;
 use std::{env, fs, thread};
 
 const NVCC_RELEASE: &str = "release 12.9";
-const ARCHS: &str = "60 70 80 90 100 120";
+const ARCHS: &str = "60 70 80 87 90 100 120";
 const PTX_ARCH: &str = "60";
 // Without implicit fused multiply-add, kernels round as the CPU path does. `-compress-all` is the
 // scheme that drivers from 525 read; `--compress-mode` would need 550.

@@ -9,6 +9,10 @@
 // - A call's tensors are all on the host, where the CPU runs it, or all on one device, where it is
 //   queued on the stream. Only `count` may be on the host in a device call, which then waits for
 //   the stream. An output's entries past its count are left as they were.
+// - An index, label, offset or length inside a tensor that is "out of range" gives
+//   INB_ERROR_OUT_OF_RANGE: at once from a call that is on the host or waits, and otherwise from a
+//   later call of the thread, while the real outputs concerned are NaN. With `call.warnings`, it
+//   sets INB_WARN_OUT_OF_RANGE there instead.
 // - An options struct starts with its size. Zero it, then set `size` and the fields that you need.
 // - A `_query` function reads the dtype, shape and memory of its descriptors, never their data.
 //   Any of its results may be null.
@@ -27,7 +31,7 @@
 // A coordinate was NaN or infinite, or a score was NaN. For Soft-NMS, an infinite score too.
 #define INB_WARN_NOT_FINITE 1
 
-// A label, index, length or offset was outside its range.
+// A label, index, length or offset was outside its range. Or an RoI had too many samples.
 #define INB_WARN_OUT_OF_RANGE 2
 
 // The most axes that a tensor can have.
@@ -73,7 +77,7 @@ typedef struct inb_tensor {
 // What becomes of a fragment that is within reach of a primary.
 typedef int32_t inb_joining;
 
-// Options of `inb_aggregate`, and of `inb_aggregate_lists`, which reads only `joining`.
+// Options of `inb_aggregate`, and of `inb_aggregate_lists`, which has no use for the first two.
 typedef struct inb_aggregate_options {
   // `sizeof(inb_aggregate_options)`.
   uint32_t size;
@@ -83,7 +87,18 @@ typedef struct inb_aggregate_options {
   int32_t max_neighbors;
   // `INB_JOIN_AND_LIST` or another.
   inb_joining joining;
+  // With `has_ignore_index`, points with this label are in no cluster.
+  int64_t ignore_index;
+  // 1 if `ignore_index` applies, or else 0.
+  int32_t has_ignore_index;
+  // Must be zero.
+  uint32_t reserved;
 } inb_aggregate_options;
+
+// Sets `data` in each of `count` descriptors to new memory for it: packed, beside the call's other
+// tensors, and on a device aligned to 16 bytes. An empty one needs none. Returns `INB_OK`, or any
+// other status if it cannot.
+typedef inb_status (*inb_output_allocator)(void *context, struct inb_tensor *outputs, int32_t count);
 
 // How an operator runs. Passing null is the same as zeroing every field after `size`.
 typedef struct inb_call {
@@ -99,8 +114,16 @@ typedef struct inb_call {
   void *workspace;
   // At least what the operator's query reports.
   size_t workspace_bytes;
-  // Null, or one aligned i32 beside the data, into which the call ORs `INB_WARN_` bits.
+  // Null, or one aligned i32 beside the data, into which the call ORs `INB_WARN_` bits. With it,
+  // a value that is out of range sets a bit instead of giving `INB_ERROR_OUT_OF_RANGE`.
   const struct inb_tensor *warnings;
+  // Null, or a function that allocates the outputs whose length depends on the data, once that
+  // is known. Describe those outputs with a first length of 0, and put `count` on the host. The
+  // function is called at most once, on the calling thread, with them in the order of the
+  // arguments. Operators without a `count` ignore it.
+  inb_output_allocator allocate_outputs;
+  // The first argument of `allocate_outputs`.
+  void *allocator_context;
 } inb_call;
 
 // What the area that two boxes share is divided by.
@@ -167,6 +190,12 @@ typedef struct inb_sigmoid_focal_loss_options {
   double gamma;
   // The weight of a target's column, from 0 to 1; the others have 1 - alpha. Usually 0.25.
   double alpha;
+  // A row with this target has no loss and no gradient.
+  int64_t ignore_index;
+  // 1 to apply `ignore_index`, or 0.
+  int32_t has_ignore_index;
+  // Must be zero.
+  uint32_t reserved;
 } inb_sigmoid_focal_loss_options;
 
 // Options of `inb_sigmoid_focal_loss_backward`: those of the forward call.
@@ -251,6 +280,10 @@ typedef int32_t inb_nms_format;
 // The order in which NMS lists the kept boxes.
 typedef int32_t inb_nms_order;
 
+// How the IoU of upright boxes is rounded and compared, which decides only borderline pairs. I is
+// the shared area, U the union's, and t the threshold.
+typedef int32_t inb_nms_arithmetic;
+
 // Options of `inb_nms` and `inb_nms_batch`. Zero is the default of each field after the second.
 typedef struct inb_nms_options {
   // `sizeof(inb_nms_options)`.
@@ -267,6 +300,12 @@ typedef struct inb_nms_options {
   int32_t has_score_threshold;
   // Only boxes with a score above this take part. Rounded to f32 unless the scores are f64.
   double score_threshold;
+  // Unless zero, this replaces `iou_threshold`. It is rounded to f32 unless the boxes are f64.
+  double iou_threshold_f64;
+  // `INB_NMS_FUSED`, or for upright boxes another arithmetic.
+  inb_nms_arithmetic arithmetic;
+  // Must be zero.
+  uint32_t reserved;
 } inb_nms_options;
 
 // How a box's x1 and x2 become a start and a length on the map, with s the scale. Likewise for y.
@@ -282,6 +321,8 @@ typedef struct inb_roi_align_options {
   int32_t sampling_ratio;
   // One of the `INB_ROI_` values.
   inb_roi_variant variant;
+  // Unless zero, this replaces `spatial_scale`. It is rounded to f32 unless a tensor is f64.
+  double spatial_scale_f64;
 } inb_roi_align_options;
 
 // Options of `inb_roi_align_backward`: those that the forward call had.
@@ -345,6 +386,12 @@ typedef struct inb_soft_nms_options {
   uint32_t reserved;
   // The most boxes to return, over all groups, or 0 for no limit.
   int64_t limit;
+  // Unless zero, this replaces `iou_threshold`. It is rounded to f32 unless an input is f64.
+  double iou_threshold_f64;
+  // Likewise for `sigma`.
+  double sigma_f64;
+  // Likewise for `min_score`.
+  double min_score_f64;
 } inb_soft_nms_options;
 
 // Options of `inb_voxel_coords`.
@@ -356,6 +403,11 @@ typedef struct inb_voxel_coords_options {
   // The least x, y and z, then the greatest. Each axis has round((greatest - least) / size)
   // cells, which must be 1 to `INB_MAX_LENGTH`.
   float point_range[6];
+  // Unless it is all zeros, this and `point_range_f64` replace the two fields above. They are
+  // rounded to f32 unless the points are f64.
+  double voxel_size_f64[3];
+  // See `voxel_size_f64`.
+  double point_range_f64[6];
 } inb_voxel_coords_options;
 
 // Options of `inb_voxelize`.
@@ -370,6 +422,14 @@ typedef struct inb_voxelize_options {
   int32_t max_points;
   // The most voxels in a cloud: 1 to `INB_MAX_LENGTH`.
   int32_t max_voxels;
+  // As in `inb_voxel_coords_options`.
+  double voxel_size_f64[3];
+  // As in `inb_voxel_coords_options`.
+  double point_range_f64[6];
+  // 1 if rows of padding may follow the last cloud. They are not read. Otherwise 0.
+  int32_t padded;
+  // Must be zero.
+  uint32_t reserved;
 } inb_voxelize_options;
 
 // The kind of a warp's matrix.
@@ -475,6 +535,10 @@ typedef struct inb_remap_options {
 // A bug in this library.
 #define INB_ERROR_INTERNAL 19
 
+// An index, label, offset or length inside a tensor is outside its range. If an earlier call of
+// this thread only queued its work, the value may be that call's; the message then says so.
+#define INB_ERROR_OUT_OF_RANGE 20
+
 // It joins, and is also listed on its own if it is large enough, as in HAIS.
 #define INB_JOIN_AND_LIST 0
 
@@ -496,11 +560,11 @@ typedef struct inb_remap_options {
 // The GPU that holds the memory runs the call.
 #define INB_DEVICE 2
 
-// As in mmcv: target c is column c, and any other is the background.
+// As in mmcv: target c is column c, and C is the background.
 #define INB_ZERO_BASED 0
 
 // As in maskrcnn-benchmark: target c + 1 is column c, a negative one gives its row no loss and no
-// gradient, and any other is the background.
+// gradient, and 0 is the background.
 #define INB_ONE_BASED 1
 
 // One pixel, by the convention's own rule.
@@ -570,6 +634,15 @@ typedef struct inb_remap_options {
 // Ascending index. A limit still keeps the best.
 #define INB_NMS_BY_INDEX 1
 
+// I / U > t, with the worse box's area fused into U: torchvision's GPU kernel.
+#define INB_NMS_FUSED 0
+
+// I / U > t, with each operation rounded: the CPU kernels of torchvision and mmcv.
+#define INB_NMS_UNFUSED 1
+
+// I > t * U, with U fused: mmcv's GPU kernel.
+#define INB_NMS_PRODUCT 2
+
 // From x1 * s to x2 * s, and at least 1 long: torchvision's default, and maskrcnn-benchmark.
 #define INB_ROI_UNALIGNED 0
 
@@ -585,10 +658,10 @@ typedef struct inb_remap_options {
 // That sum over their number.
 #define INB_MEAN 1
 
-// The greatest that is not NaN, or minus infinity.
+// The greatest, or NaN if one is. Of no rows, minus infinity.
 #define INB_MAX 2
 
-// The least that is not NaN, or infinity.
+// The least, or NaN if one is. Of no rows, infinity.
 #define INB_MIN 3
 
 // 1 - IoU, if the IoU reaches the threshold.
@@ -671,8 +744,8 @@ extern "C" {
 // max(class radius, 0.01 * sqrt(the primary's size)) and than 100. The output is the fragments of
 // at least 0.05 of their class's size, joined or not, and then the primaries with what joined them.
 //
-// A point whose label is not 0 to K - 1 is in no cluster, and sets `INB_WARN_OUT_OF_RANGE`. A class
-// whose size is NaN has no output, and a radius that is NaN is ignored.
+// A label that is neither 0 to K - 1 nor the `ignore_index` is out of range, and its point is in no
+// cluster. So is a NaN in the tables for a class that has points.
 inb_status inb_aggregate(const struct inb_tensor *xyz,
                          const struct inb_tensor *labels,
                          const struct inb_tensor *scenes,
@@ -744,9 +817,9 @@ inb_status inb_box_iou(const struct inb_tensor *a,
 //   b    f16, bf16, f32 or f64 [M, 5]  M is N if aligned
 //   out  [N, M], or [N] if aligned     f64 if either input is, and otherwise f32
 //
-// It converts the boxes to f32 and computes in that. A box overlaps nothing unless its fields are
-// finite, its sides positive and its area from 1e-14 to 1e37. A non-finite field sets
-// `INB_WARN_NOT_FINITE`, unless `out` is empty.
+// It computes in the type of `out`. A box overlaps nothing unless its sides are positive and its area
+// is from 1e-14 to 1e37, or in f64 from 1e-250 to 1e300. A non-finite field gives NaN, and sets
+// `INB_WARN_NOT_FINITE` unless `out` is empty.
 inb_status inb_box_iou_rotated(const struct inb_tensor *a,
                                const struct inb_tensor *b,
                                const struct inb_box_iou_rotated_options *options,
@@ -791,9 +864,8 @@ inb_status inb_cluster_query(const struct inb_tensor *xyz,
 //   neighbors  i32 or i64 [E]
 //   labels     i32 or i64 [N], or null
 //
-// The outputs are those of `inb_cluster`. An entry outside 0 to N - 1 is skipped. A list counts as
-// empty if it leaves `neighbors`, is longer than N, or brings the total length above E. Each of
-// these sets `INB_WARN_OUT_OF_RANGE`.
+// The outputs are those of `inb_cluster`. Lists may overlap. These are out of range: a list that
+// leaves `neighbors`, which then counts as empty, and an entry outside 0 to N - 1, which is skipped.
 inb_status inb_cluster_lists(const struct inb_tensor *spans,
                              const struct inb_tensor *neighbors,
                              const struct inb_tensor *labels,
@@ -847,8 +919,8 @@ inb_status inb_tensor_from_dlpack(const void *dl_tensor, struct inb_tensor *out_
 //
 // With p = sigmoid(logit), a target's column has -alpha (1 - p)^gamma ln(p), and any other column
 // -(1 - alpha) p^gamma ln(1 - p). A row is multiplied by its target's weight, or by 1 if it is
-// background. A target that is not 0 to C, and not ignored, sets `INB_WARN_OUT_OF_RANGE`, unless
-// `logits` is empty. A NaN logit gives NaN and sets no warning.
+// background. A target that is not 0 to C, and not ignored, is out of range, and its row is NaN.
+// An empty call checks none. A NaN logit gives NaN and sets no warning.
 inb_status inb_sigmoid_focal_loss(const struct inb_tensor *logits,
                                   const struct inb_tensor *targets,
                                   const struct inb_tensor *weight,
@@ -936,7 +1008,8 @@ inb_status inb_free(void *data, void *stream);
 inb_status inb_device_of(const void *data, int32_t *out_device);
 
 // Copies bytes to, from or within one device, in order on `stream`. If either side is on the host,
-// it waits for the copy. Device extents are checked, and the two sides cannot overlap.
+// it waits for the copy, and then reports like `inb_stream_wait`. Device extents are checked, and
+// the two sides cannot overlap.
 inb_status inb_copy(void *destination, const void *source, size_t bytes, void *stream);
 
 // Creates a stream on `device` that does not synchronise with the default stream.
@@ -949,7 +1022,8 @@ inb_status inb_stream_create_blocking(int32_t device, void **out_stream);
 // Destroys a stream that this library created. Its queued work still finishes.
 inb_status inb_stream_destroy(void *stream);
 
-// Waits for the work queued on a stream of `device`. Null is its default stream.
+// Waits for the work queued on a stream of `device`. Null is its default stream. Afterwards it
+// gives `INB_ERROR_OUT_OF_RANGE` if a call of this thread has met such a value on the device.
 inb_status inb_stream_wait(int32_t device, void *stream);
 
 // Stores 1 if `inb_stream_wait` would have nothing to wait for, or else 0.
@@ -964,8 +1038,9 @@ inb_status inb_stream_is_idle(int32_t device, void *stream, int32_t *out_is_idle
 //   count      i64 [1]                  out: the total length
 //
 // If the count is above the length of `neighbors`, call again with a longer one. i32 spans need
-// that length to be under 2^31, and a start that does not fit them is INT32_MAX. A non-finite
-// point has an empty list, and sets `INB_WARN_NOT_FINITE`.
+// that length to be under 2^31, and a start that does not fit them is INT32_MAX. With
+// `call.allocate_outputs`, spans must be i64. A non-finite point has an empty list,
+// and sets `INB_WARN_NOT_FINITE`.
 inb_status inb_neighbors(const struct inb_tensor *xyz,
                          const struct inb_tensor *scenes,
                          const struct inb_neighbors_options *options,
@@ -980,8 +1055,7 @@ inb_status inb_neighbors_query(const struct inb_tensor *xyz,
                                const struct inb_neighbors_options *options,
                                size_t *out_workspace_bytes);
 
-// Exact greedy non-maximum suppression of upright or rotated boxes. Upright ones have the
-// arithmetic of torchvision's GPU kernel.
+// Exact greedy non-maximum suppression of upright or rotated boxes.
 //
 //   boxes   real [N, 4], or [N, 5] if rotated
 //   scores  real [N]
@@ -989,8 +1063,8 @@ inb_status inb_neighbors_query(const struct inb_tensor *xyz,
 //   keep    i32 or i64 [at least N, or the limit if that is less]  out: the kept boxes
 //   count   i64 [1]                  out: how many were kept
 //
-// A real tensor is f32, f64, f16 or bf16. Half types are widened to f32, and rotated boxes are
-// always computed in f32. NaN scores rank first. An upright box with a NaN coordinate is kept and
+// A real tensor is f32, f64, f16 or bf16. Half types are widened to f32, and f64 boxes are
+// computed in f64. NaN scores rank first. An upright box with a NaN coordinate is kept and
 // suppresses nothing. A NaN score, or a non-finite field in a box that takes part, sets
 // `INB_WARN_NOT_FINITE`.
 inb_status inb_nms(const struct inb_tensor *boxes,
@@ -1018,7 +1092,7 @@ inb_status inb_nms_query(const struct inb_tensor *boxes,
 //   keep     i32 or i64 [B, at least N, or the limit if that is less]  out: the kept boxes, then -1
 //   counts   i32 or i64 [B]           out: how many were kept
 //
-// A length outside 0 to N is clamped, and sets `INB_WARN_OUT_OF_RANGE`.
+// A length outside 0 to N is out of range, and counts as the nearer of those.
 inb_status inb_nms_batch(const struct inb_tensor *boxes,
                          const struct inb_tensor *scores,
                          const struct inb_tensor *groups,
@@ -1039,14 +1113,15 @@ inb_status inb_nms_batch_query(const struct inb_tensor *boxes,
 // Cuts each box into PH x PW bins, and takes the mean of bilinear samples of `input` in each.
 // Needs no workspace.
 //
-//   input  f32, f16 or bf16 [N, C, H, W]   strides give the layout, such as channels-last
-//   boxes  f32, f64, f16 or bf16 [K, 5]    image, x1, y1, x2, y2; read as f32
+//   input  real [N, C, H, W]          strides give the layout, such as channels-last
+//   boxes  real [K, 5]                image, x1, y1, x2, y2
 //   out    as `input` [K, C, PH, PW]
 //
-// A box gives zeros if it is not finite once scaled, which sets `INB_WARN_NOT_FINITE`, or if its
-// image, truncated, is not one of the N, which sets `INB_WARN_OUT_OF_RANGE`. A bin has at most 2^23
-// samples a side. A sampling ratio above that, or a box longer than that on the map, is still
-// pooled, and sets `INB_WARN_OUT_OF_RANGE`. An empty `out` does nothing.
+// The arithmetic is f64 if `input` or `boxes` is, and else f32. A box's image, truncated, is one of
+// the N, or -1 for padding, which gives zeros. Any other is out of range. A box that is not finite
+// once scaled gives NaN, and sets `INB_WARN_NOT_FINITE`. A bin has at most 2^23 samples a side. A
+// sampling ratio above that, or a box longer than that on the map, is still pooled, and sets
+// `INB_WARN_OUT_OF_RANGE` with no error. An empty `out` does nothing.
 inb_status inb_roi_align(const struct inb_tensor *input,
                          const struct inb_tensor *boxes,
                          const struct inb_roi_align_options *options,
@@ -1055,12 +1130,13 @@ inb_status inb_roi_align(const struct inb_tensor *input,
 
 // The gradient of `inb_roi_align` with respect to its input, with the same bits on every run.
 //
-//   grad_out    f32, f16 or bf16 [K, C, PH, PW]
-//   boxes       f32, f64, f16 or bf16 [K, 5]
-//   grad_input  as `grad_out` [N, C, H, W]       out: every element is written, not added to
+//   grad_out    real [K, C, PH, PW]
+//   boxes       real [K, 5]
+//   grad_input  as `grad_out` [N, C, H, W]   out: every element is written, not added to
 //
-// A box that gives zeros in `inb_roi_align` adds nothing. Warnings are as there, unless a tensor is
-// empty. K * ceil(PH / 8) * ceil(PW / 8) is at most `INB_MAX_LENGTH`.
+// Padding adds nothing. A box that gives NaN in `inb_roi_align` makes its image's gradient NaN, or
+// every image's if it names none. Errors and warnings are as there, unless a tensor is empty.
+// K * ceil(PH / 8) * ceil(PW / 8) is at most `INB_MAX_LENGTH`.
 inb_status inb_roi_align_backward(const struct inb_tensor *grad_out,
                                   const struct inb_tensor *boxes,
                                   const inb_roi_align_backward_options *options,
@@ -1084,7 +1160,7 @@ inb_status inb_roi_align_backward_query(const struct inb_tensor *grad_out,
 //   voxel_counts    i32 or i64 [at least N], or null   out: each voxel's number of points
 //   count           i64 [1]                            out: the number of voxels
 //
-// A NaN or infinite feature goes into a sum or a mean like any other, and sets no warning.
+// A NaN or infinite feature shows in its voxel's result, and sets no warning.
 inb_status inb_scatter(const struct inb_tensor *features,
                        const struct inb_tensor *coords,
                        const struct inb_scatter_options *options,
@@ -1106,12 +1182,13 @@ inb_status inb_scatter_query(const struct inb_tensor *features,
 //
 //   grad_reduced    any real type [M, C]
 //   point_to_voxel  i32 or i64 [N]
-//   voxel_counts    i32 or i64 [M], or null     a mean needs it, and divides by whatever it holds
+//   voxel_counts    i32 or i64 [M], or null     a mean needs it
 //   winners         i32 or i64 [M, C], or null  from `inb_segment_select`; a minimum or maximum needs it
 //   grad_features   as grad_reduced [N, C]      out: every row
 //
-// A point whose voxel is -1 gets 0. So does one whose voxel is otherwise outside 0 to M - 1, which
-// sets `INB_WARN_OUT_OF_RANGE` if there are channels. It needs no workspace.
+// A point whose voxel is -1 gets 0. These are out of range, and give NaN: any other voxel outside 0
+// to M - 1, a count below 1, and a winner that is neither -1 nor a point of its voxel. It needs no
+// workspace.
 inb_status inb_scatter_backward(const struct inb_tensor *grad_reduced,
                                 const struct inb_tensor *point_to_voxel,
                                 const struct inb_tensor *voxel_counts,
@@ -1154,9 +1231,8 @@ inb_status inb_group_points_query(const struct inb_tensor *coords,
 //   members  i32 or i64 [S], or null   as from `inb_group_points` or `inb_cluster`
 //   reduced  as values [P, C]          out
 //
-// An empty segment's sum and mean are 0. Each of these sets `INB_WARN_OUT_OF_RANGE`: an offset
-// outside 0 to N (or S) is clamped; if the offsets then fall anywhere, every segment is empty; a
-// member that is not a row adds nothing, but counts in a mean's length.
+// An empty segment's sum and mean are 0. Offsets that fall, or leave 0 to N (or S), are out of
+// range, and make every result NaN. So is a segment's member that is not a row, which counts as NaN.
 inb_status inb_segment_reduce(const struct inb_tensor *values,
                               const struct inb_tensor *offsets,
                               const struct inb_tensor *members,
@@ -1174,7 +1250,7 @@ inb_status inb_segment_reduce_query(const struct inb_tensor *values,
 // `inb_segment_reduce` for `INB_MAX` or `INB_MIN`, with what their gradient needs, as HAIS's roipool.
 //
 //   winners  i32 or i64 [P, C]   out: the segment's first row that has the result, or -1 if it is
-//                                empty or all NaN. i32 is faster
+//                                empty. i32 is faster
 inb_status inb_segment_select(const struct inb_tensor *values,
                               const struct inb_tensor *offsets,
                               const struct inb_tensor *members,
@@ -1194,7 +1270,7 @@ inb_status inb_segment_select_query(const struct inb_tensor *values,
 // use `inb_scatter_backward`.
 //
 //   grad_reduced  any real type [P, C]
-//   offsets       i32 or i64 [P + 1]          read as in the forward call, with the same warning
+//   offsets       i32 or i64 [P + 1]          checked as in the forward call
 //   winners       i32 or i64 [P, C], or null  from `inb_segment_select`; a minimum or maximum needs it
 //   grad_values   as grad_reduced [N, C]      out: every row, with 0 for those in no segment
 inb_status inb_segment_reduce_backward(const struct inb_tensor *grad_reduced,
@@ -1211,8 +1287,8 @@ inb_status inb_segment_reduce_backward_query(const struct inb_tensor *grad_reduc
                                              const struct inb_segment_reduce_backward_options *options,
                                              size_t *out_workspace_bytes);
 
-// Exact Soft-NMS, computed in f32: picks the best box, lowers the scores of those that it
-// overlaps, and repeats. K is N, or `limit` if that is smaller and not 0.
+// Exact Soft-NMS: picks the best box, lowers the scores of those that it overlaps, and repeats.
+// K is N, or `limit` if that is smaller and not 0.
 //
 //   boxes    any real type [N, 4]        x1, y1, x2, y2
 //   scores   any real type [N]
@@ -1221,7 +1297,7 @@ inb_status inb_segment_reduce_backward_query(const struct inb_tensor *grad_reduc
 //   decayed  any real type [at least K]  out: their decayed scores
 //   count    i64 [1]                     out: how many were picked
 //
-// If every score is below `min_score`, the best box alone is returned, as in mmcv. Scores of NaN
+// The arithmetic is f64 if `boxes` or `scores` is, and else f32. Scores of NaN
 // and then +infinity come first and never decay. A box with a non-finite coordinate has an IoU of
 // 0 with every box. A non-finite score or coordinate sets `INB_WARN_NOT_FINITE`.
 inb_status inb_soft_nms(const struct inb_tensor *boxes,
@@ -1241,10 +1317,11 @@ inb_status inb_soft_nms_query(const struct inb_tensor *boxes,
                               int64_t *out_capacity,
                               size_t *out_workspace_bytes);
 
-// The cell of each point, floor((p - least) / size) in f32, as in mmcv. Needs no workspace.
+// The cell of each point, floor((p - least) / size), as in mmcv. The arithmetic is f64 for f64
+// points, and else f32. Needs no workspace.
 //
-//   points  f32 [N, at least 3]  x, y, z, and columns that are not read
-//   coords  i32 or i64 [N, 3]    out: z, y, x, or -1, -1, -1 for a point outside the grid
+//   points  real [N, at least 3]  x, y, z, and columns that are not read
+//   coords  i32 or i64 [N, 3]     out: z, y, x, or -1, -1, -1 for a point outside the grid
 //
 // A non-finite point is outside the grid, and sets `INB_WARN_NOT_FINITE`.
 inb_status inb_voxel_coords(const struct inb_tensor *points,
@@ -1265,9 +1342,9 @@ inb_status inb_voxel_coords(const struct inb_tensor *points,
 //   point_to_voxel  i32 or i64 [N], or null              out: the voxel of each point's cell, or -1
 //   count           i64 [1]                              out: the number of voxels
 //
-// M is at least the smaller of N and B * max_voxels. Positions are taken as f32. One that is not
-// finite is in no voxel, and sets `INB_WARN_NOT_FINITE`. Points after the last cloud are not read.
-// A length that is negative or passes N is clamped, and sets `INB_WARN_OUT_OF_RANGE`.
+// M is at least the smaller of N and B * max_voxels. A point that is not finite is in no voxel, and
+// sets `INB_WARN_NOT_FINITE`. Lengths are out of range if one is negative, or if their sum is not N;
+// with `padded` it may be less. They are then clamped, and `voxels` and `means` are NaN.
 inb_status inb_voxelize(const struct inb_tensor *points,
                         const struct inb_tensor *lengths,
                         const struct inb_voxelize_options *options,

@@ -34,8 +34,8 @@ struct Sized {
 };
 
 inline Sized<inb_call> lend(const Call& call) {
-  return Sized<inb_call>(
-      {0, call.flags, call.stream, call.workspace, call.workspace_bytes, call.warnings.get()});
+  return Sized<inb_call>({0, call.flags, call.stream, call.workspace, call.workspace_bytes,
+                          call.warnings.get(), call.allocate_outputs, call.allocator_context});
 }
 
 template <typename Argument>

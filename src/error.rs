@@ -45,6 +45,9 @@ pub const INB_ERROR_CAPTURING: inb_status = 17;
 pub const INB_ERROR_CUDA: inb_status = 18;
 /// A bug in this library.
 pub const INB_ERROR_INTERNAL: inb_status = 19;
+/// An index, label, offset or length inside a tensor is outside its range. If an earlier call of
+/// this thread only queued its work, the value may be that call's; the message then says so.
+pub const INB_ERROR_OUT_OF_RANGE: inb_status = 20;
 
 #[derive(Debug)]
 pub struct Error {
@@ -56,6 +59,21 @@ impl Error {
     /// For an argument that is one of a list.
     pub fn at_index(self, index: usize) -> Self {
         Self { message: format!("at index {index}, {}", self.message), ..self }
+    }
+}
+
+/// What the values inside one argument of an operator must be.
+#[derive(Clone, Copy, PartialEq)]
+pub struct RangeRule {
+    pub operator: &'static str,
+    pub argument: &'static str,
+    pub requirement: &'static str,
+}
+
+impl RangeRule {
+    pub fn broken(&self, finding: std::fmt::Arguments) -> Error {
+        let message = format!("{}: {finding}; {}", self.operator, self.requirement);
+        Error { status: INB_ERROR_OUT_OF_RANGE, message }
     }
 }
 

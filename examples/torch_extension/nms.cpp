@@ -19,6 +19,17 @@ static inbounds::View view_of(const at::Tensor& tensor, inb_dtype dtype) {
       .within(tensor.storage().data(), tensor.storage().nbytes());
 }
 
+// Replaces the empty tensor by one of the result's length. A slice of a longer one would bring the
+// rest of its storage into every file that it is saved to.
+static inb_status allocate(void* tensor, inb_tensor* outputs, std::int32_t) try {
+  at::Tensor& keep = *static_cast<at::Tensor*>(tensor);
+  keep = at::empty({outputs[0].shape[0]}, keep.options());
+  outputs[0].data = keep.data_ptr();
+  return INB_OK;
+} catch (const std::exception&) {
+  return INB_ERROR_OUT_OF_MEMORY;
+}
+
 static at::Tensor nms(const at::Tensor& boxes, const at::Tensor& scores, double iou_threshold) {
   TORCH_CHECK(boxes.scalar_type() == at::kFloat && scores.scalar_type() == at::kFloat,
               "boxes and scores must be float32");
@@ -29,12 +40,14 @@ static at::Tensor nms(const at::Tensor& boxes, const at::Tensor& scores, double 
   TORCH_CHECK(!boxes.is_cuda(), "this extension was built without CUDA");
 #endif
   inb_nms_options options{};
-  options.iou_threshold = static_cast<float>(iou_threshold);
-  const at::Tensor keep = at::empty({scores.numel()}, boxes.options().dtype(at::kLong));
+  options.iou_threshold_f64 = iou_threshold;
+  at::Tensor keep = at::empty({0}, boxes.options().dtype(at::kLong));
+  call.allocate_outputs = allocate;
+  call.allocator_context = &keep;
   // An `inbounds::Error` reaches Python as a RuntimeError.
-  const std::int64_t kept = inbounds::nms(view_of(boxes, INB_F32), view_of(scores, INB_F32), {},
-                                          options, view_of(keep, INB_I64), call);
-  return keep.narrow(0, 0, kept);
+  inbounds::nms(view_of(boxes, INB_F32), view_of(scores, INB_F32), {}, options,
+                view_of(keep, INB_I64), call);
+  return keep;
 }
 
 TORCH_LIBRARY(example, library) { library.def("nms", nms); }

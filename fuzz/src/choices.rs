@@ -61,6 +61,20 @@ impl<'a> Choices<'a> {
     }
 
     /// Up to `most`, or sometimes anything.
+    /// The field that takes the place of an f32 option unless it is zero.
+    pub fn wide(&mut self, most: f32) -> f64 {
+        if self.sometimes() {
+            f64::from(self.float(most)) * self.one_of(&[1.0, 1.0, 1e-200, 1e200])
+        } else {
+            0.0
+        }
+    }
+
+    /// An `ignore_index`, whether it applies, and the reserved field after them.
+    pub fn ignored(&mut self) -> (i64, i32, u32) {
+        (self.integer(-1), self.enumeration(&[0, 1]), self.integer(0) as u32)
+    }
+
     pub fn float(&mut self, most: f32) -> f32 {
         if self.sometimes() { self.wild_float() } else { most / (1 + self.below(32)) as f32 }
     }

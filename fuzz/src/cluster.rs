@@ -45,8 +45,16 @@ pub fn aggregate(scene: &mut Scene) {
     let choose = &mut scene.choose;
     let (items, classes, radius) = (choose.items(), choose.length(4), choose.float(8.0));
     let (max_neighbors, joining) = (any_cut(scene), scene.choose.enumeration(&[0, 1, 2]));
-    let options =
-        scene.options(|size| inb_aggregate_options { size, radius, max_neighbors, joining });
+    let (ignore_index, has_ignore_index, reserved) = scene.choose.ignored();
+    let options = scene.options(|size| inb_aggregate_options {
+        size,
+        radius,
+        max_neighbors,
+        joining,
+        ignore_index,
+        has_ignore_index,
+        reserved,
+    });
     let given = scene.choose.sometimes().then(|| lists(scene, items));
     let (xyz, labels) = (scene.input(F32, &[items, 3]), scene.index_input(&[items]));
     let scenes = scene.optional(|scene| scene.index_input(&[items]));

@@ -7,7 +7,16 @@ use inbounds::ffi::*;
 fn options(scene: &mut Scene) -> *const inb_sigmoid_focal_loss_options {
     let labels = scene.choose.enumeration(&[INB_ZERO_BASED, INB_ONE_BASED]);
     let [gamma, alpha] = [2.0, 1.0].map(|most| scene.choose.float(most).into());
-    scene.options(|size| inb_sigmoid_focal_loss_options { size, labels, gamma, alpha })
+    let (ignore_index, has_ignore_index, reserved) = scene.choose.ignored();
+    scene.options(|size| inb_sigmoid_focal_loss_options {
+        size,
+        labels,
+        gamma,
+        alpha,
+        ignore_index,
+        has_ignore_index,
+        reserved,
+    })
 }
 
 /// `logits`, `targets` and `weight`, then the dtype and shape of the logits.

@@ -11,6 +11,8 @@ fn options(scene: &mut Scene) -> (*const inb_nms_options, i64) {
     let (format, order) = (choose.enumeration(&[0, 1, 2, 3]), choose.enumeration(&[0, 1]));
     let (limit, has_score_threshold) =
         (choose.enumeration(&[0, 0, 1, 9]), choose.enumeration(&[0, 1]));
+    let (iou_threshold_f64, arithmetic) = (choose.wide(0.9), choose.enumeration(&[0, 0, 1, 2]));
+    let reserved = choose.integer(0) as u32;
     let options = scene.options(|size| inb_nms_options {
         size,
         iou_threshold,
@@ -19,6 +21,9 @@ fn options(scene: &mut Scene) -> (*const inb_nms_options, i64) {
         limit,
         has_score_threshold,
         score_threshold,
+        iou_threshold_f64,
+        arithmetic,
+        reserved,
     });
     (options, if format >= INB_NMS_ROTATED { 5 } else { 4 })
 }

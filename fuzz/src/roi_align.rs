@@ -1,12 +1,8 @@
 //! The arguments of RoIAlign and its gradient.
 
-use crate::descriptors::F32;
+use crate::descriptors::REALS;
 use crate::scene::Scene;
 use inbounds::ffi::*;
-
-const F16: i32 = 7;
-const BF16: i32 = 8;
-const F64: i32 = 10;
 
 /// A broadcast input with this many elements may be legal, but no output bounds its work.
 const SLOW_ELEMENTS: i64 = 1 << 18;
@@ -21,19 +17,21 @@ struct Arguments {
 
 fn arguments(scene: &mut Scene) -> Arguments {
     let choose = &mut scene.choose;
-    let (dtype, coordinates) = (choose.one_of(&[F32, F16, BF16]), [F32, F64, F16, BF16]);
+    let (dtype, coordinates) = (choose.one_of(REALS), REALS);
     let (rois, channels, coordinates) =
-        (choose.length(6), choose.length(9), choose.one_of(&coordinates));
+        (choose.length(6), choose.length(9), choose.one_of(coordinates));
     let map = [choose.length(3), channels, choose.length(12), choose.length(12)];
     let pooled = [rois, channels, choose.length(10), choose.length(10)];
     let (spatial_scale, sampling_ratio) =
         (choose.float(2.0), choose.enumeration(&[2, 0, -1, 1, 9]));
     let variant = choose.enumeration(&[INB_ROI_UNALIGNED, INB_ROI_ALIGNED, INB_ROI_MMDET1]);
+    let spatial_scale_f64 = choose.wide(2.0);
     let options = scene.options(|size| inb_roi_align_options {
         size,
         spatial_scale,
         sampling_ratio,
         variant,
+        spatial_scale_f64,
     });
     Arguments { dtype, map, pooled, boxes: scene.input(coordinates, &[rois, 5]), options }
 }

@@ -10,8 +10,8 @@ use std::ops::{Range, RangeInclusive};
 use std::ptr::{null, null_mut, without_provenance_mut};
 
 const OK: i32 = 0;
-/// `INB_ERROR_INTERNAL`, which is also the highest status.
 const INTERNAL: i32 = 19;
+const HIGHEST_STATUS: i32 = 20;
 /// Past the largest struct size that the library reads.
 const MOST_STRUCT_BYTES: usize = 2048;
 
@@ -130,6 +130,8 @@ impl<'a> Scene<'a> {
                 workspace,
                 workspace_bytes,
                 warnings,
+                allocate_outputs: None,
+                allocator_context: null_mut(),
             })
         })
     }
@@ -151,7 +153,10 @@ impl<'a> Scene<'a> {
         let (stale, before) = (last_error(), self.memory.snapshot());
         let status = call();
         let (message, after) = (last_error(), self.memory.snapshot());
-        assert!((OK..INTERNAL).contains(&status), "{name} returned {status}: {message:?}");
+        assert!(
+            (OK..=HIGHEST_STATUS).contains(&status) && status != INTERNAL,
+            "{name} returned {status}: {message:?}"
+        );
         tally::record(name, status == OK);
         if status == OK {
             return Some([before, after]);

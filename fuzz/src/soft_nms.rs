@@ -12,6 +12,8 @@ pub fn soft_nms(scene: &mut Scene) {
     let items = choose.items();
     let method = choose.enumeration(&[INB_DECAY_LINEAR, INB_DECAY_GAUSSIAN, INB_DECAY_NAIVE]);
     let [iou_threshold, sigma, min_score] = [0.9, 2.0, 0.5].map(|most| choose.float(most));
+    let [iou_threshold_f64, sigma_f64, min_score_f64] =
+        [0.9, 2.0, 0.5].map(|most| choose.wide(most));
     let [offset, strict] = [(); 2].map(|()| choose.enumeration(&[0, 1]));
     let reserved = choose.integer(0) as u32;
     let limit = if choose.sometimes() { choose.length(48) } else { 0 };
@@ -26,6 +28,9 @@ pub fn soft_nms(scene: &mut Scene) {
         strict,
         reserved,
         limit,
+        iou_threshold_f64,
+        sigma_f64,
+        min_score_f64,
     });
     let boxes = scene.input(box_type, &[items, 4]);
     // With a limit, no output bounds the number of boxes.

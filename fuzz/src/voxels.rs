@@ -1,7 +1,7 @@
 //! The arguments of the operators that put points into cells.
 
 use crate::choices::Choices;
-use crate::descriptors::{F32, I64, REALS};
+use crate::descriptors::{I64, REALS};
 use crate::scene::{LEGAL_BUT_SLOW, Scene};
 use inbounds::ffi::*;
 
@@ -10,12 +10,25 @@ fn grid(choose: &mut Choices) -> ([f32; 3], [f32; 6]) {
     (voxel_size, [-4.0, -4.0, -4.0, 32.0, 32.0, 32.0].map(|most| choose.float(most)))
 }
 
+fn wide_grid(choose: &mut Choices) -> ([f64; 3], [f64; 6]) {
+    let scale = choose.wide(2.0);
+    let (voxel_size, point_range) = grid(choose);
+    (voxel_size.map(|side| f64::from(side) * scale), point_range.map(|end| f64::from(end) * scale))
+}
+
 pub fn voxel_coords(scene: &mut Scene) {
     let choose = &mut scene.choose;
     let (items, columns) = (choose.items(), choose.length(6));
-    let (voxel_size, point_range) = grid(choose);
-    let options = scene.options(|size| inb_voxel_coords_options { size, voxel_size, point_range });
-    let (points, coords) = (scene.input(F32, &[items, columns]), scene.index_output(&[items, 3]));
+    let ((voxel_size, point_range), dtype) = (grid(choose), choose.one_of(REALS));
+    let (voxel_size_f64, point_range_f64) = wide_grid(choose);
+    let options = scene.options(|size| inb_voxel_coords_options {
+        size,
+        voxel_size,
+        point_range,
+        voxel_size_f64,
+        point_range_f64,
+    });
+    let (points, coords) = (scene.input(dtype, &[items, columns]), scene.index_output(&[items, 3]));
     let call = scene.call();
     // SAFETY: every pointer is null or into the scene's memory.
     scene.run("voxel_coords", || unsafe { inb_voxel_coords(points, options, coords, call) });
@@ -27,12 +40,18 @@ pub fn voxelize(scene: &mut Scene) {
     let ((voxel_size, point_range), dtype) = (grid(choose), choose.one_of(REALS));
     let max_points = choose.enumeration(&[1, 3, 40]);
     let max_voxels = choose.enumeration(&[1, 9, 10_000]);
+    let (voxel_size_f64, point_range_f64) = wide_grid(choose);
+    let (padded, reserved) = (choose.enumeration(&[0, 1]), choose.integer(0) as u32);
     let options = scene.options(|size| inb_voxelize_options {
         size,
         voxel_size,
         point_range,
         max_points,
         max_voxels,
+        voxel_size_f64,
+        point_range_f64,
+        padded,
+        reserved,
     });
     let points = scene.input(dtype, &[items, columns]);
     let lengths = scene.optional(|scene| scene.index_input(&[clouds]));

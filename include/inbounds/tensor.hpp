@@ -271,6 +271,8 @@ struct Call {
   void* workspace = nullptr;
   std::size_t workspace_bytes = 0;
   View warnings;
+  inb_output_allocator allocate_outputs = nullptr;
+  void* allocator_context = nullptr;
 };
 
 }  // namespace inbounds

@@ -23,8 +23,9 @@ struct BoxIouParams {
   float offset, turn;
 };
 
+// Returns whether they are all finite.
 template <typename Real, u32 kFields>
-DEVICE void read_fields(const BoxIouParams& p, const View<2>& boxes, i64 box,
+DEVICE bool read_fields(const BoxIouParams& p, const View<2>& boxes, i64 box,
                         Real (&fields)[kFields]) {
   bool finite = true;
 #pragma unroll
@@ -32,6 +33,7 @@ DEVICE void read_fields(const BoxIouParams& p, const View<2>& boxes, i64 box,
 #pragma unroll
   for (u32 i = 0; i < kFields; ++i) finite &= isfinite(fields[i]);
   if (!finite) warn(p.warnings, kNotFinite);
+  return finite;
 }
 
 // Tiles -------------------------------------------------------------------------------------------
@@ -167,21 +169,25 @@ INB_KERNEL(box_iou_f64, BoxIouParams, kThreads, 1) { fill_upright<double>(p); }
 
 // Rotated boxes -----------------------------------------------------------------------------------
 
-DEVICE Rotated read_rotated(const BoxIouParams& p, const View<2>& boxes, i64 box) {
-  float at[5];
-  read_fields(p, boxes, box, at);
+// A box that is not finite has a centre of NaN, so it is apart from no other.
+template <typename Real>
+DEVICE Rotated<Real> read_rotated(const BoxIouParams& p, const View<2>& boxes, i64 box) {
+  Real at[5];
+  if (!read_fields(p, boxes, box, at)) return {NAN, NAN, 0, 0, 1, 0};
   return rotated_box(at[0], at[1], at[2], at[3], p.turn * at[4]);
 }
 
-DEVICE float rotated_ratio(const BoxIouParams& p, const Rotated& a, const Rotated& b) {
+template <typename Real>
+DEVICE Real rotated_ratio(const BoxIouParams& p, const Rotated<Real>& a, const Rotated<Real>& b) {
+  if (isnan(a.x) || isnan(b.x)) return NAN;
   if (!p.over_first) return rotated_iou(a, b);
-  const float shared = rotated_overlap(a, b);
-  return shared == 0.f ? 0.f : shared / rotated_area(a);
+  const Real shared = rotated_overlap(a, b);
+  return shared == 0 ? 0 : shared / rotated_area(a);
 }
 
-// The centre and half sides of an upright box around this one. Its margin is a hundred times what
-// `rotated_overlap` rounds by, so that gives exactly 0 for boxes whose bounds are apart.
-DEVICE float4 bounds_of(const Rotated& box) {
+// The centre and half sides of an upright box around a rotated one. Its margin is a hundred times
+// what `rotated_overlap` rounds by, so that gives exactly 0 for boxes whose bounds are apart.
+DEVICE float4 bounds_of(const Rotated<float>& box) {
   const float cos = fabsf(box.cos) + 1e-4f, sin = fabsf(box.sin) + 1e-4f;
   return make_float4(box.x, box.y, cos * box.half_w + sin * box.half_h,
                      sin * box.half_w + cos * box.half_h);
@@ -194,7 +200,7 @@ DEVICE bool are_apart(float4 a, float4 b) {
 // Few pairs are near each other, but most warps meet one. So the tile is first filled with zeros
 // while the near pairs are listed, and then all threads share the list.
 INB_KERNEL(box_iou_rotated, BoxIouParams, kThreads, 4) {
-  __shared__ Rotated row_boxes[kThreads], column_boxes[kThreads];
+  __shared__ Rotated<float> row_boxes[kThreads], column_boxes[kThreads];
   __shared__ float4 row_bounds[kThreads];
   __shared__ u16 near_pairs[kThreads * kMostSteps];
   __shared__ u32 near_count;
@@ -202,10 +208,10 @@ INB_KERNEL(box_iou_rotated, BoxIouParams, kThreads, 4) {
     const Tile tile(p, index);
     if (threadIdx.x == 0) near_count = 0;
     if (threadIdx.x < tile.columns) {
-      column_boxes[threadIdx.x] = read_rotated(p, p.b, tile.left + threadIdx.x);
+      column_boxes[threadIdx.x] = read_rotated<float>(p, p.b, tile.left + threadIdx.x);
     }
     if (threadIdx.x < tile.rows) {
-      row_boxes[threadIdx.x] = read_rotated(p, p.a, tile.top + threadIdx.x);
+      row_boxes[threadIdx.x] = read_rotated<float>(p, p.a, tile.top + threadIdx.x);
       row_bounds[threadIdx.x] = bounds_of(row_boxes[threadIdx.x]);
     }
     __syncthreads();
@@ -246,6 +252,25 @@ INB_KERNEL(box_iou_rotated, BoxIouParams, kThreads, 4) {
   }
 }
 
+// In f64 the list would not fit in shared memory beside the boxes, so each pair is taken in turn.
+INB_KERNEL(box_iou_rotated_f64, BoxIouParams, kThreads, 1) {
+  __shared__ Rotated<double> row_boxes[kThreads];
+  for (u64 index = blockIdx.x; index < p.tiles; index += gridDim.x) {
+    const Tile tile(p, index);
+    if (threadIdx.x < tile.rows) {
+      row_boxes[threadIdx.x] = read_rotated<double>(p, p.a, tile.top + threadIdx.x);
+    }
+    __syncthreads();
+    if (tile.has_work()) {
+      const Rotated<double> b = read_rotated<double>(p, p.b, tile.left + tile.column);
+      tile.walk<1>(p.out, [&](u32 row, u8* address) {
+        store_element(address, rotated_ratio(p, row_boxes[row], b));
+      });
+    }
+    __syncthreads();
+  }
+}
+
 // Row by row, into one column ---------------------------------------------------------------------
 
 template <typename Visit>
@@ -263,10 +288,14 @@ DEVICE void fill_upright_rows(const BoxIouParams& p) {
   });
 }
 
-INB_KERNEL(box_iou_rows_f32, BoxIouParams, kThreads, 1) { fill_upright_rows<float>(p); }
-INB_KERNEL(box_iou_rows_f64, BoxIouParams, kThreads, 1) { fill_upright_rows<double>(p); }
-INB_KERNEL(box_iou_rows_rotated, BoxIouParams, kThreads, 1) {
+template <typename Real>
+DEVICE void fill_rotated_rows(const BoxIouParams& p) {
   for_each_row(p, [&](i64 i) {
-    p.out.set_f32(rotated_ratio(p, read_rotated(p, p.a, i), read_rotated(p, p.b, i)), i, 0);
+    p.out.set(rotated_ratio(p, read_rotated<Real>(p, p.a, i), read_rotated<Real>(p, p.b, i)), i, 0);
   });
 }
+
+INB_KERNEL(box_iou_rows_f32, BoxIouParams, kThreads, 1) { fill_upright_rows<float>(p); }
+INB_KERNEL(box_iou_rows_f64, BoxIouParams, kThreads, 1) { fill_upright_rows<double>(p); }
+INB_KERNEL(box_iou_rows_rotated, BoxIouParams, kThreads, 1) { fill_rotated_rows<float>(p); }
+INB_KERNEL(box_iou_rows_rotated_f64, BoxIouParams, kThreads, 1) { fill_rotated_rows<double>(p); }

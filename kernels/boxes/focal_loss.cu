@@ -5,6 +5,7 @@
 // element, through the same arithmetic.
 
 #include "boxes/focal_loss.cuh"
+#include "common/alarm.cuh"
 #include "common/any_real.cuh"
 
 constexpr u32 kThreads = 256;
@@ -12,10 +13,17 @@ constexpr u32 kThreads = 256;
 // Laid out as `Params` in src/ops/boxes/focal_loss/gpu.rs.
 struct FocalLossParams {
   View<2> logits, upstream, out;  // `upstream` is left out in the forward pass.
-  View<1> targets, weight, warnings;
+  View<1> targets, weight;
+  Alarm bad_targets;
+  i64 ignore_index;
   double gamma, alpha;
   float gamma_f32, alpha_f32, beta_f32;  // beta is 1 - alpha.
   u32 first_label;
+  u32 has_ignore_index;
+
+  DEVICE bool ignores(i64 target) const {
+    return (first_label == 1 && target < 0) || (has_ignore_index && target == ignore_index);
+  }
 };
 
 // Rows --------------------------------------------------------------------------------------------
@@ -34,13 +42,18 @@ DEVICE i64 read_target(const FocalLossParams& p, i64 row) {
                                   : p.targets.get<i64, kAlignment>(row);
 }
 
+// Sets `stray` for a target that is out of range, and gives its row factors of NaN.
 template <typename Real>
-DEVICE Row<Real> interpret(const FocalLossParams& p, i64 target) {
+DEVICE Row<Real> interpret(const FocalLossParams& p, i64 target, bool& stray) {
   constexpr bool kWide = sizeof(Real) == 8;
   const u64 classes = p.logits.shape[1], column = static_cast<u64>(target) - p.first_label;
-  Row<Real> result{p.first_label == 1 && target < 0, -1, Real(kWide ? p.alpha : p.alpha_f32),
+  Row<Real> result{p.ignores(target), -1, Real(kWide ? p.alpha : p.alpha_f32),
                    Real(kWide ? 1 - p.alpha : p.beta_f32)};
-  if (column < classes) {
+  if (result.ignored) return result;
+  if (static_cast<u64>(target) > classes) {
+    stray = true;
+    result.other_factor = NAN;
+  } else if (column < classes) {
     result.target_column = static_cast<i32>(column);
     if (p.weight.present()) {
       const Real weight = load_any_real<Real>(p.weight.address(column), p.weight.dtype);
@@ -51,18 +64,10 @@ DEVICE Row<Real> interpret(const FocalLossParams& p, i64 target) {
   return result;
 }
 
-// A pass of its own. With an atomic in the loop over rows, the compiler lets the lanes of a warp
-// part there, and each group then does the arithmetic separately.
-DEVICE void check_targets(const FocalLossParams& p) {
-  if (!p.warnings.present()) return;
-  bool stray = false;
-#pragma unroll 1
-  for (u64 row = u64{blockIdx.x} * kThreads + threadIdx.x;
-       row < static_cast<u64>(p.logits.shape[0]); row += u64{gridDim.x} * kThreads) {
-    const i64 target = read_target<kAnyAlignment>(p, row);
-    stray |= target > p.logits.shape[1] || (target < 0 && p.first_label == 0);
-  }
-  if (stray) warn(p.warnings, kOutOfRange);
+// After the loop over rows. With an atomic inside it, the compiler lets the lanes of a warp part
+// there, and each group then does the arithmetic separately.
+DEVICE void report(const FocalLossParams& p, bool stray) {
+  if (stray) p.bad_targets.raise();
 }
 
 // An element of the matrix, which steps through it in row-major order without dividing.
@@ -83,9 +88,9 @@ struct Place {
 // For more than one, the targets must be aligned.
 template <bool kDerivative, typename Real, int kCount>
 DEVICE void transform(const FocalLossParams& p, Place place, i64 first_target,
-                      Real (&values)[kCount]) {
+                      Real (&values)[kCount], bool& stray) {
   const i32 classes = static_cast<i32>(p.logits.shape[1]);
-  Row<Real> row = interpret<Real>(p, first_target);
+  Row<Real> row = interpret<Real>(p, first_target, stray);
   Real factors[kCount];
 #pragma unroll
   for (i32 i = 0; i < kCount; ++i) factors[i] = row.other_factor;
@@ -107,7 +112,7 @@ DEVICE void transform(const FocalLossParams& p, Place place, i64 first_target,
     }
     if (kCount == 1 || end >= kCount) break;
     start = end;
-    row = interpret<Real>(p, read_target<kAligned>(p, ++place.row));
+    row = interpret<Real>(p, read_target<kAligned>(p, ++place.row), stray);
 #pragma unroll
     for (i32 i = 1; i < kCount; ++i) factors[i] = i >= start ? row.other_factor : factors[i];
   }
@@ -130,18 +135,19 @@ template <typename Real, bool kBackward>
 DEVICE void fill_strided(const FocalLossParams& p) {
   const u32 classes = static_cast<u32>(p.logits.shape[1]);
   const Place step(u64{gridDim.x} * kThreads, classes);
+  bool stray = false;
   for (Place at(u64{blockIdx.x} * kThreads + threadIdx.x, classes); at.row < p.logits.shape[0];
        at.advance(step, classes)) {
     Real value[] = {get_real<Real>(p.logits, at.row, at.column)};
     const Real upstream = kBackward ? get_real<Real>(p.upstream, at.row, at.column) : 1;
-    transform<kBackward>(p, at, read_target<kAnyAlignment>(p, at.row), value);
+    transform<kBackward>(p, at, read_target<kAnyAlignment>(p, at.row), value, stray);
     if constexpr (sizeof(Real) == 8) {
       p.out.set(value[0] * upstream, at.row, at.column);
     } else {
       p.out.set_f32(value[0] * upstream, at.row, at.column);
     }
   }
-  check_targets(p);
+  report(p, stray);
 }
 
 INB_KERNEL(focal_loss_strided, FocalLossParams, kThreads, 1) { fill_strided<float, false>(p); }
@@ -190,7 +196,7 @@ DEVICE Piece<T, kCount> narrow_all(const float (&values)[kCount]) {
 
 // `upstream` is packed too, or one value for all, as the gradient of a sum is.
 template <typename T, bool kBackward, int kCount>
-DEVICE void fill_piece(const FocalLossParams& p, u64 element, Place place) {
+DEVICE void fill_piece(const FocalLossParams& p, u64 element, Place place, bool& stray) {
   const auto piece_of = [&](const View<2>& view) {
     assert(view.data + element * sizeof(T) == view.address(place.row, place.column));
     assert(element + kCount <= static_cast<u64>(view.shape[0] * view.shape[1]));
@@ -209,7 +215,7 @@ DEVICE void fill_piece(const FocalLossParams& p, u64 element, Place place) {
   float values[kCount];
 #pragma unroll
   for (int i = 0; i < kCount; ++i) values[i] = widen(logits.items[i]);
-  transform<kBackward>(p, place, read_target<kAligned>(p, place.row), values);
+  transform<kBackward>(p, place, read_target<kAligned>(p, place.row), values, stray);
 #pragma unroll
   for (int i = 0; i < kCount; ++i) values[i] *= kBackward ? widen(upstream.items[i]) : 1.f;
   *piece_of(p.out) = narrow_all<T>(values);
@@ -225,14 +231,15 @@ DEVICE void fill_packed(const FocalLossParams& p) {
   const u64 stride = u64{gridDim.x} * kThreads * kCount;
   const Place step(stride, classes);
   Place place(thread * kCount, classes);
+  bool stray = false;
   for (u64 element = thread * kCount; element < in_pieces; element += stride) {
-    fill_piece<T, kBackward, kCount>(p, element, place);
+    fill_piece<T, kBackward, kCount>(p, element, place, stray);
     place.advance(step, classes);
   }
   if (const u64 left_over = in_pieces + thread; left_over < elements) {
-    fill_piece<T, kBackward, 1>(p, left_over, Place(left_over, classes));
+    fill_piece<T, kBackward, 1>(p, left_over, Place(left_over, classes), stray);
   }
-  check_targets(p);
+  report(p, stray);
 }
 
 INB_KERNEL(focal_loss_f32, FocalLossParams, kThreads, 6) { fill_packed<float, false>(p); }

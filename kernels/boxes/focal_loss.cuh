@@ -6,7 +6,7 @@
 // cannot overflow, by sums and products of positive terms, which cannot cancel.
 #pragma once
 
-#include "common/prelude.cuh"
+#include "common/exponential.cuh"
 
 template <typename Real>
 DEVICE Real polynomial(Real, Real highest) {
@@ -19,32 +19,13 @@ DEVICE Real polynomial(Real x, Real lowest, Higher... higher) {
   return fma(polynomial(x, higher...), x, lowest);
 }
 
-// Where `decay` has reached exactly 0.
-template <typename Real>
-constexpr Real kVanished = sizeof(Real) == 4 ? 88 : 709;
-
-// exp(-x), for x from 0 to kVanished. Adding `shift` rounds to a whole power of two, and leaves its
-// biased exponent in the low bits.
+// The f32 form of `decay`.
 DEVICE float decay(float x) {
   constexpr float shift = 0x1.8p23f + 127;
   const float shifted = fmaf(x, -1.44269502f, shift);
   const float rest = fmaf(shifted - shift, -0.693147182f, -x);
   return polynomial(rest, 1.f, 0.9999997f, 0.49999148f, 0.16667637f, 0.041898098f, 0.008290283f) *
          __uint_as_float(__float_as_uint(shifted) << 23);
-}
-
-DEVICE double decay(double x) {
-  constexpr double shift = 0x1.8p52 + 1023;
-  const double shifted = fma(x, -1.4426950408889634, shift);
-  const double rest = fma(shifted - shift, -0.6931471805599453, -x);
-  double sum = 1, power;
-#pragma unroll
-  for (int n = 13; n > 0; --n) sum = fma(sum, rest * (1.0 / n), 1.0);
-  u64 bits;
-  memcpy(&bits, &shifted, sizeof bits);
-  bits <<= 52;
-  memcpy(&power, &bits, sizeof bits);
-  return sum * power;
 }
 
 // ln(1 + x) / x, for x from 0 to 1.

@@ -119,16 +119,20 @@ DEVICE void run_image(Grid& grid, Image image) {
 // The common call is about a fifth quicker without the registers that the others need.
 INB_KERNEL(nms_plain, NmsParams, kBlockThreads, 1) {
   Grid grid(p.scratch.grid);
-  run_image(grid, {p, true, 0, 0});
+  run_image(grid, {p, kPlain, 0, 0});
 }
 
-INB_KERNEL(nms, NmsParams, kBlockThreads, 1) {
+DEVICE void run_batch(const NmsParams& p, Calls calls) {
   Grid grid(p.scratch.grid);
   const u32 images = p.boxes.shape[0], teams = min(images, grid.blocks());
   const u32 team = grid.split(teams, p.scratch.arrivals);
   if (team >= teams) return;
   for (u32 index = team; index < images; index += teams) {
     if (index != team) grid.sync();
-    run_image(grid, {p, false, team, index});
+    run_image(grid, {p, calls, team, index});
   }
 }
+
+INB_KERNEL(nms, NmsParams, kBlockThreads, 1) { run_batch(p, kOthers); }
+// Its exact test needs every register, which would slow the other kinds.
+INB_KERNEL(nms_rotated_f64, NmsParams, kBlockThreads, 1) { run_batch(p, kRotatedF64); }

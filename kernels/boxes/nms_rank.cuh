@@ -6,10 +6,10 @@
 
 DEVICE u32 length_of(const Image& image) {
   const NmsParams& p = image.p;
-  if (image.plain || !p.lengths.present()) return p.boxes.shape[1];
+  if (image.is_plain() || !p.lengths.present()) return p.boxes.shape[1];
   const i64 given = p.lengths.get_integer(image.index);
   const i64 length = min(max(given, i64{0}), p.boxes.shape[1]);
-  if (length != given && thread_id() == 0) warn(p.warnings, kOutOfRange);
+  if (length != given && thread_id() == 0) p.bad_lengths.raise();
   return length;
 }
 
@@ -33,13 +33,28 @@ DEVICE bool is_finite(const Upright<T>& box) {
   return isfinite(box.x1) && isfinite(box.y1) && isfinite(box.x2) && isfinite(box.y2);
 }
 
+// `fields` holds the centre and the sides. Returns whether the box is finite.
+template <typename T>
+DEVICE bool file_turned(const Image& image, u32 rank, const Upright<T>& fields, T angle,
+                        Turned<T>& place) {
+  const Rule& rule = image.p.rule;
+  const Turned<T> turned =
+      Turned<T>::of(rotated_box(fields.x1, fields.y1, fields.x2, fields.y2, angle * rule.turn));
+  place = turned;
+  image.core(rank) = turned.core(rule);
+  return is_finite(fields) && isfinite(angle);
+}
+
 // Returns whether the box is finite.
 DEVICE bool file_box(const Image& image, u32 rank, u32 i) {
   const NmsParams& p = image.p;
   const u8* first = p.boxes.address(image.index, i, 0);
-  if (image.kind() == kUpright64) {
+  if (image.calls == kRotatedF64 || image.kind() == kUpright64) {
     const auto side = [&](u32 k) { return p.boxes.get<double>(image.index, i, k); };
     const Upright<double> box = {side(0), side(1), side(2), side(3)};
+    if (image.calls == kRotatedF64) {
+      return file_turned(image, rank, box, side(4), p.scratch.turned_f64[image.slot(rank)]);
+    }
     p.scratch.wide_boxes[image.slot(rank)].upright = box;
     image.core(rank) = box.core(p.rule);
     return is_finite(box);
@@ -55,25 +70,20 @@ DEVICE bool file_box(const Image& image, u32 rank, u32 i) {
     image.core(rank) = box.core(p.rule);
     return is_finite(box);
   }
-
-  const float angle = field(4) * p.rule.turn;
-  const Turned turned = Turned::of(rotated_box(box.x1, box.y1, box.x2, box.y2, angle));
-  p.scratch.wide_boxes[image.slot(rank)].turned = turned;
-  image.core(rank) = turned.core(p.rule);
-  return is_finite(box) && isfinite(angle);
+  return file_turned(image, rank, box, field(4), p.scratch.wide_boxes[image.slot(rank)].turned);
 }
 
 // Returns how many boxes have a rank. Ends with a barrier.
 DEVICE u32 rank_boxes(Grid& grid, const Image& image, SortShared& shared) {
   const NmsParams& p = image.p;
   const NmsScratch& s = p.scratch;
-  const bool filters = s.candidates.length != 0, wide = !image.plain && p.scores.dtype == kF64;
+  const bool filters = s.candidates.length != 0, wide = !image.is_plain() && p.scores.dtype == kF64;
   const u32 count = filters ? list_candidates(grid, image, length_of(image)) : length_of(image);
   const auto index_of = [&](u32 item) {
     return filters ? s.candidates.copy(image.team)[item] : item;
   };
   const auto key = [&](u32 item, u32 word) {
-    if (image.plain) return score_key(p.scores.get<float, kAligned>(0, index_of(item)));
+    if (image.is_plain()) return score_key(p.scores.get<float, kAligned>(0, index_of(item)));
     if (!wide) return score_key(p.scores.get_f32(image.index, index_of(item)));
     return low_of(score_key(p.scores.get<double>(image.index, index_of(item))) >> 32 * word);
   };

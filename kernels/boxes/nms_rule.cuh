@@ -4,17 +4,22 @@
 
 #include "boxes/rotated.cuh"
 
-enum BoxKind : u32 { kUpright32, kUpright64, kRotated };
+enum BoxKind : u32 { kUpright32, kUpright64, kRotated32, kRotated64 };
+// How the IoU of upright boxes is rounded and compared: see `Arithmetic` in the Rust code.
+enum Arithmetic : u32 { kFused, kUnfused, kProduct };
 
 // Laid out as `Rule` in src/ops/boxes/nms/rule.rs.
 struct Rule {
+  double wide_threshold;  // For f64 boxes.
   BoxKind kind;
+  Arithmetic arithmetic;
   float threshold;
   float offset;            // Added to an upright box's sides.
   float turn;              // Multiplies a rotated box's angle.
   float shrink;            // From a box's extent to its core's.
   float least_ratio;       // Of a side, between the cores of a pair that is over the threshold.
   float least_area_ratio;  // Likewise of their areas.
+  u32 takes_disjoint;      // Whether the threshold is below 0.
 };
 
 // An upright middle part of a box. A pair can be over the threshold only if their cores overlap.
@@ -51,42 +56,45 @@ struct alignas(16) Upright {
   DEVICE Core core(const Rule& rule) const {
     constexpr T kTinyArea = sizeof(T) == 4 ? 0x1p-90 : 0x1p-900;
     const T w = width(rule.offset), h = height(rule.offset), area = w * h, half = 0.5f;
-    if (rule.threshold < 0.f) return isnan(area) ? Core::none() : Core::common();
+    if (rule.takes_disjoint) return isnan(area) ? Core::none() : Core::common();
     if (!(w > 0 && area > 0 && isfinite(area))) return Core::none();
     const T scale = half * (area < kTinyArea ? 1.01f : rule.shrink);
     return Core::around(half * x1 + half * x2, half * y1 + half * y2, w * scale, h * scale,
                         rule.offset);
   }
 
-  // torchvision's GPU arithmetic, which fuses the worse box's area into the sum.
-  DEVICE bool suppresses(const Upright& worse, float threshold, float offset) const {
+  DEVICE bool suppresses(const Upright& worse, T threshold, float offset,
+                         Arithmetic arithmetic) const {
     const Upright both = {max(x1, worse.x1), max(y1, worse.y1), min(x2, worse.x2),
                           min(y2, worse.y2)};
     const T shared = max(both.width(offset), T{0}) * max(both.height(offset), T{0});
-    const T areas = fma(worse.width(offset), worse.height(offset), width(offset) * height(offset));
-    return shared / (areas - shared) > threshold;
+    const T w = worse.width(offset), h = worse.height(offset),
+            area = width(offset) * height(offset);
+    const T joint = (arithmetic == kUnfused ? area + w * h : fma(w, h, area)) - shared;
+    return arithmetic == kProduct ? shared > threshold * joint : shared / joint > threshold;
   }
 };
 
 // A rotated box, with half of the sides of its upright hull.
+template <typename T>
 struct alignas(16) Turned {
-  Rotated box;
-  float half_across, half_down;
+  Rotated<T> box;
+  T half_across, half_down;
 
-  DEVICE static Turned of(const Rotated& box) {
-    const float cos = fabsf(box.cos), sin = fabsf(box.sin);
+  DEVICE static Turned of(const Rotated<T>& box) {
+    const T cos = fabs(box.cos), sin = fabs(box.sin);
     return {box, cos * box.half_w + sin * box.half_h, sin * box.half_w + cos * box.half_h};
   }
 
   DEVICE Core core(const Rule& rule) const {
-    if (rule.threshold < 0.f) return Core::common();
-    if (box.half_w == 0.f) return Core::none();
+    if (rule.takes_disjoint) return Core::common();
+    if (box.half_w == 0) return Core::none();
     return Core::around(box.x, box.y, half_across * rule.shrink, half_down * rule.shrink, 0.f);
   }
 
-  DEVICE bool suppresses(const Turned& worse, float threshold) const {
-    const float ratio = 0.499f * fminf(threshold, 1.f);
-    const auto alike = [=](float a, float b) { return fminf(a, b) >= ratio * fmaxf(a, b); };
+  DEVICE bool suppresses(const Turned& worse, T threshold) const {
+    const T ratio = 0.499f * min(threshold, T{1});
+    const auto alike = [=](T a, T b) { return min(a, b) >= ratio * max(a, b); };
     return alike(half_across, worse.half_across) && alike(half_down, worse.half_down) &&
            rotated_iou(box, worse.box) > threshold;
   }
@@ -94,13 +102,20 @@ struct alignas(16) Turned {
 
 union WideBox {
   Upright<double> upright;
-  Turned turned;
+  Turned<float> turned;
 };
 
 // Out of line, so that one kernel serves every kind and f32 pays nothing for the others.
 __device__ __noinline__ inline bool wide_box_suppresses(const WideBox& better, const WideBox& worse,
-                                                        BoxKind kind, float threshold,
-                                                        float offset) {
-  return kind == kRotated ? better.turned.suppresses(worse.turned, threshold)
-                          : better.upright.suppresses(worse.upright, threshold, offset);
+                                                        BoxKind kind, double threshold,
+                                                        float offset, Arithmetic arithmetic) {
+  return kind == kRotated32
+             ? better.turned.suppresses(worse.turned, static_cast<float>(threshold))
+             : better.upright.suppresses(worse.upright, threshold, offset, arithmetic);
+}
+
+__device__ __noinline__ inline bool turned_f64_suppresses(const Turned<double>& better,
+                                                          const Turned<double>& worse,
+                                                          double threshold) {
+  return better.suppresses(worse, threshold);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "boxes/box_index.cuh"
+#include "common/alarm.cuh"
 #include "common/sort.cuh"
 
 // A box leaves kUndecided once and for all, so a stale read only delays a decision.
@@ -25,8 +26,9 @@ struct NmsScratch {
   Array<u32> arrivals;
   // `ranks_a_team` for each team.
   Array<u32> original;
-  Array<Upright<float>> boxes;  // Either this or the next is empty.
+  Array<Upright<float>> boxes;  // Only one of these three is not empty.
   Array<WideBox> wide_boxes;
+  Array<Turned<double>> turned_f64;
   Array<Core> cores;
   Array<i64> groups;
   Array<u8> fates;
@@ -47,6 +49,7 @@ struct NmsParams {
   View<3> boxes;
   View<2> scores, groups, keep;
   View<1> lengths, counts, warnings;
+  Alarm bad_lengths;
   NmsScratch scratch;
   double score_threshold;
   Rule rule;
@@ -54,15 +57,22 @@ struct NmsParams {
   u32 pads;  // Whether the rest of a row of `keep` is set to -1.
 };
 
+// The calls that a kernel serves.
+enum Calls {
+  kPlain,  // One image of upright f32 boxes, with aligned f32 scores.
+  kRotatedF64,
+  kOthers,
+};
+
 // The image that a team of blocks is working on, and its boxes by rank.
 struct Image {
   const NmsParams& p;
-  // Whether the call has one image of upright f32 boxes, with aligned f32 scores. A constant.
-  bool plain;
+  Calls calls;  // A constant.
   u32 team, index;
   u32 size = 0;  // The boxes that have a rank.
 
-  DEVICE BoxKind kind() const { return plain ? kUpright32 : p.rule.kind; }
+  DEVICE bool is_plain() const { return calls == kPlain; }
+  DEVICE BoxKind kind() const { return is_plain() ? kUpright32 : p.rule.kind; }
   // How many boxes waves have dropped outside themselves.
   DEVICE u32& filtered() const { return p.scratch.filtered.copy(team)[0]; }
 
@@ -79,12 +89,17 @@ struct Image {
     const NmsScratch& s = p.scratch;
     const Rule& rule = p.rule;
     const bool same_group = group(better) == group(worse);
+    if (calls == kRotatedF64) {
+      return same_group && turned_f64_suppresses(s.turned_f64[slot(better)],
+                                                 s.turned_f64[slot(worse)], rule.wide_threshold);
+    }
     if (kind() == kUpright32) {
       const Upright<float> a = s.boxes[slot(better)], b = s.boxes[slot(worse)];
-      return same_group & a.suppresses(b, rule.threshold, rule.offset);
+      return same_group & a.suppresses(b, rule.threshold, rule.offset, rule.arithmetic);
     }
-    return same_group && wide_box_suppresses(s.wide_boxes[slot(better)], s.wide_boxes[slot(worse)],
-                                             rule.kind, rule.threshold, rule.offset);
+    return same_group &&
+           wide_box_suppresses(s.wide_boxes[slot(better)], s.wide_boxes[slot(worse)], rule.kind,
+                               rule.wide_threshold, rule.offset, rule.arithmetic);
   }
 
   // Makes this box the one at `position` among the kept ones, by falling score.

@@ -18,7 +18,6 @@ struct ForwardParams : Pooling {
 };
 
 constexpr u32 kMostChannels = 64;
-constexpr u32 kGroup = 4;
 constexpr u32 kListedGroups = 8;
 constexpr u32 kPatchBins = kPatchSide * kPatchSide;
 // Odd, so that channels fall in different banks.
@@ -35,9 +34,9 @@ struct PlacedTap {
   float weight;
 };
 
-__device__ __noinline__ PlacedTap unlisted_tap(const Bin& bin, u32 index, const i32& size,
+__device__ __noinline__ PlacedTap unlisted_tap(const Bin<float>& bin, u32 index, const i32& size,
                                                const i64& stride) {
-  const Tap tap = bin.tap(index, size);
+  const Tap<float> tap = bin.tap(index, size);
   return {tap.pixel * stride, tap.weight};
 }
 
@@ -46,18 +45,18 @@ __device__ __noinline__ PlacedTap unlisted_tap(const Bin& bin, u32 index, const 
 struct TapTable {
   // The spare group spreads the bins over the banks.
   TapGroup listed[kPatchSide][kListedGroups + 1];
-  Bin bins[kPatchSide];
+  Bin<float> bins[kPatchSide];
   u32 groups[kPatchSide], most_groups;  // At least one, so that an empty bin is summed to zero.
   i32 size;
   i64 stride;
 
   // By one warp, in which each bin has kGroup lanes.
-  DEVICE void fill(const Bin& bin, i32 map_size, i64 map_stride) {
+  DEVICE void fill(const Bin<float>& bin, i32 map_size, i64 map_stride) {
     const u32 own = lane_id() / kGroup, member = lane_id() % kGroup;
     const u32 count = max(ceil_div(bin.taps(), kGroup), 1), most = warp_reduce(count, Max());
 #pragma unroll 1
     for (u32 group = 0; group < min(most, kListedGroups); ++group) {
-      const Tap tap = bin.tap(group * kGroup + member, map_size);
+      const Tap<float> tap = bin.tap(group * kGroup + member, map_size);
       listed[own][group].offsets[member] = tap.pixel * map_stride;
       listed[own][group].weights[member] = tap.weight;
     }
@@ -90,6 +89,7 @@ struct Job {
   const u8* source;  // The slice's first plane, if there is any tap.
   i64 destination;   // In bytes from the output's data.
   u32 channels;
+  bool is_lost;
   SmallDivisor by_columns, by_bins;
   float pooled[kMostChannels][kPitch];
 
@@ -106,14 +106,22 @@ struct Job {
       by_bins = SmallDivisor::of(own.rows * own.columns);
       return;
     }
-    const Roi roi = p.roi(own.roi);
-    const Bin bin = own.bin(p, roi, axis, lane_id() / kGroup);
+    const Roi<float> roi = p.roi(own.roi);
+    const Bin<float> bin = own.bin(p, roi, axis, lane_id() / kGroup);
     const i64 stride = axis ? p.map.strides[3] : p.map.strides[2];
     (axis ? across : down).fill(bin, p.map_size(axis), stride);
     if (threadIdx.x != 0) return;
-    const bool has_pixels = roi.image != kNone && p.map_size(0) > 0 && p.map_size(1) > 0;
+    const bool has_pixels = roi.is_pooled() && p.map_size(0) > 0 && p.map_size(1) > 0;
     source = has_pixels ? p.map.address(roi.image, first_channel, 0, 0) : p.map.data;
-    if (roi.warnings && first_channel == 0) warn(p.warnings, Warning{roi.warnings});
+    is_lost = roi.is_lost;
+    if (first_channel == 0) p.report(roi);
+  }
+
+  DEVICE void fill_with_nan() {
+#pragma unroll 1
+    for (u32 i = threadIdx.x; i < kMostChannels * kPitch; i += blockDim.x) {
+      pooled[i / kPitch][i % kPitch] = NAN;
+    }
   }
 
   // Neighbouring threads write neighbouring elements.
@@ -313,7 +321,11 @@ DEVICE void roi_align(const ForwardParams& p) {
     if (index != blockIdx.x) __syncthreads();
     job.prepare(p, index);
     __syncthreads();
-    Way::pool(p, job);
+    if (job.is_lost) {
+      job.fill_with_nan();
+    } else {
+      Way::pool(p, job);
+    }
     __syncthreads();
     job.write<Way::kThreads>(p);
   }

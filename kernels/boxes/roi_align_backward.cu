@@ -19,8 +19,8 @@ INB_KERNEL(roi_align_locate, BackwardParams, kBlockThreads, 1) {
     const u64 number = min(i, p.bins.length - 1) / kPatchThreads;
     u64 digits = number;
     const Patch patch = Patch::take(p, digits);
-    const Roi roi = p.roi(patch.roi);
-    const Bin bin = patch.bin(p, roi, i / kPatchSide % 2, i % kPatchSide);
+    const Roi<float> roi = p.roi(patch.roi);
+    const Bin<float> bin = patch.bin_of_gradient(p, roi, i / kPatchSide % 2, i % kPatchSide);
     i32 low = bin.high < 0 ? INT32_MAX : bin.low, high = bin.high;
     for (u32 step = 1; step < kPatchSide; step *= 2) {
       low = min(low, __shfl_xor_sync(kAllLanes, low, step));
@@ -34,9 +34,9 @@ INB_KERNEL(roi_align_locate, BackwardParams, kBlockThreads, 1) {
     p.footprints[number] = {low, high, left, right};
     p.images[number] = roi.image;
     if (patch.top != 0 || patch.left != 0) return;
-    if (roi.warnings) warn(p.warnings, Warning{roi.warnings});
+    p.report(roi);
     if (roi.image == kNone) return;
-    RoiRange& range = p.range_of(roi.image);
+    RoiRange& range = roi.image == kAnyImage ? p.range_of_any() : p.range_of(roi.image);
     atomicMin(&range.begin, patch.roi);
     atomicMax(&range.end, patch.roi + 1);
   });

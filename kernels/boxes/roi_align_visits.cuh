@@ -15,15 +15,23 @@ struct RoiRange {
 
 // Laid out as `Backward` in src/ops/boxes/roi_align/gpu.rs.
 struct BackwardParams : Pooling {
-  Array<Bin> bins;  // For each patch, kPatchSide down and as many across.
+  Array<Bin<float>> bins;  // For each patch, kPatchSide down and as many across.
   Array<Footprint> footprints;
   Array<u32> images;
   Array<RoiRange> ranges;
   u64 blocks;
 
-  // There is a range for each RoI, so images share one only if they outnumber the RoIs.
+  // There is a range for each RoI, so images share one only if they outnumber the RoIs. One more
+  // is for the RoIs of kAnyImage.
   DEVICE RoiRange& range_of(u32 image) const {
-    return ranges[long_quotient(image * ranges.length, map.shape[0])];
+    return ranges[long_quotient(image * (ranges.length - 1), map.shape[0])];
+  }
+  DEVICE RoiRange& range_of_any() const { return ranges[ranges.length - 1]; }
+
+  DEVICE RoiRange rois_to_scan(u32 image) const {
+    if (ranges.length == 0) return {0, 0};
+    const RoiRange own = range_of(image), any = range_of_any();
+    return {min(own.begin, any.begin), max(own.end, any.end)};
   }
 };
 
@@ -62,9 +70,9 @@ struct __align__(16) Visit {
   DEVICE void fill(const BackwardParams& p, const Tile<kSide>& tile, u64 number) {
     constexpr u32 kBinLanes = kLanes / kPatchSide;
     const u32 own = lane_id() / kBinLanes;
-    const Bin y = p.bins[number * kPatchThreads + own];
-    const Bin x = p.bins[number * kPatchThreads + kPatchSide + own];
-    const auto weigh = [&](float* weights, const Bin& bin, i32 first, i32 size) {
+    const Bin<float> y = p.bins[number * kPatchThreads + own];
+    const Bin<float> x = p.bins[number * kPatchThreads + kPatchSide + own];
+    const auto weigh = [&](float* weights, const Bin<float>& bin, i32 first, i32 size) {
       bool any = false;
 #pragma unroll 2
       for (u32 base = 0; base < kSide; base += kBinLanes) {
@@ -99,8 +107,8 @@ struct Visitor {
 #pragma unroll
     for (u32 i = 0; i < kLanes / kWarps; ++i) {
       const u32 number = first + i * kThreads + threadIdx.x;
-      found[i] =
-          number < end && (p.images[number] == tile.image) & tile.meets(p.footprints[number]);
+      found[i] = number < end &&
+                 is_on_image(p.images[number], tile.image) & tile.meets(p.footprints[number]);
     }
 #pragma unroll
     for (u32 i = 0; i < kLanes / kWarps; ++i) {
@@ -112,7 +120,7 @@ struct Visitor {
   // Calls use(count) each time that `visits` holds the next patches that reach the tile.
   template <typename Use>
   DEVICE void for_each_batch(const BackwardParams& p, const Tile<kSide>& tile, Use use) {
-    const RoiRange range = p.ranges.length ? p.range_of(tile.image) : RoiRange{0, 0};
+    const RoiRange range = p.rois_to_scan(tile.image);
     const u32 per_roi = p.patches_along[0] * p.patches_along[1], end = range.end * per_roi;
     for (u32 first = min(range.begin, range.end) * per_roi; first < end; first += kScannedAtOnce) {
       __syncthreads();

@@ -146,17 +146,11 @@ INB_KERNEL(soft_nms, SoftNmsParams, kBlockThreads, 1) {
 
   const u32 picked = pick_in_groups(grid, p, shared, counts, p.decay.stand_in(best_score));
   const u32 kept = min(grid.reduce(intake.counted + picked, Sum{}), p.limit);
-  const auto report = [&](u32 rank, u32 i, float score) {
-    p.keep.set_integer(i, rank);
-    p.decayed.set_f32(score, rank);
-  };
-  if (grid.is_first_thread()) {
-    // The first pick ignores min_score.
-    if (kept == 0) report(0, best, best_score);
-    p.count.set_integer(max(kept, 1u), 0);
-  }
+  if (grid.is_first_thread()) p.count.set_integer(kept, 0);
   const auto key = [&](u32 i, u32) { return score_key(s.results[i]); };
   sort(grid, s.sort, shared.sort, p.size(), 32, key, [&](u32 rank, u32 i, u32) {
-    if (rank < kept) report(rank, i, s.results[i]);
+    if (rank >= kept) return;
+    p.keep.set_integer(i, rank);
+    p.decayed.set_f32(s.results[i], rank);
   });
 }

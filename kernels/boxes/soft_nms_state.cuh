@@ -22,7 +22,7 @@ struct Board {
   u32 entries;
 };
 
-// Laid out as `Scratch` in src/ops/boxes/soft_nms/gpu.rs.
+// Laid out as `Scratch` in src/ops/boxes/soft_nms/gpu_f32.rs.
 struct SoftNmsScratch {
   GridSpace grid;
   SortSpace sort;

@@ -1,6 +1,7 @@
 // HAIS's aggregation of clusters: fragments join the nearest primary, found through a spatial hash.
 #pragma once
 
+#include "common/alarm.cuh"
 #include "common/sort.cuh"
 #include "points/cells.cuh"
 #include "points/segments.cuh"
@@ -28,9 +29,12 @@ struct AggregateScratch {
 
 struct AggregateParams {
   Cloud cloud;
-  View<1> class_sizes, class_radii, members, offsets, count, warnings;
+  View<1> class_sizes, class_radii, members, offsets, count;
+  Alarm bad_labels, bad_tables;
+  i64 ignore_index;
   AggregateScratch scratch;
   Joining joining;
+  u32 has_ignore_index;
 };
 
 class Aggregator {
@@ -76,14 +80,16 @@ class Aggregator {
       const i64 own = label(cluster);
       const u32 size = s_.clusters.size(cluster);
       Role role = kIgnored;
-      if (0 <= own && own < p_.class_sizes.shape[0]) {
+      const bool is_padding = p_.has_ignore_index && own == p_.ignore_index;
+      if (!is_padding && 0 <= own && own < p_.class_sizes.shape[0]) {
         const double usual = p_.class_sizes.get<float>(own);
+        if (isnan(usual) || isnan(p_.class_radii.get<float>(own))) p_.bad_tables.raise();
         const auto at_least = [&](double share) {
           return static_cast<float>(size) >= static_cast<float>(share * usual);
         };
         role = at_least(0.3) ? kPrimary : at_least(0.05) ? kKeptFragment : kFragment;
-      } else {
-        warn(p_.warnings, kOutOfRange);
+      } else if (!is_padding) {
+        p_.bad_labels.raise();
       }
       const float by_size = static_cast<float>(0.01 * sqrt(static_cast<double>(size)));
       const float reach = role == kPrimary ? fmaxf(by_size, p_.class_radii.get<float>(own)) : 0.f;

@@ -5,6 +5,7 @@
 
 #define INB_REREAD_THREAD_ID
 
+#include "common/alarm.cuh"
 #include "points/reach.cuh"
 
 // The structs are laid out as in src/ops/points/neighbors/gpu.rs and cluster/reach.rs.
@@ -33,7 +34,8 @@ struct NeighborsParams {
   u32 most;
 };
 
-INB_KERNEL(neighbors, NeighborsParams, kBlockThreads, 1) {
+// The lists are written by a launch of their own, so that they can be allocated in between.
+INB_KERNEL(count_neighbors, NeighborsParams, kBlockThreads, 1) {
   Grid grid(p.grid);
   // A point that is not finite has no query.
   grid.for_each(p.cloud.size, [&](u32 i) {
@@ -54,8 +56,10 @@ INB_KERNEL(neighbors, NeighborsParams, kBlockThreads, 1) {
     p.spans.set_integer(length, i, 1);
   });
   if (grid.is_first_thread()) p.count.set_integer(total, 0);
-  grid.sync();
+}
 
+INB_KERNEL(list_neighbors, NeighborsParams, kBlockThreads, 1) {
+  const Grid grid(p.grid);
   const u64 room = p.neighbors.shape[0];
   const auto fits = [&](u32 i, u32) { return p.starts[i] < room; };
   for_each_query(grid, p.table, fits, [&](const Query& query) {
@@ -125,7 +129,8 @@ struct alignas(16) List {
 
 // A caller's lists, which may hold anything.
 struct GivenLists {
-  View<1> neighbors, warnings;
+  View<1> neighbors;
+  Alarm bad_neighbors;
   Array<List> checked;  // Of each point, and inside `neighbors`.
 
   DEVICE u32 last(u32) const { return kNone; }
@@ -156,7 +161,7 @@ struct GivenLists {
       }
       if (each(batch)) break;
     }
-    if (is_wild) warn(warnings, kOutOfRange);
+    if (is_wild) bad_neighbors.raise();
   }
 
   template <typename Wanted, typename Visit>
@@ -175,6 +180,7 @@ struct GivenLists {
 struct GivenParams {
   Cloud cloud;
   View<2> spans;
+  Alarm bad_spans;
   GivenLists lists;
   GridSpace grid;
   Reach reach;
@@ -183,16 +189,11 @@ struct GivenParams {
 INB_KERNEL(reach_in_given_lists, GivenParams, kBlockThreads, 1) {
   Grid grid(p.grid);
   const u64 room = p.lists.neighbors.shape[0];
-  // No list is longer than there are points, so that the sum stays in range.
-  const auto length_of = [&](u32 i) -> u64 {
+  grid.for_each(p.cloud.size, [&](u32 i) {
     const u64 start = p.spans.get_integer(i, 0), length = p.spans.get_integer(i, 1);
-    return start <= room && length <= min(room - start, u64{p.cloud.size}) ? length : 0;
-  };
-  grid.scan(p.cloud.size, length_of, [&](u32 i, u64 before, u64 length) {
-    // Lists that overlap could make the work quadratic.
-    if (before + length > room) length = 0;
-    if (length != u64(p.spans.get_integer(i, 1))) warn(p.lists.warnings, kOutOfRange);
-    p.lists.checked[i] = {u64(p.spans.get_integer(i, 0)), length};
+    const bool is_inside = length == 0 || (start <= room && length <= room - start);
+    if (!is_inside) p.bad_spans.raise();
+    p.lists.checked[i] = {start, is_inside ? length : 0};
     ReachSolver<GivenLists>::start(p.reach, i);
   });
   grid.sync();

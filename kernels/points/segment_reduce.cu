@@ -2,13 +2,18 @@
 // that can be trusted, and a `reduce_` kernel then reads each listed row once. A `spread_` kernel
 // writes each element of a gradient once, from the row of its own list, so it needs no atomics.
 
+#include "common/alarm.cuh"
+#include "common/delivery.cuh"
 #include "points/segments.cuh"
 
 constexpr u32 kRowThreads = 128;
+// Where offsets are bad, this stands for the total of positions, and for each position's list.
+constexpr u32 kBadOffsets = kNone - 1;
 
 // Laid out as `OffsetsParams` in src/ops/points/segment_reduce/gpu.rs.
 struct OffsetsParams {
-  View<1> offsets, members, sizes, warnings;
+  View<1> offsets, members, sizes;
+  Alarm bad_offsets, bad_members;
   GridSpace grid;
   Segments lists;
   Array<u32> totals;  // Of lists, and of positions up to the last list's end.
@@ -21,35 +26,36 @@ INB_KERNEL(read_offsets, OffsetsParams, kBlockThreads, 1) {
   Grid grid(p.grid);
   const Segments& lists = p.lists;
   const u32 count = p.offsets.shape[0] - 1;
-  bool outside = false;
-  const auto start_of = [&](u32 segment) -> u32 {
-    const i64 offset = read_integer(p.offsets, segment);
-    outside |= offset < 0 || offset > p.positions;
-    return min(max(offset, i64{0}), i64{p.positions});
-  };
-  u32 falls = 0;
+  u32 bad = 0;
   for_each_rolled(grid, count + 1, [&](u32 segment) {
-    const u32 start = lists.starts[segment] = start_of(segment);
-    if (segment == count) return;
-    const u32 end = start_of(segment + 1);
-    falls |= end < start;
-    write_integer(p.sizes, end - start, segment);
-  });
-  for_each_rolled(grid, static_cast<u32>(lists.rows.length), [&](u32 position) {
-    const i64 row = read_integer(p.members, position);
-    lists.rows[position] = 0 <= row && row < p.rows ? row : kNone;
-    outside |= row < 0 || row >= p.rows;
+    const u64 start = read_integer(p.offsets, segment);
+    const u64 end = segment == count ? p.positions : read_integer(p.offsets, segment + 1);
+    bad |= end < start;
+    lists.starts[segment] = start;
+    if (segment < count) write_integer(p.sizes, static_cast<u32>(end - start), segment);
   });
   lists.clear_arrivals(grid, p.width);
-  if (outside || falls) warn(p.warnings, kOutOfRange);
 
-  falls = grid.reduce(falls, Max{});
-  if (falls) for_each_rolled(grid, count + 1, [&](u32 segment) { lists.starts[segment] = 0; });
-  const Span covered = falls ? Span{0, 0} : Span{lists.starts[0], lists.starts[count]};
-  if (grid.is_first_thread()) p.totals[0] = count, p.totals[1] = covered.end;
+  bad = grid.reduce(bad, Max{});
+  if (bad) for_each_rolled(grid, count + 1, [&](u32 segment) { lists.starts[segment] = 0; });
+  const Span covered = bad ? Span{0, 0} : Span{lists.starts[0], lists.starts[count]};
+  if (grid.is_first_thread()) {
+    p.totals[0] = count, p.totals[1] = bad ? kBadOffsets : covered.end;
+    if (bad) p.bad_offsets.raise();
+  }
+
+  // Members that are in no segment may hold anything.
+  bool has_bad_member = false;
+  for_each_rolled(grid, p.members.present() ? covered.end - covered.begin : 0, [&](u32 i) {
+    const u64 row = read_integer(p.members, covered.begin + i);
+    lists.rows[covered.begin + i] = row < p.rows ? row : kNone;
+    has_bad_member |= row >= p.rows;
+  });
+  if (has_bad_member) p.bad_members.raise();
+
   for_each_rolled(grid, ceil_div(p.positions, p.spacing), [&](u32 i) {
     const u32 position = i * p.spacing;
-    u32 segment = kNone;
+    u32 segment = bad ? kBadOffsets : kNone;
     if (covered.begin <= position && position < covered.end) {
       segment = 0;
       for (u32 past = count; past - segment > 1;) {
@@ -67,6 +73,7 @@ struct ReduceParams {
   View<1> sizes;
   Segments lists;
   Array<u32> totals;
+  Delivery delivery;  // Of scatter's coordinates, which saves it a launch.
   Reduce reduce;
 };
 
@@ -74,11 +81,14 @@ template <typename Item, u32 kWidth, bool kTracks, Alignment kAlignment = kAlign
 DEVICE void reduce(const ReduceParams& p) {
   const SegmentReducer<kWidth, kAlignment, Item, kTracks> reducer(p.lists, p.values, p.reduced,
                                                                   p.reduce, &p.winners);
-  const u32 count = p.totals[0], windows = ceil_div(p.totals[1], kChunk);
+  const bool bad = p.totals[1] == kBadOffsets;
+  const u32 count = p.totals[0], windows = bad ? 0 : ceil_div(p.totals[1], kChunk);
   for_each_lane(windows + count, reducer.lanes(),
-                [&](u32 job, u32 lane) { reducer.do_job(windows, job, lane); });
-  // Only scatter wants sizes, and it has no winners.
-  if ((kTracks && kWidth > 1) || !p.sizes.present()) return;
+                [&](u32 job, u32 lane) { reducer.do_job(windows, job, lane, bad); });
+  // The rest is for scatter, which has no winners.
+  if (kTracks && kWidth > 1) return;
+  if (p.delivery.copies[0].bytes != 0) p.delivery.run();
+  if (!p.sizes.present()) return;
   for_each_lane(count, 1, [&](u32 list, u32) { p.sizes.set_integer(p.lists.size(list), list); });
 }
 
@@ -93,45 +103,60 @@ INB_KERNEL(reduce_f64, ReduceParams, kRowThreads, 10) { reduce<double, 1, true, 
 // Laid out as `SpreadParams` in src/ops/points/segment_reduce/gpu.rs.
 struct SpreadParams {
   View<2> upstream, winners, out;
-  View<1> segment_of, sizes, warnings;
+  View<1> segment_of, sizes;
+  Alarm bad_segments;
+  Alarm bad_source;  // The sizes of a mean, or the winners of a minimum or maximum.
   Reduce reduce;
 };
+
+// Whether a winner that is not the row at hand is another row of its segment, or none.
+DEVICE bool is_other_member(const SpreadParams& p, i64 winner, i64 segment) {
+  if (static_cast<u64>(winner) >= static_cast<u64>(p.out.shape[0])) return winner == -1;
+  return p.segment_of.get_integer(winner) == segment;
+}
 
 template <typename Item, u32 kWidth, Alignment kAlignment = kAligned>
 DEVICE void spread(const SpreadParams& p) {
   using Items = Channels<Item, kWidth>;
   using Real = typename Stored<Item>::Real;
-  bool outside = false;
+  bool bad_segment = false, bad_source = false;
   for_each_lane(p.out.shape[0], static_cast<u32>(p.out.shape[1]) / kWidth, [&](u32 row, u32 lane) {
     const u32 channel = lane * kWidth;
     const i64 segment = p.segment_of.get_integer(row);
-    Items items = Items::all({});
+    Items items = Items::all(segment == -1 ? Item{} : Stored<Item>::nan());
     if (segment < 0 || segment >= p.upstream.shape[0]) {
-      outside |= segment != -1;
+      bad_segment |= segment != -1;
     } else {
       items = load_items<Items, kAlignment>(p.upstream.address(segment, channel), p.out.dtype);
       if (p.reduce == kMean) {
-        const Real size = p.sizes.get_integer(segment);
+        const i64 given = p.sizes.get_integer(segment);
+        const Real size = given > 0 ? static_cast<Real>(given) : NAN;
+        bad_source |= given <= 0;
 #pragma unroll
         for (Item& item : items.values) {
           item =
               Stored<Item>::from_real(Stored<Item>::to_real(item, p.out.dtype) / size, p.out.dtype);
         }
       } else if (p.reduce != kSum) {
+        const auto route = [&](Item& item, i64 winner) {
+          if (winner == row) return;
+          const bool is_valid = is_other_member(p, winner, segment);
+          item = is_valid ? Item{} : Stored<Item>::nan();
+          bad_source |= !is_valid;
+        };
         if constexpr (kWidth == 1) {
-          if (p.winners.get_integer(segment, channel) != row) items = Items::all({});
+          route(items.values[0], p.winners.get_integer(segment, channel));
         } else {
-          const auto winners = p.winners.get<Channels<u32, kWidth>, kAligned>(segment, channel);
+          const auto winners = p.winners.get<Channels<i32, kWidth>, kAligned>(segment, channel);
 #pragma unroll
-          for (u32 c = 0; c < kWidth; ++c) {
-            if (winners.values[c] != row) items.values[c] = {};
-          }
+          for (u32 c = 0; c < kWidth; ++c) route(items.values[c], winners.values[c]);
         }
       }
     }
     store_items<kAlignment>(p.out.address(row, channel), p.out.dtype, items);
   });
-  if (outside) warn(p.warnings, kOutOfRange);
+  if (bad_segment) p.bad_segments.raise();
+  if (bad_source) p.bad_source.raise();
 }
 
 INB_KERNEL(spread_f32_by_4, SpreadParams, kRowThreads, 12) { spread<float, 4>(p); }

@@ -21,7 +21,8 @@ DEVICE void for_each_rolled(const Grid& grid, Index count, Visit visit) {
 
 // Laid out as `Segments` in src/ops/points/segments/gpu.rs. A window is kChunk positions of `rows`.
 struct Segments {
-  // The lists, one after another, with kNone for no row. If it is empty, position i is row i.
+  // The lists, one after another, with kNone for a row that does not exist, which counts as NaN.
+  // If it is empty, position i is row i.
   Array<u32> rows;
   // The list that each position is in, or kNone. A reducer reads each window's first only.
   Array<u32> segment_at;
@@ -76,8 +77,8 @@ class SegmentReducer {
   }
 
   // There is a job for each window, and then one for each list's first chunk. Windows come first
-  // since theirs are the longest.
-  DEVICE void do_job(u32 windows, u32 job, u32 lane) const {
+  // since theirs are the longest. With `gives_nan`, the lists are empty.
+  DEVICE void do_job(u32 windows, u32 job, u32 lane, bool gives_nan = false) const {
     const u32 segment = job < windows ? lists_.segment_at[job * kChunk] : job - windows;
     if (segment == kNone) return;
     const u32 begin = lists_.starts[segment], size = lists_.starts[segment + 1] - begin;
@@ -89,6 +90,7 @@ class SegmentReducer {
     }
     Result result = fold_rows(begin + offset, min(size - offset, kChunk), lane * kWidth);
     if (size > kChunk && !climb(begin, size, offset, lane, result)) return;
+    if (gives_nan) result.reals = result.reals.all(NAN);
     store(segment, size, lane * kWidth, result);
   }
 
@@ -112,9 +114,11 @@ class SegmentReducer {
       so_far += next;
     } else if constexpr (kTracks) {
       u32& winner = result.winners.values[c];
-      if (next > so_far || (next == so_far && winner == kNone)) so_far = next, winner = row;
+      // The first NaN beats everything.
+      const bool beats = !(next <= so_far) && !isnan(so_far);
+      if (beats || (next == so_far && winner == kNone)) so_far = next, winner = row;
     } else {
-      so_far = next > so_far ? next : so_far;
+      so_far = next > so_far || isnan(next) ? next : so_far;
     }
   }
 
@@ -130,7 +134,7 @@ class SegmentReducer {
       return row;
     };
     const u8* column = settled(in_.data + channel * in_.strides[1]);
-    const Items no_effect = Items::all(adds() ? Item{} : Stored<Item>::nan());
+    const Item no_effect = Stored<Item>::from_real(adds() ? 0 : -sign() * INFINITY, in_.dtype);
     Result result = nothing();
     u32 ahead[kInFlight];
 #pragma unroll
@@ -142,7 +146,7 @@ class SegmentReducer {
 #pragma unroll
       for (u32 k = 0; k < kInFlight; ++k) {
         rows[k] = ahead[k];
-        items[k] = no_effect;
+        items[k] = Items::all(done + k < count ? Stored<Item>::nan() : no_effect);
         if (rows[k] == kNone) continue;
         assert(rows[k] < in_.shape[0] && channel + kWidth <= in_.shape[1]);
         items[k] = load_items<Items, kAlignment>(column + rows[k] * in_.strides[0], in_.dtype);

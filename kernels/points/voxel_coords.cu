@@ -15,8 +15,8 @@ struct VoxelCoordsParams {
 INB_KERNEL(voxel_coords, VoxelCoordsParams, kThreads, 1) {
   for (i64 i = blockIdx.x * kThreads + threadIdx.x; i < p.points.shape[0];
        i += gridDim.x * kThreads) {
-    const Cell cell = p.grid.cell_of(
-        {p.points.get<float>(i, 0), p.points.get<float>(i, 1), p.points.get<float>(i, 2)});
+    const Cell cell = p.points.dtype == kF64 ? p.grid.wide.cell_of(p.points, i)
+                                             : p.grid.narrow.cell_of(p.points, i);
     if (!cell.finite) warn(p.warnings, kNotFinite);
 #pragma unroll
     for (u32 axis = 0; axis < 3; ++axis) {

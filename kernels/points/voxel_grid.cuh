@@ -2,24 +2,24 @@
 // across cells.
 #pragma once
 
-#include "common/prelude.cuh"
+#include "common/any_real.cuh"
 
 struct Cell {
   u32 along[3];  // x, y, z. Zero unless inside.
   bool inside, finite;
 };
 
-// Laid out as `Grid` in src/ops/points/voxel_coords/mod.rs.
-struct VoxelGrid {
-  float least[3], size[3], cells[3];
+template <typename Real>
+struct GridAxes {
+  Real least[3], size[3], cells[3];
 
-  DEVICE Cell cell_of(const float (&position)[3]) const {
-    float along[3];
+  DEVICE Cell cell_of(const Real (&position)[3]) const {
+    Real along[3];
     Cell cell = {{}, true, true};
 #pragma unroll
     for (u32 axis = 0; axis < 3; ++axis) {
-      along[axis] = floorf((position[axis] - least[axis]) / size[axis]);
-      cell.inside &= along[axis] >= 0.f && along[axis] < cells[axis];
+      along[axis] = floor((position[axis] - least[axis]) / size[axis]);
+      cell.inside &= along[axis] >= 0 && along[axis] < cells[axis];
       cell.finite &= isfinite(position[axis]);
     }
 #pragma unroll
@@ -28,4 +28,19 @@ struct VoxelGrid {
     }
     return cell;
   }
+
+  // For points of any type and alignment.
+  DEVICE Cell cell_of(const View<2>& points, u32 point) const {
+    Real position[3];
+#pragma unroll
+    for (u32 axis = 0; axis < 3; ++axis) position[axis] = get_real<Real>(points, point, axis);
+    return cell_of(position);
+  }
+};
+
+// Laid out as `Grid` in src/ops/points/voxel_coords/grid.rs.
+struct VoxelGrid {
+  GridAxes<double> wide;  // For f64 points.
+  GridAxes<float> narrow;
+  u32 cells[3];
 };

@@ -3,12 +3,15 @@
 //   1. Clear a hash table that is sized by the points.
 //   2. Enter each point's cell, which finds the cell's size and its first point.
 //   3. A prefix sum over first points numbers the voxels by first appearance, and places their
-//   lists.
+//      lists.
 //   4. Each point enters its voxel's list, in any order. The voxels are zeroed.
 //   5. A point's row in its voxel is the number of lower indices in that list.
 //
 // Counting is quadratic in a list's length, so crowded clouds take the stable sort instead. Which
 // point claims a cell, and the order within a list, vary from run to run and decide nothing.
+//
+// Outputs that are allocated once the count is known need two launches. The first then ends with
+// the lists, and the second zeroes the voxels and goes on from there.
 
 #define INB_REREAD_THREAD_ID
 
@@ -39,7 +42,11 @@ DEVICE void find_cloud_ends(const Grid& grid, const VoxelizeParams& p) {
     in_range &= length == asked && end <= p.size();
     points += (u64{high.total} << 16) + low.total;
   }
-  if (!in_range) warn(p.warnings, kOutOfRange);
+  if (grid.block() == 0) {
+    const bool bad = __syncthreads_or(!in_range) || (points < p.size() && !p.is_padded);
+    if (thread_id() == 0) p.tallies[kBadLengths] = bad;
+    if (thread_id() == 0 && bad) p.bad_lengths.raise();
+  }
   grid.sync();
 }
 
@@ -173,8 +180,9 @@ DEVICE u32 rank_by_counting(const VoxelizeParams& p, u32 point, const Seat& seat
   return rank;
 }
 
+template <bool kWide>
 DEVICE void describe_voxel(const VoxelizeParams& p, u32 point, const Seat& seat) {
-  const Cell cell = p.cell_of(point);
+  const Cell cell = p.cell_of<kWide>(point);
   if (p.is_batch()) put_integer(p.coords, p.cloud_of(point), seat.voxel, 0);
 #pragma unroll
   for (u32 axis = 0; axis < 3; ++axis) {
@@ -183,6 +191,7 @@ DEVICE void describe_voxel(const VoxelizeParams& p, u32 point, const Seat& seat)
   put_integer(p.voxel_counts, min(seat.size, p.max_points), seat.voxel);
 }
 
+template <bool kWide>
 DEVICE void write_points(const Grid& grid, const VoxelizeParams& p, bool sorted) {
   grid.for_each_in_step(p.size(), [&](u32 point, bool valid) {
     const Seat seat = valid ? p.seats[point] : Seat{kNone, p.size(), 0, 0};
@@ -191,30 +200,51 @@ DEVICE void write_points(const Grid& grid, const VoxelizeParams& p, bool sorted)
     if (valid) put_integer(p.point_to_voxel, static_cast<i32>(seat.voxel), point);
     if (seat.voxel == kNone) return;
     if (p.means.present()) list_for_mean(p, point, seat, rank);
-    if (rank == 0) describe_voxel(p, point, seat);
+    if (rank == 0) describe_voxel<kWide>(p, point, seat);
   });
 }
 
-INB_KERNEL(voxelize, VoxelizeParams, kBlockThreads, 1) {
+// Starts with a barrier.
+DEVICE void spoil_reals(const Grid& grid, const VoxelizeParams& p, u32 voxels) {
+  grid.sync();
+  const u32 columns = p.points.shape[1];
+  grid.for_each(u64{voxels} * columns, [&](u64 i) {
+    const u32 voxel = i / columns, column = i - u64{voxel} * columns;
+    if (p.means.present()) p.means.set_f32(NAN, voxel, column);
+#pragma unroll 1
+    for (u32 row = 0; row < p.voxels.shape[1]; ++row) p.voxels.set_f32(NAN, voxel, row, column);
+  });
+}
+
+template <bool kWide>
+DEVICE void voxelize_all(const VoxelizeParams& p) {
   __shared__ union {
     Shares shares;
     SortShared sort;
   } shared;
   const Grid grid(p.grid);
-  if (p.is_batch()) find_cloud_ends(grid, p);
-  find_groups(grid, p);
-  number_groups(grid, p);
+  u32 voxels = p.known_count;
+  if (p.launch != kWritingOnly) {
+    if (p.is_batch()) find_cloud_ends(grid, p);
+    find_groups<kWide>(grid, p);
+    number_groups(grid, p);
+    shared.shares.gather(grid, p);
+    voxels = p.is_batch() ? find_cloud_starts(grid, p, shared.shares)
+                          : min(shared.shares.groups(), p.max_voxels);
+    fill_lists(grid, p, shared.shares);
+    if (p.launch == kCountingOnly) return;
+  }
 
   const bool crowded = p.tallies[kCountingWork] > kSortWork + kSortWorkAPoint * p.size();
-  shared.shares.gather(grid, p);
-  const u32 voxels = p.is_batch() ? find_cloud_starts(grid, p, shared.shares)
-                                  : min(shared.shares.groups(), p.max_voxels);
-  fill_lists(grid, p, shared.shares);
   clear_voxels(grid, p, voxels);
   if (p.means.present()) clear_chunks(grid, p);
   grid.sync();
 
   if (crowded) rank_by_sorting(grid, p, shared.sort);
-  write_points(grid, p, crowded);
+  write_points<kWide>(grid, p, crowded);
   if (p.means.present()) write_means(grid, p, voxels);
+  if (p.is_batch() && p.tallies[kBadLengths]) spoil_reals(grid, p, voxels);
 }
+
+INB_KERNEL(voxelize, VoxelizeParams, kBlockThreads, 1) { voxelize_all<false>(p); }
+INB_KERNEL(voxelize_f64, VoxelizeParams, kBlockThreads, 1) { voxelize_all<true>(p); }

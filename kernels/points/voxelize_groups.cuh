@@ -12,17 +12,18 @@ struct Place {
 };
 
 // A point beyond the clouds is outside, and is not read.
+template <bool kWide>
 DEVICE Place place_of(const VoxelizeParams& p, u32 point) {
   const u32 cloud = p.cloud_of(point);
   if (point >= p.size() || (p.is_batch() && cloud == p.clouds())) return {{{}, false, true}, 0};
-  return {p.cell_of(point), cloud};
+  return {p.cell_of<kWide>(point), cloud};
 }
 
 DEVICE u32 tag_of(const VoxelizeParams& p, const Place& place) {
   u32 tag = place.cloud;
 #pragma unroll
   for (u32 axis = 0; axis < 3; ++axis) {
-    const u32 along = place.cell.along[axis], cells = static_cast<u32>(p.geometry.cells[axis]);
+    const u32 along = place.cell.along[axis], cells = p.geometry.cells[axis];
     tag = p.exact_tags ? tag * cells + along : mix(mix(tag, 0), along);
   }
   return tag;
@@ -50,8 +51,9 @@ DEVICE u32 peers_of(const VoxelizeParams& p, const Place& place, u32 tag) {
   return peers;
 }
 
+template <bool kWide>
 DEVICE bool is_in(const VoxelizeParams& p, u32 point, const Place& place) {
-  const Place other = place_of(p, point);
+  const Place other = place_of<kWide>(p, point);
   bool same = other.cloud == place.cloud;
 #pragma unroll
   for (u32 axis = 0; axis < 3; ++axis) same &= other.cell.along[axis] == place.cell.along[axis];
@@ -59,22 +61,24 @@ DEVICE bool is_in(const VoxelizeParams& p, u32 point, const Place& place) {
 }
 
 // The table has more slots than there are points, and an odd step visits them all.
+template <bool kWide>
 DEVICE u32 find_head(const VoxelizeParams& p, u32 point, const Place& place, u32 tag) {
   const u32 slots = p.table.length, hash = mix(mix(0, tag), 0), step = mix(hash, 0) | 1;
   for (u32 slot = hash;; slot += step) {
     const u64 held = atomicCAS(&p.table[slot & (slots - 1)], kFreeSlot, pack(tag, point));
     if (held == kFreeSlot) return point;
-    if (high_of(held) == tag && (p.exact_tags || is_in(p, low_of(held), place)))
+    if (high_of(held) == tag && (p.exact_tags || is_in<kWide>(p, low_of(held), place)))
       return low_of(held);
   }
 }
 
 // A whole warp calls this, with consecutive points.
+template <bool kWide>
 DEVICE Ticket join_group(const VoxelizeParams& p, u32 point, const Place& place) {
   const u32 tag = tag_of(p, place), peers = peers_of(p, place, tag);
   const u32 leader = place.cell.inside ? first_lane(peers) : lane_id();
   u32 head = kNone, turn = 0;
-  if (place.cell.inside && leader == lane_id()) head = find_head(p, point, place, tag);
+  if (place.cell.inside && leader == lane_id()) head = find_head<kWide>(p, point, place, tag);
   __syncwarp();
   // A group starts with its head in it, so a point alone in its cell needs no more atomics.
   const u32 is_head = head == point, joining = __popc(peers) - is_head;
@@ -88,6 +92,7 @@ DEVICE Ticket join_group(const VoxelizeParams& p, u32 point, const Place& place)
 }
 
 // Gives each point a ticket, and writes the count unless this is a batch. Ends with a barrier.
+template <bool kWide>
 DEVICE void find_groups(const Grid& grid, const VoxelizeParams& p) {
   __shared__ u32 heads_in_block;
   if (thread_id() == 0) heads_in_block = 0;
@@ -98,13 +103,13 @@ DEVICE void find_groups(const Grid& grid, const VoxelizeParams& p) {
   grid.for_each(p.size(), [&](u32 point) { p.groups[point] = {point, 1, 0, 0}; });
 
   u32 point = grid.warp() * kLanes + lane_id(), heads = 0;
-  Place ahead = place_of(p, point);
+  Place ahead = place_of<kWide>(p, point);
   grid.sync();
   bool finite = true;
   for (const u32 step = grid.warps() * kLanes; point - lane_id() < p.size(); point += step) {
     const Place place = ahead;
-    ahead = place_of(p, point + step);
-    const Ticket ticket = join_group(p, point, place);
+    ahead = place_of<kWide>(p, point + step);
+    const Ticket ticket = join_group<kWide>(p, point, place);
     if (point < p.size()) p.tickets[point] = ticket;
     heads += __popc(lanes_where(ticket.head == point));
     finite &= place.cell.finite;

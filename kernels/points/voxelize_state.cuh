@@ -1,6 +1,7 @@
 // What the phases of hard voxelization share.
 #pragma once
 
+#include "common/alarm.cuh"
 #include "common/any_real.cuh"
 #include "common/sort.cuh"
 #include "points/voxel_grid.cuh"
@@ -36,7 +37,9 @@ struct alignas(8) Chunk {
   u32 voxel, rank;
 };
 
-enum Tally : u32 { kBlocksAndGroups, kCountingWork };
+enum Tally : u32 { kBlocksAndGroups, kCountingWork, kBadLengths };
+
+enum Launch : u32 { kWhole, kCountingOnly, kWritingOnly };
 
 // The widest piece in which a row can be copied.
 enum RowPiece : u32 { kElement, kWord, kVector };
@@ -46,6 +49,7 @@ struct VoxelizeParams {
   View<3> voxels;
   View<2> points, coords, means;
   View<1> lengths, point_to_voxel, voxel_counts, count, warnings;
+  Alarm bad_lengths;
 
   GridSpace grid;
   SortSpace sort;
@@ -66,10 +70,13 @@ struct VoxelizeParams {
 
   VoxelGrid geometry;
   u32 max_points, max_voxels;
+  Launch launch;
+  u32 known_count;  // For kWritingOnly.
   RowPiece piece;
   bool exact_tags;  // Whether 32 bits number every cell of every cloud.
   bool plain_points;
   bool packed_voxels;
+  bool is_padded;  // Whether points may follow the last cloud.
 
   DEVICE u32 size() const { return points.shape[0]; }
   DEVICE u32 clouds() const { return lengths.shape[0]; }
@@ -89,7 +96,10 @@ struct VoxelizeParams {
     return low;
   }
 
+  // `kWide` says that the points are f64. It is a constant of the kernel, so f32 pays nothing.
+  template <bool kWide>
   DEVICE Cell cell_of(u32 point) const {
+    if (kWide) return geometry.wide.cell_of(points, point);
     float position[3];
     if (plain_points) {
 #pragma unroll
@@ -101,7 +111,7 @@ struct VoxelizeParams {
         position[axis] = load_any_real<float>(points.address(point, axis), points.dtype);
       }
     }
-    return geometry.cell_of(position);
+    return geometry.narrow.cell_of(position);
   }
 };
 

@@ -1,9 +1,11 @@
 //! Choosing the context that a call runs in, entering it, and what the library keeps in each.
 
+use super::alarm::IdleLines;
 use super::device::{Device, devices};
 use super::driver::{Driver, Stream, call};
 use super::images::{Function, IMAGES, Kernel, Module};
 use super::mailbox::Mailboxes;
+use super::spare::SpareBlocks;
 use crate::error::Result;
 use cudarc::driver::sys::{CUcontext, CUstreamCaptureMode};
 use once_cell::race::OnceBox;
@@ -15,6 +17,8 @@ struct Resources {
     id: u64,
     modules: Vec<OnceCell<Module>>,
     mailboxes: Mailboxes,
+    idle_lines: IdleLines,
+    spare_blocks: SpareBlocks,
     next: OnceBox<Resources>,
 }
 
@@ -30,6 +34,8 @@ impl Resources {
                     id,
                     modules,
                     mailboxes: Mailboxes::default(),
+                    idle_lines: IdleLines::default(),
+                    spare_blocks: SpareBlocks::default(),
                     next: OnceBox::new(),
                 })
             });
@@ -121,6 +127,12 @@ impl Entered {
         Self::for_stream(Stream::DEFAULT, device, null_mut())
     }
 
+    /// Enters the context of `stream`, for a call whose tensors name no device.
+    pub(super) fn by_stream_alone(stream: Stream) -> Result<Self> {
+        let ordinal = current(devices()?[0].driver)?.map_or(0, |(_, ordinal)| ordinal);
+        Self::for_stream(stream, Device::get(ordinal)?, null_mut())
+    }
+
     /// Refuses a stream of another device than `device`, where `what` is.
     pub(super) fn check_device(&self, device: &Device, what: &str) -> Result<()> {
         ensure!(
@@ -145,13 +157,25 @@ impl Entered {
         &self.resources.mailboxes
     }
 
-    /// Refuses `what`, which waits, while the stream is captured: waiting would break the capture.
-    pub(super) fn check_can_wait(&self, stream: Stream, what: &str) -> Result<()> {
+    pub(super) fn idle_lines(&self) -> &'static IdleLines {
+        &self.resources.idle_lines
+    }
+
+    pub(super) fn spare_blocks(&self) -> &'static SpareBlocks {
+        &self.resources.spare_blocks
+    }
+
+    pub(super) fn is_capturing(&self, stream: Stream) -> Result<bool> {
         let mut status = 0;
         // SAFETY: the stream is live, and the pointer is to a local.
         unsafe { call!(self.driver, cuStreamIsCapturing(stream.handle(), &mut status)) }?;
+        Ok(status != 0)
+    }
+
+    /// Refuses `what`, which waits, while the stream is captured: waiting would break the capture.
+    pub(super) fn check_can_wait(&self, stream: Stream, what: &str) -> Result<()> {
         ensure!(
-            status == 0,
+            !self.is_capturing(stream)?,
             INB_ERROR_CAPTURING,
             "{what} waits for the stream, which is being captured into a graph"
         );

@@ -11,7 +11,7 @@ use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 use std::ffi::CStr;
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
 /// A driver handle that any thread may use.
 pub struct Shared<T>(pub *mut T);
@@ -25,6 +25,10 @@ pub struct Device {
     pub ordinal: i32,
     pub multiprocessors: u32,
     pub(super) has_pools: bool,
+    /// Whether a call has taken scratch from `SpareBlocks`.
+    pub(super) has_spare_blocks: AtomicBool,
+    /// Pascal under MPS has none.
+    pub(super) has_cooperative_launch: bool,
     primary: AtomicPtr<cudarc::driver::sys::CUctx_st>,
     retaining: Mutex<()>,
     pool: OnceCell<Shared<cudarc::driver::sys::CUmemPoolHandle_st>>,
@@ -78,6 +82,8 @@ impl Device {
             ordinal,
             multiprocessors: read(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
             has_pools: read(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0,
+            has_spare_blocks: AtomicBool::new(false),
+            has_cooperative_launch: read(Attribute::CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? != 0,
             primary: AtomicPtr::default(),
             retaining: Mutex::new(()),
             pool: OnceCell::new(),
@@ -138,14 +144,8 @@ impl Device {
         Ok((!context.is_null() && unsafe { self.driver.is_live(context) }?).then_some(context))
     }
 
-    /// The library's own scratch pool. It belongs to the device, and outlives any context.
+    /// The library's own scratch pool, for a device that has pools. It outlives any context.
     pub(super) fn pool(&self) -> Result<CUmemoryPool> {
-        ensure!(
-            self.has_pools,
-            INB_ERROR_UNSUPPORTED_GPU,
-            "device {} has no stream-ordered allocator; pass a workspace",
-            self.ordinal
-        );
         Ok(self.pool.get_or_try_init(|| self.create_pool())?.0)
     }
 

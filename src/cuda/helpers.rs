@@ -1,5 +1,6 @@
 //! Memory, streams and start-up, for callers without a CUDA toolkit.
 
+use super::alarm::Watch;
 use super::context::Entered;
 use super::device::{Device, devices, devices_in_use};
 use super::driver::{Stream, call};
@@ -8,6 +9,7 @@ use super::pointer::{Allocation, Kind, enter_for};
 use crate::error::Result;
 use crate::tensor::{Dtype, Layout, Memory, Tensor, check_disjoint};
 use cudarc::driver::sys::{CUfunction_attribute as Attribute, CUresult, CUstream, CUstream_flags};
+use std::sync::atomic::Ordering::Relaxed;
 
 pub fn allocate(ordinal: i32, bytes: usize) -> Result<usize> {
     let entered = Entered::device(Device::get(ordinal)?)?;
@@ -77,7 +79,13 @@ pub unsafe fn copy(destination: usize, source: usize, bytes: i64, stream: Stream
     }
     // SAFETY: the driver's sides were checked, and a host side lasts until the wait below ends.
     unsafe { call!(driver, cuMemcpyAsync(destination, source, bytes as usize, stream.handle())) }?;
-    if waits { entered.wait(stream) } else { Ok(()) }
+    if waits { wait_and_report(&entered, stream) } else { Ok(()) }
+}
+
+/// A program whose last operator met a bad value learns of it when it waits for the results.
+fn wait_and_report(entered: &Entered, stream: Stream) -> Result<()> {
+    entered.wait(stream)?;
+    Watch::begin(entered).check()
 }
 
 pub fn create_stream(ordinal: i32, blocks: bool) -> Result<CUstream> {
@@ -113,7 +121,7 @@ fn enter_to_watch(ordinal: i32, stream: Stream, export: &str) -> Result<Entered>
 }
 
 pub fn wait(ordinal: i32, stream: Stream) -> Result<()> {
-    enter_to_watch(ordinal, stream, "inb_stream_wait")?.wait(stream)
+    wait_and_report(&enter_to_watch(ordinal, stream, "inb_stream_wait")?, stream)
 }
 
 pub fn is_idle(ordinal: i32, stream: Stream) -> Result<bool> {
@@ -139,7 +147,13 @@ pub fn preload(ordinal: i32) -> Result<()> {
 }
 
 pub fn trim() -> Result<()> {
-    devices_in_use()?.iter().try_for_each(Device::trim)
+    for device in devices_in_use()? {
+        device.trim()?;
+        if device.has_spare_blocks.load(Relaxed) {
+            Entered::device(device)?.spare_blocks().free_all(device.driver)?;
+        }
+    }
+    Ok(())
 }
 
 /// The architectures, such as 90, that the code loaded on `device` was compiled to and from.

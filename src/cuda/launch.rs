@@ -1,30 +1,39 @@
 //! One operator call on a GPU: its scratch, its launches, and the wait for a count on the host.
 
+use super::alarm::{Alarm, Watch};
 use super::context::Entered;
 use super::driver::{Stream, call};
 use super::images::{Function, Kernel};
 use super::mailbox::Mailbox;
 use super::pointer::enter_for;
 use super::scratch::Arena;
-use crate::error::Result;
+use crate::error::{RangeRule, Result};
 use crate::tensor::{Memory, Tensor, View};
 use cudarc::driver::sys::CUresult;
 use std::ffi::c_void;
 use std::ops::Range;
 use std::ptr::null_mut;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// The driver's list of parameters, of which every kernel has one.
 fn arguments<P>(params: &P) -> *mut c_void {
     std::ptr::from_ref(params).cast_mut().cast()
 }
 
+/// Scratch that the library took for a call without a workspace.
+enum OwnScratch {
+    Pooled(usize),
+    Spare(Range<usize>),
+}
+
 pub struct Gpu {
     stream: Stream,
     workspace: Option<Range<usize>>,
-    pooled: Option<usize>,
+    own_scratch: Option<OwnScratch>,
     /// Where kernels write a count that the caller wants on the host, and where it goes from there.
     host_count: Option<(Mailbox, View<1>)>,
     early_count: bool,
+    watch: Watch,
     entered: Entered,
 }
 
@@ -33,23 +42,35 @@ impl Gpu {
     /// cbindgen:ignore
     pub const MAX_BLOCKS: usize = 256;
 
-    /// Checks the tensors against the driver. Returns `None` if none of them has an element.
+    /// Checks the tensors against the driver, and reports an alarm of an earlier call. Returns
+    /// `None` if none of them has an element, unless the call `allocates` further ones.
     pub fn enter<'a>(
         tensors: impl Iterator<Item = &'a Tensor>,
         stream: Stream,
         workspace: Option<&Tensor>,
         early_count: bool,
+        allocates: bool,
     ) -> Result<Option<Self>> {
-        let workspace = workspace.map(Tensor::extent);
-        let begin = |entered| Self {
-            stream,
-            workspace,
-            pooled: None,
-            host_count: None,
-            early_count,
-            entered,
+        let entered = match enter_for(tensors, stream)? {
+            Some(entered) => entered,
+            None if allocates => Entered::by_stream_alone(stream)?,
+            None => return Ok(None),
         };
-        Ok(enter_for(tensors, stream)?.map(begin))
+        let mut watch = Watch::begin(&entered);
+        watch.check()?;
+        let (workspace, own_scratch, host_count) = (workspace.map(Tensor::extent), None, None);
+        Ok(Some(Self { stream, workspace, own_scratch, host_count, early_count, watch, entered }))
+    }
+
+    /// Checks tensors that did not exist when the call began.
+    pub fn check_reachable<'a>(&self, tensors: impl Iterator<Item = &'a Tensor>) -> Result<()> {
+        let Some(theirs) = enter_for(tensors, self.stream)? else { return Ok(()) };
+        self.entered.check_device(theirs.device, "an output from call.allocate_outputs")
+    }
+
+    /// What a kernel raises if it finds `rule` broken.
+    pub fn alarm(&mut self, rule: RangeRule) -> Result<Alarm> {
+        self.watch.alarm(&self.entered, self.stream, rule)
     }
 
     pub fn multiprocessors(&self) -> usize {
@@ -71,7 +92,7 @@ impl Gpu {
 
     /// Carves the call's scratch from the caller's workspace, or else from the pool.
     pub fn scratch<T>(&mut self, carve: impl Fn(&mut Arena) -> T) -> Result<T> {
-        assert!(self.pooled.is_none(), "a call takes scratch once");
+        assert!(self.own_scratch.is_none(), "a call takes scratch once");
         let bytes = Arena::measure(&carve);
         let mut address = 0;
         if let Some(workspace) = &self.workspace {
@@ -82,7 +103,7 @@ impl Gpu {
                 workspace.len()
             );
             address = workspace.start;
-        } else {
+        } else if self.entered.device.has_pools {
             let (pool, stream) = (self.entered.device.pool()?, self.stream.handle());
             // SAFETY: the pool and the stream are live, and the pointer is to a local.
             unsafe {
@@ -91,7 +112,14 @@ impl Gpu {
                     cuMemAllocFromPoolAsync(&mut address, bytes, pool, stream)
                 )
             }?;
-            self.pooled = Some(address);
+            self.own_scratch = Some(OwnScratch::Pooled(address));
+        } else {
+            let what = "on a device without memory pools, a call without a workspace";
+            self.entered.check_can_wait(self.stream, what)?;
+            self.entered.device.has_spare_blocks.store(true, Relaxed);
+            let block = self.entered.spare_blocks().take(self.entered.driver, bytes)?;
+            address = block.start;
+            self.own_scratch = Some(OwnScratch::Spare(block));
         }
         Ok(carve(&mut Arena::at(address)))
     }
@@ -120,9 +148,10 @@ impl Gpu {
     ) -> Result<()> {
         let (driver, stream) = (self.entered.driver, self.stream.handle());
         let &Function { ref handle, threads } = self.entered.function(kernel)?;
-        let mut blocks =
-            self.entered.device.multiprocessors.min(useful.min(Self::MAX_BLOCKS) as u32);
-        while blocks > 1 {
+        let device = self.entered.device;
+        let mut blocks = device.multiprocessors.min(useful.min(Self::MAX_BLOCKS) as u32);
+        // One block needs no grid barrier, and gives the same results.
+        while blocks > 1 && device.has_cooperative_launch {
             let (launch, list) = (driver.cuLaunchCooperativeKernel, &mut arguments(params));
             // SAFETY: as in `launch`.
             let code = unsafe { launch(handle.0, blocks, 1, 1, threads, 1, 1, 0, stream, list) };
@@ -135,6 +164,18 @@ impl Gpu {
         self.launch(kernel, 1, params)
     }
 
+    /// The first two counts of a call that has them on the host, as soon as they are known. The
+    /// kernel that writes them may still be running.
+    pub fn await_counts(&mut self) -> Result<[usize; 2]> {
+        let (mailbox, destination) = self.host_count.as_ref().expect("the count is on the host");
+        let [length] = destination.shape();
+        if !mailbox.fills_soon(length) {
+            self.entered.wait(self.stream)?;
+        }
+        self.watch.check()?;
+        Ok([0, 1].map(|i| if i < length { mailbox.read(i) as usize } else { 0 }))
+    }
+
     /// Ends the call. Waits for the stream only if the count is on the host.
     pub fn finish(mut self) -> Result<()> {
         self.release_scratch()?;
@@ -143,18 +184,29 @@ impl Gpu {
             if !(self.early_count && mailbox.fills_soon(length)) {
                 self.entered.wait(self.stream)?;
             }
-            (0..length).for_each(|i| destination.set([i], mailbox.read(i)));
+            let checked = self.watch.check();
+            if checked.is_ok() {
+                (0..length).for_each(|i| destination.set([i], mailbox.read(i)));
+            }
             self.host_count = None;
+            return checked;
         }
         Ok(())
     }
 
     fn release_scratch(&mut self) -> Result<()> {
-        if let Some(address) = self.pooled {
+        match &self.own_scratch {
             // SAFETY: the free is ordered after this call's kernels, the memory's only users.
-            unsafe { call!(self.entered.driver, cuMemFreeAsync(address, self.stream.handle())) }?;
-            self.pooled = None;
+            Some(OwnScratch::Pooled(address)) => unsafe {
+                call!(self.entered.driver, cuMemFreeAsync(*address, self.stream.handle()))?;
+            },
+            Some(OwnScratch::Spare(block)) => {
+                self.entered.wait(self.stream)?;
+                self.entered.spare_blocks().give_back(block.clone());
+            }
+            None => {}
         }
+        self.own_scratch = None;
         Ok(())
     }
 }

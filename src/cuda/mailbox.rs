@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 
 /// A slot is one cache line.
 const SLOT_BYTES: usize = 64;
+pub(super) const SLOT_WORDS: usize = SLOT_BYTES / size_of::<i64>();
 const SLOTS_AT_ONCE: usize = 256;
 const EMPTY: i64 = -1;
 /// Beyond this, the gain is small, and the driver should decide how to wait.
@@ -47,6 +48,11 @@ impl Mailbox {
         View::on_device(self.address, length, Dtype::I64)
     }
 
+    /// Gives up the slot to another use, and returns its address.
+    pub fn keep_forever(self) -> usize {
+        std::mem::ManuallyDrop::new(self).address
+    }
+
     /// Polls for a short while, which notices a count microseconds before the driver would.
     pub fn fills_soon(&self, length: usize) -> bool {
         let start = Instant::now();
@@ -64,7 +70,7 @@ impl Mailbox {
     }
 
     fn entry(&self, index: usize) -> &AtomicI64 {
-        assert!(index < SLOT_BYTES / size_of::<i64>());
+        assert!(index < SLOT_WORDS);
         let slot = std::ptr::with_exposed_provenance_mut::<i64>(self.address);
         // SAFETY: the slot is ours, aligned, and lasts as long as the context in use. A kernel
         // writes an entry in one aligned store.

@@ -1,5 +1,6 @@
 //! Everything that talks to the NVIDIA driver. No CUDA runtime is linked.
 
+mod alarm;
 mod context;
 mod device;
 mod driver;
@@ -11,7 +12,9 @@ mod launch;
 mod mailbox;
 mod pointer;
 mod scratch;
+mod spare;
 
+pub use alarm::Alarm;
 pub use device::{Device, devices};
 pub use driver::{Stream, driver};
 pub use images::{Kernel, kernels};

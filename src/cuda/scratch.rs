@@ -14,6 +14,12 @@ pub struct Array<T> {
     element: PhantomData<T>,
 }
 
+impl<T> Array<T> {
+    pub fn bytes(&self) -> std::ops::Range<usize> {
+        self.data..self.data + self.length * size_of::<T>()
+    }
+}
+
 impl Array<u32> {
     pub fn view(&self) -> View<1> {
         View::on_device(self.data, self.length, Dtype::I32)

@@ -4,7 +4,7 @@ use super::barrier::guard;
 use super::call::{inb_call, read_call, read_grown};
 use super::cluster::{read_cloud, read_clusters, read_lists};
 use super::descriptor::{CALL, QUERY, Reader, inb_tensor};
-use super::store;
+use super::{read_ignore_index, store};
 use crate::error::{Result, inb_status};
 use crate::ops::points::aggregate::{Aggregate, Joining};
 use crate::ops::points::cluster::graph::Graph;
@@ -19,7 +19,7 @@ pub const INB_JOIN_ONLY: inb_joining = 1;
 /// No fragment joins, as in HAIS without set aggregation.
 pub const INB_NO_JOINING: inb_joining = 2;
 
-/// Options of `inb_aggregate`, and of `inb_aggregate_lists`, which reads only `joining`.
+/// Options of `inb_aggregate`, and of `inb_aggregate_lists`, which has no use for the first two.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct inb_aggregate_options {
@@ -31,6 +31,12 @@ pub struct inb_aggregate_options {
     pub max_neighbors: i32,
     /// `INB_JOIN_AND_LIST` or another.
     pub joining: inb_joining,
+    /// With `has_ignore_index`, points with this label are in no cluster.
+    pub ignore_index: i64,
+    /// 1 if `ignore_index` applies, or else 0.
+    pub has_ignore_index: i32,
+    /// Must be zero.
+    pub reserved: u32,
 }
 
 unsafe fn read_aggregate(
@@ -42,8 +48,10 @@ unsafe fn read_aggregate(
 ) -> Result<Aggregate> {
     // SAFETY: the header's contract.
     unsafe {
-        let first_size = offset_of!(inb_aggregate_options, max_neighbors);
-        let options = read_grown("options", options, &[first_size])?;
+        let first_size = offset_of!(inb_aggregate_options, ignore_index);
+        let options = read_grown("options", options, first_size)?;
+        let ignore_index =
+            read_ignore_index(options.ignore_index, options.has_ignore_index, options.reserved)?;
         let joining = match options.joining {
             INB_JOIN_AND_LIST => Joining::JoinAndList,
             INB_JOIN_ONLY => Joining::JoinOnly,
@@ -55,11 +63,19 @@ unsafe fn read_aggregate(
         };
         let cloud = read_cloud(reader, cloud)?;
         let graph = match lists {
-            Some(lists) => Graph::by_lists(read_lists(reader, lists)?, |_| Ok(cloud))?,
+            Some(lists) => {
+                Graph::by_lists(read_lists(reader, lists, "aggregate_lists")?, |_| Ok(cloud))?
+            }
             None => Graph::by_search(cloud, options.radius, options.max_neighbors.into())?,
         };
         let class_sizes = reader.required("class_sizes", class_sizes)?;
-        Aggregate::new(graph, class_sizes, reader.required("class_radii", class_radii)?, joining)
+        Aggregate::new(
+            graph,
+            class_sizes,
+            reader.required("class_radii", class_radii)?,
+            joining,
+            ignore_index,
+        )
     }
 }
 
@@ -79,8 +95,8 @@ unsafe fn read_aggregate(
 /// max(class radius, 0.01 * sqrt(the primary's size)) and than 100. The output is the fragments of
 /// at least 0.05 of their class's size, joined or not, and then the primaries with what joined them.
 ///
-/// A point whose label is not 0 to K - 1 is in no cluster, and sets `INB_WARN_OUT_OF_RANGE`. A class
-/// whose size is NaN has no output, and a radius that is NaN is ignored.
+/// A label that is neither 0 to K - 1 nor the `ignore_index` is out of range, and its point is in no
+/// cluster. So is a NaN in the tables for a class that has points.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_aggregate(
     xyz: *const inb_tensor,

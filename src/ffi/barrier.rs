@@ -1,5 +1,6 @@
 //! The one barrier between Rust's errors and panics and the C caller.
 
+use super::float_mode::in_standard_mode;
 use crate::error::{INB_OK, Result, inb_status};
 use std::cell::Cell;
 use std::ffi::c_char;
@@ -16,9 +17,10 @@ thread_local! {
 
 pub fn guard(body: impl FnOnce() -> Result<()>) -> inb_status {
     silence_our_panics();
-    INSIDE.set(true);
-    let outcome = panic::catch_unwind(AssertUnwindSafe(body));
-    INSIDE.set(false);
+    // A caller's allocator may call the library again.
+    let was_inside = INSIDE.replace(true);
+    let outcome = in_standard_mode(|| panic::catch_unwind(AssertUnwindSafe(body)));
+    INSIDE.set(was_inside);
     let error = match outcome {
         Ok(Ok(())) => return INB_OK,
         Ok(Err(error)) => error,

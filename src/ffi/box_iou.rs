@@ -84,9 +84,9 @@ pub unsafe extern "C" fn inb_box_iou(
 ///   b    f16, bf16, f32 or f64 [M, 5]  M is N if aligned
 ///   out  [N, M], or [N] if aligned     f64 if either input is, and otherwise f32
 ///
-/// It converts the boxes to f32 and computes in that. A box overlaps nothing unless its fields are
-/// finite, its sides positive and its area from 1e-14 to 1e37. A non-finite field sets
-/// `INB_WARN_NOT_FINITE`, unless `out` is empty.
+/// It computes in the type of `out`. A box overlaps nothing unless its sides are positive and its area
+/// is from 1e-14 to 1e37, or in f64 from 1e-250 to 1e300. A non-finite field gives NaN, and sets
+/// `INB_WARN_NOT_FINITE` unless `out` is empty.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_box_iou_rotated(
     a: *const inb_tensor,

@@ -1,5 +1,6 @@
 //! Structs that start with their size, and the one that says how a call runs.
 
+use super::allocator::{self, inb_output_allocator};
 use super::check_not_null;
 use super::descriptor::{CALL, inb_tensor};
 use crate::cuda::Stream;
@@ -7,7 +8,7 @@ use crate::error::Result;
 use crate::ops::Call;
 use crate::tensor::{Dtype, Layout, Memory, Tensor};
 use std::ffi::c_void;
-use std::mem::MaybeUninit;
+use std::mem::{MaybeUninit, offset_of};
 
 /// With a count on the host, return as soon as it is known. The other outputs are then complete
 /// only for later work on the same stream.
@@ -29,8 +30,16 @@ pub struct inb_call {
     pub workspace: *mut c_void,
     /// At least what the operator's query reports.
     pub workspace_bytes: usize,
-    /// Null, or one aligned i32 beside the data, into which the call ORs `INB_WARN_` bits.
+    /// Null, or one aligned i32 beside the data, into which the call ORs `INB_WARN_` bits. With it,
+    /// a value that is out of range sets a bit instead of giving `INB_ERROR_OUT_OF_RANGE`.
     pub warnings: *const inb_tensor,
+    /// Null, or a function that allocates the outputs whose length depends on the data, once that
+    /// is known. Describe those outputs with a first length of 0, and put `count` on the host. The
+    /// function is called at most once, on the calling thread, with them in the order of the
+    /// arguments. Operators without a `count` ignore it.
+    pub allocate_outputs: inb_output_allocator,
+    /// The first argument of `allocate_outputs`.
+    pub allocator_context: *mut c_void,
 }
 
 /// No struct will grow this large, so a size above it is an uninitialised field.
@@ -42,24 +51,27 @@ const LARGEST_STRUCT: usize = 1024;
 /// `T` is plain data that starts with a `u32`, and `pointer` is null or has that many bytes.
 pub(super) unsafe fn read_sized<T: Copy>(name: &str, pointer: *const T) -> Result<T> {
     // SAFETY: the caller's contract.
-    unsafe { read_grown(name, pointer, &[]) }
+    unsafe { read_grown(name, pointer, size_of::<T>()) }
 }
 
-/// Like `read_sized`, for a struct that has had these `earlier_sizes`. Missing fields are zero.
+/// Like `read_sized`, for a struct that has grown since it was released with `first_size` bytes.
+/// The fields that an older caller lacks are zero.
 ///
 /// # Safety
 /// As for `read_sized`.
 pub(super) unsafe fn read_grown<T: Copy>(
     name: &str,
     pointer: *const T,
-    earlier_sizes: &[usize],
+    first_size: usize,
 ) -> Result<T> {
     check_not_null(name, pointer)?;
     // SAFETY: the caller's contract.
     let size = unsafe { pointer.cast::<u32>().read_unaligned() } as usize;
     let known = size_of::<T>();
+    // No release's struct ends within a field.
+    let is_whole = size == first_size || size > known || size.is_multiple_of(align_of::<T>());
     ensure!(
-        (known..=LARGEST_STRUCT).contains(&size) || earlier_sizes.contains(&size),
+        is_whole && (first_size..=LARGEST_STRUCT).contains(&size),
         INB_ERROR_INVALID_ARGUMENT,
         "{name}.size is {size}; it must be the size of the struct, {known}"
     );
@@ -88,10 +100,11 @@ pub(super) unsafe fn read_call(call: *const inb_call) -> Result<Call> {
             workspace: None,
             warnings: None,
             early_count: false,
+            allocator: None,
         });
     }
     // SAFETY: the caller's contract.
-    let call = unsafe { read_sized("call", call) }?;
+    let call = unsafe { read_grown("call", call, offset_of!(inb_call, allocate_outputs)) }?;
     let inb_call { flags, workspace, workspace_bytes, .. } = call;
     ensure!(
         flags & !INB_CALL_EARLY_COUNT == 0,
@@ -107,5 +120,7 @@ pub(super) unsafe fn read_call(call: *const inb_call) -> Result<Call> {
     // SAFETY: the caller's contract.
     let (stream, warnings) =
         unsafe { (Stream::new(call.stream), CALL.optional("warnings", call.warnings)?) };
-    Ok(Call { stream, workspace, warnings, early_count: flags == INB_CALL_EARLY_COUNT })
+    // SAFETY: the caller's contract.
+    let allocator = unsafe { allocator::wrap(call.allocate_outputs, call.allocator_context) };
+    Ok(Call { stream, workspace, warnings, early_count: flags == INB_CALL_EARLY_COUNT, allocator })
 }

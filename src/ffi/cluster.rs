@@ -1,14 +1,13 @@
 //! Exports for clustering.
 
 use super::barrier::guard;
-use super::call::{inb_call, read_call, read_grown};
+use super::call::{inb_call, read_call, read_sized};
 use super::descriptor::{CALL, QUERY, Reader, inb_tensor};
 use super::store;
 use crate::error::{Result, inb_status};
 use crate::ops::points::cloud::Cloud;
 use crate::ops::points::cluster::graph::{GivenLists, Graph};
 use crate::ops::points::cluster::{Cluster, Clusters};
-use std::mem::offset_of;
 
 /// Options of `inb_cluster`, and of `inb_cluster_lists`, which reads only `min_size`.
 #[derive(Clone, Copy)]
@@ -38,11 +37,12 @@ pub(super) unsafe fn read_cloud(
 pub(super) unsafe fn read_lists(
     reader: Reader,
     [spans, neighbors]: [*const inb_tensor; 2],
+    operator: &'static str,
 ) -> Result<GivenLists> {
     // SAFETY: the header's contract.
     unsafe {
         let spans = reader.required("spans", spans)?;
-        Ok(GivenLists { spans, neighbors: reader.required("neighbors", neighbors)? })
+        Ok(GivenLists { spans, neighbors: reader.required("neighbors", neighbors)?, operator })
     }
 }
 
@@ -59,18 +59,13 @@ pub(super) unsafe fn read_clusters(
     }
 }
 
-unsafe fn read_options(options: *const inb_cluster_options) -> Result<inb_cluster_options> {
-    // SAFETY: the header's contract.
-    unsafe { read_grown("options", options, &[offset_of!(inb_cluster_options, max_neighbors)]) }
-}
-
 unsafe fn read_cluster(
     reader: Reader,
     cloud: [*const inb_tensor; 3],
     options: *const inb_cluster_options,
 ) -> Result<Cluster> {
     // SAFETY: the header's contract.
-    let (options, cloud) = unsafe { (read_options(options)?, read_cloud(reader, cloud)?) };
+    let (options, cloud) = unsafe { (read_sized("options", options)?, read_cloud(reader, cloud)?) };
     Cluster::new(Graph::by_search(cloud, options.radius, options.max_neighbors)?, options.min_size)
 }
 
@@ -82,7 +77,11 @@ unsafe fn read_cluster_lists(
 ) -> Result<Cluster> {
     // SAFETY: the header's contract.
     let (options, lists, labels) = unsafe {
-        (read_options(options)?, read_lists(reader, lists)?, reader.optional("labels", labels)?)
+        (
+            read_sized("options", options)?,
+            read_lists(reader, lists, "cluster_lists")?,
+            reader.optional("labels", labels)?,
+        )
     };
     Cluster::new(Graph::by_lists(lists, |size| Cloud::of_labels(size, labels))?, options.min_size)
 }
@@ -146,9 +145,8 @@ pub unsafe extern "C" fn inb_cluster_query(
 ///   neighbors  i32 or i64 [E]
 ///   labels     i32 or i64 [N], or null
 ///
-/// The outputs are those of `inb_cluster`. An entry outside 0 to N - 1 is skipped. A list counts as
-/// empty if it leaves `neighbors`, is longer than N, or brings the total length above E. Each of
-/// these sets `INB_WARN_OUT_OF_RANGE`.
+/// The outputs are those of `inb_cluster`. Lists may overlap. These are out of range: a list that
+/// leaves `neighbors`, which then counts as empty, and an entry outside 0 to N - 1, which is skipped.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_cluster_lists(
     spans: *const inb_tensor,

@@ -78,6 +78,23 @@ impl inb_tensor {
         Ok(tensor)
     }
 
+    /// A packed tensor like `like` but for its number of rows, with no data yet.
+    pub(super) fn with_rows(like: &Tensor, rows: usize) -> Self {
+        let [shape, strides] = like.packed_with_rows(rows);
+        Self {
+            data: std::ptr::null_mut(),
+            dtype: like.dtype() as inb_dtype,
+            memory: if like.memory() == Memory::Host { INB_HOST } else { INB_DEVICE },
+            rank: like.shape().len() as i32,
+            flags: 0,
+            shape,
+            strides,
+            storage: std::ptr::null(),
+            storage_bytes: 0,
+            reserved: [0; 3],
+        }
+    }
+
     /// The shape and dtype alone, for size queries, which must work before any memory exists.
     fn outline(&self, name: &'static str) -> Result<Tensor> {
         let (data, storage) = (std::ptr::dangling_mut::<u8>().cast(), std::ptr::null());

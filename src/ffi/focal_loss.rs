@@ -1,18 +1,20 @@
 //! Exports for sigmoid focal loss.
 
 use super::barrier::guard;
-use super::call::{inb_call, read_call, read_sized};
+use super::call::{inb_call, read_call, read_grown};
 use super::descriptor::{CALL, inb_tensor};
+use super::read_ignore_index;
 use crate::error::{Result, inb_status};
 use crate::ops::boxes::focal_loss::{self, Inputs, Options};
 use crate::tensor::Tensor;
+use std::mem::offset_of;
 
 /// How a target names one of C classes.
 pub type inb_labels = i32;
-/// As in mmcv: target c is column c, and any other is the background.
+/// As in mmcv: target c is column c, and C is the background.
 pub const INB_ZERO_BASED: inb_labels = 0;
 /// As in maskrcnn-benchmark: target c + 1 is column c, a negative one gives its row no loss and no
-/// gradient, and any other is the background.
+/// gradient, and 0 is the background.
 pub const INB_ONE_BASED: inb_labels = 1;
 
 /// Options of `inb_sigmoid_focal_loss`.
@@ -27,6 +29,12 @@ pub struct inb_sigmoid_focal_loss_options {
     pub gamma: f64,
     /// The weight of a target's column, from 0 to 1; the others have 1 - alpha. Usually 0.25.
     pub alpha: f64,
+    /// A row with this target has no loss and no gradient.
+    pub ignore_index: i64,
+    /// 1 to apply `ignore_index`, or 0.
+    pub has_ignore_index: i32,
+    /// Must be zero.
+    pub reserved: u32,
 }
 
 /// Options of `inb_sigmoid_focal_loss_backward`: those of the forward call.
@@ -41,8 +49,11 @@ unsafe fn read_inputs(
 ) -> Result<(Inputs, Options)> {
     // SAFETY: the header's contract.
     unsafe {
-        let inb_sigmoid_focal_loss_options { labels, gamma, alpha, .. } =
-            read_sized("options", options)?;
+        let first_size = offset_of!(inb_sigmoid_focal_loss_options, ignore_index);
+        let options = read_grown("options", options, first_size)?;
+        let inb_sigmoid_focal_loss_options { labels, gamma, alpha, .. } = options;
+        let ignored =
+            read_ignore_index(options.ignore_index, options.has_ignore_index, options.reserved)?;
         ensure!(
             labels == INB_ZERO_BASED || labels == INB_ONE_BASED,
             INB_ERROR_INVALID_ARGUMENT,
@@ -54,7 +65,7 @@ unsafe fn read_inputs(
             weight: CALL.optional("weight", weight)?,
             upstream,
         };
-        Ok((inputs, Options::new(labels == INB_ONE_BASED, gamma, alpha)?))
+        Ok((inputs, Options::new(labels == INB_ONE_BASED, gamma, alpha, ignored)?))
     }
 }
 
@@ -67,8 +78,8 @@ unsafe fn read_inputs(
 ///
 /// With p = sigmoid(logit), a target's column has -alpha (1 - p)^gamma ln(p), and any other column
 /// -(1 - alpha) p^gamma ln(1 - p). A row is multiplied by its target's weight, or by 1 if it is
-/// background. A target that is not 0 to C, and not ignored, sets `INB_WARN_OUT_OF_RANGE`, unless
-/// `logits` is empty. A NaN logit gives NaN and sets no warning.
+/// background. A target that is not 0 to C, and not ignored, is out of range, and its row is NaN.
+/// An empty call checks none. A NaN logit gives NaN and sets no warning.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_sigmoid_focal_loss(
     logits: *const inb_tensor,

@@ -1,13 +1,12 @@
 //! Exports that resize images.
 
 use super::barrier::guard;
-use super::call::{inb_call, read_call, read_grown, read_sized};
+use super::call::{inb_call, read_call, read_sized};
 use super::descriptor::{CALL, inb_tensor};
 use super::read_flag;
 use crate::error::{Result, inb_status};
 use crate::ops::image::conventions::{Convention, Interpolation, Method};
 use crate::ops::image::resize::{self, Direction};
-use std::mem::offset_of;
 
 /// How samples between pixels are formed. The values are OpenCV's.
 pub type inb_interpolation = i32;
@@ -106,8 +105,7 @@ pub unsafe extern "C" fn inb_resize(
 ) -> inb_status {
     // SAFETY: the header's contract.
     guard(|| unsafe {
-        let options =
-            read_grown("options", options, &[offset_of!(inb_resize_options, convention)])?;
+        let options = read_sized("options", options)?;
         let method = read_method(options.interpolation, options.convention, options.antialias)?;
         let factors =
             [options.scale_y, options.scale_x].map(|factor| (factor != 0.0).then_some(factor));

@@ -42,7 +42,8 @@ pub unsafe extern "C" fn inb_device_of(data: *const c_void, out_device: *mut i32
 }
 
 /// Copies bytes to, from or within one device, in order on `stream`. If either side is on the host,
-/// it waits for the copy. Device extents are checked, and the two sides cannot overlap.
+/// it waits for the copy, and then reports like `inb_stream_wait`. Device extents are checked, and
+/// the two sides cannot overlap.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_copy(
     destination: *mut c_void,
@@ -95,7 +96,8 @@ pub unsafe extern "C" fn inb_stream_destroy(stream: *mut c_void) -> inb_status {
     guard(|| unsafe { helpers::destroy_stream(Stream::new(stream)) })
 }
 
-/// Waits for the work queued on a stream of `device`. Null is its default stream.
+/// Waits for the work queued on a stream of `device`. Null is its default stream. Afterwards it
+/// gives `INB_ERROR_OUT_OF_RANGE` if a call of this thread has met such a value on the device.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_stream_wait(device: i32, stream: *mut c_void) -> inb_status {
     // SAFETY: the header's contract.

@@ -41,8 +41,9 @@ unsafe fn read_neighbors(
 ///   count      i64 [1]                  out: the total length
 ///
 /// If the count is above the length of `neighbors`, call again with a longer one. i32 spans need
-/// that length to be under 2^31, and a start that does not fit them is INT32_MAX. A non-finite
-/// point has an empty list, and sets `INB_WARN_NOT_FINITE`.
+/// that length to be under 2^31, and a start that does not fit them is INT32_MAX. With
+/// `call.allocate_outputs`, spans must be i64. A non-finite point has an empty list,
+/// and sets `INB_WARN_NOT_FINITE`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_neighbors(
     xyz: *const inb_tensor,

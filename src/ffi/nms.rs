@@ -3,9 +3,9 @@
 use super::barrier::guard;
 use super::call::{inb_call, read_call, read_grown};
 use super::descriptor::{CALL, QUERY, Reader, inb_tensor};
-use super::store;
+use super::{check_reserved, store, widest};
 use crate::error::{Result, inb_status};
-use crate::ops::boxes::nms::{Format, Inputs, Nms, Options, Order};
+use crate::ops::boxes::nms::{Arithmetic, Format, Inputs, Nms, Options, Order};
 use std::mem::offset_of;
 use std::ptr::null;
 
@@ -28,6 +28,16 @@ pub const INB_NMS_BY_SCORE: inb_nms_order = 0;
 /// Ascending index. A limit still keeps the best.
 pub const INB_NMS_BY_INDEX: inb_nms_order = 1;
 
+/// How the IoU of upright boxes is rounded and compared, which decides only borderline pairs. I is
+/// the shared area, U the union's, and t the threshold.
+pub type inb_nms_arithmetic = i32;
+/// I / U > t, with the worse box's area fused into U: torchvision's GPU kernel.
+pub const INB_NMS_FUSED: inb_nms_arithmetic = 0;
+/// I / U > t, with each operation rounded: the CPU kernels of torchvision and mmcv.
+pub const INB_NMS_UNFUSED: inb_nms_arithmetic = 1;
+/// I > t * U, with U fused: mmcv's GPU kernel.
+pub const INB_NMS_PRODUCT: inb_nms_arithmetic = 2;
+
 /// Options of `inb_nms` and `inb_nms_batch`. Zero is the default of each field after the second.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -46,17 +56,30 @@ pub struct inb_nms_options {
     pub has_score_threshold: i32,
     /// Only boxes with a score above this take part. Rounded to f32 unless the scores are f64.
     pub score_threshold: f64,
+    /// Unless zero, this replaces `iou_threshold`. It is rounded to f32 unless the boxes are f64.
+    pub iou_threshold_f64: f64,
+    /// `INB_NMS_FUSED`, or for upright boxes another arithmetic.
+    pub arithmetic: inb_nms_arithmetic,
+    /// Must be zero.
+    pub reserved: u32,
 }
 
 unsafe fn read_options(options: *const inb_nms_options) -> Result<Options> {
     // SAFETY: the header's contract.
     let options =
-        unsafe { read_grown("options", options, &[offset_of!(inb_nms_options, format)]) }?;
+        unsafe { read_grown("options", options, offset_of!(inb_nms_options, iou_threshold_f64)) }?;
+    check_reserved(options.reserved)?;
     let refusal = |field: &str, value: i32, rule: &str| {
         error!(INB_ERROR_INVALID_ARGUMENT, "options.{field} is {value}; it must be {rule}")
     };
     Ok(Options {
-        iou_threshold: options.iou_threshold,
+        iou_threshold: widest(options.iou_threshold, options.iou_threshold_f64),
+        arithmetic: match options.arithmetic {
+            INB_NMS_FUSED => Arithmetic::Fused,
+            INB_NMS_UNFUSED => Arithmetic::Unfused,
+            INB_NMS_PRODUCT => Arithmetic::Product,
+            other => Err(refusal("arithmetic", other, "an inb_nms_arithmetic, from 0 to 2"))?,
+        },
         format: match options.format {
             INB_NMS_CORNERS => Format::Corners,
             INB_NMS_PIXELS => Format::Pixels,
@@ -100,8 +123,7 @@ unsafe fn read_nms(
     }
 }
 
-/// Exact greedy non-maximum suppression of upright or rotated boxes. Upright ones have the
-/// arithmetic of torchvision's GPU kernel.
+/// Exact greedy non-maximum suppression of upright or rotated boxes.
 ///
 ///   boxes   real [N, 4], or [N, 5] if rotated
 ///   scores  real [N]
@@ -109,8 +131,8 @@ unsafe fn read_nms(
 ///   keep    i32 or i64 [at least N, or the limit if that is less]  out: the kept boxes
 ///   count   i64 [1]                  out: how many were kept
 ///
-/// A real tensor is f32, f64, f16 or bf16. Half types are widened to f32, and rotated boxes are
-/// always computed in f32. NaN scores rank first. An upright box with a NaN coordinate is kept and
+/// A real tensor is f32, f64, f16 or bf16. Half types are widened to f32, and f64 boxes are
+/// computed in f64. NaN scores rank first. An upright box with a NaN coordinate is kept and
 /// suppresses nothing. A NaN score, or a non-finite field in a box that takes part, sets
 /// `INB_WARN_NOT_FINITE`.
 #[unsafe(no_mangle)]
@@ -161,7 +183,7 @@ pub unsafe extern "C" fn inb_nms_query(
 ///   keep     i32 or i64 [B, at least N, or the limit if that is less]  out: the kept boxes, then -1
 ///   counts   i32 or i64 [B]           out: how many were kept
 ///
-/// A length outside 0 to N is clamped, and sets `INB_WARN_OUT_OF_RANGE`.
+/// A length outside 0 to N is out of range, and counts as the nearer of those.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_nms_batch(
     boxes: *const inb_tensor,

@@ -1,11 +1,12 @@
 //! Exports for RoIAlign.
 
 use super::barrier::guard;
-use super::call::{inb_call, read_call, read_sized};
+use super::call::{inb_call, read_call, read_grown};
 use super::descriptor::{CALL, QUERY, Reader, inb_tensor};
-use super::store;
+use super::{store, widest};
 use crate::error::{Result, inb_status};
 use crate::ops::boxes::roi_align::{Backward, Sampling, Variant, forward};
+use std::mem::offset_of;
 
 /// How a box's x1 and x2 become a start and a length on the map, with s the scale. Likewise for y.
 pub type inb_roi_variant = i32;
@@ -28,14 +29,17 @@ pub struct inb_roi_align_options {
     pub sampling_ratio: i32,
     /// One of the `INB_ROI_` values.
     pub variant: inb_roi_variant,
+    /// Unless zero, this replaces `spatial_scale`. It is rounded to f32 unless a tensor is f64.
+    pub spatial_scale_f64: f64,
 }
 
 /// Options of `inb_roi_align_backward`: those that the forward call had.
 pub type inb_roi_align_backward_options = inb_roi_align_options;
 
 unsafe fn read_sampling(options: *const inb_roi_align_options) -> Result<Sampling> {
+    let first_size = offset_of!(inb_roi_align_options, spatial_scale_f64);
     // SAFETY: the header's contract.
-    let options = unsafe { read_sized("options", options) }?;
+    let options = unsafe { read_grown("options", options, first_size) }?;
     let variant = match options.variant {
         INB_ROI_UNALIGNED => Variant::Unaligned,
         INB_ROI_ALIGNED => Variant::HalfPixel,
@@ -46,20 +50,22 @@ unsafe fn read_sampling(options: *const inb_roi_align_options) -> Result<Samplin
              INB_ROI_MMDET1"
         ))?,
     };
-    Sampling::new(options.spatial_scale, options.sampling_ratio, variant)
+    let scale = widest(options.spatial_scale, options.spatial_scale_f64);
+    Sampling::new(scale, options.sampling_ratio, variant)
 }
 
 /// Cuts each box into PH x PW bins, and takes the mean of bilinear samples of `input` in each.
 /// Needs no workspace.
 ///
-///   input  f32, f16 or bf16 [N, C, H, W]   strides give the layout, such as channels-last
-///   boxes  f32, f64, f16 or bf16 [K, 5]    image, x1, y1, x2, y2; read as f32
+///   input  real [N, C, H, W]          strides give the layout, such as channels-last
+///   boxes  real [K, 5]                image, x1, y1, x2, y2
 ///   out    as `input` [K, C, PH, PW]
 ///
-/// A box gives zeros if it is not finite once scaled, which sets `INB_WARN_NOT_FINITE`, or if its
-/// image, truncated, is not one of the N, which sets `INB_WARN_OUT_OF_RANGE`. A bin has at most 2^23
-/// samples a side. A sampling ratio above that, or a box longer than that on the map, is still
-/// pooled, and sets `INB_WARN_OUT_OF_RANGE`. An empty `out` does nothing.
+/// The arithmetic is f64 if `input` or `boxes` is, and else f32. A box's image, truncated, is one of
+/// the N, or -1 for padding, which gives zeros. Any other is out of range. A box that is not finite
+/// once scaled gives NaN, and sets `INB_WARN_NOT_FINITE`. A bin has at most 2^23 samples a side. A
+/// sampling ratio above that, or a box longer than that on the map, is still pooled, and sets
+/// `INB_WARN_OUT_OF_RANGE` with no error. An empty `out` does nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_roi_align(
     input: *const inb_tensor,
@@ -98,12 +104,13 @@ unsafe fn read_backward(
 
 /// The gradient of `inb_roi_align` with respect to its input, with the same bits on every run.
 ///
-///   grad_out    f32, f16 or bf16 [K, C, PH, PW]
-///   boxes       f32, f64, f16 or bf16 [K, 5]
-///   grad_input  as `grad_out` [N, C, H, W]       out: every element is written, not added to
+///   grad_out    real [K, C, PH, PW]
+///   boxes       real [K, 5]
+///   grad_input  as `grad_out` [N, C, H, W]   out: every element is written, not added to
 ///
-/// A box that gives zeros in `inb_roi_align` adds nothing. Warnings are as there, unless a tensor is
-/// empty. K * ceil(PH / 8) * ceil(PW / 8) is at most `INB_MAX_LENGTH`.
+/// Padding adds nothing. A box that gives NaN in `inb_roi_align` makes its image's gradient NaN, or
+/// every image's if it names none. Errors and warnings are as there, unless a tensor is empty.
+/// K * ceil(PH / 8) * ceil(PW / 8) is at most `INB_MAX_LENGTH`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_roi_align_backward(
     grad_out: *const inb_tensor,

@@ -15,9 +15,9 @@ pub type inb_reduce = i32;
 pub const INB_SUM: inb_reduce = 0;
 /// That sum over their number.
 pub const INB_MEAN: inb_reduce = 1;
-/// The greatest that is not NaN, or minus infinity.
+/// The greatest, or NaN if one is. Of no rows, minus infinity.
 pub const INB_MAX: inb_reduce = 2;
-/// The least that is not NaN, or infinity.
+/// The least, or NaN if one is. Of no rows, infinity.
 pub const INB_MIN: inb_reduce = 3;
 
 pub(super) fn read_reduce(reduce: inb_reduce) -> Result<Reduce> {
@@ -76,7 +76,7 @@ unsafe fn read_scatter(
 ///   voxel_counts    i32 or i64 [at least N], or null   out: each voxel's number of points
 ///   count           i64 [1]                            out: the number of voxels
 ///
-/// A NaN or infinite feature goes into a sum or a mean like any other, and sets no warning.
+/// A NaN or infinite feature shows in its voxel's result, and sets no warning.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_scatter(
     features: *const inb_tensor,
@@ -127,12 +127,13 @@ pub unsafe extern "C" fn inb_scatter_query(
 ///
 ///   grad_reduced    any real type [M, C]
 ///   point_to_voxel  i32 or i64 [N]
-///   voxel_counts    i32 or i64 [M], or null     a mean needs it, and divides by whatever it holds
+///   voxel_counts    i32 or i64 [M], or null     a mean needs it
 ///   winners         i32 or i64 [M, C], or null  from `inb_segment_select`; a minimum or maximum needs it
 ///   grad_features   as grad_reduced [N, C]      out: every row
 ///
-/// A point whose voxel is -1 gets 0. So does one whose voxel is otherwise outside 0 to M - 1, which
-/// sets `INB_WARN_OUT_OF_RANGE` if there are channels. It needs no workspace.
+/// A point whose voxel is -1 gets 0. These are out of range, and give NaN: any other voxel outside 0
+/// to M - 1, a count below 1, and a winner that is neither -1 nor a point of its voxel. It needs no
+/// workspace.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_scatter_backward(
     grad_reduced: *const inb_tensor,

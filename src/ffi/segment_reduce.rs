@@ -68,9 +68,8 @@ unsafe fn read_backward(
 ///   members  i32 or i64 [S], or null   as from `inb_group_points` or `inb_cluster`
 ///   reduced  as values [P, C]          out
 ///
-/// An empty segment's sum and mean are 0. Each of these sets `INB_WARN_OUT_OF_RANGE`: an offset
-/// outside 0 to N (or S) is clamped; if the offsets then fall anywhere, every segment is empty; a
-/// member that is not a row adds nothing, but counts in a mean's length.
+/// An empty segment's sum and mean are 0. Offsets that fall, or leave 0 to N (or S), are out of
+/// range, and make every result NaN. So is a segment's member that is not a row, which counts as NaN.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_segment_reduce(
     values: *const inb_tensor,
@@ -107,7 +106,7 @@ pub unsafe extern "C" fn inb_segment_reduce_query(
 /// `inb_segment_reduce` for `INB_MAX` or `INB_MIN`, with what their gradient needs, as HAIS's roipool.
 ///
 ///   winners  i32 or i64 [P, C]   out: the segment's first row that has the result, or -1 if it is
-///                                empty or all NaN. i32 is faster
+///                                empty. i32 is faster
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_segment_select(
     values: *const inb_tensor,
@@ -147,7 +146,7 @@ pub unsafe extern "C" fn inb_segment_select_query(
 /// use `inb_scatter_backward`.
 ///
 ///   grad_reduced  any real type [P, C]
-///   offsets       i32 or i64 [P + 1]          read as in the forward call, with the same warning
+///   offsets       i32 or i64 [P + 1]          checked as in the forward call
 ///   winners       i32 or i64 [P, C], or null  from `inb_segment_select`; a minimum or maximum needs it
 ///   grad_values   as grad_reduced [N, C]      out: every row, with 0 for those in no segment
 #[unsafe(no_mangle)]

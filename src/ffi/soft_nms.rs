@@ -1,12 +1,12 @@
 //! Exports for Soft-NMS.
 
 use super::barrier::guard;
-use super::call::{inb_call, read_call, read_sized};
+use super::call::{inb_call, read_call, read_grown};
 use super::descriptor::{CALL, QUERY, Reader, inb_tensor};
-use super::read_flag;
-use super::store;
+use super::{check_reserved, read_flag, store, widest};
 use crate::error::{Result, inb_status};
 use crate::ops::boxes::soft_nms::{Method, Options, Picks, SoftNms};
+use std::mem::offset_of;
 
 /// The weight by which a picked box multiplies the score of a box that it overlaps.
 pub type inb_decay = i32;
@@ -39,15 +39,16 @@ pub struct inb_soft_nms_options {
     pub reserved: u32,
     /// The most boxes to return, over all groups, or 0 for no limit.
     pub limit: i64,
+    /// Unless zero, this replaces `iou_threshold`. It is rounded to f32 unless an input is f64.
+    pub iou_threshold_f64: f64,
+    /// Likewise for `sigma`.
+    pub sigma_f64: f64,
+    /// Likewise for `min_score`.
+    pub min_score_f64: f64,
 }
 
 fn convert(options: inb_soft_nms_options) -> Result<Options> {
-    let inb_soft_nms_options { iou_threshold, sigma, min_score, reserved, limit, .. } = options;
-    ensure!(
-        reserved == 0,
-        INB_ERROR_INVALID_ARGUMENT,
-        "options.reserved is {reserved}; it must be zero"
-    );
+    check_reserved(options.reserved)?;
     let method = match options.method {
         INB_DECAY_LINEAR => Method::Linear,
         INB_DECAY_GAUSSIAN => Method::Gaussian,
@@ -60,7 +61,15 @@ fn convert(options: inb_soft_nms_options) -> Result<Options> {
     };
     let (offset, strict) =
         (read_flag("offset", options.offset)?, read_flag("strict", options.strict)?);
-    Ok(Options { method, iou_threshold, sigma, min_score, offset, strict, limit })
+    Ok(Options {
+        method,
+        iou_threshold: widest(options.iou_threshold, options.iou_threshold_f64),
+        sigma: widest(options.sigma, options.sigma_f64),
+        min_score: widest(options.min_score, options.min_score_f64),
+        offset,
+        strict,
+        limit: options.limit,
+    })
 }
 
 unsafe fn read_soft_nms(
@@ -70,19 +79,20 @@ unsafe fn read_soft_nms(
     groups: *const inb_tensor,
     options: *const inb_soft_nms_options,
 ) -> Result<SoftNms> {
+    let first_size = offset_of!(inb_soft_nms_options, iou_threshold_f64);
     // SAFETY: the header's contract.
     unsafe {
         SoftNms::new(
             reader.required("boxes", boxes)?,
             reader.required("scores", scores)?,
             reader.optional("groups", groups)?,
-            &convert(read_sized("options", options)?)?,
+            &convert(read_grown("options", options, first_size)?)?,
         )
     }
 }
 
-/// Exact Soft-NMS, computed in f32: picks the best box, lowers the scores of those that it
-/// overlaps, and repeats. K is N, or `limit` if that is smaller and not 0.
+/// Exact Soft-NMS: picks the best box, lowers the scores of those that it overlaps, and repeats.
+/// K is N, or `limit` if that is smaller and not 0.
 ///
 ///   boxes    any real type [N, 4]        x1, y1, x2, y2
 ///   scores   any real type [N]
@@ -91,7 +101,7 @@ unsafe fn read_soft_nms(
 ///   decayed  any real type [at least K]  out: their decayed scores
 ///   count    i64 [1]                     out: how many were picked
 ///
-/// If every score is below `min_score`, the best box alone is returned, as in mmcv. Scores of NaN
+/// The arithmetic is f64 if `boxes` or `scores` is, and else f32. Scores of NaN
 /// and then +infinity come first and never decay. A box with a non-finite coordinate has an IoU of
 /// 0 with every box. A non-finite score or coordinate sets `INB_WARN_NOT_FINITE`.
 #[unsafe(no_mangle)]

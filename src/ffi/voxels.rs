@@ -1,12 +1,13 @@
 //! Exports that put points into the cells of a grid.
 
 use super::barrier::guard;
-use super::call::{inb_call, read_call, read_sized};
+use super::call::{inb_call, read_call, read_grown};
 use super::descriptor::{CALL, QUERY, Reader, inb_tensor};
-use super::store;
+use super::{check_reserved, read_flag, store};
 use crate::error::{Result, inb_status};
-use crate::ops::points::voxel_coords;
+use crate::ops::points::voxel_coords::{self, Bounds};
 use crate::ops::points::voxelize::{Limits, Outputs, Voxelize};
+use std::mem::offset_of;
 
 /// Options of `inb_voxel_coords`.
 #[derive(Clone, Copy)]
@@ -19,12 +20,30 @@ pub struct inb_voxel_coords_options {
     /// The least x, y and z, then the greatest. Each axis has round((greatest - least) / size)
     /// cells, which must be 1 to `INB_MAX_LENGTH`.
     pub point_range: [f32; 6],
+    /// Unless it is all zeros, this and `point_range_f64` replace the two fields above. They are
+    /// rounded to f32 unless the points are f64.
+    pub voxel_size_f64: [f64; 3],
+    /// See `voxel_size_f64`.
+    pub point_range_f64: [f64; 6],
 }
 
-/// The cell of each point, floor((p - least) / size) in f32, as in mmcv. Needs no workspace.
+/// Reads the four fields of a grid from either struct of options.
+macro_rules! bounds_of {
+    ($options:ident) => {
+        if $options.voxel_size_f64 == [0.0; 3] {
+            let (size, range) = ($options.voxel_size, $options.point_range);
+            Bounds { size: size.map(f64::from), range: range.map(f64::from) }
+        } else {
+            Bounds { size: $options.voxel_size_f64, range: $options.point_range_f64 }
+        }
+    };
+}
+
+/// The cell of each point, floor((p - least) / size), as in mmcv. The arithmetic is f64 for f64
+/// points, and else f32. Needs no workspace.
 ///
-///   points  f32 [N, at least 3]  x, y, z, and columns that are not read
-///   coords  i32 or i64 [N, 3]    out: z, y, x, or -1, -1, -1 for a point outside the grid
+///   points  real [N, at least 3]  x, y, z, and columns that are not read
+///   coords  i32 or i64 [N, 3]     out: z, y, x, or -1, -1, -1 for a point outside the grid
 ///
 /// A non-finite point is outside the grid, and sets `INB_WARN_NOT_FINITE`.
 #[unsafe(no_mangle)]
@@ -36,10 +55,11 @@ pub unsafe extern "C" fn inb_voxel_coords(
 ) -> inb_status {
     // SAFETY: the header's contract.
     guard(|| unsafe {
-        let options = read_sized("options", options)?;
+        let first_size = offset_of!(inb_voxel_coords_options, voxel_size_f64);
+        let options = read_grown("options", options, first_size)?;
         voxel_coords::run(
             &CALL.required("points", points)?,
-            voxel_coords::Grid::new(options.voxel_size, options.point_range)?,
+            bounds_of!(options),
             &CALL.required("coords", coords)?,
             &read_call(call)?,
         )
@@ -60,6 +80,14 @@ pub struct inb_voxelize_options {
     pub max_points: i32,
     /// The most voxels in a cloud: 1 to `INB_MAX_LENGTH`.
     pub max_voxels: i32,
+    /// As in `inb_voxel_coords_options`.
+    pub voxel_size_f64: [f64; 3],
+    /// As in `inb_voxel_coords_options`.
+    pub point_range_f64: [f64; 6],
+    /// 1 if rows of padding may follow the last cloud. They are not read. Otherwise 0.
+    pub padded: i32,
+    /// Must be zero.
+    pub reserved: u32,
 }
 
 unsafe fn read_voxelize(
@@ -70,12 +98,15 @@ unsafe fn read_voxelize(
 ) -> Result<Voxelize> {
     // SAFETY: the header's contract.
     unsafe {
-        let options = read_sized("options", options)?;
+        let first_size = offset_of!(inb_voxelize_options, voxel_size_f64);
+        let options = read_grown("options", options, first_size)?;
+        check_reserved(options.reserved)?;
         Voxelize::new(
             reader.required("points", points)?,
             reader.optional("lengths", lengths)?,
-            voxel_coords::Grid::new(options.voxel_size, options.point_range)?,
+            bounds_of!(options),
             Limits::new(options.max_points, options.max_voxels)?,
+            read_flag("padded", options.padded)?,
         )
     }
 }
@@ -93,9 +124,9 @@ unsafe fn read_voxelize(
 ///   point_to_voxel  i32 or i64 [N], or null              out: the voxel of each point's cell, or -1
 ///   count           i64 [1]                              out: the number of voxels
 ///
-/// M is at least the smaller of N and B * max_voxels. Positions are taken as f32. One that is not
-/// finite is in no voxel, and sets `INB_WARN_NOT_FINITE`. Points after the last cloud are not read.
-/// A length that is negative or passes N is clamped, and sets `INB_WARN_OUT_OF_RANGE`.
+/// M is at least the smaller of N and B * max_voxels. A point that is not finite is in no voxel, and
+/// sets `INB_WARN_NOT_FINITE`. Lengths are out of range if one is negative, or if their sum is not N;
+/// with `padded` it may be less. They are then clamped, and `voxels` and `means` are NaN.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_voxelize(
     points: *const inb_tensor,

@@ -1,12 +1,14 @@
 //! The checks that all operators share, and the choice between CPU and GPU.
 
-use crate::cuda::{self, Arena, Gpu, Stream};
-use crate::error::Result;
+use super::Allocator;
+use crate::cuda::{self, Alarm, Arena, Gpu, Stream};
+use crate::error::{RangeRule, Result};
 use crate::tensor::{Axis, Dtype, Memory, Tensor, View, check_disjoint};
+use std::fmt::Debug;
 
 /// A coordinate was NaN or infinite, or a score was NaN. For Soft-NMS, an infinite score too.
 pub const INB_WARN_NOT_FINITE: i32 = 1;
-/// A label, index, length or offset was outside its range.
+/// A label, index, length or offset was outside its range. Or an RoI had too many samples.
 pub const INB_WARN_OUT_OF_RANGE: i32 = 2;
 
 pub struct Call {
@@ -14,6 +16,7 @@ pub struct Call {
     pub workspace: Option<Tensor>,
     pub warnings: Option<Tensor>,
     pub early_count: bool,
+    pub allocator: Option<Allocator>,
 }
 
 /// The tensors of one call, with `None` for an optional one that was left out.
@@ -42,6 +45,12 @@ impl Call {
         let on_device = first.memory() == Memory::Device;
 
         let device_count = count.filter(|count| count.memory() == Memory::Device);
+        let allocates = self.allocator.is_some() && count.is_some();
+        ensure!(
+            !allocates || device_count.is_none(),
+            INB_ERROR_INVALID_ARGUMENT,
+            "count is on a device; with call.allocate_outputs it must be on the host"
+        );
         let mut together = inputs.clone().chain(outputs.clone()).chain(device_count);
         if let Some(other) = together.find(|tensor| tensor.memory() != first.memory()) {
             let (device, host) = if on_device { (first, other) } else { (other, first) };
@@ -58,7 +67,13 @@ impl Call {
         let tensors = inputs.chain(outputs);
         let living_on = |memory| tensors.clone().filter(move |tensor| tensor.memory() == memory);
         let gpu = on_device.then(|| {
-            Gpu::enter(living_on(Memory::Device), self.stream, workspace, self.early_count)
+            Gpu::enter(
+                living_on(Memory::Device),
+                self.stream,
+                workspace,
+                self.early_count,
+                allocates,
+            )
         });
         let gpu = gpu.transpose()?.flatten();
         cuda::check_host_pointers(living_on(Memory::Host))?;
@@ -80,6 +95,30 @@ impl Call {
     /// For kernels.
     pub fn warnings_view(&self) -> View<1> {
         View::optional(self.warnings.as_ref())
+    }
+
+    /// What a kernel raises if it finds `rule` broken.
+    pub fn alarm(&self, gpu: &mut Gpu, rule: RangeRule) -> Result<Alarm> {
+        match &self.warnings {
+            Some(word) => Ok(Alarm::as_warning(word.data())),
+            None => gpu.alarm(rule),
+        }
+    }
+
+    /// `alarm`, for an argument that is checked only if it is `present`.
+    pub fn alarm_if(&self, present: bool, gpu: &mut Gpu, rule: RangeRule) -> Result<Alarm> {
+        if present { self.alarm(gpu, rule) } else { Ok(Alarm::UNUSED) }
+    }
+
+    /// For the CPU path, before it writes anything. `stray` is the first position and value that
+    /// break `rule`. Returns whether there is none; only a caller with a warnings word gets false.
+    pub fn check_range(&self, rule: RangeRule, stray: Option<(usize, impl Debug)>) -> Result<bool> {
+        let Some((position, value)) = stray else { return Ok(true) };
+        if self.warnings.is_none() {
+            return Err(rule.broken(format_args!("{}[{position}] is {value:?}", rule.argument)));
+        }
+        self.warn_if(true, INB_WARN_OUT_OF_RANGE);
+        Ok(false)
     }
 
     /// For the CPU path.

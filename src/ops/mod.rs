@@ -1,12 +1,15 @@
 //! The operators. Each has its checks in `mod.rs`, beside `cpu.rs` and `gpu.rs`.
 
 mod call;
+mod delivery;
+mod exponential;
 mod grid;
 mod hash;
 pub mod heap;
 mod precision;
 
 pub use call::*;
+pub use delivery::{Allocator, Delivery, Wanted};
 
 pub mod boxes {
     pub mod box_iou;

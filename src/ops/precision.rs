@@ -5,6 +5,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 pub trait Precision:
     Copy
+    + Default
     + PartialOrd
     + From<f32>
     + Into<f64>
@@ -14,21 +15,68 @@ pub trait Precision:
     + Div<Output = Self>
     + Neg<Output = Self>
 {
+    /// cbindgen:ignore
+    const IS_F32: bool = size_of::<Self>() == 4;
+    /// cbindgen:ignore
+    const ZERO: Self;
+    /// cbindgen:ignore
+    const HALF: Self;
+    /// cbindgen:ignore
+    const ONE: Self;
     fn rounded(value: f64) -> Self;
+    fn of_index(index: usize) -> Self;
+    /// Rounds towards zero. A negative number or NaN gives 0.
+    fn to_index(self) -> usize;
+    fn abs(self) -> Self;
+    fn floor(self) -> Self;
+    fn ceil(self) -> Self;
+    fn is_nan(self) -> bool;
+    fn is_finite(self) -> bool;
     fn min(self, other: Self) -> Self;
     fn max(self, other: Self) -> Self;
     fn mul_add(self, factor: Self, term: Self) -> Self;
     /// From a tensor of any real type.
     fn read<const R: usize>(view: &View<R>, index: [usize; R]) -> Self;
-    /// An f32 goes to a tensor of any real type, and an f64 only to one of f64.
+    /// To a tensor of any real type.
     fn write<const R: usize>(self, view: &View<R>, index: [usize; R]);
 }
 
 macro_rules! precision {
     ($real:ty, $get:ident, $set:ident) => {
         impl Precision for $real {
+            const ZERO: Self = 0.0;
+            const HALF: Self = 0.5;
+            const ONE: Self = 1.0;
             fn rounded(value: f64) -> Self {
                 value as $real
+            }
+            #[inline(always)]
+            fn of_index(index: usize) -> Self {
+                index as $real
+            }
+            #[inline(always)]
+            fn to_index(self) -> usize {
+                self as usize
+            }
+            #[inline(always)]
+            fn abs(self) -> Self {
+                <$real>::abs(self)
+            }
+            #[inline(always)]
+            fn floor(self) -> Self {
+                <$real>::floor(self)
+            }
+            #[inline(always)]
+            fn ceil(self) -> Self {
+                <$real>::ceil(self)
+            }
+            #[inline(always)]
+            fn is_nan(self) -> bool {
+                <$real>::is_nan(self)
+            }
+            #[inline(always)]
+            fn is_finite(self) -> bool {
+                <$real>::is_finite(self)
             }
             fn min(self, other: Self) -> Self {
                 <$real>::min(self, other)
@@ -53,4 +101,4 @@ macro_rules! precision {
 }
 
 precision!(f32, get_f32, set_f32);
-precision!(f64, get_f64, set);
+precision!(f64, get_f64, set_f64);

@@ -89,6 +89,25 @@ impl Tensor {
         (low > 0).then_some(low as usize..high as usize)
     }
 
+    /// The shape and strides of a packed tensor like this one, but with `rows` on its first axis.
+    pub fn packed_with_rows(&self, rows: usize) -> [[i64; INB_MAX_RANK]; 2] {
+        let (mut shape, mut strides, mut step) = (self.shape, [0; INB_MAX_RANK], 1i64);
+        shape[0] = rows as i64;
+        for axis in (0..self.rank).rev() {
+            // As in PyTorch, an empty axis counts as one.
+            (strides[axis], step) = (step, step.saturating_mul(shape[axis].max(1)));
+        }
+        [shape, strides]
+    }
+
+    /// That tensor at `data`. As with `new`, only `ffi` may do this for host memory.
+    pub fn with_rows_at(&self, data: usize, rows: usize) -> Result<Self> {
+        let (&Self { dtype, memory, rank, .. }, [shape, strides]) =
+            (self, self.packed_with_rows(rows));
+        let (shape, strides) = (&shape[..rank], &strides[..rank]);
+        Self::new(self.name, &Layout { data, dtype, memory, shape, strides })
+    }
+
     pub fn data(&self) -> usize {
         self.data
     }

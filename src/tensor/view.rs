@@ -75,6 +75,11 @@ impl View<1> {
     pub fn key(&self, i: usize) -> i64 {
         if self.is_present() { self.get_integer([i]) } else { 0 }
     }
+
+    /// Each position and value of an integer tensor, or none if it was left out.
+    pub fn integers(&self) -> impl Iterator<Item = (usize, i64)> + Clone {
+        (0..self.shape()[0]).map(|i| (i, self.get_integer([i])))
+    }
 }
 
 impl<const R: usize> View<R> {
@@ -303,6 +308,12 @@ impl<const R: usize> View<R> {
             INB_BF16 => self.set(index, bf16::from_f32(value)),
             _ => self.set(index, f64::from(value)),
         }
+    }
+
+    /// Stores to any real type. A half type is rounded through f32.
+    #[inline]
+    pub fn set_f64(&self, index: [usize; R], value: f64) {
+        if self.item_size == 8 { self.set(index, value) } else { self.set_f32(index, value as f32) }
     }
 
     #[inline]

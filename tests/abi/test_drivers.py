@@ -5,6 +5,7 @@ import os
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from harness.backends import Device, Host
@@ -83,15 +84,29 @@ def work_without_pools():
     with Device() as device:
         for operator in OPERATORS:
             arguments = operator.example()
-            if operator.counts:
-                with Invocation(device, operator, arguments) as invocation:
-                    assert_refused(invocation.submit(), "UNSUPPORTED_GPU", "pass a workspace")
-                    invocation.assert_nothing_written()
-            result = run(device, operator, arguments, scratch=0x80, count_on_host=True)
-            assert_same(result, run_on_cpu(operator, arguments))
+            for scratch in (None, 0x80):
+                result = run(device, operator, arguments, scratch=scratch)
+                assert_same(result, run_on_cpu(operator, arguments))
+        with Invocation(device, NMS, NMS.example()) as invocation:
+            with simulator.capturing(device.stream):
+                assert_refused(invocation.submit(), "CAPTURING", "without memory pools")
+            invocation.assert_nothing_written()
     check(lib.inb_trim())
     assert simulator.live_resources() == before
 
 
-def test_a_device_without_memory_pools_needs_a_workspace():
+def test_a_device_without_memory_pools():
     in_fresh_process(work_without_pools)
+
+
+def work_without_cooperative_launch():
+    Simulator().driver.inb_sim_remove_cooperative_launch()
+    with Device() as device:
+        for operator in OPERATORS:
+            # Large enough for several blocks, where a device has them.
+            arguments = operator.generate(min(1100, max(operator.edges)), np.random.default_rng(0))
+            assert_same(run(device, operator, arguments), run_on_cpu(operator, arguments))
+
+
+def test_a_device_without_cooperative_launch():
+    in_fresh_process(work_without_cooperative_launch)

@@ -75,10 +75,15 @@ def test_threads_that_take_several_steps(backend, layout, rows):
     ("labels", "targets", "rows", "warnings"),
     [
         (lib.INB_ZERO_BASED, [0, 1, 2], [[2, 6], [15, 5], [3, 3]], 0),
-        (lib.INB_ZERO_BASED, [-1], [[3, 3]], lib.INB_WARN_OUT_OF_RANGE),
-        (lib.INB_ZERO_BASED, [3, 2**32, -(2**63)], [[3, 3]] * 3, lib.INB_WARN_OUT_OF_RANGE),
+        (lib.INB_ZERO_BASED, [-1], [[np.nan] * 2], lib.INB_WARN_OUT_OF_RANGE),
+        (lib.INB_ZERO_BASED, [3, 2**32, -(2**63)], [[np.nan] * 2] * 3, lib.INB_WARN_OUT_OF_RANGE),
         (lib.INB_ONE_BASED, [1, 2, 0, -1, -(2**63)], [[2, 6], [15, 5], [3, 3], [0, 0], [0, 0]], 0),
-        (lib.INB_ONE_BASED, [3, 2**32 + 1, 2**63 - 1], [[3, 3]] * 3, lib.INB_WARN_OUT_OF_RANGE),
+        (
+            lib.INB_ONE_BASED,
+            [3, 2**32 + 1, 2**63 - 1],
+            [[np.nan] * 2] * 3,
+            lib.INB_WARN_OUT_OF_RANGE,
+        ),
     ],
 )
 def test_what_each_target_means(run, labels, targets, rows, warnings):

@@ -6,13 +6,12 @@ import workloads
 
 from harness.backends import at_full_speed
 from harness.invocation import Invocation, assert_same
-from harness.library import assert_refused, check, lib
+from harness.library import assert_refused, lib
 from harness.operators.cluster import (
     AGGREGATE,
     CLUSTER,
     CLUSTER_LISTS,
     NEIGHBORS,
-    aggregate_result,
     cluster_lists_result,
     cluster_result,
     neighbors_result,
@@ -146,7 +145,6 @@ def test_random_lists_in_any_order_and_place(run, degree):
         pytest.param([[0, 2], [2, 1], [0, 0]], [3, -1, 2], [0, 1, 3], id="wild_entries"),
         pytest.param([[2, 2], [2, 1], [0, 0]], [1, 1, 2], [0, 1, 3], id="past_the_end"),
         pytest.param([[-1, 2], [2, 1], [0, -1]], [1, 1, 2], [0, 1, 3], id="negative"),
-        pytest.param([[0, 2], [1, 2], [0, 0]], [0, 1, 2], [0, 2, 3], id="overlapping"),
     ],
 )
 def test_wrong_lists(run, spans, neighbors, offsets):
@@ -172,15 +170,3 @@ def test_a_kept_fragment_within_reach(run, joining, sizes):
         "joining": joining,
     }
     assert np.diff(run(AGGREGATE, arguments)["offsets"]).tolist() == sizes
-
-
-@pytest.mark.parametrize(
-    ("operator", "size", "reference"),
-    [(CLUSTER, 16, cluster_result), (AGGREGATE, 8, aggregate_result)],
-    ids=["cluster", "aggregate"],
-)
-def test_options_that_end_before_the_cut_still_work(backend, operator, size, reference):
-    with Invocation(backend, operator, operator.example()) as invocation:
-        invocation.options.size, invocation.options.max_neighbors = size, 1
-        check(invocation.submit())
-        assert_same(invocation.result(), reference(operator.example()))

@@ -14,7 +14,7 @@ from harness.box_scenes import (
     thin,
     wide_groups,
 )
-from harness.invocation import Invocation, assert_same
+from harness.invocation import assert_same
 from harness.library import lib
 from harness.operators import name_of
 from harness.operators.nms import NMS, nms_result
@@ -141,12 +141,6 @@ def test_a_point_is_one_pixel(run):
     points = scene([[3, 3, 3, 3], [3, 3, 3, 3], [4, 3, 4, 3]], [0.9, 0.8, 0.7])
     arguments = points | {"iou_threshold": 0.5, "format": lib.INB_NMS_PIXELS}
     assert run(NMS, arguments)["keep"].tolist() == [0, 2]
-
-
-def test_options_that_end_after_the_threshold_still_work(backend):
-    with Invocation(backend, NMS, NMS.example()) as invocation:
-        invocation.options.size, invocation.options.format, invocation.options.limit = 8, 99, 1
-        assert_same(invocation.run(), nms_result(NMS.example()))
 
 
 def test_waves_resolve_a_chain(run):

@@ -37,6 +37,8 @@ def any_way_to_call(operator, rng):
         "omit": [name for name in optional if rng.random() < 0.2],
         # Without guard bytes, the simulator and compute-sanitizer see stray reads too.
         "guard": int(rng.choice([0, 256])),
+        # An unbounded output has the room that the arguments give it.
+        "allocates": rng.random() < 0.3 and not operator.unbounded,
     }
 
 

@@ -173,7 +173,9 @@ def test_a_row_of_gradients_that_overflows_reaches_only_its_own_pixel(run):
 @pytest.mark.parametrize(
     ("box", "warning"),
     [
-        *(((image, 0, 0, 3, 3), OUT_OF_RANGE) for image in (7, 1, -1, 2**32, 3e38)),
+        *(((image, 0, 0, 3, 3), OUT_OF_RANGE) for image in (7, 1, -2, 2**32, 3e38)),
+        ((-1, 0, 0, 3, 3), 0),
+        ((-1.5, 0, np.nan, 3, 3), 0),
         ((np.nan, 0, 0, 3, 3), NOT_FINITE),
         ((0, np.nan, 0, np.nan, 1), NOT_FINITE),
         ((0, 0, 0, 3, np.inf), NOT_FINITE),
@@ -183,14 +185,14 @@ def test_a_row_of_gradients_that_overflows_reaches_only_its_own_pixel(run):
     ids=str,
 )
 @pytest.mark.parametrize("variant", [UNALIGNED, ALIGNED])
-def test_a_bad_box_counts_for_nothing_and_spoils_no_other(run, operator, variant, box, warning):
+def test_a_bad_box_gives_nan_and_padding_gives_nothing(run, operator, variant, box, warning):
     """pytorch/vision 4828 and 9273."""
     features, good = np.arange(16).reshape(1, 1, 4, 4), (0, 0.5, 0, 3, 2.5)
     alone = run_on_cpu(operator, given(features, [good] * 2, (2, 2), ratio=1, variant=variant))
     arguments = given(features, [good, box, good], (2, 2), ratio=1, variant=variant)
-    arguments["grad_out"][1] = np.nan
-    result = run(operator, arguments)
-    expected = np.insert(alone["out"], 1, 0, axis=0) if "out" in alone else alone["grad_input"]
+    arguments["grad_out"][1] = 0 if warning else np.nan
+    result, own = run(operator, arguments), np.nan if warning else 0
+    expected = np.insert(alone["out"], 1, own, 0) if "out" in alone else alone["grad_input"] + own
     np.testing.assert_array_equal(values_of(result), expected)
     assert (result["warnings"], alone["warnings"]) == (warning, 0)
 
@@ -242,7 +244,8 @@ def test_channels_last_keeps_its_channels_apart(run):
 def test_an_empty_axis_gives_zeros(run, operator, empty):
     """D-X-Y/caffe-faster-rcnn 34."""
     count, *map_shape, rows, columns = [0 if axis == empty else 4 for axis in range(7)]
-    arguments = given(np.ones(map_shape), [(0, 0, 0, 3, 3)] * count, (rows, columns))
+    box = 0 if map_shape[0] else -1, 0, 0, 3, 3
+    arguments = given(np.ones(map_shape), [box] * count, (rows, columns))
     values = values_of(run(operator, arguments))
     assert values.shape == arguments["grad_out" if operator is ROI_ALIGN else "input"].shape
     assert not values.any()

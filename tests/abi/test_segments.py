@@ -81,21 +81,25 @@ def test_empty_tensors(run, rows, segments, channels, reduce):
 
 @each_selection
 @pytest.mark.parametrize("size", [3, 70, 1100])
-def test_the_first_tie_wins_and_nan_never_does(run, size, reduce):
+def test_the_first_nan_wins_or_else_the_first_tie(run, size, reduce):
     worst = -INF if reduce == "max" else INF
-    values = np.tile(np.float32([NAN, 1, NAN, worst]), (size, 1))
-    values[0, 1:], values[size - 2 :, 2] = NAN, 7
+    values = np.tile(np.float32([NAN, 1, worst, worst, 1]), (size, 1))
+    values[size - 2 :, 2], values[size - 2 :, 4] = 7, NAN
     result = forward(run, values, [0, size], reduce)
     assert_same(
-        result, {"reduced": np.float32([[worst, 1, 7, worst]]), "winners": [[-1, 1, size - 2, 1]]}
+        result,
+        {
+            "reduced": np.float32([[NAN, 1, 7, worst, NAN]]),
+            "winners": [[0, 0, size - 2, 0, size - 2]],
+        },
     )
 
 
 @each_selection
-def test_a_channel_of_nan_has_no_gradient(run, reduce):
-    features, coords = np.float32([[NAN, 1], [NAN, 1], [NAN, 1]]), np.int32([[0], [0], [1]])
+def test_the_gradient_of_a_nan_goes_to_it(run, reduce):
+    features, coords = np.float32([[1, 1], [NAN, 1], [NAN, 1]]), np.int32([[0], [0], [1]])
     _, gradient = scatter_gradient(run, features, coords, reduce, np.ones_like)
-    np.testing.assert_array_equal(gradient, [[0, 1], [0, 0], [0, 1]])
+    np.testing.assert_array_equal(gradient, [[0, 1], [1, 0], [1, 1]])
 
 
 @each_reduction
@@ -143,39 +147,37 @@ def test_each_type_forward_and_backward(run, dtype, channels, reduce):
 
 
 @pytest.mark.parametrize(
-    ("offsets", "sums", "gradient"),
-    [
-        ([-(2**40), 1, 2**32 + 1], [1, 6], [10, 20, 20]),
-        ([0, 4, 4], [7, 0], [10, 10, 10]),
-        ([0, 3, 1], [0, 0], [0, 0, 0]),
-    ],
+    "offsets",
+    [[-(2**40), 1, 2**32 + 1], [0, 4, 4], [0, 3, 1]],
     ids=["far_outside", "one_past", "falling"],
 )
-def test_offsets_that_are_out_of_range(run, offsets, sums, gradient):
+def test_offsets_that_are_out_of_range_give_nan(run, offsets):
     result = forward(run, column(1, 2, 4), offsets, "sum")
-    assert_same(result, {"reduced": column(*sums), "warnings": OUT_OF_RANGE})
+    assert_same(result, {"reduced": column(NAN, NAN), "warnings": OUT_OF_RANGE})
     spread = backward(run, column(10, 20), offsets, "sum", 3)
-    assert_same(spread, {"grad_values": column(*gradient), "warnings": OUT_OF_RANGE})
+    assert_same(spread, {"grad_values": column(NAN, NAN, NAN), "warnings": OUT_OF_RANGE})
 
 
-@pytest.mark.parametrize(("reduce", "expected"), [("sum", 10), ("mean", 2), ("min", 2)])
-def test_members_may_repeat_and_one_that_is_no_row_adds_nothing(run, reduce, expected):
-    result = forward(run, column(1, 2, 4), [0, 5], reduce, np.int64([2, -1, 3, 1, 2]))
-    assert_same(result, {"reduced": column(expected), "warnings": OUT_OF_RANGE})
+@pytest.mark.parametrize(("reduce", "expected"), [("sum", 12), ("mean", 3), ("min", 2)])
+def test_members_may_repeat_and_one_that_is_no_row_is_nan(run, reduce, expected):
+    result = forward(run, column(1, 2, 4), [0, 4, 6, 7], reduce, np.int64([2, 1, 1, 2, 0, -1, 3]))
+    assert_same(result, {"reduced": column(expected, NAN, NAN), "warnings": OUT_OF_RANGE})
 
 
 @pytest.mark.parametrize(("voxel", "warnings"), [(-1, 0), (-2, OUT_OF_RANGE), (2, OUT_OF_RANGE)])
-def test_a_point_of_no_voxel_has_no_gradient(run, voxel, warnings):
+def test_a_point_of_no_voxel_gets_zero_and_one_of_a_missing_voxel_nan(run, voxel, warnings):
     given = {"grad_reduced": column(3, 5), "point_to_voxel": np.int32([1, voxel, 0])}
     result = run(SCATTER_BACKWARD, given | {"reduce": lib.INB_SUM})
-    assert_same(result, {"grad_features": column(5, 0, 3), "warnings": warnings})
+    assert_same(
+        result, {"grad_features": column(5, NAN if warnings else 0, 3), "warnings": warnings}
+    )
 
 
-def test_a_winner_outside_its_segment_takes_nothing(run):
+def test_a_winner_outside_its_segment_gives_nan(run):
     spread = backward(
         run, column(3, 5, 7), [0, 1, 2, 3], "max", 3, np.int64([[1], [2**32 + 1], [2]])
     )
-    assert_same(spread, {"grad_values": column(0, 0, 7)})
+    assert_same(spread, {"grad_values": column(NAN, NAN, 7), "warnings": OUT_OF_RANGE})
 
 
 @pytest.mark.parametrize(

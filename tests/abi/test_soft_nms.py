@@ -136,8 +136,8 @@ def test_a_limit_only_cuts_the_result(run, limit, classes, min_score):
         ([WHOLE, HALF], [1, 0.5], {"method": GAUSSIAN, "sigma": 1e-45}, [0], [1]),
         ([WHOLE, HALF], [1, 0.5], {"method": GAUSSIAN, "sigma": INF}, [0, 1], [1, 0.5]),
         ([WHOLE, HALF, APART], [0.5, 1, 0.25], {}, [1, 0, 2], [1, 0.25, 0.25]),
-        ([WHOLE, APART], [0.25, 0.5], {"min_score": 0.9}, [1], [0.5]),
-        ([WHOLE, APART], [-2, -1], {"min_score": 0}, [1], [-1]),
+        ([WHOLE, APART], [0.25, 0.5], {"min_score": 0.9}, [], []),
+        ([WHOLE, APART], [-2, -1], {"min_score": 0}, [], []),
         ([WHOLE, APART, HALF], [-INF, 1e-40, -0.0], {"min_score": 0}, [1, 2], [0, 0]),
         ([WHOLE, WHOLE, HALF], [INF, NAN, 1], {}, [1, 0, 2], [NAN, INF, 0.25]),
         ([WHOLE, [0, 0, NAN, 1], [0, 0, INF, 1]], [1, 3, 2], {}, [1, 2, 0], [3, 2, 1]),
@@ -145,7 +145,7 @@ def test_a_limit_only_cuts_the_result(run, limit, classes, min_score):
 )
 def test_worked_examples(run, boxes, scores, options, keep, decayed):
     result = assert_sequential(run, arguments_for(np.float32(boxes), np.float32(scores), **options))
-    assert_same(result, {"keep": np.array(keep), "decayed": np.float32(decayed)})
+    assert_same(result, {"keep": np.int64(keep), "decayed": np.float32(decayed)})
 
 
 def test_naive_decay_is_greedy_nms(run):

@@ -88,7 +88,9 @@ def test_a_point_that_is_not_finite_is_in_no_voxel(run, value):
 
 def test_each_cloud_has_its_own_cells_and_limit(run):
     points = [A, B, C, A, C, A, B, [np.nan] * 3]
-    result = run(VOXELIZE, arguments_for(points, 2, 2, lengths=np.int32([0, 4, 0, 3, 0])))
+    result = run(
+        VOXELIZE, arguments_for(points, 2, 2, lengths=np.int32([0, 4, 0, 3, 0])) | {"padded": 1}
+    )
     expected = {
         "coords": [[1, 0, 0, 0], [1, 2, 0, 1], [3, 0, 3, 0], [3, 0, 0, 0]],
         "point_to_voxel": [0, 1, -1, 0, 2, 3, -1, -1],

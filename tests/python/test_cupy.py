@@ -40,6 +40,36 @@ def test_results_are_on_the_arrays_device(name, device):
 
 
 @pytest.mark.parametrize("name", every_call.FUNCTIONS)
+def test_a_result_has_no_more_memory_than_it_needs(name):
+    for result in every_call.results(name, cupy.asarray):
+        # The pool rounds up to this.
+        assert result.data.mem.size <= result.nbytes + 512
+
+
+def test_a_capture_refuses_what_needs_a_temporary_array():
+    (maps, lists, *_), _ = every_call.arguments("roi_align", cupy.asarray)
+    images, matrices = cupy.asarray(np.ones((2, 4, 4, 1), np.float32)), np.ones((2, 2, 3))
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        stream.begin_capture()
+        try:
+            with pytest.raises(inbounds.Error, match="a list of arrays"):
+                inbounds.roi_align(maps, lists, 2)
+            with pytest.raises(inbounds.Error, match="an array on the host"):
+                inbounds.warp_affine(images, matrices + np.eye(2, 3), (2, 2))
+        finally:
+            stream.end_capture()
+
+
+def test_a_later_call_reports_a_value_out_of_range():
+    values, offsets = cupy.asarray(np.ones((4, 1), np.float32)), cupy.asarray(np.array([0, 3, 2]))
+    assert np.isnan(inbounds.segment_reduce(values, offsets, "sum").get()).all()
+    with pytest.raises(inbounds.Error, match="earlier call of segment_reduce: offsets") as raised:
+        every_call.results("box_iou", cupy.asarray)
+    assert raised.value.status == Status.OUT_OF_RANGE
+    every_call.assert_numpys_results("nms", downloaded(every_call.results("nms", cupy.asarray), 0))
+
+
+@pytest.mark.parametrize("name", every_call.FUNCTIONS)
 def test_work_is_on_the_current_stream(name):
     with cupy.cuda.Stream(non_blocking=True):
         every_call.assert_numpys_results(

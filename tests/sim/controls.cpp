@@ -120,6 +120,7 @@ void inb_sim_record_calls(const char** names, long long capacity) {
 void inb_sim_set_driver_version(int version) { driver_version = version; }
 
 void inb_sim_remove_memory_pools() { has_memory_pools = false; }
+void inb_sim_remove_cooperative_launch() { has_cooperative_launch = false; }
 
 void inb_sim_set_latency(unsigned microseconds) { latency_microseconds = microseconds; }
 

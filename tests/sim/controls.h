@@ -45,6 +45,9 @@ void inb_sim_set_driver_version(int version);
 /* Takes the stream-ordered allocator from every device. */
 void inb_sim_remove_memory_pools(void);
 
+/* Takes cooperative launches from every device, as MPS does before Volta. */
+void inb_sim_remove_cooperative_launch(void);
+
 /* Delays each counted call, outside the lock, so that threads meet in the driver. */
 void inb_sim_set_latency(unsigned microseconds);
 int inb_sim_calls_overlapped(void);

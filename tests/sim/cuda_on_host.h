@@ -191,6 +191,7 @@ inline int __float2int_rn(float x) { return sim::saturate_to_int(rintf(x)); }
 // Memory.
 
 inline void __threadfence() {}
+inline void __threadfence_system() {}
 
 template <class T>
 T __ldg(const T* address) {

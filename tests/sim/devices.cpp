@@ -10,7 +10,8 @@
 namespace sim {
 
 std::mutex driver_lock;
-std::atomic<bool> init_was_called, initialised, has_memory_pools = true;
+std::atomic<bool> init_was_called, initialised, has_memory_pools = true,
+                                                has_cooperative_launch = true;
 std::atomic<int> driver_version = 12090;
 
 namespace {
@@ -94,7 +95,7 @@ SIM_EXPORT Result cuDeviceGetAttribute(int* value, int attribute, int device) {
         *value = 0;
         break;
       case kCooperativeLaunch:
-        *value = 1;
+        *value = has_cooperative_launch;
         break;
       case kMemoryPoolsSupported:
         *value = has_memory_pools;

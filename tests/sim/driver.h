@@ -54,7 +54,7 @@ constexpr unsigned kMultiprocessors[kDevices] = {3, 5};
 constexpr size_t kMemoryBytes = size_t(32) << 30;
 
 extern std::mutex driver_lock;
-extern std::atomic<bool> init_was_called, initialised, has_memory_pools;
+extern std::atomic<bool> init_was_called, initialised, has_memory_pools, has_cooperative_launch;
 extern std::atomic<int> driver_version;
 
 inline Result check_device(int device) {

@@ -82,6 +82,7 @@ Result launch(const Function* function, Extent blocks, Extent threads, unsigned 
   if (!blocks.is_linear() || !threads.is_linear() || shared_bytes != 0) {
     fail("only one-dimensional launches without dynamic shared memory are simulated");
   }
+  if (cooperative && !has_cooperative_launch) return CUDA_ERROR_NOT_SUPPORTED;
   if (cooperative && blocks.x > kMultiprocessors[context->device]) {
     return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
   }

@@ -13,6 +13,7 @@ local operators = {}
 local ORDERS = { score = C.INB_NMS_BY_SCORE, index = C.INB_NMS_BY_INDEX }
 local DECAYS = { linear = C.INB_DECAY_LINEAR, gaussian = C.INB_DECAY_GAUSSIAN, naive = C.INB_DECAY_NAIVE }
 local OVERLAPS = { iou = C.INB_IOU, iof = C.INB_IOF }
+local ARITHMETICS = { fused = C.INB_NMS_FUSED, unfused = C.INB_NMS_UNFUSED, product = C.INB_NMS_PRODUCT }
 local UPRIGHT = { [0] = C.INB_NMS_CORNERS, [1] = C.INB_NMS_PIXELS }
 local ROTATED = { [0] = C.INB_NMS_ROTATED_COUNTER_CLOCKWISE, [1] = C.INB_NMS_ROTATED }
 
@@ -20,7 +21,8 @@ local function nms_options(iou_threshold, given, is_rotated)
   local upright = choice("offset", given.offset, UPRIGHT, 0)
   local rotated = ROTATED[flag("clockwise", given.clockwise, true)]
   return arguments.struct("nms", {
-    iou_threshold = real("iou_threshold", iou_threshold),
+    iou_threshold_f64 = real("iou_threshold", iou_threshold),
+    arithmetic = choice("arithmetic", given.arithmetic, ARITHMETICS, "fused"),
     format = is_rotated and rotated or upright,
     order = choice("order", given.order, ORDERS, "score"),
     limit = arguments.limit("limit", given.limit),
@@ -39,7 +41,8 @@ local function nms(fields, boxes, scores, iou_threshold, given)
 end
 
 function operators.nms(boxes, scores, iou_threshold, given)
-  return nms(4, boxes, scores, iou_threshold, arguments.options(given, "groups score_threshold limit offset order"))
+  given = arguments.options(given, "groups score_threshold limit offset order arithmetic")
+  return nms(4, boxes, scores, iou_threshold, given)
 end
 
 function operators.nms_rotated(boxes, scores, iou_threshold, given)
@@ -47,7 +50,7 @@ function operators.nms_rotated(boxes, scores, iou_threshold, given)
 end
 
 function operators.nms_batch(boxes, scores, iou_threshold, given)
-  given = arguments.options(given, "groups lengths score_threshold limit offset rotated clockwise order")
+  given = arguments.options(given, "groups lengths score_threshold limit offset rotated clockwise order arithmetic")
   local is_rotated = flag("rotated", given.rotated) == 1
   local call = Call.start("boxes", boxes, { 0, 0, is_rotated and 5 or 4 })
   boxes = call.first
@@ -64,9 +67,9 @@ function operators.soft_nms(boxes, scores, iou_threshold, given)
   given = arguments.options(given, "method sigma min_score groups offset strict limit")
   local options = arguments.struct("soft_nms", {
     method = choice("method", given.method, DECAYS, "linear"),
-    iou_threshold = real("iou_threshold", iou_threshold, 0.3),
-    sigma = real("sigma", given.sigma, 0.5),
-    min_score = real("min_score", given.min_score, 0.001),
+    iou_threshold_f64 = real("iou_threshold", iou_threshold, 0.3),
+    sigma_f64 = real("sigma", given.sigma, 0.5),
+    min_score_f64 = real("min_score", given.min_score, 0.001),
     offset = integer("offset", given.offset, 0),
     strict = flag("strict", given.strict),
     limit = arguments.limit("limit", given.limit),
@@ -111,14 +114,14 @@ local function roi_options(given)
     library.fail("aligned and mmdet1 cannot both be true")
   end
   return arguments.struct("roi_align", {
-    spatial_scale = real("spatial_scale", given.spatial_scale, 1),
+    spatial_scale_f64 = real("spatial_scale", given.spatial_scale, 1),
     sampling_ratio = integer("sampling_ratio", given.sampling_ratio, -1),
     variant = is_aligned and C.INB_ROI_ALIGNED or is_mmdet1 and C.INB_ROI_MMDET1 or C.INB_ROI_UNALIGNED,
   })
 end
 
 local function roi_boxes(call, boxes)
-  return Call.shift_first_column(call:input("boxes", boxes, { 0, 5 }, dtypes.f32), -1)
+  return Call.shift_first_column(call:input("boxes", boxes, { 0, 5 }), -1)
 end
 
 function operators.roi_align(input, boxes, output_size, given)
@@ -142,11 +145,13 @@ end
 
 -- Returns the call, its first three inputs, and its options.
 local function focal_inputs(logits, targets, given)
-  given = arguments.options(given, "gamma alpha weight")
+  given = arguments.options(given, "gamma alpha weight ignore_index")
   local options = arguments.struct("sigmoid_focal_loss", {
     labels = C.INB_ONE_BASED,
     gamma = real("gamma", given.gamma, 2),
     alpha = real("alpha", given.alpha, 0.25),
+    has_ignore_index = given.ignore_index ~= nil and 1 or 0,
+    ignore_index = integer("ignore_index", given.ignore_index, 0),
   })
   local call = Call.start("logits", logits, { 0, 0 })
   logits = call.first

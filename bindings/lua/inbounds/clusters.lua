@@ -69,14 +69,20 @@ local function joining(given)
   return is_disjoint and C.INB_JOIN_ONLY or C.INB_JOIN_AND_LIST
 end
 
+-- By default, label 0 means none, as it does for every index.
+local function with_aggregation(options, given)
+  options.joining, options.has_ignore_index = joining(given), 1
+  options.ignore_index = arguments.integer("ignore_index", given.ignore_index, 0) - 1
+  return options
+end
+
 local function class_tables(call, sizes, radii)
   return call:input("class_sizes", sizes, { 0 }, dtypes.f32), call:input("class_radii", radii, { 0 }, dtypes.f32)
 end
 
 function operators.aggregate(xyz, labels, radius, class_sizes, class_radii, given)
-  given = arguments.options(given, "scenes max_neighbors set_aggregation disjoint")
-  local options = search_options("aggregate", radius, given)
-  options.joining = joining(given)
+  given = arguments.options(given, "scenes max_neighbors set_aggregation disjoint ignore_index")
+  local options = with_aggregation(search_options("aggregate", radius, given), given)
   local call = Call.start("xyz", xyz, { 0, 3 })
   xyz = call.first
   local scenes, sizes, radii = call:keys("scenes", given.scenes), class_tables(call, class_sizes, class_radii)
@@ -84,8 +90,8 @@ function operators.aggregate(xyz, labels, radius, class_sizes, class_radii, give
 end
 
 function operators.aggregate_lists(xyz, labels, spans, neighbors, class_sizes, class_radii, given)
-  given = arguments.options(given, "scenes set_aggregation disjoint")
-  local options = arguments.struct("aggregate", { joining = joining(given) })
+  given = arguments.options(given, "scenes set_aggregation disjoint ignore_index")
+  local options = with_aggregation(arguments.struct("aggregate", {}), given)
   local call = Call.start("xyz", xyz, { 0, 3 })
   xyz = call.first
   labels, spans, neighbors = call:indices("labels", labels), lists_of(call, spans, neighbors)

@@ -26,7 +26,11 @@ typedef struct inb_aggregate_options {
   float radius;
   int32_t max_neighbors;
   inb_joining joining;
+  int64_t ignore_index;
+  int32_t has_ignore_index;
+  uint32_t reserved;
 } inb_aggregate_options;
+typedef inb_status (*inb_output_allocator)(void *context, struct inb_tensor *outputs, int32_t count);
 typedef struct inb_call {
   uint32_t size;
   uint32_t flags;
@@ -34,6 +38,8 @@ typedef struct inb_call {
   void *workspace;
   size_t workspace_bytes;
   const struct inb_tensor *warnings;
+  inb_output_allocator allocate_outputs;
+  void *allocator_context;
 } inb_call;
 typedef int32_t inb_overlap;
 typedef struct inb_box_iou_options {
@@ -66,6 +72,9 @@ typedef struct inb_sigmoid_focal_loss_options {
   inb_labels labels;
   double gamma;
   double alpha;
+  int64_t ignore_index;
+  int32_t has_ignore_index;
+  uint32_t reserved;
 } inb_sigmoid_focal_loss_options;
 typedef struct inb_sigmoid_focal_loss_options inb_sigmoid_focal_loss_backward_options;
 typedef int32_t inb_interpolation;
@@ -104,6 +113,7 @@ typedef struct inb_neighbors_options {
 } inb_neighbors_options;
 typedef int32_t inb_nms_format;
 typedef int32_t inb_nms_order;
+typedef int32_t inb_nms_arithmetic;
 typedef struct inb_nms_options {
   uint32_t size;
   float iou_threshold;
@@ -112,6 +122,9 @@ typedef struct inb_nms_options {
   int32_t limit;
   int32_t has_score_threshold;
   double score_threshold;
+  double iou_threshold_f64;
+  inb_nms_arithmetic arithmetic;
+  uint32_t reserved;
 } inb_nms_options;
 typedef int32_t inb_roi_variant;
 typedef struct inb_roi_align_options {
@@ -119,6 +132,7 @@ typedef struct inb_roi_align_options {
   float spatial_scale;
   int32_t sampling_ratio;
   inb_roi_variant variant;
+  double spatial_scale_f64;
 } inb_roi_align_options;
 typedef struct inb_roi_align_options inb_roi_align_backward_options;
 typedef int32_t inb_reduce;
@@ -149,11 +163,16 @@ typedef struct inb_soft_nms_options {
   int32_t strict;
   uint32_t reserved;
   int64_t limit;
+  double iou_threshold_f64;
+  double sigma_f64;
+  double min_score_f64;
 } inb_soft_nms_options;
 typedef struct inb_voxel_coords_options {
   uint32_t size;
   float voxel_size[3];
   float point_range[6];
+  double voxel_size_f64[3];
+  double point_range_f64[6];
 } inb_voxel_coords_options;
 typedef struct inb_voxelize_options {
   uint32_t size;
@@ -161,6 +180,10 @@ typedef struct inb_voxelize_options {
   float point_range[6];
   int32_t max_points;
   int32_t max_voxels;
+  double voxel_size_f64[3];
+  double point_range_f64[6];
+  int32_t padded;
+  uint32_t reserved;
 } inb_voxelize_options;
 typedef int32_t inb_transform;
 typedef int32_t inb_border;
@@ -202,6 +225,7 @@ enum { INB_ERROR_FORKED = 16 };
 enum { INB_ERROR_CAPTURING = 17 };
 enum { INB_ERROR_CUDA = 18 };
 enum { INB_ERROR_INTERNAL = 19 };
+enum { INB_ERROR_OUT_OF_RANGE = 20 };
 enum { INB_JOIN_AND_LIST = 0 };
 enum { INB_JOIN_ONLY = 1 };
 enum { INB_NO_JOINING = 2 };
@@ -233,6 +257,9 @@ enum { INB_NMS_ROTATED = 2 };
 enum { INB_NMS_ROTATED_COUNTER_CLOCKWISE = 3 };
 enum { INB_NMS_BY_SCORE = 0 };
 enum { INB_NMS_BY_INDEX = 1 };
+enum { INB_NMS_FUSED = 0 };
+enum { INB_NMS_UNFUSED = 1 };
+enum { INB_NMS_PRODUCT = 2 };
 enum { INB_ROI_UNALIGNED = 0 };
 enum { INB_ROI_ALIGNED = 1 };
 enum { INB_ROI_MMDET1 = 2 };

@@ -34,7 +34,9 @@ function library.fail(format, ...)
 end
 
 function library.check(status)
-  if status ~= C.INB_OK then
+  if status == C.INB_ERROR_OUT_OF_RANGE then
+    library.fail("%s (this message counts from 0, and Lua from 1)", ffi.string(C.inb_last_error()))
+  elseif status ~= C.INB_OK then
     library.fail("%s", ffi.string(C.inb_last_error()))
   end
 end

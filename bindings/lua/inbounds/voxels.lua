@@ -15,8 +15,8 @@ local FEATURES = { padded = { voxels = true }, mean = { means = true }, both = {
 
 local function grid_options(operator, voxel_size, point_range)
   return arguments.struct(operator, {
-    voxel_size = arguments.reals("voxel_size", voxel_size, 3),
-    point_range = arguments.reals("point_range", point_range, 6),
+    voxel_size_f64 = arguments.reals("voxel_size", voxel_size, 3),
+    point_range_f64 = arguments.reals("point_range", point_range, 6),
   })
 end
 
@@ -33,11 +33,12 @@ function operators.voxel_coords(points, voxel_size, point_range)
 end
 
 function operators.voxelize(points, voxel_size, point_range, max_points, max_voxels, given)
-  given = arguments.options(given, "lengths features return_map")
+  given = arguments.options(given, "lengths features return_map padded")
   local wanted = arguments.choice("features", given.features, FEATURES, "padded")
   local options = grid_options("voxelize", voxel_size, point_range)
   options.max_points = arguments.integer("max_points", max_points)
   options.max_voxels = arguments.integer("max_voxels", max_voxels)
+  options.padded = arguments.flag("padded", given.padded)
   local call = Call.start("points", points, { 0, 3 })
   points = call.first
   local lengths, channels = call:keys("lengths", given.lengths), points.shape[2]

@@ -29,6 +29,13 @@ def integer(name: str, value: Any, greatest: int, least: int = 0) -> int:
     return number
 
 
+def ignored_label(value: Any) -> tuple[bool, int]:
+    """An `ignore_index`, as whether there is one and what it is."""
+    if value is None:
+        return False, 0
+    return True, integer("ignore_index", value, 2**63 - 1, -(2**63))
+
+
 def flag(name: str, value: Any) -> bool:
     if not isinstance(value, int) and getattr(value, "shape", None) != ():
         raise Error(f"{name} is {value!r}; it must be True or False")

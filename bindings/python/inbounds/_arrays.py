@@ -33,6 +33,7 @@ class Shaped(Protocol):
 
 
 Array = TypeVar("Array", bound=Shaped)
+Result = TypeVar("Result")
 
 # Data, dtype, memory, shape, element strides, storage, storage bytes, and the array itself, which
 # keeps a temporary copy alive during the call.
@@ -41,6 +42,10 @@ Descriptor = Tuple[int, int, int, Tuple[int, ...], Tuple[int, ...], int, int, ob
 # The stream, `allocate(bytes, stream)`, whose result converts to an address, and `release(that)`,
 # or None if dropping it frees it. Or the stream alone, for the host or the library's pool.
 Lender = Union[int, Tuple[int, Callable[[int, int], SupportsInt], Optional[Callable[[Any], None]]]]
+
+# For outputs whose length only the call can tell: `make(shape, strides, dtype)`, `address` of the
+# array that it returns, and the dtype of each such output, in the order of the C function's.
+Maker = Tuple[Callable[..., Any], Callable[[Any], int], Tuple[Any, ...]]
 
 
 class Adapter(Protocol):
@@ -68,17 +73,11 @@ class Adapter(Protocol):
     def concatenate(self, arrays: Sequence[Array]) -> Array:
         """Joins described arrays along their first axis."""
 
-    def head(self, array: Array, rows: int) -> Array:
-        """The part of an output from `empty` that the library filled."""
-
-    # The next two serve calls that are bound by their outputs. They skip every check and, for
-    # PyTorch, every Python frame.
-
     def address(self, array: Array) -> int:
-        """Where the packed elements of an output from `empty` start."""
+        """Where the packed elements of an output from `empty` start. It checks nothing."""
 
-    def shrink(self, array: Array, *shape: int) -> Array:
-        """`head`, given the shape that results."""
+    def maker(self, like: Array, *dtypes: Any) -> Maker:
+        """Makes outputs beside `like`, so that each one's storage holds nothing else."""
 
     def stream(self, like: Array) -> int:
         """The handle of the current stream of the device that holds `like`."""
@@ -98,14 +97,11 @@ class Adapter(Protocol):
     def refuse_gradient(self, name: str, array: Array) -> None:
         """Raises if the caller would expect a gradient to flow back to `array`."""
 
-    def with_gradient(
-        self,
-        source: Array,
-        forward: Callable[[], Array],
-        backward: Callable[..., Array],
-        *saved: Array,
-    ) -> Array:
-        """Returns `forward()`. The gradient of `source` is `backward(the result's, *saved)`."""
+    def is_tracked(self, array: object) -> bool:
+        """Whether a call must go through `differentiate` for the sake of this argument."""
+
+    def differentiate(self, function: Callable[..., Result], **arguments: Any) -> Result:
+        """Calls `function` untracked, and records it by its rule in `_derivatives`."""
 
 
 _ADAPTERS: dict[type, Adapter] = {}

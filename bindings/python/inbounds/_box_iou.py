@@ -36,7 +36,7 @@ def box_iou(
 def box_iou_rotated(
     a: Array, b: Array, *, mode: str = "iou", aligned: bool = False, clockwise: bool = True
 ) -> Array:
-    """The overlap of each rotated box of `a` with each one of `b`, computed in float32.
+    """The overlap of each rotated box of `a` with each one of `b`.
 
     Args:
         a: Floating-point [N, 5], as cx, cy, w, h, radians. There is no gradient, so neither set of
@@ -48,7 +48,8 @@ def box_iou_rotated(
             in an image.
 
     Returns:
-        As for `box_iou`. Values are from 0 to 1, and 0 for an empty or non-finite box.
+        As for `box_iou`. Values are from 0 to 1, 0 for an empty box, and NaN for one that is
+        not finite.
     """
     return _overlaps(_native.box_iou_rotated, a, b, mode, aligned, not flag("clockwise", clockwise))
 

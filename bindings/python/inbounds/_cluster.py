@@ -6,7 +6,7 @@ import sys
 from typing import Optional, Sequence, Tuple, Union
 
 from . import _native
-from ._arguments import flag, integer, real
+from ._arguments import flag, ignored_label, integer, real
 from ._arrays import Adapter, Array, Descriptor, Shaped, adapter_for, matrix_shape
 from ._dispatch import dispatched
 from ._error import Error
@@ -16,9 +16,6 @@ from ._segments import segment_reduce
 Table = Union[Sequence[float], Shaped]
 # The described spans and neighbours, or None for a search by radius.
 Lists = Tuple[Optional[Descriptor], Optional[Descriptor]]
-
-# The room first offered for neighbour lists: a point, and in all.
-_USUAL_NEIGHBORS, _MOST_GUESSED = 256, 1 << 26
 
 
 @dispatched
@@ -41,21 +38,16 @@ def neighbors(
     described = arrays.describe("xyz", xyz)
     points, most = matrix_shape("xyz", described)[0], _neighbor_limit(max_neighbors)
     spans = arrays.empty(xyz, (points, 2), arrays.int64)
-    room = min(points * min(points, most or points, _USUAL_NEIGHBORS), _MOST_GUESSED)
-    while True:
-        listed = arrays.empty(xyz, (room,), arrays.int32)
-        total = _native.neighbors(
-            described,
-            _optional(arrays, "scenes", scenes),
-            real("radius", radius),
-            most,
-            arrays.describe("spans", spans),
-            arrays.describe("neighbors", listed),
-            arrays.lender(xyz),
-        )
-        if total <= room:
-            return spans, arrays.head(listed, total)
-        room = total
+    (listed,) = _native.neighbors(
+        described,
+        _optional(arrays, "scenes", scenes),
+        real("radius", radius),
+        most,
+        arrays.describe("spans", spans),
+        arrays.lender(xyz),
+        arrays.maker(xyz, arrays.int32),
+    )
+    return spans, listed
 
 
 @dispatched
@@ -84,22 +76,16 @@ def cluster(
     """
     arrays = adapter_for("xyz", xyz)
     xyz = arrays.under_autocast(xyz)
-    described = arrays.describe("xyz", xyz)
-    points = matrix_shape("xyz", described)[0]
-    members = arrays.empty(xyz, (points,), arrays.int64)
-    offsets = arrays.empty(xyz, (points + 1,), arrays.int64)
-    clusters, member_count = _native.cluster(
-        described,
+    return _native.cluster(
+        arrays.describe("xyz", xyz),
         _optional(arrays, "labels", labels),
         _optional(arrays, "scenes", scenes),
         None,
         None,
         (real("radius", radius), _min_size(min_size), _neighbor_limit(max_neighbors)),
-        arrays.describe("members", members),
-        arrays.describe("offsets", offsets),
         arrays.lender(xyz),
+        arrays.maker(xyz, arrays.int64, arrays.int64),
     )
-    return arrays.head(members, member_count), arrays.head(offsets, clusters + 1)
 
 
 @dispatched
@@ -116,22 +102,16 @@ def cluster_lists(
         Members and offsets, as for `cluster`.
     """
     arrays = adapter_for("spans", spans)
-    described = arrays.describe("spans", spans)
-    points = matrix_shape("spans", described)[0]
-    members = arrays.empty(spans, (points,), arrays.int64)
-    offsets = arrays.empty(spans, (points + 1,), arrays.int64)
-    clusters, member_count = _native.cluster(
+    return _native.cluster(
         None,
         _optional(arrays, "labels", labels),
         None,
-        described,
+        arrays.describe("spans", spans),
         arrays.describe("neighbors", neighbors),
         (0.0, _min_size(min_size), 0),
-        arrays.describe("members", members),
-        arrays.describe("offsets", offsets),
         arrays.lender(spans),
+        arrays.maker(spans, arrays.int64, arrays.int64),
     )
-    return arrays.head(members, member_count), arrays.head(offsets, clusters + 1)
 
 
 @dispatched
@@ -146,6 +126,7 @@ def aggregate(
     max_neighbors: int | None = None,
     set_aggregation: bool = True,
     disjoint: bool = False,
+    ignore_index: int | None = None,
 ) -> tuple[Array, Array]:
     """HAIS's hierarchical aggregation of the clusters that `cluster` finds.
 
@@ -154,7 +135,7 @@ def aggregate(
 
     Args:
         xyz: float32 [N, 3].
-        labels: int32 or int64 [N]. A point whose label is not 0 to K - 1 is in no cluster.
+        labels: int32 or int64 [N]. Each is from 0 to K - 1, or the `ignore_index`.
         radius: As for `cluster`.
         class_sizes: For each of K classes, the mean number of points in an instance, such as
             `SCANNET_SIZES`.
@@ -163,13 +144,19 @@ def aggregate(
         max_neighbors: As for `cluster`. HAIS has 1000.
         set_aggregation: If false, no fragment joins.
         disjoint: If true, a fragment that joins is not also listed on its own.
+        ignore_index: Points with this label are in no cluster.
 
     Returns:
         Members and offsets, as for `cluster`: the fragments of at least 0.05 of their class's size,
         and then the primaries with what joined them.
     """
     joining = _joining(set_aggregation, disjoint)
-    options = real("radius", radius), _neighbor_limit(max_neighbors), joining
+    options = (
+        real("radius", radius),
+        _neighbor_limit(max_neighbors),
+        joining,
+        ignored_label(ignore_index),
+    )
     return _aggregate(xyz, labels, scenes, (None, None), class_sizes, class_radii, options)
 
 
@@ -185,11 +172,12 @@ def aggregate_lists(
     scenes: Array | None = None,
     set_aggregation: bool = True,
     disjoint: bool = False,
+    ignore_index: int | None = None,
 ) -> tuple[Array, Array]:
     """`aggregate` of the clusters that `cluster_lists` finds."""
     arrays = adapter_for("xyz", xyz)
     lists = arrays.describe("spans", spans), arrays.describe("neighbors", neighbors)
-    options = 0.0, 0, _joining(set_aggregation, disjoint)
+    options = 0.0, 0, _joining(set_aggregation, disjoint), ignored_label(ignore_index)
     return _aggregate(xyz, labels, scenes, lists, class_sizes, class_radii, options)
 
 
@@ -210,27 +198,21 @@ def _aggregate(
     lists: Lists,
     class_sizes: Table,
     class_radii: Table,
-    options: tuple[float, int, int],
+    options: tuple[float, int, int, tuple[bool, int]],
 ) -> tuple[Array, Array]:
     arrays = adapter_for("xyz", xyz)
     xyz = arrays.under_autocast(xyz)
-    described = arrays.describe("xyz", xyz)
-    points = matrix_shape("xyz", described)[0]
-    members = arrays.empty(xyz, (2 * points,), arrays.int64)
-    offsets = arrays.empty(xyz, (points + 1,), arrays.int64)
-    clusters, member_count = _native.aggregate(
-        described,
+    return _native.aggregate(
+        arrays.describe("xyz", xyz),
         arrays.describe("labels", labels),
         _optional(arrays, "scenes", scenes),
         *lists,
         arrays.describe_table("class_sizes", class_sizes, xyz),
         arrays.describe_table("class_radii", class_radii, xyz),
         options,
-        arrays.address(members),
-        arrays.address(offsets),
         arrays.lender(xyz),
+        arrays.maker(xyz, arrays.int64, arrays.int64),
     )
-    return arrays.shrink(members, member_count), arrays.shrink(offsets, clusters + 1)
 
 
 def _optional(arrays: Adapter, name: str, array: object) -> Descriptor | None:

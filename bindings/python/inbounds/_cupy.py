@@ -10,7 +10,7 @@ import cupy
 import numpy as np
 
 from . import _native, _ndarray
-from ._arrays import Descriptor, Lender
+from ._arrays import Descriptor, Lender, Maker
 from ._error import Error, Status
 from ._ndarray import DTYPES, Bounds, byte_bounds, check_within, element_strides
 from ._numpy import float32_table
@@ -48,12 +48,15 @@ def describe_table(name: str, values: Any, like: Any) -> Descriptor:
         return describe(name, beside(like, float32_table(name, values)))
     describe(name, values)
     _check_within_storage(name, values)
+    if values.dtype != float32:
+        _refuse_capture(f"{name} of dtype {values.dtype}", "convert it to float32 first", values)
     with _allocating(f"a copy of {name}", values):
         table = values.astype(float32, copy=False)
     return describe(name, table)
 
 
 def beside(like: Any, array: Any) -> Any:
+    _refuse_capture("an array on the host", "copy it to the device first", like)
     with _allocating("a copy of a host array", like):
         return cupy.asarray(array)
 
@@ -68,19 +71,16 @@ def concatenate(arrays: Any) -> Any:
         _check_within_storage("an array in the list", array)
         if array.device != arrays[0].device:
             raise Error("the arrays in the list are on different devices", Status.DEVICE_MISMATCH)
+    _refuse_capture("a list of arrays", "join them first", arrays[0])
     with _allocating("the joined list", arrays[0]):
         return cupy.concatenate(arrays)
-
-
-def head(array: Any, rows: int) -> Any:
-    return array[:rows]
 
 
 address = operator.attrgetter("data.ptr")
 
 
-def shrink(array: Any, *shape: int) -> Any:
-    return array[: shape[0]]
+def maker(like: Any, *dtypes: Any) -> Maker:
+    return lambda shape, _, dtype: empty(like, shape, dtype), address, dtypes
 
 
 def stream(like: Any) -> Any:
@@ -96,8 +96,18 @@ def lender(like: Any) -> Lender:
     with like.device:
         current = cupy.cuda.get_current_stream()
         # CuPy's pool would reuse a graph's scratch. The library's pool allocates inside the graph.
-        is_captured = current.ptr != 0 and current.is_capturing()
-    return int(current.ptr) if is_captured else (current.ptr, allocate, None)
+        return int(current.ptr) if _is_captured(current) else (current.ptr, allocate, None)
+
+
+def _is_captured(current: Any) -> bool:
+    return bool(current.ptr != 0 and current.is_capturing())
+
+
+def _refuse_capture(what: str, remedy: str, like: Any) -> None:
+    """A temporary array returns to CuPy's pool, though a graph would go on using its memory."""
+    with like.device:
+        if _is_captured(cupy.cuda.get_current_stream()):
+            raise Error(f"a CuPy graph cannot take {what}; {remedy}", Status.CAPTURING)
 
 
 def is_on_device(value: Any) -> bool:
@@ -107,7 +117,7 @@ def is_on_device(value: Any) -> bool:
 using_device_of = operator.attrgetter("device")
 under_autocast = _ndarray.under_autocast
 refuse_gradient = _ndarray.refuse_gradient
-with_gradient = _ndarray.with_gradient
+is_tracked = _ndarray.is_tracked
 
 
 @contextlib.contextmanager

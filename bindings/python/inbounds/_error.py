@@ -25,6 +25,7 @@ class Status(enum.IntEnum):
     CAPTURING = 17
     CUDA = 18
     INTERNAL = 19
+    OUT_OF_RANGE = 20
 
 
 class Error(ValueError):

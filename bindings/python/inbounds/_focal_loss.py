@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from functools import partial
+from typing import Tuple
 
 from . import _native
-from ._arguments import choice, real
+from ._arguments import choice, ignored_label, real
 from ._arrays import Adapter, Array, Descriptor, adapter_for, matrix_shape
 from ._dispatch import dispatched
 
 _LABELS = {"zero_based": _native.ZERO_BASED, "one_based": _native.ONE_BASED}
+# The labels, gamma, alpha and the ignored label.
+Options = Tuple[int, float, float, Tuple[bool, int]]
 
 
 @dispatched
@@ -21,6 +23,7 @@ def sigmoid_focal_loss(
     *,
     weight: Array | None = None,
     labels: str = "zero_based",
+    ignore_index: int | None = None,
 ) -> Array:
     """The focal loss of each logit, with a gradient for `logits`.
 
@@ -34,26 +37,31 @@ def sigmoid_focal_loss(
         alpha: From 0 to 1.
         weight: Floating-point [C]. A row is multiplied by its target's weight, or by 1 if it is
             background. It must not require a gradient.
-        labels: With "zero_based", as in mmcv, target c is column c. With "one_based", as in
-            maskrcnn-benchmark, target c + 1 is column c, and a negative one gives its row no loss.
-            Any other target is the background.
+        labels: With "zero_based", as in mmcv, target c is column c, and C is the background.
+            With "one_based", as in maskrcnn-benchmark, target c + 1 is column c, 0 is the
+            background, and a negative one gives its row no loss. Any other target is an error.
+        ignore_index: A row with this target has no loss and no gradient.
 
     Returns:
         [N, C], with the dtype of `logits`, or float32 for half-precision ones under autocast.
     """
     arrays = adapter_for("logits", logits)
-    logits, options = arrays.under_autocast(logits), _options(labels, gamma, alpha)
-    inputs = (logits, targets) if weight is None else (logits, targets, weight)
-    forward = partial(_launch, arrays, options, None, *inputs)
-
-    def backward(grad_loss: Array, *saved: Array) -> Array:
-        return _launch(arrays, options, arrays.describe("grad_loss", grad_loss), *saved)
-
+    logits = arrays.under_autocast(logits)
     if weight is not None:
-        # Autograd hides from the forward pass that a gradient is wanted.
-        arrays.describe("weight", weight)
         arrays.refuse_gradient("weight", weight)
-    return arrays.with_gradient(logits, forward, backward, *inputs)
+    if arrays.is_tracked(logits):
+        return arrays.differentiate(
+            sigmoid_focal_loss,
+            logits=logits,
+            targets=targets,
+            gamma=gamma,
+            alpha=alpha,
+            weight=weight,
+            labels=labels,
+            ignore_index=ignore_index,
+        )
+    options = _options(labels, gamma, alpha, ignore_index)
+    return _launch(arrays, options, None, logits, targets, weight)
 
 
 @dispatched
@@ -66,27 +74,43 @@ def sigmoid_focal_loss_backward(
     *,
     weight: Array | None = None,
     labels: str = "zero_based",
+    ignore_index: int | None = None,
 ) -> Array:
     """The gradient of the logits of `sigmoid_focal_loss`, for use without autograd.
 
-    `grad_loss` and the result have the shape and dtype of `logits`. The result has no gradient.
+    `grad_loss` and the result have the shape and dtype of `logits`. Differentiating the result raises.
     """
     arrays = adapter_for("logits", logits)
-    upstream = arrays.describe("grad_loss", grad_loss)
-    return _launch(arrays, _options(labels, gamma, alpha), upstream, logits, targets, weight)
+    if any(map(arrays.is_tracked, (logits, grad_loss, weight))):
+        return arrays.differentiate(
+            sigmoid_focal_loss_backward,
+            logits=logits,
+            targets=targets,
+            grad_loss=grad_loss,
+            gamma=gamma,
+            alpha=alpha,
+            weight=weight,
+            labels=labels,
+            ignore_index=ignore_index,
+        )
+    options = _options(labels, gamma, alpha, ignore_index)
+    return _launch(
+        arrays, options, arrays.describe("grad_loss", grad_loss), logits, targets, weight
+    )
 
 
-def _options(labels: str, gamma: float, alpha: float) -> tuple[int, float, float]:
-    return choice("labels", labels, _LABELS), real("gamma", gamma), real("alpha", alpha)
+def _options(labels: str, gamma: float, alpha: float, ignore_index: int | None) -> Options:
+    code = choice("labels", labels, _LABELS)
+    return code, real("gamma", gamma), real("alpha", alpha), ignored_label(ignore_index)
 
 
 def _launch(
     arrays: Adapter,
-    options: tuple[int, float, float],
+    options: Options,
     upstream: Descriptor | None,
     logits: Array,
     targets: Array,
-    weight: Array | None = None,
+    weight: Array | None,
 ) -> Array:
     described = arrays.describe("logits", logits)
     out = arrays.empty(logits, matrix_shape("logits", described), logits.dtype)

@@ -1,6 +1,6 @@
-from typing import Sequence
+from typing import Any, Sequence
 
-from ._arrays import Descriptor, Lender
+from ._arrays import Descriptor, Lender, Maker
 from ._nms import Options as NmsOptions
 
 HOST: int
@@ -45,6 +45,9 @@ NMS_ROTATED: int
 NMS_ROTATED_COUNTER_CLOCKWISE: int
 NMS_BY_SCORE: int
 NMS_BY_INDEX: int
+NMS_FUSED: int
+NMS_UNFUSED: int
+NMS_PRODUCT: int
 IOU: int
 IOF: int
 ZERO_BASED: int
@@ -68,10 +71,10 @@ def nms(
     scores: Descriptor,
     groups: Descriptor | None,
     options: NmsOptions,
-    keep: Descriptor,
     lender: Lender,
+    maker: Maker,
     /,
-) -> int: ...
+) -> tuple[Any]: ...
 def nms_batch(
     boxes: Descriptor,
     scores: Descriptor,
@@ -98,26 +101,23 @@ def voxelize(
     point_range: Sequence[float],
     max_points: int,
     max_voxels: int,
-    room: int,
-    voxels: int | None,
-    coords: int,
-    voxel_counts: int,
-    means: int | None,
-    point_to_voxel: int | None,
+    padded: bool,
+    wants_voxels: bool,
+    wants_means: bool,
+    point_to_voxel_at: int | None,
     lender: Lender,
+    maker: Maker,
     /,
-) -> int: ...
+) -> tuple[Any, ...]: ...
 def scatter(
     features: Descriptor,
     coords: Descriptor,
     reduce: int,
-    reduced_at: int,
-    voxel_coords_at: int,
     point_to_voxel_at: int,
-    voxel_counts_at: int,
     lender: Lender,
+    maker: Maker,
     /,
-) -> int: ...
+) -> tuple[Any, Any, Any]: ...
 def scatter_backward(
     grad_reduced: Descriptor,
     point_to_voxel: Descriptor,
@@ -130,14 +130,11 @@ def scatter_backward(
 ) -> None: ...
 def group_points(
     coords: Descriptor,
-    voxel_coords: Descriptor,
-    point_to_voxel: Descriptor,
-    voxel_counts: Descriptor,
-    members: Descriptor,
-    offsets: Descriptor,
+    point_to_voxel_at: int,
     lender: Lender,
+    maker: Maker,
     /,
-) -> tuple[int, int]: ...
+) -> tuple[Any, Any, Any, Any]: ...
 def segment_reduce(
     values: Descriptor,
     offsets: Descriptor,
@@ -220,6 +217,7 @@ def sigmoid_focal_loss(
     labels: int,
     gamma: float,
     alpha: float,
+    ignore_index: tuple[bool, int],
     out: Descriptor,
     stream: int,
     /,
@@ -235,11 +233,10 @@ def soft_nms(
     offset: int,
     strict: int,
     limit: int,
-    keep: Descriptor,
-    decayed: Descriptor,
     lender: Lender,
+    maker: Maker,
     /,
-) -> int: ...
+) -> tuple[Any, Any]: ...
 def roi_align(
     input: Descriptor,
     boxes: Descriptor,
@@ -262,10 +259,10 @@ def neighbors(
     radius: float,
     max_neighbors: int,
     spans: Descriptor,
-    neighbors: Descriptor,
     lender: Lender,
+    maker: Maker,
     /,
-) -> int: ...
+) -> tuple[Any]: ...
 def cluster(
     xyz: Descriptor | None,
     labels: Descriptor | None,
@@ -273,11 +270,10 @@ def cluster(
     spans: Descriptor | None,
     neighbors: Descriptor | None,
     options: tuple[float, int, int],
-    members: Descriptor,
-    offsets: Descriptor,
     lender: Lender,
+    maker: Maker,
     /,
-) -> tuple[int, int]: ...
+) -> tuple[Any, Any]: ...
 def aggregate(
     xyz: Descriptor,
     labels: Descriptor,
@@ -286,12 +282,11 @@ def aggregate(
     neighbors: Descriptor | None,
     class_sizes: Descriptor,
     class_radii: Descriptor,
-    options: tuple[float, int, int],
-    members_at: int,
-    offsets_at: int,
+    options: tuple[float, int, int, tuple[bool, int]],
     lender: Lender,
+    maker: Maker,
     /,
-) -> tuple[int, int]: ...
+) -> tuple[Any, Any]: ...
 
 # Kind, inverse, nine entries, and the tensor that takes their place.
 Transform = tuple[int, bool, Sequence[float], Descriptor | None]

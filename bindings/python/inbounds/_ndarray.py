@@ -65,5 +65,6 @@ def refuse_gradient(name: str, array: Any) -> None:
     """These arrays have no gradients."""
 
 
-def with_gradient(source: Any, forward: Any, backward: Any, *saved: Any) -> Any:
-    return forward()
+def is_tracked(array: Any) -> bool:
+    """So these adapters need no `differentiate`."""
+    return False

@@ -8,15 +8,20 @@ from typing import Tuple
 
 from . import _native
 from ._arguments import choice, flag, integer, real
-from ._arrays import Array, adapter_for, matrix_shape
+from ._arrays import Array, adapter_for
 from ._dispatch import dispatched
 from ._error import Error, Status
 from ._native import MAX_LENGTH, NMS_CORNERS, NMS_PIXELS
 
 _ORDERS = {"score": _native.NMS_BY_SCORE, "index": _native.NMS_BY_INDEX}
+_ARITHMETICS = {
+    "fused": _native.NMS_FUSED,
+    "unfused": _native.NMS_UNFUSED,
+    "product": _native.NMS_PRODUCT,
+}
 
 # The fields of `inb_nms_options` after its size.
-Options = Tuple[float, int, int, int, bool, float]
+Options = Tuple[float, int, int, int, bool, float, int]
 
 
 @dispatched
@@ -30,8 +35,9 @@ def nms(
     limit: int | None = None,
     offset: int = 0,
     order: str = "score",
+    arithmetic: str = "fused",
 ) -> Array:
-    """Exact greedy non-maximum suppression, with the arithmetic of torchvision's GPU kernel.
+    """Exact greedy non-maximum suppression.
 
     Args:
         boxes: [N, 4], as x1, y1, x2, y2. float32 or float64; half types are widened first.
@@ -42,11 +48,13 @@ def nms(
         limit: Stops once this many are kept.
         offset: 1 if x2 and y2 are the last pixel, so that a side is x2 - x1 + 1.
         order: "score" for falling score, ties by index, or "index" for ascending index.
+        arithmetic: How a borderline IoU is rounded: "fused" as by torchvision's GPU kernel,
+            "unfused" as by its and mmcv's CPU kernels, or "product" as by mmcv's GPU kernel.
 
     Returns:
         int64 [K]: the kept boxes.
     """
-    options = _options(iou_threshold, _upright(offset), order, limit, score_threshold)
+    options = _options(iou_threshold, _upright(offset), order, limit, score_threshold, arithmetic)
     return _of_image(boxes, scores, groups, options)
 
 
@@ -86,6 +94,7 @@ def nms_batch(
     rotated: bool = False,
     clockwise: bool = True,
     order: str = "score",
+    arithmetic: str = "fused",
 ) -> tuple[Array, Array]:
     """`nms` or `nms_rotated` of each of B images. It never waits, so a CUDA graph can capture it.
 
@@ -93,7 +102,7 @@ def nms_batch(
         boxes: [B, N, 4], or [B, N, 5] if `rotated`.
         scores: [B, N].
         groups: int32 or int64 [B, N].
-        lengths: int32 or int64 [B]. Only this many boxes of each image are read.
+        lengths: int32 or int64 [B]. Only this many boxes of each image are read: 0 to N.
 
     Returns:
         keep: int64 [B, N], or [B, limit] if that is less. Each row has the kept boxes, then -1.
@@ -104,7 +113,7 @@ def nms_batch(
         if offset:
             raise Error(f"offset is {offset}; it must be 0 for rotated boxes")
         box_format = _rotated(clockwise)
-    options = _options(iou_threshold, box_format, order, limit, score_threshold)
+    options = _options(iou_threshold, box_format, order, limit, score_threshold, arithmetic)
     arrays = adapter_for("boxes", boxes)
     described = arrays.describe("boxes", boxes)
     shape = described[3]
@@ -147,6 +156,7 @@ def _options(
     order: str,
     limit: int | None,
     score_threshold: float | None,
+    arithmetic: str = "fused",
 ) -> Options:
     if score_threshold is not None:
         score_threshold = real("score_threshold", score_threshold)
@@ -162,20 +172,18 @@ def _options(
         0 if limit is None else limit,
         score_threshold is not None,
         0.0 if score_threshold is None else score_threshold,
+        choice("arithmetic", arithmetic, _ARITHMETICS),
     )
 
 
 def _of_image(boxes: Array, scores: Array, groups: Array | None, options: Options) -> Array:
     arrays = adapter_for("boxes", boxes)
-    described = arrays.describe("boxes", boxes)
-    size = matrix_shape("boxes", described)[0]
-    keep = arrays.empty(boxes, (min(size, options[3]) if options[3] else size,), arrays.int64)
-    kept = _native.nms(
-        described,
+    keep: Array = _native.nms(
+        arrays.describe("boxes", boxes),
         arrays.describe("scores", scores),
         None if groups is None else arrays.describe("groups", groups),
         options,
-        arrays.describe("keep", keep),
         arrays.lender(boxes),
-    )
-    return arrays.head(keep, kept)
+        arrays.maker(boxes, arrays.int64),
+    )[0]
+    return keep

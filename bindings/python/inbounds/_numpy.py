@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _native, _ndarray
-from ._arrays import Descriptor
+from ._arrays import Descriptor, Maker
 from ._error import Error, Status
 from ._ndarray import (
     DTYPES,
@@ -63,6 +63,7 @@ def float64_array(name: str, values: Any) -> Any:
     is_array = isinstance(values, np.ndarray)
     if is_array:
         _check_within_owner(name, values)
+        _refuse_mask(name, values)
     try:
         array = np.asarray(
             values.tolist() if hasattr(values, "tolist") and not is_array else values
@@ -92,17 +93,12 @@ def concatenate(arrays: Any) -> Any:
     return np.concatenate(arrays)
 
 
-def head(array: Any, rows: int) -> Any:
-    # A view would keep the whole capacity alive.
-    return array[:rows].copy() if 2 * rows < len(array) else array[:rows]
-
-
 def address(array: Any) -> Any:
     return array.ctypes.data
 
 
-def shrink(array: Any, *shape: int) -> Any:
-    return head(array, shape[0])
+def maker(like: Any, *dtypes: Any) -> Maker:
+    return lambda shape, _, dtype: empty(like, shape, dtype), address, dtypes
 
 
 def stream(like: Any) -> int:
@@ -119,7 +115,7 @@ def is_on_device(value: Any) -> bool:
 using_device_of = contextlib.nullcontext
 under_autocast = _ndarray.under_autocast
 refuse_gradient = _ndarray.refuse_gradient
-with_gradient = _ndarray.with_gradient
+is_tracked = _ndarray.is_tracked
 
 
 def _check_type(name: str, array: Any) -> None:
@@ -129,6 +125,14 @@ def _check_type(name: str, array: Any) -> None:
         )
     if array.dtype not in DTYPES:
         raise _ndarray.unsupported_dtype(name, array)
+    _refuse_mask(name, array)
+
+
+def _refuse_mask(name: str, array: Any) -> None:
+    if type(array) is not np.ndarray and np.ma.is_masked(array):
+        raise Error(
+            f"{name} has masked elements, which would be read; use filled() or leave them out"
+        )
 
 
 def _owner(array: Any) -> Any:

@@ -5,8 +5,6 @@ from __future__ import annotations
 import operator
 from typing import Any, Sequence, Tuple
 
-import numpy as np
-
 from . import _native
 from ._arguments import flag, integer, real
 from ._arrays import Adapter, Array, Descriptor, adapter_for, matrix_shape
@@ -31,13 +29,12 @@ def roi_align(
 ) -> Array:
     """Pools each box into a grid of bins, as torchvision does. On a GPU it only queues the work.
 
-    A box that is not finite, or whose image does not exist, gives zeros.
+    A box on image -1 is padding, and gives zeros. One that is not finite gives NaN.
 
     Args:
-        input: float32, float16 or bfloat16 [N, C, H, W]. Its gradient has the same bits on every
-            run.
+        input: Real [N, C, H, W]. Its gradient has the same bits on every run.
         boxes: [K, 5] as image, x1, y1, x2, y2, or a list with one [L, 4] for each image. Any real
-            dtype, read as float32. They get no gradient.
+            dtype. The arithmetic is float64 if they or `input` are. They must not require a gradient.
         output_size: The number of bins down and across, or one number for both.
         spatial_scale: Pixels of `input` for each unit of `boxes`.
         sampling_ratio: Samples along each side of a bin. Zero or less means the side's length in
@@ -48,25 +45,27 @@ def roi_align(
     Returns:
         A packed [K, C, *output_size] with the dtype of `input`.
     """
-    sampling = sampling_of(spatial_scale, sampling_ratio, aligned, mmdet1)
     arrays = adapter_for("input", input)
-    described = arrays.describe("input", input)
-    input_shape = _four_axes("input", described)
-    rois = _rois(arrays, boxes)
-    described_rois = arrays.describe("boxes", rois)
-    shape = (matrix_shape("boxes", described_rois)[0], input_shape[1], *_bins(output_size))
-    channels_last = described[4][1] == 1
-
-    def forward() -> Array:
-        out = arrays.empty(input, shape, input.dtype)
-        described_out = arrays.describe("out", out)
-        _native.roi_align(described, described_rois, sampling, described_out, arrays.stream(input))
-        return out
-
-    def backward(grad_out: Array, rois: Array) -> Array:
-        return _backward(arrays, grad_out, rois, input_shape, sampling, channels_last)
-
-    return arrays.with_gradient(input, forward, backward, rois)
+    rois = _rois(arrays, boxes, input.shape)
+    if arrays.is_tracked(input):
+        return arrays.differentiate(
+            roi_align,
+            input=input,
+            boxes=rois,
+            output_size=output_size,
+            spatial_scale=spatial_scale,
+            sampling_ratio=sampling_ratio,
+            aligned=aligned,
+            mmdet1=mmdet1,
+        )
+    sampling = sampling_of(spatial_scale, sampling_ratio, aligned, mmdet1)
+    described, described_rois = arrays.describe("input", input), arrays.describe("boxes", rois)
+    channels = _four_axes("input", described)[1]
+    shape = (matrix_shape("boxes", described_rois)[0], channels, *_bins(output_size))
+    out = arrays.empty(input, shape, input.dtype)
+    described_out = arrays.describe("out", out)
+    _native.roi_align(described, described_rois, sampling, described_out, arrays.stream(input))
+    return out
 
 
 @dispatched
@@ -90,30 +89,24 @@ def roi_align_backward(
 
     The other arguments are those that `roi_align` had.
     """
-    sampling = sampling_of(spatial_scale, sampling_ratio, aligned, mmdet1)
     arrays = adapter_for("grad_out", grad_out)
-    arrays.refuse_gradient("grad_out", grad_out)
     shape = _lengths("input_shape", input_shape, 4)
-    return _backward(
-        arrays,
-        grad_out,
-        _rois(arrays, boxes),
-        shape,
-        sampling,
-        flag("channels_last", channels_last),
-    )
-
-
-def _backward(
-    arrays: Adapter,
-    grad_out: Array,
-    rois: Array,
-    shape: tuple[int, ...],
-    sampling: Sampling,
-    channels_last: bool,
-) -> Array:
+    rois = _rois(arrays, boxes, shape)
+    if arrays.is_tracked(grad_out):
+        return arrays.differentiate(
+            roi_align_backward,
+            grad_out=grad_out,
+            boxes=rois,
+            input_shape=shape,
+            spatial_scale=spatial_scale,
+            sampling_ratio=sampling_ratio,
+            aligned=aligned,
+            mmdet1=mmdet1,
+            channels_last=channels_last,
+        )
+    sampling = sampling_of(spatial_scale, sampling_ratio, aligned, mmdet1)
     described = arrays.describe("grad_out", grad_out), arrays.describe("boxes", rois)
-    if channels_last:
+    if flag("channels_last", channels_last):
         pixels: Any = arrays.empty(grad_out, (shape[0], *shape[2:], shape[1]), grad_out.dtype)
         gradient: Array = pixels.swapaxes(1, 3).swapaxes(2, 3)
     else:
@@ -158,22 +151,43 @@ def _bins(size: Any) -> tuple[int, ...]:
     return (integer("output_size", size, _native.MAX_LENGTH),) * 2
 
 
-def _rois(arrays: Adapter, boxes: Any) -> Any:
+def check_list_length(boxes: Any, images: int) -> None:
+    if isinstance(boxes, (list, tuple)) and len(boxes) > images:
+        message = f"roi_align: boxes has {len(boxes)} lists, but there are {images} images"
+        raise Error(message, Status.OUT_OF_RANGE)
+
+
+def _rois(arrays: Adapter, boxes: Any, map_shape: tuple[int, ...]) -> Any:
     """[K, 5], from that or from a list."""
     if not isinstance(boxes, (list, tuple)):
+        arrays.refuse_gradient("boxes", boxes)
         return boxes
     if not boxes:
         raise Error("boxes is an empty list; it needs one [L, 4] for each image", Status.SHAPE)
-    for image, own in enumerate(boxes):
-        _, dtype, _, shape, *_ = arrays.describe(f"boxes[{image}]", own)
-        if dtype not in (_native.F16, _native.BF16, _native.F32, _native.F64):
-            raise Error(f"boxes[{image}] has dtype {own.dtype}; it must be real", Status.DTYPE)
+    if len(map_shape) == 4:
+        check_list_length(boxes, map_shape[0])
+    named = {f"boxes[{image}]": own for image, own in enumerate(boxes)}
+    for name, own in named.items():
+        arrays.refuse_gradient(name, own)
+    if arrays.is_tracked(boxes[0]):
+        return arrays.differentiate(_joined, **named, arrays=arrays)
+    return _joined(arrays, **named)
+
+
+def _joined(arrays: Adapter, **lists: Any) -> Any:
+    dtype = arrays.float32
+    for name, own in lists.items():
+        _, code, _, shape, *_ = arrays.describe(name, own)
+        if code not in (_native.F16, _native.BF16, _native.F32, _native.F64):
+            raise Error(f"{name} has dtype {own.dtype}; it must be real", Status.DTYPE)
         if len(shape) != 2 or shape[1] != 4:
-            raise Error(f"boxes[{image}] has shape {list(shape)}; it must be [L, 4]", Status.SHAPE)
-    # Coordinates beyond float32 become infinite, as they do in the library.
-    with arrays.using_device_of(boxes[0]), np.errstate(over="ignore"):
+            raise Error(f"{name} has shape {list(shape)}; it must be [L, 4]", Status.SHAPE)
+        if code == _native.F64:
+            dtype = own.dtype
+    boxes = list(lists.values())
+    with arrays.using_device_of(boxes[0]):
         corners = arrays.concatenate(boxes)
-        rois = arrays.empty(corners, (len(corners), 5), arrays.float32)
+        rois = arrays.empty(corners, (len(corners), 5), dtype)
         rois[:, 1:] = corners
         start = 0
         for image, own in enumerate(boxes):

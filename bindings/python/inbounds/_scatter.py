@@ -10,13 +10,7 @@ from ._arguments import choice
 from ._arrays import Array, adapter_for, matrix_shape
 from ._dispatch import dispatched
 from ._error import Error, Status
-from ._segments import (
-    REDUCTIONS,
-    reduce_with_gradient,
-    segment_select,
-    vector_length,
-    wants_gradient,
-)
+from ._segments import REDUCTIONS, SELECTIONS, reduce_rows, select_rows, vector_length
 
 
 @dispatched
@@ -26,8 +20,8 @@ def scatter(features: Array, coords: Array, reduce: str) -> tuple[Array, Array, 
     Args:
         features: Floating-point [N, C]. It has a gradient.
         coords: int32 or int64 [N, 1 to 4]. A point with a negative coordinate is dropped.
-        reduce: "sum", "mean", "max" or "min". The last two skip NaN, and their gradient goes to
-            the lowest-numbered point that has the result.
+        reduce: "sum", "mean", "max" or "min". The last two give NaN if a point has one, and their
+            gradient goes to the lowest-numbered point that has the result.
 
     Returns:
         For M voxels in lexicographic order: their features, [M, C] with the dtype of `features`;
@@ -35,33 +29,24 @@ def scatter(features: Array, coords: Array, reduce: str) -> tuple[Array, Array, 
         and each voxel's number of points, int64 [M].
     """
     arrays = adapter_for("features", features)
-    described_features = arrays.describe("features", features)
-    described_coords = arrays.describe("coords", coords)
-    if wants_gradient(features):
+    if arrays.is_tracked(features):
+        if type(coords) is not type(features):
+            arrays.describe("coords", coords)  # It refuses another library's array.
         voxels = group_points(coords)
         return voxels.reduce(features, reduce), voxels.coords, voxels.point_to_voxel, voxels.counts
-    points, channels = matrix_shape("features", described_features)
-    cells_shape = matrix_shape("coords", described_coords)
-    code = choice("reduce", reduce, REDUCTIONS)
-
-    # The call is bound by these steps, so each output takes as few as it can.
-    empty, address, shrink = arrays.empty, arrays.address, arrays.shrink
-    reduced = empty(features, (points, channels), features.dtype)
-    cells = empty(features, cells_shape, coords.dtype)
-    point_to_voxel = empty(features, (points,), arrays.int64)
-    counts = empty(features, (points,), arrays.int64)
-    found = _native.scatter(
+    described_features = arrays.describe("features", features)
+    described_coords = arrays.describe("coords", coords)
+    points = matrix_shape("features", described_features)[0]
+    point_to_voxel = arrays.empty(features, (points,), arrays.int64)
+    reduced, cells, counts = _native.scatter(
         described_features,
         described_coords,
-        code,
-        address(reduced),
-        address(cells),
-        address(point_to_voxel),
-        address(counts),
+        choice("reduce", reduce, REDUCTIONS),
+        arrays.address(point_to_voxel),
         arrays.lender(features),
+        arrays.maker(features, features.dtype, coords.dtype, arrays.int64),
     )
-    reduced, cells = shrink(reduced, found, channels), shrink(cells, found, cells_shape[1])
-    return reduced, cells, point_to_voxel, shrink(counts, found)
+    return reduced, cells, point_to_voxel, counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,50 +77,73 @@ def reduce_groups(
     counts: Array,
     reduce: str,
 ) -> Array:
-    described = adapter_for("features", features).describe("features", features)
-    shape, points = matrix_shape("features", described), point_to_voxel.shape[0]
-    if shape[0] != points:
+    arrays = adapter_for("features", features)
+    if not arrays.is_tracked(features):
+        _check_rows(features, point_to_voxel)
+        return reduce_rows("features", features, offsets, members, reduce)
+    lists = {
+        "offsets": offsets,
+        "members": members,
+        "point_to_voxel": point_to_voxel,
+        "counts": counts,
+    }
+    if choice("reduce", reduce, REDUCTIONS) in SELECTIONS.values():
+        return arrays.differentiate(select_in_groups, features=features, **lists, reduce=reduce)[0]
+    return arrays.differentiate(reduce_groups, features=features, **lists, reduce=reduce)
+
+
+def select_in_groups(
+    features: Array,
+    offsets: Array,
+    members: Array,
+    point_to_voxel: Array,
+    counts: Array,
+    reduce: str,
+) -> tuple[Array, Array]:
+    """`reduce_groups` for "max" or "min", with the winners that its gradient needs."""
+    _check_rows(features, point_to_voxel)
+    return select_rows("features", features, offsets, members, reduce)
+
+
+def _check_rows(features: Array, point_to_voxel: Array) -> None:
+    shape, points = features.shape, point_to_voxel.shape[0]
+    if len(shape) == 2 and shape[0] != points:
         message = f"features has shape {list(shape)}; it must be [{points}, C], like the coords"
         raise Error(message, Status.SHAPE)
 
-    def backward(
-        gradient: Array, point_to_voxel: Array, counts: Array, winners: Array | None = None
-    ) -> Array:
-        return scatter_backward(gradient, point_to_voxel, reduce, counts=counts, winners=winners)
 
-    lists, saved = (offsets, members), (point_to_voxel, counts)
-    return reduce_with_gradient("features", features, *lists, reduce, backward, *saved)
+@dispatched
+def scatter_winners(features: Array, point_to_voxel: Array, reduce: str, voxels: int = 0) -> Array:
+    """The winners for `scatter_backward`, for a caller that did not keep the grouping.
 
-
-def scatter_winners(features: Array, point_to_voxel: Any, reduce: str) -> Array:
-    """The winners for `scatter_backward`, for a caller that did not keep the grouping."""
-    voxels = group_points(point_to_voxel[:, None])
-    return segment_select(features, voxels.offsets, reduce, members=voxels.members)[1]
+    `voxels` tells a compiler their number.
+    """
+    numbers: Any = point_to_voxel
+    groups = group_points(numbers[:, None])
+    return select_rows("features", features, groups.offsets, groups.members, reduce)[1]
 
 
 @dispatched
 def group_points(coords: Array) -> Grouping[Array]:
     """The grouping of `scatter` alone, to reduce several feature tensors over."""
     arrays = adapter_for("coords", coords)
+    if arrays.is_tracked(coords):
+        return Grouping(*arrays.differentiate(grouping_of, coords=coords))
+    return Grouping(*grouping_of(coords))
+
+
+def grouping_of(coords: Array) -> tuple[Array, ...]:
+    """The fields of a `Grouping`."""
+    arrays = adapter_for("coords", coords)
     described = arrays.describe("coords", coords)
-    points, columns = matrix_shape("coords", described)
-    cells = arrays.empty(coords, (points, columns), coords.dtype)
-    point_to_voxel = arrays.empty(coords, (points,), arrays.int64)
-    counts = arrays.empty(coords, (points,), arrays.int64)
-    members = arrays.empty(coords, (points,), arrays.int32)
-    offsets = arrays.empty(coords, (points + 1,), arrays.int32)
-    voxels, kept = _native.group_points(
+    point_to_voxel = arrays.empty(coords, matrix_shape("coords", described)[:1], arrays.int64)
+    cells, counts, members, offsets = _native.group_points(
         described,
-        arrays.describe("voxel_coords", cells),
-        arrays.describe("point_to_voxel", point_to_voxel),
-        arrays.describe("counts", counts),
-        arrays.describe("members", members),
-        arrays.describe("offsets", offsets),
+        arrays.address(point_to_voxel),
         arrays.lender(coords),
+        arrays.maker(coords, coords.dtype, arrays.int64, arrays.int32, arrays.int32),
     )
-    head = arrays.head
-    lists = head(members, kept), head(offsets, voxels + 1)
-    return Grouping(head(cells, voxels), point_to_voxel, head(counts, voxels), *lists)
+    return cells, point_to_voxel, counts, members, offsets
 
 
 @dispatched
@@ -150,9 +158,18 @@ def scatter_backward(
     """The gradient, [N, C], of the features of `scatter`, for use without autograd.
 
     "mean" needs the `counts`. "max" and "min" need the `winners` that `segment_select` gives for a
-    grouping's offsets and members. The result has no gradient.
+    grouping's offsets and members.
     """
     arrays = adapter_for("grad_reduced", grad_reduced)
+    if arrays.is_tracked(grad_reduced):
+        return arrays.differentiate(
+            scatter_backward,
+            grad_reduced=grad_reduced,
+            point_to_voxel=point_to_voxel,
+            reduce=reduce,
+            counts=counts,
+            winners=winners,
+        )
     upstream = arrays.describe("grad_reduced", grad_reduced)
     voxels = arrays.describe("point_to_voxel", point_to_voxel)
     shape = vector_length("point_to_voxel", voxels), matrix_shape("grad_reduced", upstream)[1]

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Callable
 
 from . import _native
 from ._arguments import choice, integer
-from ._arrays import Adapter, Array, Descriptor, adapter_for, matrix_shape
+from ._arrays import Adapter, Array, Descriptor, Result, adapter_for, matrix_shape
 from ._dispatch import dispatched
 from ._error import Error, Status
 
 SELECTIONS = {"max": _native.MAX, "min": _native.MIN}
 REDUCTIONS = {"sum": _native.SUM, "mean": _native.MEAN, **SELECTIONS}
+NO_GRADIENT_THROUGH_MEMBERS = (
+    "values requires grad, but there is no gradient through members; pass values[members], or use "
+    "Grouping.reduce"
+)
 
 
 @dispatched
@@ -23,46 +26,36 @@ def segment_reduce(
 
     Args:
         values: Floating-point [N, C]. It has a gradient, unless `members` is given.
-        offsets: int32 or int64 [P + 1]. Segment p is rows offsets[p] up to offsets[p + 1]. Offsets
-            are clamped to the rows; if they then fall anywhere, every segment is empty.
+        offsets: int32 or int64 [P + 1]. Segment p is rows offsets[p] up to offsets[p + 1]. They
+            must not fall, and must be from 0 to N.
         reduce: "sum", "mean", "max" or "min". An empty segment gives 0, 0, -inf or inf. The last
-            two skip NaN, and their gradient goes to the first row that has the result.
+            two give NaN if a row has one, and their gradient goes to the first row that has the result.
         members: int32 or int64 [S], to reduce `values[members]` without making it.
 
     Returns:
         [P, C], with the dtype of `values`.
     """
     arrays = adapter_for("values", values)
-    if members is not None and wants_gradient(values):
-        try:
-            arrays.refuse_gradient("values", values)
-        except Error:
-            raise Error(
-                "values requires grad, but there is no gradient through members; pass "
-                "values[members], or use Grouping.reduce"
-            ) from None
-
-    def backward(gradient: Array, offsets: Array, winners: Array | None = None) -> Array:
-        return segment_reduce_backward(gradient, offsets, reduce, rows, winners=winners)
-
-    rows = matrix_shape("values", arrays.describe("values", values))[0]
-    return reduce_with_gradient("values", values, offsets, members, reduce, backward, offsets)
+    if arrays.is_tracked(values):
+        if choice("reduce", reduce, REDUCTIONS) in SELECTIONS.values():
+            return segment_select(values, offsets, reduce, members=members)[0]
+        return _differentiated(segment_reduce, values, offsets, reduce, members)
+    return reduce_rows("values", values, offsets, members, reduce)
 
 
 @dispatched
 def segment_select(
     values: Array, offsets: Array, reduce: str, *, members: Array | None = None
 ) -> tuple[Array, Array]:
-    """`segment_reduce` for "max" or "min", for use without autograd.
+    """`segment_reduce` for "max" or "min", with the row that each result came from.
 
     Returns:
-        The result, which has no gradient, and its winners, int32 [P, C]: each segment's first row
-        that has the result, or -1 if the segment is empty or all NaN.
+        The result, and its winners, int32 [P, C]: each segment's first row that has the result, or
+        -1 if the segment is empty.
     """
-    arrays = adapter_for("values", values)
-    inputs, shape = _describe(arrays, "values", values, offsets, members)
-    code, winners = choice("reduce", reduce, SELECTIONS), arrays.empty(values, shape, arrays.int32)
-    return _launch(arrays, values, inputs, shape, code, winners), winners
+    if adapter_for("values", values).is_tracked(values):
+        return _differentiated(segment_select, values, offsets, reduce, members)
+    return select_rows("values", values, offsets, members, reduce)
 
 
 @dispatched
@@ -71,9 +64,18 @@ def segment_reduce_backward(
 ) -> Array:
     """The gradient, [rows, C], of the values of `segment_reduce`, for use without autograd.
 
-    "max" and "min" need the `winners` from `segment_select`. The result has no gradient.
+    "max" and "min" need the `winners` from `segment_select`.
     """
     arrays = adapter_for("grad_reduced", grad_reduced)
+    if arrays.is_tracked(grad_reduced):
+        return arrays.differentiate(
+            segment_reduce_backward,
+            grad_reduced=grad_reduced,
+            offsets=offsets,
+            reduce=reduce,
+            rows=rows,
+            winners=winners,
+        )
     upstream = arrays.describe("grad_reduced", grad_reduced)
     shape = integer("rows", rows, _native.MAX_LENGTH), matrix_shape("grad_reduced", upstream)[1]
     out = arrays.empty(grad_reduced, shape, grad_reduced.dtype)
@@ -88,8 +90,22 @@ def segment_reduce_backward(
     return out
 
 
-def wants_gradient(array: object) -> bool:
-    return getattr(array, "requires_grad", False)
+def _differentiated(
+    function: Callable[..., Result],
+    values: Array,
+    offsets: Array,
+    reduce: str,
+    members: Array | None,
+) -> Result:
+    arrays = adapter_for("values", values)
+    if members is not None:
+        try:
+            arrays.refuse_gradient("values", values)
+        except Error:
+            raise Error(NO_GRADIENT_THROUGH_MEMBERS) from None
+    return arrays.differentiate(
+        function, values=values, offsets=offsets, reduce=reduce, members=members
+    )
 
 
 def vector_length(name: str, descriptor: Descriptor, least: int = 0) -> int:
@@ -103,24 +119,21 @@ def vector_length(name: str, descriptor: Descriptor, least: int = 0) -> int:
     return shape[0]
 
 
-def reduce_with_gradient(
-    name: str,
-    values: Array,
-    offsets: Array,
-    members: Array | None,
-    reduce: str,
-    backward: Callable[..., Array],
-    *saved: Array,
+def reduce_rows(
+    name: str, values: Array, offsets: Array, members: Array | None, reduce: str
 ) -> Array:
-    """The gradient of `values` is `backward(the result's, *saved)`, with any winners last."""
     arrays = adapter_for(name, values)
     inputs, shape = _describe(arrays, name, values, offsets, members)
-    code, winners = choice("reduce", reduce, REDUCTIONS), None
-    if reduce in SELECTIONS and wants_gradient(values):
-        winners = arrays.empty(values, shape, arrays.int32)
-        saved = (*saved, winners)
-    forward = partial(_launch, arrays, values, inputs, shape, code, winners)
-    return arrays.with_gradient(values, forward, backward, *saved)
+    return _launch(arrays, values, inputs, shape, choice("reduce", reduce, REDUCTIONS), None)
+
+
+def select_rows(
+    name: str, values: Array, offsets: Array, members: Array | None, reduce: str
+) -> tuple[Array, Array]:
+    arrays = adapter_for(name, values)
+    inputs, shape = _describe(arrays, name, values, offsets, members)
+    code, winners = choice("reduce", reduce, SELECTIONS), arrays.empty(values, shape, arrays.int32)
+    return _launch(arrays, values, inputs, shape, code, winners), winners
 
 
 def _describe(

@@ -6,7 +6,7 @@ import sys
 
 from . import _native
 from ._arguments import choice, flag, integer, real
-from ._arrays import Array, adapter_for, matrix_shape
+from ._arrays import Array, adapter_for
 from ._dispatch import dispatched
 
 _METHODS = {
@@ -33,14 +33,14 @@ def soft_nms(
     """Exact Soft-NMS: picks the best box, lowers the scores of those it overlaps, and repeats.
 
     Args:
-        boxes: [N, 4] of any real dtype, as x1, y1, x2, y2. The arithmetic is in float32.
-        scores: [N] of any real dtype.
+        boxes: [N, 4] of any real dtype, as x1, y1, x2, y2.
+        scores: [N] of any real dtype. The arithmetic is float64 if these or the boxes are, and
+            otherwise float32. Neither may require a gradient.
         iou_threshold: The IoU from which "linear" and "naive" decay.
         method: A score is multiplied by 1 - IoU for "linear", by exp(-IoU² / sigma) for
             "gaussian", and by 0 for "naive".
         sigma: The width of the Gaussian. Above 0.
-        min_score: A box whose score is or falls below this is dropped. At least 0. If all start
-            below it, the best one is still returned, as in mmcv.
+        min_score: A box whose score is or falls below this is dropped. At least 0.
         groups: int32 or int64 [N]. Boxes of different groups never lower each other.
         offset: 0 or 1, added to every width and height.
         strict: Whether an IoU equal to the threshold leaves a score as it is.
@@ -54,13 +54,10 @@ def soft_nms(
     described = arrays.describe("boxes", boxes)
     described_scores = arrays.describe("scores", scores)
     arrays.refuse_gradient("scores", scores)
-    rows = matrix_shape("boxes", described)[0]
-    limit = rows if limit is None else integer("limit", limit, sys.maxsize)
+    arrays.refuse_gradient("boxes", boxes)
     # To the library, a limit of 0 is none. One pick still checks the arguments.
-    room = min(rows, limit) or 1
-    keep = arrays.empty(boxes, (room,), arrays.int64)
-    decayed = arrays.empty(boxes, (room,), scores.dtype)
-    kept = _native.soft_nms(
+    most = 0 if limit is None else integer("limit", limit, sys.maxsize) or 1
+    picks = _native.soft_nms(
         described,
         described_scores,
         None if groups is None else arrays.describe("groups", groups),
@@ -70,10 +67,10 @@ def soft_nms(
         real("min_score", min_score),
         integer("offset", offset, 1),
         flag("strict", strict),
-        room,
-        arrays.describe("keep", keep),
-        arrays.describe("decayed", decayed),
+        most,
         arrays.lender(boxes),
+        arrays.maker(boxes, arrays.int64, scores.dtype),
     )
-    kept = min(kept, limit)
-    return arrays.head(keep, kept), arrays.head(decayed, kept)
+    if limit == 0:
+        return arrays.empty(boxes, (0,), arrays.int64), arrays.empty(boxes, (0,), scores.dtype)
+    return picks

@@ -7,10 +7,9 @@ import functools
 from typing import Any
 
 import torch
-from torch.autograd import forward_ad
 
-from . import _native
-from ._arrays import Descriptor, Lender
+from . import _autograd, _native
+from ._arrays import Descriptor, Lender, Maker
 from ._error import Error, Status
 from ._native import DEVICE, HOST
 from ._numpy import float32_table
@@ -139,21 +138,21 @@ def empty(like: Any, shape: tuple[int, ...], dtype: Any) -> Any:
 
 def concatenate(tensors: Any) -> Any:
     try:
-        return torch.cat(tensors).detach()
+        return torch.cat(tensors)
     except RuntimeError as error:
         raise Error(f"the tensors in the list cannot be joined: {error}") from None
 
 
-def head(tensor: Any, rows: int) -> Any:
-    # Resizing takes a third of the time of slicing.
-    axes = tensor.ndim
-    if axes == 2:
-        return tensor.resize_(rows, tensor.shape[1])
-    return tensor.resize_(rows) if axes == 1 else tensor[:rows]
-
-
 address = _Tensor.data_ptr
-shrink = _Tensor.resize_
+
+
+def maker(like: Any, *dtypes: Any) -> Maker:
+    if type(like) is _Tensor and _empty_on_device is not None:
+        if like.is_cuda and like.get_device() == _current_device():
+            return _empty_on_device, address, dtypes
+        if like.is_cpu:
+            return _empty_on_host, address, dtypes
+    return lambda shape, _, dtype: empty(like, shape, dtype), address, dtypes
 
 
 def stream(like: Any) -> int:
@@ -190,34 +189,6 @@ def _is_cpu_autocast_enabled() -> Any:
     return torch.is_autocast_enabled("cpu") if is_recent else torch.is_autocast_cpu_enabled()
 
 
-def refuse_gradient(name: str, tensor: Any) -> None:
-    if tensor.requires_grad and torch.is_grad_enabled():
-        raise Error(
-            f"{name} requires grad, but this version has no gradient for this operator; "
-            "detach it, or use torch.no_grad()"
-        )
-
-
-class _WithGradient(torch.autograd.Function):  # type: ignore[misc]
-    @staticmethod
-    def forward(context: Any, source: Any, forward: Any, backward: Any, *saved: Any) -> Any:
-        context.gradient_of_source = backward
-        context.save_for_backward(*saved)
-        return forward()
-
-    @staticmethod
-    @torch.autograd.function.once_differentiable  # type: ignore[untyped-decorator]
-    def backward(context: Any, gradient: Any) -> Any:
-        saved = context.saved_tensors
-        return context.gradient_of_source(gradient, *saved), None, None, *(None for _ in saved)
-
-
-def with_gradient(source: Any, forward: Any, backward: Any, *saved: Any) -> Any:
-    if (
-        getattr(forward_ad, "_current_level", 0) >= 0
-        and forward_ad.unpack_dual(source).tangent is not None
-    ):
-        raise Error("the input is a dual tensor, but forward-mode gradients are not supported")
-    if source.requires_grad and torch.is_grad_enabled():
-        return _WithGradient.apply(source, forward, backward, *saved)
-    return forward()
+refuse_gradient = _autograd.refuse_gradient
+is_tracked = _autograd.is_tracked
+differentiate = _autograd.differentiate

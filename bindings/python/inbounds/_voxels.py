@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Sequence
 
 from . import _native
-from ._arguments import choice, integer, reals
+from ._arguments import choice, flag, integer, reals
 from ._arrays import Array, Shaped, adapter_for, matrix_shape
 from ._dispatch import dispatched
 from ._native import MAX_LENGTH
@@ -18,10 +18,11 @@ _FEATURES = {"padded": _PADDED, "mean": _MEAN, "both": _PADDED | _MEAN}
 def voxel_coords(
     points: Array, voxel_size: Sequence[float] | Shaped, point_range: Sequence[float] | Shaped
 ) -> Array:
-    """The cell of each point, floor((p - least) / size) in float32, as in mmcv.
+    """The cell of each point, floor((p - least) / size), as in mmcv.
 
     Args:
-        points: float32 [N, at least 3], starting with x, y, z.
+        points: Real [N, at least 3], starting with x, y, z. The arithmetic is float64 if they
+            are, and otherwise float32.
         voxel_size: A cell's size along x, y and z.
         point_range: The least x, y and z, then the greatest.
 
@@ -29,7 +30,6 @@ def voxel_coords(
         int32 [N, 3], as z, y, x. A point outside the grid, or not finite, gets -1, -1, -1.
     """
     arrays = adapter_for("points", points)
-    points = arrays.under_autocast(points)
     described = arrays.describe("points", points)
     coords = arrays.empty(points, (matrix_shape("points", described)[0], 3), arrays.int32)
     _native.voxel_coords(
@@ -53,6 +53,7 @@ def voxelize(
     lengths: Array | None = None,
     features: str = "padded",
     return_map: bool = False,
+    padded: bool = False,
 ) -> tuple[Array, ...]:
     """Hard voxelization, with the result of mmcv's repeatable mode and the cells of `voxel_coords`.
 
@@ -65,8 +66,10 @@ def voxelize(
         max_points: The most points in a voxel.
         max_voxels: The most voxels in a cloud. Later cells are refused, while earlier ones fill.
         lengths: int32 or int64 [B], for clouds of these sizes, one after another in `points`.
+            They add up to N.
         features: "padded" for each voxel's points, "mean" for their mean instead, or "both".
         return_map: Whether to return `point_to_voxel`.
+        padded: Whether rows of padding may follow the last cloud. They are not read.
 
     Returns:
         voxels: [M, max_points, C], padded with zeros. Not for "mean".
@@ -78,42 +81,25 @@ def voxelize(
     arrays = adapter_for("points", points)
     described = arrays.describe("points", points)
     arrays.refuse_gradient("points", points)
-    size, columns = matrix_shape("points", described)
-    max_points = integer("max_points", max_points, MAX_LENGTH, 1)
-    max_voxels = integer("max_voxels", max_voxels, MAX_LENGTH, 1)
-    wanted = choice("features", features, _FEATURES)
-    described_lengths, room = None, max_voxels
-    if lengths is not None:
-        described_lengths = arrays.describe("lengths", lengths)
-        # The library refuses any rank but 1.
-        room *= max(described_lengths[3], default=0)
-
-    # The call is bound by these steps, so each output takes as few as it can.
-    empty, address, shrink = arrays.empty, arrays.address, arrays.shrink
-    room, fields, dtype = min(room, size), 3 if lengths is None else 4, points.dtype
-    voxels = empty(points, (room, max_points, columns), dtype) if wanted & _PADDED else None
-    means = empty(points, (room, columns), dtype) if wanted & _MEAN else None
-    coords = empty(points, (room, fields), arrays.int32)
-    counts = empty(points, (room,), arrays.int32)
-    point_to_voxel = empty(points, (size,), arrays.int64) if return_map else None
-    found = _native.voxelize(
+    wanted, size = choice("features", features, _FEATURES), matrix_shape("points", described)[0]
+    has_voxels, has_means = bool(wanted & _PADDED), bool(wanted & _MEAN)
+    real, index = (points.dtype,), (arrays.int32, arrays.int32)
+    point_to_voxel = arrays.empty(points, (size,), arrays.int64) if return_map else None
+    results = _native.voxelize(
         described,
-        described_lengths,
+        None if lengths is None else arrays.describe("lengths", lengths),
         reals("voxel_size", voxel_size, 3),
         reals("point_range", point_range, 6),
-        max_points,
-        max_voxels,
-        room,
-        None if voxels is None else address(voxels),
-        address(coords),
-        address(counts),
-        None if means is None else address(means),
-        None if point_to_voxel is None else address(point_to_voxel),
+        integer("max_points", max_points, MAX_LENGTH, 1),
+        integer("max_voxels", max_voxels, MAX_LENGTH, 1),
+        flag("padded", padded),
+        has_voxels,
+        has_means,
+        None if point_to_voxel is None else arrays.address(point_to_voxel),
         arrays.lender(points),
+        arrays.maker(points, *real * has_voxels, *index, *real * has_means),
     )
-    results: tuple[Array, ...] = shrink(coords, found, fields), shrink(counts, found)
-    if means is not None:
-        results = shrink(means, found, columns), *results
-    if voxels is not None:
-        results = shrink(voxels, found, max_points, columns), *results
+    if has_means:
+        # The library has them last.
+        results = *results[:-3], results[-1], *results[-3:-1]
     return results if point_to_voxel is None else (*results, point_to_voxel)

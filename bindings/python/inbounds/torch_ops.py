@@ -15,9 +15,9 @@ import torch
 
 import inbounds
 
-from . import _scatter, _torch
-from ._arrays import Array
-from ._gradients import GRADIENTS
+from . import _autograd, _scatter, _torch
+from ._derivatives import RULES
+from ._roi_align import check_list_length
 from ._shapes import RESULTS
 
 # A parameter's type in a schema, by its name or else by its annotation.
@@ -39,7 +39,6 @@ _PER_CHANNEL = "fill", "mean", "std"
 # The operators whose first argument autocast widens: a loss, and those that need float32.
 _WIDENING = (
     "sigmoid_focal_loss",
-    "voxel_coords",
     "neighbors",
     "cluster",
     "aggregate",
@@ -61,26 +60,13 @@ _CAN_TAG = (
     hasattr(torch.Tag, "cudagraph_unsafe")
     and "tags" in inspect.signature(torch.library.custom_op).parameters
 )
-# Those that take a tensor that requires grad, and give a result that does not.
-_DETACHING = {"segment_select", "segment_reduce_backward", "scatter_backward"}
-_DETACHING |= {"sigmoid_focal_loss_backward"}
 # How many arguments each function takes by position.
 _POSITIONS: dict[str, int] = {}
 
 
-def _group_points(coords: Array) -> tuple[Array, ...]:
-    groups = inbounds.group_points(coords)
-    return groups.coords, groups.point_to_voxel, groups.counts, groups.members, groups.offsets
-
-
-def _scatter_winners(features: Array, point_to_voxel: Array, reduce: str, voxels: int) -> Array:
-    """`voxels` tells the shape function their number."""
-    return _scatter.scatter_winners(features, point_to_voxel, reduce)
-
-
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "group_points": _group_points,
-    "scatter_winners": _scatter_winners,
+    "group_points": _scatter.grouping_of,
+    "scatter_winners": _scatter.scatter_winners,
     "reduce_groups": _scatter.reduce_groups,
 }
 
@@ -112,8 +98,8 @@ def _register(name: str, result_count: int | None, shapes: Callable[[Any], Any])
         if name in _WIDENING and arguments[0].element_size() == 2:
             # `traced` applies autocast. Here, the result must be what the shape function says.
             with torch.autocast(arguments[0].device.type, enabled=False):
-                return function(**given)
-        results = function(**given)
+                return _refusing_tangents(name, function(**given))
+        results = _refusing_tangents(name, function(**given))
         return list(results) if result_count is None else results
 
     results = "Tensor[]" if result_count is None else ", ".join(["Tensor"] * result_count)
@@ -122,18 +108,30 @@ def _register(name: str, result_count: int | None, shapes: Callable[[Any], Any])
     operator = torch.library.custom_op(
         f"inbounds::{name}", run, mutates_args=(), schema=schema, **tags
     )
-    operator.register_fake(lambda *arguments: shapes(SimpleNamespace(**by_name(arguments))))
+    operator.register_fake(
+        lambda *arguments: _refusing_tangents(name, shapes(SimpleNamespace(**by_name(arguments))))
+    )
 
     def save(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
-        saved, ctx.gradient = GRADIENTS[name](SimpleNamespace(**by_name(inputs)), output)
-        ctx.save_for_backward(*saved)
+        _autograd.record(ctx, name, by_name(inputs), output)
 
     def backward(ctx: Any, gradient: Any, *others: Any) -> Any:
-        return ctx.gradient(gradient, *ctx.saved_tensors), *[None] * (len(names) - 1)
+        return _autograd.gradient_of(ctx, ctx.needs_input_grad, gradient)
 
-    if name in GRADIENTS:
+    if name in RULES:
         operator.register_autograd(backward, setup_context=save)
     return names
+
+
+def _refusing_tangents(name: str, results: Any) -> Any:
+    """PyTorch hides a tangent from a registered operator, and would take its own to be zero."""
+    if _autograd.is_in_forward_mode():
+        if (results if isinstance(results, torch.Tensor) else results[0]).is_floating_point():
+            raise inbounds.Error(
+                f"{name} has no forward-mode derivative when it is compiled or traced; call it "
+                "eagerly"
+            )
+    return results
 
 
 def _for_function(name: str, value: Any) -> Any:
@@ -153,7 +151,8 @@ def _for_operator(name: str, value: Any) -> Any:
         return torch.as_tensor(value, dtype=torch.float64)
     if name == "boxes" and is_list:
         pad = torch.nn.functional.pad
-        return torch.cat([pad(own.float(), (1, 0), value=k) for k, own in enumerate(value)])
+        widened = [own if own.dtype == torch.float64 else own.float() for own in value]
+        return torch.cat([pad(own, (1, 0), value=k) for k, own in enumerate(widened)])
     return value
 
 
@@ -170,8 +169,9 @@ def traced(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         given["dtype"] = out.dtype
     if name in _WIDENING:
         given[_PARAMETERS[name][0]] = _torch.under_autocast(given[_PARAMETERS[name][0]])
-    if name in _DETACHING:
-        given = {key: _for_function(key, value) for key, value in given.items()}
+    if name in ("roi_align", "roi_align_backward"):
+        shape = given["input"].shape if name == "roi_align" else given["input_shape"]
+        check_list_length(given["boxes"], shape[0])
     operator = getattr(torch.ops.inbounds, name)
     results = operator(**{key: _for_operator(key, value) for key, value in given.items()})
     if name == "group_points":

@@ -12,46 +12,47 @@ static int to_cluster_options(PyObject* fields, void* out) {
 
 static int to_aggregate_options(PyObject* fields, void* out) {
   inb_aggregate_options* options = out;
-  options->size = sizeof *options;
-  return PyArg_ParseTuple(fields, "fii", &options->radius, &options->max_neighbors,
-                          &options->joining);
-}
-
-static PyObject* clusters_and_members(const int64_t* found) {
-  return Py_BuildValue("LL", (long long)found[0], (long long)found[1]);
+  *options = (inb_aggregate_options){.size = sizeof *options};
+  long long ignore_index = 0;
+  const int parsed = PyArg_ParseTuple(fields, "fii(pL)", &options->radius, &options->max_neighbors,
+                                      &options->joining, &options->has_ignore_index, &ignore_index);
+  options->ignore_index = ignore_index;
+  return parsed;
 }
 
 static PyObject* neighbors(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand xyz, scenes, spans, listed;
+  Operand xyz, scenes, spans;
   inb_neighbors_options options = {.size = sizeof options};
   long long max_neighbors;
   Loan loan;
   if (!PyArg_ParseTuple(args, "O&O&fLO&O&O&", to_operand, &xyz, to_operand, &scenes,
-                        &options.radius, &max_neighbors, to_operand, &spans, to_operand, &listed,
-                        to_loan, &loan)) {
+                        &options.radius, &max_neighbors, to_operand, &spans, to_loan, &loan,
+                        to_maker, &loan)) {
     return NULL;
   }
+  const inb_tensor listed = outline(&xyz.tensor, INB_I32, 1, (int64_t[]){0});
   options.max_neighbors = max_neighbors;
   int64_t total = 0;
   inb_tensor count = host_counts(&total, 1);
   BORROW_AND_CALL(
       loan, inb_neighbors_query(xyz.pointer, scenes.pointer, &options, &loan.call.workspace_bytes),
-      inb_neighbors(xyz.pointer, scenes.pointer, &options, spans.pointer, listed.pointer, &count,
+      inb_neighbors(xyz.pointer, scenes.pointer, &options, spans.pointer, &listed, &count,
                     &loan.call));
-  return PyLong_FromLongLong(total);
+  return loan.outputs;
 }
 
 // Takes either points and scenes, or lists.
 static PyObject* cluster(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand xyz, labels, scenes, spans, listed, members, offsets;
+  Operand xyz, labels, scenes, spans, listed;
   inb_cluster_options options;
   Loan loan;
-  if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&O&O&", to_operand, &xyz, to_operand, &labels,
-                        to_operand, &scenes, to_operand, &spans, to_operand, &listed,
-                        to_cluster_options, &options, to_operand, &members, to_operand, &offsets,
-                        to_loan, &loan)) {
+  if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&O&", to_operand, &xyz, to_operand, &labels, to_operand,
+                        &scenes, to_operand, &spans, to_operand, &listed, to_cluster_options,
+                        &options, to_loan, &loan, to_maker, &loan)) {
     return NULL;
   }
+  const inb_tensor* like = spans.pointer ? &spans.tensor : &xyz.tensor;
+  const inb_tensor members = outline(like, INB_I64, 1, (int64_t[]){0}), offsets = members;
   int64_t found[2] = {0, 0};
   inb_tensor count = host_counts(found, 2);
   size_t* bytes = &loan.call.workspace_bytes;
@@ -60,33 +61,28 @@ static PyObject* cluster(PyObject* Py_UNUSED(module), PyObject* args) {
                     inb_cluster_lists_query(spans.pointer, listed.pointer, labels.pointer, &options,
                                             NULL, NULL, bytes),
                     inb_cluster_lists(spans.pointer, listed.pointer, labels.pointer, &options,
-                                      members.pointer, offsets.pointer, &count, &loan.call));
+                                      &members, &offsets, &count, &loan.call));
   } else {
     BORROW_AND_CALL(
         loan,
         inb_cluster_query(xyz.pointer, labels.pointer, scenes.pointer, &options, NULL, NULL, bytes),
-        inb_cluster(xyz.pointer, labels.pointer, scenes.pointer, &options, members.pointer,
-                    offsets.pointer, &count, &loan.call));
+        inb_cluster(xyz.pointer, labels.pointer, scenes.pointer, &options, &members, &offsets,
+                    &count, &loan.call));
   }
-  return clusters_and_members(found);
+  return loan.outputs;
 }
 
 static PyObject* aggregate(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand xyz, labels, scenes, spans, listed, sizes, radii, members, offsets;
-  PyObject *members_at, *offsets_at;
+  Operand xyz, labels, scenes, spans, listed, sizes, radii;
   inb_aggregate_options options;
   Loan loan;
-  if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&O&OOO&", to_operand, &xyz, to_operand, &labels,
+  if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&O&O&O&", to_operand, &xyz, to_operand, &labels,
                         to_operand, &scenes, to_operand, &spans, to_operand, &listed, to_operand,
-                        &sizes, to_operand, &radii, to_aggregate_options, &options, &members_at,
-                        &offsets_at, to_loan, &loan)) {
+                        &sizes, to_operand, &radii, to_aggregate_options, &options, to_loan, &loan,
+                        to_maker, &loan)) {
     return NULL;
   }
-  const int64_t most_members = 2 * xyz.tensor.shape[0], most_offsets = xyz.tensor.shape[0] + 1;
-  if (!describe_packed(members_at, &xyz.tensor, INB_I64, 1, &most_members, &members) ||
-      !describe_packed(offsets_at, &xyz.tensor, INB_I64, 1, &most_offsets, &offsets)) {
-    return NULL;
-  }
+  const inb_tensor members = outline(&xyz.tensor, INB_I64, 1, (int64_t[]){0}), offsets = members;
   int64_t found[2] = {0, 0};
   inb_tensor count = host_counts(found, 2);
   size_t* bytes = &loan.call.workspace_bytes;
@@ -97,16 +93,15 @@ static PyObject* aggregate(PyObject* Py_UNUSED(module), PyObject* args) {
                                               radii.pointer, &options, NULL, NULL, bytes),
                     inb_aggregate_lists(xyz.pointer, labels.pointer, scenes.pointer, spans.pointer,
                                         listed.pointer, sizes.pointer, radii.pointer, &options,
-                                        members.pointer, offsets.pointer, &count, &loan.call));
+                                        &members, &offsets, &count, &loan.call));
   } else {
-    BORROW_AND_CALL(
-        loan,
-        inb_aggregate_query(xyz.pointer, labels.pointer, scenes.pointer, sizes.pointer,
-                            radii.pointer, &options, NULL, NULL, bytes),
-        inb_aggregate(xyz.pointer, labels.pointer, scenes.pointer, sizes.pointer, radii.pointer,
-                      &options, members.pointer, offsets.pointer, &count, &loan.call));
+    BORROW_AND_CALL(loan,
+                    inb_aggregate_query(xyz.pointer, labels.pointer, scenes.pointer, sizes.pointer,
+                                        radii.pointer, &options, NULL, NULL, bytes),
+                    inb_aggregate(xyz.pointer, labels.pointer, scenes.pointer, sizes.pointer,
+                                  radii.pointer, &options, &members, &offsets, &count, &loan.call));
   }
-  return clusters_and_members(found);
+  return loan.outputs;
 }
 
 PyMethodDef cluster_methods[] = {

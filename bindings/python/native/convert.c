@@ -69,6 +69,12 @@ int describe_packed(PyObject* address, const inb_tensor* like, inb_dtype dtype, 
   return 1;
 }
 
+inb_tensor outline(const inb_tensor* like, inb_dtype dtype, int rank, const int64_t* shape) {
+  inb_tensor tensor = {.dtype = dtype, .memory = like->memory, .rank = rank};
+  memcpy(tensor.shape, shape, rank * sizeof *shape);
+  return tensor;
+}
+
 int to_call(PyObject* stream, void* out) {
   *(inb_call*)out = (inb_call){
       .size = sizeof(inb_call), .flags = INB_CALL_EARLY_COUNT, .stream = PyLong_AsVoidPtr(stream)};

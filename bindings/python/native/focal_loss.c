@@ -4,12 +4,15 @@
 static PyObject* sigmoid_focal_loss(PyObject* Py_UNUSED(module), PyObject* args) {
   Operand logits, targets, weight, grad_loss, out;
   inb_sigmoid_focal_loss_options options = {.size = sizeof options};
+  long long ignore_index;
   inb_call call;
-  if (!PyArg_ParseTuple(args, "O&O&O&O&iddO&O&", to_operand, &logits, to_operand, &targets,
+  if (!PyArg_ParseTuple(args, "O&O&O&O&idd(pL)O&O&", to_operand, &logits, to_operand, &targets,
                         to_operand, &weight, to_operand, &grad_loss, &options.labels,
-                        &options.gamma, &options.alpha, to_operand, &out, to_call, &call)) {
+                        &options.gamma, &options.alpha, &options.has_ignore_index, &ignore_index,
+                        to_operand, &out, to_call, &call)) {
     return NULL;
   }
+  options.ignore_index = ignore_index;
   if (grad_loss.pointer) {
     CALL_OR_RAISE(inb_sigmoid_focal_loss_backward(logits.pointer, targets.pointer, weight.pointer,
                                                   grad_loss.pointer, &options, out.pointer, &call));

@@ -1,4 +1,5 @@
-// Scratch from the array library's allocator, which counts it and reuses it for arrays.
+// Memory from the array library's allocator: scratch, which it counts and reuses for arrays, and
+// the outputs whose length only the call can tell.
 
 #include "native.h"
 
@@ -13,15 +14,14 @@ int to_loan(PyObject* lender, void* out) {
 }
 
 // PyTorch reports a lack of memory as a RuntimeError, and CuPy as a MemoryError.
-static void explain_refusal(size_t bytes) {
+static void explain_refusal(const char* unit, size_t count) {
   if (!PyErr_ExceptionMatches(PyExc_RuntimeError) && !PyErr_ExceptionMatches(PyExc_MemoryError)) {
     return;
   }
   PyObject *type, *cause, *traceback;
   PyErr_Fetch(&type, &cause, &traceback);
   PyErr_NormalizeException(&type, &cause, &traceback);
-  PyObject* message =
-      PyUnicode_FromFormat("%zu bytes of scratch cannot be allocated: %S", bytes, cause);
+  PyObject* message = PyUnicode_FromFormat("%zu %s cannot be allocated: %S", count, unit, cause);
   PyObject* encoded = message ? PyUnicode_AsUTF8String(message) : NULL;
   if (encoded) raise_error(INB_ERROR_OUT_OF_MEMORY, PyBytes_AsString(encoded));
   Py_XDECREF(encoded);
@@ -40,7 +40,7 @@ int borrow(Loan* loan) {
   }
   loan->block = PyObject_CallFunction(loan->allocate, "nO", (Py_ssize_t)bytes, loan->stream);
   if (!loan->block) {
-    explain_refusal(bytes);
+    explain_refusal("bytes of scratch", bytes);
     return 0;
   }
   PyObject* address = PyNumber_Long(loan->block);
@@ -51,12 +51,66 @@ int borrow(Loan* loan) {
   return 0;
 }
 
+static PyObject* to_tuple(const int64_t* values, int length) {
+  PyObject* tuple = PyTuple_New(length);
+  for (int i = 0; tuple && i < length; i++) {
+    PyObject* value = PyLong_FromLongLong(values[i]);
+    if (!value || PyTuple_SetItem(tuple, i, value) < 0) Py_CLEAR(tuple);
+  }
+  return tuple;
+}
+
+static int make_output(Loan* loan, int index, inb_tensor* output) {
+  PyObject *shape = to_tuple(output->shape, output->rank),
+           *strides = shape ? to_tuple(output->strides, output->rank) : NULL,
+           *dtype = strides ? PyTuple_GetItem(loan->dtypes, index) : NULL,
+           *array =
+               dtype ? PyObject_CallFunctionObjArgs(loan->make, shape, strides, dtype, NULL) : NULL;
+  Py_XDECREF(shape);
+  Py_XDECREF(strides);
+  if (!array) {
+    explain_refusal("rows of a result", output->shape[0]);
+    return 0;
+  }
+  PyTuple_SetItem(loan->outputs, index, array);
+  PyObject* address = PyObject_CallFunctionObjArgs(loan->address, array, NULL);
+  if (address) output->data = PyLong_AsVoidPtr(address);
+  Py_XDECREF(address);
+  return !PyErr_Occurred();
+}
+
+// The library calls this on the thread that released the GIL.
+static inb_status make_outputs(void* context, inb_tensor* outputs, int32_t count) {
+  Loan* loan = context;
+  const PyGILState_STATE state = PyGILState_Ensure();
+  loan->outputs = PyTuple_New(count);
+  int made = loan->outputs != NULL;
+  for (int i = 0; made && i < count; i++) made = make_output(loan, i, &outputs[i]);
+  if (!made) PyErr_Fetch(&loan->failure[0], &loan->failure[1], &loan->failure[2]);
+  PyGILState_Release(state);
+  return made ? INB_OK : INB_ERROR_OUT_OF_MEMORY;
+}
+
+int to_maker(PyObject* maker, void* out) {
+  Loan* loan = out;
+  loan->call.allocate_outputs = make_outputs;
+  loan->call.allocator_context = loan;
+  return PyArg_UnpackTuple(maker, "maker", 3, 3, &loan->make, &loan->address, &loan->dtypes);
+}
+
 // The kernels may still be queued. The allocator reuses the block only behind them on the stream.
-int repay(Loan* loan) {
+int repay(Loan* loan, inb_status status) {
   if (loan->block && loan->release != Py_None) {
     PyObject* result = PyObject_CallFunctionObjArgs(loan->release, loan->block, NULL);
     Py_XDECREF(result);
   }
   Py_CLEAR(loan->block);
-  return !PyErr_Occurred();
+  if (loan->failure[0]) {
+    PyErr_Restore(loan->failure[0], loan->failure[1], loan->failure[2]);
+  } else if (status != INB_OK && !PyErr_Occurred()) {
+    raise_last_error(status);
+  }
+  if (!PyErr_Occurred()) return 1;
+  Py_CLEAR(loan->outputs);
+  return 0;
 }

@@ -32,6 +32,8 @@ int to_operand(PyObject* descriptor, void* out);
 // shape, so its size cannot overflow unless it is empty.
 int describe_packed(PyObject* address, const inb_tensor* like, inb_dtype dtype, int rank,
                     const int64_t* shape, Operand* out);
+// Describes an output beside `like` that the library will have allocated. `shape` starts with 0.
+inb_tensor outline(const inb_tensor* like, inb_dtype dtype, int rank, const int64_t* shape);
 // An "O&" converter from a stream handle to an inb_call.
 int to_call(PyObject* stream, void* out);
 inb_tensor host_counts(int64_t* counts, int64_t length);
@@ -40,25 +42,30 @@ inb_tensor host_counts(int64_t* counts, int64_t length);
 typedef struct {
   inb_call call;
   PyObject *stream, *allocate, *release, *block;
+  // For outputs whose length depends on the data: a `Maker` of _arrays.py, and what it made.
+  PyObject *make, *address, *dtypes, *outputs;
+  PyObject* failure[3];  // The exception of `make`, until the call is over.
 } Loan;
 
 // An "O&" converter from a `Lender` of _arrays.py to a Loan.
 int to_loan(PyObject* lender, void* out);
+// Likewise from a `Maker`, into a Loan that `to_loan` has filled. `loan.outputs` is then a new
+// tuple once the call has succeeded.
+int to_maker(PyObject* maker, void* out);
 int borrow(Loan* loan);
-int repay(Loan* loan);
+// Returns whether the call succeeded, and otherwise raises.
+int repay(Loan* loan, inb_status status);
 
 // CALL_OR_RAISE, for an expression that passes `loan.call`. The query sets its `workspace_bytes`.
 #define BORROW_AND_CALL(loan, query, expression)           \
   do {                                                     \
     inb_status status = loan.allocate ? (query) : INB_OK;  \
-    if (status == INB_OK) {                                \
-      if (!borrow(&loan)) return NULL;                     \
-      PyThreadState* thread = PyEval_SaveThread();         \
-      status = (expression);                               \
-      PyEval_RestoreThread(thread);                        \
-      if (!repay(&loan)) return NULL;                      \
-    }                                                      \
     if (status != INB_OK) return raise_last_error(status); \
+    if (!borrow(&loan)) return NULL;                       \
+    PyThreadState* thread = PyEval_SaveThread();           \
+    status = (expression);                                 \
+    PyEval_RestoreThread(thread);                          \
+    if (!repay(&loan, status)) return NULL;                \
   } while (0)
 
 #pragma GCC visibility pop

@@ -3,8 +3,8 @@
 // An "O&" converter from a tuple of the fields after `size`.
 static int to_options(PyObject* fields, void* out) {
   inb_roi_align_options* options = out;
-  options->size = sizeof *options;
-  return PyArg_ParseTuple(fields, "fii", &options->spatial_scale, &options->sampling_ratio,
+  *options = (inb_roi_align_options){.size = sizeof *options};
+  return PyArg_ParseTuple(fields, "dii", &options->spatial_scale_f64, &options->sampling_ratio,
                           &options->variant);
 }
 

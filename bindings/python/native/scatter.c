@@ -1,31 +1,28 @@
 #include "native.h"
 
 static PyObject* scatter(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand features, coords, reduced, cells, point_to_voxel, counts;
-  PyObject *reduced_at, *cells_at, *map_at, *counts_at;
+  Operand features, coords, point_to_voxel;
+  PyObject* map_at;
   inb_scatter_options options = {.size = sizeof options};
   Loan loan;
-  if (!PyArg_ParseTuple(args, "O&O&iOOOOO&", to_operand, &features, to_operand, &coords,
-                        &options.reduce, &reduced_at, &cells_at, &map_at, &counts_at, to_loan,
-                        &loan)) {
+  if (!PyArg_ParseTuple(args, "O&O&iOO&O&", to_operand, &features, to_operand, &coords,
+                        &options.reduce, &map_at, to_loan, &loan, to_maker, &loan)) {
     return NULL;
   }
   const inb_tensor* like = &features.tensor;
-  if (!describe_packed(reduced_at, like, like->dtype, 2, like->shape, &reduced) ||
-      !describe_packed(cells_at, like, coords.tensor.dtype, 2, coords.tensor.shape, &cells) ||
-      !describe_packed(map_at, like, INB_I64, 1, like->shape, &point_to_voxel) ||
-      !describe_packed(counts_at, like, INB_I64, 1, like->shape, &counts)) {
-    return NULL;
-  }
+  const inb_tensor reduced = outline(like, like->dtype, 2, (int64_t[]){0, like->shape[1]});
+  const inb_tensor cells =
+      outline(like, coords.tensor.dtype, 2, (int64_t[]){0, coords.tensor.shape[1]});
+  const inb_tensor counts = outline(like, INB_I64, 1, (int64_t[]){0});
+  if (!describe_packed(map_at, like, INB_I64, 1, like->shape, &point_to_voxel)) return NULL;
   int64_t voxels = 0;
   inb_tensor count = host_counts(&voxels, 1);
-  BORROW_AND_CALL(
-      loan,
-      inb_scatter_query(features.pointer, coords.pointer, &options, NULL,
-                        &loan.call.workspace_bytes),
-      inb_scatter(features.pointer, coords.pointer, &options, reduced.pointer, cells.pointer,
-                  point_to_voxel.pointer, counts.pointer, &count, &loan.call));
-  return PyLong_FromLongLong(voxels);
+  BORROW_AND_CALL(loan,
+                  inb_scatter_query(features.pointer, coords.pointer, &options, NULL,
+                                    &loan.call.workspace_bytes),
+                  inb_scatter(features.pointer, coords.pointer, &options, &reduced, &cells,
+                              point_to_voxel.pointer, &counts, &count, &loan.call));
+  return loan.outputs;
 }
 
 static PyObject* scatter_backward(PyObject* Py_UNUSED(module), PyObject* args) {
@@ -43,22 +40,27 @@ static PyObject* scatter_backward(PyObject* Py_UNUSED(module), PyObject* args) {
 }
 
 static PyObject* group_points(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand coords, cells, point_to_voxel, counts, members, offsets;
+  Operand coords, point_to_voxel;
+  PyObject* map_at;
   inb_group_points_options options = {.size = sizeof options};
   Loan loan;
-  if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&", to_operand, &coords, to_operand, &cells, to_operand,
-                        &point_to_voxel, to_operand, &counts, to_operand, &members, to_operand,
-                        &offsets, to_loan, &loan)) {
+  if (!PyArg_ParseTuple(args, "O&OO&O&", to_operand, &coords, &map_at, to_loan, &loan, to_maker,
+                        &loan)) {
     return NULL;
   }
+  const inb_tensor* like = &coords.tensor;
+  const inb_tensor cells = outline(like, like->dtype, 2, (int64_t[]){0, like->shape[1]});
+  const inb_tensor counts = outline(like, INB_I64, 1, (int64_t[]){0});
+  const inb_tensor members = outline(like, INB_I32, 1, (int64_t[]){0}), offsets = members;
+  if (!describe_packed(map_at, like, INB_I64, 1, like->shape, &point_to_voxel)) return NULL;
   int64_t totals[2] = {0, 0};
   inb_tensor count = host_counts(totals, 2);
   BORROW_AND_CALL(
       loan,
       inb_group_points_query(coords.pointer, &options, NULL, NULL, &loan.call.workspace_bytes),
-      inb_group_points(coords.pointer, &options, cells.pointer, point_to_voxel.pointer,
-                       counts.pointer, members.pointer, offsets.pointer, &count, &loan.call));
-  return Py_BuildValue("LL", (long long)totals[0], (long long)totals[1]);
+      inb_group_points(coords.pointer, &options, &cells, point_to_voxel.pointer, &counts, &members,
+                       &offsets, &count, &loan.call));
+  return loan.outputs;
 }
 
 static PyObject* segment_reduce(PyObject* Py_UNUSED(module), PyObject* args) {

@@ -1,14 +1,6 @@
 //! Sort keys for scores. Ascending keys are falling scores; NaN comes first, and the two zeros tie.
 
-pub fn score_key(score: f32) -> u32 {
-    match score {
-        _ if score.is_nan() => 0,
-        _ if score < 0.0 => score.to_bits(),
-        _ => score.abs().to_bits() ^ (u32::MAX >> 1),
-    }
-}
-
-pub fn wide_score_key(score: f64) -> u64 {
+pub fn score_key(score: f64) -> u64 {
     match score {
         _ if score.is_nan() => 0,
         _ if score < 0.0 => score.to_bits(),

@@ -1,7 +1,7 @@
 //! A caller's points, and the arithmetic that decides which are neighbours.
 
 use crate::error::Result;
-use crate::tensor::{Axis, FLOAT32, INTEGERS, Tensor, View};
+use crate::tensor::{Axis, Dtype, FLOAT32, INTEGERS, Tensor, View};
 
 pub type Point = [f32; 3];
 
@@ -61,6 +61,12 @@ pub struct CloudView {
 
 impl Cloud {
     pub fn new(xyz: Tensor, labels: Option<Tensor>, scenes: Option<Tensor>) -> Result<Self> {
+        ensure!(
+            xyz.dtype() != Dtype::F64,
+            INB_ERROR_DTYPE,
+            "xyz has dtype f64; it must be f32. To keep its precision, move the origin into the \
+             cloud first: subtract its mean from it in f64, and convert the difference"
+        );
         let [size, _] = xyz.check(FLOAT32, [Axis::Any("N"), Axis::Is(3)])?;
         Self { xyz: Some(xyz), labels, scenes, size: size as usize }.checked()
     }

@@ -32,7 +32,7 @@ impl Groups {
         self.starts[list] as usize..self.starts[list + 1] as usize
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &[u32]> {
+    pub fn iter(&self) -> impl Iterator<Item = &[u32]> + Clone {
         (0..self.starts.len() - 1).map(|list| &self.items[self.span(list)])
     }
 }

@@ -16,7 +16,8 @@ class Invocation(contextlib.ExitStack):
 
     `arguments` holds inputs and option fields by name. `layout` arranges each output, and `index`
     is the dtype of indices. `scratch` is the byte that fills a caller's workspace, or None for the
-    pool. `omit` names optional outputs, or "warnings", to leave out. Tests may change `tensors`,
+    pool. `omit` names optional outputs, or "warnings", to leave out. With `allocates`, the library asks
+    for the outputs that have a count. Tests may change `tensors`,
     `options` and `call` before `submit`; `describe` sets them right again.
     """
 
@@ -32,11 +33,13 @@ class Invocation(contextlib.ExitStack):
         scratch=None,
         omit=(),
         guard=GUARD_BYTES,
+        allocates=False,
     ):
         super().__init__()
         self.backend, self.guard = backend, guard
         self.operator, self.arguments = operator, arguments
-        self.mirrors = {}
+        self.mirrors, self.to_allocate = {}, []
+        count_on_host |= allocates
         for name in operator.inputs:
             if arguments.get(name) is not None:
                 self.place(name, arguments[name], INPUT_POISON, with_values=True)
@@ -47,6 +50,9 @@ class Invocation(contextlib.ExitStack):
             if output.name not in omit:
                 dtype = arguments[output.dtype_of].dtype if output.dtype_of else index
                 shape = output.shape(arguments, capacities)
+                if allocates and output.rows:
+                    self.to_allocate.append((output.name, dtype))
+                    shape = [0, *shape[1:]]
                 self.place(output.name, layout(np.zeros(shape, dtype)))
         if operator.counts:
             count = layout(np.zeros(operator.counts, np.int64))
@@ -73,6 +79,15 @@ class Invocation(contextlib.ExitStack):
         self.call.warnings = self.tensors.get("warnings", ffi.NULL)
         if workspace := self.tensors.pop("workspace", None):
             self.call.workspace, self.call.workspace_bytes = workspace.data, workspace.shape[0]
+        if self.to_allocate:
+            self.allocator = ffi.callback("inb_output_allocator", self._allocate, error=-1)
+            self.call.allocate_outputs = self.allocator
+
+    def _allocate(self, _, outputs, count):
+        for output, (name, dtype) in zip(outputs[0:count], self.to_allocate, strict=True):
+            self.place(name, np.zeros(list(output.shape)[: output.rank], dtype))
+            output.data = self.mirrors[name].describe().data
+        return lib.INB_OK
 
     def _pointers(self, names):
         return [self.tensors.get(name, ffi.NULL) for name in names]
@@ -111,6 +126,7 @@ class Invocation(contextlib.ExitStack):
         for output in self.operator.outputs:
             if mirror := unread.pop(output.name, None):
                 rows = output.rows(counts) if output.rows else len(mirror.view)
+                assert rows == len(mirror.view) or not self.to_allocate, f"count is {counts}"
                 rows = min(rows, len(mirror.view)) if self.operator.unbounded else rows
                 assert 0 <= rows <= len(mirror.view), f"count is {counts}"
                 result[output.name] = mirror.collect(output.name, rows)

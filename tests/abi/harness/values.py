@@ -43,3 +43,21 @@ def perhaps(values, rng):
 
 def warning_unless_finite(values):
     return 0 if np.isfinite(values).all() else lib.INB_WARN_NOT_FINITE
+
+
+def perhaps_wide(arguments, rng, *names):
+    """The f64 fields of these options, or none of them."""
+    return {f"{name}_f64": arguments[name] for name in names} if rng.random() < 0.5 else {}
+
+
+@np.errstate(over="ignore")
+def widest(arguments, name):
+    """The value of an option that has an f32 and an f64 field."""
+    wide = arguments.get(f"{name}_f64", 0)
+    return wide if np.any(wide) else np.float64(np.float32(arguments[name]))
+
+
+def with_widest(arguments, *names):
+    """The arguments as a reference takes them, with one value for each of these options."""
+    others = {name: value for name, value in arguments.items() if not name.endswith("_f64")}
+    return others | {name: widest(arguments, name) for name in names}

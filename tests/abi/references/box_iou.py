@@ -23,12 +23,13 @@ def box_iou(a, b, mode="iou", aligned=False, offset=0):
 
 @np.errstate(over="ignore")
 def box_iou_rotated(a, b, mode="iou", aligned=False, counter_clockwise=False):
-    """The exact ratios of the boxes as f32, and how far from each the library may be."""
+    """The exact ratios of the boxes, and how far from each the library may be."""
+    real = result_dtype(a, b)
     signs = np.float32([1, 1, 1, 1, -1 if counter_clockwise else 1])
-    a, b = ((boxes.astype(np.float32) * signs).tolist() for boxes in (a, b))
+    a, b = ((boxes.astype(real) * signs).tolist() for boxes in (a, b))
     pairs = list(zip(a, b, strict=True)) if aligned else [(p, q) for p in a for q in b]
     shape = (len(a),) if aligned else (len(a), len(b))
     return tuple(
-        np.reshape([function(*pair, mode) for pair in pairs], shape)
+        np.reshape([function(*pair, mode, real) for pair in pairs], shape)
         for function in (polygons.rotated_iou, polygons.error_bound)
     )

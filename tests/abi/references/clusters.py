@@ -67,15 +67,10 @@ def packed_lists(lists):
 
 def unpacked_lists(spans, neighbors):
     """The lists as the library reads them, and whether it left anything out."""
-    lists, total, is_wild = [], 0, False
+    lists, is_wild = [], False
     for start, length in spans.tolist():
-        inside = start >= 0 and 0 <= length <= len(spans) and start + length <= len(neighbors)
-        total += length * inside
-        listed = (
-            neighbors[start : start + length]
-            if inside and total <= len(neighbors)
-            else neighbors[:0]
-        )
+        inside = start >= 0 and length >= 0 and start + length <= len(neighbors)
+        listed = neighbors[start : start + length] if inside else neighbors[:0]
         lists.append(listed[(listed >= 0) & (listed < len(spans))])
         is_wild |= len(lists[-1]) != length
     return lists, is_wild
@@ -117,10 +112,23 @@ def cluster(min_size=1, **graph):
     return flatten([points for points in every_cluster(**graph) if len(points) >= min_size])
 
 
-def aggregate(xyz, labels, class_sizes, class_radii, scenes=None, joining=JOIN_AND_LIST, **edges):
+def aggregate(
+    xyz,
+    labels,
+    class_sizes,
+    class_radii,
+    scenes=None,
+    joining=JOIN_AND_LIST,
+    has_ignore_index=0,
+    ignore_index=0,
+    **edges,
+):
     keys = keys_of(xyz, labels, scenes)
     found = every_cluster(xyz, labels, scenes, **edges)
     found = [points for points in found if 0 <= labels[points[0]] < len(class_sizes)]
+    found = [
+        points for points in found if not has_ignore_index or labels[points[0]] != ignore_index
+    ]
     sizes = np.array([len(points) for points in found], np.int64)
     seeds = np.array([points[0] for points in found], np.int64)
     centres = tree_means(xyz[flatten(found)["members"]], sizes)

@@ -4,7 +4,7 @@ import numpy as np
 
 
 @np.errstate(all="ignore")
-def focal_loss(logits, targets, gamma, alpha, weight=None, one_based=False):
+def focal_loss(logits, targets, gamma, alpha, weight=None, one_based=False, ignore_index=None):
     """The loss of each finite logit, and its derivative."""
     x, classes = logits.astype(np.float64).astype(np.longdouble), logits.shape[1]
     is_target = targets[:, None] == np.arange(classes) + one_based
@@ -20,5 +20,6 @@ def focal_loss(logits, targets, gamma, alpha, weight=None, one_based=False):
     if weight is not None:
         rows, columns = np.nonzero(is_target)
         scale[rows, 0] = weight[columns]
-    ignored = (one_based & (targets < 0))[:, None]
+    scale[(targets < 0) | (targets > classes)] = np.nan
+    ignored = (one_based & (targets < 0) | (targets == ignore_index))[:, None]
     return np.where(ignored, 0, loss * scale), np.where(ignored, 0, slope * scale)

@@ -1,4 +1,4 @@
-"""Greedy NMS: upright with torchvision's GPU arithmetic, and rotated by exact clipping."""
+"""Greedy NMS: upright in each arithmetic, and rotated by exact clipping."""
 
 from fractions import Fraction
 
@@ -9,6 +9,7 @@ from . import polygons
 BLOCK = 64
 CORNERS, PIXELS, ROTATED, COUNTER_CLOCKWISE = range(4)
 BY_SCORE, BY_INDEX = range(2)
+FUSED, UNFUSED, PRODUCT = range(3)
 
 
 def fma(a, b, c):
@@ -37,7 +38,7 @@ def wide_fma(a, b, c):
     return result
 
 
-def upright_over(better, worse, threshold, offset):
+def upright_over(better, worse, threshold, offset, arithmetic=FUSED):
     """Both are [4, pairs]."""
 
     def sides(low, high):
@@ -46,18 +47,24 @@ def upright_over(better, worse, threshold, offset):
     overlap = sides(np.fmax(better[:2], worse[:2]), np.fmin(better[2:], worse[2:]))
     shared = np.multiply(*np.fmax(overlap, 0))
     terms = np.stack([*sides(worse[:2], worse[2:]), np.multiply(*sides(better[:2], better[2:]))])
-    if better.dtype == np.float32:
-        return shared / (fma(*terms) - shared) > threshold
-    iou = shared / (terms[0] * terms[1] + terms[2] - shared)
-    doubtful = (np.abs(iou - threshold) < 1e-9) & (shared > 0) | (0 < shared) & (shared < 1e-300)
-    iou[doubtful] = shared[doubtful] / (wide_fma(*terms[:, doubtful]) - shared[doubtful])
-    return iou > threshold
+    union = terms[0] * terms[1] + terms[2] - shared
+    if arithmetic != UNFUSED and better.dtype == np.float32:
+        union = fma(*terms) - shared
+    elif arithmetic != UNFUSED:
+        near = np.abs(shared / union - threshold) < 1e-9
+        doubtful = (shared > 0) & (near | (shared < 1e-300))
+        union[doubtful] = wide_fma(*terms[:, doubtful]) - shared[doubtful]
+    if arithmetic == PRODUCT:
+        return (shared > threshold * union) & ((shared > 0) | (threshold < 0))
+    return shared / union > threshold
 
 
-def rotated_over(better, worse, threshold, _):
+def rotated_over(better, worse, threshold, *_):
     if threshold < 0:
         return True
-    return [polygons.rotated_iou(a, b) > threshold for a, b in zip(better.T, worse.T)]
+    return [
+        polygons.rotated_iou(a, b, real=a.dtype.type) > threshold for a, b in zip(better.T, worse.T)
+    ]
 
 
 def hulls(boxes, offset):
@@ -70,7 +77,7 @@ def hulls(boxes, offset):
     return np.nextafter([*boxes[:2] - half, *boxes[:2] + half], [[-np.inf]] * 2 + [[np.inf]] * 2)
 
 
-def greedy(boxes, waiting, groups, threshold, offset):
+def greedy(boxes, waiting, groups, threshold, offset, arithmetic=FUSED):
     """The kept ones among `waiting`, which lists boxes best first."""
     boxes = np.ascontiguousarray(boxes.T)
     over = upright_over if len(boxes) == 4 else rotated_over
@@ -89,7 +96,7 @@ def greedy(boxes, waiting, groups, threshold, offset):
         tested = np.flatnonzero(pairs)
         sides = np.divmod(tested, len(waiting))
         better, worse = (boxes.take(waiting[side], axis=1) for side in sides)
-        pairs.reshape(-1)[tested] = over(better, worse, threshold, offset)
+        pairs.reshape(-1)[tested] = over(better, worse, threshold, offset, arithmetic)
 
         dropped = np.zeros(len(waiting), bool)
         for rank, suppresses in enumerate(pairs):
@@ -112,13 +119,24 @@ def taking_part(scores, has_score_threshold=0, score_threshold=0.0, **_):
 
 
 @np.errstate(all="ignore")
-def nms(boxes, scores, iou_threshold, groups=None, format=CORNERS, order=BY_SCORE, limit=0, **rest):
+def nms(
+    boxes,
+    scores,
+    iou_threshold,
+    groups=None,
+    format=CORNERS,
+    order=BY_SCORE,
+    limit=0,
+    arithmetic=FUSED,
+    **rest,
+):
     boxes, scores = widened(boxes), widened(scores)
     if format in (ROTATED, COUNTER_CLOCKWISE):
-        boxes = boxes.astype(np.float32) * np.float32([1, 1, 1, 1, 1 if format == ROTATED else -1])
+        boxes = boxes * np.float32([1, 1, 1, 1, 1 if format == ROTATED else -1])
     is_number = ~np.isnan(scores)
     ranked = np.lexsort((np.where(is_number, -scores, 0), is_number))
     ranked = ranked[taking_part(scores, **rest)[ranked]]
-    keep = greedy(boxes, ranked, groups, np.float32(iou_threshold), int(format == PIXELS))
+    threshold = boxes.dtype.type(iou_threshold)
+    keep = greedy(boxes, ranked, groups, threshold, int(format == PIXELS), arithmetic)
     keep = keep[: limit or None]
     return np.sort(keep) if order == BY_INDEX else keep

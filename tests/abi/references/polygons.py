@@ -9,11 +9,12 @@ from fractions import Fraction
 import numpy as np
 
 
-def is_empty(box):
-    """The library's rule for a box that overlaps nothing, whose area it takes in f32."""
+def is_empty(box, real=np.float32):
+    """The library's rule for a box that overlaps nothing, whose area it takes in `real`."""
     with np.errstate(all="ignore"):
-        area = np.float32(box[2]) * np.float32(box[3])
-    sized = box[2] > 0 and np.float32(1e-14) <= area <= np.float32(1e37)
+        area = real(box[2]) * real(box[3])
+    least, most = (1e-14, 1e37) if real is np.float32 else (1e-250, 1e300)
+    sized = box[2] > 0 and real(least) <= area <= real(most)
     return not (sized and all(math.isfinite(field) for field in box))
 
 
@@ -47,21 +48,28 @@ def clip(polygon, window):
     return polygon
 
 
-def rotated_iou(a, b, mode="iou"):
+def rotated_iou(a, b, mode="iou", real=np.float32):
     """The shared area over that of the union, or over a's if the mode is "iof"."""
     a, b = [float(field) for field in a], [float(field) for field in b]
-    if is_empty(a) or is_empty(b) or math.dist(a[:2], b[:2]) > sum(a[2:4]) + sum(b[2:4]):
+    if not all(map(math.isfinite, a + b)):
+        return math.nan
+    if (
+        is_empty(a, real)
+        or is_empty(b, real)
+        or math.dist(a[:2], b[:2]) > sum(a[2:4]) + sum(b[2:4])
+    ):
         return 0.0
     first, second = corners(a), corners(b)
     shared = area(clip(first, second))
     return float(shared / (area(first) if mode == "iof" else area(first) + area(second) - shared))
 
 
-def error_bound(a, b, mode="iou"):
+def error_bound(a, b, mode="iou", real=np.float32):
     """How far the library's ratio may be from the exact one: slivers magnify a rounding."""
-    if is_empty(a) or is_empty(b):
+    if is_empty(a, real) or is_empty(b, real):
         return 0.0
+    unit = 1e-6 if real is np.float32 else 4e-15
     first, second = ([float(side) for side in box[2:4]] for box in (a, b))
     if mode == "iof":
-        return 1e-6 * max(first + second) / min(first)
-    return 1e-6 * max(max(sides) / min(sides) for sides in (first, second))
+        return unit * max(first + second) / min(first)
+    return unit * max(max(sides) / min(sides) for sides in (first, second))

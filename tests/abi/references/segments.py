@@ -10,14 +10,13 @@ def widened(values):
 
 
 def _maxima(rows, lengths):
-    """For runs that are not empty: each one's greatest number, and the first row that has it."""
+    """For runs that are not empty: each one's greatest value or NaN, and the first row with it."""
     starts = np.cumsum(lengths) - lengths
-    greatest = np.maximum.reduceat(np.where(np.isnan(rows), -np.inf, rows), starts)
-    has_it = rows == np.repeat(greatest, lengths, axis=0)
+    greatest = np.repeat(np.maximum.reduceat(rows, starts), lengths, axis=0)
+    has_it = (rows == greatest) | np.isnan(rows)
     first = np.minimum.reduceat(np.where(has_it, np.arange(len(rows))[:, None], len(rows)), starts)
     # The first decides the sign of a zero.
-    padded = np.concatenate([rows, np.full((1, rows.shape[1]), -np.inf, rows.dtype)])
-    return np.take_along_axis(padded, first, 0), np.where(first < len(rows), first, -1)
+    return np.take_along_axis(rows, first, 0), first
 
 
 @np.errstate(all="ignore")
@@ -36,35 +35,46 @@ def reduce_runs(rows, lengths, reduce):
     return reduced.astype(rows.dtype), winners
 
 
-def read_offsets(offsets, positions):
-    """The starts that are used, and whether they differ from the offsets."""
-    starts = np.clip(offsets, 0, positions).astype(np.int64)
-    if (np.diff(starts) < 0).any():
-        starts[:] = 0
-    return starts, bool((starts != offsets).any())
+def are_in_range(offsets, positions):
+    return bool(
+        offsets[0] >= 0 and (offsets[:-1] <= offsets[1:]).all() and offsets[-1] <= positions
+    )
 
 
 def segment_reduce(values, offsets, members, reduce):
     """The result, its winners, and whether an index was out of range."""
     members = np.arange(len(values)) if members is None else members
-    starts, odd_offsets = read_offsets(offsets, len(members))
-    inside = (members >= 0) & (members < len(values))
-    listed = np.where(inside, members, -1)[starts[0] : starts[-1]]
-    no_row = np.full((1, values.shape[1]), 0 if reduce in ("sum", "mean") else np.nan, values.dtype)
-    reduced, at = reduce_runs(np.concatenate([values, no_row])[listed], np.diff(starts), reduce)
-    return reduced, np.append(listed, -1)[at], odd_offsets or not inside.all()
+    if not are_in_range(offsets, len(members)):
+        shape = len(offsets) - 1, values.shape[1]
+        return np.full(shape, np.nan, values.dtype), np.full(shape, -1), True
+    listed = np.where((members >= 0) & (members < len(values)), members, -1)[
+        offsets[0] : offsets[-1]
+    ]
+    no_row = np.full((1, values.shape[1]), np.nan, values.dtype)
+    reduced, at = reduce_runs(np.concatenate([values, no_row])[listed], np.diff(offsets), reduce)
+    return reduced, np.append(listed, -1)[at], bool((listed < 0).any())
 
 
 @np.errstate(all="ignore")
 def spread(gradient, segment_of, sizes, winners, reduce):
-    """The gradient of rows whose segments are given one by one."""
-    rows = np.flatnonzero((segment_of >= 0) & (segment_of < len(gradient)))
+    """The gradient of rows whose segments are given one by one, and whether an index was out of
+    range."""
+    inside = (segment_of >= 0) & (segment_of < len(gradient))
+    rows = np.flatnonzero(inside)
     segments = segment_of[rows]
     shares = widened(gradient)[segments]
+    strays = np.zeros((len(segment_of), gradient.shape[1]), bool)
+    strays[~inside & (segment_of != -1)] = True
     if reduce == "mean":
         shares = shares / sizes[segments, None].astype(shares.dtype)
+        strays[rows] = sizes[segments, None] <= 0
     elif reduce != "sum":
-        shares = np.where(winners[segments] == rows[:, None], shares, 0)
-    result = np.zeros((len(segment_of), gradient.shape[1]), gradient.dtype)
+        own = winners[segments]
+        shares = np.where(own == rows[:, None], shares, 0)
+        is_row = (own >= 0) & (own < len(segment_of))
+        is_member = is_row & (segment_of[np.where(is_row, own, 0)] == segments[:, None])
+        strays[rows] = ~is_member & (own != -1)
+    result = np.zeros(strays.shape, gradient.dtype)
     result[rows] = shares.astype(gradient.dtype)
-    return result
+    result[strays] = np.nan
+    return result, bool(strays.any())

@@ -53,22 +53,20 @@ def soft_nms(
     offset=0,
     strict=0,
     limit=0,
-    real=np.float32,
+    real=None,
 ):
-    """The picks and their scores. With `real` as float64 it uses NumPy's own exponential."""
-    boxes, given = (values.astype(np.float32).astype(real) for values in (boxes, scores))
+    """The picks and their scores. In float64, which `real` can force, it uses NumPy's exponential."""
+    own = np.float64 if np.float64 in (boxes.dtype, scores.dtype) else np.float32
+    real = real or own
+    boxes, given = (values.astype(own).astype(real) for values in (boxes, scores))
     groups = np.zeros(len(boxes), int) if groups is None else groups
-    iou_threshold, min_score = np.float32(iou_threshold), np.float32(min_score)
+    iou_threshold, min_score = own(iou_threshold), own(min_score)
 
     def flushed(values):
-        return np.where((values >= 0) & (values < F32.tiny), 0, values)
+        return np.where((values >= 0) & (values < np.finfo(own).tiny), 0, values)
 
     scores = flushed(given)
     live = np.flatnonzero(~(scores < min_score))
-    if len(given) and not len(live):
-        keep = [first_best(given)]
-        return np.array(keep), given[keep]
-
     keep = []
     while len(live) and len(keep) < (limit or len(boxes)):
         place = first_best(scores[live])

@@ -14,6 +14,11 @@ def clamped_lengths(lengths, size):
         yield length
 
 
+def are_in_range(lengths, size, padded):
+    total = sum(lengths.tolist())
+    return (lengths >= 0).all() and (total <= size if padded else total == size)
+
+
 def tree_sum(rows):
     """Runs of 32 in order from zero, then their sums likewise."""
     sums = [sum(rows[first : first + PARTS]) for first in range(0, len(rows), PARTS)]
@@ -21,8 +26,8 @@ def tree_sum(rows):
 
 
 @np.errstate(all="ignore")
-def voxelize(points, voxel_size, point_range, max_points, max_voxels, lengths=None):
-    cells = voxel_coords(points[:, :3].astype(np.float32), voxel_size, point_range).tolist()
+def voxelize(points, voxel_size, point_range, max_points, max_voxels, lengths=None, padded=False):
+    cells = voxel_coords(points, voxel_size, point_range).tolist()
     coords, lists, point_to_voxel, end = [], [], np.full(len(points), -1), 0
     sizes = [len(points)] if lengths is None else clamped_lengths(lengths, len(points))
     for cloud, size in enumerate(sizes):
@@ -43,6 +48,8 @@ def voxelize(points, voxel_size, point_range, max_points, max_voxels, lengths=No
     for voxel, members in enumerate(lists):
         voxels[voxel, : len(members)] = rows = points[members]
         means[voxel] = tree_sum(rows.astype(np.float64)) / len(members)
+    if lengths is not None and not are_in_range(lengths, len(points), padded):
+        voxels[:], means[:] = np.nan, np.nan
     return {
         "voxels": voxels,
         "coords": np.array(coords, np.int64).reshape(-1, 4)[:, int(lengths is None) :],

@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from .segments import reduce_runs
+from .segments import reduce_runs, widened
 
 
 @np.errstate(all="ignore")
 def voxel_coords(points, voxel_size, point_range):
-    size, (least, greatest) = np.float32(voxel_size), np.float32(point_range).reshape(2, 3)
+    points = widened(points)
+    real = points.dtype.type
+    size, (least, greatest) = real(voxel_size), real(point_range).reshape(2, 3)
     grid = np.floor(((greatest - least) / size).astype(np.float64) + 0.5)
     cells = np.floor((points[:, :3] - least) / size)
     inside = ((cells >= 0) & (cells < grid)).all(axis=1, keepdims=True)

@@ -101,6 +101,61 @@ function tests.clusters(new)
   equal(select(2, inbounds.aggregate_lists(xyz, labels, spans, neighbors, sizes, radii, { disjoint = true })), { 1, 4 })
 end
 
+function tests.doubles_keep_their_precision(new)
+  local far = new({ { 448251, 5411932.26, 4.5, 1.8, 0 }, { 448251, 5411932.74, 4.5, 1.8, 0 } }, "f64")
+  equal(inbounds.box_iou_rotated(far, far)[1], { 1, 1.32 / 2.28 })
+  equal(inbounds.nms_rotated(far, { 2, 1 }, 0.7), { 1, 2 })
+  equal(inbounds.nms(new({ { 0, 0, 20, 1 }, { 0, 0, 7, 1 } }, "f64"), { 2, 1 }, 0.35), { 1, 2 })
+  local points = new({ { 0, 5411900.2, 0 }, { 0, 5411900.3, 0 } }, "f64")
+  local range = { 0, 5411900.125, 0, 1, 5411902.125, 1 }
+  equal(inbounds.voxel_coords(points, { 1, 0.125, 1 }, range), { { 1, 1, 1 }, { 1, 2, 1 } })
+  local steep = new({ { { { 0, 2 ^ 40 } } } }, "f64")
+  local options = { sampling_ratio = 1, aligned = true }
+  equal(inbounds.roi_align(steep, { { 1, 0.5 + 2 ^ -40, 0, 0.5 + 2 ^ -40, 1 } }, 1, options), { { { { 1 } } } })
+end
+
+-- On a device, the error may come from a later call, such as the one that reads the result.
+function tests.values_out_of_range(new)
+  local function refused(part, operator, ...)
+    fails(part, function(...)
+      return inbounds.tensor(inbounds[operator](...)):totable()
+    end, ...)
+  end
+  local ones, xyz = new({ { 1 }, { 1 }, { 1 } }), new({ { 0, 0, 0 }, { 9, 0, 0 } })
+  refused("segment_reduce: offsets", "segment_reduce", ones, { 1, 3, 2, 4 }, "sum")
+  refused("segment_reduce: members", "segment_reduce", ones, { 1, 3 }, "mean", { members = { 1, 0 } })
+  local map, logits = new({ { { { 5 } } } }), new({ { 0, 0 } })
+  refused("roi_align: boxes", "roi_align", map, { { 2, 0, 0, 1, 1 } }, 1)
+  equal(inbounds.roi_align(map, { { 0, 0, 0, 1, 1 } }, 1), { { { { 0 } } } })
+  refused("sigmoid_focal_loss: targets", "sigmoid_focal_loss", logits, { 255 })
+  equal(inbounds.sigmoid_focal_loss(logits, { 255 }, { ignore_index = 255 }), { { 0, 0 } })
+  refused("aggregate: labels", "aggregate", xyz, { 1, 2 }, 1, { 1 }, { 1 })
+  equal(inbounds.aggregate(xyz, { 0, 1 }, 1, { 1 }, { 1 }), { 2 })
+  equal(inbounds.aggregate(xyz, { 1, 2 }, 1, { 1 }, { 1 }, { ignore_index = 2 }), { 1 })
+  local size, range = { 1, 1, 1 }, { 0, 0, 0, 10, 1, 1 }
+  refused("voxelize: lengths", "voxelize", xyz, size, range, 1, 9, { lengths = { 1 } })
+  equal(inbounds.voxelize(xyz, size, range, 1, 9, { lengths = { 1 }, padded = true }), { { { 0, 0, 0 } } })
+end
+
+-- Torch7 saves a tensor's whole storage.
+function tests.a_storage_holds_only_its_result(new)
+  local view_of = require("inbounds.tensor").view
+  local boxes, xyz = new({ { 0, 0, 1, 1 } }):expand(50, 4), new({ { 0, 0, 0 } }):expand(50, 3)
+  local scores, cells = new({ 1 }):expand(50), new({ { 1 } }, "i64"):expand(50, 1)
+  for _, results in ipairs({
+    { inbounds.nms(boxes, scores, 0.5) },
+    { inbounds.soft_nms(boxes, scores) },
+    { inbounds.voxelize(xyz, { 1, 1, 1 }, { 0, 0, 0, 1, 1, 1 }, 2, 99, { features = "both" }) },
+    { inbounds.scatter(xyz, cells, "sum") },
+    { inbounds.neighbors(xyz, 1, { max_neighbors = 2 }) },
+    { inbounds.cluster(xyz, 1) },
+  }) do
+    for _, result in ipairs(results) do
+      equal(view_of("result", result).storage_bytes, view_of("result", result):bytes())
+    end
+  end
+end
+
 function tests.images(new)
   local row = new({ { 0, 10, 20, 30 } })
   equal(inbounds.resize(row, { 1, 2 }), { { 5, 25 } })

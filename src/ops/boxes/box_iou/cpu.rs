@@ -13,17 +13,25 @@ pub fn run(iou: &BoxIou, call: &Call) {
     match iou.options.shape {
         Shape::Upright { offset } if iou.is_f64 => upright(iou, f64::from(offset), call),
         Shape::Upright { offset } => upright(iou, offset, call),
-        Shape::Rotated { turn } => {
-            let prepare = |[x, y, w, h, angle]: [f32; 5]| Rotated::new(x, y, w, h, turn * angle);
-            let ratio = if iou.options.over_first { share_of_first } else { rotated::iou };
-            fill(iou, call, prepare, ratio);
-        }
+        Shape::Rotated { turn } if iou.is_f64 => turned(iou, f64::from(turn), call),
+        Shape::Rotated { turn } => turned(iou, turn, call),
     }
 }
 
-fn share_of_first(a: &Rotated, b: &Rotated) -> f32 {
+fn turned<T: Precision>(iou: &BoxIou, turn: T, call: &Call) {
+    let prepare = |fields @ [x, y, w, h, angle]: [T; 5]| {
+        fields.into_iter().all(T::is_finite).then(|| Rotated::new(x, y, w, h, turn * angle))
+    };
+    fill(iou, call, prepare, |a, b| match a.as_ref().zip(b.as_ref()) {
+        None => T::from(f32::NAN),
+        Some((a, b)) if iou.options.over_first => share_of_first(a, b),
+        Some((a, b)) => rotated::iou(a, b),
+    });
+}
+
+fn share_of_first<T: Precision>(a: &Rotated<T>, b: &Rotated<T>) -> T {
     let shared = rotated::overlap(a, b);
-    if shared == 0.0 { 0.0 } else { shared / a.area() }
+    if shared == T::ZERO { T::ZERO } else { shared / a.area() }
 }
 
 fn upright<T: Precision>(iou: &BoxIou, offset: T, call: &Call) {
@@ -35,7 +43,7 @@ fn upright<T: Precision>(iou: &BoxIou, offset: T, call: &Call) {
         let shared = side(0) * side(1);
         match iou.options.over_first {
             false => shared / (a_area + b_area - shared),
-            true if b_area.into().is_nan() => b_area,
+            true if b_area.is_nan() => b_area,
             true => shared / a_area,
         }
     });
@@ -49,7 +57,7 @@ fn fill<T: Precision, Prepared: Copy, const FIELDS: usize>(
 ) {
     let read = |boxes: &View<2>, i: usize| {
         let fields = std::array::from_fn(|field| T::read(boxes, [i, field]));
-        call.warn_if(!fields.iter().all(|&field| field.into().is_finite()), INB_WARN_NOT_FINITE);
+        call.warn_if(!fields.into_iter().all(T::is_finite), INB_WARN_NOT_FINITE);
         prepare(fields)
     };
     let [rows, columns] = out.shape();

@@ -40,8 +40,15 @@ pub fn run(gpu: Gpu, &BoxIou { a, b, out, is_f64, options }: &BoxIou, call: &Cal
             };
             (kernel, offset, 0.0)
         }
-        Shape::Rotated { turn } if row_wise => (kernels::BOX_IOU_ROWS_ROTATED, 0.0, turn),
-        Shape::Rotated { turn } => (kernels::BOX_IOU_ROTATED, 0.0, turn),
+        Shape::Rotated { turn } => {
+            let kernel = match (row_wise, is_f64) {
+                (true, true) => kernels::BOX_IOU_ROWS_ROTATED_F64,
+                (true, false) => kernels::BOX_IOU_ROWS_ROTATED,
+                (false, true) => kernels::BOX_IOU_ROTATED_F64,
+                (false, false) => kernels::BOX_IOU_ROTATED,
+            };
+            (kernel, 0.0, turn)
+        }
     };
 
     let [rows, columns] = out.shape();

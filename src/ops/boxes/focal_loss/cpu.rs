@@ -2,30 +2,43 @@
 
 use super::formula::{Elementary, focal};
 use super::{FocalLoss, Options};
-use crate::ops::{Call, INB_WARN_OUT_OF_RANGE};
+use crate::error::Result;
+use crate::ops::Call;
 use crate::tensor::Dtype;
 
 const RUN: usize = 128;
 
-pub fn run(loss: &FocalLoss, call: &Call) {
-    if loss.dtype == Dtype::F64 { fill::<f64>(loss, call) } else { fill::<f32>(loss, call) }
+pub fn run(loss: &FocalLoss, call: &Call) -> Result<()> {
+    let stray = loss.targets.integers().find(|&(_, target)| is_stray(loss, target));
+    call.check_range(loss.target_rule(), stray)?;
+    if loss.dtype == Dtype::F64 {
+        fill::<f64>(loss)
+    } else {
+        fill::<f32>(loss)
+    }
+    Ok(())
+}
+
+fn is_stray(loss: &FocalLoss, target: i64) -> bool {
+    !loss.options.ignores(target) && !(0..=loss.logits.shape()[1] as i64).contains(&target)
 }
 
 // Without the instruction, `mul_add` is a library call.
 #[multiversion::multiversion(targets("x86_64+avx2+fma"))]
-fn fill<T: Elementary>(loss: &FocalLoss, call: &Call) {
+fn fill<T: Elementary>(loss: &FocalLoss) {
     let FocalLoss { logits, targets, weight, upstream, out, .. } = loss;
-    let Options { first_label, gamma, alpha } = loss.options;
+    let Options { first_label, gamma, alpha, .. } = loss.options;
     let [gamma, alpha, beta] = [gamma, alpha, 1.0 - alpha].map(T::rounded);
     let ([rows, classes], backward) = (logits.shape(), upstream.is_present());
     let mut run = [T::from(0.0); RUN];
     for row in 0..rows {
         let target = targets.get_integer([row]);
-        let ignored = first_label == 1 && target < 0;
-        call.warn_if(!ignored && !(0..=classes as i64).contains(&target), INB_WARN_OUT_OF_RANGE);
-        let target_column = (target as usize).wrapping_sub(first_label as usize);
+        let ignored = loss.options.ignores(target);
+        let target_column =
+            if ignored { usize::MAX } else { (target as usize).wrapping_sub(first_label as usize) };
         let is_weighted = weight.is_present() && target_column < classes;
-        let scale = if is_weighted { T::read(weight, [target_column]) } else { T::from(1.0) };
+        let scale = if is_weighted { T::read(weight, [target_column]) } else { T::ONE };
+        let scale = if is_stray(loss, target) { T::from(f32::NAN) } else { scale };
 
         // In three passes, so that the middle one vectorises.
         for first in (0..classes).step_by(RUN) {

@@ -1,8 +1,9 @@
 //! The focal loss of one logit: `kernels/boxes/focal_loss.cuh`, operation for operation. That file
 //! explains the method.
 
+use crate::ops::exponential;
 use crate::ops::precision::Precision;
-use std::{f32, f64};
+use std::f32;
 
 pub trait Elementary: Precision {
     /// Where `decay` has reached exactly 0.
@@ -52,15 +53,11 @@ impl Elementary for f32 {
 }
 
 impl Elementary for f64 {
-    const VANISHED: f64 = 709.0;
+    const VANISHED: f64 = exponential::VANISHED;
 
     #[inline(always)]
     fn decay(self) -> f64 {
-        let shift = ((3_i64 << 51) + 1023) as f64;
-        let shifted = self.mul_add(-f64::consts::LOG2_E, shift);
-        let rest = (shifted - shift).mul_add(-f64::consts::LN_2, -self);
-        let term = |sum: f64, n: i32| sum.mul_add(rest * (1.0 / f64::from(n)), 1.0);
-        (1..14).rfold(1.0, term) * f64::from_bits(shifted.to_bits() << 52)
+        exponential::decay(self)
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! Picks a kernel of `kernels/boxes/focal_loss.cu`.
 
 use super::{FocalLoss, Options};
-use crate::cuda::{Gpu, Kernel, kernels};
+use crate::cuda::{Alarm, Gpu, Kernel, kernels};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::tensor::{Dtype, View};
@@ -20,13 +20,15 @@ struct Params {
     out: View<2>,
     targets: View<1>,
     weight: View<1>,
-    warnings: View<1>,
+    bad_targets: Alarm,
+    ignore_index: i64,
     gamma: f64,
     alpha: f64,
     gamma_f32: f32,
     alpha_f32: f32,
     beta_f32: f32,
     first_label: u32,
+    has_ignore_index: u32,
 }
 
 /// The forward and backward kernels, and how many elements they take in a step.
@@ -48,22 +50,24 @@ fn plan(
     }
 }
 
-pub fn run(gpu: Gpu, loss: &FocalLoss, call: &Call) -> Result<()> {
+pub fn run(mut gpu: Gpu, loss: &FocalLoss, call: &Call) -> Result<()> {
     let &FocalLoss { logits, targets, weight, upstream, out, .. } = loss;
-    let Options { first_label, gamma, alpha } = loss.options;
+    let Options { first_label, gamma, alpha, ignore_index } = loss.options;
     let params = Params {
         logits,
         upstream,
         out,
         targets,
         weight,
-        warnings: call.warnings_view(),
+        bad_targets: call.alarm(&mut gpu, loss.target_rule())?,
+        ignore_index: ignore_index.unwrap_or(0),
         gamma,
         alpha,
         gamma_f32: gamma as f32,
         alpha_f32: alpha as f32,
         beta_f32: (1.0 - alpha) as f32,
         first_label,
+        has_ignore_index: ignore_index.is_some().into(),
     };
     let ([forward, backward], per_step) = plan(loss);
     let [rows, classes] = out.shape();

@@ -4,7 +4,7 @@ mod cpu;
 mod formula;
 mod gpu;
 
-use crate::error::Result;
+use crate::error::{RangeRule, Result};
 use crate::ops::{Call, Operands, Path};
 use crate::tensor::{Axis, Dtype, INTEGERS, REALS, Tensor, View};
 
@@ -16,10 +16,11 @@ pub struct Options {
     first_label: u32,
     gamma: f64,
     alpha: f64,
+    ignore_index: Option<i64>,
 }
 
 impl Options {
-    pub fn new(one_based: bool, gamma: f64, alpha: f64) -> Result<Self> {
+    pub fn new(one_based: bool, gamma: f64, alpha: f64, ignore_index: Option<i64>) -> Result<Self> {
         ensure!(
             (0.0..=MOST_GAMMA).contains(&gamma),
             INB_ERROR_INVALID_ARGUMENT,
@@ -30,7 +31,11 @@ impl Options {
             INB_ERROR_INVALID_ARGUMENT,
             "alpha is {alpha:?}; it must be 0 to 1"
         );
-        Ok(Self { first_label: one_based.into(), gamma, alpha })
+        Ok(Self { first_label: one_based.into(), gamma, alpha, ignore_index })
+    }
+
+    fn ignores(&self, target: i64) -> bool {
+        (self.first_label == 1 && target < 0) || self.ignore_index == Some(target)
     }
 }
 
@@ -51,6 +56,17 @@ struct FocalLoss {
     dtype: Dtype,
     target_bytes: usize,
     options: Options,
+}
+
+impl FocalLoss {
+    fn target_rule(&self) -> RangeRule {
+        let backward = self.upstream.is_present();
+        RangeRule {
+            operator: if backward { "sigmoid_focal_loss_backward" } else { "sigmoid_focal_loss" },
+            argument: "targets",
+            requirement: "each must be from 0 to the number of classes, or be ignore_index",
+        }
+    }
 }
 
 pub fn run(inputs: &Inputs, options: Options, out: &Tensor, call: &Call) -> Result<()> {
@@ -78,10 +94,7 @@ pub fn run(inputs: &Inputs, options: Options, out: &Tensor, call: &Call) -> Resu
     let inputs = &[Some(logits), Some(targets), weight, upstream];
     match call.path(Operands { inputs, outputs: &[Some(out)], count: None })? {
         _ if out.extent().is_empty() => Ok(()),
-        Path::Cpu => {
-            cpu::run(&loss, call);
-            Ok(())
-        }
+        Path::Cpu => cpu::run(&loss, call),
         Path::Gpu(gpu) => gpu::run(gpu, &loss, call),
     }
 }

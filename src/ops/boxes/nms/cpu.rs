@@ -2,36 +2,39 @@
 
 use super::kept::Kept;
 use super::rule::{Kind, Shape, Turned, Upright};
-use super::{Nms, Order, Views};
+use super::{LENGTH_RULE, Nms, Order, Views};
 use crate::error::Result;
-use crate::ops::boxes::score_key::wide_score_key;
+use crate::ops::boxes::score_key::score_key;
 use crate::ops::heap::reserved;
-use crate::ops::{Call, INB_WARN_NOT_FINITE, INB_WARN_OUT_OF_RANGE};
-use crate::tensor::View;
+use crate::ops::{Call, INB_WARN_NOT_FINITE};
+use crate::tensor::{Tensor, View};
 
-pub fn run(nms: &Nms, keep: &View<2>, counts: &View<1>, call: &Call) -> Result<()> {
+pub fn run(nms: &Nms, keep: &Tensor, counts: &View<1>, call: &Call) -> Result<()> {
+    let lengths = nms.views().lengths;
+    let is_stray = |&(_, length): &(usize, i64)| !(0..=nms.size as i64).contains(&length);
+    call.check_range(LENGTH_RULE, lengths.integers().find(is_stray))?;
     match nms.rule.kind {
         Kind::Upright32 => run_on::<Upright<f32>>(nms, keep, counts, call),
         Kind::Upright64 => run_on::<Upright<f64>>(nms, keep, counts, call),
-        Kind::Rotated => run_on::<Turned>(nms, keep, counts, call),
+        Kind::Rotated32 => run_on::<Turned<f32>>(nms, keep, counts, call),
+        Kind::Rotated64 => run_on::<Turned<f64>>(nms, keep, counts, call),
     }
 }
 
-fn run_on<S: Shape>(nms: &Nms, keep: &View<2>, counts: &View<1>, call: &Call) -> Result<()> {
+fn run_on<S: Shape>(nms: &Nms, keep: &Tensor, counts: &View<1>, call: &Call) -> Result<()> {
     let Views { boxes, scores, groups, lengths } = nms.views();
     let most = if nms.images == 0 { 0 } else { nms.size };
     let (mut ranked, mut kept) = (reserved(most)?, Kept::<S>::new(most.min(nms.limit), nms.rule)?);
     for image in 0..nms.images {
         let given = if lengths.is_present() { lengths.key(image) } else { nms.size as i64 };
         let length = given.clamp(0, nms.size as i64);
-        call.warn_if(length != given, INB_WARN_OUT_OF_RANGE);
 
         ranked.clear();
         for i in 0..length as usize {
             let score = scores.get_f64([image, i]);
             call.warn_if(score.is_nan(), INB_WARN_NOT_FINITE);
             if nms.score_threshold.is_none_or(|threshold| score > threshold) {
-                ranked.push((wide_score_key(score), i));
+                ranked.push((score_key(score), i));
             }
         }
         ranked.sort_unstable();
@@ -50,6 +53,8 @@ fn run_on<S: Shape>(nms: &Nms, keep: &View<2>, counts: &View<1>, call: &Call) ->
         if nms.order == Order::Index {
             ranked.sort_unstable_by_key(|&(_, i)| i);
         }
+        let allocated = if nms.is_batch() { None } else { Some(call.sized(keep, ranked.len())?) };
+        let keep = nms.by_image::<2>(allocated.as_ref().unwrap_or(keep));
         for position in 0..if nms.is_batch() { keep.shape()[1] } else { ranked.len() } {
             keep.set_integer(
                 [image, position],

@@ -1,8 +1,8 @@
 //! Launches `kernels/boxes/nms.cu`. The structs are laid out as in `nms_state.cuh`.
 
 use super::rule::{Core, Kind, Rule};
-use super::{Nms, Order, Views};
-use crate::cuda::{Arena, Array, Gpu, kernels};
+use super::{LENGTH_RULE, Nms, Order, Views};
+use crate::cuda::{Alarm, Arena, Array, Gpu, kernels};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::grid::{BLOCK_THREADS, Buckets, GridSpace, SortSpace, carve_arrivals};
@@ -34,6 +34,7 @@ pub struct Scratch {
     original: Array<u32>,
     boxes: Array<[f32; 4]>,
     wide_boxes: Array<[f64; 4]>,
+    turned_f64: Array<[f64; 8]>,
     cores: Array<Core>,
     groups: Array<i64>,
     fates: Array<u8>,
@@ -49,20 +50,27 @@ pub struct Scratch {
     ranks_a_team: u32,
 }
 
+/// The kernel's scratch, and room to stage one image's result.
+pub fn carve(arena: &mut Arena, nms: &Nms) -> (Array<u64>, Scratch) {
+    (arena.take(if nms.is_batch() { 0 } else { nms.limit }), Scratch::carve(arena, nms))
+}
+
 impl Scratch {
-    pub fn carve(arena: &mut Arena, nms: &Nms) -> Self {
+    fn carve(arena: &mut Arena, nms: &Nms) -> Self {
         let (size, teams) = (nms.size, nms.images.min(Gpu::MAX_BLOCKS));
         let ranks_a_team = size.next_multiple_of(FATES_AT_ONCE);
         let ranks = teams * ranks_a_team;
         let only_if = |needed: bool, length: usize| if needed { length } else { 0 };
-        let (narrow, sparse) = (nms.rule.kind == Kind::Upright32, size > ONLY_WAVES);
+        let (kind, sparse) = (nms.rule.kind, size > ONLY_WAVES);
         let (rows, indexed) = (size.min(WAVE).next_multiple_of(32), only_if(sparse, size));
         Self {
             grid: GridSpace::carve(arena),
             arrivals: carve_arrivals(arena, teams),
             original: arena.take(ranks),
-            boxes: arena.take(only_if(narrow, ranks)),
-            wide_boxes: arena.take(only_if(!narrow, ranks)),
+            boxes: arena.take(only_if(kind == Kind::Upright32, ranks)),
+            wide_boxes: arena
+                .take(only_if(matches!(kind, Kind::Upright64 | Kind::Rotated32), ranks)),
+            turned_f64: arena.take(only_if(kind == Kind::Rotated64, ranks)),
             cores: arena.take(ranks),
             groups: arena.take(only_if(nms.inputs.groups.is_some(), ranks)),
             fates: arena.take(ranks),
@@ -94,6 +102,7 @@ struct Params {
     lengths: View<1>,
     counts: View<1>,
     warnings: View<1>,
+    bad_lengths: Alarm,
     scratch: Scratch,
     score_threshold: f64,
     rule: Rule,
@@ -101,17 +110,21 @@ struct Params {
     pads: u32,
 }
 
-pub fn run(mut gpu: Gpu, nms: &Nms, keep: View<2>, counts: &Tensor, call: &Call) -> Result<()> {
+pub fn run(mut gpu: Gpu, nms: &Nms, keep: &Tensor, counts: &Tensor, call: &Call) -> Result<()> {
     let Views { boxes, scores, groups, lengths } = nms.views();
+    let counts = gpu.count(counts)?;
+    let (staging, scratch) = gpu.scratch(|arena| carve(arena, nms))?;
+    let keep = if nms.is_batch() { keep.clone() } else { call.staged(keep, staging, nms.limit)? };
     let params = Params {
         boxes,
         scores,
         groups,
-        keep,
+        keep: nms.by_image(&keep),
         lengths,
-        counts: gpu.count(counts)?,
+        counts,
         warnings: call.warnings_view(),
-        scratch: gpu.scratch(|arena| Scratch::carve(arena, nms))?,
+        bad_lengths: call.alarm_if(lengths.is_present(), &mut gpu, LENGTH_RULE)?,
+        scratch,
         score_threshold: nms.score_threshold.unwrap_or(0.0),
         rule: nms.rule,
         limit: nms.limit as u32,
@@ -120,9 +133,13 @@ pub fn run(mut gpu: Gpu, nms: &Nms, keep: View<2>, counts: &Tensor, call: &Call)
     let blocks_an_image = if nms.size <= ONE_BLOCK { 1 } else { nms.size.div_ceil(BOXES_A_BLOCK) };
     let plain_scores = nms.inputs.scores.dtype() == Dtype::F32 && scores.is_aligned(4, 2);
     let plain = !nms.is_batch() && nms.rule.kind == Kind::Upright32 && plain_scores;
-    let kernel = if plain { kernels::NMS_PLAIN } else { kernels::NMS };
+    let kernel = match nms.rule.kind {
+        _ if plain => kernels::NMS_PLAIN,
+        Kind::Rotated64 => kernels::NMS_ROTATED_F64,
+        _ => kernels::NMS,
+    };
     if nms.images > 0 {
         gpu.launch_together(kernel, nms.images * blocks_an_image, &params)?;
     }
-    gpu.finish()
+    if nms.is_batch() { gpu.finish() } else { call.deliver(gpu, [Some(&keep)], |[kept, _]| [kept]) }
 }

@@ -6,7 +6,7 @@ mod kept;
 mod rule;
 mod window;
 
-use crate::error::Result;
+use crate::error::{RangeRule, Result};
 use crate::ops::{Call, Operands, Path, check_count, workspace_bytes};
 use crate::tensor::{Axis, Dtype, INB_MAX_LENGTH, INTEGERS, REALS, Tensor, View};
 use rule::Rule;
@@ -35,8 +35,28 @@ pub enum Order {
     Index,
 }
 
+/// How the IoU of upright boxes is rounded and compared. With I the shared area, A the better box's,
+/// and w and h the worse one's sides, the union U is fma(w, h, A) - I unless it is unfused.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u32)]
+pub enum Arithmetic {
+    /// I / U > t
+    Fused,
+    /// The same, with w * h rounded before it is added.
+    Unfused,
+    /// I > t * U
+    Product,
+}
+
+const LENGTH_RULE: RangeRule = RangeRule {
+    operator: "nms_batch",
+    argument: "lengths",
+    requirement: "each must be from 0 to the number of boxes in an image",
+};
+
 pub struct Options {
-    pub iou_threshold: f32,
+    pub iou_threshold: f64,
+    pub arithmetic: Arithmetic,
     pub format: Format,
     pub order: Order,
     pub score_threshold: Option<f64>,
@@ -101,7 +121,13 @@ impl Nms {
     }
 
     fn new(inputs: Inputs, options: &Options, images: usize, size: usize) -> Result<Self> {
-        let &Options { iou_threshold, format, order, score_threshold, limit } = options;
+        let &Options { iou_threshold, arithmetic, format, order, score_threshold, limit } = options;
+        ensure!(
+            arithmetic == Arithmetic::Fused || !format.is_rotated(),
+            INB_ERROR_INVALID_ARGUMENT,
+            "options.arithmetic is {}; it must be 0 for rotated boxes",
+            arithmetic as u32
+        );
         ensure!(
             !iou_threshold.is_nan(),
             INB_ERROR_INVALID_ARGUMENT,
@@ -118,7 +144,7 @@ impl Nms {
             _ => f64::from(value as f32),
         };
         Ok(Self {
-            rule: Rule::new(format, inputs.boxes.dtype(), iou_threshold),
+            rule: Rule::new(format, arithmetic, inputs.boxes.dtype(), iou_threshold),
             score_threshold: score_threshold.map(rounded),
             limit: limit.map_or(size, |limit| limit.min(size)),
             inputs,
@@ -152,7 +178,7 @@ impl Nms {
     }
 
     pub fn workspace_bytes(&self) -> usize {
-        workspace_bytes(&self.inputs.boxes, |arena| gpu::Scratch::carve(arena, self))
+        workspace_bytes(&self.inputs.boxes, |arena| gpu::carve(arena, self))
     }
 
     /// One image's `counts` may be on the host. A batch's are an output like any other.
@@ -163,15 +189,14 @@ impl Nms {
             counts.check(INTEGERS, [images])?;
             (&[Some(keep), Some(counts)], None)
         } else {
-            keep.check(INTEGERS, [room])?;
+            keep.check(INTEGERS, [call.room(self.capacity())])?;
             check_count(counts, 1)?;
             (&[Some(keep), None], Some(counts))
         };
         let Inputs { boxes, scores, groups, lengths } = &self.inputs;
         let inputs = &[Some(boxes), Some(scores), groups.as_ref(), lengths.as_ref()];
-        let keep = self.by_image(keep);
         match call.path(Operands { inputs, outputs, count })? {
-            Path::Cpu => cpu::run(self, &keep, &counts.view(), call),
+            Path::Cpu => cpu::run(self, keep, &counts.view(), call),
             Path::Gpu(gpu) => gpu::run(gpu, self, keep, counts, call),
         }
     }

@@ -12,7 +12,7 @@
 //! its upright hull holds at most 2f of its area, and at most f if it lies at an end and f ≤ ½. So
 //! the sides of two hulls are within a factor t / 2, and they overlap when scaled by 1 − min(t, ½).
 
-use super::Format;
+use super::{Arithmetic, Format};
 use crate::ops::boxes::rotated::{self, Rotated};
 use crate::ops::precision::Precision;
 use crate::tensor::{Dtype, View};
@@ -22,13 +22,17 @@ use crate::tensor::{Dtype, View};
 pub enum Kind {
     Upright32,
     Upright64,
-    Rotated,
+    Rotated32,
+    Rotated64,
 }
 
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Rule {
+    /// The threshold for f64 boxes. For any others, it is rounded to f32.
+    wide_threshold: f64,
     pub kind: Kind,
+    arithmetic: Arithmetic,
     threshold: f32,
     /// Added to an upright box's sides.
     offset: f32,
@@ -40,6 +44,8 @@ pub struct Rule {
     pub least_ratio: f32,
     /// Likewise of their areas.
     pub least_area_ratio: f32,
+    /// Whether the threshold is below 0.
+    takes_disjoint: u32,
 }
 
 const MARGIN: f32 = 1.01;
@@ -49,7 +55,9 @@ const fn power_of_two(exponent: i32) -> f32 {
 }
 
 impl Rule {
-    pub fn new(format: Format, dtype: Dtype, threshold: f32) -> Self {
+    pub fn new(format: Format, arithmetic: Arithmetic, dtype: Dtype, given: f64) -> Self {
+        let (is_wide, threshold) = (dtype == Dtype::F64, given as f32);
+        let wide_threshold = if is_wide { given } else { threshold.into() };
         // Rounding can put the IoU of equal boxes above 1, so no threshold excludes them. The last
         // term covers the padding of cores. Tiny ratios would meet subnormal areas, and prune little.
         let just_under = |part: f32| {
@@ -58,7 +66,10 @@ impl Rule {
         };
         let ratio = just_under(0.999);
         let upright = Self {
-            kind: if dtype == Dtype::F64 { Kind::Upright64 } else { Kind::Upright32 },
+            wide_threshold,
+            arithmetic,
+            takes_disjoint: (wide_threshold < 0.0).into(),
+            kind: if is_wide { Kind::Upright64 } else { Kind::Upright32 },
             threshold,
             offset: if format == Format::Pixels { 1.0 } else { 0.0 },
             turn: if format == Format::CounterClockwise { -1.0 } else { 1.0 },
@@ -71,7 +82,12 @@ impl Rule {
         }
         let (least_ratio, shrink) = (just_under(0.498), MARGIN * (1.0 - ratio.min(0.5)));
         let least_area_ratio = least_ratio * least_ratio;
-        Self { kind: Kind::Rotated, shrink, least_ratio, least_area_ratio, ..upright }
+        let kind = if is_wide { Kind::Rotated64 } else { Kind::Rotated32 };
+        Self { kind, shrink, least_ratio, least_area_ratio, ..upright }
+    }
+
+    fn threshold<T: Precision>(&self) -> T {
+        T::rounded(self.wide_threshold)
     }
 }
 
@@ -103,6 +119,10 @@ impl Core {
     }
 }
 
+fn narrow<T: Precision>(value: T) -> f32 {
+    value.into() as f32
+}
+
 pub trait Shape: Copy {
     /// The box, and whether its fields are finite.
     fn read(boxes: &View<3>, image: usize, i: usize, rule: &Rule) -> (Self, bool);
@@ -125,64 +145,72 @@ impl<T: Precision> Upright<T> {
 impl<T: Precision> Shape for Upright<T> {
     fn read(boxes: &View<3>, image: usize, i: usize, _: &Rule) -> (Self, bool) {
         let corners: [T; 4] = std::array::from_fn(|side| T::read(boxes, [image, i, side]));
-        (Self(corners), corners.iter().all(|&side| side.into().is_finite()))
+        (Self(corners), corners.iter().all(|side| side.is_finite()))
     }
 
     fn core(&self, rule: &Rule) -> Option<Core> {
         let [w, h] = self.sides(rule);
         let (area, half): (f64, T) = ((w * h).into(), 0.5.into());
-        if rule.threshold < 0.0 {
+        if rule.takes_disjoint != 0 {
             return (!area.is_nan()).then_some(Core::COMMON);
         }
         // Products of a tiny box can be subnormal, and its computed IoU far from the true one.
         let tiny = f64::from_bits((1023 - if size_of::<T>() == 4 { 90 } else { 900 }) << 52);
         let scale = half * T::from(if area < tiny { MARGIN } else { rule.shrink });
-        let narrow = |value: T| value.into() as f32;
         let centre = [0, 1].map(|low| narrow(half * self.0[low] + half * self.0[low + 2]));
         (w > 0.0.into() && area > 0.0 && area.is_finite())
             .then(|| Core::around(centre, [w, h].map(|side| narrow(side * scale)), rule.offset))
     }
 
-    /// torchvision's GPU arithmetic, which fuses the worse box's area into the sum.
     fn suppresses(&self, worse: &Self, rule: &Rule) -> bool {
         let (a, b) = (self.0, worse.0);
         let both = Self([a[0].max(b[0]), a[1].max(b[1]), a[2].min(b[2]), a[3].min(b[3])]);
         let [across, down] = both.sides(rule).map(|side| side.max(0.0.into()));
         let ([w, h], [worse_w, worse_h]) = (self.sides(rule), worse.sides(rule));
-        let (shared, areas) = (across * down, worse_w.mul_add(worse_h, w * h));
-        shared / (areas - shared) > rule.threshold.into()
+        let areas = match rule.arithmetic {
+            Arithmetic::Unfused => w * h + worse_w * worse_h,
+            Arithmetic::Fused | Arithmetic::Product => worse_w.mul_add(worse_h, w * h),
+        };
+        let (shared, threshold) = (across * down, rule.threshold::<T>());
+        match rule.arithmetic {
+            Arithmetic::Product => shared > threshold * (areas - shared),
+            Arithmetic::Fused | Arithmetic::Unfused => shared / (areas - shared) > threshold,
+        }
     }
 }
 
 /// A rotated box, with half of the sides of its upright hull.
 #[derive(Clone, Copy)]
-pub struct Turned {
-    rotated: Rotated,
-    hull: [f32; 2],
+pub struct Turned<T> {
+    rotated: Rotated<T>,
+    hull: [T; 2],
 }
 
-impl Shape for Turned {
+impl<T: Precision> Shape for Turned<T> {
     fn read(boxes: &View<3>, image: usize, i: usize, rule: &Rule) -> (Self, bool) {
-        let fields @ [x, y, w, h, angle] = std::array::from_fn(|k| boxes.get_f32([image, i, k]));
-        let rotated @ Rotated { half_w, half_h, .. } = Rotated::new(x, y, w, h, angle * rule.turn);
+        let fields @ [x, y, w, h, angle] = std::array::from_fn(|k| T::read(boxes, [image, i, k]));
+        let rotated @ Rotated { half_w, half_h, .. } =
+            Rotated::new(x, y, w, h, angle * rule.turn.into());
         let (cos, sin) = (rotated.cos.abs(), rotated.sin.abs());
         let hull = [cos * half_w + sin * half_h, sin * half_w + cos * half_h];
         (Self { rotated, hull }, fields.iter().all(|field| field.is_finite()))
     }
 
     fn core(&self, rule: &Rule) -> Option<Core> {
-        if rule.threshold < 0.0 {
+        if rule.takes_disjoint != 0 {
             return Some(Core::COMMON);
         }
         let Rotated { x, y, half_w, .. } = self.rotated;
-        (half_w != 0.0).then(|| Core::around([x, y], self.hull.map(|half| half * rule.shrink), 0.0))
+        let (centre, half) =
+            ([x, y].map(narrow), self.hull.map(|h| narrow(h * rule.shrink.into())));
+        (half_w != T::ZERO).then(|| Core::around(centre, half, 0.0))
     }
 
     /// The bounds are part of the rule, so that no error in an IoU can depend on the route.
     fn suppresses(&self, worse: &Self, rule: &Rule) -> bool {
-        let ratio = 0.499 * rule.threshold.min(1.0);
-        let alike = |(a, b): (f32, f32)| a.min(b) >= ratio * a.max(b);
+        let ratio = T::from(0.499) * rule.threshold::<T>().min(T::ONE);
+        let alike = |(a, b): (T, T)| a.min(b) >= ratio * a.max(b);
         self.hull.into_iter().zip(worse.hull).all(alike)
-            && rotated::iou(&self.rotated, &worse.rotated) > rule.threshold
+            && rotated::iou(&self.rotated, &worse.rotated) > rule.threshold()
     }
 }

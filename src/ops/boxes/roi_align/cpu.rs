@@ -1,11 +1,12 @@
 //! RoIAlign on the CPU, summed in the kernels' order. Several channels share each pass over the
 //! taps, and all memory is taken before anything is written.
 
-use super::Pooling;
-use super::bins::{Bin, Extent, Roi, Tap};
-use crate::error::Result;
+use super::bins::{Bin, Extent, Place, Roi, Tap};
+use super::{IMAGE_RULE, IMAGE_RULE_BACKWARD, Pooling};
+use crate::error::{RangeRule, Result};
 use crate::ops::Call;
 use crate::ops::heap::{collected, filled, reserved};
+use crate::ops::precision::Precision;
 use crate::tensor::View;
 use std::array::from_fn;
 use std::ops::Range;
@@ -14,32 +15,42 @@ const GROUP: usize = 4;
 const AT_ONCE: usize = 8;
 
 /// One value for each of `AT_ONCE` channels.
-type Values = [f32; AT_ONCE];
+type Values<R> = [R; AT_ONCE];
+
+/// From `index` on along the last axis, with zeros past its end.
+#[inline(always)]
+fn read_values<R: Precision>(view: &View<4>, index: [usize; 4]) -> Values<R> {
+    if R::IS_F32 {
+        return view.get_f32s(index).map(R::from);
+    }
+    let ([a, b, c, first], channels) = (index, view.shape()[3]);
+    from_fn(|i| if first + i < channels { R::read(view, [a, b, c, first + i]) } else { R::ZERO })
+}
 
 #[inline(always)]
-fn add_weighted(sums: &mut Values, weight: f32, values: &Values) {
+fn add_weighted<R: Precision>(sums: &mut Values<R>, weight: R, values: &Values<R>) {
     for (sum, value) in sums.iter_mut().zip(values) {
         *sum = weight.mul_add(*value, *sum);
     }
 }
 
 /// The taps of every bin along one axis of an RoI.
-struct TapTable {
-    taps: Vec<Tap>,
+struct TapTable<R> {
+    taps: Vec<Tap<R>>,
     bins: Vec<Range<usize>>,
     size: usize,
 }
 
-impl TapTable {
+impl<R: Precision> TapTable<R> {
     /// With room for the taps of any of `rois`.
-    fn new(bins: usize, size: usize, rois: impl Iterator<Item = Extent>) -> Result<Self> {
+    fn new(bins: usize, size: usize, rois: impl Iterator<Item = Extent<R>>) -> Result<Self> {
         let ranges = filled(bins, 0..0)?;
         let reach =
-            |extent: Extent| (0..bins).map(|i| extent.bin(i, bins, size).pixels.len()).sum();
+            |extent: Extent<R>| (0..bins).map(|i| extent.bin(i, bins, size).pixels.len()).sum();
         Ok(Self { taps: reserved(rois.map(reach).max().unwrap_or(0))?, bins: ranges, size })
     }
 
-    fn fill(&mut self, extent: Extent, list: impl Fn(Bin, &mut Vec<Tap>)) {
+    fn fill(&mut self, extent: Extent<R>, list: impl Fn(Bin<R>, &mut Vec<Tap<R>>)) {
         self.taps.clear();
         let bins = self.bins.len();
         for (index, range) in self.bins.iter_mut().enumerate() {
@@ -49,29 +60,32 @@ impl TapTable {
         }
     }
 
-    fn of(&self, bin: usize) -> &[Tap] {
+    fn of(&self, bin: usize) -> &[Tap<R>] {
         &self.taps[self.bins[bin].clone()]
     }
 }
 
-fn read_rois(pooling: &Pooling) -> Result<Vec<Roi>> {
+fn read_rois<R: Precision>(pooling: &Pooling) -> Result<Vec<Roi<R>>> {
     let (images, rois) = (pooling.map.shape()[0], pooling.boxes.shape()[0]);
     collected((0..rois).map(|k| Roi::read(&pooling.boxes, k, pooling.sampling, images)))
 }
 
 /// The tables down and across.
-fn make_tables(pooling: &Pooling, rois: &[Roi]) -> Result<[TapTable; 2]> {
+fn make_tables<R: Precision>(pooling: &Pooling, rois: &[Roi<R>]) -> Result<[TapTable<R>; 2]> {
     let ([.., height, width], [.., rows, columns]) = (pooling.map.shape(), pooling.pooled.shape());
-    let kept = || rois.iter().filter(|roi| roi.image.is_some());
+    let kept = || rois.iter().filter(|roi| roi.image().is_some());
     Ok([
         TapTable::new(rows, height, kept().map(|roi| roi.down))?,
         TapTable::new(columns, width, kept().map(|roi| roi.across))?,
     ])
 }
 
-fn warn(call: &Call, rois: &[Roi]) {
+/// The last step before anything is written.
+fn report<R>(call: &Call, rule: RangeRule, rois: &[Roi<R>]) -> Result<()> {
+    call.check_range(rule, (0..).zip(rois).find_map(|(k, roi)| Some((k, roi.stray_image?))))?;
     let warnings = rois.iter().fold(0, |all, roi| all | roi.warnings);
     call.warn_if(warnings != 0, warnings);
+    Ok(())
 }
 
 fn slices(length: usize, step: usize) -> impl Iterator<Item = Range<usize>> + Clone {
@@ -84,14 +98,24 @@ fn channels_last(view: &View<4>) -> View<4> {
 
 /// `map` has its channels last, and the sums are for those from `channel` on.
 #[inline(always)]
-fn pool_bin(map: &View<4>, image: usize, channel: usize, down: &[Tap], across: &[Tap]) -> Values {
-    let mut sums = Values::default();
+fn pool_bin<R: Precision>(
+    map: &View<4>,
+    image: usize,
+    channel: usize,
+    down: &[Tap<R>],
+    across: &[Tap<R>],
+) -> Values<R> {
+    let mut sums = Values::<R>::default();
     for rows in down.chunks(GROUP) {
         for columns in across.chunks(GROUP) {
             let mut terms = [Values::default(); GROUP];
-            for (term, x) in terms.iter_mut().zip(columns).filter(|(_, x)| x.weight != 0.0) {
-                for y in rows.iter().filter(|y| y.weight != 0.0) {
-                    add_weighted(term, y.weight, &map.get_f32s([image, y.pixel, x.pixel, channel]));
+            for (term, x) in terms.iter_mut().zip(columns).filter(|(_, x)| x.weight != R::ZERO) {
+                for y in rows.iter().filter(|y| y.weight != R::ZERO) {
+                    add_weighted(
+                        term,
+                        y.weight,
+                        &read_values(map, [image, y.pixel, x.pixel, channel]),
+                    );
                 }
                 *term = term.map(|sum| x.weight * sum);
             }
@@ -104,49 +128,50 @@ fn pool_bin(map: &View<4>, image: usize, channel: usize, down: &[Tap], across: &
 
 // Without the instruction, `mul_add` is a library call.
 #[multiversion::multiversion(targets("x86_64+avx2+fma"))]
-pub fn forward(pooling: &Pooling, call: &Call) -> Result<()> {
+pub fn forward<R: Precision>(pooling: &Pooling, call: &Call) -> Result<()> {
     let (map, pooled) = (channels_last(&pooling.map), pooling.pooled);
     let [_, channels, rows, columns] = pooled.shape();
-    let rois = read_rois(pooling)?;
+    let rois = read_rois::<R>(pooling)?;
     let [mut down, mut across] = make_tables(pooling, &rois)?;
+    report(call, IMAGE_RULE, &rois)?;
     for (k, roi) in rois.iter().enumerate() {
-        if roi.image.is_some() {
+        if roi.image().is_some() {
             down.fill(roi.down, |bin, taps| taps.extend(bin.taps()));
             across.fill(roi.across, |bin, taps| taps.extend(bin.taps()));
         }
         for slice in slices(channels, AT_ONCE) {
             for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |c| (row, c))) {
-                let sums = match roi.image {
-                    Some(image) => {
+                let sums = match roi.place {
+                    Place::OnImage(image) => {
                         pool_bin(&map, image, slice.start, down.of(row), across.of(column))
                     }
-                    None => Values::default(),
+                    Place::Padding => Values::default(),
+                    Place::SomewhereOn(_) | Place::Unknown => [f32::NAN.into(); AT_ONCE],
                 };
                 for (channel, sum) in slice.clone().zip(sums) {
-                    pooled.set_f32([k, channel, row, column], sum);
+                    sum.write(&pooled, [k, channel, row, column]);
                 }
             }
         }
     }
-    warn(call, &rois);
     Ok(())
 }
 
 /// The gradient of some channels of one image.
-struct Planes {
-    sums: Vec<Values>,
+struct Planes<R> {
+    sums: Vec<Values<R>>,
     /// One row of a patch's bins, spread across. Zero between uses.
-    line: Vec<Values>,
+    line: Vec<Values<R>>,
 }
 
-impl Planes {
+impl<R: Precision> Planes<R> {
     #[inline(always)]
     fn add_row(
         &mut self,
-        down: &[Tap],
-        across: &TapTable,
+        down: &[Tap<R>],
+        across: &TapTable<R>,
         columns: Range<usize>,
-        read: impl Fn(usize) -> Values,
+        read: impl Fn(usize) -> Values<R>,
     ) {
         let (width, mut left, mut right) = (self.line.len(), usize::MAX, 0);
         for column in columns {
@@ -165,35 +190,47 @@ impl Planes {
     }
 }
 
-fn list_by_pixel(bin: Bin, taps: &mut Vec<Tap>) {
-    taps.extend(bin.pixels.clone().map(|pixel| bin.tap_at(pixel)).filter(|tap| tap.weight != 0.0));
+fn list_by_pixel<R: Precision>(bin: Bin<R>, taps: &mut Vec<Tap<R>>) {
+    taps.extend(
+        bin.pixels.clone().map(|pixel| bin.tap_at(pixel)).filter(|tap| tap.weight != R::ZERO),
+    );
 }
 
 #[multiversion::multiversion(targets("x86_64+avx2+fma"))]
-pub fn backward(pooling: &Pooling, call: &Call) -> Result<()> {
+pub fn backward<R: Precision>(pooling: &Pooling, call: &Call) -> Result<()> {
     let Pooling { map, pooled, patches, .. } = *pooling;
     let gradients = channels_last(&pooled);
     let ([images, channels, height, width], [.., rows, columns]) = (map.shape(), pooled.shape());
-    let rois = if patches.total(1) > 0 { read_rois(pooling)? } else { Vec::new() };
+    let rois = if patches.total(1) > 0 { read_rois::<R>(pooling)? } else { Vec::new() };
     let [mut down, mut across] = make_tables(pooling, &rois)?;
-    let mut by_image = collected(rois.iter().zip(0..).filter_map(|(r, k)| Some((r.image?, k))))?;
+    let on_an_image = |(roi, k): (&Roi<R>, usize)| match roi.place {
+        Place::OnImage(image) | Place::SomewhereOn(image) => Some((image, k)),
+        Place::Padding | Place::Unknown => None,
+    };
+    let mut by_image = collected(rois.iter().zip(0..).filter_map(on_an_image))?;
     by_image.sort_unstable();
-    let zeros = |length| filled(length, Values::default());
+    let zeros = |length| filled(length, Values::<R>::default());
     let mut planes = Planes { sums: zeros(height * width)?, line: zeros(width)? };
     let [patch_rows, patch_columns] = patches.shape.map(|side| side as usize);
+    report(call, IMAGE_RULE_BACKWARD, &rois)?;
+    let all_are_lost = rois.iter().any(|roi| roi.place == Place::Unknown);
 
     let mut later = &by_image[..];
     for image in 0..images {
         let own;
         (own, later) = later.split_at(later.partition_point(|&(other, _)| other == image));
+        let is_lost = all_are_lost || own.iter().any(|&(_, k)| rois[k].image().is_none());
         for slice in slices(channels, AT_ONCE) {
-            for &(_, k) in own {
+            if is_lost {
+                planes.sums.fill([f32::NAN.into(); AT_ONCE]);
+            }
+            for &(_, k) in own.iter().filter(|_| !is_lost) {
                 down.fill(rois[k].down, list_by_pixel);
                 across.fill(rois[k].across, list_by_pixel);
                 for band in slices(rows, patch_rows) {
                     for part in slices(columns, patch_columns) {
                         for row in band.clone() {
-                            let read = |x| gradients.get_f32s([k, row, x, slice.start]);
+                            let read = |x| read_values(&gradients, [k, row, x, slice.start]);
                             planes.add_row(down.of(row), &across, part.clone(), read);
                         }
                     }
@@ -203,13 +240,12 @@ pub fn backward(pooling: &Pooling, call: &Call) -> Result<()> {
                 for (i, channel) in slice.clone().enumerate() {
                     for (x, sums) in row.iter().enumerate() {
                         // Adding zero drops the sign of a zero, as the kernel does.
-                        map.set_f32([image, channel, y, x], sums[i] + 0.0);
+                        (sums[i] + R::ZERO).write(&map, [image, channel, y, x]);
                     }
                 }
                 row.fill(Values::default());
             }
         }
     }
-    warn(call, &rois);
     Ok(())
 }

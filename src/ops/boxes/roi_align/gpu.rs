@@ -1,9 +1,10 @@
-//! Launches `kernels/boxes/roi_align.cu` and `roi_align_backward.cu`.
+//! Launches `kernels/boxes/roi_align.cu`, `roi_align_backward.cu` and `roi_align_f64.cu`.
 
-use super::{PATCH_SIDE, Patches, Pooling};
+use super::{IMAGE_RULE, IMAGE_RULE_BACKWARD, PATCH_SIDE, Patches, Pooling};
 use crate::cuda::kernels::*;
 use crate::cuda::{Arena, Array, Gpu, Kernel};
 use crate::error::Result;
+use crate::ops::Call;
 use crate::tensor::{Dtype, View};
 
 const VECTOR: usize = 4;
@@ -23,6 +24,16 @@ struct Tile {
 
 const BY_CHANNELS: Tile = Tile { kernel: ROI_ALIGN_BACKWARD_BY_CHANNELS, side: 8, channels: 128 };
 const BY_PIXELS: Tile = Tile { kernel: ROI_ALIGN_BACKWARD_BY_PIXELS, side: 16, channels: 4 };
+const IN_F64: Tile = Tile { kernel: ROI_ALIGN_BACKWARD_F64, side: 16, channels: 8 };
+const F64_THREADS: usize = 256;
+
+impl Tile {
+    fn blocks_for(&self, map: &View<4>) -> u64 {
+        let [images, channels, height, width] = map.shape();
+        let tiles = images * height.div_ceil(self.side) * width.div_ceil(self.side);
+        (tiles * channels.div_ceil(self.channels)) as u64
+    }
+}
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -67,7 +78,8 @@ fn slice_bits(pooling: &Pooling, patches: usize) -> u32 {
     (5..=most).rev().find(fills).unwrap_or(4)
 }
 
-pub fn forward(gpu: Gpu, pooling: Pooling, dtype: Dtype) -> Result<()> {
+pub fn forward(mut gpu: Gpu, mut pooling: Pooling, dtype: Dtype, call: &Call) -> Result<()> {
+    pooling.bad_images = call.alarm(&mut gpu, IMAGE_RULE)?;
     let by_channels = pooling.aligned != 0 && has_vectors(&pooling.map, dtype);
     let kernel = if by_channels { ROI_ALIGN_BY_CHANNELS } else { ROI_ALIGN_BY_ROWS };
     let [rois, channels, ..] = pooling.pooled.shape();
@@ -78,6 +90,13 @@ pub fn forward(gpu: Gpu, pooling: Pooling, dtype: Dtype) -> Result<()> {
     gpu.finish()
 }
 
+pub fn forward_f64(mut gpu: Gpu, mut pooling: Pooling, call: &Call) -> Result<()> {
+    pooling.bad_images = call.alarm(&mut gpu, IMAGE_RULE)?;
+    let elements: usize = pooling.pooled.shape().iter().product();
+    gpu.launch(ROI_ALIGN_F64, elements.div_ceil(F64_THREADS) as u64, &pooling)?;
+    gpu.finish()
+}
+
 pub fn carve(arena: &mut Arena, grad_out: &View<4>) -> Scratch {
     let rois = grad_out.shape()[0];
     let patches = Patches::new(grad_out).total(rois);
@@ -85,17 +104,17 @@ pub fn carve(arena: &mut Arena, grad_out: &View<4>) -> Scratch {
         bins: arena.take(patches * 2 * PATCH_SIDE),
         footprints: arena.take(patches),
         images: arena.take(patches),
-        ranges: arena.take(rois.min(patches)),
+        ranges: arena.take(if patches == 0 { 0 } else { rois + 1 }),
     }
 }
 
-pub fn backward(mut gpu: Gpu, pooling: Pooling) -> Result<()> {
+pub fn backward(mut gpu: Gpu, mut pooling: Pooling, call: &Call) -> Result<()> {
+    pooling.bad_images = call.alarm(&mut gpu, IMAGE_RULE_BACKWARD)?;
     let scratch = gpu.scratch(|arena| carve(arena, &pooling.pooled))?;
-    let [images, channels, height, width] = pooling.map.shape();
+    let channels = pooling.map.shape()[1];
     let tile =
         if pooling.aligned != 0 && channels >= MANY_CHANNELS { BY_CHANNELS } else { BY_PIXELS };
-    let tiles = images * height.div_ceil(tile.side) * width.div_ceil(tile.side);
-    let blocks = (tiles * channels.div_ceil(tile.channels)) as u64;
+    let blocks = tile.blocks_for(&pooling.map);
     let bins = pooling.patches.total(pooling.pooled.shape()[0]) * 2 * PATCH_SIDE;
     let params = Backward { pooling, scratch, blocks };
 
@@ -103,5 +122,11 @@ pub fn backward(mut gpu: Gpu, pooling: Pooling) -> Result<()> {
         gpu.launch_together(ROI_ALIGN_LOCATE, bins.div_ceil(LOCATE_THREADS), &params)?;
     }
     gpu.launch(tile.kernel, blocks, &params)?;
+    gpu.finish()
+}
+
+pub fn backward_f64(mut gpu: Gpu, mut pooling: Pooling, call: &Call) -> Result<()> {
+    pooling.bad_images = call.alarm(&mut gpu, IMAGE_RULE_BACKWARD)?;
+    gpu.launch(IN_F64.kernel, IN_F64.blocks_for(&pooling.map), &pooling)?;
     gpu.finish()
 }

@@ -4,12 +4,18 @@ mod bins;
 mod cpu;
 mod gpu;
 
-use crate::error::Result;
+use crate::cuda::Alarm;
+use crate::error::{RangeRule, Result};
 use crate::ops::{Call, Operands, Path, workspace_bytes};
 use crate::tensor::Axis::{Any, Is};
 use crate::tensor::{Dtype, INB_MAX_LENGTH, REALS, Tensor, View};
 
-const FEATURES: &[Dtype] = &[Dtype::F32, Dtype::F16, Dtype::Bf16];
+const IMAGE_RULE: RangeRule = RangeRule {
+    operator: "roi_align",
+    argument: "boxes",
+    requirement: "the first column must be the number of an image, or -1 for padding",
+};
+const IMAGE_RULE_BACKWARD: RangeRule = RangeRule { operator: "roi_align_backward", ..IMAGE_RULE };
 
 /// Bins are taken in patches of at most this many a side, which fixes the gradient's order of sums.
 const PATCH_SIDE: usize = 8;
@@ -27,19 +33,22 @@ pub enum Variant {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Sampling {
+    /// For f64.
+    wide_scale: f64,
     scale: f32,
     ratio: i32,
     variant: Variant,
 }
 
 impl Sampling {
-    pub fn new(scale: f32, ratio: i32, variant: Variant) -> Result<Self> {
+    pub fn new(wide_scale: f64, ratio: i32, variant: Variant) -> Result<Self> {
+        let scale = wide_scale as f32;
         ensure!(
             scale.is_finite() && scale > 0.0,
             INB_ERROR_INVALID_ARGUMENT,
-            "spatial_scale is {scale}; it must be positive and finite"
+            "spatial_scale is {wide_scale}; it must be positive and finite, also as f32"
         );
-        Ok(Self { scale, ratio, variant })
+        Ok(Self { wide_scale, scale, ratio, variant })
     }
 }
 
@@ -73,9 +82,10 @@ struct Pooling {
     pooled: View<4>,
     boxes: View<2>,
     warnings: View<1>,
+    bad_images: Alarm,
     sampling: Sampling,
     patches: Patches,
-    /// Whether the elements of `map` and `pooled` are.
+    /// Whether the elements of `map` and `pooled` are aligned to their size.
     aligned: u32,
 }
 
@@ -85,8 +95,13 @@ impl Pooling {
         let (map, pooled, boxes) = (map.view(), pooled.view(), boxes.view());
         let (warnings, patches) = (call.warnings_view(), Patches::new(&pooled));
         let aligned = (map.is_aligned(item, 4) && pooled.is_aligned(item, 4)).into();
-        Self { map, pooled, boxes, warnings, sampling, patches, aligned }
+        Self { map, pooled, boxes, warnings, bad_images: Alarm::UNUSED, sampling, patches, aligned }
     }
+}
+
+/// Whether a call computes in f64.
+fn is_wide(features: &Tensor, boxes: &Tensor) -> bool {
+    features.dtype() == Dtype::F64 || boxes.dtype() == Dtype::F64
 }
 
 pub fn forward(
@@ -96,7 +111,7 @@ pub fn forward(
     out: &Tensor,
     call: &Call,
 ) -> Result<()> {
-    let [_, channels, ..] = input.check(FEATURES, [Any("N"), Any("C"), Any("H"), Any("W")])?;
+    let [_, channels, ..] = input.check(REALS, [Any("N"), Any("C"), Any("H"), Any("W")])?;
     let [rois, _] = boxes.check(REALS, [Any("K"), Is(5)])?;
     out.check(&[input.dtype()], [Is(rois), Is(channels), Any("PH"), Any("PW")])?;
     let inputs = &[Some(input), Some(boxes)];
@@ -105,9 +120,11 @@ pub fn forward(
         return Ok(());
     }
     let pooling = Pooling::new(input, out, boxes, sampling, call);
-    match path {
-        Path::Cpu => cpu::forward(&pooling, call),
-        Path::Gpu(gpu) => gpu::forward(gpu, pooling, input.dtype()),
+    match (path, is_wide(input, boxes)) {
+        (Path::Cpu, false) => cpu::forward::<f32>(&pooling, call),
+        (Path::Cpu, true) => cpu::forward::<f64>(&pooling, call),
+        (Path::Gpu(gpu), false) => gpu::forward(gpu, pooling, input.dtype(), call),
+        (Path::Gpu(gpu), true) => gpu::forward_f64(gpu, pooling, call),
     }
 }
 
@@ -120,7 +137,7 @@ pub struct Backward {
 
 impl Backward {
     pub fn new(grad_out: Tensor, boxes: Tensor, sampling: Sampling) -> Result<Self> {
-        let [rois, ..] = grad_out.check(FEATURES, [Any("K"), Any("C"), Any("PH"), Any("PW")])?;
+        let [rois, ..] = grad_out.check(REALS, [Any("K"), Any("C"), Any("PH"), Any("PW")])?;
         boxes.check(REALS, [Is(rois), Is(5)])?;
         ensure!(
             Patches::new(&grad_out.view()).total(rois as usize) <= INB_MAX_LENGTH as usize,
@@ -133,6 +150,9 @@ impl Backward {
     }
 
     pub fn workspace_bytes(&self) -> usize {
+        if is_wide(&self.grad_out, &self.boxes) {
+            return 0;
+        }
         workspace_bytes(&self.grad_out, |arena| gpu::carve(arena, &self.grad_out.view()))
     }
 
@@ -146,9 +166,11 @@ impl Backward {
             return Ok(());
         }
         let pooling = Pooling::new(grad_input, grad_out, boxes, *sampling, call);
-        match path {
-            Path::Cpu => cpu::backward(&pooling, call),
-            Path::Gpu(gpu) => gpu::backward(gpu, pooling),
+        match (path, is_wide(grad_out, boxes)) {
+            (Path::Cpu, false) => cpu::backward::<f32>(&pooling, call),
+            (Path::Cpu, true) => cpu::backward::<f64>(&pooling, call),
+            (Path::Gpu(gpu), false) => gpu::backward(gpu, pooling, call),
+            (Path::Gpu(gpu), true) => gpu::backward_f64(gpu, pooling, call),
         }
     }
 }

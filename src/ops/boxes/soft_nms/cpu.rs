@@ -1,6 +1,7 @@
 //! Soft-NMS on the CPU: one pick at a time in each group, and then one sort by final score.
 
-use super::decay::Corners;
+use super::decay::{Corners, Decay};
+use super::score::Score;
 use super::tree::{Entry, Tree};
 use super::{Picks, SoftNms};
 use crate::error::Result;
@@ -10,32 +11,29 @@ use crate::ops::{Call, INB_WARN_NOT_FINITE};
 use crate::tensor::View;
 use std::cmp::Reverse;
 
-pub fn run(nms: &SoftNms, picks: &Picks, call: &Call) -> Result<()> {
+pub fn run<R: Score>(nms: &SoftNms, picks: &Picks, call: &Call) -> Result<()> {
     let (boxes, scores) = (nms.boxes.view::<2>(), nms.scores.view::<1>());
+    let (decay, keeps_zeros) = (Decay::<R>::new(&nms.options), nms.keeps_zeros());
     let groups = View::optional(nms.groups.as_ref());
     let mut order = collected((0..nms.size).map(|i| (groups.key(i), i as u32)))?;
     order.sort_unstable();
     // A box that falls to zero lowers only other zeros, so it needs no turn as a pick.
-    let kept_anyway = |score: f32| nms.keeps_zeros && (score >= 0.0 || score.is_nan());
+    let kept_anyway = |score: R| keeps_zeros && (score >= R::ZERO || score.is_nan());
     let mut results =
-        collected((0..nms.size).map(|i| kept_anyway(scores.get_f32([i])).then_some(0.0)))?;
+        collected((0..nms.size).map(|i| kept_anyway(R::read(&scores, [i])).then_some(R::ZERO)))?;
     let mut ranked = reserved(nms.size)?;
-    let (mut entries, mut tree) = (reserved(nms.size)?, Tree::new(nms.decay, nms.size)?);
+    let (mut entries, mut tree) = (reserved(nms.size)?, Tree::new(decay, nms.size)?);
 
     for group in order.chunk_by(|a, b| a.0 == b.0) {
         entries.clear();
         for &(_, index) in group {
-            let corners: Corners = std::array::from_fn(|k| boxes.get_f32([index as usize, k]));
+            let corners: Corners<R> = std::array::from_fn(|k| R::read(&boxes, [index as usize, k]));
             let (score, finite) =
-                (scores.get_f32([index as usize]), corners.iter().all(|side| side.is_finite()));
+                (R::read(&scores, [index as usize]), corners.iter().all(|side| side.is_finite()));
             call.warn_if(!finite || !score.is_finite(), INB_WARN_NOT_FINITE);
-            let score = nms.decay.score_stand_in(score);
-            if score != 0.0 {
-                entries.push(Entry {
-                    corners: nms.decay.box_stand_in(corners, finite),
-                    score,
-                    index,
-                });
+            let score = decay.score_stand_in(score);
+            if score != R::ZERO {
+                entries.push(Entry { corners: decay.box_stand_in(corners, finite), score, index });
             }
         }
         for pick in picks_in(&mut entries, &mut tree).take(nms.limit) {
@@ -43,26 +41,27 @@ pub fn run(nms: &SoftNms, picks: &Picks, call: &Call) -> Result<()> {
         }
     }
 
-    let rank = |i: usize, score: f32| (score_key(score), i);
+    let rank = |i: usize, score: R| (score_key(score.into()), i);
     ranked.extend(results.iter().enumerate().filter_map(|(i, score)| Some(rank(i, (*score)?))));
-    if ranked.is_empty() {
-        // The first pick ignores min_score.
-        ranked.extend((0..nms.size).map(|i| rank(i, scores.get_f32([i]))).min());
-    }
     ranked.sort_unstable();
     ranked.truncate(nms.limit);
-    let (keep, decayed) = (picks.keep.view::<1>(), picks.decayed.view::<1>());
+    let outputs =
+        call.allocate([&picks.keep, &picks.decayed].map(|like| (Some(like), ranked.len())))?;
+    let [keep, decayed] = outputs.map(|output| View::<1>::optional(output.as_ref()));
     for (row, &(_, i)) in ranked.iter().enumerate() {
         keep.set_integer([row], i as i64);
-        decayed.set_f32([row], results[i].unwrap_or_else(|| scores.get_f32([i])));
+        results[i].expect("only picks are ranked").write(&decayed, [row]);
     }
     picks.count.view::<1>().set([0], ranked.len() as i64);
     Ok(())
 }
 
 /// The picks of one group, in order. Scores that are not finite never decay, so they come first.
-fn picks_in<'a>(entries: &'a mut [Entry], tree: &'a mut Tree) -> impl Iterator<Item = Entry> {
-    let priority = |entry: &Entry| {
+fn picks_in<'a, R: Score>(
+    entries: &'a mut [Entry<R>],
+    tree: &'a mut Tree<R>,
+) -> impl Iterator<Item = Entry<R>> {
+    let priority = |entry: &Entry<R>| {
         (!entry.score.is_finite()).then_some((entry.score.is_nan(), Reverse(entry.index)))
     };
     entries.sort_unstable_by_key(priority);

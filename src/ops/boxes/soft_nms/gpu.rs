@@ -1,75 +1,15 @@
-//! Launches `kernels/boxes/soft_nms.cu`. The constants and structs are as in `soft_nms_state.cuh`.
+//! What the launches of the two Soft-NMS kernels share.
 
-use super::decay::{Corners, Decay};
 use super::{Picks, SoftNms};
-use crate::cuda::{Arena, Array, Gpu, kernels};
+use crate::cuda::{Arena, Array, Gpu};
 use crate::error::Result;
 use crate::ops::Call;
-use crate::ops::grid::{BLOCK_THREADS, GridSpace, SortSpace, blocks_for};
 use crate::tensor::View;
 
-const MOST_IN_WARP: usize = 64;
-const WINDOW: usize = 128;
-/// Up to this many boxes, the barriers of a grid cost more than its other blocks save.
-const ALWAYS_IN_BLOCK: usize = 640;
-
-#[derive(Clone, Copy)]
-#[repr(C, align(16))]
-struct Board {
-    boxes: [Corners; WINDOW],
-    scores: [f32; WINDOW],
-    positions: [u32; WINDOW],
-    bins: [u32; BLOCK_THREADS],
-    best: u64,
-    entries: u32,
-}
-
+/// The first fields of each kernel's parameter.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Scratch {
-    grid: GridSpace,
-    sort: SortSpace,
-    original: Array<u32>,
-    boxes: Array<Corners>,
-    scores: Array<f32>,
-    groups: Array<i64>,
-    results: Array<f32>,
-    starts: Array<u32>,
-    block_groups: Array<u32>,
-    grid_groups: Array<u32>,
-    boards: Array<Board>,
-}
-
-/// The largest group that is left to one block. Blocks work side by side, in a time that grows with
-/// the square of a group's size. The grid takes its groups in turn, in a time nearer their sum.
-fn most_for_block(size: usize) -> usize {
-    (2048 * size).isqrt().min(size / 2).max(ALWAYS_IN_BLOCK)
-}
-
-impl Scratch {
-    pub fn carve(arena: &mut Arena, nms: &SoftNms) -> Self {
-        let size = nms.size;
-        let grouped = if nms.groups.is_some() { size } else { 0 };
-        let groups_above = |length: usize| size.saturating_sub(1) / length;
-        Self {
-            grid: GridSpace::carve(arena),
-            sort: SortSpace::carve(arena, size),
-            original: arena.take(size),
-            boxes: arena.take(size),
-            scores: arena.take(size),
-            groups: arena.take(grouped),
-            results: arena.take(size),
-            starts: arena.take(grouped.max(1) + 1),
-            block_groups: arena.take(groups_above(MOST_IN_WARP)),
-            grid_groups: arena.take(groups_above(most_for_block(size))),
-            boards: arena.take(groups_above(most_for_block(size))),
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Params {
+pub struct Views {
     boxes: View<2>,
     scores: View<1>,
     groups: View<1>,
@@ -77,28 +17,38 @@ struct Params {
     decayed: View<1>,
     count: View<1>,
     warnings: View<1>,
-    scratch: Scratch,
-    decay: Decay,
-    keeps_zeros: u32,
-    limit: u32,
-    most_for_block: u32,
 }
 
-pub fn run(mut gpu: Gpu, nms: &SoftNms, picks: &Picks, call: &Call) -> Result<()> {
-    let params = Params {
+/// The scratch of one kernel.
+pub trait KernelScratch {
+    fn carve(arena: &mut Arena, nms: &SoftNms) -> Self;
+    fn launch(self, gpu: &Gpu, nms: &SoftNms, views: Views) -> Result<()>;
+}
+
+/// Room to stage `keep` and `decayed`, and the kernel's scratch.
+pub fn carve<S: KernelScratch>(arena: &mut Arena, nms: &SoftNms) -> ([Array<u64>; 2], S) {
+    ([arena.take(nms.limit), arena.take(nms.limit)], S::carve(arena, nms))
+}
+
+pub fn run<S: KernelScratch>(
+    mut gpu: Gpu,
+    nms: &SoftNms,
+    picks: &Picks,
+    call: &Call,
+) -> Result<()> {
+    let count = gpu.count(&picks.count)?;
+    let (staging, scratch) = gpu.scratch(|arena| carve::<S>(arena, nms))?;
+    let keep = call.staged(&picks.keep, staging[0], nms.limit)?;
+    let decayed = call.staged(&picks.decayed, staging[1], nms.limit)?;
+    let views = Views {
         boxes: nms.boxes.view(),
         scores: nms.scores.view(),
         groups: View::optional(nms.groups.as_ref()),
-        keep: picks.keep.view(),
-        decayed: picks.decayed.view(),
-        count: gpu.count(&picks.count)?,
+        keep: keep.view(),
+        decayed: decayed.view(),
+        count,
         warnings: call.warnings_view(),
-        scratch: gpu.scratch(|arena| Scratch::carve(arena, nms))?,
-        decay: nms.decay,
-        keeps_zeros: nms.keeps_zeros.into(),
-        limit: nms.limit as u32,
-        most_for_block: most_for_block(nms.size) as u32,
     };
-    gpu.launch_together(kernels::SOFT_NMS, blocks_for(nms.size), &params)?;
-    gpu.finish()
+    scratch.launch(&gpu, nms, views)?;
+    call.deliver(gpu, [Some(&keep), Some(&decayed)], |[kept, _]| [kept; 2])
 }

@@ -3,12 +3,14 @@
 mod cpu;
 mod decay;
 mod gpu;
+mod gpu_f32;
+mod gpu_f64;
+mod score;
 mod tree;
 
 use crate::error::Result;
 use crate::ops::{Call, Operands, Path, check_count, workspace_bytes};
-use crate::tensor::{Axis, INTEGERS, REALS, Tensor};
-use decay::Decay;
+use crate::tensor::{Axis, Dtype, INTEGERS, REALS, Tensor};
 
 /// Numbered as in `kernels/boxes/soft_nms_decay.cuh`.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,11 +21,12 @@ pub enum Method {
     Naive,
 }
 
+#[derive(Clone, Copy)]
 pub struct Options {
     pub method: Method,
-    pub iou_threshold: f32,
-    pub sigma: f32,
-    pub min_score: f32,
+    pub iou_threshold: f64,
+    pub sigma: f64,
+    pub min_score: f64,
     pub offset: bool,
     pub strict: bool,
     /// Zero for no limit.
@@ -34,8 +37,7 @@ pub struct SoftNms {
     boxes: Tensor,
     scores: Tensor,
     groups: Option<Tensor>,
-    decay: Decay,
-    keeps_zeros: bool,
+    options: Options,
     size: usize,
     limit: usize,
 }
@@ -92,8 +94,7 @@ impl SoftNms {
             boxes,
             scores,
             groups,
-            decay: Decay::new(options),
-            keeps_zeros: options.min_score == 0.0,
+            options: *options,
             size: size as usize,
             limit: limit as usize,
         })
@@ -103,20 +104,36 @@ impl SoftNms {
         self.limit as i64
     }
 
+    /// Whether the call computes in f64.
+    fn is_wide(&self) -> bool {
+        self.boxes.dtype() == Dtype::F64 || self.scores.dtype() == Dtype::F64
+    }
+
+    fn keeps_zeros(&self) -> bool {
+        let least = self.options.min_score;
+        if self.is_wide() { least == 0.0 } else { least as f32 == 0.0 }
+    }
+
     pub fn workspace_bytes(&self) -> usize {
-        workspace_bytes(&self.boxes, |arena| gpu::Scratch::carve(arena, self))
+        if self.is_wide() {
+            workspace_bytes(&self.boxes, |arena| gpu::carve::<gpu_f64::Scratch>(arena, self))
+        } else {
+            workspace_bytes(&self.boxes, |arena| gpu::carve::<gpu_f32::Scratch>(arena, self))
+        }
     }
 
     pub fn run(&self, picks: &Picks, call: &Call) -> Result<()> {
         let Picks { keep, decayed, count } = picks;
-        keep.check(INTEGERS, [Axis::Holds(self.capacity())])?;
-        decayed.check(REALS, [Axis::Holds(self.capacity())])?;
+        keep.check(INTEGERS, [call.room(self.capacity())])?;
+        decayed.check(REALS, [call.room(self.capacity())])?;
         check_count(count, 1)?;
         let inputs = &[Some(&self.boxes), Some(&self.scores), self.groups.as_ref()];
         let outputs = &[Some(keep), Some(decayed)];
-        match call.path(Operands { inputs, outputs, count: Some(count) })? {
-            Path::Cpu => cpu::run(self, picks, call),
-            Path::Gpu(gpu) => gpu::run(gpu, self, picks, call),
+        match (call.path(Operands { inputs, outputs, count: Some(count) })?, self.is_wide()) {
+            (Path::Cpu, false) => cpu::run::<f32>(self, picks, call),
+            (Path::Cpu, true) => cpu::run::<f64>(self, picks, call),
+            (Path::Gpu(gpu), false) => gpu::run::<gpu_f32::Scratch>(gpu, self, picks, call),
+            (Path::Gpu(gpu), true) => gpu::run::<gpu_f64::Scratch>(gpu, self, picks, call),
         }
     }
 }

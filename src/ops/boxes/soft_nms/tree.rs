@@ -1,7 +1,8 @@
 //! The live boxes of one group, in a tree whose nodes know their extent and their best box. A pick
 //! visits only the leaves that it may lower.
 
-use super::decay::{Corners, Decay, NOWHERE};
+use super::decay::{Corners, Decay, nowhere};
+use super::score::Score;
 use crate::error::Result;
 use crate::ops::heap::reserved;
 use std::array::from_fn;
@@ -9,40 +10,39 @@ use std::array::from_fn;
 const LEAF: usize = 16;
 
 #[derive(Clone, Copy)]
-pub struct Entry {
-    pub corners: Corners,
-    pub score: f32,
+pub struct Entry<R> {
+    pub corners: Corners<R>,
+    pub score: R,
     pub index: u32,
 }
 
 /// Columns, for vector instructions. A score of 0 is an empty lane.
-struct Leaf {
-    sides: [[f32; LEAF]; 4],
-    scores: [f32; LEAF],
+struct Leaf<R> {
+    sides: [[R; LEAF]; 4],
+    scores: [R; LEAF],
     indices: [u32; LEAF],
 }
 
-impl Leaf {
-    /// Higher keys are picked first.
+impl<R: Score> Leaf<R> {
     #[inline]
-    fn key(&self, lane: usize) -> u64 {
-        u64::from(self.scores[lane].to_bits()) << 32 | u64::from(!self.indices[lane])
+    fn key(&self, lane: usize) -> R::Key {
+        self.scores[lane].key(self.indices[lane])
     }
 
-    fn best(&self) -> u64 {
-        (0..LEAF).map(|lane| self.key(lane)).fold(0, u64::max)
+    fn best(&self) -> R::Key {
+        (0..LEAF).map(|lane| self.key(lane)).fold(R::Key::default(), Ord::max)
     }
 }
 
 #[derive(Clone, Copy)]
-struct Node {
-    bounds: Corners,
-    best: u64,
+struct Node<R: Score> {
+    bounds: Corners<R>,
+    best: R::Key,
 }
 
-impl Node {
+impl<R: Score> Node<R> {
     fn is_live(&self) -> bool {
-        self.best >> 32 != 0
+        self.best > R::ZERO.key(0)
     }
 }
 
@@ -65,38 +65,41 @@ impl Subtree {
     }
 }
 
-pub struct Tree {
-    decay: Decay,
-    nodes: Vec<Node>,
-    leaves: Vec<Leaf>,
+pub struct Tree<R: Score> {
+    decay: Decay<R>,
+    nodes: Vec<Node<R>>,
+    leaves: Vec<Leaf<R>>,
 }
 
 /// The least and the greatest of each coordinate.
-fn ranges(entries: &[Entry]) -> [Corners; 2] {
-    entries.iter().fold([[f32::INFINITY; 4], [f32::NEG_INFINITY; 4]], |[low, high], entry| {
-        [from_fn(|k| low[k].min(entry.corners[k])), from_fn(|k| high[k].max(entry.corners[k]))]
-    })
+fn ranges<R: Score>(entries: &[Entry<R>]) -> [Corners<R>; 2] {
+    entries.iter().fold(
+        [f32::INFINITY, f32::NEG_INFINITY].map(|end| [R::from(end); 4]),
+        |[low, high], entry| {
+            [from_fn(|k| low[k].min(entry.corners[k])), from_fn(|k| high[k].max(entry.corners[k]))]
+        },
+    )
 }
 
-impl Tree {
-    pub fn new(decay: Decay, most_entries: usize) -> Result<Self> {
+impl<R: Score> Tree<R> {
+    pub fn new(decay: Decay<R>, most_entries: usize) -> Result<Self> {
         let leaves = most_entries.div_ceil(LEAF).max(1);
         Ok(Self { decay, nodes: reserved(2 * leaves)?, leaves: reserved(leaves)? })
     }
 
     /// Replaces the content. Scores are positive and finite.
-    pub fn fill(&mut self, entries: &mut [Entry]) {
+    pub fn fill(&mut self, entries: &mut [Entry<R>]) {
         self.nodes.clear();
         self.leaves.clear();
         self.append(entries);
     }
 
     /// Removes the best box.
-    pub fn pop(&mut self) -> Option<Entry> {
+    pub fn pop(&mut self) -> Option<Entry<R>> {
         self.nodes[0].is_live().then(|| self.pop_from(self.root()))
     }
 
-    pub fn lower_around(&mut self, pick: Corners) {
+    pub fn lower_around(&mut self, pick: Corners<R>) {
         self.lower(self.root(), pick);
     }
 
@@ -104,24 +107,25 @@ impl Tree {
         Subtree { node: 0, first_leaf: 0, leaves: self.leaves.len() }
     }
 
-    fn append(&mut self, entries: &mut [Entry]) {
+    fn append(&mut self, entries: &mut [Entry<R>]) {
         let leaves = entries.len().div_ceil(LEAF).max(1);
         let subtree = Subtree { node: self.nodes.len(), first_leaf: self.leaves.len(), leaves };
         let [low, high] = ranges(entries);
-        self.nodes.push(Node { bounds: [low[0], low[1], high[2], high[3]], best: 0 });
+        self.nodes
+            .push(Node { bounds: [low[0], low[1], high[2], high[3]], best: R::Key::default() });
         if let Some([left, _]) = subtree.halves() {
             // A box that is nowhere makes every spread infinite, so ties take turns.
-            let spread = |side: &usize| (high[*side] - low[*side]).to_bits();
+            let spread = |side: &usize| (high[*side] - low[*side]).key(0);
             let sides = (0..4).map(|side| (side + leaves.ilog2() as usize) % 4);
             let side = sides.max_by_key(spread).unwrap_or(0);
             let middle = left.leaves * LEAF;
-            entries
-                .select_nth_unstable_by(middle, |a, b| a.corners[side].total_cmp(&b.corners[side]));
+            let place = |entry: &Entry<R>| -> f64 { entry.corners[side].into() };
+            entries.select_nth_unstable_by(middle, |a, b| place(a).total_cmp(&place(b)));
             let (left, right) = entries.split_at_mut(middle);
             self.append(left);
             self.append(right);
         } else {
-            let empty = Entry { corners: NOWHERE, score: 0.0, index: 0 };
+            let empty = Entry { corners: nowhere(), score: R::ZERO, index: 0 };
             let entry = |lane: usize| entries.get(lane).unwrap_or(&empty);
             self.leaves.push(Leaf {
                 sides: from_fn(|side| from_fn(|lane| entry(lane).corners[side])),
@@ -140,7 +144,7 @@ impl Tree {
         };
     }
 
-    fn pop_from(&mut self, subtree: Subtree) -> Entry {
+    fn pop_from(&mut self, subtree: Subtree) -> Entry<R> {
         let best = self.nodes[subtree.node].best;
         let entry = if let Some([left, right]) = subtree.halves() {
             self.pop_from(if self.nodes[left.node].best == best { left } else { right })
@@ -154,7 +158,7 @@ impl Tree {
         entry
     }
 
-    fn lower(&mut self, subtree: Subtree, pick: Corners) {
+    fn lower(&mut self, subtree: Subtree, pick: Corners<R>) {
         let (node, decay) = (&self.nodes[subtree.node], self.decay);
         if !node.is_live() || !decay.may_reach(pick, node.bounds) {
             return;

@@ -2,6 +2,7 @@
 
 use super::{Aggregate, Joining};
 use crate::error::Result;
+use crate::ops::Call;
 use crate::ops::hash::{Chains, hash};
 use crate::ops::heap::{collected, filled};
 use crate::ops::points::cloud::{CloudView, Point, is_finite, squared_distance};
@@ -9,7 +10,6 @@ use crate::ops::points::cluster::Clusters;
 use crate::ops::points::cluster::cpu::components;
 use crate::ops::points::groups::Groups;
 use crate::ops::points::segments::Reduce;
-use crate::ops::{Call, INB_WARN_OUT_OF_RANGE};
 
 const FURTHEST: f32 = 100.0;
 
@@ -30,11 +30,27 @@ struct Summary {
     reach: f32,
 }
 
+fn class_of(aggregate: &Aggregate, label: i64) -> Option<usize> {
+    let class = usize::try_from(label).ok().filter(|&class| class < aggregate.classes);
+    class.filter(|_| Some(label) != aggregate.ignore_index)
+}
+
+fn check_classes(aggregate: &Aggregate, cloud: &CloudView, call: &Call) -> Result<()> {
+    let mut labels =
+        cloud.labels.integers().filter(|&(_, label)| Some(label) != aggregate.ignore_index);
+    let stray = labels.clone().find(|&(_, label)| class_of(aggregate, label).is_none());
+    call.check_range(aggregate.label_rule(), stray)?;
+    let tables = [&aggregate.class_sizes, &aggregate.class_radii].map(|table| table.view::<1>());
+    let is_unknown = |class: &usize| tables.iter().any(|table| table.get::<f32>([*class]).is_nan());
+    let unknown = labels.find_map(|(_, label)| class_of(aggregate, label).filter(is_unknown));
+    call.check_range(aggregate.table_rule(), unknown.map(|class| (class, f32::NAN))).map(drop)
+}
+
 fn summarise(aggregate: &Aggregate, cloud: &CloudView, members: &[u32]) -> Summary {
     let (sizes, radii) = (aggregate.class_sizes.view::<1>(), aggregate.class_radii.view::<1>());
     let family = [cloud.labels, cloud.scenes].map(|keys| keys.key(members[0] as usize));
     let centre = [0, 1, 2].map(|axis| Reduce::Mean.rows(&cloud.xyz, members, axis));
-    let Some(class) = usize::try_from(family[0]).ok().filter(|&c| c < aggregate.classes) else {
+    let Some(class) = class_of(aggregate, family[0]) else {
         return Summary { role: Role::Ignored, centre, family, reach: 0.0 };
     };
     let usual = f64::from(sizes.get::<f32>([class]));
@@ -97,6 +113,7 @@ impl<'a> Primaries<'a> {
 pub fn run(aggregate: &Aggregate, out: &Clusters, call: &Call) -> Result<()> {
     let cloud = aggregate.graph.view();
     let found = components(&aggregate.graph, call)?;
+    check_classes(aggregate, &cloud, call)?;
     let clusters = collected(found.clusters.iter().map(|list| summarise(aggregate, &cloud, list)))?;
     let primaries = Primaries::new(&clusters, aggregate.classes)?;
 
@@ -113,15 +130,10 @@ pub fn run(aggregate: &Aggregate, out: &Clusters, call: &Call) -> Result<()> {
     }
     let merged = Groups::new(&target_of, primaries.all.len())?;
 
-    call.warn_if(
-        clusters.iter().any(|cluster| cluster.role == Role::Ignored),
-        INB_WARN_OUT_OF_RANGE,
-    );
     let is_listed = |cluster: usize| {
         let has_left = aggregate.joining == Joining::JoinOnly && targets[cluster].is_some();
         clusters[cluster].role == Role::KeptFragment && !has_left
     };
     let kept = found.clusters.iter().enumerate().filter(|&(cluster, _)| is_listed(cluster));
-    out.write(kept.map(|(_, list)| list).chain(merged.iter()));
-    Ok(())
+    out.write(kept.map(|(_, list)| list).chain(merged.iter()), call)
 }

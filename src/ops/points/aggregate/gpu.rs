@@ -1,7 +1,7 @@
 //! Launches both kernels of `kernels/points/cluster.cu`. The structs are as in `aggregate.cuh`.
 
 use super::{Aggregate, Joining};
-use crate::cuda::{Arena, Array, Gpu, kernels};
+use crate::cuda::{Alarm, Arena, Array, Gpu, kernels};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::grid::{Buckets, GridSpace, SortSpace, blocks_for};
@@ -29,7 +29,10 @@ pub struct Scratch {
 }
 
 /// Every point may be a cluster, and a primary.
-pub fn carve(arena: &mut Arena, aggregate: &Aggregate) -> (cluster::Scratch, Scratch) {
+pub fn carve(
+    arena: &mut Arena,
+    aggregate: &Aggregate,
+) -> (cluster::Staging, cluster::Scratch, Scratch) {
     let points = aggregate.graph.cloud.size;
     let first = cluster::Scratch::carve(arena, &aggregate.graph);
     let (grid, sort) = first.spare();
@@ -48,7 +51,7 @@ pub fn carve(arena: &mut Arena, aggregate: &Aggregate) -> (cluster::Scratch, Scr
         buckets: Buckets::carve(arena, (points + 1).next_power_of_two(), points),
         filed: arena.take(points),
     };
-    (first, second)
+    (cluster::Staging::carve(arena, aggregate.capacity()), first, second)
 }
 
 #[derive(Clone, Copy)]
@@ -60,15 +63,18 @@ struct Params {
     members: View<1>,
     offsets: View<1>,
     count: View<1>,
-    warnings: View<1>,
+    bad_labels: Alarm,
+    bad_tables: Alarm,
+    ignore_index: i64,
     scratch: Scratch,
     joining: Joining,
+    has_ignore_index: u32,
 }
 
 pub fn run(mut gpu: Gpu, aggregate: &Aggregate, out: &Clusters, call: &Call) -> Result<()> {
     let (cloud, points) = (aggregate.graph.view(), aggregate.graph.cloud.size);
     let (count, warnings) = (gpu.count(&out.count)?, call.warnings_view());
-    let (first, scratch) = gpu.scratch(|arena| carve(arena, aggregate))?;
+    let (staging, first, scratch) = gpu.scratch(|arena| carve(arena, aggregate))?;
     let clustering = cluster::Outputs {
         members: scratch.clusters.rows.view(),
         offsets: scratch.clusters.starts.view(),
@@ -77,18 +83,22 @@ pub fn run(mut gpu: Gpu, aggregate: &Aggregate, out: &Clusters, call: &Call) -> 
         cluster_at: scratch.clusters.segment_at.view(),
         cluster_of: scratch.cluster_of.view(),
     };
-    let params = Params {
-        cloud,
-        class_sizes: aggregate.class_sizes.view(),
-        class_radii: aggregate.class_radii.view(),
-        members: out.members.view(),
-        offsets: out.offsets.view(),
-        count,
-        warnings,
-        scratch,
-        joining: aggregate.joining,
-    };
-    first.launch(&gpu, &aggregate.graph, 1, clustering, call)?;
-    gpu.launch_together(kernels::AGGREGATE, blocks_for(points), &params)?;
-    gpu.finish()
+    staging.run(gpu, out, call, |gpu, [members, offsets]| {
+        first.launch(gpu, &aggregate.graph, 1, clustering, call)?;
+        let params = Params {
+            cloud,
+            class_sizes: aggregate.class_sizes.view(),
+            class_radii: aggregate.class_radii.view(),
+            members,
+            offsets,
+            count,
+            bad_labels: call.alarm(gpu, aggregate.label_rule())?,
+            bad_tables: call.alarm(gpu, aggregate.table_rule())?,
+            ignore_index: aggregate.ignore_index.unwrap_or(0),
+            scratch,
+            joining: aggregate.joining,
+            has_ignore_index: aggregate.ignore_index.is_some().into(),
+        };
+        gpu.launch_together(kernels::AGGREGATE, blocks_for(points), &params)
+    })
 }

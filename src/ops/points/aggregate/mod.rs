@@ -3,9 +3,9 @@
 mod cpu;
 mod gpu;
 
-use super::cluster::graph::Graph;
+use super::cluster::graph::{Edges, Graph};
 use super::cluster::{Capacity, Clusters};
-use crate::error::Result;
+use crate::error::{RangeRule, Result};
 use crate::ops::{Call, Path, workspace_bytes};
 use crate::tensor::{Axis, FLOAT32, Tensor};
 
@@ -20,6 +20,7 @@ pub enum Joining {
 
 pub struct Aggregate {
     joining: Joining,
+    ignore_index: Option<i64>,
     graph: Graph,
     class_sizes: Tensor,
     class_radii: Tensor,
@@ -32,6 +33,7 @@ impl Aggregate {
         class_sizes: Tensor,
         class_radii: Tensor,
         joining: Joining,
+        ignore_index: Option<i64>,
     ) -> Result<Self> {
         ensure!(
             graph.cloud.labels.is_some(),
@@ -40,7 +42,28 @@ impl Aggregate {
         );
         let [classes] = class_sizes.check(FLOAT32, [Axis::Any("K")])?;
         class_radii.check(FLOAT32, [Axis::Is(classes)])?;
-        Ok(Self { joining, graph, class_sizes, class_radii, classes: classes as usize })
+        Ok(Self {
+            joining,
+            ignore_index,
+            graph,
+            class_sizes,
+            class_radii,
+            classes: classes as usize,
+        })
+    }
+
+    fn rule(&self, argument: &'static str, requirement: &'static str) -> RangeRule {
+        let operator =
+            if let Edges::Given(lists) = &self.graph.edges { lists.operator } else { "aggregate" };
+        RangeRule { operator, argument, requirement }
+    }
+
+    fn label_rule(&self) -> RangeRule {
+        self.rule("labels", "each must be an index of class_sizes, or the ignore_index")
+    }
+
+    fn table_rule(&self) -> RangeRule {
+        self.rule("class_sizes or class_radii", "those of a class with points must not be NaN")
     }
 
     /// A kept fragment that also joins a primary is listed twice.

@@ -9,8 +9,7 @@ use crate::ops::points::neighbors::cpu::Candidates;
 
 pub fn run(cluster: &Cluster, out: &Clusters, call: &Call) -> Result<()> {
     let found = components(&cluster.graph, call)?;
-    out.write(found.clusters.iter().filter(|list| list.len() >= cluster.min_size as usize));
-    Ok(())
+    out.write(found.clusters.iter().filter(|list| list.len() >= cluster.min_size as usize), call)
 }
 
 pub struct Components {

@@ -1,13 +1,13 @@
 //! Launches the first kernel of `kernels/points/cluster.cu`.
 
 use super::graph::{Edges, Graph};
-use super::{Cluster, Clusters, reach};
+use super::{Capacity, Cluster, Clusters, reach};
 use crate::cuda::{Arena, Array, Gpu, kernels};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::grid::{Buckets, GridSpace, SortSpace, blocks_for};
 use crate::ops::points::cloud::CloudView;
-use crate::tensor::View;
+use crate::tensor::{Tensor, View};
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -106,7 +106,7 @@ impl Scratch {
 
     pub fn launch(
         self,
-        gpu: &Gpu,
+        gpu: &mut Gpu,
         graph: &Graph,
         min_size: u32,
         outputs: Outputs,
@@ -119,16 +119,39 @@ impl Scratch {
     }
 }
 
+/// Room for the members and the offsets until their lengths are known.
+pub struct Staging([(Array<u64>, usize); 2]);
+
+impl Staging {
+    pub fn carve(arena: &mut Arena, Capacity { members, offsets }: Capacity) -> Self {
+        Self([members as usize, offsets as usize].map(|rows| (arena.take(rows), rows)))
+    }
+
+    /// Calls `launch` with the members and the offsets to write, and ends the call.
+    pub fn run(
+        self,
+        mut gpu: Gpu,
+        out: &Clusters,
+        call: &Call,
+        launch: impl FnOnce(&mut Gpu, [View<1>; 2]) -> Result<()>,
+    ) -> Result<()> {
+        let stage = |output: &Tensor, (space, rows)| call.staged(output, space, rows);
+        let (members, offsets) = (stage(&out.members, self.0[0])?, stage(&out.offsets, self.0[1])?);
+        launch(&mut gpu, [members.view(), offsets.view()])?;
+        call.deliver(gpu, [Some(&members), Some(&offsets)], Clusters::lengths)
+    }
+}
+
+pub fn carve(arena: &mut Arena, cluster: &Cluster) -> (Staging, Scratch) {
+    (Staging::carve(arena, cluster.capacity()), Scratch::carve(arena, &cluster.graph))
+}
+
 pub fn run(mut gpu: Gpu, cluster: &Cluster, out: &Clusters, call: &Call) -> Result<()> {
-    let outputs = Outputs {
-        members: out.members.view(),
-        offsets: out.offsets.view(),
-        count: gpu.count(&out.count)?,
-        warnings: call.warnings_view(),
-        cluster_at: View::absent(),
-        cluster_of: View::absent(),
-    };
-    let scratch = gpu.scratch(|arena| Scratch::carve(arena, &cluster.graph))?;
-    scratch.launch(&gpu, &cluster.graph, cluster.min_size, outputs, call)?;
-    gpu.finish()
+    let (count, warnings) = (gpu.count(&out.count)?, call.warnings_view());
+    let (staging, scratch) = gpu.scratch(|arena| carve(arena, cluster))?;
+    staging.run(gpu, out, call, |gpu, [members, offsets]| {
+        let (cluster_at, cluster_of) = (View::absent(), View::absent());
+        let outputs = Outputs { members, offsets, count, warnings, cluster_at, cluster_of };
+        scratch.launch(gpu, &cluster.graph, cluster.min_size, outputs, call)
+    })
 }

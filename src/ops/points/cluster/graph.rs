@@ -1,6 +1,6 @@
 //! What a cloud's clusters follow from: which points list which.
 
-use crate::error::Result;
+use crate::error::{RangeRule, Result};
 use crate::ops::points::cloud::{Cloud, CloudView, check_radius};
 use crate::ops::points::neighbors::Search;
 use crate::tensor::{Axis, INTEGERS, Tensor};
@@ -15,6 +15,20 @@ pub enum Edges {
 pub struct GivenLists {
     pub neighbors: Tensor,
     pub spans: Tensor,
+    /// The one that was given them, for messages.
+    pub operator: &'static str,
+}
+
+impl GivenLists {
+    pub fn span_rule(&self) -> RangeRule {
+        let requirement = "each start and length must give a part of neighbors";
+        RangeRule { operator: self.operator, argument: "spans", requirement }
+    }
+
+    pub fn neighbor_rule(&self) -> RangeRule {
+        let requirement = "each one that is in a list must be the number of a point";
+        RangeRule { operator: self.operator, argument: "neighbors", requirement }
+    }
 }
 
 pub struct Graph {

@@ -10,7 +10,7 @@ mod search;
 
 use crate::error::Result;
 use crate::ops::{Call, Operands, Path, check_count, workspace_bytes};
-use crate::tensor::{Axis, Dtype, INTEGERS, Tensor};
+use crate::tensor::{Dtype, INTEGERS, Tensor, View};
 use graph::Graph;
 
 pub struct Capacity {
@@ -32,18 +32,31 @@ impl Clusters {
         inputs: &[Option<&Tensor>],
         call: &Call,
     ) -> Result<Path> {
-        self.members.check(INTEGERS, [Axis::Holds(capacity.members)])?;
+        self.members.check(INTEGERS, [call.room(capacity.members)])?;
         let narrow = capacity.members <= i32::MAX.into();
         let dtypes = if narrow { INTEGERS } else { &[Dtype::I64] };
-        self.offsets.check(dtypes, [Axis::Holds(capacity.offsets)])?;
+        self.offsets.check(dtypes, [call.room(capacity.offsets)])?;
         check_count(&self.count, 2)?;
         let outputs = &[Some(&self.members), Some(&self.offsets)];
         call.path(Operands { inputs, outputs, count: Some(&self.count) })
     }
 
+    /// Those of `members` and `offsets`, given the counts.
+    fn lengths([clusters, members]: [usize; 2]) -> [usize; 2] {
+        [members, clusters + 1]
+    }
+
     /// Writes the lists, on the CPU.
-    pub fn write<'a>(&self, lists: impl Iterator<Item = &'a [u32]>) {
-        let (members, offsets) = (self.members.view::<1>(), self.offsets.view::<1>());
+    pub fn write<'a>(
+        &self,
+        lists: impl Iterator<Item = &'a [u32]> + Clone,
+        call: &Call,
+    ) -> Result<()> {
+        let counts = lists.clone().fold([0; 2], |[n, length], list| [n + 1, length + list.len()]);
+        let [members, offsets] = Self::lengths(counts);
+        let outputs =
+            call.allocate([(Some(&self.members), members), (Some(&self.offsets), offsets)])?;
+        let [members, offsets] = outputs.map(|output| View::<1>::optional(output.as_ref()));
         let (mut clusters, mut length) = (0, 0);
         offsets.set_integer([0], 0);
         for list in lists {
@@ -57,6 +70,7 @@ impl Clusters {
         let count = self.count.view::<1>();
         count.set([0], clusters as i64);
         count.set([1], length as i64);
+        Ok(())
     }
 }
 
@@ -83,7 +97,7 @@ impl Cluster {
     }
 
     pub fn workspace_bytes(&self) -> usize {
-        workspace_bytes(self.graph.first_tensor(), |arena| gpu::Scratch::carve(arena, &self.graph))
+        workspace_bytes(self.graph.first_tensor(), |arena| gpu::carve(arena, self))
     }
 
     pub fn run(&self, out: &Clusters, call: &Call) -> Result<()> {

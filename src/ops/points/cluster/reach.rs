@@ -1,7 +1,7 @@
 //! Launches the kernels of `kernels/points/neighbors.cu` that find each point's seed.
 
 use super::graph::{Edges, Graph};
-use crate::cuda::{Arena, Array, Gpu, kernels};
+use crate::cuda::{Alarm, Arena, Array, Gpu, kernels};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::grid::{GridSpace, blocks_for};
@@ -52,8 +52,9 @@ struct CutParams {
 struct GivenParams {
     cloud: CloudView,
     spans: View<2>,
+    bad_spans: Alarm,
     neighbors: View<1>,
-    warnings: View<1>,
+    bad_neighbors: Alarm,
     checked: Array<[u64; 2]>,
     grid: GridSpace,
     reach: Reach,
@@ -77,7 +78,13 @@ impl Scratch {
     }
 
     /// Returns whether the graph is directed, and so its seeds were found here.
-    pub fn launch(self, gpu: &Gpu, graph: &Graph, grid: GridSpace, call: &Call) -> Result<bool> {
+    pub fn launch(
+        self,
+        gpu: &mut Gpu,
+        graph: &Graph,
+        grid: GridSpace,
+        call: &Call,
+    ) -> Result<bool> {
         let Self { reach, filing, lasts, checked } = self;
         let (cloud, blocks) = (graph.view(), blocks_for(graph.cloud.size));
         match &graph.edges {
@@ -89,10 +96,16 @@ impl Scratch {
                 gpu.launch_together(kernels::REACH_IN_CUT_LISTS, blocks, &params)?;
             }
             Edges::Given(lists) => {
-                let (spans, neighbors) = (lists.spans.view(), lists.neighbors.view());
-                let warnings = call.warnings_view();
-                let params =
-                    GivenParams { cloud, spans, neighbors, warnings, checked, grid, reach };
+                let params = GivenParams {
+                    cloud,
+                    spans: lists.spans.view(),
+                    bad_spans: call.alarm(gpu, lists.span_rule())?,
+                    neighbors: lists.neighbors.view(),
+                    bad_neighbors: call.alarm(gpu, lists.neighbor_rule())?,
+                    checked,
+                    grid,
+                    reach,
+                };
                 gpu.launch_together(kernels::REACH_IN_GIVEN_LISTS, blocks, &params)?;
             }
         }

@@ -2,9 +2,10 @@
 
 use super::graph::GivenLists;
 use crate::error::Result;
+use crate::ops::Call;
 use crate::ops::heap::{collected, filled, reserved};
 use crate::ops::points::cloud::CloudView;
-use crate::ops::{Call, INB_WARN_OUT_OF_RANGE};
+use std::cell::Cell;
 
 const UNREACHED: u32 = u32::MAX;
 
@@ -42,18 +43,26 @@ pub fn number_given(
     call: &Call,
 ) -> Result<(Vec<u32>, usize)> {
     let (neighbors, spans) = (lists.neighbors.view::<1>(), lists.spans.view::<2>());
-    let (size, room, mut total) = (cloud.size as usize, neighbors.shape()[0], 0);
-    let checked = collected((0..size).map(|i| {
-        let [start, length] = [0, 1].map(|column| spans.get_integer([i, column]) as usize);
-        let is_inside = start <= room && length <= size.min(room - start);
-        total += if is_inside { length } else { 0 };
-        // Lists that overlap could make the work quadratic.
-        let is_used = is_inside && total <= room;
-        call.warn_if(!is_used && length != 0, INB_WARN_OUT_OF_RANGE);
-        if is_used { start..start + length } else { 0..0 }
+    let (size, room) = (cloud.size as usize, neighbors.shape()[0]);
+    let span_of = |i: usize| [0, 1].map(|column| spans.get_integer([i, column]));
+    let checked = collected((0..size).map(|i| match span_of(i).map(|value| value as usize) {
+        [_, 0] => Some(0..0),
+        [start, length] => (start <= room && length <= room - start).then(|| start..start + length),
     }))?;
-    number_clusters(cloud, |i| {
-        let points = checked[i].clone().map(|n| neighbors.get_integer([n]) as usize);
-        points.inspect(|&j| call.warn_if(j >= size, INB_WARN_OUT_OF_RANGE)).filter(|&j| j < size)
-    })
+    let stray_span = checked.iter().position(Option::is_none).map(|i| (i, span_of(i)));
+    call.check_range(lists.span_rule(), stray_span)?;
+
+    let first_stray = Cell::new(usize::MAX);
+    let point_at = |n: usize| {
+        let point = neighbors.get_integer([n]) as usize;
+        if point >= size {
+            first_stray.set(first_stray.get().min(n));
+        }
+        (point < size).then_some(point)
+    };
+    let found =
+        number_clusters(cloud, |i| checked[i].clone().unwrap_or(0..0).filter_map(point_at))?;
+    let stray = Some(first_stray.get()).filter(|&n| n < room);
+    call.check_range(lists.neighbor_rule(), stray.map(|n| (n, neighbors.get_integer([n]))))?;
+    Ok(found)
 }

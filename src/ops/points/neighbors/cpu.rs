@@ -3,23 +3,44 @@
 use super::{CORNERS, Lists, Neighbors, Search, buckets_for};
 use crate::error::Result;
 use crate::ops::hash::hash;
-use crate::ops::heap::collected;
+use crate::ops::heap::{collected, extend, reserved};
 use crate::ops::points::cloud::{
     CloudView, FAR_CELLS, Point, cell_at, is_finite, squared_distance,
 };
 use crate::ops::points::groups::Groups;
 use crate::ops::{Call, INB_WARN_NOT_FINITE};
-use crate::tensor::Dtype;
+use crate::tensor::{Dtype, Tensor};
 
 pub fn run(neighbors: &Neighbors, out: &Lists, call: &Call) -> Result<()> {
     let cloud = neighbors.cloud.view(neighbors.search.radius);
     let candidates = Candidates::new(&cloud, neighbors.search, call)?;
-    let (listed, spans) = (out.neighbors.view::<1>(), out.spans.view::<2>());
+    if call.allocator.is_none() {
+        write(out, &out.neighbors, |i| candidates.neighbors(i));
+        return Ok(());
+    }
+    // Keeping the lists until their room is allocated is faster than searching twice.
+    let (mut found, mut starts) = (Vec::new(), reserved(neighbors.cloud.size + 1)?);
+    starts.push(0);
+    for i in 0..neighbors.cloud.size {
+        extend(&mut found, candidates.neighbors(i).map(|point| point as u32))?;
+        starts.push(found.len());
+    }
+    let list_of = |i: usize| found[starts[i]..starts[i + 1]].iter().map(|&point| point as usize);
+    write(out, &call.sized(&out.neighbors, found.len())?, list_of);
+    Ok(())
+}
+
+fn write<List: Iterator<Item = usize>>(
+    out: &Lists,
+    listed: &Tensor,
+    list_of: impl Fn(usize) -> List,
+) {
+    let (listed, spans) = (listed.view::<1>(), out.spans.view::<2>());
     let latest_start = if out.spans.dtype() == Dtype::I32 { i32::MAX as usize } else { usize::MAX };
     let mut total = 0;
-    for i in 0..neighbors.cloud.size {
+    for i in 0..spans.shape()[0] {
         let start = total;
-        for point in candidates.neighbors(i) {
+        for point in list_of(i) {
             if total < listed.shape()[0] {
                 listed.set_integer([total], point as i64);
             }
@@ -29,7 +50,6 @@ pub fn run(neighbors: &Neighbors, out: &Lists, call: &Call) -> Result<()> {
         spans.set_integer([i, 1], (total - start) as i64);
     }
     out.count.view::<1>().set([0], total as i64);
-    Ok(())
 }
 
 pub struct Candidates<'a> {

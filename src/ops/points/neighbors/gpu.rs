@@ -1,4 +1,4 @@
-//! Launches the first two kernels of `kernels/points/neighbors.cu`.
+//! Launches the first three kernels of `kernels/points/neighbors.cu`.
 
 use super::{CORNERS, Lists, Neighbors, Search, buckets_for};
 use crate::cuda::{Arena, Array, Gpu, kernels};
@@ -98,7 +98,7 @@ pub fn run(mut gpu: Gpu, neighbors: &Neighbors, out: &Lists, call: &Call) -> Res
     let (search, points) = (neighbors.search, neighbors.cloud.size);
     let (cloud, count) = (neighbors.cloud.view(search.radius), gpu.count(&out.count)?);
     let Scratch { filing, lengths, starts } = gpu.scratch(|arena| Scratch::carve(arena, points))?;
-    let params = Params {
+    let mut params = Params {
         cloud,
         neighbors: out.neighbors.view(),
         count,
@@ -109,6 +109,13 @@ pub fn run(mut gpu: Gpu, neighbors: &Neighbors, out: &Lists, call: &Call) -> Res
         starts,
         most: search.most,
     };
-    gpu.launch_together(kernels::NEIGHBORS, blocks_for(points), &params)?;
+    gpu.launch_together(kernels::COUNT_NEIGHBORS, blocks_for(points), &params)?;
+    if call.allocator.is_some() {
+        let [total, _] = gpu.await_counts()?;
+        let [listed] = call.allocate_on(&gpu, [(Some(&out.neighbors), total)])?;
+        params.neighbors = View::optional(listed.as_ref());
+    }
+    let blocks = blocks_for(points).min(gpu.multiprocessors());
+    gpu.launch(kernels::LIST_NEIGHBORS, blocks as u64, &params)?;
     gpu.finish()
 }

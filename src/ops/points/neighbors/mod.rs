@@ -70,8 +70,9 @@ impl Neighbors {
     }
 
     pub fn run(&self, out: &Lists, call: &Call) -> Result<()> {
-        let [room] = out.neighbors.check(INTEGERS, [Axis::Holds(0)])?;
-        let dtypes = if room <= i32::MAX.into() { INTEGERS } else { &[Dtype::I64] };
+        let [room] = out.neighbors.check(INTEGERS, [call.room(0)])?;
+        let is_short = room <= i32::MAX.into() && call.allocator.is_none();
+        let dtypes = if is_short { INTEGERS } else { &[Dtype::I64] };
         out.spans.check(dtypes, [Axis::Is(self.cloud.size as i64), Axis::Is(2)])?;
         check_count(&out.count, 1)?;
         let inputs = &[self.cloud.xyz.as_ref(), self.cloud.scenes.as_ref()];

@@ -1,9 +1,10 @@
 //! Scatter on the CPU: sort the points by their coordinates, and reduce each run.
 
-use super::{Grouping, MOST_COLUMNS, Voxels};
+use super::{Combining, Grouping, MOST_COLUMNS, Voxels};
 use crate::error::Result;
+use crate::ops::Call;
 use crate::ops::heap::{collected, reserved};
-use crate::ops::points::segment_reduce::{self, Reduction};
+use crate::ops::points::segment_reduce;
 use crate::tensor::View;
 
 type Voxel = [i64; MOST_COLUMNS];
@@ -54,16 +55,24 @@ fn sort(points: usize, voxel_of: impl Fn(usize) -> Voxel) -> Result<Lists> {
     )
 }
 
-pub fn run(grouping: &Grouping, reduction: Option<&Reduction>, out: &Voxels) -> Result<()> {
+pub fn run(
+    grouping: &Grouping,
+    combining: Option<Combining>,
+    out: &Voxels,
+    call: &Call,
+) -> Result<()> {
     let coords = grouping.coords.view::<2>();
     let [points, columns] = coords.shape();
     let Lists { rows, starts } = sort(points, |point| {
         std::array::from_fn(|c| if c < columns { coords.get_integer([point, c]) } else { 0 })
     })?;
 
-    let voxel_coords = View::<2>::optional(out.coords.as_ref());
+    let totals = [starts.len() - 1, rows.len()];
+    let [reduced, voxel_coords, counts, members, offsets] =
+        call.allocate(out.wanted(combining, totals))?;
+    let voxel_coords = View::<2>::optional(voxel_coords.as_ref());
     let [point_to_voxel, counts, members, offsets] =
-        [&out.point_to_voxel, &out.counts, &out.members, &out.offsets]
+        [&out.point_to_voxel, &counts, &members, &offsets]
             .map(|indices| View::<1>::optional(indices.as_ref()));
     (0..points).for_each(|point| point_to_voxel.set_integer([point], -1));
     for (voxel, ends) in starts.windows(2).enumerate() {
@@ -80,10 +89,10 @@ pub fn run(grouping: &Grouping, reduction: Option<&Reduction>, out: &Voxels) -> 
             .enumerate()
             .for_each(|(i, &value)| destination.set_integer([i], value.into()));
     }
-    if let Some(reduction) = reduction {
-        segment_reduce::cpu::reduce(reduction, &starts, Some(&rows));
+    if let Some((combining, reduced)) = combining.zip(reduced) {
+        segment_reduce::cpu::reduce(&combining.reduction_into(&reduced), &starts, Some(&rows));
     }
-    let (count, totals) = (out.count.view::<1>(), [starts.len() - 1, rows.len()]);
+    let count = out.count.view::<1>();
     (0..count.shape()[0]).for_each(|i| count.set([i], totals[i] as i64));
     Ok(())
 }

@@ -8,7 +8,7 @@ use super::segment_reduce::gpu::partial_words;
 use super::segments::Reduce;
 use super::segments::gpu::Room;
 use crate::error::Result;
-use crate::ops::{Call, Operands, Path, check_count, workspace_bytes};
+use crate::ops::{Call, Operands, Path, Wanted, check_count, workspace_bytes};
 use crate::tensor::{Axis, INTEGERS, REALS, Tensor, View};
 
 const MOST_COLUMNS: usize = 4;
@@ -26,6 +26,39 @@ pub struct Voxels {
     pub offsets: Option<Tensor>,
     /// Of voxels, and of members if it has a second entry.
     pub count: Tensor,
+}
+
+/// What a scatter does beyond the grouping.
+#[derive(Clone, Copy)]
+struct Combining<'a> {
+    scatter: &'a Scatter,
+    reduced: &'a Tensor,
+}
+
+impl Combining<'_> {
+    fn reduction_into(self, reduced: &Tensor) -> Reduction {
+        let &Scatter { ref features, reduce, .. } = self.scatter;
+        let (values, dtype) = (features.view(), features.dtype());
+        Reduction { values, reduced: reduced.view(), winners: View::absent(), dtype, reduce }
+    }
+}
+
+impl Voxels {
+    /// The outputs whose length depends on the data: `reduced`, coordinates, counts, members and
+    /// offsets.
+    fn wanted<'a>(
+        &'a self,
+        combining: Option<Combining<'a>>,
+        [voxels, members]: [usize; 2],
+    ) -> [Wanted<'a>; 5] {
+        [
+            (combining.map(|combining| combining.reduced), voxels),
+            (self.coords.as_ref(), voxels),
+            (self.counts.as_ref(), voxels),
+            (self.members.as_ref(), members),
+            (self.offsets.as_ref(), voxels + 1),
+        ]
+    }
 }
 
 impl Grouping {
@@ -48,27 +81,17 @@ impl Grouping {
     }
 
     pub fn workspace_bytes(&self) -> usize {
-        workspace_bytes(&self.coords, |arena| gpu::Scratch::carve(arena, self.room()))
+        workspace_bytes(&self.coords, |arena| gpu::carve(arena, self, None))
     }
 
     pub fn run(&self, voxels: &Voxels, call: &Call) -> Result<()> {
         check_count(&voxels.count, 2)?;
-        match self.path(None, None, voxels, call)? {
-            Path::Cpu => cpu::run(self, None, voxels),
-            Path::Gpu(gpu) => gpu::run(gpu, self, self.room(), None, voxels),
-        }
+        self.run_with(None, voxels, call)
     }
 
-    /// Checks the outputs, with the two further tensors of a scatter.
-    fn path(
-        &self,
-        features: Option<&Tensor>,
-        reduced: Option<&Tensor>,
-        voxels: &Voxels,
-        call: &Call,
-    ) -> Result<Path> {
+    fn run_with(&self, combining: Option<Combining>, voxels: &Voxels, call: &Call) -> Result<()> {
         let Voxels { coords, point_to_voxel, counts, members, offsets, count } = voxels;
-        let rows = Axis::Holds(self.capacity());
+        let rows = call.room(self.capacity());
         if let Some(coords) = coords {
             coords.check(&[self.coords.dtype()], [rows, Axis::Is(self.coords.shape()[1])])?;
         }
@@ -76,15 +99,19 @@ impl Grouping {
             (point_to_voxel, Axis::Is(self.points as i64)),
             (counts, rows),
             (members, rows),
-            (offsets, Axis::Holds(self.capacity() + 1)),
+            (offsets, call.room(self.capacity() + 1)),
         ] {
             indices.as_ref().map(|indices| indices.check(INTEGERS, [length])).transpose()?;
         }
 
         let [a, b, c, d, e] =
             [coords, point_to_voxel, counts, members, offsets].map(Option::as_ref);
+        let (features, reduced) = combining.map(|it| (&it.scatter.features, it.reduced)).unzip();
         let (inputs, outputs) = (&[features, Some(&self.coords)], &[reduced, a, b, c, d, e]);
-        call.path(Operands { inputs, outputs, count: Some(count) })
+        match call.path(Operands { inputs, outputs, count: Some(count) })? {
+            Path::Cpu => cpu::run(self, combining, voxels, call),
+            Path::Gpu(gpu) => gpu::run(gpu, self, combining, voxels, call),
+        }
     }
 }
 
@@ -112,24 +139,13 @@ impl Scatter {
     }
 
     pub fn workspace_bytes(&self) -> usize {
-        workspace_bytes(&self.features, |arena| gpu::Scratch::carve(arena, self.room()))
+        workspace_bytes(&self.features, |arena| gpu::carve(arena, &self.grouping, Some(self)))
     }
 
     pub fn run(&self, reduced: &Tensor, voxels: &Voxels, call: &Call) -> Result<()> {
-        let shape = [Axis::Holds(self.capacity()), Axis::Is(self.channels as i64)];
+        let shape = [call.room(self.capacity()), Axis::Is(self.channels as i64)];
         reduced.check(&[self.features.dtype()], shape)?;
         check_count(&voxels.count, 1)?;
-        let path = self.grouping.path(Some(&self.features), Some(reduced), voxels, call)?;
-        let reduction = Some(&Reduction {
-            values: self.features.view(),
-            reduced: reduced.view(),
-            winners: View::absent(),
-            dtype: reduced.dtype(),
-            reduce: self.reduce,
-        });
-        match path {
-            Path::Cpu => cpu::run(&self.grouping, reduction, voxels),
-            Path::Gpu(gpu) => gpu::run(gpu, &self.grouping, self.room(), reduction, voxels),
-        }
+        self.grouping.run_with(Some(Combining { scatter: self, reduced }), voxels, call)
     }
 }

@@ -1,13 +1,14 @@
 //! Segment reductions and their gradients on the CPU, a strip of channels at a time.
 
-use super::{Reduction, SegmentBackward, SegmentReduce, Upstream};
-use crate::error::Result;
-use crate::ops::heap::collected;
+use super::{Reduction, SegmentBackward, SegmentReduce, Upstream, rules};
+use crate::error::{RangeRule, Result};
+use crate::ops::Call;
+use crate::ops::heap::{collected, filled};
 use crate::ops::points::segments::Reduce;
 use crate::ops::points::segments::cpu::{NO_ROW, Strip, read_run, write_run};
 use crate::ops::precision::Precision;
-use crate::ops::{Call, INB_WARN_OUT_OF_RANGE};
 use crate::tensor::{Dtype, Element, Tensor, View};
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 /// Runs `$body` with `$first` and the constant `$W` set to strips that cover the channels.
@@ -25,19 +26,27 @@ macro_rules! for_each_strip {
     )*};
 }
 
-/// Offsets clamped to the positions, or all zero if they then fall anywhere.
-fn read_starts(offsets: &Tensor, positions: usize, call: &Call) -> Result<Vec<u32>> {
-    let offsets = offsets.view::<1>();
-    let mut starts = collected((0..offsets.shape()[0]).map(|segment| {
-        let offset = offsets.get_integer([segment]);
-        call.warn_if(!(0..=positions as i64).contains(&offset), INB_WARN_OUT_OF_RANGE);
-        offset.clamp(0, positions as i64) as u32
-    }))?;
-    if !starts.is_sorted() {
-        call.warn_if(true, INB_WARN_OUT_OF_RANGE);
-        starts.fill(0);
+/// Returns `None` for offsets that are out of range, if the caller takes that as a warning.
+fn read_starts(
+    offsets: &Tensor,
+    positions: usize,
+    rule: RangeRule,
+    call: &Call,
+) -> Result<Option<Vec<u32>>> {
+    let (offsets, mut least) = (offsets.view::<1>(), 0);
+    let stray = offsets.integers().find(|&(_, offset)| {
+        !(std::mem::replace(&mut least, offset)..=positions as i64).contains(&offset)
+    });
+    let starts = offsets.integers().map(|(_, offset)| offset as u32);
+    call.check_range(rule, stray)?.then(|| collected(starts)).transpose()
+}
+
+fn fill_with_nan(reals: &View<2>, winners: &View<2>) {
+    let [rows, channels] = reals.shape();
+    for at in (0..rows * channels).map(|i| [i / channels, i % channels]) {
+        reals.set_f64(at, f64::NAN);
+        winners.set_integer(at, -1);
     }
-    Ok(starts)
 }
 
 pub(super) fn reduce_segments(
@@ -45,16 +54,21 @@ pub(super) fn reduce_segments(
     reduction: &Reduction,
     call: &Call,
 ) -> Result<()> {
-    let starts = read_starts(&job.offsets, job.positions, call)?;
-    let members = job.members.as_ref().map(Tensor::view::<1>).map(|members| {
-        collected((0..job.positions).map(|position| {
-            let row = members.get_integer([position]);
-            let inside = (0..job.rows as i64).contains(&row);
-            call.warn_if(!inside, INB_WARN_OUT_OF_RANGE);
-            if inside { row as u32 } else { NO_ROW }
-        }))
+    let Some(starts) =
+        read_starts(&job.offsets, job.positions, rules::offsets(job.operator), call)?
+    else {
+        fill_with_nan(&reduction.reduced, &reduction.winners);
+        return Ok(());
+    };
+    let rows = job.members.as_ref().map(Tensor::view::<1>).map(|members| {
+        let is_row = |row: i64| (0..job.rows as i64).contains(&row);
+        let as_row = |(_, row): (usize, i64)| if is_row(row) { row as u32 } else { NO_ROW };
+        let rows = collected(members.integers().map(as_row))?;
+        let mut covered = starts[0] as usize..starts[job.segments] as usize;
+        let stray = covered.find(|&i| rows[i] == NO_ROW).map(|i| (i, members.get_integer([i])));
+        call.check_range(rules::members(job.operator), stray).map(|_| rows)
     });
-    reduce(reduction, &starts, members.transpose()?.as_deref());
+    reduce(reduction, &starts, rows.transpose()?.as_deref());
     Ok(())
 }
 
@@ -91,73 +105,121 @@ fn spans(starts: &[u32]) -> impl Iterator<Item = Range<usize>> {
     starts.windows(2).map(|ends| ends[0] as usize..ends[1] as usize)
 }
 
-/// A row's segment, and that segment's size.
-type Source = Option<(usize, i64)>;
-
 pub(super) fn spread_by_map(
     upstream: &Upstream,
     segment_of: View<1>,
     sizes: View<1>,
     out: &View<2>,
     call: &Call,
-) {
-    let sources = (0..out.shape()[0]).map(|row| {
-        let segment = segment_of.get_integer([row]);
-        let inside = (0..upstream.segments as i64).contains(&segment);
-        call.warn_if(!inside && segment != -1, INB_WARN_OUT_OF_RANGE);
-        inside.then(|| (segment as usize, sizes.key(segment as usize)))
-    });
-    spread(upstream, sources, out);
+) -> Result<()> {
+    if upstream.channels == 0 {
+        return Ok(());
+    }
+    let is_stray = |segment: i64| !(-1..upstream.segments as i64).contains(&segment);
+    let as_segment =
+        |(_, segment): (usize, i64)| if is_stray(segment) { STRAY } else { segment as u32 };
+    let segments = collected(segment_of.integers().map(as_segment))?;
+    let stray = segments.iter().position(|&segment| segment == STRAY);
+    call.check_range(rules::POINT_TO_VOXEL, stray.map(|row| (row, segment_of.get_integer([row]))))?;
+    let spread = Spread { upstream, segments, size_of: |segment| sizes.key(segment) };
+    spread.run(rules::POINT_TO_VOXEL.operator, out, call)
 }
 
 pub(super) fn spread_by_offsets(job: &SegmentBackward, out: &View<2>, call: &Call) -> Result<()> {
-    let starts = read_starts(&job.offsets, job.rows, call)?;
-    let of_segments = spans(&starts).enumerate().flat_map(|(segment, rows)| {
-        std::iter::repeat_n(Some((segment, rows.len() as i64)), rows.len())
-    });
-    let before = std::iter::repeat_n(None, starts[0] as usize);
-    let sources = before.chain(of_segments).chain(std::iter::repeat(None));
-    spread(&job.upstream, sources.take(job.rows), out);
-    Ok(())
+    let operator = SegmentBackward::OPERATOR;
+    let Some(starts) = read_starts(&job.offsets, job.rows, rules::offsets(operator), call)? else {
+        fill_with_nan(out, &View::absent());
+        return Ok(());
+    };
+    let mut segments = filled(job.rows, NO_SEGMENT)?;
+    spans(&starts).zip(0..).for_each(|(rows, segment)| segments[rows].fill(segment));
+    let size_of = |segment: usize| i64::from(starts[segment + 1] - starts[segment]);
+    Spread { upstream: &job.upstream, segments, size_of }.run(operator, out, call)
 }
 
-fn spread(upstream: &Upstream, sources: impl Iterator<Item = Source>, out: &View<2>) {
-    match upstream.gradient.dtype() {
-        _ if upstream.channels == 0 => {}
-        Dtype::F64 => spread_as(upstream, sources, out, |size| size as f64),
-        _ => spread_as(upstream, sources, out, |size| size as f32),
+// In place of a row's segment: it has none, or one that is out of range.
+const NO_SEGMENT: u32 = u32::MAX;
+const STRAY: u32 = NO_SEGMENT - 1;
+
+/// Gives each row its share of its segment's gradient.
+struct Spread<'a, Sizes> {
+    upstream: &'a Upstream,
+    /// For each row.
+    segments: Vec<u32>,
+    size_of: Sizes,
+}
+
+impl<Sizes: Fn(usize) -> i64> Spread<'_, Sizes> {
+    fn run(&self, operator: &'static str, out: &View<2>, call: &Call) -> Result<()> {
+        let rule = rules::source(operator, self.upstream.reduce);
+        let in_range = call.check_range(rule, self.stray_source()?)?;
+        match self.upstream.gradient.dtype() {
+            _ if self.upstream.channels == 0 => {}
+            Dtype::F64 => self.write::<f64>(out, in_range),
+            _ => self.write::<f32>(out, in_range),
+        }
+        Ok(())
     }
-}
 
-fn spread_as<T: Precision + Element>(
-    upstream: &Upstream,
-    sources: impl Iterator<Item = Source>,
-    out: &View<2>,
-    to_real: impl Fn(i64) -> T,
-) {
-    let (gradient, dtype) = (upstream.gradient.view::<2>(), upstream.gradient.dtype());
-    let winners = View::<2>::optional(upstream.winners.as_ref());
-    let zero = T::from(0.0);
-    for (row, source) in sources.enumerate() {
-        for_each_strip!(upstream.channels, |channel, W| {
-            let reals = source.map_or([zero; W], |(segment, size)| {
-                let reals: [T; W] = read_run(&gradient, dtype, [segment, channel]);
-                match upstream.reduce {
-                    Reduce::Sum => reals,
-                    Reduce::Mean => reals.map(|real| real / to_real(size)),
-                    Reduce::Max | Reduce::Min => {
-                        let rows = winners_at::<W>(&winners, [segment, channel]);
-                        let mut reals = reals;
-                        for (real, winner) in reals.iter_mut().zip(rows) {
-                            *real =
-                                std::hint::select_unpredictable(winner == row as i32, *real, zero);
+    fn may_win(&self, winner: i64, segment: usize) -> bool {
+        let own = usize::try_from(winner).ok().and_then(|row| self.segments.get(row));
+        winner == -1 || own == Some(&(segment as u32))
+    }
+
+    /// The first segment with rows whose size, or one of whose winners, is out of range.
+    fn stray_source(&self) -> Result<Option<(usize, i64)>> {
+        let &Upstream { ref winners, reduce, segments, channels, .. } = self.upstream;
+        if reduce == Reduce::Sum {
+            return Ok(None);
+        }
+        let mut has_rows = filled(segments, false)?;
+        for &segment in self.segments.iter().filter(|&&segment| segment < STRAY) {
+            has_rows[segment as usize] = true;
+        }
+        let winners = View::<2>::optional(winners.as_ref());
+        Ok((0..segments).filter(|&segment| has_rows[segment]).find_map(|segment| {
+            let stray = if reduce.selects() {
+                let mut own = (0..channels).map(|channel| winners.get_integer([segment, channel]));
+                own.find(|&winner| !self.may_win(winner, segment))
+            } else {
+                Some((self.size_of)(segment)).filter(|&size| size <= 0)
+            };
+            Some((segment, stray?))
+        }))
+    }
+
+    fn write<T: Precision + Element>(&self, out: &View<2>, in_range: bool) {
+        let &Upstream { ref gradient, ref winners, reduce, channels, .. } = self.upstream;
+        let (dtype, gradient) = (gradient.dtype(), gradient.view::<2>());
+        let (winners, nan) = (View::<2>::optional(winners.as_ref()), T::from(f32::NAN));
+        for (row, &segment) in self.segments.iter().enumerate() {
+            for_each_strip!(channels, |channel, W| {
+                let at = [segment as usize, channel];
+                let read = || -> [T; W] { read_run(&gradient, dtype, at) };
+                let reals = match (segment, reduce) {
+                    (NO_SEGMENT, _) => [T::ZERO; W],
+                    (STRAY, _) => [nan; W],
+                    (_, Reduce::Sum) => read(),
+                    (_, Reduce::Mean) => match (self.size_of)(at[0]) {
+                        ..=0 => [nan; W],
+                        size => read().map(|real| real / T::of_index(size as usize)),
+                    },
+                    (_, Reduce::Max | Reduce::Min) => {
+                        let mut reals = read();
+                        for (real, winner) in reals.iter_mut().zip(winners_at::<W>(&winners, at)) {
+                            *real = select_unpredictable(winner == row as i32, *real, T::ZERO);
+                        }
+                        for (c, real) in reals.iter_mut().enumerate().filter(|_| !in_range) {
+                            if !self.may_win(winners.get_integer([at[0], channel + c]), at[0]) {
+                                *real = nan;
+                            }
                         }
                         reals
                     }
-                }
+                };
+                write_run(out, dtype, [row, channel], reals);
             });
-            write_run(out, dtype, [row, channel], reals);
-        });
+        }
     }
 }
 

@@ -1,12 +1,12 @@
 //! Launches `kernels/points/segment_reduce.cu`.
 
-use super::{Reduction, SegmentBackward, SegmentReduce, Upstream};
-use crate::cuda::{Arena, Array, Gpu, kernels};
+use super::{Reduction, SegmentBackward, SegmentReduce, Upstream, rules};
+use crate::cuda::{Alarm, Arena, Array, Gpu, kernels};
 use crate::error::Result;
-use crate::ops::Call;
 use crate::ops::grid::{BLOCK_THREADS, GridSpace};
 use crate::ops::points::segments::gpu::{Room, Segments};
 use crate::ops::points::segments::{CHUNK, Reduce};
+use crate::ops::{Call, Delivery};
 use crate::tensor::{Dtype, View};
 
 const ROW_THREADS: usize = 128;
@@ -61,7 +61,8 @@ struct OffsetsParams {
     offsets: View<1>,
     members: View<1>,
     sizes: View<1>,
-    warnings: View<1>,
+    bad_offsets: Alarm,
+    bad_members: Alarm,
     scratch: Lists,
     rows: u32,
     positions: u32,
@@ -85,6 +86,7 @@ struct ReduceParams {
     sizes: View<1>,
     lists: Segments,
     totals: Array<u32>,
+    delivery: Delivery,
     reduce: Reduce,
 }
 
@@ -94,7 +96,15 @@ impl Reduction {
     }
 
     /// Reduces the lists that an earlier kernel made, and writes their `sizes` if that is present.
-    pub fn launch(&self, gpu: &Gpu, scratch: &Lists, room: Room, sizes: View<1>) -> Result<()> {
+    /// It also makes a `delivery` of one output.
+    pub fn launch(
+        &self,
+        gpu: &Gpu,
+        scratch: &Lists,
+        room: Room,
+        sizes: View<1>,
+        delivery: Delivery,
+    ) -> Result<()> {
         let (&Self { values, reduced, winners, dtype, reduce }, width) = (self, self.width());
         if room.lists == 0 || room.channels == 0 {
             return Ok(());
@@ -110,7 +120,8 @@ impl Reduction {
             (.., true) => kernels::SELECT_HALF_BY_4,
         };
         let &Lists { lists, totals, .. } = scratch;
-        let params = ReduceParams { values, reduced, winners, sizes, lists, totals, reduce };
+        let params =
+            ReduceParams { values, reduced, winners, sizes, lists, totals, delivery, reduce };
         let jobs = room.lists + room.positions.div_ceil(CHUNK);
         let blocks = blocks_for(jobs, room.channels / width);
         gpu.launch(kernel, blocks, &params)
@@ -140,7 +151,12 @@ pub(super) fn reduce_segments(
         offsets: job.offsets.view(),
         members: View::optional(job.members.as_ref()),
         sizes: View::absent(),
-        warnings: call.warnings_view(),
+        bad_offsets: call.alarm(&mut gpu, rules::offsets(job.operator))?,
+        bad_members: call.alarm_if(
+            job.members.is_some(),
+            &mut gpu,
+            rules::members(job.operator),
+        )?,
         scratch,
         rows: job.rows as u32,
         positions: job.positions as u32,
@@ -148,7 +164,7 @@ pub(super) fn reduce_segments(
         width: reduction.width() as u32,
     };
     params.launch(&gpu)?;
-    reduction.launch(&gpu, &scratch, job.room(), View::absent())?;
+    reduction.launch(&gpu, &scratch, job.room(), View::absent(), Delivery::default())?;
     gpu.finish()
 }
 
@@ -160,23 +176,41 @@ struct SpreadParams {
     out: View<2>,
     segment_of: View<1>,
     sizes: View<1>,
-    warnings: View<1>,
+    bad_segments: Alarm,
+    bad_source: Alarm,
     reduce: Reduce,
 }
 
-pub(super) fn spread(
-    gpu: &Gpu,
-    &Upstream { ref gradient, ref winners, reduce, channels, .. }: &Upstream,
+pub(super) fn spread_by_map(
+    mut gpu: Gpu,
+    upstream: &Upstream,
     segment_of: View<1>,
     sizes: View<1>,
     out: View<2>,
     call: &Call,
 ) -> Result<()> {
+    let (rule, reduce) = (rules::POINT_TO_VOXEL, upstream.reduce);
+    let alarms = [
+        call.alarm(&mut gpu, rule)?,
+        call.alarm_if(reduce != Reduce::Sum, &mut gpu, rules::source(rule.operator, reduce))?,
+    ];
+    spread(&gpu, upstream, segment_of, sizes, out, alarms)?;
+    gpu.finish()
+}
+
+fn spread(
+    gpu: &Gpu,
+    &Upstream { ref gradient, ref winners, reduce, channels, .. }: &Upstream,
+    segment_of: View<1>,
+    sizes: View<1>,
+    out: View<2>,
+    [bad_segments, bad_source]: [Alarm; 2],
+) -> Result<()> {
     let [rows] = segment_of.shape();
     if rows == 0 || channels == 0 {
         return Ok(());
     }
-    let (upstream, warnings) = (gradient.view(), call.warnings_view());
+    let upstream = gradient.view();
     let winners = View::optional(winners.as_ref().filter(|_| reduce.selects()));
     let width = width(gradient.dtype(), [&upstream, &out], &winners);
     let kernel = match (gradient.dtype(), width) {
@@ -185,7 +219,16 @@ pub(super) fn spread(
         (Dtype::F32, _) => kernels::SPREAD_F32_BY_4,
         _ => kernels::SPREAD_HALF_BY_4,
     };
-    let params = SpreadParams { upstream, winners, out, segment_of, sizes, warnings, reduce };
+    let params = SpreadParams {
+        upstream,
+        winners,
+        out,
+        segment_of,
+        sizes,
+        bad_segments,
+        bad_source,
+        reduce,
+    };
     gpu.launch(kernel, blocks_for(rows, channels / width), &params)
 }
 
@@ -209,14 +252,18 @@ pub(super) fn spread_by_offsets(
         offsets: job.offsets.view(),
         members: View::absent(),
         sizes: sizes.view(),
-        warnings: call.warnings_view(),
+        bad_offsets: call.alarm(&mut gpu, rules::offsets(SegmentBackward::OPERATOR))?,
+        bad_members: Alarm::UNUSED,
         scratch,
         rows: job.rows as u32,
         positions: job.rows as u32,
         spacing: 1,
         width: 1,
     };
+    let reduce = job.upstream.reduce;
+    let winners = rules::source(SegmentBackward::OPERATOR, reduce);
+    let alarms = [Alarm::UNUSED, call.alarm_if(reduce.selects(), &mut gpu, winners)?];
     params.launch(&gpu)?;
-    spread(&gpu, &job.upstream, scratch.lists.segment_at.view(), sizes.view(), out, call)?;
+    spread(&gpu, &job.upstream, scratch.lists.segment_at.view(), sizes.view(), out, alarms)?;
     gpu.finish()
 }

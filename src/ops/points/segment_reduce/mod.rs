@@ -2,6 +2,7 @@
 
 pub(super) mod cpu;
 pub(super) mod gpu;
+mod rules;
 
 use super::segments::Reduce;
 use crate::error::Result;
@@ -23,6 +24,7 @@ pub struct SegmentReduce {
     offsets: Tensor,
     members: Option<Tensor>,
     reduce: Reduce,
+    operator: &'static str,
     rows: usize,
     channels: usize,
     segments: usize,
@@ -58,7 +60,8 @@ impl SegmentReduce {
             Some(members) => members.check(INTEGERS, [Axis::Any("S")])?[0] as usize,
             None => rows,
         };
-        Ok(Self { values, offsets, members, reduce, rows, channels, segments, positions })
+        let operator = if tracks { "segment_select" } else { "segment_reduce" };
+        Ok(Self { values, offsets, members, reduce, operator, rows, channels, segments, positions })
     }
 
     pub fn workspace_bytes(&self) -> usize {
@@ -132,14 +135,8 @@ impl Upstream {
         let path = call.path(Operands { inputs, outputs: &[Some(out)], count: None })?;
         let (segment_of, sizes, out) = (segment_of.view(), View::optional(sizes), out.view());
         match path {
-            Path::Cpu => {
-                cpu::spread_by_map(self, segment_of, sizes, &out, call);
-                Ok(())
-            }
-            Path::Gpu(gpu) => {
-                gpu::spread(&gpu, self, segment_of, sizes, out, call)?;
-                gpu.finish()
-            }
+            Path::Cpu => cpu::spread_by_map(self, segment_of, sizes, &out, call),
+            Path::Gpu(gpu) => gpu::spread_by_map(gpu, self, segment_of, sizes, out, call),
         }
     }
 }
@@ -152,6 +149,9 @@ pub struct SegmentBackward {
 }
 
 impl SegmentBackward {
+    /// cbindgen:ignore
+    const OPERATOR: &str = "segment_reduce_backward";
+
     pub fn new(upstream: Upstream, offsets: Tensor, rows: i64) -> Result<Self> {
         offsets.check(INTEGERS, [Axis::Is(upstream.segments as i64 + 1)])?;
         ensure!(

@@ -7,7 +7,7 @@ use half::slice::HalfFloatSliceExt;
 use half::{bf16, f16};
 use std::ops::Range;
 
-/// In a list, a position without a row. As a winner, none.
+/// In a list, a row that does not exist, which counts as NaN. As a winner, none.
 /// cbindgen:ignore
 pub const NO_ROW: u32 = u32::MAX;
 
@@ -65,8 +65,11 @@ impl<Rows: Fn(usize) -> u32, const W: usize, const TRACKS: bool> Strip<'_, Rows,
     #[inline(always)]
     fn chunk<T: Precision + Element>(&self, positions: Range<usize>) -> Folded<T, W> {
         let mut result = self.nothing();
-        for row in positions.map(&self.row_at).filter(|&row| row != NO_ROW) {
-            let mut reals: [T; W] = read_run(self.values, self.dtype, [row as usize, self.channel]);
+        for row in positions.map(&self.row_at) {
+            let mut reals: [T; W] = match row {
+                NO_ROW => [f32::NAN.into(); W],
+                _ => read_run(self.values, self.dtype, [row as usize, self.channel]),
+            };
             if self.reduce == Reduce::Min {
                 reals = reals.map(|real| -real);
             }
@@ -91,12 +94,14 @@ impl<Rows: Fn(usize) -> u32, const W: usize, const TRACKS: bool> Strip<'_, Rows,
         if TRACKS {
             for c in 0..W {
                 let (so_far, next, winner) = (result.reals[c], part.reals[c], result.winners[c]);
-                let wins = mask(next > so_far) | mask(next == so_far) & mask(winner == NO_ROW);
+                // The first NaN beats everything.
+                let beats = !mask(next <= so_far) & !mask(so_far.is_nan());
+                let wins = beats | mask(next == so_far) & mask(winner == NO_ROW);
                 result.winners[c] = part.winners[c] & wins | winner & !wins;
             }
         }
         for (so_far, &next) in result.reals.iter_mut().zip(&part.reals) {
-            *so_far = if next > *so_far { next } else { *so_far };
+            *so_far = if (next > *so_far) | next.is_nan() { next } else { *so_far };
         }
     }
 }

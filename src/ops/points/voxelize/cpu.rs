@@ -1,11 +1,11 @@
 //! Hard voxelization on the CPU: one pass gives each point its voxel, and a second fills them.
 
-use super::{Outputs, PARTS, Voxelize};
+use super::{LENGTH_RULE, Outputs, PARTS, Voxelize};
 use crate::error::Result;
+use crate::ops::Call;
 use crate::ops::hash::{Chains, hash};
 use crate::ops::heap::{filled, reserved};
-use crate::ops::{Call, INB_WARN_OUT_OF_RANGE};
-use crate::tensor::{Dtype, Element, View};
+use crate::tensor::{Element, View};
 use half::f16;
 
 const NO_VOXEL: u32 = u32::MAX;
@@ -22,7 +22,9 @@ struct Voxel {
 pub fn run(voxelize: &Voxelize, out: &Outputs, call: &Call) -> Result<()> {
     let mut voxel_of = filled(voxelize.size, NO_VOXEL)?;
     let mut lists = filled(voxelize.size, 0)?;
+    let in_range = call.check_range(LENGTH_RULE, stray_length(voxelize))?;
     let mut voxels = find_voxels(voxelize, &mut voxel_of, call)?;
+    let [padded, coords, counts, means] = call.allocate(out.by_voxel(voxels.len()))?;
 
     let mut listed = 0;
     for voxel in &mut voxels {
@@ -39,9 +41,9 @@ pub fn run(voxelize: &Voxelize, out: &Outputs, call: &Call) -> Result<()> {
         }
     }
 
-    let (points, coords) = (voxelize.points.view::<2>(), out.coords.view::<2>());
-    let (padded, means) = (View::optional(out.voxels.as_ref()), View::optional(out.means.as_ref()));
-    let (counts, dtype) = (View::optional(out.counts.as_ref()), voxelize.points.dtype());
+    let (points, coords) = (voxelize.points.view::<2>(), View::<2>::optional(coords.as_ref()));
+    let (padded, means) = (View::optional(padded.as_ref()), View::optional(means.as_ref()));
+    let (counts, dtype) = (View::optional(counts.as_ref()), voxelize.points.dtype());
     // Only the width matters to a copy.
     let copy_rows = match dtype.size() {
         2 => copy_rows::<f16>,
@@ -57,14 +59,29 @@ pub fn run(voxelize: &Voxelize, out: &Outputs, call: &Call) -> Result<()> {
         copy_rows(points, list, padded, index);
         for column in 0..means.shape()[1] {
             let mean = tree_sum(&points, list, column) / list.len() as f64;
-            match dtype {
-                Dtype::F64 => means.set([index, column], mean),
-                _ => means.set_f32([index, column], mean as f32),
-            }
+            means.set_f64([index, column], if in_range { mean } else { f64::NAN });
+        }
+        if !in_range {
+            let [_, rows, columns] = padded.shape();
+            (0..rows * columns)
+                .for_each(|i| padded.set_f64([index, i / columns, i % columns], f64::NAN));
         }
     }
     out.count.view::<1>().set([0], voxels.len() as i64);
     Ok(())
+}
+
+/// The first length that does not fit, or the last if they leave points over.
+fn stray_length(voxelize: &Voxelize) -> Option<(usize, i64)> {
+    let lengths = voxelize.lengths.as_ref()?.view::<1>();
+    let mut left = voxelize.size as i64;
+    for (cloud, length) in lengths.integers() {
+        if !(0..=left).contains(&length) {
+            return Some((cloud, length));
+        }
+        left -= length;
+    }
+    (left > 0 && !voxelize.is_padded).then(|| lengths.integers().last().unwrap_or((0, 0)))
 }
 
 fn find_voxels(voxelize: &Voxelize, voxel_of: &mut [u32], call: &Call) -> Result<Vec<Voxel>> {
@@ -76,7 +93,6 @@ fn find_voxels(voxelize: &Voxelize, voxel_of: &mut [u32], call: &Call) -> Result
     for cloud in 0..voxelize.clouds {
         let asked = if lengths.is_present() { lengths.get_integer([cloud]) } else { size as i64 };
         let length = asked.clamp(0, (size - begin) as i64);
-        call.warn_if(length != asked, INB_WARN_OUT_OF_RANGE);
         let (end, full) = (begin + length as usize, voxels.len() + limits.voxels as usize);
         for (point, voxel) in (begin..end).zip(&mut voxel_of[begin..]) {
             let Some([z, y, x]) = grid.cell_of(&points, point, call) else { continue };

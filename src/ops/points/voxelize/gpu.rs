@@ -1,11 +1,11 @@
 //! Launches `kernels/points/voxelize.cu`. The structs are laid out as in `voxelize_state.cuh`.
 
-use super::{Grid, Limits, Outputs, PARTS, Voxelize};
-use crate::cuda::{Arena, Array, Gpu, kernels};
+use super::{Grid, LENGTH_RULE, Limits, Outputs, PARTS, Voxelize};
+use crate::cuda::{Alarm, Arena, Array, Gpu, kernels};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::grid::{GridSpace, SortSpace};
-use crate::tensor::{Dtype, View};
+use crate::tensor::{Dtype, Tensor, View};
 
 /// A small cloud waits for its longest probe, so it gets a sparser table, up to this many slots.
 const SPARSE_SLOTS: usize = 1 << 18;
@@ -42,7 +42,7 @@ impl Scratch {
         Self {
             grid: GridSpace::carve(arena),
             sort: SortSpace::carve(arena, size),
-            tallies: arena.take(2),
+            tallies: arena.take(3),
             shares: arena.take(Gpu::MAX_BLOCKS),
             table: arena.take(slots),
             groups: arena.take(size),
@@ -82,6 +82,15 @@ impl RowPiece {
     }
 }
 
+/// Outputs that are allocated once the count is known need two launches.
+#[derive(Clone, Copy)]
+#[repr(u32)]
+enum Launch {
+    Whole,
+    CountingOnly,
+    WritingOnly,
+}
+
 #[derive(Clone, Copy)]
 #[repr(C)]
 struct Params {
@@ -94,39 +103,80 @@ struct Params {
     voxel_counts: View<1>,
     count: View<1>,
     warnings: View<1>,
+    bad_lengths: Alarm,
     scratch: Scratch,
     geometry: Grid,
     limits: Limits,
+    launch: Launch,
+    known_count: u32,
     piece: RowPiece,
     exact_tags: bool,
     plain_points: bool,
     packed_voxels: bool,
+    is_padded: bool,
+}
+
+impl Params {
+    fn with_outputs(
+        self,
+        [voxels, coords, counts, means]: [Option<&Tensor>; 4],
+        dtype: Dtype,
+    ) -> Self {
+        let voxels = View::optional(voxels);
+        Self {
+            voxels,
+            coords: View::optional(coords),
+            voxel_counts: View::optional(counts),
+            means: View::optional(means),
+            piece: RowPiece::of(&self.points, &voxels, dtype.size()),
+            packed_voxels: voxels.is_packed(3) && voxels.is_aligned(16, 0),
+            ..self
+        }
+    }
+
+    fn launch(&self, gpu: &Gpu, voxelize: &Voxelize) -> Result<()> {
+        let is_wide = voxelize.points.dtype() == Dtype::F64;
+        let kernel = if is_wide { kernels::VOXELIZE_F64 } else { kernels::VOXELIZE };
+        let padded: usize = self.voxels.shape().iter().product();
+        let for_points = voxelize.size.max(voxelize.clouds).div_ceil(POINTS_A_BLOCK);
+        gpu.launch_together(kernel, for_points.max(padded / PADDED_ELEMENTS_A_BLOCK), self)
+    }
 }
 
 pub fn run(mut gpu: Gpu, voxelize: &Voxelize, out: &Outputs, call: &Call) -> Result<()> {
-    let (points, voxels) = (voxelize.points.view(), View::optional(out.voxels.as_ref()));
-    let dtype = voxelize.points.dtype();
-    let params = Params {
-        voxels,
+    let (points, dtype) = (voxelize.points.view(), voxelize.points.dtype());
+    let counting = Params {
+        voxels: View::optional(None),
         points,
-        coords: out.coords.view(),
-        means: View::optional(out.means.as_ref()),
+        coords: View::optional(None),
+        means: View::optional(None),
         lengths: View::optional(voxelize.lengths.as_ref()),
         point_to_voxel: View::optional(out.point_to_voxel.as_ref()),
-        voxel_counts: View::optional(out.counts.as_ref()),
+        voxel_counts: View::optional(None),
         count: gpu.count(&out.count)?,
         warnings: call.warnings_view(),
+        bad_lengths: call.alarm_if(voxelize.lengths.is_some(), &mut gpu, LENGTH_RULE)?,
         scratch: gpu.scratch(|arena| Scratch::carve(arena, voxelize))?,
         geometry: voxelize.grid,
         limits: voxelize.limits,
-        piece: RowPiece::of(&points, &voxels, dtype.size()),
+        launch: Launch::CountingOnly,
+        known_count: 0,
+        piece: RowPiece::Element,
         exact_tags: voxelize.grid.volume() * voxelize.clouds as u128 <= 1 << 32,
         plain_points: dtype == Dtype::F32 && points.is_aligned(4, 2),
-        packed_voxels: voxels.is_packed(3) && voxels.is_aligned(16, 0),
+        packed_voxels: false,
+        is_padded: voxelize.is_padded,
     };
-    let padded: usize = voxels.shape().iter().product();
-    let for_points = voxelize.size.max(voxelize.clouds).div_ceil(POINTS_A_BLOCK);
-    let blocks = for_points.max(padded / PADDED_ELEMENTS_A_BLOCK);
-    gpu.launch_together(kernels::VOXELIZE, blocks, &params)?;
+    let writing = if call.allocator.is_some() {
+        counting.launch(&gpu, voxelize)?;
+        let [count, _] = gpu.await_counts()?;
+        let outputs = call.allocate_on(&gpu, out.by_voxel(count))?;
+        Params { launch: Launch::WritingOnly, known_count: count as u32, ..counting }
+            .with_outputs(outputs.each_ref().map(Option::as_ref), dtype)
+    } else {
+        Params { launch: Launch::Whole, ..counting }
+            .with_outputs(out.by_voxel(0).map(|(output, _)| output), dtype)
+    };
+    writing.launch(&gpu, voxelize)?;
     gpu.finish()
 }

@@ -3,13 +3,20 @@
 mod cpu;
 mod gpu;
 
-use super::voxel_coords::Grid;
-use crate::error::Result;
-use crate::ops::{Call, Operands, Path, check_count, workspace_bytes};
+use super::voxel_coords::{Bounds, Grid};
+use crate::error::{RangeRule, Result};
+use crate::ops::{Call, Operands, Path, Wanted, check_count, workspace_bytes};
 use crate::tensor::{Axis, INB_MAX_LENGTH, INTEGERS, REALS, Tensor};
 
 /// The points in one sum of a mean's tree, and the sums in each sum above.
 const PARTS: usize = 32;
+
+const LENGTH_RULE: RangeRule = RangeRule {
+    operator: "voxelize",
+    argument: "lengths",
+    requirement: "none may be negative, and they must add up to the number of points, or with the \
+                  option `padded` to at most that",
+};
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -36,6 +43,7 @@ pub struct Voxelize {
     lengths: Option<Tensor>,
     grid: Grid,
     limits: Limits,
+    is_padded: bool,
     size: usize,
     columns: usize,
     clouds: usize,
@@ -50,12 +58,21 @@ pub struct Outputs {
     pub count: Tensor,
 }
 
+impl Outputs {
+    /// Those that have a row for each voxel.
+    fn by_voxel(&self, rows: usize) -> [Wanted<'_>; 4] {
+        let Self { voxels, coords, counts, means, .. } = self;
+        [voxels.as_ref(), Some(coords), counts.as_ref(), means.as_ref()].map(|like| (like, rows))
+    }
+}
+
 impl Voxelize {
     pub fn new(
         points: Tensor,
         lengths: Option<Tensor>,
-        grid: Grid,
+        bounds: Bounds,
         limits: Limits,
+        is_padded: bool,
     ) -> Result<Self> {
         let shape = points.check(REALS, [Axis::Any("N"), Axis::Between(3, INB_MAX_LENGTH)])?;
         let [size, columns] = shape.map(|length| length as usize);
@@ -63,7 +80,8 @@ impl Voxelize {
             Some(lengths) => lengths.check(INTEGERS, [Axis::Any("B")])?[0] as usize,
             None => 1,
         };
-        Ok(Self { points, lengths, grid, limits, size, columns, clouds })
+        let grid = Grid::new(bounds, points.dtype())?;
+        Ok(Self { points, lengths, grid, limits, is_padded, size, columns, clouds })
     }
 
     pub fn capacity(&self) -> i64 {
@@ -76,7 +94,7 @@ impl Voxelize {
 
     pub fn run(&self, out: &Outputs, call: &Call) -> Result<()> {
         let Outputs { voxels, coords, counts, means, point_to_voxel, count } = out;
-        let (rows, columns) = (Axis::Holds(self.capacity()), Axis::Is(self.columns as i64));
+        let (rows, columns) = (call.room(self.capacity()), Axis::Is(self.columns as i64));
         let like_points = &[self.points.dtype()];
         if let Some(voxels) = voxels {
             voxels.check(like_points, [rows, Axis::Is(self.limits.points.into()), columns])?;

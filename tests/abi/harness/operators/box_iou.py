@@ -75,13 +75,14 @@ def rotated_result(arguments):
     """`out` is the exact values and their bounds."""
     a, b, mode = arguments["a"], arguments["b"], MODES[arguments["mode"]]
     out = box_iou_rotated(a, b, mode, arguments["aligned"], arguments["counter_clockwise"])
-    return {"out": out, "warnings": _warnings(a, b, np.float32)}
+    return {"out": out, "warnings": _warnings(a, b, result_dtype(a, b))}
 
 
 def assert_within_bounds(actual, expected):
     out, (exact, bounds) = actual["out"], expected["out"]
     assert (out.shape, actual["warnings"]) == (exact.shape, expected["warnings"])
     wrong = ~((out >= 0) & (out <= 1) & (abs(out - exact) <= bounds))
+    wrong = np.where(np.isnan(exact), ~np.isnan(out), wrong)
     assert not wrong.any(), (np.argwhere(wrong), out[wrong], exact[wrong])
 
 

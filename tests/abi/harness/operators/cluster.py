@@ -68,6 +68,10 @@ def aggregate_arguments(size, rng):
     sizes, radii = rng.uniform(1, 60, 3), rng.uniform(0, 0.7, 3)
     tables = {"class_sizes": np.float32(sizes), "class_radii": np.float32(radii)}
     options = {"max_neighbors": _any_cut(size, rng), "joining": int(rng.integers(3))}
+    options |= {
+        "has_ignore_index": int(rng.random() < 0.3),
+        "ignore_index": int(rng.integers(-1, 2)),
+    }
     return _blobs(size, rng) | tables | options
 
 
@@ -79,7 +83,10 @@ def spoil_aggregate(arguments, rng):
 
 def aggregate_result(arguments):
     labels, warnings = arguments["labels"], warning_unless_finite(arguments["xyz"])
-    if ((labels < 0) | (labels >= len(arguments["class_sizes"]))).any():
+    if arguments.get("has_ignore_index"):
+        labels = labels[labels != arguments["ignore_index"]]
+    is_known = ~np.isnan(arguments["class_sizes"]) & ~np.isnan(arguments["class_radii"])
+    if not np.isin(labels, np.flatnonzero(is_known)).all():
         warnings |= lib.INB_WARN_OUT_OF_RANGE
     return clusters.aggregate(**arguments) | {"warnings": warnings}
 

@@ -35,6 +35,8 @@ def _generate(size, rng):
         "labels": int(rng.choice([lib.INB_ZERO_BASED, lib.INB_ONE_BASED])),
         "gamma": float(rng.choice([2, 2, 0, 0.5, 1.7, 5])),
         "alpha": float(rng.choice([0.25, 0.1, 0.9])),
+        "has_ignore_index": int(rng.random() < 0.6),
+        "ignore_index": int(rng.choice([-1, -1, -1, 1])),
     }
 
 
@@ -56,12 +58,14 @@ def _result(name, arguments):
         arguments[name] for name in ("logits", "targets", "gamma", "alpha", "weight")
     )
     one_based = arguments["labels"] == lib.INB_ONE_BASED
+    ignored = arguments["ignore_index"] if arguments.get("has_ignore_index") else None
     # An infinite logit gives the limit, which these have reached.
     finite = np.nan_to_num(logits.astype(np.float64), nan=np.nan, posinf=1e300, neginf=-1e300)
-    loss, slope = focal_loss(finite, targets, gamma, alpha, weight, one_based)
+    loss, slope = focal_loss(finite, targets, gamma, alpha, weight, one_based, ignored)
     loss[np.isinf(logits) & (loss > 1e200)] = np.inf
     values = loss if name == "loss" else slope * arguments["grad_loss"].astype(np.float64)
     strays = (targets > logits.shape[1]) | ((targets < 0) & (not one_based))
+    strays &= targets != ignored
     warnings = lib.INB_WARN_OUT_OF_RANGE if logits.size and strays.any() else 0
     return {name: (values, _error_bound(values, logits.dtype, gamma)), "warnings": warnings}
 

@@ -19,10 +19,12 @@ from ..values import (
     REALS,
     indices,
     perhaps,
+    perhaps_wide,
     plant,
     plant_floats,
     plant_integers,
     warning_unless_finite,
+    with_widest,
 )
 
 ROTATED_FORMATS = (lib.INB_NMS_ROTATED, lib.INB_NMS_ROTATED_COUNTER_CLOCKWISE)
@@ -39,6 +41,10 @@ def _turned(boxes, scores, groups=None):
     return _boxes(workloads.turned(boxes), scores, groups) | {"format": lib.INB_NMS_ROTATED}
 
 
+def _in_f64(arguments):
+    return arguments | {"boxes": arguments["boxes"].astype(np.float64)}
+
+
 def _any_real(rng):
     return REALS[rng.choice(len(REALS), p=[0.55, 0.15, 0.15, 0.15])]
 
@@ -48,7 +54,7 @@ def nms_arguments(size, rng):
     box_format = int(rng.integers(4 if size <= _MOST_ROTATED else 2))
     if box_format in ROTATED_FORMATS:
         boxes = workloads.turned(boxes, seed=rng.integers(2**32))
-    return {
+    arguments = {
         "boxes": boxes.astype(_any_real(rng)),
         # Few digits make ties.
         "scores": scores.round(rng.choice([1, 7])).astype(_any_real(rng)),
@@ -60,7 +66,9 @@ def nms_arguments(size, rng):
         "limit": int(rng.integers(1, size // 3 + 3)) * (rng.random() < 0.25),
         "has_score_threshold": int(rng.random() < 0.25),
         "score_threshold": float(rng.choice([0, 0.1, 0.3, 0.9, 1])),
+        "arithmetic": int(rng.integers(3)) * (box_format not in ROTATED_FORMATS),
     }
+    return arguments | perhaps_wide(arguments, rng, "iou_threshold")
 
 
 def spoil_nms(arguments, rng):
@@ -77,7 +85,7 @@ def nms_result(arguments):
     warnings = warning_unless_finite(arguments["boxes"][taking_part(**arguments)])
     if np.isnan(arguments["scores"]).any():
         warnings |= lib.INB_WARN_NOT_FINITE
-    return {"keep": nms(**arguments), "warnings": warnings}
+    return {"keep": nms(**with_widest(arguments, "iou_threshold")), "warnings": warnings}
 
 
 def batch_of(images, lengths=None):
@@ -138,6 +146,7 @@ NMS = Operator(
     routes={
         "waves": lambda: _detections(3000),
         "sparse": lambda: _boxes(*workloads.scattered(SORTED_BY_RADIX)),
+        "rotated_f64": lambda: _in_f64(_turned(*workloads.detections(5000))),
         "chain": lambda: _boxes(*workloads.chain(LARGE)),
         "rotated": lambda: _turned(*workloads.detections(LARGE)) | {"order": lib.INB_NMS_BY_INDEX},
     },

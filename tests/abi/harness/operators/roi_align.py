@@ -7,12 +7,13 @@ from references import roi_align as reference
 
 from ..description import Operator, Output
 from ..library import lib
-from ..values import REALS, plant_floats
+from ..values import REALS, perhaps_wide, plant_floats, widest
 
-FEATURES = (np.float32, np.float16, bfloat16)
+FEATURES = (np.float32, np.float16, bfloat16, np.float64)
 VARIANTS = (lib.INB_ROI_UNALIGNED, lib.INB_ROI_ALIGNED, lib.INB_ROI_MMDET1)
 # The documented error, for each pixel of the map's longer side and of the box's reach.
 ERROR_PER_PIXEL = 2.0**-22
+ERROR_PER_PIXEL_IN_F64 = 2.0**-50
 
 
 def random_boxes(count, map_shape, scale, rng):
@@ -56,11 +57,12 @@ def _random_arguments(size, rng):
         (int(rng.integers(1, 3)), channels, height, width),
         (rows, columns),
         rng,
-        dtype=FEATURES[rng.choice([0, 0, 1, 2])],
+        dtype=FEATURES[rng.choice([0, 0, 0, 1, 2, 3])],
         spatial_scale=float(rng.choice([1, 0.25, 0.3])),
         sampling_ratio=int(rng.choice([-1, 0, 1, 2, 2, 3, 20])),
         variant=int(rng.choice(VARIANTS)),
     )
+    arguments |= perhaps_wide(arguments, rng, "spatial_scale")
     return arguments | {"boxes": arguments["boxes"].astype(REALS[rng.choice([0, 0, 0, 1, 2, 3])])}
 
 
@@ -69,7 +71,7 @@ def _spoil(arguments, rng):
 
 
 def _sampling(arguments):
-    return [arguments[name] for name in ("spatial_scale", "sampling_ratio", "variant")]
+    return [widest(arguments, "spatial_scale"), arguments["sampling_ratio"], arguments["variant"]]
 
 
 class Bounded(np.ndarray):
@@ -82,24 +84,27 @@ class Bounded(np.ndarray):
         return bounded
 
 
-def _error_per_box(arguments, map_shape):
+def _error_per_box(arguments, features, map_shape):
+    is_wide = np.float64 in (features.dtype, arguments["boxes"].dtype)
+    per_pixel = ERROR_PER_PIXEL_IN_F64 if is_wide else ERROR_PER_PIXEL
     reach = abs(arguments["boxes"][:, 1:].astype(np.float64)).max(1) * arguments["spatial_scale"]
-    return np.nan_to_num(ERROR_PER_PIXEL * (reach + max(map_shape[2:]) + 4), posinf=0).clip(max=1)
+    return np.nan_to_num(per_pixel * (reach + max(map_shape[2:]) + 4), posinf=0).clip(max=1)
 
 
 def forward_result(arguments):
     input, boxes = arguments["input"], arguments["boxes"]
     out, warnings = reference.forward(input, boxes, arguments["output_size"], *_sampling(arguments))
     greatest = abs(input.astype(np.float64)).max(initial=0)
-    error = greatest * _error_per_box(arguments, input.shape)[:, None, None, None]
+    error = greatest * _error_per_box(arguments, input, input.shape)[:, None, None, None]
     return {"out": Bounded.of(out, error), "warnings": warnings}
 
 
 def backward_result(arguments):
     grad_out, boxes, shape = (arguments[name] for name in ("grad_out", "boxes", "input_shape"))
-    gradient, warnings, _ = reference.backward(grad_out, boxes, shape, *_sampling(arguments))
-    errors = grad_out.astype(np.float64) * _error_per_box(arguments, shape)[:, None, None, None]
-    error = reference.backward(errors, boxes, shape, *_sampling(arguments))[2]
+    per_box = _error_per_box(arguments, grad_out, shape)[:, None, None, None]
+    gradient, warnings, error = reference.backward(
+        grad_out, boxes, shape, *_sampling(arguments), grad_out.astype(np.float64) * per_box
+    )
     return {"grad_input": Bounded.of(gradient, error), "warnings": warnings}
 
 
@@ -107,9 +112,14 @@ def assert_within_bound(actual, expected):
     (name,) = expected.keys() - {"warnings"}
     got, wanted, precision = actual[name], np.asarray(expected[name]), finfo(actual[name].dtype)
     assert (got.shape, actual["warnings"]) == (wanted.shape, expected["warnings"])
-    rounding = abs(wanted) * float(precision.eps) / 2 + float(precision.smallest_subnormal)
+    np.testing.assert_array_equal(np.isnan(got), np.isnan(wanted))
+    # A half type is rounded through f32.
+    relative = float(precision.eps) / 2 + 2.0**-24 * (got.itemsize == 2)
+    rounding = abs(wanted) * relative + float(precision.smallest_subnormal)
     excess = abs(got.astype(np.float64) - wanted) / (expected[name].error + rounding)
-    assert (excess <= 1).all(), f"{name} is off by {excess.max()} times its bound"
+    assert (excess[~np.isnan(wanted)] <= 1).all(), (
+        f"{name} is off by {np.nanmax(excess)} times its bound"
+    )
 
 
 def _large(count, output_size, layout=np.asarray, **sampling):
@@ -144,6 +154,7 @@ ROI_ALIGN = Operator(
         "rows": lambda: _large(200, (7, 7)),
         "vectors": lambda: _large(60, (14, 14), channels_last),
         "unlisted_taps": lambda: _large(300, (2, 1), sampling_ratio=0),
+        "f64": lambda: _large(60, (7, 7), dtype=np.float64),
     },
 )
 
@@ -162,5 +173,8 @@ ROI_ALIGN_BACKWARD = Operator(
     ),
     compare=assert_within_bound,
     takes_workspace=True,
-    routes={"many_patches": lambda: _large(600, (9, 2))},
+    routes={
+        "many_patches": lambda: _large(600, (9, 2)),
+        "f64": lambda: _large(300, (9, 2), dtype=np.float64),
+    },
 )

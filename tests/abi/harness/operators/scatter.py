@@ -38,9 +38,9 @@ def _offsets(positions, rng):
 
 
 def _spoil_offsets(offsets, rng):
-    if rng.random() < 0.3:
+    if rng.random() < 0.2:
         plant_integers(offsets, rng)
-    elif rng.random() < 0.5:
+    elif rng.random() < 0.2:
         offsets[0], offsets[-1] = np.iinfo(offsets.dtype).min, np.iinfo(offsets.dtype).max
 
 
@@ -246,10 +246,8 @@ def _spoil_scatter_backward(arguments, rng):
 def scatter_backward_result(arguments):
     gradient, voxel = arguments["grad_reduced"], arguments["point_to_voxel"]
     tables = arguments.get("voxel_counts"), arguments.get("winners")
-    return {
-        "grad_features": segments.spread(gradient, voxel, *tables, _NAMES[arguments["reduce"]]),
-        "warnings": _warning_if(((voxel < -1) | (voxel >= len(gradient))).any()),
-    }
+    spread, odd = segments.spread(gradient, voxel, *tables, _NAMES[arguments["reduce"]])
+    return {"grad_features": spread, "warnings": _warning_if(odd)}
 
 
 SCATTER_BACKWARD = Operator(
@@ -302,8 +300,11 @@ def _spoil_segment_backward(arguments, rng):
 
 
 def segment_backward_result(arguments):
-    starts, odd = segments.read_offsets(arguments["offsets"], arguments["rows"])
-    gradient = segments.spread(
+    starts, like = arguments["offsets"], arguments["grad_reduced"]
+    if not segments.are_in_range(starts, arguments["rows"]):
+        gradient = np.full((arguments["rows"], like.shape[1]), np.nan, like.dtype)
+        return {"grad_values": gradient, "warnings": _warning_if(True)}
+    gradient, odd = segments.spread(
         arguments["grad_reduced"],
         _segment_of_each_row(starts, arguments["rows"]),
         np.diff(starts),

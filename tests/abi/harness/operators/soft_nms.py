@@ -6,11 +6,22 @@ import workloads
 from references.soft_nms import GAUSSIAN, LINEAR, NAIVE, soft_nms
 
 from ..description import LARGE, Operator, Output, first_count, of_capacity
-from ..values import REALS, indices, perhaps, plant, plant_integers, warning_unless_finite
+from ..invocation import assert_same
+from ..values import (
+    REALS,
+    indices,
+    perhaps,
+    perhaps_wide,
+    plant,
+    plant_integers,
+    warning_unless_finite,
+    with_widest,
+)
 
 METHODS = {"linear": LINEAR, "gaussian": GAUSSIAN, "naive": NAIVE}
 # The largest group for a warp, for a block without rounds, and for a block in a small call.
 IN_WARP, WINDOW, IN_BLOCK = 64, 128, 640
+_REAL_OPTIONS = "iou_threshold", "sigma", "min_score"
 _ODD = (np.nan, np.inf, -np.inf, 3.4e38, -3.4e38, 1e20, -1, 0, -0.0, 1e-40)
 
 
@@ -23,12 +34,16 @@ def _example():
     return arguments_for(*workloads.detections(150, classes=3))
 
 
+def _any_real(rng):
+    return REALS[rng.choice(len(REALS), p=[0.4, 0.1, 0.25, 0.25])]
+
+
 def _arguments(size, rng):
     boxes, scores, groups = workloads.detections(size, classes=3, seed=rng.integers(2**32))
-    return arguments_for(
-        boxes.astype(REALS[rng.integers(4)]),
+    arguments = arguments_for(
+        boxes.astype(_any_real(rng)),
         # Few digits make ties.
-        scores.round(rng.choice([1, 7])).astype(REALS[rng.integers(4)]),
+        scores.round(rng.choice([1, 7])).astype(_any_real(rng)),
         perhaps(indices(groups, rng), rng),
         method=int(rng.integers(3)),
         iou_threshold=float(rng.choice([0, 0.3, 0.3, 0.7])),
@@ -38,6 +53,7 @@ def _arguments(size, rng):
         strict=int(rng.integers(2)),
         limit=int(rng.choice([0, 0, 0, 1, 100])),
     )
+    return arguments | perhaps_wide(arguments, rng, *_REAL_OPTIONS)
 
 
 def spoil(arguments, rng):
@@ -47,10 +63,25 @@ def spoil(arguments, rng):
 
 
 def _result(arguments):
-    keep, decayed = soft_nms(**arguments)
+    keep, decayed = soft_nms(**with_widest(arguments, *_REAL_OPTIONS))
     boxes, scores = arguments["boxes"], arguments["scores"]
     warnings = warning_unless_finite(boxes) | warning_unless_finite(scores)
-    return {"keep": keep, "decayed": decayed.astype(scores.dtype), "warnings": warnings}
+    if scores.dtype != np.float64:
+        decayed = decayed.astype(np.float32).astype(scores.dtype)
+    return {"keep": keep, "decayed": decayed, "warnings": warnings}
+
+
+def _compare(actual, expected):
+    """In f64, the reference's exponential is not the library's."""
+    if actual["decayed"].dtype == np.float64:
+        np.testing.assert_allclose(actual["decayed"], expected["decayed"], 1e-12)
+        expected = expected | {"decayed": actual["decayed"]}
+    assert_same(actual, expected)
+
+
+def _in_f64(size):
+    boxes, scores, groups = workloads.detections(size, 80)
+    return arguments_for(boxes.astype(np.float64), scores, groups, method=GAUSSIAN)
 
 
 SOFT_NMS = Operator(
@@ -66,11 +97,13 @@ SOFT_NMS = Operator(
     reference=_result,
     edges=(32, IN_WARP, WINDOW, IN_BLOCK, 1024),
     limited=(("boxes", 0),),
+    compare=_compare,
     optional=("groups",),
     counts=1,
     routes={
         "warps_and_blocks": lambda: arguments_for(*workloads.detections(5000, 80)),
         "rounds_in_blocks": lambda: arguments_for(*workloads.detections(LARGE, 8)),
         "rounds_in_grid": lambda: arguments_for(*workloads.detections(LARGE), method=GAUSSIAN),
+        "f64": lambda: _in_f64(3000),
     },
 )

@@ -3,11 +3,20 @@
 import numpy as np
 import workloads
 
-from references.voxelize import clamped_lengths, voxelize
+from references.voxelize import are_in_range, clamped_lengths, voxelize
 
 from ..description import LARGE, Operator, Output, first_count, of_capacity
 from ..library import lib
-from ..values import REALS, indices, plant_floats, plant_integers, warning_unless_finite
+from ..values import (
+    REALS,
+    indices,
+    perhaps_wide,
+    plant_floats,
+    plant_integers,
+    warning_unless_finite,
+    with_widest,
+)
+from .voxels import GRID
 
 OPTIONS = ("voxel_size", "point_range", "max_points", "max_voxels")
 CUBE = (-4, -4, -4, 4, 4, 4)
@@ -35,14 +44,16 @@ def voxelize_arguments(size, rng):
     points[:, 3:] *= 10.0 ** rng.integers(-3, 4, points[:, 3:].shape)
     if rng.random() < 0.3:
         points = points[points[:, 0].argsort()]
-    return {
+    arguments = {
         "points": points.astype(np.float32 if rng.random() < 0.5 else REALS[rng.integers(4)]),
         "lengths": _lengths(size, rng) if rng.random() < 0.5 else None,
         "voxel_size": (rng.choice([0.3, 1, 4, 8]),) * 3,
         "point_range": CUBE if rng.random() < 0.7 else VAST,
         "max_points": int(rng.choice([1, 3, 10, 70])),
         "max_voxels": int(rng.choice([1, 7, 100, 10**6])),
+        "padded": int(rng.random() < 0.7),
     }
+    return arguments | perhaps_wide(arguments, rng, *GRID)
 
 
 def spoil_voxelize(arguments, rng):
@@ -55,16 +66,20 @@ def voxelize_result(arguments):
     points, lengths = arguments["points"], arguments.get("lengths")
     warnings = 0
     if lengths is not None:
-        clamped = list(clamped_lengths(lengths, len(points)))
-        points = points[: sum(clamped)]
-        warnings = 0 if clamped == lengths.tolist() else lib.INB_WARN_OUT_OF_RANGE
-    warnings |= warning_unless_finite(points[:, :3].astype(np.float32))
-    return voxelize(**arguments) | {"warnings": warnings}
+        if not are_in_range(lengths, len(points), arguments.get("padded")):
+            warnings = lib.INB_WARN_OUT_OF_RANGE
+        points = points[: sum(clamped_lengths(lengths, len(points)))]
+    warnings |= warning_unless_finite(points[:, :3])
+    return voxelize(**with_widest(arguments, *GRID)) | {"warnings": warnings}
 
 
-def _route(*options, lengths=None):
+def _route(*options, lengths=None, dtype=np.float32):
     def make():
-        return {"points": workloads.lidar(LARGE), "lengths": lengths, **dict(zip(OPTIONS, options))}
+        return {
+            "points": workloads.lidar(LARGE).astype(dtype),
+            "lengths": lengths,
+            **dict(zip(OPTIONS, options)),
+        }
 
     return make
 
@@ -101,6 +116,7 @@ VOXELIZE = Operator(
     counts=1,
     routes={
         "scan": _route(*workloads.PILLARS),
+        "f64": _route(*workloads.PILLARS, dtype=np.float64),
         "crowded": _route((64, 64, 64), (-64, -64, -32, 64, 64, 32), 2000, 3),
         "vast_batch": _route((1, 1, 1), VAST, 5, 100, lengths=np.int64([9000, 0, 11_000])),
     },

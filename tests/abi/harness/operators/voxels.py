@@ -6,9 +6,14 @@ from references import voxels
 
 from ..description import Operator, Output
 from ..values import (
+    REALS,
+    perhaps_wide,
     plant_floats,
     warning_unless_finite,
+    with_widest,
 )
+
+GRID = "voxel_size", "point_range"
 
 
 def _voxel_coords_example():
@@ -19,7 +24,9 @@ def _voxel_coords_example():
 def voxel_coords_arguments(size, rng):
     points = workloads.lidar(size, rng.integers(3, 7), rng.integers(2**32))
     voxel_size, point_range = (workloads.PILLARS, workloads.FINE_VOXELS)[rng.integers(2)][:2]
-    return {"points": points, "voxel_size": voxel_size, "point_range": point_range}
+    grid = {"voxel_size": voxel_size, "point_range": point_range}
+    points = points.astype(REALS[rng.choice([0, 0, 1, 2, 3])])
+    return {"points": points} | grid | perhaps_wide(grid, rng, *GRID)
 
 
 def spoil_voxel_coords(arguments, rng):
@@ -28,7 +35,7 @@ def spoil_voxel_coords(arguments, rng):
 
 def voxel_coords_result(arguments):
     warnings = warning_unless_finite(arguments["points"][:, :3])
-    return {"coords": voxels.voxel_coords(**arguments), "warnings": warnings}
+    return {"coords": voxels.voxel_coords(**with_widest(arguments, *GRID)), "warnings": warnings}
 
 
 VOXEL_COORDS = Operator(

@@ -1,0 +1,5 @@
+// The last launch of a call whose short results were staged in scratch. It copies each byte once.
+
+#include "common/delivery.cuh"
+
+INB_KERNEL(deliver, Delivery, 256, 1) { p.run(); }

@@ -1,0 +1,30 @@
+// Moving results out of scratch, into outputs that were allocated once their length was known.
+#pragma once
+
+#include "common/view.cuh"
+
+// Laid out as `Delivery` in src/ops/delivery.rs.
+struct Delivery {
+  static constexpr u32 kMostOutputs = 4;
+
+  // Both sides start on a 16-byte boundary.
+  struct Copy {
+    const u8* from;
+    u8* to;
+    u64 bytes;
+  } copies[kMostOutputs];
+
+  // By every thread of a launch, with at least 16 in all.
+  DEVICE void run() const {
+    const u64 thread = u64{blockIdx.x} * blockDim.x + threadIdx.x;
+#pragma unroll
+    for (const Copy& copy : copies) {
+      const u64 vectors = copy.bytes / sizeof(uint4), last = vectors * sizeof(uint4) + thread;
+#pragma unroll 1
+      for (u64 i = thread; i < vectors; i += u64{gridDim.x} * blockDim.x) {
+        reinterpret_cast<uint4*>(copy.to)[i] = reinterpret_cast<const uint4*>(copy.from)[i];
+      }
+      if (last < copy.bytes) copy.to[last] = copy.from[last];
+    }
+  }
+};
