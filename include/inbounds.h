@@ -209,7 +209,7 @@ typedef struct inb_pyramid_options {
 // How an image is fitted into the output.
 typedef int32_t inb_fit;
 
-// Options of `inb_letterbox`. The last three are in the order of the output's channels.
+// Options of `inb_letterbox`. The fill, `mean` and `std` are in the order of the output's channels.
 typedef struct inb_letterbox_options {
   // `sizeof(inb_letterbox_options)`.
   uint32_t size;
@@ -227,12 +227,15 @@ typedef struct inb_letterbox_options {
   int32_t shrink_only;
   // 1 exchanges the first and third channels.
   int32_t swap_red_blue;
-  // The padding, in the images' units. It is normalised like a pixel.
+  // The padding, in the images' units. It is normalised like a pixel. One outside the range of
+  // the images' dtype is refused if `out`'s would saturate it.
   float fill[4];
   // In the images' units.
   float mean[4];
   // In the images' units, and not zero. 255 maps u8 to 0..1.
   float std[4];
+  // Null, or in place of `fill`, as in `inb_warp_options`.
+  const struct inb_tensor *exact_fill;
 } inb_letterbox_options;
 
 // Options of `inb_neighbors`.
@@ -393,10 +396,14 @@ typedef struct inb_warp_options {
   // With `INB_OPENCV`, nearest rounds half to even and cubic has a = -0.75. With
   // `INB_OPENCV_CUDA`, nearest truncates toward zero and cubic has a = -0.5.
   inb_convention convention;
-  // Channel c of a constant border is `fill[c % 4]`, rounded and saturated to the image's dtype.
+  // Channel c of a constant border is `fill[c % 4]`. It is rounded to a pixel type, and must be
+  // within its range. The dtype of a label image must hold it exactly.
   float fill[4];
   // By rows. An affine matrix is the first six.
   double matrix[9];
+  // Null, or in place of `fill`, and needed for a label from 2^24 on: i64, u64 or f64, of rank 0
+  // or [C]. It is on the host wherever the image is, and is read before the call returns.
+  const struct inb_tensor *exact_fill;
 } inb_warp_options;
 
 // Options of `inb_remap`.
@@ -413,6 +420,10 @@ typedef struct inb_remap_options {
   inb_convention convention;
   // The channels of a constant border.
   float fill[4];
+  // Must be zero.
+  uint32_t reserved;
+  // Null, or in place of `fill`.
+  const struct inb_tensor *exact_fill;
 } inb_remap_options;
 
 // Success.
@@ -651,6 +662,15 @@ typedef struct inb_remap_options {
 // `double`
 #define INB_F64 10
 
+// One byte that is 0 or 1
+#define INB_BOOL 11
+
+// `uint32_t`
+#define INB_U32 12
+
+// `uint64_t`
+#define INB_U64 13
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -815,11 +835,12 @@ inb_status inb_cluster_lists_query(const struct inb_tensor *spans,
 // Copies `source` into `out`, whatever their strides and dtypes. Needs no workspace.
 //
 //   source  any dtype, with up to 4 axes; with strides of zero, it fills `out`
-//   mask    null, or u8 with that shape: where it is 0, `out` is left as it was
+//   mask    null, or u8 or bool with that shape: where it is 0, `out` is left as it was
 //   out     any dtype, with that shape
 //
 // Between equal dtypes, without scaling, it copies the bits. Otherwise it computes in f64. Integers
 // round half to even and saturate, and NaN becomes 0. f16 and bf16 are rounded through f32.
+// bool, u32 and u64 can only be copied.
 inb_status inb_convert(const struct inb_tensor *source,
                        const struct inb_tensor *mask,
                        const struct inb_convert_options *options,
@@ -870,7 +891,8 @@ inb_status inb_sigmoid_focal_loss_backward(const struct inb_tensor *logits,
 
 // Resizes `image` to the height and width of `out`. Needs no workspace.
 //
-//   image  u8, u16, i16, f16, bf16 or f32 [H, W], [H, W, C] or [N, H, W, C]
+//   image  [H, W], [H, W, C] or [N, H, W, C] of a pixel type: u8, u16, i16, f16, bf16 or f32. With
+//          nearest it may be a label image, of any other dtype, whose bits are copied
 //   out    the same, with its own height and width
 //
 // Strides give the layout: a planar image is [H, W, C] with strides W, 1, H * W. An empty `out`
@@ -881,8 +903,8 @@ inb_status inb_resize(const struct inb_tensor *image,
                       const struct inb_tensor *out,
                       const struct inb_call *call);
 
-// Blurs and halves an image, or doubles and blurs it. The tensors are as for `inb_resize`, and may
-// also be i32, which is computed as f32. Needs no workspace.
+// Blurs and halves an image, or doubles and blurs it. The tensors are as for `inb_resize`, of a
+// pixel type. Needs no workspace.
 inb_status inb_pyramid(const struct inb_tensor *image,
                        const struct inb_pyramid_options *options,
                        const struct inb_tensor *out,
@@ -895,6 +917,8 @@ inb_status inb_pyramid(const struct inb_tensor *image,
 //               1 to 4 channels, that hold N images between them
 //   out         u8, u16, i16, f16, bf16 or f32 [N, H, W, C]; strides make it planar
 //   placements  null, or f32 [N, 4]: each image's scale in x and y, and its left and top margin
+//
+// Label images are copied: `out` has their dtype, `mean` is 0, `std` is 1, and the fill is exact.
 //
 // A point (x, y) of an image lands at (x * scale_x + left, y * scale_y + top).
 inb_status inb_letterbox(const struct inb_tensor *images,
@@ -1289,15 +1313,18 @@ inb_status inb_voxelize_query(const struct inb_tensor *points,
 // Warps `image` into `out`, as `cv::warpAffine` or `cv::warpPerspective` does. Integers are pixel
 // centres. Needs no workspace.
 //
-//   image     u8, u16, i16, i32, f16, bf16 or f32 [H, W], [H, W, C] or [N, H, W, C]
+//   image     as for `inb_resize`: of a pixel type, or with nearest of any dtype
 //   matrices  null, or in place of `options.matrix`: f32 or f64 [R, 3], or [N, R, 3] for a batch,
 //             where R is 2 for an affine warp and 3 for a perspective one
-//   fills     null, or in place of `options.fill`: f32 [C]
+//   fills     null, or in place of `options.fill` for a pixel type: f32 [C]. Only the kernel
+//             reads it, so a value outside the type's range is saturated
 //   out       like `image`, with its own height and width
 //
 // An empty `out` does nothing; otherwise `image` needs at least one pixel. A source coordinate is
 // clamped to +-2^30, and NaN counts as -2^30, so the border decides such a pixel. One that is not
-// finite, as from a singular matrix or a zero divisor, sets `INB_WARN_NOT_FINITE`.
+// finite, as from a singular matrix or a zero divisor, sets `INB_WARN_NOT_FINITE`. Without a word
+// for warnings, a matrix on the host that is not finite or cannot be inverted is refused. No side
+// of `image` or `out` is over 2^24.
 inb_status inb_warp(const struct inb_tensor *image,
                     const struct inb_tensor *matrices,
                     const struct inb_tensor *fills,

@@ -7,7 +7,7 @@ const U8: i32 = 1;
 
 pub fn convert(scene: &mut Scene) {
     let choose = &mut scene.choose;
-    let [from, to] = [(); 2].map(|()| U8 + choose.below(10) as i32);
+    let [from, to] = [(); 2].map(|()| U8 + choose.below(13) as i32);
     let to = if choose.sometimes() { to } else { from };
     let lengths = [3, 4, 9, 16].map(|most| choose.length(most));
     let shape = &lengths[choose.below(5)..];

@@ -16,9 +16,12 @@ pub const F16: i32 = 7;
 pub const BF16: i32 = 8;
 pub const F32: i32 = 9;
 pub const REALS: &[i32] = &[F32, F16, BF16, F64];
-pub const PIXELS: &[i32] = &[U8, F32, U16, I16, I32, F16, BF16];
+pub const PIXELS: &[i32] = &[U8, F32, U16, I16, F16, BF16, I32, I64, F64, BOOL, U32, U64];
 pub const F64: i32 = 10;
-const ITEM_BYTES: [usize; 10] = [1, 1, 2, 2, 4, 8, 2, 2, 4, 8];
+pub const BOOL: i32 = 11;
+pub const U32: i32 = 12;
+pub const U64: i32 = 13;
+const ITEM_BYTES: [usize; 13] = [1, 1, 2, 2, 4, 8, 2, 2, 4, 8, 1, 4, 8];
 pub const MAX_RANK: usize = 8;
 
 /// An axis that would take a buffer past this is broadcast.

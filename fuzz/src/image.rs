@@ -1,7 +1,7 @@
 //! The arguments of the operators that resize images.
 
 use crate::choices::Choices;
-use crate::descriptors::{F32, PIXELS};
+use crate::descriptors::{F32, F64, I64, PIXELS, U64};
 use crate::scene::{LEGAL_BUT_SLOW, Scene};
 use inbounds::ffi::*;
 
@@ -23,6 +23,15 @@ fn is_slow(shape: [i64; 4]) -> bool {
 /// The interpolation, the convention, and whether to antialias.
 fn method(choose: &mut Choices) -> [i32; 3] {
     [&[0, 1, 2, 3, 4, 6][..], &[0, 1, 2, 3, 4], &[0, 1]].map(|usual| choose.enumeration(usual))
+}
+
+/// Usually null.
+pub fn exact_fill(scene: &mut Scene, channels: i64) -> *const inb_tensor {
+    if !scene.choose.sometimes() {
+        return std::ptr::null();
+    }
+    let (dtype, rank) = (scene.choose.one_of(&[I64, U64, F64]), scene.choose.below(2));
+    scene.input(dtype, &[channels][..rank])
 }
 
 pub fn resize(scene: &mut Scene) {
@@ -80,8 +89,12 @@ pub fn letterbox(scene: &mut Scene) {
     let [fit, shrink_only, swap_red_blue] =
         [&[0, 1, 2][..], &[0, 1], &[0, 1]].map(|usual| choose.enumeration(usual));
     let [fill, mean, std] = [(); 3].map(|()| [300.0; 4].map(|most| 1.0 + choose.float(most)));
+    // Label images can only be copied.
+    let (out_dtype, mean, std) =
+        if choose.any() { (dtype, [0.0; 4], [1.0; 4]) } else { (out_dtype, mean, std) };
     // A greater number would promise descriptors that are not there.
     let descriptors = choose.enumeration(&[1]).min(1);
+    let exact_fill = exact_fill(scene, channels);
     let options = scene.options(|size| inb_letterbox_options {
         size,
         descriptors,
@@ -94,6 +107,7 @@ pub fn letterbox(scene: &mut Scene) {
         fill,
         mean,
         std,
+        exact_fill,
     });
     let (images, out) = (scene.input(dtype, &from), scene.output(out_dtype, &to));
     let (placements, call) = (scene.optional(|scene| scene.output(F32, &[count, 4])), scene.call());

@@ -48,17 +48,18 @@ constexpr inb_dtype dtype_of() {
   } else if constexpr (std::is_same_v<Plain, double>) {
     return INB_F64;
   } else {
-    static_assert(std::is_integral_v<Plain> && (is_signed || sizeof(T) <= 2), "no such dtype");
+    static_assert(std::is_integral_v<Plain> && sizeof(T) <= 8, "no such dtype");
     if (sizeof(T) == 1) return is_signed ? INB_I8 : INB_U8;
     if (sizeof(T) == 2) return is_signed ? INB_I16 : INB_U16;
-    return sizeof(T) == 4 ? INB_I32 : INB_I64;
+    if (sizeof(T) == 4) return is_signed ? INB_I32 : INB_U32;
+    return is_signed ? INB_I64 : INB_U64;
   }
 }
 
 constexpr std::size_t size_of(inb_dtype dtype) {
-  if (dtype == INB_U8 || dtype == INB_I8) return 1;
-  if (dtype == INB_I32 || dtype == INB_F32) return 4;
-  return dtype == INB_I64 || dtype == INB_F64 ? 8 : 2;
+  if (dtype == INB_U8 || dtype == INB_I8 || dtype == INB_BOOL) return 1;
+  if (dtype == INB_I32 || dtype == INB_U32 || dtype == INB_F32) return 4;
+  return dtype == INB_I64 || dtype == INB_U64 || dtype == INB_F64 ? 8 : 2;
 }
 
 // A length or a stride for each axis: `{2, 3}`, or any container of integers.

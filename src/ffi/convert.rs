@@ -24,11 +24,12 @@ pub struct inb_convert_options {
 /// Copies `source` into `out`, whatever their strides and dtypes. Needs no workspace.
 ///
 ///   source  any dtype, with up to 4 axes; with strides of zero, it fills `out`
-///   mask    null, or u8 with that shape: where it is 0, `out` is left as it was
+///   mask    null, or u8 or bool with that shape: where it is 0, `out` is left as it was
 ///   out     any dtype, with that shape
 ///
 /// Between equal dtypes, without scaling, it copies the bits. Otherwise it computes in f64. Integers
 /// round half to even and saturate, and NaN becomes 0. f16 and bf16 are rounded through f32.
+/// bool, u32 and u64 can only be copied.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_convert(
     source: *const inb_tensor,

@@ -196,10 +196,13 @@ impl DlTensor {
             (0, 64, 1) => Dtype::I64,
             (1, 8, 1) => Dtype::U8,
             (1, 16, 1) => Dtype::U16,
+            (1, 32, 1) => Dtype::U32,
+            (1, 64, 1) => Dtype::U64,
             (2, 16, 1) => Dtype::F16,
             (2, 32, 1) => Dtype::F32,
             (2, 64, 1) => Dtype::F64,
             (4, 16, 1) => Dtype::Bf16,
+            (6, 8, 1) => Dtype::Bool,
             _ => Err(error!(
                 INB_ERROR_DTYPE,
                 "dl_tensor has type code {type_code}, {bits} bits and {lanes} lanes; \

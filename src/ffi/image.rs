@@ -91,7 +91,8 @@ pub struct inb_resize_options {
 
 /// Resizes `image` to the height and width of `out`. Needs no workspace.
 ///
-///   image  u8, u16, i16, f16, bf16 or f32 [H, W], [H, W, C] or [N, H, W, C]
+///   image  [H, W], [H, W, C] or [N, H, W, C] of a pixel type: u8, u16, i16, f16, bf16 or f32. With
+///          nearest it may be a label image, of any other dtype, whose bits are copied
 ///   out    the same, with its own height and width
 ///
 /// Strides give the layout: a planar image is [H, W, C] with strides W, 1, H * W. An empty `out`
@@ -133,8 +134,8 @@ pub struct inb_pyramid_options {
     pub direction: inb_pyramid_direction,
 }
 
-/// Blurs and halves an image, or doubles and blurs it. The tensors are as for `inb_resize`, and may
-/// also be i32, which is computed as f32. Needs no workspace.
+/// Blurs and halves an image, or doubles and blurs it. The tensors are as for `inb_resize`, of a
+/// pixel type. Needs no workspace.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_pyramid(
     image: *const inb_tensor,

@@ -1,7 +1,7 @@
 //! Exports for warping images.
 
 use super::barrier::guard;
-use super::call::{inb_call, read_call, read_sized};
+use super::call::{inb_call, read_call, read_grown};
 use super::check_not_null;
 use super::descriptor::{CALL, inb_tensor};
 use super::image::{
@@ -10,8 +10,10 @@ use super::image::{
 };
 use super::read_flag;
 use crate::error::{Result, inb_status};
+use crate::ops::image::fill::Fill;
 use crate::ops::image::warp::{self, Border, Filter, Style, Transform};
 use crate::tensor::Tensor;
+use std::mem::offset_of;
 
 /// What lies outside an image whose row is abc. The values are OpenCV's.
 pub type inb_border = i32;
@@ -50,11 +52,18 @@ pub struct inb_warp_options {
     /// With `INB_OPENCV`, nearest rounds half to even and cubic has a = -0.75. With
     /// `INB_OPENCV_CUDA`, nearest truncates toward zero and cubic has a = -0.5.
     pub convention: inb_convention,
-    /// Channel c of a constant border is `fill[c % 4]`, rounded and saturated to the image's dtype.
+    /// Channel c of a constant border is `fill[c % 4]`. It is rounded to a pixel type, and must be
+    /// within its range. The dtype of a label image must hold it exactly.
     pub fill: [f32; 4],
     /// By rows. An affine matrix is the first six.
     pub matrix: [f64; 9],
+    /// Null, or in place of `fill`, and needed for a label from 2^24 on: i64, u64 or f64, of rank 0
+    /// or [C]. It is on the host wherever the image is, and is read before the call returns.
+    pub exact_fill: *const inb_tensor,
 }
+
+/// cbindgen:ignore
+const EARLIER_WARP_SIZES: &[usize] = &[offset_of!(inb_warp_options, exact_fill)];
 
 /// Options of `inb_remap`.
 #[derive(Clone, Copy)]
@@ -72,6 +81,10 @@ pub struct inb_remap_options {
     pub convention: inb_convention,
     /// The channels of a constant border.
     pub fill: [f32; 4],
+    /// Must be zero.
+    pub reserved: u32,
+    /// Null, or in place of `fill`.
+    pub exact_fill: *const inb_tensor,
 }
 
 /// The meaning of an option's value. `rule` lists the values.
@@ -82,13 +95,13 @@ fn choose<T: Copy>(name: &str, value: i32, meanings: &[(i32, T)], rule: &str) ->
     })
 }
 
-fn style(
+fn style<'a>(
     interpolation: inb_interpolation,
     border: inb_border,
     convention: inb_convention,
-    fill: [f32; 4],
-    fills: Option<&Tensor>,
-) -> Result<Style<'_>> {
+    fill: Fill<'a>,
+    fills: Option<&'a Tensor>,
+) -> Result<Style<'a>> {
     let filters =
         &[(INB_NEAREST, Filter::Nearest), (INB_LINEAR, Filter::Linear), (INB_CUBIC, Filter::Cubic)];
     let borders = &[
@@ -121,15 +134,18 @@ fn transform<'a>(
 /// Warps `image` into `out`, as `cv::warpAffine` or `cv::warpPerspective` does. Integers are pixel
 /// centres. Needs no workspace.
 ///
-///   image     u8, u16, i16, i32, f16, bf16 or f32 [H, W], [H, W, C] or [N, H, W, C]
+///   image     as for `inb_resize`: of a pixel type, or with nearest of any dtype
 ///   matrices  null, or in place of `options.matrix`: f32 or f64 [R, 3], or [N, R, 3] for a batch,
 ///             where R is 2 for an affine warp and 3 for a perspective one
-///   fills     null, or in place of `options.fill`: f32 [C]
+///   fills     null, or in place of `options.fill` for a pixel type: f32 [C]. Only the kernel
+///             reads it, so a value outside the type's range is saturated
 ///   out       like `image`, with its own height and width
 ///
 /// An empty `out` does nothing; otherwise `image` needs at least one pixel. A source coordinate is
 /// clamped to +-2^30, and NaN counts as -2^30, so the border decides such a pixel. One that is not
-/// finite, as from a singular matrix or a zero divisor, sets `INB_WARN_NOT_FINITE`.
+/// finite, as from a singular matrix or a zero divisor, sets `INB_WARN_NOT_FINITE`. Without a word
+/// for warnings, a matrix on the host that is not finite or cannot be inverted is refused. No side
+/// of `image` or `out` is over 2^24.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_warp(
     image: *const inb_tensor,
@@ -141,12 +157,14 @@ pub unsafe extern "C" fn inb_warp(
 ) -> inb_status {
     // SAFETY: the header's contract.
     guard(|| unsafe {
-        let options = read_sized("options", options)?;
+        let options = read_grown("options", options, EARLIER_WARP_SIZES)?;
         let inb_warp_options { interpolation, border, convention, fill, .. } = options;
         let (image, out) = (CALL.required("image", image)?, CALL.required("out", out)?);
         let (matrices, fills) =
             (CALL.optional("matrices", matrices)?, CALL.optional("fills", fills)?);
         let transform = transform(&options, matrices.as_ref())?;
+        let exact_fill = CALL.optional("exact_fill", options.exact_fill)?;
+        let fill = Fill { short: fill, exact: exact_fill.as_ref() };
         let style = style(interpolation, border, convention, fill, fills.as_ref())?;
         warp::warp(&image, &transform, &style, &out, &read_call(call)?)
     })
@@ -167,11 +185,20 @@ pub unsafe extern "C" fn inb_remap(
 ) -> inb_status {
     // SAFETY: the header's contract.
     guard(|| unsafe {
-        let inb_remap_options { relative, interpolation, border, convention, fill, .. } =
-            read_sized("options", options)?;
+        let options = read_grown("options", options, &[offset_of!(inb_remap_options, reserved)])?;
+        let inb_remap_options {
+            relative, interpolation, border, convention, fill, reserved, ..
+        } = options;
+        ensure!(
+            reserved == 0,
+            INB_ERROR_INVALID_ARGUMENT,
+            "options.reserved is {reserved}; it must be zero"
+        );
         let (image, out) = (CALL.required("image", image)?, CALL.required("out", out)?);
         let maps = [&CALL.required("map_x", map_x)?, &CALL.required("map_y", map_y)?];
         let fills = CALL.optional("fills", fills)?;
+        let exact_fill = CALL.optional("exact_fill", options.exact_fill)?;
+        let fill = Fill { short: fill, exact: exact_fill.as_ref() };
         let style = style(interpolation, border, convention, fill, fills.as_ref())?;
         warp::remap(&image, maps, read_flag("relative", relative)?, &style, &out, &read_call(call)?)
     })
@@ -192,8 +219,10 @@ pub unsafe extern "C" fn inb_warp_maps(
 ) -> inb_status {
     // SAFETY: the header's contract.
     guard(|| unsafe {
-        let (options, matrices) =
-            (read_sized("options", options)?, CALL.optional("matrices", matrices)?);
+        let (options, matrices) = (
+            read_grown("options", options, EARLIER_WARP_SIZES)?,
+            CALL.optional("matrices", matrices)?,
+        );
         let (map_x, map_y) = (CALL.required("map_x", map_x)?, CALL.required("map_y", map_y)?);
         let transform = transform(&options, matrices.as_ref())?;
         warp::build_maps(&transform, &map_x, &map_y, &read_call(call)?)

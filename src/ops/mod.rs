@@ -22,12 +22,14 @@ pub mod image {
     pub mod conventions;
     pub mod convert;
     mod divisor;
+    pub mod fill;
     pub mod letterbox;
     mod pixel;
     mod resample;
     pub mod resize;
     mod shapes;
     pub mod warp;
+    mod words;
 }
 
 pub mod points {

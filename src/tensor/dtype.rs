@@ -25,6 +25,12 @@ pub const INB_BF16: inb_dtype = 8;
 pub const INB_F32: inb_dtype = 9;
 /// `double`
 pub const INB_F64: inb_dtype = 10;
+/// One byte that is 0 or 1
+pub const INB_BOOL: inb_dtype = 11;
+/// `uint32_t`
+pub const INB_U32: inb_dtype = 12;
+/// `uint64_t`
+pub const INB_U64: inb_dtype = 13;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(i32)]
@@ -39,6 +45,9 @@ pub enum Dtype {
     Bf16 = INB_BF16,
     F32 = INB_F32,
     F64 = INB_F64,
+    Bool = INB_BOOL,
+    U32 = INB_U32,
+    U64 = INB_U64,
 }
 
 /// What indices, labels and coordinates may be.
@@ -49,15 +58,17 @@ pub const REALS: &[Dtype] = &[Dtype::F32, Dtype::F64, Dtype::F16, Dtype::Bf16];
 impl Dtype {
     pub fn from_code(code: inb_dtype) -> Option<Self> {
         use Dtype::*;
-        [U8, I8, U16, I16, I32, I64, F16, Bf16, F32, F64].into_iter().find(|&d| d as i32 == code)
+        [U8, I8, U16, I16, I32, I64, F16, Bf16, F32, F64, Bool, U32, U64]
+            .into_iter()
+            .find(|&d| d as i32 == code)
     }
 
     pub fn size(self) -> usize {
         match self {
-            Self::U8 | Self::I8 => 1,
+            Self::U8 | Self::I8 | Self::Bool => 1,
             Self::U16 | Self::I16 | Self::F16 | Self::Bf16 => 2,
-            Self::I32 | Self::F32 => 4,
-            Self::I64 | Self::F64 => 8,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 | Self::F64 => 8,
         }
     }
 }

@@ -131,6 +131,22 @@ impl<const R: usize> View<R> {
         )
     }
 
+    /// Of each element, the `part`th run of bytes that has the size of a `dtype`.
+    pub fn part_of_each(self, dtype: Dtype, part: usize) -> Self {
+        let size = dtype.size();
+        assert!((part + 1) * size <= self.item_size as usize);
+        Self { data: self.data + part * size, item_size: size as u32, dtype: dtype as u16, ..self }
+    }
+
+    /// The elements at some indices of `axis`, of which there is at least one.
+    pub fn narrowed(mut self, axis: usize, indices: std::ops::Range<usize>) -> Self {
+        assert!(!indices.is_empty() && indices.end <= self.shape()[axis]);
+        self.data = self.data.wrapping_add((indices.start as i64 * self.strides[axis]) as usize);
+        self.shape[axis] = indices.len() as i64;
+        self.strides[axis] *= i64::from(indices.len() > 1);
+        self
+    }
+
     /// In bytes; zero on an axis of length 1.
     pub fn strides(&self) -> [i64; R] {
         self.strides

@@ -129,7 +129,9 @@ def test_warnings_are_added_to_the_bits_already_set(backend):
 
 
 @pytest.mark.parametrize(
-    "operator", [op for op in OPERATORS if not op.inputs[0].startswith("image")], ids=name_of
+    "operator",
+    [op for op in OPERATORS if not op.inputs[0].startswith(("image", "matrices"))],
+    ids=name_of,
 )
 def test_bad_values_need_no_warnings_word(run, operator):
     arguments = operator.example()

@@ -82,6 +82,9 @@ def test_packed_refusals(address, dtype, rank, shape, status, message):
         (np.float16, lib.INB_F16),
         (np.float32, lib.INB_F32),
         (np.float64, lib.INB_F64),
+        (np.bool_, lib.INB_BOOL),
+        (np.uint32, lib.INB_U32),
+        (np.uint64, lib.INB_U64),
     ],
 )
 def test_dlpack_from_numpy(dtype, code):

@@ -203,7 +203,7 @@ def test_equal_sizes_copy_even_odd_values(run, interpolation, convention, dtype)
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 3), (3, 2), (4, 5, 3), (2, 41, 270, 3)], ids=size_id)
 @pytest.mark.parametrize("direction", [lib.INB_PYRAMID_DOWN, lib.INB_PYRAMID_UP])
-@pytest.mark.parametrize("dtype", [np.uint8, np.int32, np.float32], ids=name_of)
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float32], ids=name_of)
 def test_pyramids(run, dtype, direction, shape):
     arguments = {"image": noise(shape, dtype), "direction": direction}
     PYRAMID.compare(run(PYRAMID, arguments), PYRAMID.reference(arguments))

@@ -117,7 +117,8 @@ def test_how_each_convention_rounds_and_bends(run):
 def test_cubic_overshoot_and_fills_saturate(run, dtype):
     low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
     step = np.array([[low] * 3 + [high] * 3], dtype)
-    arguments = remap_arguments(step, [[1.5, 3.5, 50]], [[0] * 3], lib.INB_CUBIC, fill=[1e9])
+    fills = np.float32([1e9])
+    arguments = remap_arguments(step, [[1.5, 3.5, 50]], [[0] * 3], lib.INB_CUBIC, fills=fills)
     assert run(REMAP, arguments)["out"].tolist() == [[low, high, high]]
 
 

@@ -1,14 +1,17 @@
 """The ways in which other libraries' warps fault, hang or go wrong, and this one's refusals."""
 
+import functools
+
 import numpy as np
 import pytest
 
 from harness import layouts
 from harness.backends import at_full_speed, per_backend
-from harness.invocation import Invocation, assert_same, run_on_cpu
+from harness.invocation import Invocation, assert_refuses, assert_same, run_on_cpu
 from harness.library import assert_refused, check, descriptor, ffi, lib, sized
 from harness.operators import name_of
 from harness.operators.warp import (
+    LIKE_MAPS,
     REMAP,
     WARP,
     WARP_MAPS,
@@ -24,6 +27,18 @@ each_interpolation = pytest.mark.parametrize(
     "interpolation", [0, 1, 2], ids=["nearest", "linear", "cubic"]
 )
 each_dtype = pytest.mark.parametrize("dtype", [np.uint8, np.float32], ids=name_of)
+each_matrix_without_an_inverse = pytest.mark.parametrize(
+    "matrix",
+    [
+        np.zeros((2, 3)),
+        [[1, 2, 0], [2, 4, 0]],
+        [[np.inf, 0, 0], [0, 1, 0]],
+        [[1, 0, np.nan], [0, 1, 0]],
+        [[1, 0, 0], [0, 1, 0], [1, 1, 0]],
+        np.eye(3) * 1e200,
+    ],
+    ids=["zero", "singular", "infinite", "nan", "singular_perspective", "overflowing"],
+)
 
 
 @each_interpolation
@@ -64,22 +79,47 @@ def test_a_wild_point_counts_as_two_to_the_thirty(run, border, above, below, dty
 
 @each_dtype
 @pytest.mark.parametrize("as_tensor", [False, True])
-@pytest.mark.parametrize(
-    "matrix",
-    [
-        np.zeros((2, 3)),
-        [[1, 2, 0], [2, 4, 0]],
-        [[np.inf, 0, 0], [0, 1, 0]],
-        [[1, 0, np.nan], [0, 1, 0]],
-        [[1, 0, 0], [0, 1, 0], [1, 1, 0]],
-        np.eye(3) * 1e200,
-    ],
-    ids=["zero", "singular", "infinite", "nan", "singular_perspective", "overflowing"],
-)
+@each_matrix_without_an_inverse
 def test_a_matrix_without_an_inverse_gives_the_fill(run, matrix, as_tensor, dtype):
     arguments = warp_arguments(byte_noise((9, 9), dtype), matrix, (40, 70), fill=[7])
     result = run(WARP, arguments | {"matrices": np.float64(matrix) if as_tensor else None})
     assert_same(result, {"out": np.full((40, 70), 7, dtype), "warnings": lib.INB_WARN_NOT_FINITE})
+
+
+@each_matrix_without_an_inverse
+def test_it_is_refused_on_the_host_unless_the_caller_reads_warnings(backend, run, matrix):
+    warp = warp_arguments(byte_noise((2, 9, 9, 1), np.uint8), matrix, (4, 7), fill=[7])
+    maps = transform_of(matrix) | LIKE_MAPS | {"map_shape": (4, 7)}
+    batch = {"matrices": np.float64([np.eye(len(matrix), 3), matrix])}
+    refusal = functools.partial(assert_refuses, backend, omit=["warnings"])
+    for operator, arguments in [(WARP, warp), (WARP_MAPS, maps)]:
+        refusal(operator, arguments, "INVALID_ARGUMENT", "the matrix gives no points")
+        if backend.memory == lib.INB_HOST:
+            refusal(operator, arguments | batch, "INVALID_ARGUMENT", "index 1 gives no points")
+    if backend.memory == lib.INB_DEVICE:
+        with Invocation(backend, WARP, warp | batch, omit=["warnings"]) as invocation:
+            assert (invocation.run()["out"][1] == 7).all()
+        with Invocation(backend, WARP_MAPS, maps | batch, omit=["warnings"]) as invocation:
+            assert_same(run_on_cpu(WARP_MAPS, maps | batch), invocation.run())
+
+
+def test_a_singular_matrix_that_needs_no_inverse_is_taken(run):
+    image, onto_a_row = byte_noise((3, 4), np.uint8), [[1, 0, 0], [0, 0, 2]]
+    arguments = warp_arguments(image, onto_a_row, (3, 4), inverse=True)
+    assert_same(run(WARP, arguments, omit=["warnings"]), {"out": image[[2, 2, 2]]})
+
+
+def test_a_side_whose_pixels_f32_cannot_all_name_is_refused(backend, run):
+    def row(length):
+        return np.broadcast_to(np.uint8(9), (1, length))
+
+    last = warp_arguments(row(2**24), [[1, 0, 2**24 - 1], [0, 1, 0]], (1, 2), inverse=True)
+    assert run(WARP, last)["out"].tolist() == [[9, 0]]
+    for operator, arguments in [
+        (WARP, last | {"image": row(2**24 + 1)}),
+        (REMAP, remap_arguments(row(2**24 + 1), [[0]], [[0]], relative=1)),
+    ]:
+        assert_refuses(backend, operator, arguments, "TOO_LARGE", "image.*16777216")
 
 
 @each_dtype
@@ -203,6 +243,7 @@ def test_rows_two_gibibytes_apart(backend):
                 ((WARP, WARP_MAPS), "transform", 2),
                 ((WARP, WARP_MAPS), "inverse", 16),
                 ((REMAP,), "relative", -1),
+                ((REMAP,), "reserved", 1),
             ]
             for operator in operators
         ),

@@ -96,6 +96,7 @@ typedef struct inb_letterbox_options {
   float fill[4];
   float mean[4];
   float std[4];
+  const struct inb_tensor *exact_fill;
 } inb_letterbox_options;
 typedef struct inb_neighbors_options {
   uint32_t size;
@@ -173,6 +174,7 @@ typedef struct inb_warp_options {
   inb_convention convention;
   float fill[4];
   double matrix[9];
+  const struct inb_tensor *exact_fill;
 } inb_warp_options;
 typedef struct inb_remap_options {
   uint32_t size;
@@ -181,6 +183,8 @@ typedef struct inb_remap_options {
   inb_border border;
   inb_convention convention;
   float fill[4];
+  uint32_t reserved;
+  const struct inb_tensor *exact_fill;
 } inb_remap_options;
 enum { INB_OK = 0 };
 enum { INB_ERROR_NULL_POINTER = 1 };
@@ -260,6 +264,9 @@ enum { INB_F16 = 7 };
 enum { INB_BF16 = 8 };
 enum { INB_F32 = 9 };
 enum { INB_F64 = 10 };
+enum { INB_BOOL = 11 };
+enum { INB_U32 = 12 };
+enum { INB_U64 = 13 };
 inb_status inb_aggregate(const struct inb_tensor *xyz,
                          const struct inb_tensor *labels,
                          const struct inb_tensor *scenes,

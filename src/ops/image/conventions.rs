@@ -118,6 +118,11 @@ impl Method {
         Ok(())
     }
 
+    /// Whether each pixel of the output is one of the image.
+    pub fn copies(self) -> bool {
+        matches!(self.interpolation, Interpolation::Nearest | Interpolation::NearestExact)
+    }
+
     /// Whether pixels are rounded and saturated between the two passes.
     pub fn rounds_between(self, dtype: Dtype) -> bool {
         self.convention == Convention::Pillow

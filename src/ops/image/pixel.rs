@@ -46,7 +46,6 @@ fn floored(sum: f32, greatest: f32) -> u32 {
 pixel!(u8, true, f32::from, |sum| floored(sum, 255.0) as u8);
 pixel!(u16, true, f32::from, |sum| floored(sum, 65535.0) as u16);
 pixel!(i16, true, f32::from, |sum: f32| sum.floor() as i16);
-pixel!(i32, true, |value| value as f32, |sum: f32| sum.floor() as i32);
 pixel!(f16, false, f16::to_f32, f16::from_f32);
 pixel!(bf16, false, bf16::to_f32, bf16::from_f32);
 pixel!(f32, false, f32::from, f32::from);
@@ -59,7 +58,6 @@ macro_rules! for_pixel {
             Dtype::U8 => $function::<u8>($($argument),*),
             Dtype::U16 => $function::<u16>($($argument),*),
             Dtype::I16 => $function::<i16>($($argument),*),
-            Dtype::I32 => $function::<i32>($($argument),*),
             Dtype::F16 => $function::<half::f16>($($argument),*),
             Dtype::Bf16 => $function::<half::bf16>($($argument),*),
             Dtype::F32 => $function::<f32>($($argument),*),

@@ -2,7 +2,7 @@
 
 use super::conventions::{Convention, Lengths, Method};
 use super::resample::{self, Axis, Edge, Filter, Source, Target};
-use super::shapes::{Axes, PIXELS, PIXELS_AND_I32, check_image_and_out};
+use super::shapes::{Axes, check_image_and_out, is_label};
 use crate::error::Result;
 use crate::ops::{Call, Operands};
 use crate::tensor::Tensor;
@@ -30,7 +30,11 @@ fn run(
         return Ok(());
     }
     let target = Target::new(out.view_of(axes), rounds_between);
-    resample::run(path, &[Source::new(image, axes, filters())], &target)
+    let sources = &[Source::new(image, axes, filters())];
+    if is_label(image.dtype()) {
+        return resample::labels::run(path, sources, &target, |_| 0);
+    }
+    resample::run(path, sources, &target)
 }
 
 fn check_factor(side: &str, Lengths { from, to, factor }: Lengths, method: Method) -> Result<()> {
@@ -59,7 +63,7 @@ pub fn resize(
     call: &Call,
 ) -> Result<()> {
     method.check()?;
-    let axes = check_image_and_out(image, PIXELS, out)?;
+    let axes = check_image_and_out(image, method.copies(), out)?;
     let mut both = lengths(image, out, axes, factors);
     SIDES.into_iter().zip(both).try_for_each(|(side, own)| check_factor(side, own, method))?;
     // Each library copies then.
@@ -76,7 +80,7 @@ pub enum Direction {
 }
 
 pub fn pyramid(image: &Tensor, direction: Direction, out: &Tensor, call: &Call) -> Result<()> {
-    let axes = check_image_and_out(image, PIXELS_AND_I32, out)?;
+    let axes = check_image_and_out(image, false, out)?;
     let both = lengths(image, out, axes, [None; 2]);
     for (side, Lengths { from, to, .. }) in SIDES.into_iter().zip(both) {
         let wanted = if direction == Direction::Down { from.div_ceil(2) } else { 2 * from };

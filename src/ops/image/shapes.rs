@@ -1,4 +1,4 @@
-//! The shapes that image operators take.
+//! The shapes and dtypes that image operators take.
 
 use crate::error::Result;
 use crate::tensor::Axis::{Any, Is};
@@ -6,14 +6,31 @@ use crate::tensor::{Dtype, Tensor};
 
 pub const PIXELS: &[Dtype] =
     &[Dtype::U8, Dtype::U16, Dtype::I16, Dtype::F16, Dtype::Bf16, Dtype::F32];
-/// For the operators to which OpenCV gives i32 too, computed as f32.
-pub const PIXELS_AND_I32: &[Dtype] =
-    &[Dtype::U8, Dtype::U16, Dtype::I16, Dtype::I32, Dtype::F16, Dtype::Bf16, Dtype::F32];
+
+/// Whether f32 sums would spoil such an image, or mean nothing, so that it can only be copied.
+pub fn is_label(dtype: Dtype) -> bool {
+    !PIXELS.contains(&dtype)
+}
+
+/// `copies` says whether each pixel of the output is one of the image.
+fn check_dtype(image: &Tensor, copies: bool) -> Result<()> {
+    ensure!(
+        copies || !is_label(image.dtype()),
+        INB_ERROR_DTYPE,
+        "{} has dtype {}, which only nearest interpolation takes; to blend pixels it must be \
+         u8, u16, i16, f16, bf16 or f32",
+        image.name,
+        image.dtype()
+    );
+    Ok(())
+}
 
 /// Which of a tensor's axes are the image, row, column and channel, for `Tensor::view_of`.
 pub type Axes = [Option<usize>; 4];
 
-pub fn check_image(image: &Tensor, dtypes: &[Dtype]) -> Result<Axes> {
+pub fn check_image(image: &Tensor, copies: bool) -> Result<Axes> {
+    check_dtype(image, copies)?;
+    let dtypes = &[image.dtype()];
     let (height, width, channels) = (Any("H"), Any("W"), Any("C"));
     match image.shape().len() {
         2 => image.check(dtypes, [height, width]).and(Ok([None, Some(0), Some(1), None])),
@@ -35,8 +52,8 @@ pub fn check_image(image: &Tensor, dtypes: &[Dtype]) -> Result<Axes> {
 }
 
 /// Checks an image, and an output that differs from it only in height and width.
-pub fn check_image_and_out(image: &Tensor, dtypes: &[Dtype], out: &Tensor) -> Result<Axes> {
-    let axes = check_image(image, dtypes)?;
+pub fn check_image_and_out(image: &Tensor, copies: bool, out: &Tensor) -> Result<Axes> {
+    let axes = check_image(image, copies)?;
     let (height, width, same) = (Any("H"), Any("W"), &[image.dtype()]);
     match *image.shape() {
         [n, _, _, channels] => out.check(same, [Is(n), height, width, Is(channels)]).map(drop),

@@ -7,7 +7,7 @@ import numpy as np
 
 from .backends import Host
 from .layouts import misaligned, packed
-from .library import check, ffi, lib, sized
+from .library import assert_refused, check, ffi, lib, sized
 from .mirror import GUARD_BYTES, INPUT_POISON, OUTPUT_POISON, Mirror
 
 
@@ -155,3 +155,9 @@ def run(backend, operator, arguments, **how):
     if backend.memory == lib.INB_DEVICE:
         assert_same(result, run_on_cpu(operator, arguments, **how))
     return result
+
+
+def assert_refuses(backend, operator, arguments, status, message, **how):
+    with Invocation(backend, operator, arguments, **how) as invocation:
+        assert_refused(invocation.submit(), status, message)
+        invocation.assert_nothing_written()

@@ -53,7 +53,7 @@ def sized(struct, **fields):
 def descriptor(address, dtype, memory, shape, strides):
     """`dtype` is NumPy's, and `strides` are in elements."""
     kind = "BF" if dtype.name == "bfloat16" else dtype.kind.upper()
-    code = getattr(lib, f"INB_{kind}{8 * dtype.itemsize}")
+    code = lib.INB_BOOL if kind == "B" else getattr(lib, f"INB_{kind}{8 * dtype.itemsize}")
     fields = {"data": pointer(address), "dtype": code, "memory": memory, "rank": len(shape)}
     return ffi.new("inb_tensor *", {**fields, "shape": list(shape), "strides": list(strides)})
 

@@ -8,6 +8,8 @@ use crate::ops::{Call, Operands, Path};
 use crate::tensor::{Dtype, INB_MAX_LENGTH, Tensor, View};
 
 const RANK: usize = 4;
+/// The kernel has no arithmetic for these.
+const ONLY_COPIED: &[Dtype] = &[Dtype::Bool, Dtype::U32, Dtype::U64];
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -74,7 +76,17 @@ pub fn run(
         );
     }
     if let Some(mask) = mask {
-        mask.check_dtype(&[Dtype::U8])?;
+        mask.check_dtype(&[Dtype::U8, Dtype::Bool])?;
+    }
+    let copies_bits = scaling.is_none() && source.dtype() == out.dtype();
+    for tensor in [source, out] {
+        ensure!(
+            copies_bits || !ONLY_COPIED.contains(&tensor.dtype()),
+            INB_ERROR_DTYPE,
+            "{} has dtype {}, which can be copied, but not scaled or converted",
+            tensor.name,
+            tensor.dtype()
+        );
     }
 
     let axes = std::array::from_fn(|axis| (axis < out.shape().len()).then_some(axis));
@@ -87,7 +99,6 @@ pub fn run(
         scale,
         shift,
     };
-    let copies_bits = scaling.is_none() && source.dtype() == out.dtype();
     let work = if copies_bits { given.in_runs().in_words() } else { given.in_runs() };
     let inputs = &[Some(source), mask];
     match call.path(Operands { inputs, outputs: &[Some(out)], count: None })? {

@@ -51,13 +51,13 @@ fn launch(gpu: &Gpu, route: Route, params: &Params) -> Result<()> {
     gpu.launch(kernel, params.jobs.max(rows.min(2048) / warps), params)
 }
 
-pub fn run(gpu: Gpu, work: impl ExactSizeIterator<Item = (Target, Source)>) -> Result<()> {
+pub fn queue(gpu: &Gpu, work: impl ExactSizeIterator<Item = (Target, Source)>) -> Result<()> {
     let share = gpu.multiprocessors() as f64 / work.len().min(MOST_SOURCES) as f64;
     let mut planned =
         work.map(|(target, source)| (plan(&source, &target, share), target, source)).peekable();
     while let Some((plan, target, source)) = planned.next() {
         let Plan::Tiled(route, tiling) = plan else {
-            direct::launch(&gpu, &source, &target)?;
+            direct::launch(gpu, &source, &target)?;
             continue;
         };
         let mut params = Params::new(target, source, tiling);
@@ -68,7 +68,7 @@ pub fn run(gpu: Gpu, work: impl ExactSizeIterator<Item = (Target, Source)>) -> R
             params.push(source, tiling);
             planned.next();
         }
-        launch(&gpu, route, &params)?;
+        launch(gpu, route, &params)?;
     }
-    gpu.finish()
+    Ok(())
 }

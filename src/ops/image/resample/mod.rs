@@ -6,6 +6,7 @@ mod cpu_halving;
 mod cpu_long;
 mod direct;
 mod gpu;
+pub mod labels;
 mod taps;
 mod tiling;
 
@@ -123,6 +124,6 @@ pub fn run(path: Path, sources: &[Source], target: &Target) -> Result<()> {
     let oriented = sources.iter().map(|source| target.oriented(source));
     match path {
         Path::Cpu => cpu::run(oriented),
-        Path::Gpu(gpu) => gpu::run(gpu, oriented),
+        Path::Gpu(gpu) => gpu::queue(&gpu, oriented).and_then(|()| gpu.finish()),
     }
 }

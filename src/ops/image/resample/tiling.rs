@@ -96,8 +96,7 @@ fn run_bytes(rows: usize, slot: usize) -> usize {
 fn has_packed_rows(Source { image, .. }: &Source, Target { out, .. }: &Target) -> bool {
     let readable = image.is_packed(2) && image.is_aligned(image.dtype().size(), 0);
     let pitch_fits = u32::try_from(image.strides()[2]).is_ok();
-    let is_pixel = image.dtype() != Dtype::I32;
-    readable && pitch_fits && is_pixel && out.is_aligned(out.dtype().size(), 0)
+    readable && pitch_fits && out.is_aligned(out.dtype().size(), 0)
 }
 
 /// Whether rows of the output are packed, and take the pixels as they are.

@@ -117,14 +117,13 @@ fn general(warp: &Warp, warnings: View<1>) -> GeneralParams {
     }
 }
 
-pub fn warp(gpu: Gpu, warp: &Warp, call: &Call) -> Result<()> {
+pub fn queue_warp(gpu: &Gpu, warp: &Warp, call: &Call) -> Result<()> {
     if let Some((blocks, params)) = tiled(warp, call.warnings_view()) {
-        gpu.launch(kernels::WARP_TILED, blocks, &params)?;
+        gpu.launch(kernels::WARP_TILED, blocks, &params)
     } else {
         let params = general(warp, call.warnings_view());
-        gpu.launch(kernels::WARP_GENERAL, params.tiles.count, &params)?;
+        gpu.launch(kernels::WARP_GENERAL, params.tiles.count, &params)
     }
-    gpu.finish()
 }
 
 pub fn build_maps(gpu: Gpu, mapping: Mapping, maps: [View<3>; 2], call: &Call) -> Result<()> {

@@ -2,8 +2,9 @@
 
 use super::matrix::to_source;
 use crate::error::Result;
+use crate::ops::Call;
 use crate::tensor::Axis::{Any, Is};
-use crate::tensor::{Dtype, FLOAT32, Tensor, View};
+use crate::tensor::{Dtype, FLOAT32, Memory, Tensor, View};
 
 #[derive(Clone, Copy, PartialEq)]
 #[repr(u32)]
@@ -13,6 +14,9 @@ enum Kind {
     Maps,
     RelativeMaps,
 }
+
+/// Points are f32, which can name each pixel of an axis this long.
+const LONGEST_SIDE: usize = 1 << 24;
 
 /// The matrix of a warp, as the caller gave it.
 pub struct Transform<'a> {
@@ -104,6 +108,37 @@ impl Mapping {
             kind: if is_relative { Kind::RelativeMaps } else { Kind::Maps },
             matrices_are_inverse: 0,
         })
+    }
+
+    /// Refuses a height or a width along which computed points would miss pixels.
+    pub fn check_sides(&self, tensor: &Tensor, sides: &[usize]) -> Result<()> {
+        ensure!(
+            self.kind == Kind::Maps || sides.iter().all(|&side| side <= LONGEST_SIDE),
+            INB_ERROR_TOO_LARGE,
+            "{} has shape {:?}; points are f32, so the limit for a side is {LONGEST_SIDE}",
+            tensor.name,
+            tensor.shape()
+        );
+        Ok(())
+    }
+
+    /// Refuses a matrix on the host that would give nothing but the border, unless the caller reads
+    /// warnings. `matrices` has passed the checks of `Call::path`.
+    pub fn check_matrices(&self, matrices: Option<&Tensor>, call: &Call) -> Result<()> {
+        let is_finite = |matrix: [f32; 9]| matrix.iter().all(|entry| entry.is_finite());
+        let rule = if self.matrices_are_inverse != 0 { "" } else { ", and have an inverse" };
+        let refusal = |name: &str| {
+            error!(INB_ERROR_INVALID_ARGUMENT, "{name} gives no points; it must be finite{rule}")
+        };
+        match matrices {
+            _ if call.warnings.is_some() => Ok(()),
+            None if is_finite(self.matrix) => Ok(()),
+            None => Err(refusal("the matrix")),
+            Some(tensor) if tensor.memory() == Memory::Device => Ok(()),
+            Some(_) => (0..self.matrices.shape()[0])
+                .find(|&entry| !is_finite(self.matrix_of(entry)))
+                .map_or(Ok(()), |entry| Err(refusal(&format!("the matrix at index {entry}")))),
+        }
     }
 
     pub fn maps_are_aligned(&self) -> bool {

@@ -5,13 +5,14 @@ mod cpu;
 mod gpu;
 mod mapping;
 mod matrix;
+mod parts;
 mod sampling;
 
 pub use mapping::Transform;
 pub use matrix::rotation;
 pub use sampling::{Border, Filter, Style};
 
-use super::shapes::{PIXELS_AND_I32, check_image_and_out};
+use super::shapes::check_image_and_out;
 use crate::error::Result;
 use crate::ops::{Call, Operands, Path};
 use crate::tensor::{Dtype, Tensor, View};
@@ -36,7 +37,7 @@ pub fn warp(
     call: &Call,
 ) -> Result<()> {
     let mapping = |images, _| Mapping::of_transform(transform, images);
-    run(image, [transform.matrices, None], mapping, style, out, call)
+    run(image, transform.matrices, [None; 2], mapping, style, out, call)
 }
 
 pub fn remap(
@@ -48,34 +49,47 @@ pub fn remap(
     call: &Call,
 ) -> Result<()> {
     let mapping = |images, size| Mapping::of_maps(maps, is_relative, images, size);
-    run(image, maps.map(Some), mapping, style, out, call)
+    run(image, None, maps.map(Some), mapping, style, out, call)
 }
 
-/// `mapping` checks `tables`, given the length of the batch, if any, and the size of `out`.
+/// `mapping` checks `matrices` or `maps`, given the length of the batch, if any, and the size of `out`.
 fn run(
     image: &Tensor,
-    tables: [Option<&Tensor>; 2],
+    matrices: Option<&Tensor>,
+    maps: [Option<&Tensor>; 2],
     mapping: impl FnOnce(Option<i64>, [i64; 2]) -> Result<Mapping>,
     style: &Style,
     out: &Tensor,
     call: &Call,
 ) -> Result<()> {
-    let axes = check_image_and_out(image, PIXELS_AND_I32, out)?;
-    let [images, height, width, channels] = out.view_of(axes).shape().map(|length| length as i64);
-    let warp = Warp {
+    let axes = check_image_and_out(image, style.filter == Filter::Nearest, out)?;
+    let [images, height, width, channels] = out.view_of(axes).shape();
+    let mapping = mapping(axes[0].and(Some(images as i64)), [height as i64, width as i64])?;
+    mapping.check_sides(image, &image.view_of(axes).shape()[1..3])?;
+    mapping.check_sides(out, &[height, width])?;
+    style.fill.check_tensor(channels, &[Some(out), call.warnings.as_ref()])?;
+    let fill = style.checked_fill(image.dtype(), channels)?;
+    let whole = Warp {
         image: image.view_of(axes),
         out: out.view_of(axes),
         dtype: image.dtype(),
-        mapping: mapping(axes[0].and(Some(images)), [height, width])?,
-        sampling: Sampling::new(style, channels)?,
+        mapping,
+        sampling: Sampling::new(style),
     };
-    let inputs = &[Some(image), tables[0], tables[1], style.fills];
-    match call.path(Operands { inputs, outputs: &[Some(out)], count: None })? {
-        _ if out.extent().is_empty() => {}
-        Path::Cpu => cpu::warp(&warp, call),
-        Path::Gpu(gpu) => gpu::warp(gpu, &warp, call)?,
+    let inputs = &[Some(image), matrices, maps[0], maps[1], style.fills];
+    let path = call.path(Operands { inputs, outputs: &[Some(out)], count: None })?;
+    mapping.check_matrices(matrices, call)?;
+    match path {
+        _ if out.extent().is_empty() => Ok(()),
+        Path::Cpu => parts::for_each(&whole, &fill, &|part| {
+            cpu::warp(part, call);
+            Ok(())
+        }),
+        Path::Gpu(gpu) => {
+            parts::for_each(&whole, &fill, &|part| gpu::queue_warp(&gpu, part, call))?;
+            gpu.finish()
+        }
     }
-    Ok(())
 }
 
 pub fn build_maps(
@@ -86,8 +100,11 @@ pub fn build_maps(
 ) -> Result<()> {
     let (images, maps) = check_built_maps(map_x, map_y)?;
     let mapping = Mapping::of_transform(transform, images)?;
+    mapping.check_sides(map_x, &maps[0].shape()[1..])?;
     let (inputs, outputs) = (&[transform.matrices], &[Some(map_x), Some(map_y)]);
-    match call.path(Operands { inputs, outputs, count: None })? {
+    let path = call.path(Operands { inputs, outputs, count: None })?;
+    mapping.check_matrices(transform.matrices, call)?;
+    match path {
         _ if map_x.extent().is_empty() => {}
         Path::Cpu => cpu::build_maps(&mapping, &maps, call),
         Path::Gpu(gpu) => gpu::build_maps(gpu, mapping, maps, call)?,

@@ -1,12 +1,14 @@
 //! Which pixels a coordinate reads, and their weights, as in `kernels/image/warp_sampler.cuh`.
 
 use crate::error::Result;
+use crate::ops::image::fill::Fill;
 use crate::ops::image::pixel::Pixel;
+use crate::ops::image::shapes::is_label;
 use crate::tensor::Axis::Is;
-use crate::tensor::{FLOAT32, Tensor, View};
+use crate::tensor::{Dtype, FLOAT32, Tensor, View};
 
 /// Each value is the number of taps on an axis.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 #[repr(u32)]
 pub enum Filter {
     Nearest = 1,
@@ -29,9 +31,27 @@ pub struct Style<'a> {
     pub filter: Filter,
     pub border: Border,
     pub like_opencv_cuda: bool,
-    pub fill: [f32; 4],
+    pub fill: Fill<'a>,
     /// Takes the place of `fill`.
     pub fills: Option<&'a Tensor>,
+}
+
+impl<'a> Style<'a> {
+    /// The fill that the host applies, checked against an image. It is zero where none is read.
+    pub fn checked_fill(&self, dtype: Dtype, channels: usize) -> Result<Fill<'a>> {
+        if let Some(fills) = self.fills {
+            fills.check(FLOAT32, [Is(channels as i64)])?;
+            ensure!(
+                self.fill.exact.is_none() && !is_label(dtype),
+                INB_ERROR_INVALID_ARGUMENT,
+                "fills must be null with options.exact_fill, and for a label image, which takes that"
+            );
+        }
+        if self.fills.is_some() || self.border != Border::Constant {
+            return Ok(Fill::ZERO);
+        }
+        self.fill.check_fits(dtype, channels).and(Ok(self.fill))
+    }
 }
 
 /// Laid out as `Sampling` in the kernels.
@@ -50,19 +70,20 @@ pub struct Sampling {
 const FARTHEST: f32 = (1 << 30) as f32;
 
 impl Sampling {
-    pub fn new(style: &Style, channels: i64) -> Result<Self> {
+    pub fn new(style: &Style) -> Self {
         let &Style { filter, border, like_opencv_cuda, fill, fills } = style;
-        if let Some(fills) = fills {
-            fills.check(FLOAT32, [Is(channels)])?;
-        }
-        Ok(Self {
+        Self {
             fills: View::optional(fills),
-            fill,
+            fill: fill.short,
             filter,
             border,
             nearest_truncates: like_opencv_cuda.into(),
             cubic_a: if like_opencv_cuda { -0.5 } else { -0.75 },
-        })
+        }
+    }
+
+    pub fn with_fill(self, fill: [f32; 4]) -> Self {
+        Self { fill, ..self }
     }
 
     /// A pixel outside a constant border.

@@ -6,7 +6,7 @@ from ml_dtypes import bfloat16
 from references import resize as reference
 
 from ..description import Operator, Output
-from ..library import lib
+from ..library import descriptor, lib
 from ..values import NOT_FINITE, plant
 
 
@@ -34,6 +34,14 @@ def noise(shape, dtype, rng=0, *, bounds=None):
 def method(interpolation="linear", convention="opencv", antialias=False):
     codes = {"interpolation": INTERPOLATIONS[interpolation], "convention": CONVENTIONS[convention]}
     return codes | {"antialias": int(antialias)}
+
+
+def exact_fill(values):
+    """The option, and the array that it points to."""
+    array = np.array(values)
+    strides = [stride // array.itemsize for stride in array.strides]
+    tensor = descriptor(array.ctypes.data, array.dtype, lib.INB_HOST, array.shape, strides)
+    return {"exact_fill": tensor, "exact_fill_array": array}
 
 
 def method_names(arguments):
@@ -132,7 +140,7 @@ def _pyramid_shape(arguments, _):
 
 
 def pyramid_arguments(size, rng):
-    image = any_image(any_size(size, rng), rng, [1], (*PIXELS, np.int32))
+    image = any_image(any_size(size, rng), rng, [1])
     return {"image": image, "direction": int(rng.integers(2))}
 
 

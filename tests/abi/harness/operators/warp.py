@@ -7,16 +7,15 @@ exact in f32. The reference then picks the same taps, even at a tie or a jump of
 import functools
 
 import numpy as np
-from ml_dtypes import bfloat16, finfo
+from ml_dtypes import finfo
 
 from references import warp as reference
 
 from ..description import Operator, Output
 from ..library import lib
 from ..values import HUGE, NOT_FINITE, perhaps, plant, plant_floats, warning_unless_finite
-from .image import any_size, noise, with_size
+from .image import PIXELS, any_size, noise, with_size
 
-PIXELS = (np.uint8, np.uint16, np.int16, np.int32, np.float16, bfloat16, np.float32)
 # Stands for an input from which the maps take their dtype.
 LIKE_MAPS = {"like_maps": np.float32(0)}
 # The warps' tolerances are for this range, in every dtype.
@@ -64,7 +63,7 @@ def _any_picture(size, rng):
     arguments = {
         "image": byte_noise(shape, dtype, rng),
         "fills": perhaps(byte_noise(1 if len(shape) == 2 else channels, np.float32, rng), rng),
-        "fill": rng.uniform(-50, 300, 4).tolist(),
+        "fill": rng.uniform(0, 255, 4).tolist(),
         "out_size": any_size(size, rng),
         "interpolation": int(rng.integers(3)),
         "border": int(rng.integers(5)),
