@@ -84,7 +84,7 @@ test-sim: library simulator
 test-python: simulator
 	$(VENV)/bin/python -m pip install --quiet .
 	$(PYTEST) tests/python/test_numpy*.py tests/python/test_dlpack.py
-	$(SIM_ENV) PYTHONPATH=tests/python/double $(PYTEST) --capture=sys tests/python/test_cupy.py
+	$(SIM_ENV) PYTHONPATH=tests/python/double $(PYTEST) --capture=sys tests/python/test_cupy*.py
 
 test-torch:
 	$(if $(TORCH_PYTHON),,$(error set TORCH_PYTHON to a Python that has torch and torchvision))

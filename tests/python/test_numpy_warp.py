@@ -89,6 +89,8 @@ def test_a_quarter_turn():
         ({"matrix": None}, Status.INVALID_ARGUMENT, "matrix"),
         ({"matrix": [[1, 0, 0], [0, 1]]}, Status.INVALID_ARGUMENT, "matrix"),
         ({"matrix": np.eye(2, 3, dtype=complex)}, Status.INVALID_ARGUMENT, "matrix"),
+        ({"matrix": [[1, 2, 0], [2, 4, 0]]}, Status.INVALID_ARGUMENT, "have an inverse"),
+        ({"matrix": np.full((2, 3), np.nan), "inverse": True}, Status.INVALID_ARGUMENT, "finite"),
         ({"size": 4}, Status.INVALID_ARGUMENT, "size"),
         ({"size": (4, -1)}, Status.INVALID_ARGUMENT, "width"),
         ({"fill": (1, 2)}, Status.SHAPE, r"fill.*\[3\]"),

@@ -46,7 +46,8 @@ describe_out = describe
 def describe_table(name: str, values: Any, like: Any) -> Descriptor:
     if not isinstance(values, cupy.ndarray):
         return describe(name, beside(like, float32_table(name, values)))
-    describe(name, values)
+    if describe(name, values)[1] == _native.BOOL:
+        raise _ndarray.unsupported_dtype(name, values)
     _check_within_storage(name, values)
     with _allocating(f"a copy of {name}", values):
         table = values.astype(float32, copy=False)

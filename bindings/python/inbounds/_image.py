@@ -9,6 +9,7 @@ from ._arguments import choice, flag, integer, reals
 from ._arrays import Adapter, Array, Descriptor, adapter_for
 from ._dispatch import dispatched
 from ._error import Error, Status
+from ._layout import USUAL_CHANNELS, channels_last, is_chw, to_chw
 from ._native import MAX_LENGTH
 
 INTERPOLATIONS = {
@@ -37,14 +38,15 @@ def resize(
     antialias: bool = False,
     convention: str = "opencv",
     scale: Sequence[float] | None = None,
+    layout: str | None = None,
     out: Array | None = None,
 ) -> Array:
     """Resizes an image or a batch. On a GPU it only queues the work.
 
     Args:
-        image: uint8, uint16, int16, float16, bfloat16 or float32 [H, W], [H, W, C] or
-            [N, H, W, C]. Pass a channels-first tensor as a permuted view. There is no gradient, so
-            it must not require one.
+        image: [H, W], [H, W, C] or [N, H, W, C] of uint8, uint16, int16, float16, bfloat16 or
+            float32. The nearest interpolations also copy labels of bool, float64 and any integer
+            dtype. There is no gradient, so it must not require one.
         size: The new height and width.
         interpolation: "nearest", "nearest_exact", "linear", "cubic", "area" or "lanczos".
         antialias: Widens a linear, cubic or Lanczos filter by the ratio, as PyTorch and Pillow do.
@@ -52,6 +54,8 @@ def resize(
             "pytorch_align_corners" or "pillow".
         scale: The two factors that `size` was rounded or floored from, to sample by them, as with
             OpenCV's `fy` and `fx` and PyTorch's `scale_factor`.
+        layout: "chw" if `image` and the result are [C, H, W] or [N, C, H, W], or "hwc". With
+            neither, channels are last, and a shape that is plainly channels-first is refused.
         out: Where to write the result, with any strides. It cannot overlap `image`.
 
     Returns:
@@ -61,17 +65,28 @@ def resize(
     described = arrays.describe("image", image)
     arrays.refuse_gradient("image", image)
     height, width = height_and_width(size)
-    shape = with_size(described[3], height, width)
+    shape = described[3]
     target: Descriptor | int
-    if out is None:
+    # The host bounds a small resize, so the usual one is spared some calls.
+    is_usual = layout is None and (len(shape) < 3 or shape[-1] <= USUAL_CHANNELS)
+    if not is_usual and is_chw("image", shape, layout):
+        described = channels_last(described)
+        out, target = output(arrays, image, with_size(described[3], height, width), True, out)
+    elif out is None:
+        shape = (height, width, shape[2]) if len(shape) == 3 else with_size(shape, height, width)
         out = arrays.empty(image, shape, image.dtype)
         target = arrays.address(out)
     else:
-        target = describe_given_out(arrays, out, shape)
+        target = describe_given_out(arrays, out, with_size(shape, height, width))
+    try:
+        filter_code, convention_code = INTERPOLATIONS[interpolation], CONVENTIONS[convention]
+    except (KeyError, TypeError):
+        filter_code = choice("interpolation", interpolation, INTERPOLATIONS)
+        convention_code = choice("convention", convention, CONVENTIONS)
     _native.resize(
         described,
-        choice("interpolation", interpolation, INTERPOLATIONS),
-        choice("convention", convention, CONVENTIONS),
+        filter_code,
+        convention_code,
         antialias is not False and flag("antialias", antialias),
         (0.0, 0.0) if scale is None else _factors(scale),
         target,
@@ -90,29 +105,29 @@ def _factors(scale: Sequence[float]) -> list[float]:
 
 
 @dispatched
-def pyr_down(image: Array, *, out: Array | None = None) -> Array:
+def pyr_down(image: Array, *, layout: str | None = None, out: Array | None = None) -> Array:
     """`cv2.pyrDown`: blurs an image as for `resize`, and halves its sides, rounding up."""
-    return _pyramid(image, _native.PYRAMID_DOWN, out)
+    return _pyramid(image, _native.PYRAMID_DOWN, layout, out)
 
 
 @dispatched
-def pyr_up(image: Array, *, out: Array | None = None) -> Array:
+def pyr_up(image: Array, *, layout: str | None = None, out: Array | None = None) -> Array:
     """`cv2.pyrUp`: doubles the sides of an image as for `resize`, and blurs it."""
-    return _pyramid(image, _native.PYRAMID_UP, out)
+    return _pyramid(image, _native.PYRAMID_UP, layout, out)
 
 
-def _pyramid(image: Array, direction: int, out: Array | None) -> Array:
+def _pyramid(image: Array, direction: int, layout: str | None, out: Array | None) -> Array:
     arrays = adapter_for("image", image)
     described = arrays.describe("image", image)
     arrays.refuse_gradient("image", image)
-    sides = batch_shape("image", described[3])[1:3]
-    size = [2 * side if direction == _native.PYRAMID_UP else (side + 1) // 2 for side in sides]
-    shape = with_size(described[3], *height_and_width(size))
-    if out is None:
-        out = arrays.empty(image, shape, image.dtype)
-    _native.pyramid(
-        described, direction, describe_given_out(arrays, out, shape), arrays.stream(image)
-    )
+    chw = is_chw("image", described[3], layout)
+    if chw:
+        described = channels_last(described)
+    _, height, width, _ = batch_shape("image", described[3])
+    is_up = direction == _native.PYRAMID_UP
+    size = (2 * height, 2 * width) if is_up else ((height + 1) // 2, (width + 1) // 2)
+    out, target = output(arrays, image, with_size(described[3], *height_and_width(size)), chw, out)
+    _native.pyramid(described, direction, target, arrays.stream(image))
     return out
 
 
@@ -141,8 +156,24 @@ def with_size(shape: tuple[int, ...], height: int, width: int) -> tuple[int, ...
     """An image's shape with another height and width."""
     if len(shape) == 3:
         return height, width, shape[2]
-    images, _, _, channels = batch_shape("image", shape)
-    return (height, width) if len(shape) == 2 else (images, height, width, channels)
+    if len(shape) == 2:
+        return height, width
+    images, _, _, channels = shape if len(shape) == 4 else batch_shape("image", shape)
+    return images, height, width, channels
+
+
+def output(
+    arrays: Adapter, image: Array, shape: tuple[int, ...], chw: bool, out: Array | None
+) -> tuple[Array, Descriptor]:
+    """The caller's output or a new one. `shape` and the descriptor have channels last."""
+    if chw:
+        shape = to_chw(shape)
+    if out is None:
+        out = arrays.empty(image, shape, image.dtype)
+        target = arrays.describe("out", out)
+    else:
+        target = describe_given_out(arrays, out, shape)
+    return out, channels_last(target) if chw else target
 
 
 def describe_given_out(arrays: Adapter, out: object, shape: tuple[int, ...]) -> Descriptor:

@@ -6,10 +6,12 @@ from typing import Any, Sequence
 
 from . import _native
 from ._arguments import choice, flag, real, reals
-from ._arrays import Array, Descriptor, adapter_for
+from ._arrays import Adapter, Array, Descriptor, adapter_for
 from ._dispatch import dispatched
 from ._error import Error, Status
+from ._fill import PIXEL_RANGES, are_pixels, describe_exact, is_short, numbers_of
 from ._image import CONVENTIONS, INTERPOLATIONS, batch_shape, describe_given_out, height_and_width
+from ._layout import channels_last, is_chw
 
 _FITS = {
     "centre": _native.FIT_CENTRE,
@@ -35,22 +37,27 @@ def letterbox(
     mean: float | Sequence[float] = 0,
     std: float | Sequence[float] = 1,
     dtype: Any = None,
-    planar: bool = True,
+    planar: bool | None = None,
+    layout: str | None = None,
     out: Array | None = None,
 ) -> tuple[Array, Array]:
     """Resizes images as `resize` does, pads them, and stores (pixel - mean) / std, in one pass.
 
     Args:
         images: An image or a batch as for `resize`, with 1 to 4 channels, or a list of them with
-            any heights and widths.
+            any heights and widths. Label images are copied: they need a nearest interpolation, and
+            take no `mean` or `std`.
         size: The height and width of the result.
         fit: "centre" and "corner" (the top left) keep the aspect; "stretch" does not.
         enlarge: If false, a small image keeps its size.
         swap_red_blue: Exchanges the first and third channels.
         fill, mean, std: One number, or one for each channel of the result, in the images' units:
             `std=255` maps uint8 to 0..1. The padding is `fill`, normalised like a pixel.
-        dtype: Of the result, from the images' array library. The default is float32.
-        planar: Whether the result is [N, C, H, W], or else [N, H, W, C].
+        dtype: Of the result, from the images' array library. The default is float32, or the dtype
+            of label images.
+        planar: Whether the result is [N, C, H, W], or else [N, H, W, C]. By default it is, unless
+            `layout` is "hwc".
+        layout: Of the images, as for `resize`.
         out: Where to write the result, with any strides. It sets the dtype.
 
     Returns:
@@ -62,43 +69,52 @@ def letterbox(
         raise Error("images is an empty list; it needs an image, or a batch of none")
     first = listed[0]
     arrays = adapter_for("images", first)
-    described = tuple(arrays.describe("images", image) for image in listed)
+    described, count = [], 0
     for image in listed:
+        own = arrays.describe("images", image)
         arrays.refuse_gradient("images", image)
-    shapes = [batch_shape("images", descriptor[3]) for descriptor in described]
-    count, channels, sides = sum(own[0] for own in shapes), shapes[0][3], height_and_width(size)
+        if is_chw("images", own[3], layout):
+            own = channels_last(own)
+        described.append(own)
+        count += own[3][0] if len(own[3]) == 4 else 1
+    channels, sides = batch_shape("images", described[0][3])[3], height_and_width(size)
     if not 1 <= channels <= _MOST_CHANNELS:
         raise Error(f"images has {channels} channels; it must have 1 to 4", Status.SHAPE)
 
-    planar = flag("planar", planar)
+    planar = layout != "hwc" if planar is None else flag("planar", planar)
     shape = (count, channels, *sides) if planar else (count, *sides, channels)
     if out is None:
-        out = _empty(first, shape, arrays.float32 if dtype is None else dtype)
-    target = describe_given_out(arrays, out, shape)
+        default = arrays.float32 if described[0][1] in PIXEL_RANGES else first.dtype
+        out = _empty(arrays, first, shape, default if dtype is None else dtype)
+        target = arrays.describe("out", out)
+    else:
+        target = describe_given_out(arrays, out, shape)
     if dtype is not None and out.dtype != dtype:
         raise Error(f"out has dtype {out.dtype}, but dtype is {dtype!r}", Status.DTYPE)
     placements = arrays.empty(first, (count, 4), arrays.float32)
+    short_fill, exact_fill = _fill(fill, described[0][1], channels)
     _native.letterbox(
-        described,
+        tuple(described),
         choice("interpolation", interpolation, INTERPOLATIONS),
         choice("convention", convention, CONVENTIONS),
         flag("antialias", antialias),
         choice("fit", fit, _FITS),
         not flag("enlarge", enlarge),
         flag("swap_red_blue", swap_red_blue),
-        _per_channel("fill", fill, channels),
+        short_fill,
+        exact_fill,
         _per_channel("mean", mean, channels),
         _per_channel("std", std, channels),
-        _channels_last(target) if planar else target,
+        channels_last(target) if planar else target,
         arrays.describe("placements", placements),
         arrays.stream(first),
     )
     return out, placements
 
 
-def _empty(like: Array, shape: tuple[int, ...], dtype: Any) -> Array:
+def _empty(arrays: Adapter, like: Array, shape: tuple[int, ...], dtype: Any) -> Array:
     try:
-        return adapter_for("images", like).empty(like, shape, dtype)
+        return arrays.empty(like, shape, dtype)
     except (TypeError, SyntaxError):
         message = f"dtype is {dtype!r}; it must be one of the images' array library"
         raise Error(message, Status.DTYPE) from None
@@ -110,6 +126,11 @@ def _per_channel(name: str, values: Any, channels: int) -> tuple[float, ...]:
     return (*reals(name, values, channels), *(1.0,) * (_MOST_CHANNELS - channels))
 
 
-def _channels_last(planar: Descriptor) -> Descriptor:
-    data, dtype, memory, (n, c, h, w), (image, channel, row, column), start, length, owner = planar
-    return data, dtype, memory, (n, h, w, c), (image, row, column, channel), start, length, owner
+def _fill(fill: Any, dtype: int, channels: int) -> tuple[tuple[float, ...], Descriptor | None]:
+    """Four numbers, and the exact fill that takes their place."""
+    if is_short(fill, dtype):
+        return (fill,) * _MOST_CHANNELS, None
+    numbers = numbers_of(fill, channels)
+    if are_pixels(numbers, dtype):
+        return tuple(numbers * _MOST_CHANNELS)[:_MOST_CHANNELS], None
+    return (0.0,) * _MOST_CHANNELS, describe_exact(numbers)

@@ -16,6 +16,9 @@ F16: int
 BF16: int
 F32: int
 F64: int
+BOOL: int
+U32: int
+U64: int
 SUM: int
 MEAN: int
 MAX: int
@@ -179,6 +182,7 @@ def letterbox(
     shrink_only: bool,
     swap_red_blue: bool,
     fill: tuple[float, ...],
+    exact_fill: Descriptor | None,
     mean: tuple[float, ...],
     std: tuple[float, ...],
     out: Descriptor,
@@ -295,8 +299,8 @@ def aggregate(
 
 # Kind, inverse, nine entries, and the tensor that takes their place.
 Transform = tuple[int, bool, Sequence[float], Descriptor | None]
-# Interpolation, border, convention, four fills, and the tensor that takes their place.
-Style = tuple[int, int, int, Sequence[float], Descriptor | None]
+# Interpolation, border, convention, four fills, and `fills` or `exact_fill` in their place.
+Style = tuple[int, int, int, Sequence[float], Descriptor | None, Descriptor | None]
 
 def warp(
     image: Descriptor, transform: Transform, style: Style, out: Descriptor, stream: int, /

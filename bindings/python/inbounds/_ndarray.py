@@ -23,6 +23,9 @@ DTYPES: dict[object, int] = {
     np.dtype(np.float16): _native.F16,
     np.dtype(np.float32): _native.F32,
     np.dtype(np.float64): _native.F64,
+    np.dtype(np.bool_): _native.BOOL,
+    np.dtype(np.uint32): _native.U32,
+    np.dtype(np.uint64): _native.U64,
 }
 
 

@@ -74,6 +74,16 @@ def float64_array(name: str, values: Any) -> Any:
     raise Error(f"{name} must be a list, array or tensor of real numbers")
 
 
+def as_list(name: str, values: Any) -> Any:
+    """The Python numbers of any library's array or scalar."""
+    if isinstance(values, np.ndarray):
+        _check_within_owner(name, values)
+    try:
+        return values.tolist()
+    except (TypeError, ValueError, RuntimeError, MemoryError):
+        raise Error(f"{name} must be a list, array or tensor of real numbers") from None
+
+
 def beside(like: Any, array: Any) -> Any:
     return array
 

@@ -6,7 +6,10 @@ from typing import Any, Callable
 
 import torch
 
+from ._fill import PIXEL_RANGES
 from ._image import batch_shape, with_size
+from ._layout import is_chw, to_chw, to_hwc
+from ._torch import _DTYPES
 
 Tensor = Any
 i32, i64, f32 = torch.int32, torch.int64, torch.float32
@@ -86,23 +89,36 @@ def _clusters(like: Tensor) -> Any:
     return _indices(like, _unknown()), _indices(like, _unknown(least=1))
 
 
-def _image(image: Tensor, size: Any) -> Tensor:
-    return image.new_empty(with_size(tuple(image.shape), *size))
+def _is_chw(image: Tensor, layout: str | None) -> bool:
+    # Comparing symbolic lengths would constrain them, so only the call itself refuses those.
+    is_known = all(type(length) is int for length in image.shape[-3:])
+    return (layout is not None or is_known) and is_chw("image", tuple(image.shape), layout)
+
+
+def _hwc_shape(image: Tensor, layout: str | None) -> Any:
+    return to_hwc(tuple(image.shape)) if _is_chw(image, layout) else tuple(image.shape)
+
+
+def _image(a: Any, size: Any) -> Tensor:
+    shape = with_size(_hwc_shape(a.image, a.layout), *size)
+    return a.image.new_empty(to_chw(shape) if _is_chw(a.image, a.layout) else shape)
 
 
 def _resized(a: Any) -> Tensor:
-    return _image(a.image, a.size)
+    return _image(a, a.size)
 
 
-def _sides(image: Tensor) -> Any:
-    return batch_shape("image", tuple(image.shape))[1:3]
+def _sides(a: Any) -> Any:
+    return batch_shape("image", _hwc_shape(a.image, a.layout))[1:3]
 
 
 def _letterboxed(a: Any) -> Any:
-    shapes = [batch_shape("images", tuple(image.shape)) for image in a.images]
+    shapes = [batch_shape("images", _hwc_shape(image, a.layout)) for image in a.images]
     count, channels, like = sum(shape[0] for shape in shapes), shapes[0][3], a.images[0]
-    shape = (count, channels, *a.size) if a.planar else (count, *a.size, channels)
-    return like.new_empty(shape, dtype=a.dtype or f32), like.new_empty((count, 4), dtype=f32)
+    planar = a.layout != "hwc" if a.planar is None else a.planar
+    shape = (count, channels, *a.size) if planar else (count, *a.size, channels)
+    dtype = a.dtype or (f32 if _DTYPES.get(like.dtype) in PIXEL_RANGES else like.dtype)
+    return like.new_empty(shape, dtype=dtype), like.new_empty((count, 4), dtype=f32)
 
 
 def _maps(a: Any) -> Any:
@@ -151,13 +167,13 @@ RESULTS: dict[str, tuple[int | None, Callable[[Any], Any]]] = {
     "aggregate": (2, lambda a: _clusters(a.xyz)),
     "aggregate_lists": (2, lambda a: _clusters(a.xyz)),
     "resize": (1, _resized),
-    "pyr_down": (1, lambda a: _image(a.image, [(side + 1) // 2 for side in _sides(a.image)])),
-    "pyr_up": (1, lambda a: _image(a.image, [2 * side for side in _sides(a.image)])),
+    "pyr_down": (1, lambda a: _image(a, [(side + 1) // 2 for side in _sides(a)])),
+    "pyr_up": (1, lambda a: _image(a, [2 * side for side in _sides(a)])),
     "letterbox": (2, _letterboxed),
     "warp_affine": (1, _resized),
     "warp_perspective": (1, _resized),
     "rotate": (1, _resized),
-    "remap": (1, lambda a: _image(a.image, a.map_x.shape[-2:])),
+    "remap": (1, lambda a: _image(a, a.map_x.shape[-2:])),
     "warp_affine_maps": (2, _maps),
     "warp_perspective_maps": (2, _maps),
 }

@@ -29,9 +29,12 @@ _DTYPES = {
     torch.bfloat16: _native.BF16,
     torch.float32: _native.F32,
     torch.float64: _native.F64,
+    torch.bool: _native.BOOL,
 }
 if hasattr(torch, "uint16"):
     _DTYPES[torch.uint16] = _native.U16
+    _DTYPES[torch.uint32] = _native.U32
+    _DTYPES[torch.uint64] = _native.U64
 
 
 def _public_stream(device: int) -> Any:
@@ -106,7 +109,8 @@ def describe_out(name: str, tensor: Any) -> Descriptor:
 
 def describe_table(name: str, values: Any, like: Any) -> Descriptor:
     if isinstance(values, _Tensor) and values.is_cuda and values.device == like.device:
-        return describe(name, values.float() if values.dtype in _DTYPES else values)
+        is_real = values.dtype in _DTYPES and values.dtype is not torch.bool
+        return describe(name, values.float() if is_real else values)
     # Converting takes longer than a look-up, and equal tuples of plain numbers convert alike.
     if type(values) is not tuple or not _PLAIN_NUMBERS.issuperset(map(type, values)):
         values = tuple(float32_table(name, values).tolist())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any, Sequence
 
 from . import _native
@@ -9,7 +10,9 @@ from ._arguments import choice, flag, real, reals
 from ._arrays import Adapter, Array, Descriptor, adapter_for
 from ._dispatch import dispatched
 from ._error import Error, Status
-from ._image import describe_given_out, height_and_width, with_size
+from ._fill import are_pixels, describe_exact, is_short, numbers_of
+from ._image import height_and_width, output, with_size
+from ._layout import channels_last, is_chw
 
 _INTERPOLATIONS = {"nearest": _native.NEAREST, "linear": _native.LINEAR, "cubic": _native.CUBIC}
 _BORDERS = {
@@ -34,28 +37,31 @@ def warp_affine(
     fill: Any = 0,
     inverse: bool = False,
     convention: str = "opencv",
+    layout: str | None = None,
     out: Array | None = None,
 ) -> Array:
     """Warps an image or a batch, as `cv::warpAffine` does. On a GPU it only queues the work.
 
     Args:
-        image: [H, W], [H, W, C] or [N, H, W, C] of uint8, uint16, int16, int32, float16, bfloat16
-            or float32. Pass a channels-first tensor as a permuted view.
+        image: As for `resize`: "nearest" takes label images of any dtype too.
         matrix: [2, 3], or [N, 2, 3] for a batch: a list, an array, or a tensor on the host or
-            beside the image. It takes the source's x and y to the output's.
+            beside the image. It takes the source's x and y to the output's. One on the host is
+            refused unless it is finite and can be inverted.
         size: The output's height and width.
         interpolation: "nearest", "linear" or "cubic". Integers are pixel centres.
         border: "constant", "replicate", "reflect", "wrap" or "reflect_101".
-        fill: The constant border: a number, or one for each channel.
+        fill: The constant border: a number, or one for each channel. It must be within the range
+            of the image's dtype, and exact for a label image.
         inverse: Whether the matrix takes the output to the source instead.
         convention: "opencv", or "opencv_cuda" for the nearest and cubic of `cv::cuda`.
+        layout: "chw" or "hwc", as for `resize`.
         out: Where to write the result, with any strides. It cannot overlap an input.
 
     Returns:
         `out`, or a new packed array with the dtype of `image`. There is no gradient.
     """
     style = interpolation, border, convention, fill
-    return _warp(_native.AFFINE, image, matrix, size, inverse, style, out)
+    return _warp(_native.AFFINE, image, matrix, size, inverse, style, layout, out)
 
 
 @dispatched
@@ -69,11 +75,12 @@ def warp_perspective(
     fill: Any = 0,
     inverse: bool = False,
     convention: str = "opencv",
+    layout: str | None = None,
     out: Array | None = None,
 ) -> Array:
     """`warp_affine` for a [3, 3] or [N, 3, 3] matrix, as `cv::warpPerspective`."""
     style = interpolation, border, convention, fill
-    return _warp(_native.PERSPECTIVE, image, matrix, size, inverse, style, out)
+    return _warp(_native.PERSPECTIVE, image, matrix, size, inverse, style, layout, out)
 
 
 @dispatched
@@ -87,6 +94,7 @@ def rotate(
     border: str = "constant",
     fill: Any = 0,
     convention: str = "opencv",
+    layout: str | None = None,
     out: Array | None = None,
 ) -> Array:
     """Turns counter-clockwise about pixel (0, 0), then moves by `shift`, which is x and y.
@@ -95,7 +103,7 @@ def rotate(
     """
     matrix = _native.rotation_matrix(real("degrees", degrees), *reals("shift", shift, 2))
     style = interpolation, border, convention, fill
-    return _warp(_native.AFFINE, image, matrix, size, False, style, out)
+    return _warp(_native.AFFINE, image, matrix, size, False, style, layout, out)
 
 
 @dispatched
@@ -109,6 +117,7 @@ def remap(
     fill: Any = 0,
     relative: bool = False,
     convention: str = "opencv",
+    layout: str | None = None,
     out: Array | None = None,
 ) -> Array:
     """Samples an image at given points, as `cv::remap` does. The rest is as for `warp_affine`.
@@ -121,11 +130,15 @@ def remap(
     arrays = adapter_for("image", image)
     described = _describe(arrays, "image", image)
     x, y = _describe(arrays, "map_x", map_x), _describe(arrays, "map_y", map_y)
-    if len(map_x.shape) not in (2, 3):
-        message = f"map_x has shape {list(map_x.shape)}; it must be [H, W] or [N, H, W]"
+    if len(x[3]) not in (2, 3):
+        message = f"map_x has shape {list(x[3])}; it must be [H, W] or [N, H, W]"
         raise Error(message, Status.SHAPE)
-    style = _style(arrays, image, interpolation, border, convention, fill)
-    out, result = _output(arrays, out, image, map_x.shape[-2:])
+    chw = is_chw("image", described[3], layout)
+    if chw:
+        described = channels_last(described)
+    style = _style(arrays, image, described, interpolation, border, convention, fill)
+    height, width = height_and_width(x[3][-2:])
+    out, result = output(arrays, image, with_size(described[3], height, width), chw, out)
     _native.remap(described, x, y, flag("relative", relative), style, result, arrays.stream(image))
     return out
 
@@ -157,15 +170,18 @@ def _warp(
     size: Sequence[int],
     inverse: bool,
     style: tuple[str, str, str, Any],
+    layout: str | None,
     out: Array | None,
 ) -> Array:
     arrays = adapter_for("image", image)
     described = _describe(arrays, "image", image)
-    transform, sampling = (
-        _transform(arrays, image, kind, matrix, inverse),
-        _style(arrays, image, *style),
-    )
-    out, result = _output(arrays, out, image, size)
+    chw = is_chw("image", described[3], layout)
+    if chw:
+        described = channels_last(described)
+    transform = _transform(arrays, image, kind, matrix, inverse)
+    sampling = _style(arrays, image, described, *style)
+    height, width = height_and_width(size)
+    out, result = output(arrays, image, with_size(described[3], height, width), chw, out)
     _native.warp(described, transform, sampling, result, arrays.stream(image))
     return out
 
@@ -195,11 +211,17 @@ def _describe(arrays: Adapter, name: str, array: Any) -> Descriptor:
 
 def _on_host(name: str, values: Any) -> Any:
     """A number, list, array or tensor as a float64 NumPy array."""
-    from ._numpy import float64_array
-
     if getattr(values, "requires_grad", False):
         adapter_for(name, values).refuse_gradient(name, values)
-    return float64_array(name, values)
+    return _numpy_adapter().float64_array(name, values)
+
+
+@functools.lru_cache(maxsize=None)
+def _numpy_adapter() -> Any:
+    """NumPy is imported on first use, and an import statement would slow every later call."""
+    from . import _numpy
+
+    return _numpy
 
 
 def _transform(
@@ -217,36 +239,43 @@ def _transform(
         return kind, inverse, _NO_MATRIX, _describe(arrays, "matrix", matrix)
     if matrix.ndim == 2:
         return kind, inverse, (*matrix.ravel().tolist(), 0.0, 0.0, 1.0)[:9], None
+    if arrays.is_on_device(like):
+        _check_on_host(kind, inverse, matrix)
     return kind, inverse, _NO_MATRIX, arrays.describe("matrix", arrays.beside(like, matrix))
 
 
+def _check_on_host(kind: int, inverse: bool, matrices: Any) -> None:
+    """The library cannot refuse matrices once they are uploaded, so it builds empty maps first."""
+    data, shape, host = matrices.ctypes.data, matrices.shape, _native.HOST
+    packed = data, _native.F64, host, shape, (3 * shape[1], 3, 1), data, matrices.nbytes, matrices
+    no_map = 0, _native.F32, host, (shape[0], 0, 0), (0, 0, 0), 0, 0, None
+    _native.warp_maps((kind, inverse, _NO_MATRIX, packed), no_map, no_map, 0)
+
+
 def _style(
-    arrays: Adapter, image: Any, interpolation: str, border: str, convention: str, fill: Any
+    arrays: Adapter,
+    image: Any,
+    described: Descriptor,
+    interpolation: str,
+    border: str,
+    convention: str,
+    fill: Any,
 ) -> _native.Style:
-    codes = (
-        choice("interpolation", interpolation, _INTERPOLATIONS),
-        choice("border", border, _BORDERS),
-        choice("convention", convention, _CONVENTIONS),
-    )
-    if type(fill) is float or (type(fill) is int and abs(fill) < 2**63):
-        return (*codes, (fill,) * 4, None)
-    values = _on_host("fill", fill)
-    if values.ndim == 0:
-        return (*codes, (float(values),) * 4, None)
-    channels = image.shape[-1] if len(image.shape) > 2 else 1
-    if values.shape != (channels,):
-        message = f"fill has shape {list(values.shape)}; it must be a number, or [{channels}]"
-        raise Error(message, Status.SHAPE)
-    if channels <= 4:
-        return (*codes, (*values.tolist(), *_NO_FILL)[:4], None)
-    return (*codes, _NO_FILL, arrays.describe_table("fill", values, image))
-
-
-def _output(
-    arrays: Adapter, out: Array | None, image: Array, size: Sequence[int]
-) -> tuple[Array, Descriptor]:
-    shape = with_size(image.shape, *height_and_width(size))
-    if out is None:
-        out = arrays.empty(image, shape, image.dtype)
-        return out, arrays.describe("out", out)
-    return out, describe_given_out(arrays, out, shape)
+    filter_code = choice("interpolation", interpolation, _INTERPOLATIONS)
+    border_code = choice("border", border, _BORDERS)
+    convention_code = choice("convention", convention, _CONVENTIONS)
+    dtype, shape = described[1], described[3]
+    short: Sequence[float] = _NO_FILL
+    fills = exact = None
+    if is_short(fill, dtype):
+        short = fill, fill, fill, fill
+    else:
+        numbers = numbers_of(fill, shape[-1] if len(shape) > 2 else 1)
+        if not are_pixels(numbers, dtype):
+            exact = describe_exact(numbers)
+        elif len(numbers) > 4:
+            # An exact fill could take a launch for every four channels.
+            fills = arrays.describe_table("fill", tuple(numbers), image)
+        elif numbers:
+            short = (numbers * 4)[:4]
+    return filter_code, border_code, convention_code, short, fills, exact

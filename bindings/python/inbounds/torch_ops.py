@@ -2,7 +2,8 @@
 
 `torch.compile` and `torch.export` import it themselves; a process that only loads an exported
 program must do so first. An operator has the parameters of the function of its name, except `out`,
-and only one type for each.
+and only one type for each. One with a `fill` also has `fill_excess`, for what a float drops from
+an integer past 2^53.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ import torch
 
 import inbounds
 
-from . import _scatter, _torch
+from . import _fill, _scatter, _torch
 from ._arrays import Array
 from ._gradients import GRADIENTS
 from ._shapes import RESULTS
@@ -36,6 +37,10 @@ _BY_NAME = {
 }
 _BY_ANNOTATION = {"Array": "Tensor", "Sequence[int]": "SymInt[]", "Sequence[float]": "float[]"}
 _PER_CHANNEL = "fill", "mean", "std"
+# A list of scalars would keep every digit of a fill, but `torch.jit.trace` cannot record one.
+_FILL_EXCESS = inspect.Parameter(
+    "fill_excess", inspect.Parameter.KEYWORD_ONLY, default=None, annotation="Sequence[int] | None"
+)
 # The operators whose first argument autocast widens: a loss, and those that need float32.
 _WIDENING = (
     "sigmoid_focal_loss",
@@ -100,6 +105,8 @@ def _register(name: str, result_count: int | None, shapes: Callable[[Any], Any])
     """Returns the names of the operator's parameters."""
     function = inspect.unwrap(_FUNCTIONS.get(name) or getattr(inbounds, name))
     parameters = [p for p in inspect.signature(function).parameters.values() if p.name != "out"]
+    if any(parameter.name == "fill" for parameter in parameters):
+        parameters.append(_FILL_EXCESS)
     names = tuple(parameter.name for parameter in parameters)
     _POSITIONS[name] = function.__code__.co_argcount
 
@@ -109,6 +116,8 @@ def _register(name: str, result_count: int | None, shapes: Callable[[Any], Any])
 
     def run(*arguments: Any) -> Any:
         given = {key: _for_function(key, value) for key, value in zip(names, arguments)}
+        if excess := given.pop("fill_excess", None):
+            given["fill"] = _fill.with_excess(given["fill"], excess)
         if name in _WIDENING and arguments[0].element_size() == 2:
             # `traced` applies autocast. Here, the result must be what the shape function says.
             with torch.autocast(arguments[0].device.type, enabled=False):
@@ -168,6 +177,8 @@ def traced(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     out = given.pop("out", None)
     if name == "letterbox" and out is not None and given.get("dtype") is None:
         given["dtype"] = out.dtype
+    if "fill" in given:
+        given["fill"], given["fill_excess"] = _fill.floats_and_excess(given["fill"])
     if name in _WIDENING:
         given[_PARAMETERS[name][0]] = _torch.under_autocast(given[_PARAMETERS[name][0]])
     if name in _DETACHING:

@@ -44,9 +44,9 @@ int to_operand(PyObject* descriptor, void* out) {
 }
 
 static uint64_t item_size(inb_dtype dtype) {
-  if (dtype == INB_U8 || dtype == INB_I8) return 1;
-  if (dtype == INB_I32 || dtype == INB_F32) return 4;
-  return dtype == INB_I64 || dtype == INB_F64 ? 8 : 2;
+  if (dtype == INB_U8 || dtype == INB_I8 || dtype == INB_BOOL) return 1;
+  if (dtype == INB_I32 || dtype == INB_U32 || dtype == INB_F32) return 4;
+  return dtype == INB_I64 || dtype == INB_U64 || dtype == INB_F64 ? 8 : 2;
 }
 
 int describe_packed(PyObject* address, const inb_tensor* like, inb_dtype dtype, int rank,

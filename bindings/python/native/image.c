@@ -55,20 +55,22 @@ static PyObject* letterbox_into(PyObject* list, inb_tensor* images,
 
 static PyObject* letterbox(PyObject* Py_UNUSED(module), PyObject* args) {
   PyObject* list;
-  Operand out, placements;
+  Operand exact_fill, out, placements;
   inb_letterbox_options options = {.size = sizeof options};
   inb_call call;
-  if (!PyArg_ParseTuple(args, "O!iiiiiiO&O&O&O&O&O&", &PyTuple_Type, &list, &options.interpolation,
-                        &options.convention, &options.antialias, &options.fit, &options.shrink_only,
-                        &options.swap_red_blue, to_four_floats, options.fill, to_four_floats,
-                        options.mean, to_four_floats, options.std, to_operand, &out, to_operand,
-                        &placements, to_call, &call)) {
+  if (!PyArg_ParseTuple(args, "O!iiiiiiO&O&O&O&O&O&O&", &PyTuple_Type, &list,
+                        &options.interpolation, &options.convention, &options.antialias,
+                        &options.fit, &options.shrink_only, &options.swap_red_blue, to_four_floats,
+                        options.fill, to_operand, &exact_fill, to_four_floats, options.mean,
+                        to_four_floats, options.std, to_operand, &out, to_operand, &placements,
+                        to_call, &call)) {
     return NULL;
   }
   const Py_ssize_t count = PyTuple_Size(list);
   inb_tensor* images = count <= INB_MAX_LENGTH ? PyMem_New(inb_tensor, count) : NULL;
   if (!images) return PyErr_NoMemory();
   options.descriptors = (int32_t)count;
+  options.exact_fill = exact_fill.pointer;
   PyObject* result = letterbox_into(list, images, &options, &out, &placements, &call);
   PyMem_Free(images);
   return result;

@@ -5,34 +5,38 @@
 #define TRANSFORM_FIELDS(o, matrices)                                                         \
   &o.transform, &o.inverse, o.matrix, o.matrix + 1, o.matrix + 2, o.matrix + 3, o.matrix + 4, \
       o.matrix + 5, o.matrix + 6, o.matrix + 7, o.matrix + 8, to_operand, &matrices
-#define STYLE "(iii(ffff)O&)"
-#define STYLE_FIELDS(o, fills)                                                            \
+#define STYLE "(iii(ffff)O&O&)"
+#define STYLE_FIELDS(o, fills, exact_fill)                                                \
   &o.interpolation, &o.border, &o.convention, o.fill, o.fill + 1, o.fill + 2, o.fill + 3, \
-      to_operand, &fills
+      to_operand, &fills, to_operand, &exact_fill
 
 static PyObject* warp(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand image, matrices, fills, out;
+  Operand image, matrices, fills, exact_fill, out;
   inb_warp_options options = {.size = sizeof options};
   inb_call call;
   if (!PyArg_ParseTuple(args, "O&" TRANSFORM STYLE "O&O&", to_operand, &image,
-                        TRANSFORM_FIELDS(options, matrices), STYLE_FIELDS(options, fills),
-                        to_operand, &out, to_call, &call)) {
+                        TRANSFORM_FIELDS(options, matrices),
+                        STYLE_FIELDS(options, fills, exact_fill), to_operand, &out, to_call,
+                        &call)) {
     return NULL;
   }
+  options.exact_fill = exact_fill.pointer;
   CALL_OR_RAISE(
       inb_warp(image.pointer, matrices.pointer, fills.pointer, &options, out.pointer, &call));
   Py_RETURN_NONE;
 }
 
 static PyObject* remap(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand image, map_x, map_y, fills, out;
+  Operand image, map_x, map_y, fills, exact_fill, out;
   inb_remap_options options = {.size = sizeof options};
   inb_call call;
   if (!PyArg_ParseTuple(args, "O&O&O&i" STYLE "O&O&", to_operand, &image, to_operand, &map_x,
-                        to_operand, &map_y, &options.relative, STYLE_FIELDS(options, fills),
-                        to_operand, &out, to_call, &call)) {
+                        to_operand, &map_y, &options.relative,
+                        STYLE_FIELDS(options, fills, exact_fill), to_operand, &out, to_call,
+                        &call)) {
     return NULL;
   }
+  options.exact_fill = exact_fill.pointer;
   CALL_OR_RAISE(inb_remap(image.pointer, map_x.pointer, map_y.pointer, fills.pointer, &options,
                           out.pointer, &call));
   Py_RETURN_NONE;
