@@ -23,6 +23,10 @@ end
 
 local INTERPOLATIONS = { [0] = "nearest", "linear", "cubic", "area", "lanczos" }
 local BORDERS = { [0] = "constant", "replicate", "reflect", "wrap", "reflect_101" }
+local RANGES = { u8 = { 0, 255 }, i8 = { -128, 127 }, u16 = { 0, 65535 }, i16 = { -32768, 32767 } }
+RANGES.i32 = { -2 ^ 31, 2 ^ 31 - 1 }
+-- The least numbers that round to infinity.
+local OVERFLOWS = { f16 = 65520 - 2 ^ -9, bf16 = 2 ^ 128 - 2 ^ 119 - 2 ^ 103, f32 = 2 ^ 128 - 2 ^ 103 }
 local INTERPOLATION_BITS, INVERSE_MAP, RELATIVE_MAP = 7, 16, 32
 
 -- Defines a function of one table. Each parameter is looked up by name, and then by position.
@@ -112,16 +116,23 @@ local function output_of(name, given, like, shape, dtype)
   end
 end
 
--- Gives `operate` the source and options with an output. Work in place goes through a copy.
+-- Gives `operate` the source and options with an output. Work in place goes through a copy, and so
+-- does the blending of i32, which OpenCV does in f32, and not at all in `resize`.
 local function produce(found, size_for, options, operate)
   local source = image_of("src", found.src)
   local size = size_for(source.shape[1], source.shape[2])
   local out, result = output_of("dst", found.dst, source, { size[1], size[2], source.shape[3] })
-  if out.storage == source.storage then
-    source = transfer.convert(source, source:empty(source.shape))
+  local blends = operate ~= inbounds.resize and options.interpolation ~= "nearest"
+  local as_floats = blends and source.dtype == dtypes.i32 and out.dtype == dtypes.i32
+  if as_floats or out.storage == source.storage then
+    source = transfer.convert(source, source:empty(source.shape, as_floats and dtypes.f32 or nil))
   end
-  options.out = tensors.of_view(out)
+  local written = as_floats and out:empty(out.shape, dtypes.f32) or out
+  options.layout, options.out = "hwc", tensors.of_view(written)
   operate(tensors.of_view(source), size, options)
+  if as_floats then
+    transfer.convert(written, out)
+  end
   return result()
 end
 
@@ -141,11 +152,20 @@ local function interpolation_of(code)
   return arguments.choice("interpolation", code, INTERPOLATIONS, 1)
 end
 
+-- OpenCV saturates a border value that inbounds would refuse.
+local function saturated(value, dtype)
+  local range = RANGES[dtype.name]
+  if range then
+    return value ~= value and 0 or round_half_to_even(math.min(math.max(value, range[1]), range[2]))
+  end
+  return math.abs(value) >= (OVERFLOWS[dtype.name] or math.huge) and value * math.huge or value
+end
+
 local function sampling(found, flags)
   local value = fields_of("borderValue", { "v0", "v1", "v2", "v3" }, found.borderValue)
-  local fill = {}
-  for c = 1, image_of("src", found.src).shape[3] or 1 do
-    fill[c] = value[(c - 1) % 4 + 1]
+  local source, fill = image_of("src", found.src), {}
+  for c = 1, source.shape[3] or 1 do
+    fill[c] = saturated(value[(c - 1) % 4 + 1], source.dtype)
   end
   return {
     interpolation = interpolation_of(bit.band(flags, INTERPOLATION_BITS)),
@@ -179,7 +199,35 @@ define("remap", "src* map1* map2* interpolation* dst borderMode borderValue", fu
   end)
 end)
 
-local function define_warp(name, warp, build_maps)
+local function is_finite(rows)
+  for _, row in ipairs(rows) do
+    for _, entry in ipairs(row) do
+      if entry - entry ~= 0 then
+        return false
+      end
+    end
+  end
+  return true
+end
+
+-- Calls `operate(kind, M)`, and again if inbounds refuses the matrix. OpenCV inverts a singular
+-- one to zeros: the first pixel for an affine warp, and no point at all for a perspective one. That
+-- is also what a matrix that is not finite gives.
+local function with_matrix(kind, M, options, operate)
+  local succeeded, message = pcall(operate, kind, M)
+  if succeeded then
+    return
+  elseif not tostring(message):find("the matrix gives no points", 1, true) then
+    error(message, 0)
+  end
+  local entries = transfer.to_table((tensors.view_or_table("M", M)))
+  local is_affine = kind == "affine" and not options.inverse and is_finite(entries)
+  local zeros = { 0, 0, 0 }
+  options.inverse = true
+  operate(is_affine and "affine" or "perspective", { zeros, zeros, not is_affine and zeros or nil })
+end
+
+local function define_warp(name)
   define("warp" .. name, "src* dst M* dsize flags borderMode borderValue", function(found)
     local flags = arguments.integer("flags", found.flags, 1)
     local options = sampling(found, flags)
@@ -187,7 +235,9 @@ local function define_warp(name, warp, build_maps)
     return produce(found, function(...)
       return size_of(found.dsize) or { ... }
     end, options, function(source, size)
-      warp(source, found.M, size, options)
+      with_matrix(name:lower(), found.M, options, function(kind, M)
+        inbounds["warp_" .. kind](source, M, size, options)
+      end)
     end)
   end)
 
@@ -196,13 +246,16 @@ local function define_warp(name, warp, build_maps)
     local x, xmap = output_of("xmap", found.xmap, like, size, dtypes.f32)
     local y, ymap = output_of("ymap", found.ymap, like, size, dtypes.f32)
     local inverse = found.inverse ~= false and found.inverse ~= 0
-    build_maps(found.M, size, { inverse = inverse, map_x = tensors.of_view(x), map_y = tensors.of_view(y) })
+    local options = { inverse = inverse, map_x = tensors.of_view(x), map_y = tensors.of_view(y) }
+    with_matrix(name:lower(), found.M, options, function(kind, M)
+      inbounds["warp_" .. kind .. "_maps"](M, size, options)
+    end)
     return xmap(), ymap()
   end)
 end
 
-define_warp("Affine", inbounds.warp_affine, inbounds.warp_affine_maps)
-define_warp("Perspective", inbounds.warp_perspective, inbounds.warp_perspective_maps)
+define_warp("Affine")
+define_warp("Perspective")
 
 define("rotate", "src* dst dsize* angle* xShift yShift interpolation", function(found)
   local options = { interpolation = interpolation_of(found.interpolation) }

@@ -4,6 +4,7 @@ local arguments = require("inbounds.arguments")
 local Call = require("inbounds.call")
 local dtypes = require("inbounds.dtypes")
 local library = require("inbounds.library")
+local memory = require("inbounds.memory")
 local pictures = require("inbounds.pictures")
 local tensors = require("inbounds.tensor")
 local transfer = require("inbounds.transfer")
@@ -12,7 +13,7 @@ local C = library.C
 local choice = arguments.choice
 local operators = {}
 
-local SAMPLING = "interpolation border fill convention out"
+local SAMPLING = "interpolation border fill convention layout out"
 local BORDERS = {
   constant = C.INB_BORDER_CONSTANT,
   replicate = C.INB_BORDER_REPLICATE,
@@ -26,16 +27,7 @@ local function set_sampling(call, options, given)
   options.interpolation = choice("interpolation", given.interpolation, pictures.INTERPOLATIONS, "linear")
   options.border = choice("border", given.border, BORDERS, "constant")
   options.convention = choice("convention", given.convention, pictures.CONVENTIONS, "opencv")
-  if type(given.fill) ~= "table" then
-    local fill = arguments.real("fill", given.fill, 0)
-    options.fill = { fill, fill, fill, fill }
-    return nil
-  end
-  local fills = arguments.reals("fill", given.fill, select(4, pictures.batch_shape(call.first)))
-  if #fills > 4 then
-    return call:input("fill", fills, nil, dtypes.f32)
-  end
-  options.fill = { fills[1] or 0, fills[2] or 0, fills[3] or 0, fills[4] or 0 }
+  return pictures.set_fill(call, options, given.fill)
 end
 
 -- Returns the options, and the `matrices` tensor unless one matrix on the host will do.
@@ -48,6 +40,9 @@ local function transform(call, kind, given_matrix, inverse)
   if matrix.device and call.first.device then
     return options, call:input("matrix", given_matrix)
   elseif #matrix.shape == 3 then
+    -- The library cannot refuse matrices once they are uploaded, so it builds empty maps first.
+    local no_map = memory.empty({ matrix.shape[1], 0, 0 }, dtypes.f32)
+    Call.beside(no_map):run("warp_maps", transfer.to_host(matrix, dtypes.f64), options, no_map, no_map)
     return options, transfer.copy(matrix, call:empty(matrix.shape, dtypes.f64))
   end
   for row, entries in ipairs(transfer.to_table(matrix)) do
@@ -60,7 +55,7 @@ end
 
 local function warp(call, options, matrices, size, given)
   local fills = set_sampling(call, options, given)
-  local out, result = call:output(given.out, pictures.with_size(call.first, size))
+  local out, result = pictures.output(call, given.out, size)
   call:run("warp", call.first, matrices, fills, options, out)
   return result
 end
@@ -68,7 +63,7 @@ end
 local function warp_by(kind)
   return function(image, matrix, size, given)
     given = arguments.options(given, SAMPLING .. " inverse")
-    local call = pictures.start(image)
+    local call = pictures.start(image, given.layout)
     local options, matrices = transform(call, kind, matrix, given.inverse)
     return warp(call, options, matrices, size, given)
   end
@@ -97,22 +92,21 @@ function operators.rotate(image, degrees, size, given)
   given = arguments.options(given, SAMPLING .. " shift")
   local options, shift = arguments.struct("warp", {}), arguments.reals("shift", given.shift or { 0, 0 }, 2)
   library.check(C.inb_rotation_matrix(arguments.real("degrees", degrees), shift[1], shift[2], options.matrix))
-  return warp(pictures.start(image), options, nil, size, given)
+  return warp(pictures.start(image, given.layout), options, nil, size, given)
 end
 
 function operators.remap(image, map_x, map_y, given)
   given = arguments.options(given, SAMPLING .. " relative")
   local options = arguments.struct("remap", { relative = arguments.flag("relative", given.relative) })
-  local call = pictures.start(image)
-  image = call.first
+  local call = pictures.start(image, given.layout)
   map_x, map_y = call:input("map_x", map_x, nil, dtypes.f32), call:input("map_y", map_y, nil, dtypes.f32)
   local rank = #map_x.shape
   if rank < 2 then
     library.fail("map_x has shape %s; it must be [H, W] or [N, H, W]", map_x:shape_text())
   end
   local fills = set_sampling(call, options, given)
-  local out, result = call:output(given.out, pictures.with_size(image, { unpack(map_x.shape, rank - 1) }))
-  call:run("remap", image, map_x, map_y, fills, options, out)
+  local out, result = pictures.output(call, given.out, { unpack(map_x.shape, rank - 1) })
+  call:run("remap", call.first, map_x, map_y, fills, options, out)
   return result
 end
 

@@ -41,6 +41,23 @@ return function(new)
   equal(cv.cuda.pyrDown({ row, dstSize = { 9, 9 } }), { { 7.5, 18.75 } })
   equal(cv.cuda.pyrUp({ new({ { 8 } }) }), { { 8, 8 }, { 8, 8 } })
 
+  -- These keep OpenCV's answers, where inbounds' own functions refuse.
+  local function plain(values, dtype)
+    return require("inbounds").tensor(values, dtype)
+  end
+  local singular, half = { { 1, 2, 0 }, { 2, 4, 0 }, { 0, 0, 1 } }, { { 1, 0, 0.5 }, { 0, 1, 0 } }
+  local wide = new({ { 5, 6 } })
+  equal(cv.cuda.warpAffine({ wide, M = { singular[1], singular[2] }, borderValue = 7 }), { { 5, 5 } })
+  equal(cv.cuda.warpPerspective({ wide, M = singular, borderValue = 7 }), { { 7, 7 } })
+  equal(cv.cuda.warpAffine({ plain({ { 5, 6 } }, "u8"), M = shift, borderValue = 300 }), { { 255, 5 } })
+  equal(cv.cuda.warpAffine({ plain({ { 10, 30 } }, "i32"), M = half }), { { 5, 20 } })
+  equal(cv.cuda.pyrUp({ plain({ { -8 } }, "i32") }), { { -8, -8 }, { -8, -8 } })
+  local five = { 1, 2, 3, 4, 5 }
+  equal(cv.cuda.resize({ new({ { five, five, five, five, five } }), { 1, 1 } }), { { five } })
+  local label = plain({ { 2 ^ 24 + 1 } }, "i32")
+  equal(cv.cuda.resize({ label, { 2, 1 }, interpolation = cv.INTER_NEAREST }), { { 2 ^ 24 + 1, 2 ^ 24 + 1 } })
+  fails("only nearest", cv.cuda.resize, { label, { 2, 1 } })
+
   fails("braces", cv.cuda.resize, row)
   fails('argument 3 ("M")', cv.cuda.warpAffine, { row })
   fails("fx and fy", cv.cuda.resize, { row })

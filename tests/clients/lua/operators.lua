@@ -138,6 +138,71 @@ function tests.warps(new)
   equal(inbounds.warp_perspective_maps({ { 2, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } }, { 1, 2 }), { { 0, 0.5 } })
 end
 
+function tests.layouts(new)
+  local function plane(k)
+    local row = { k, k + 2, k + 4, k + 6, k + 8, k + 10 }
+    return { row, row, row, row, row }
+  end
+  local image, batch = new({ plane(0), plane(20) }), new({ { plane(0), plane(20) }, { plane(40), plane(60) } })
+  local chw, halves = { layout = "chw" }, { { { 1, 5, 9 } }, { { 21, 25, 29 } } }
+  equal(inbounds.resize(image, { 1, 3 }, chw), halves)
+  equal(inbounds.resize(batch, { 1, 3 }, chw), { halves, { { { 41, 45, 49 } }, { { 61, 65, 69 } } } })
+  equal(inbounds.resize(image:permute(2, 3, 1), { 1, 3 }, { layout = "hwc" }), { { { 1, 21 }, { 5, 25 }, { 9, 29 } } })
+  equal(inbounds.resize(new(plane(0)), { 1, 3 }, chw), halves[1])
+  equal(inbounds.letterbox({ image, image }, { 1, 3 }, { layout = "chw", fit = "stretch" }), { halves, halves })
+  equal(inbounds.letterbox(new({ { { 1, 2 } } }), { 1, 1 }, { layout = "hwc" }), { { { { 1, 2 } } } })
+  local rows = new({ { { 0, 10, 20, 30 } }, { { 8, 8, 8, 8 } } })
+  equal(inbounds.pyr_down(rows, chw), { { { 7.5, 18.75 } }, { { 8, 8 } } })
+  equal(inbounds.pyr_up(new({ { { 1 } }, { { 2 } } }), chw), { { { 1, 1 }, { 1, 1 } }, { { 2, 2 }, { 2, 2 } } })
+
+  local shift, filled = { { 1, 0, 1 }, { 0, 1, 0 } }, { layout = "chw", fill = { 7, 8 } }
+  equal(inbounds.warp_affine(image, shift, { 1, 3 }, filled), { { { 7, 0, 2 } }, { { 8, 20, 22 } } })
+  equal(inbounds.remap(image, { { -1, 5 } }, { { 0, 4 } }, filled), { { { 7, 10 } }, { { 8, 30 } } })
+  equal(inbounds.rotate(image, 180, { 1, 2 }, { layout = "chw", shift = { 5, 0 } }), { { { 10, 8 } }, { { 30, 28 } } })
+
+  local out = new({ { { 0, 0, 0 } }, { { 0, 0, 0 } } })
+  check.that(rawequal(inbounds.resize(image, { 1, 3 }, { layout = "chw", out = out }), out))
+  equal(out, halves)
+
+  local hint = 'looks channels-first; pass layout = "chw"'
+  fails(hint, inbounds.resize, image, { 1, 3 })
+  fails(hint, inbounds.pyr_down, batch)
+  fails(hint, inbounds.letterbox, { new(plane(0)), image }, { 1, 3 })
+  fails(hint, inbounds.warp_affine, image, shift, { 1, 3 })
+  fails('"chw", "hwc"', inbounds.resize, image, { 1, 3 }, { layout = "nchw" })
+  equal(inbounds.resize(image, { 1, 1 }, { layout = "hwc" }), { { { 10, 12, 14, 16, 18, 20 } } })
+end
+
+function tests.labels(new)
+  local big, shift = 2 ^ 24 + 1, { { 1, 0, 1 }, { 0, 1, 0 } }
+  for _, dtype in ipairs({ "i32", "i64", "f64" }) do
+    local row, filled = new({ { big, 1, -big, 2 } }, dtype), { interpolation = "nearest", fill = big + 2 }
+    equal(inbounds.resize(row, { 1, 2 }, { interpolation = "nearest" }), { { big, -big } })
+    equal(inbounds.warp_affine(row, shift, { 1, 2 }, filled), { { big + 2, big } })
+    equal(inbounds.letterbox(row, { 2, 2 }, filled), { { { { big, -big }, { big + 2, big + 2 } } } })
+    fails("only nearest", inbounds.warp_affine, row, shift, { 1, 2 })
+  end
+
+  local pixel = new({ { { 0, 0 } } }, "i64")
+  local function border_of(image, fill)
+    return inbounds.warp_affine(image, shift, { 1, 1 }, { interpolation = "nearest", fill = fill })
+  end
+  local exact = inbounds.tensor(border_of(pixel, { 9007199254740993LL, -1 })):cpu()
+  check.that(exact:data()[0] == 9007199254740993LL and exact:data()[1] == -1)
+  fails("holds exactly", border_of, pixel, 0.5)
+  fails("beside an int64_t", border_of, pixel, { 1LL, 0.5 })
+  fails("a table of 2 numbers", border_of, pixel, { 1 })
+  fails("range of u8", border_of, new({ { 0 } }, "u8"), -1)
+  fails("range of u8", border_of, new({ { { 0, 0, 0, 0, 0 } } }, "u8"), { 0, 0, 0, 0, 256 })
+end
+
+function tests.matrices_without_an_inverse(new)
+  local shift, singular = { { 1, 0, 1 }, { 0, 1, 0 } }, { { 1, 2, 0 }, { 2, 4, 0 } }
+  local batch = new({ { { { 1 } } }, { { { 2 } } } })
+  fails("have an inverse", inbounds.warp_affine, batch, singular, { 1, 1 })
+  fails("index 1 gives no points", inbounds.warp_affine, batch, { shift, singular }, { 1, 1 })
+end
+
 function tests.views(new)
   local wide = new({ { 9, 9, 9, 9, 9 }, { 9, 0, 10, 20, 30 }, { 9, 40, 50, 60, 70 } })
   local slice = wide:narrow(1, 2, 2):narrow(2, 2, 4)

@@ -6,7 +6,8 @@ local cutorch, torch = package.loaded.cutorch, package.loaded.torch
 local check = require("check")
 local inbounds = require("inbounds")
 
-local CLASSES = { u8 = "CudaByteTensor", i64 = "CudaLongTensor", f32 = "CudaTensor" }
+local CLASSES = { u8 = "CudaByteTensor", i32 = "CudaIntTensor", i64 = "CudaLongTensor" }
+CLASSES.f32, CLASSES.f64 = "CudaTensor", "CudaDoubleTensor"
 local last = inbounds.device_count()
 
 -- The data is on the last device while the first is current, and each has a stream of its own.

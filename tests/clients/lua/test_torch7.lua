@@ -4,7 +4,7 @@ local torch = require("torch")
 local check = require("check")
 local inbounds = require("inbounds")
 
-local CLASSES = { u8 = "ByteTensor", i64 = "LongTensor", f32 = "FloatTensor" }
+local CLASSES = { u8 = "ByteTensor", i32 = "IntTensor", i64 = "LongTensor", f32 = "FloatTensor", f64 = "DoubleTensor" }
 
 local function new(values, dtype)
   return torch[CLASSES[dtype or "f32"]](values)
