@@ -6,6 +6,20 @@
 #include <inbounds.hpp>
 #include <opencv2/core/cuda.hpp>
 
+// As 40502 for 4.5.2.
+#define INBOUNDS_CV_RELEASE \
+  (CV_VERSION_MAJOR * 10000 + CV_VERSION_MINOR * 100 + CV_VERSION_REVISION)
+
+#if INBOUNDS_CV_RELEASE < 40300
+// There is no `Stream::cudaPtr` yet, and OpenCV's declaration of this needs CUDA's headers.
+struct CUstream_st;
+namespace cv::cuda {
+struct StreamAccessor {
+  CV_EXPORTS static CUstream_st* getStream(const Stream& stream);
+};
+}  // namespace cv::cuda
+#endif
+
 namespace inbounds::opencv {
 
 using cv::cuda::GpuMat;
@@ -15,6 +29,7 @@ using cv::cuda::GpuMat;
 #pragma GCC visibility push(default)
 inline std::atomic<bool> uses_cpu_pixels{false};
 inline std::atomic<GpuMat::Allocator*> chosen_allocator{nullptr};
+inline std::atomic<bool> chosen_allocator_is_the_callers{false};
 inline thread_local int current_device = 0;
 #pragma GCC visibility pop
 
@@ -43,10 +58,12 @@ auto guarded(Body body, const char* function = __builtin_FUNCTION(),
 }
 
 inline inb_dtype dtype_of_depth(int depth) {
-  // From CV_8U on.
-  constexpr inb_dtype kDtypes[] = {INB_U8,  INB_I8,  INB_U16, INB_I16,
-                                   INB_I32, INB_F32, INB_F64, INB_F16};
-  if (depth > CV_16F) throw Error(INB_ERROR_DTYPE, cv::typeToString(depth) + " is not supported");
+  // From CV_8U on. Those after CV_16F are OpenCV 5's.
+  constexpr inb_dtype kDtypes[] = {INB_U8,  INB_I8,   INB_U16,  INB_I16, INB_I32, INB_F32, INB_F64,
+                                   INB_F16, INB_BF16, INB_BOOL, INB_U64, INB_I64, INB_U32};
+  if (depth >= static_cast<int>(std::size(kDtypes))) {
+    throw Error(INB_ERROR_DTYPE, cv::typeToString(depth) + " is not supported");
+  }
   return kDtypes[depth];
 }
 
@@ -69,13 +86,22 @@ inline View view_of(const cv::Mat& matrix) {
   return view_of(matrix, INB_HOST);
 }
 
-// A header of its own, since the caller may give the same object as an output.
+// A header of its own, since the caller may give the same object as an output. It holds no
+// reference, so that such an output is the last owner, and can free before it allocates.
+inline GpuMat borrowed(const GpuMat& matrix) {
+  GpuMat header = matrix;
+  if (header.refcount) CV_XADD(header.refcount, -1);
+  header.refcount = nullptr;
+  return header;
+}
+
 inline GpuMat input(cv::InputArray array, const char* name) {
   const bool is_gpu_mat = array.kind() == cv::_InputArray::CUDA_GPU_MAT;
   if (!is_gpu_mat && array.kind() != cv::_InputArray::CUDA_HOST_MEM) {
     CV_Error_(cv::Error::StsNotImplemented, ("%s must be a cv::cuda::GpuMat", name));
   }
-  const GpuMat matrix = is_gpu_mat ? *static_cast<GpuMat*>(array.getObj()) : array.getGpuMat();
+  const GpuMat matrix =
+      borrowed(is_gpu_mat ? *static_cast<GpuMat*>(array.getObj()) : array.getGpuMat());
   if (matrix.size().empty()) CV_Error_(cv::Error::StsBadArg, ("%s is empty", name));
   return matrix;
 }
@@ -103,61 +129,14 @@ class Beside {
   int own_, callers_;
 };
 
-inline Call call_on(const cv::cuda::Stream& stream) { return Call(stream.cudaPtr()); }
+inline void* handle_of(const cv::cuda::Stream& stream) {
+#if INBOUNDS_CV_RELEASE < 40300
+  return cv::cuda::StreamAccessor::getStream(stream);
+#else
+  return stream.cudaPtr();
+#endif
+}
 
-// An output that reaches the caller only once it is written.
-class Output {
- public:
-  Output(cv::OutputArray array, cv::Size size, int type) : array_(array) {
-    if (size.empty()) {
-      CV_Error_(cv::Error::StsBadSize, ("the output would be %d x %d", size.width, size.height));
-    }
-    if (array.kind() == cv::_InputArray::CUDA_HOST_MEM) {
-      array.create(size, type);
-      matrix_ = array.getGpuMat();
-      return;
-    }
-    if (array.kind() != cv::_InputArray::CUDA_GPU_MAT) {
-      CV_Error(cv::Error::StsNotImplemented, "an output must be a cv::cuda::GpuMat");
-    }
-    const GpuMat& given = array.getGpuMatRef();
-    CV_Assert(!array.fixedSize() || given.size() == size);
-    CV_Assert(!array.fixedType() || given.type() == type);
-    matrix_ = given;
-    matrix_.create(size, type);
-    is_new_ = matrix_.data != given.data;
-  }
-
-  const GpuMat& matrix() const { return matrix_; }
-  bool is_new() const { return is_new_; }
-
-  // Calls `operate` with a view and a `Call`, through a copy if the output overlaps an input.
-  template <typename Operate>
-  void write(const cv::cuda::Stream& stream, Operate operate) {
-    const View view = view_of(matrix_);
-    const Call call = call_on(stream);
-    try {
-      operate(view, call);
-    } catch (const Error& error) {
-      if (error.status() != INB_ERROR_OVERLAP) throw;
-      // A GpuMat's memory outlasts work on any stream that its OpenCV can make.
-      const GpuMat apart(matrix_.size(), matrix_.type());
-      copy(view, view_of(apart), call);
-      operate(view_of(apart), call);
-      copy(view_of(apart), view, call);
-    }
-    hand_over(stream);
-  }
-
-  void hand_over(const cv::cuda::Stream& stream) {
-    if (!stream.cudaPtr()) check(inb_stream_wait(device_of(view_of(matrix_)), nullptr));
-    if (is_new_) array_.getGpuMatRef() = matrix_;
-  }
-
- private:
-  cv::OutputArray array_;
-  GpuMat matrix_;
-  bool is_new_ = false;
-};
+inline Call call_on(const cv::cuda::Stream& stream) { return Call(handle_of(stream)); }
 
 }  // namespace inbounds::opencv

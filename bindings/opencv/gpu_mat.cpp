@@ -1,6 +1,7 @@
 // The members of GpuMat that need a GPU, for an OpenCV that was built without CUDA.
 
 #include "bridge.hpp"
+#include "output.hpp"
 
 // The linker is told to want this, so that these members win over OpenCV's stubs in any order.
 extern "C" const char inb_opencv_gpu_mat = 0;
@@ -13,6 +14,7 @@ using inbounds::View;
 using inbounds::opencv::Beside;
 using inbounds::opencv::call_on;
 using inbounds::opencv::chosen_allocator;
+using inbounds::opencv::chosen_allocator_is_the_callers;
 using inbounds::opencv::guarded;
 using inbounds::opencv::input;
 using inbounds::opencv::Output;
@@ -56,14 +58,14 @@ View mask_for(const GpuMat& image, InputArray array) {
   return tensor;
 }
 
-void convert(const GpuMat image, OutputArray dst, int type, InputArray mask,
+void convert(const GpuMat& image, OutputArray dst, int type, InputArray mask,
              const inb_convert_options& options, Stream& stream) {
   if (image.size().empty()) {
     return dst.kind() == _InputArray::CUDA_GPU_MAT ? dst.getGpuMatRef().release() : dst.release();
   }
   const Beside device(image);
   const View wanted = mask_for(image, mask);
-  Output output(dst, image.size(), type);
+  Output output(dst, image.size(), type, {view_of(image), wanted});
   if (wanted && output.is_new()) GpuMat(output.matrix()).setTo(Scalar(), stream);
   output.write(stream, [&](const View& out, const Call& call) {
     inbounds::convert(view_of(image), wanted, options, out, call);
@@ -115,6 +117,7 @@ GpuMat::Allocator* GpuMat::defaultAllocator() {
 void GpuMat::setDefaultAllocator(Allocator* allocator) {
   CV_Assert(allocator != nullptr);
   chosen_allocator = allocator;
+  chosen_allocator_is_the_callers = allocator != packed_allocator();
 }
 
 void GpuMat::create(int new_rows, int new_cols, int new_type) {

@@ -11,6 +11,7 @@ namespace cv::cuda {
 
 using inbounds::opencv::current_device;
 using inbounds::opencv::guarded;
+using inbounds::opencv::handle_of;
 
 int getCudaEnabledDeviceCount() { return inbounds::device_count(); }
 
@@ -31,6 +32,11 @@ class Stream::Impl {
   std::optional<inbounds::Stream> owned;
 
   int device() const { return owned ? owned->device() : current_device; }
+
+  static void* handle(const Ptr<Impl>& impl) {
+    if (!impl) CV_Error(Error::StsNullPtr, "the stream was moved from");
+    return impl->owned ? impl->owned->handle() : nullptr;
+  }
 };
 
 Stream::Stream() : impl_(makePtr<Impl>()) {
@@ -40,8 +46,10 @@ Stream::Stream() : impl_(makePtr<Impl>()) {
 // There is no pool of buffers to use the allocator.
 Stream::Stream(const Ptr<GpuMat::Allocator>&) : Stream() {}
 
+#if INBOUNDS_CV_RELEASE >= 40502
 // Even a non-blocking stream keeps order with the null stream, on which a GpuMat frees its memory.
 Stream::Stream(const size_t) : Stream() {}
+#endif
 
 Stream& Stream::Null() {
   // Never destroyed, so that other static objects can use it to their end.
@@ -49,24 +57,27 @@ Stream& Stream::Null() {
   return *null;
 }
 
-void* Stream::cudaPtr() const {
-  if (!impl_) CV_Error(Error::StsNullPtr, "the stream was moved from");
-  return impl_->owned ? impl_->owned->handle() : nullptr;
+#if INBOUNDS_CV_RELEASE < 40300
+CUstream_st* StreamAccessor::getStream(const Stream& stream) {
+  return static_cast<CUstream_st*>(Stream::Impl::handle(stream.impl_));
 }
+#else
+void* Stream::cudaPtr() const { return Impl::handle(impl_); }
+#endif
 
 Stream::operator bool_type() const {
-  return cudaPtr() ? &Stream::this_type_does_not_support_comparisons : nullptr;
+  return handle_of(*this) ? &Stream::this_type_does_not_support_comparisons : nullptr;
 }
 
 bool Stream::queryIfComplete() const {
-  void* const handle = cudaPtr();
+  void* const handle = handle_of(*this);
   std::int32_t is_idle = 0;
   guarded([&] { inbounds::check(inb_stream_is_idle(impl_->device(), handle, &is_idle)); });
   return is_idle;
 }
 
 void Stream::waitForCompletion() {
-  void* const handle = cudaPtr();
+  void* const handle = handle_of(*this);
   guarded([&] { inbounds::check(inb_stream_wait(impl_->device(), handle)); });
 }
 

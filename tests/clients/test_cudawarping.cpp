@@ -137,6 +137,133 @@ void test_one_object_or_one_buffer_on_both_sides() {
   CHECK_THROWS(cv::Exception, "in_place", cv::cuda::warpAffine(both, both, kAffine, kSize));
 }
 
+template <typename Label>
+void check_a_label_of_opencv_5(int depth, Label label, Label fill) {
+  Mat image(1, 1, depth);
+  image.at<Label>(0) = label;
+  GpuMat doubled, shifted;
+  cv::cuda::resize(GpuMat(image), doubled, {2, 1}, 0, 0, cv::INTER_NEAREST);
+  cv::cuda::warpAffine(doubled, shifted, cv::Matx23d(1, 0, 1, 0, 1, 0), {3, 1}, cv::INTER_NEAREST,
+                       cv::BORDER_CONSTANT, fill);
+  const Mat out = downloaded(shifted);
+  CHECK(out.depth() == depth && out.at<Label>(0) == fill && out.at<Label>(2) == label);
+}
+
+void test_nearest_copies_labels() {
+  constexpr int kLabel = (1 << 24) + 1;
+  const cv::Matx23d shift(1, 0, 2, 0, 1, 1);
+  for (const int type : {CV_8SC1, CV_32SC1, CV_32SC(5), CV_64FC3}) {
+    Mat image(31, 37, type), expected;
+    const double most = image.depth() == CV_8S ? 128 : 1e9;
+    cv::randu(image.reshape(1), -most, most);
+    GpuMat out;
+    cv::cuda::resize(GpuMat(image), out, {74, 62}, 0, 0, cv::INTER_NEAREST);
+    cv::resize(image, expected, {74, 62}, 0, 0, cv::INTER_NEAREST);
+    CHECK(distance(out, expected) == 0);
+
+    const auto fill = cv::Scalar::all(kLabel);
+    cv::cuda::warpAffine(GpuMat(image), out, shift, {39, 32}, cv::INTER_NEAREST,
+                         cv::BORDER_CONSTANT, fill);
+    cv::copyMakeBorder(image, expected, 1, 0, 2, 0, cv::BORDER_CONSTANT, fill);
+    CHECK(distance(out, expected) == 0);
+  }
+#if CV_VERSION_MAJOR >= 5
+  check_a_label_of_opencv_5<bool>(CV_Bool, true, false);
+  check_a_label_of_opencv_5<std::uint32_t>(CV_32U, UINT32_MAX, kLabel);
+  check_a_label_of_opencv_5<std::int64_t>(CV_64S, INT64_MAX, -kLabel);
+  check_a_label_of_opencv_5<std::uint64_t>(CV_64U, UINT64_MAX, kLabel);
+#endif
+}
+
+void test_opencvs_answers_where_the_library_would_refuse() {
+  const Mat image = noise({37, 31}, CV_8UC3);
+  const cv::Scalar beyond(-1, 300, 7.5);
+  Mat expected;
+  GpuMat out;
+  for (const cv::Matx23d& matrix : {kAffine, cv::Matx23d(1, 2, 3, 2, 4, 5)}) {
+    cv::warpAffine(image, expected, matrix, kSize, cv::INTER_LINEAR, cv::BORDER_CONSTANT, beyond);
+    cv::cuda::warpAffine(GpuMat(image), out, matrix, kSize, cv::INTER_LINEAR, cv::BORDER_CONSTANT,
+                         beyond);
+    CHECK(distance(out, expected) <= 1);
+  }
+  cv::cuda::warpPerspective(GpuMat(image), out, cv::Matx33d(), kSize, cv::INTER_LINEAR,
+                            cv::BORDER_CONSTANT, beyond);
+  CHECK(distance(out, Mat(kSize, CV_8UC3, beyond)) == 0);
+
+  Mat whole, reals;
+  image.convertTo(whole, CV_32S, 256, -9999);
+  whole.convertTo(reals, CV_32F);
+  cv::pyrDown(reals, expected);
+  expected.convertTo(expected, CV_32S);
+  cv::cuda::pyrDown(GpuMat(whole), out);
+  CHECK(distance(out, expected) == 0);
+  cv::warpAffine(reals, expected, kAffine, kSize, cv::INTER_LINEAR, cv::BORDER_CONSTANT, kFill);
+  expected.convertTo(expected, CV_32S);
+  cv::cuda::warpAffine(GpuMat(whole), out, kAffine, kSize, cv::INTER_LINEAR, cv::BORDER_CONSTANT,
+                       kFill);
+  CHECK(distance(out, expected) == 0);
+}
+
+// As that of a `BufferPool`: freeing a buffer also gives up everything allocated after it.
+class StackAllocator : public GpuMat::Allocator {
+ public:
+  bool allocate(GpuMat* matrix, int rows, int cols, size_t element_bytes) override {
+    matrix->data = top_, matrix->step = element_bytes * cols, matrix->refcount = new int;
+    top_ += matrix->step * rows;
+    CHECK(top_ <= block_.dataend);
+    return true;
+  }
+
+  void free(GpuMat* matrix) override {
+    CHECK(matrix->dataend == top_);
+    top_ = matrix->datastart;
+    delete matrix->refcount;
+  }
+
+ private:
+  GpuMat block_{1, 1 << 16, CV_8UC1};
+  uchar* top_ = block_.data;
+};
+
+// `change` writes a matrix that holds `before`, on top of a stack.
+template <typename Change>
+void check_on_a_stack(const Mat& before, Change change) {
+  GpuMat plain(before);
+  change(plain);
+  const Mat expected = downloaded(plain);
+  for (const bool is_the_default : {false, true}) {
+    StackAllocator stack;
+    GpuMat::Allocator* const usual = GpuMat::defaultAllocator();
+    if (is_the_default) GpuMat::setDefaultAllocator(&stack);
+    GpuMat out(&stack), next(&stack);
+    out.upload(before);
+    change(out);
+    next.upload(noise({60, 60}, CV_8UC3));
+    GpuMat::setDefaultAllocator(usual);
+    CHECK(out.allocator == &stack && distance(out, expected) == 0);
+  }
+}
+
+void test_an_output_whose_allocator_is_a_stack() {
+  const Mat before = noise({20, 20}, CV_8UC3), image = noise({37, 31}, CV_8UC3);
+  const GpuMat source(image);
+  cv::cuda::Stream stream;
+  check_on_a_stack(before, [&](GpuMat& out) { cv::cuda::resize(source, out, kSize); });
+  check_on_a_stack(before, [&](GpuMat& out) { cv::cuda::pyrDown(source, out, stream); });
+  check_on_a_stack(before, [&](GpuMat& out) { cv::cuda::warpAffine(source, out, kAffine, kSize); });
+  check_on_a_stack(before, [&](GpuMat& out) { out.upload(image); });
+  check_on_a_stack(before, [&](GpuMat& out) { source.convertTo(out, CV_16U); });
+  // Here the source lies in the memory that must be freed first.
+  check_on_a_stack(before, [&](GpuMat& both) { cv::cuda::resize(both, both, kSize); });
+  check_on_a_stack(before, [&](GpuMat& both) { cv::cuda::pyrUp(both, both, stream); });
+  check_on_a_stack(before, [&](GpuMat& both) { both.convertTo(both, CV_16U); });
+
+  StackAllocator stack;
+  GpuMat x(2, 2, CV_32FC1, &stack), y(2, 2, CV_32FC1, &stack);
+  cv::cuda::buildWarpAffineMaps(kAffine, true, kSize, x, y);
+  CHECK(downloaded(x).at<float>(2, 5) == 2 && downloaded(y).at<float>(2, 5) == 5);
+}
+
 void test_errors_leave_the_output_as_it_was() {
   const Mat before = noise({3, 2}, CV_8UC1);
   const GpuMat source(noise(kSize, CV_8UC3));
@@ -202,6 +329,9 @@ int main() {
   test_the_pixels_of_cv_cuda_are_the_default();
   test_maps_and_rotation();
   test_one_object_or_one_buffer_on_both_sides();
+  test_nearest_copies_labels();
+  test_opencvs_answers_where_the_library_would_refuse();
+  test_an_output_whose_allocator_is_a_stack();
   test_errors_leave_the_output_as_it_was();
   test_threads_with_their_own_streams();
   test_data_on_another_device_than_the_current_one();

@@ -93,7 +93,10 @@ void test_copying_filling_and_converting() {
 
 void test_streams_and_devices() {
   cv::cuda::Stream stream;
-  CHECK(stream && stream.cudaPtr() && !cv::cuda::Stream::Null());
+  CHECK(stream && !cv::cuda::Stream::Null());
+#if CV_VERSION_MAJOR > 4 || CV_VERSION_MINOR >= 3
+  CHECK(stream.cudaPtr());
+#endif
   const Mat image = noise(kSize, CV_8UC1);
   GpuMat copy;
   GpuMat(image).copyTo(copy, stream);

@@ -1,7 +1,8 @@
 // OpenCV's cudawarping module, with its signatures and pixels, on the kernels of inbounds.
 //
 // Images are GpuMats with any number of channels, or regions of them. Errors throw cv::Exception
-// and leave the outputs as they were. On the null stream, a call returns when its work is done.
+// and leave the outputs as they were, except one of another size or type with an allocator of the
+// caller's, which is freed first. On the null stream, a call returns when its work is done.
 #ifndef OPENCV_CUDAWARPING_HPP
 #define OPENCV_CUDAWARPING_HPP
 
