@@ -12,7 +12,24 @@ CXXFLAGS ?= -O2
 # The pkg-config name of the OpenCV to build the module for. Empty leaves the module out.
 OPENCV ?= $(firstword $(foreach name,opencv5 opencv4,\
   $(shell pkg-config --exists $(name) 2>/dev/null && echo $(name))))
-ifneq ($(OPENCV),)
+OLDEST_OPENCV := 4.2
+
+# The rest of the library is installed whether or not the module can be built.
+ifeq ($(OPENCV),)
+OPENCV_OBSTACLE := It needs an OpenCV that pkg-config can find.
+else ifeq ($(shell pkg-config --exists $(OPENCV) 2>/dev/null && echo found),)
+OPENCV_OBSTACLE := pkg-config cannot find $(OPENCV).
+else ifeq ($(shell pkg-config --atleast-version=$(OLDEST_OPENCV) $(OPENCV) && echo recent),)
+OPENCV_OBSTACLE := It needs OpenCV $(OLDEST_OPENCV) or later, and $(OPENCV) is \
+  $(shell pkg-config --modversion $(OPENCV)).
+else ifeq ($(shell $(CXX) -std=c++17 -E -x c++ -include optional /dev/null >/dev/null 2>&1 \
+  && echo works),)
+OPENCV_OBSTACLE := It needs a C++17 compiler, which $(CXX) is not.
+endif
+
+ifdef OPENCV_OBSTACLE
+override OPENCV :=
+else
 OPENCV_VERSION := $(shell pkg-config --modversion $(OPENCV))
 OPENCV_INCLUDES := $(patsubst -I%,%,$(shell pkg-config --cflags-only-I $(OPENCV)))
 OPENCV_FILES := $(wildcard \
@@ -30,7 +47,7 @@ OPENCV_ARCHIVES := $(OPENCV_PARTS:%=$(OPENCV_BUILD)/libinbounds_%.a)
 OPENCV_ANCHORS := -Wl,-u,inb_opencv_cudawarping \
   $(if $(filter gpumat,$(OPENCV_PARTS)),-Wl$(,)-u$(,)inb_opencv_gpu_mat$(,)-u$(,)inb_opencv_stream)
 
-$(OPENCV_BUILD)/%.o: bindings/opencv/%.cpp bindings/opencv/bridge.hpp $(HEADERS) \
+$(OPENCV_BUILD)/%.o: bindings/opencv/%.cpp $(wildcard bindings/opencv/*.hpp) $(HEADERS) \
     bindings/opencv/include/opencv2/cudawarping.hpp
 	@mkdir -p $(@D)
 	$(CXX) -std=c++17 -fPIC -fvisibility=hidden -Wall -Wextra $(CXXFLAGS) -Iinclude \
@@ -65,8 +82,8 @@ install: $(if $(shell command -v cargo),library) install-lua $(OPENCV_ARCHIVES)
 	@$(call configure,inbounds.pc,$(LIBDIR)/pkgconfig)
 	@$(call configure,inbounds-config.cmake,$(LIBDIR)/cmake/inbounds)
 	@$(call configure,inbounds-config-version.cmake,$(LIBDIR)/cmake/inbounds)
-ifeq ($(OPENCV),)
-	@echo "The OpenCV module was left out. It needs an OpenCV that pkg-config can find."
+ifdef OPENCV_OBSTACLE
+	@echo "The OpenCV module was left out. $(OPENCV_OBSTACLE)"
 else
 	install -Dm644 -t "$(DESTDIR)$(INCLUDEDIR)/inbounds/opencv/opencv2" \
 	  bindings/opencv/include/opencv2/cudawarping.hpp

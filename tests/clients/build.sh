@@ -9,6 +9,7 @@ prefix=$folder/prefix
 # Staged, as a distribution does, and then moved to its place.
 make -C "$root" -s install PREFIX="$prefix" DESTDIR="$folder/staged"
 mv "$folder/staged$prefix" "$prefix"
+"$root/tests/clients/old_opencv.sh"
 cp -r "$root/tests/clients" "$folder/source"
 cp "$root/examples/demo.c" "$folder/source"
 cd "$folder"
