@@ -22,10 +22,10 @@ def is_in_forward_mode() -> bool:
 def _has_derivative(tensor: Any) -> bool:
     if tensor.requires_grad and torch.is_grad_enabled():
         return True
+    if forward_ad._current_level < 0:
+        return False
     # A batch under `vmap` cannot be unpacked. If it hides a tangent, `_check_wanted` sees that.
-    if forward_ad._current_level < 0 or (
-        _is_transforming() and torch._C._functorch.is_batchedtensor(tensor)
-    ):
+    if _is_transforming() and torch._C._functorch.is_batchedtensor(tensor):
         return False
     return forward_ad.unpack_dual(tensor).tangent is not None
 

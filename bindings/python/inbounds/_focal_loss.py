@@ -78,7 +78,7 @@ def sigmoid_focal_loss_backward(
 ) -> Array:
     """The gradient of the logits of `sigmoid_focal_loss`, for use without autograd.
 
-    `grad_loss` and the result have the shape and dtype of `logits`. Differentiating the result raises.
+    `grad_loss` and the result have the shape and dtype of `logits`. It has no derivative.
     """
     arrays = adapter_for("logits", logits)
     if any(map(arrays.is_tracked, (logits, grad_loss, weight))):

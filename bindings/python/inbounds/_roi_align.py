@@ -34,7 +34,7 @@ def roi_align(
     Args:
         input: Real [N, C, H, W]. Its gradient has the same bits on every run.
         boxes: [K, 5] as image, x1, y1, x2, y2, or a list with one [L, 4] for each image. Any real
-            dtype. The arithmetic is float64 if they or `input` are. They must not require a gradient.
+            dtype. The arithmetic is float64 if they or `input` are. They must not require grad.
         output_size: The number of bins down and across, or one number for both.
         spatial_scale: Pixels of `input` for each unit of `boxes`.
         sampling_ratio: Samples along each side of a bin. Zero or less means the side's length in

@@ -29,7 +29,8 @@ def segment_reduce(
         offsets: int32 or int64 [P + 1]. Segment p is rows offsets[p] up to offsets[p + 1]. They
             must not fall, and must be from 0 to N.
         reduce: "sum", "mean", "max" or "min". An empty segment gives 0, 0, -inf or inf. The last
-            two give NaN if a row has one, and their gradient goes to the first row that has the result.
+            two give NaN if a row has one, and their gradient goes to the first row that has the
+            result.
         members: int32 or int64 [S], to reduce `values[members]` without making it.
 
     Returns:

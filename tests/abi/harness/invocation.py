@@ -7,7 +7,7 @@ import numpy as np
 
 from .backends import Host
 from .layouts import misaligned, packed
-from .library import check, ffi, lib, sized
+from .library import assert_refused, check, ffi, lib, sized
 from .mirror import GUARD_BYTES, INPUT_POISON, OUTPUT_POISON, Mirror
 
 
@@ -16,9 +16,9 @@ class Invocation(contextlib.ExitStack):
 
     `arguments` holds inputs and option fields by name. `layout` arranges each output, and `index`
     is the dtype of indices. `scratch` is the byte that fills a caller's workspace, or None for the
-    pool. `omit` names optional outputs, or "warnings", to leave out. With `allocates`, the library asks
-    for the outputs that have a count. Tests may change `tensors`,
-    `options` and `call` before `submit`; `describe` sets them right again.
+    pool. `omit` names optional outputs, or "warnings", to leave out. With `allocates`, the library
+    asks for the outputs that have a count. Tests may change `tensors`, `options` and `call` before
+    `submit`; `describe` sets them right again.
     """
 
     def __init__(
@@ -171,3 +171,9 @@ def run(backend, operator, arguments, **how):
     if backend.memory == lib.INB_DEVICE:
         assert_same(result, run_on_cpu(operator, arguments, **how))
     return result
+
+
+def assert_refuses(backend, operator, arguments, status, message, **how):
+    with Invocation(backend, operator, arguments, **how) as invocation:
+        assert_refused(invocation.submit(), status, message)
+        invocation.assert_nothing_written()

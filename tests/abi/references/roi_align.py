@@ -81,8 +81,8 @@ def forward(input, boxes, output_size, spatial_scale, sampling_ratio, variant):
 
 
 def backward(grad_out, boxes, input_shape, spatial_scale, sampling_ratio, variant, magnitudes=None):
-    """The gradient, the warnings, and at each pixel the sum of the `magnitudes` of the bins that come
-    within a pixel of it. By default they are those of the gradients."""
+    """The gradient, the warnings, and at each pixel the sum of the `magnitudes` of the bins that
+    come within a pixel of it. By default they are those of the gradients."""
     sampling = spatial_scale, sampling_ratio, variant
     located, lost, warnings = _locate(grad_out, boxes, input_shape, grad_out.shape[2:], *sampling)
     gradient, mass = np.zeros((2, *input_shape))

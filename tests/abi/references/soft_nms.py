@@ -55,7 +55,7 @@ def soft_nms(
     limit=0,
     real=None,
 ):
-    """The picks and their scores. In float64, which `real` can force, it uses NumPy's exponential."""
+    """The picks and their scores. In float64, which `real` can force, NumPy gives exp."""
     own = np.float64 if np.float64 in (boxes.dtype, scores.dtype) else np.float32
     real = real or own
     boxes, given = (values.astype(own).astype(real) for values in (boxes, scores))
