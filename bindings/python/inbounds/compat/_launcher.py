@@ -1,0 +1,129 @@
+"""Runs a program in this interpreter, as `python` would have from the same arguments."""
+
+from __future__ import annotations
+
+import builtins
+import io
+import os
+import pkgutil
+import runpy
+import sys
+from importlib.machinery import BuiltinImporter, SourceFileLoader, SourcelessFileLoader
+from importlib.util import MAGIC_NUMBER
+from types import ModuleType, TracebackType
+from typing import Any
+
+from ._hooks import install
+
+USAGE = "usage: python -m inbounds.compat (script | -m module | -c command | -) [argument ...]"
+_BAD_COMMAND_LINE = 2
+# With -P or -I, Python keeps the program's folder out of the import path.
+_IS_PATH_SAFE = getattr(sys.flags, "safe_path", sys.flags.isolated)
+# What the interpreter calls for -m. The public functions of runpy take `__main__` away when they
+# return, after which an exit handler or a thread cannot pickle the program's classes.
+_run_module_as_main = vars(runpy)["_run_module_as_main"]
+
+
+def main() -> None:
+    option, program, arguments = _parse(sys.argv[1:])
+    install()
+    namespace = _replace_main_module()
+    try:
+        if option == "-m":
+            sys.argv = [option, *arguments]
+            _run_module_as_main(program)
+        elif option == "-c":
+            sys.argv = [option, *arguments]
+            _replace_first_path("")
+            _run_source(program, "<string>", namespace)
+        else:
+            sys.argv = [program, *arguments]
+            _run_path(program, namespace)
+    except SystemExit:
+        raise
+    except BaseException:
+        # The interpreter must see the exception, to choose the exit status or signal.
+        _hide_launcher_from_report()
+        raise
+
+
+def _parse(words: list[str]) -> tuple[str, str, list[str]]:
+    """The option -m or -c if there is one, what to run, and the arguments for that."""
+    first = words[0] if words else "--help"
+    if first[:2] in ("-m", "-c") and first[2:]:
+        return first[:2], first[2:], words[1:]
+    if first in ("-m", "-c", "--") and words[1:]:
+        return first.replace("--", ""), words[1], words[2:]
+    if first == "-" or not first.startswith("-"):
+        return "", first, words[1:]
+    print(USAGE, file=sys.stderr)
+    raise SystemExit(_BAD_COMMAND_LINE)
+
+
+def _replace_main_module() -> dict[str, Any]:
+    module = ModuleType("__main__")
+    vars(module).update(__builtins__=builtins, __loader__=BuiltinImporter)
+    if "__annotations__" in vars(sys.modules["__main__"]):
+        module.__annotations__ = {}
+    sys.modules["__main__"] = module
+    return vars(module)
+
+
+def _replace_first_path(folder: str) -> None:
+    """Python has put the working directory there, as it was told to run a module."""
+    if not _IS_PATH_SAFE:
+        sys.path[0] = folder
+
+
+def _run_path(path: str, namespace: dict[str, Any]) -> None:
+    if path == "-":
+        _replace_first_path("")
+        namespace.update(__file__="<stdin>", __cached__=None)
+        return _run_source(sys.stdin.buffer.read(), "<stdin>", namespace)
+    if sys.version_info >= (3, 9):  # noqa: UP036
+        # Not normalised, since ".." after a symbolic link is not the link's folder.
+        path = os.getcwd() if path in ("", ".") else os.path.join(os.getcwd(), path)
+    if pkgutil.get_importer(path) is None:
+        return _run_file(path, namespace)
+    # A directory or an archive is in the import path even with -P or -I.
+    sys.path[: 0 if _IS_PATH_SAFE else 1] = [path]
+    _run_module_as_main("__main__", alter_argv=False)
+
+
+def _run_file(path: str, namespace: dict[str, Any]) -> None:
+    try:
+        with io.open_code(os.path.join(os.getcwd(), path)) as file:
+            content = file.read()
+    except OSError as error:
+        reason = f"[Errno {error.errno}] {error.strerror}"
+        print(f"{sys.executable}: can't open file {path!r}: {reason}", file=sys.stderr)
+        raise SystemExit(_BAD_COMMAND_LINE) from None
+    _replace_first_path(os.path.dirname(os.path.realpath(path)))
+    namespace.update(__file__=path, __cached__=None)
+    if path.endswith(".pyc") or content.startswith(MAGIC_NUMBER):
+        namespace["__loader__"] = SourcelessFileLoader("__main__", path)
+        code = pkgutil.read_code(io.BytesIO(content))
+        if code is None:
+            raise RuntimeError("Bad magic number in .pyc file")
+        exec(code, namespace)
+    else:
+        namespace["__loader__"] = SourceFileLoader("__main__", path)
+        _run_source(content, path, namespace)
+
+
+def _run_source(source: str | bytes, name: str, namespace: dict[str, Any]) -> None:
+    exec(compile(source, name, "exec", dont_inherit=True), namespace)
+
+
+def _hide_launcher_from_report() -> None:
+    """Makes the traceback of the exception being handled start in the program."""
+    frames: TracebackType | None = sys.exc_info()[2]
+    while frames is not None and frames.tb_frame.f_globals is globals():
+        frames = frames.tb_next
+    programs_hook = sys.excepthook
+
+    def report(kind: type[BaseException], error: BaseException, _: object) -> None:
+        sys.excepthook, sys.last_traceback = programs_hook, frames
+        programs_hook(kind, error.with_traceback(frames), frames)
+
+    sys.excepthook = report
