@@ -5,8 +5,6 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-import inbounds
-
 
 def ints(values=(), device="cpu"):
     return torch.tensor(values, dtype=torch.int32, device=device)
@@ -41,8 +39,8 @@ def test_hierarchical_aggregation(joins):
     # Class 17 is primary from 284 points, and kept from 48. Its reach is 0.3.
     sizes, places = torch.tensor([50, 300, 5, 7, 9]), torch.tensor([0.2, 0, -0.2, 5, 9])
     xyz = torch.nn.functional.pad(places.repeat_interleave(sizes)[:, None], (0, 2))
-    labels, scenes = ints([17, 17, 17, 17, 99]).repeat_interleave(sizes), ints([0] * len(xyz))
-    kept, primary, near, far, _ = (
+    labels, scenes = ints([17, 17, 17, 17, 16]).repeat_interleave(sizes), ints([0] * len(xyz))
+    kept, primary, near, far, other = (
         part.tolist() for part in torch.arange(371).split(sizes.tolist())
     )
     outputs = [*(kind() for _ in range(3) for kind in (ints, ints, xyz.new)), ints(), ints()]
@@ -51,11 +49,45 @@ def test_hierarchical_aggregation(joins):
     assert (clusters_in(*outputs[3:5]), clusters_in(*outputs[6:8])) == ([kept], [primary])
     assert_close(outputs[5], torch.tensor([[0.2, 0, 0, 17, 0]]))
     if joins:
-        assert clusters_in(*outputs[:2]) == [kept, near, far]
-        assert [sorted(own) for own in clusters_in(*outputs[9:])] == [kept + primary + near]
-        assert len(outputs[9]) == 362 and not outputs[9][355:].any()
+        assert clusters_in(*outputs[:2]) == [kept, near, far, other]
+        assert clusters_in(*outputs[9:]) == [primary + kept + near]
+        assert len(outputs[9]) == 371 and not outputs[9][355:].any()
     else:
         assert not any(out.numel() for out in outputs[:3] + outputs[9:])
+    with pytest.raises(RuntimeError, match="semantic_label"):
+        HAIS_OP.hierarchical_aggregation(labels + 3, xyz, scenes, *lists, *outputs, 371, 0, joins)
+
+
+def searched(labels, lists, spans):
+    labels, lists, spans = labels.tolist(), lists.tolist(), spans.tolist()
+    clusters, seen = [], set()
+    for seed in (point for point in range(len(labels)) if point not in seen):
+        clusters.append([seed])
+        seen.add(seed)
+        for point in clusters[-1]:
+            start, length = spans[point]
+            for other in lists[start : start + length]:
+                if other not in seen and labels[other] == labels[seed]:
+                    clusters[-1].append(other)
+                    seen.add(other)
+    return clusters
+
+
+def test_members_and_centres_follow_the_order_of_the_search():
+    torch.manual_seed(0)
+    # Classes 0 and 1 are always primary. These lists are in no order, and point one way.
+    xyz, labels = torch.rand(2000, 3), torch.randint(2, (2000,)).int()
+    lists = torch.randint(2000, (10_000,)).int()
+    spans = torch.stack([torch.randperm(2000) * 5, torch.randint(4, 6, (2000,))], 1).int()
+    expected, rows, offsets = searched(labels, lists, spans), ints(), ints()
+    HAIS_OP.bfs_cluster(labels, lists, spans, rows, offsets, 2000, 2)
+    assert clusters_in(rows, offsets) == [own for own in expected if len(own) >= 2]
+
+    outputs = [*(kind() for _ in range(3) for kind in (ints, ints, xyz.new)), ints(), ints()]
+    HAIS_OP.hierarchical_aggregation(labels, xyz, labels, lists, spans, *outputs, 2000, 0, 1)
+    assert clusters_in(*outputs[6:8]) == clusters_in(*outputs[9:]) == expected
+    centres = torch.stack([sum(xyz[own]) / len(own) for own in expected])
+    assert torch.equal(outputs[8][:, :3], centres)
 
 
 def voxel_lists(mode):
@@ -69,7 +101,7 @@ def voxel_lists(mode):
 def test_voxels(device):
     assert voxel_lists(1).tolist() == [[1, 0], [1, 1], [1, 3]]
     assert voxel_lists(2).tolist() == [[1, 2], [1, 1], [1, 3]]
-    with pytest.raises(inbounds.Error, match="distinct"):
+    with pytest.raises(RuntimeError, match="distinct"):
         voxel_lists(0)
     lists = voxel_lists(4).to(device)
     assert lists.tolist() == [[2, 0, 2], [1, 1, 0], [1, 3, 0]]
@@ -82,7 +114,7 @@ def test_voxels(device):
     HAIS_OP.point_recover_fp(means, back.zero_(), lists, 3, 2, 1)
     HAIS_OP.point_recover_bp(feats, means.zero_(), lists, 3, 2, 1)
     assert (back.T.tolist(), means.T.tolist()) == ([[3, 2, 3, 8]], [[6, 2, 8]])
-    with pytest.raises(inbounds.Error, match="outside 0 to 2"):
+    with pytest.raises(RuntimeError, match="outside 0 to 2"):
         HAIS_OP.voxelize_bp(means, back[:3], lists, 4, 3, 2, 1)
 
 
@@ -96,6 +128,35 @@ def test_segments(device):
     HAIS_OP.roipool_fp(feats, offsets, out.zero_(), winners, 3, 1)
     HAIS_OP.roipool_bp(back, offsets, winners, out, 3, 1)
     assert (winners.T.tolist(), back.T.tolist()) == ([[1, -1, 3]], [[0, 4, 0, 2]])
+
+
+def test_extremes_skip_nan_and_minus_infinity_never_wins(device):
+    nan, inf = float("nan"), float("inf")
+    feats, offsets = (
+        torch.tensor([[nan, nan, nan], [1, nan, -inf]]).to(device),
+        ints([0, 2], device),
+    )
+    out, winners = feats.new_zeros(1, 3), offsets.new_zeros(1, 3)
+    HAIS_OP.sec_min(feats, offsets, out, 1, 3)
+    assert out.tolist() == [[1, inf, -inf]]
+    HAIS_OP.sec_max(feats, offsets, out, 1, 3)
+    assert out.tolist() == [[1, -inf, -inf]]
+    HAIS_OP.roipool_fp(feats, offsets, out.zero_(), winners, 1, 3)
+    assert (out.tolist(), winners.tolist()) == ([[1, -inf, -inf]], [[1, -1, -1]])
+
+
+def test_a_gradient_refuses_to_be_differentiated(device):
+    upstream, lists = torch.ones(1, 1, device=device, requires_grad=True), ints([[1, 0]], device)
+    for backward in (
+        lambda out: HAIS_OP.voxelize_bp(upstream, out, lists, 4, 1, 1, 1),
+        lambda out: HAIS_OP.point_recover_bp(upstream, out, lists, 1, 1, 1),
+        lambda out: HAIS_OP.roipool_bp(out, ints([0, 1], device), lists[:, 1:], upstream, 1, 1),
+    ):
+        gradient = torch.zeros_like(upstream)
+        backward(gradient)
+        assert gradient.item() == 1
+        with pytest.raises(RuntimeError, match="no derivative"):
+            gradient.backward()
 
 
 @pytest.mark.parametrize("mode", [0, 1])

@@ -1,4 +1,4 @@
-"""What happens to the calls of an extension that have no replacement."""
+"""Makes a module of replacements, which hands what they cannot take to the real extension."""
 
 from __future__ import annotations
 
@@ -8,11 +8,54 @@ from typing import Any, Callable, Mapping
 
 import torch
 
+from .._error import Error, Status
+from ._derivatives import guard
+
 Function = Callable[..., Any]
 
 
 class Uncovered(Exception):
     """Raised by a replacement, before it writes anything, for a case that it does not cover."""
+
+
+# The last two are what arguments of an unknown number or type cause.
+FAILURES = Uncovered, Error, TypeError, AttributeError
+
+# These refuse a call's form. Any other status reports a failure, or an index on which the real
+# extension would leave its memory, and may be about an earlier call.
+_REFUSALS = {
+    Status.INVALID_ARGUMENT,
+    Status.SHAPE,
+    Status.DTYPE,
+    Status.TOO_LARGE,
+    Status.MEMORY_KIND,
+    Status.OVERLAP,
+    Status.NO_GPU,
+    Status.DRIVER_TOO_OLD,
+    Status.UNSUPPORTED_GPU,
+}
+
+
+def raise_unless_refusal(failure: Exception) -> None:
+    """Returns if the real extension should have the call. It fails with `RuntimeError`."""
+    if not isinstance(failure, Error) or failure.status in _REFUSALS:
+        return
+    if failure.status == Status.OUT_OF_MEMORY and isinstance(failure.__cause__, RuntimeError):
+        # Frameworks recognise PyTorch's own exception, and try again with less.
+        raise failure.__cause__ from None
+    raise RuntimeError(str(failure)) from failure
+
+
+def _without_extension(name: str, refusal: Exception, absence: Exception) -> Exception:
+    """What to raise for a call that neither we nor a real extension can take."""
+    if isinstance(refusal, Uncovered):
+        case = " ".join([name, *refusal.args])
+        return NotImplementedError(
+            f"inbounds does not provide {case}, and the real extension cannot: {absence}"
+        )
+    if isinstance(refusal, Error):
+        return RuntimeError(f"{name}: {refusal}")
+    return TypeError(f"{name}(): incompatible function arguments: {refusal}")
 
 
 def fill(
@@ -21,39 +64,48 @@ def fill(
     """Gives `module` our functions, and hands every other call to the real extension."""
     real = functools.lru_cache(maxsize=1)(load_real)
 
-    def upstream(name: str, case: str = "") -> Function:
-        def call(*args: Any, **kwargs: Any) -> Any:
-            try:
-                function = getattr(real(), name)
-            except (ImportError, AttributeError) as error:
-                raise NotImplementedError(
-                    f"inbounds does not provide {module.__name__}.{name}{case}, and the real "
-                    f"extension cannot: {error}"
-                ) from error
-            return function(*args, **kwargs)
+    def real_function(name: str, refusal: Exception) -> Any:
+        try:
+            return getattr(real(), name)
+        except (ImportError, AttributeError) as absence:
+            raise _without_extension(f"{module.__name__}.{name}", refusal, absence) from refusal
 
-        return call
+    def published(name: str, function: Function) -> Function:
+        """Names a function after the place where pickle finds it."""
+        function.__module__, function.__qualname__ = module.__name__, name
+        return function
 
     def replacement(name: str, function: Function) -> Function:
         @functools.wraps(function)
         def call(*args: Any, **kwargs: Any) -> Any:
+            is_recorded, theirs = torch.is_grad_enabled(), None
             try:
+                if not is_recorded:
+                    return function(*args, **kwargs)
                 # Autograd does not see into a compiled function either.
                 with torch.no_grad():
-                    return function(*args, **kwargs)
-            except Uncovered as case:
-                other = upstream(name, f" {case}")
-            return other(*args, **kwargs)
+                    result = function(*args, **kwargs)
+            except FAILURES as failure:
+                raise_unless_refusal(failure)
+                theirs = real_function(name, failure)
+            if theirs is not None:
+                result = theirs(*args, **kwargs)
+            if is_recorded:
+                guard(function, args, kwargs, result)
+            return result
 
-        # Where pickle looks for it.
-        call.__module__, call.__qualname__ = module.__name__, name
-        return call
+        return published(name, call)
 
+    @functools.lru_cache(maxsize=None)
     def any_other(name: str) -> Function:
-        """mmcv checks at import that each of its functions exists."""
+        """Packages take or check their functions at import, so every public name exists."""
         if name.startswith("_"):
             raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
-        return upstream(name)
+
+        def call(*args: Any, **kwargs: Any) -> Any:
+            return real_function(name, Uncovered())(*args, **kwargs)
+
+        return published(name, call)
 
     vars(module).update({name: replacement(name, own) for name, own in functions.items()})
     vars(module)["__getattr__"] = any_other

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, Callable
 
 import torch
 
 import inbounds
 
+from ._derivatives import gradient
 from ._fallback import by_name
-from ._hais_clusters import ballquery_batch_p, bfs_cluster, hierarchical_aggregation, resize_to
-from ._shared import Tensor, by_first_appearance, check_indices, store
+from ._hais_clusters import ballquery_batch_p, bfs_cluster, hierarchical_aggregation
+from ._outputs import check_indices, resize_to, store
+from ._upstream import Tensor
+from ._voxels import by_first_appearance, skipping_nan
 
 _UNIQUE, _FIRST, _LAST, _SUM, _MEAN = range(5)
 
@@ -23,12 +27,9 @@ def voxelize_idx(
     batch_size: int,
     mode: int,
 ) -> None:
-    # The grouping would drop a negative coordinate.
-    voxels, places, firsts, counts = by_first_appearance(
-        coords - coords.min() if len(coords) else coords
-    )
+    voxels, places, firsts, counts = by_first_appearance(coords.int())
     if mode not in range(5) or (mode == _UNIQUE and len(firsts) < len(coords)):
-        raise inbounds.Error(f"mode is {mode}; it must be 0 to 4, and 0 needs distinct coords")
+        raise RuntimeError(f"mode is {mode}; it must be 0 to 4, and 0 needs distinct coords")
     points = torch.arange(len(coords), device=coords.device)
     if mode < _SUM:
         is_listed = places == (counts[voxels] - 1 if mode == _LAST else 0)
@@ -58,6 +59,7 @@ def voxelize_fp(feats: Tensor, out: Tensor, lists: Tensor, mode: int, *lengths: 
     out += inbounds.segment_reduce(feats, offsets, reduce, members=members)
 
 
+@gradient("d_out", into="d_feats")
 def voxelize_bp(d_out: Tensor, d_feats: Tensor, lists: Tensor, mode: int, *lengths: int) -> None:
     members, voxels = _members(lists, len(d_feats))
     shares = inbounds.scatter_backward(
@@ -70,16 +72,18 @@ def point_recover_fp(feats: Tensor, out: Tensor, lists: Tensor, *lengths: int) -
     voxelize_bp(feats, out, lists, _SUM)
 
 
+@gradient("d_out", into="d_feats")
 def point_recover_bp(d_out: Tensor, d_feats: Tensor, lists: Tensor, *lengths: int) -> None:
     voxelize_fp(d_out, d_feats, lists, _SUM)
 
 
 def roipool_fp(feats: Tensor, offsets: Tensor, out: Tensor, argmax: Tensor, *lengths: int) -> None:
-    greatest, winners = inbounds.segment_select(feats, offsets, "max")
+    greatest, winners = inbounds.segment_select(skipping_nan(feats, "max"), offsets, "max")
     store("output_feats", out, greatest)
-    store("output_maxidx", argmax, winners)
+    store("output_maxidx", argmax, winners.masked_fill_(greatest == -math.inf, -1))
 
 
+@gradient("d_out", into="d_feats")
 def roipool_bp(
     d_feats: Tensor, offsets: Tensor, argmax: Tensor, d_out: Tensor, *lengths: int
 ) -> None:
@@ -88,7 +92,7 @@ def roipool_bp(
 
 def _section(reduce: str) -> Callable[..., None]:
     def section(values: Tensor, offsets: Tensor, out: Tensor, *lengths: int) -> None:
-        store("out", out, inbounds.segment_reduce(values.detach(), offsets, reduce))
+        store("out", out, inbounds.segment_reduce(skipping_nan(values, reduce), offsets, reduce))
 
     return section
 

@@ -2,18 +2,41 @@
 
 from __future__ import annotations
 
+import numpy as np
 import torch
 
 import inbounds
 
-from ._shared import Tensor, store
+from ._outputs import check_indices, resize_to, store
+from ._upstream import Tensor
 
 _MOST_NEIGHBORS = 1000
 _KEPT_SHARE, _PRIMARY_SHARE = 0.05, 0.3
+# How many points the search takes from its queue at a time, which bounds its memory.
+_SEARCH_STEP = 256
 
 
-def resize_to(out: Tensor, values: Tensor) -> None:
-    out.resize_(values.shape).copy_(values)
+def _in_order_of_search(members: Tensor, offsets: Tensor, spans: Tensor, lists: Tensor) -> Tensor:
+    """Puts each cluster's members as a first-in, first-out search from its lowest finds them.
+
+    The clusters share one queue, which keeps the order within each.
+    """
+    points, bounds, places, neighbors = (t.cpu().numpy() for t in (members, offsets, spans, lists))
+    clusters = np.full(len(places), -1, np.int32)
+    clusters[points] = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+    queue, head, tail = np.empty_like(points), 0, len(bounds) - 1
+    queue[:tail] = points[bounds[:-1]]
+    # The cluster of each point that is yet to be found, and otherwise -1.
+    awaited = clusters.copy()
+    awaited[queue[:tail]] = -1
+    while head < tail < len(queue):
+        taken = queue[head : min(tail, head + _SEARCH_STEP)]
+        listed = np.concatenate([neighbors[at : at + n] for at, n in places[taken].tolist()])
+        found = listed[awaited.take(listed) == np.repeat(clusters[taken], places[taken, 1])]
+        found = found[np.sort(np.unique(found, return_index=True)[1])]
+        awaited[found], queue[tail : tail + len(found)] = -1, found
+        head, tail = head + len(taken), tail + len(found)
+    return members.new_tensor(queue[np.argsort(clusters[queue], kind="stable")])
 
 
 def _store_clusters(rows: Tensor, offsets: Tensor, members: Tensor, sizes: Tensor) -> None:
@@ -50,7 +73,9 @@ def bfs_cluster(
     members, bounds = inbounds.cluster_lists(
         spans, lists, labels=labels, min_size=max(threshold, 0)
     )
-    _store_clusters(rows, offsets, members, bounds.diff())
+    _store_clusters(
+        rows, offsets, _in_order_of_search(members, bounds, spans, lists), bounds.diff()
+    )
 
 
 def hierarchical_aggregation(
@@ -65,19 +90,21 @@ def hierarchical_aggregation(
         rest[9:],
     )
     tables = inbounds.SCANNET_SIZES, inbounds.SCANNET_RADII
+    check_indices("semantic_label", labels, len(tables[0]))
     members, offsets = inbounds.cluster_lists(spans, lists, labels=labels)
+    members = _in_order_of_search(members, offsets, spans, lists)
     sizes, seeds = offsets.diff(), members[offsets[:-1]]
     classes = labels[seeds].long()
-    is_known = (classes >= 0) & (classes < len(tables[0]))
-    usual = xyz.new_tensor(tables[0], dtype=torch.float64)[classes * is_known]
-    is_primary = is_known & (sizes >= (_PRIMARY_SHARE * usual).float())
-    is_fragment = is_known & ~is_primary
+    usual = xyz.new_tensor(tables[0], dtype=torch.float64)[classes]
+    is_primary = sizes >= (_PRIMARY_SHARE * usual).float()
+    is_fragment = ~is_primary
     is_kept = is_fragment & (sizes >= (_KEPT_SHARE * usual).float())
-    means = inbounds.cluster_centres(xyz, members, offsets)
+    clusters = torch.repeat_interleave(sizes)
+    means = xyz.new_zeros(len(sizes), 3).index_add_(0, clusters, xyz[members]) / sizes[:, None]
     centres = torch.cat([means, torch.stack([classes, scenes[seeds].long()], 1).float()], 1)
 
     def store_some(outputs: tuple[Tensor, ...], chosen: Tensor) -> None:
-        own = members[chosen.repeat_interleave(sizes)]
+        own = members[chosen[clusters]]
         _store_clusters(outputs[0], outputs[1], own, sizes[chosen])
         resize_to(outputs[2], centres[chosen])
 
@@ -88,7 +115,12 @@ def hierarchical_aggregation(
     store_some(fragments, is_fragment)
     listed, bounds = inbounds.aggregate_lists(xyz, labels, spans, lists, *tables, scenes=scenes)
     bounds = bounds[int(is_kept.sum()) :]
-    _store_clusters(joined_rows, joined_offsets, listed[bounds[0] :], bounds.diff())
+    listed, joined_sizes = listed[bounds[0] :], bounds.diff()
+    # A primary's own members come first, and each cluster keeps the order of its search.
+    ranks = torch.empty_like(members)
+    ranks[members] = torch.arange(len(members)).to(members) + len(members) * is_fragment[clusters]
+    keys = torch.repeat_interleave(joined_sizes) * 2 * len(members) + ranks[listed]
+    _store_clusters(joined_rows, joined_offsets, listed[keys.argsort()], joined_sizes)
     # There is a row for every point that might have joined.
     filled = len(joined_rows)
     joined_rows.resize_(len(fragments[0]) + len(primaries[0]), 2)[filled:] = 0

@@ -11,17 +11,7 @@ from multiprocessing import spawn
 from types import ModuleType
 from typing import Any, Callable, Sequence
 
-# Each extension, and the module here whose `FUNCTIONS` has its functions under its name.
-_EXTENSIONS = {
-    "mmcv._ext": "_mmcv",
-    "maskrcnn_benchmark._C": "_maskrcnn",
-    "mmdet.ops.nms.nms_cuda": "_mmdet1",
-    "mmdet.ops.nms.nms_cpu": "_mmdet1",
-    "mmdet.ops.roi_align.roi_align_cuda": "_mmdet1",
-    "mmdet3d.ops.voxel.voxel_layer": "_voxel_layer",
-    "HAIS_OP": "_hais",
-}
-_TORCHVISION = "torchvision.ops"
+from ._extensions import EXTENSIONS, PATCHED, is_replaced
 
 
 def _own(module: str) -> Any:
@@ -29,8 +19,13 @@ def _own(module: str) -> Any:
 
 
 def _replace(module: ModuleType, load_real: Callable[[], object]) -> None:
-    functions = _own(_EXTENSIONS[module.__name__]).FUNCTIONS[module.__name__]
+    provider = EXTENSIONS[module.__name__]
+    functions = _own(provider).FUNCTIONS[module.__name__] if provider else {}
     _own("_fallback").fill(module, functions, load_real)
+
+
+def _patch(module: ModuleType) -> None:
+    _own(PATCHED[module.__name__]).patch(module)
 
 
 class _Extension(Loader):
@@ -55,28 +50,45 @@ class _Extension(Loader):
 
 
 class _Patching(Loader):
-    """Runs torchvision.ops, and patches it before another module takes names from it."""
+    """Runs a Python module, and patches it before another module takes names from it."""
 
     def __init__(self, real: Any) -> None:
         self._real = real
+
+    def __getattr__(self, name: str) -> Any:
+        """Tools also ask a loader for a module's source, code or data."""
+        return getattr(object.__getattribute__(self, "_real"), name)
 
     def exec_module(self, module: ModuleType) -> None:
         assert module.__spec__ is not None
         module.__loader__ = module.__spec__.loader = self._real
         self._real.exec_module(module)
-        _own("_torchvision").patch(module)
+        _patch(module)
 
 
 class _Finder(MetaPathFinder):
+    # This identifies the finder even after a reload has made a new class.
+    is_inbounds_finder = True
+
+    def __init__(self) -> None:
+        self._sought: set[str] = set()
+
+    def _find_real(self, name: str, path: Sequence[str] | None) -> ModuleSpec | None:
+        # Another hook may ask every finder in its turn, this one included.
+        self._sought.add(name)
+        try:
+            finders = (finder for finder in sys.meta_path if hasattr(finder, "find_spec"))
+            return next(filter(None, (finder.find_spec(name, path) for finder in finders)), None)
+        finally:
+            self._sought.remove(name)
+
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name != _TORCHVISION and name not in _EXTENSIONS:
+        if name in self._sought or not (name in PATCHED or is_replaced(name)):
             return None
-        others = (finder for finder in sys.meta_path if finder is not self)
-        found = (finder.find_spec(name, path) for finder in others if hasattr(finder, "find_spec"))
-        real = next((spec for spec in found if spec is not None), None)
-        if name in _EXTENSIONS:
+        real = self._find_real(name, path)
+        if name not in PATCHED:
             return ModuleSpec(name, _Extension(real))
         if real is not None:
             real.loader = _Patching(real.loader)
@@ -87,7 +99,7 @@ class _Installer:
     """Calls `install` where it is unpickled."""
 
     def __reduce__(self) -> tuple[object, tuple[()]]:
-        return install, ()
+        return importlib.import_module(__name__).install, ()
 
 
 def _install_in_spawned_workers() -> None:
@@ -102,13 +114,13 @@ def install() -> None:
     Call it before importing the frameworks. Modules that are imported already are patched, but a
     function that other code has taken from one stays the old one. A second call does nothing.
     """
-    if any(isinstance(finder, _Finder) for finder in sys.meta_path):
+    if any(hasattr(finder, "is_inbounds_finder") for finder in sys.meta_path):
         return
     sys.meta_path.insert(0, _Finder())
     _install_in_spawned_workers()
-    for name in _EXTENSIONS.keys() & sys.modules.keys():
+    for name in filter(is_replaced, list(sys.modules)):
         real = ModuleType(name)
         vars(real).update(vars(sys.modules[name]))
         _replace(sys.modules[name], lambda real=real: real)  # type: ignore[misc]
-    if _TORCHVISION in sys.modules:
-        _own("_torchvision").patch(sys.modules[_TORCHVISION])
+    for name in filter(sys.modules.get, PATCHED):
+        _patch(sys.modules[name])

@@ -1,79 +1,28 @@
-"""`mmcv._ext`. mmcv passes some arguments by these names."""
+"""`mmcv._ext`, in each release from 1.2 on. mmcv passes some arguments by these names."""
 
 from __future__ import annotations
 
-import inbounds
+from typing import Any
 
-from .._arguments import choice
-from .._roi_align import sampling_of
-from . import _shared
+from . import _build_info, _focal_loss, _roi_align, _upstream, _voxels
+from ._derivatives import gradient
 from ._fallback import Uncovered, by_name
-from ._shared import Tensor, store
+from ._mmcv_boxes import bbox_overlaps, box_iou_rotated, nms, nms_rotated, softnms
+from ._upstream import Tensor
 
-_DECAYS = ("naive", "linear", "gaussian")
-_MODES = ("iou", "iof")
 _AVERAGE = 1
-
-
-def _named(name: str, code: int, names: tuple[str, ...]) -> str:
-    return names[choice(name, str(code), {str(k): k for k in range(len(names))})]
-
-
-def nms(boxes: Tensor, scores: Tensor, iou_threshold: float, offset: int) -> Tensor:
-    return inbounds.nms(boxes, scores, iou_threshold, offset=offset)
-
-
-def softnms(
-    boxes: Tensor,
-    scores: Tensor,
-    dets: Tensor,
-    iou_threshold: float,
-    sigma: float,
-    min_score: float,
-    method: int,
-    offset: int,
-) -> Tensor:
-    decay = _named("method", method, _DECAYS)
-    keep, decayed = inbounds.soft_nms(
-        boxes, scores, iou_threshold, method=decay, sigma=sigma, min_score=min_score, offset=offset
-    )
-    _shared.store_rows(dets=(dets[:, :4], boxes[keep]), scores=(dets[:, 4], decayed))
-    return keep
-
-
-def nms_rotated(
-    dets: Tensor,
-    scores: Tensor,
-    order: Tensor,
-    dets_sorted: Tensor,
-    labels: Tensor,
-    iou_threshold: float,
-    multi_label: bool,
-) -> Tensor:
-    groups = labels.long() if multi_label else None
-    return inbounds.nms_rotated(dets[:, :5], scores, iou_threshold, groups=groups)
-
-
-def bbox_overlaps(
-    bboxes1: Tensor, bboxes2: Tensor, ious: Tensor, mode: int, aligned: bool, offset: int
-) -> None:
-    overlap = _named("mode", mode, _MODES)
-    found = inbounds.box_iou(bboxes1, bboxes2, mode=overlap, aligned=aligned, offset=offset)
-    # Before mmcv 2, an aligned result is a column.
-    store("ious", ious.view(-1), found.view(-1))
-
-
-def box_iou_rotated(
-    boxes1: Tensor, boxes2: Tensor, ious: Tensor, mode_flag: int, aligned: bool
-) -> None:
-    overlap = _named("mode_flag", mode_flag, _MODES)
-    found = inbounds.box_iou_rotated(boxes1, boxes2, mode=overlap, aligned=aligned)
-    store("ious", ious.view(-1), found.view(-1))
 
 
 def _require_average(pool_mode: int) -> None:
     if pool_mode != _AVERAGE:
         raise Uncovered('for pool_mode="max"')
+
+
+def _refuse_inverted(rois: Tensor, scale: float) -> None:
+    """As mmcv's CPU kernel does for aligned boxes."""
+    corners = rois.reshape(-1, 5)[:, 1:] * scale - 0.5
+    if not (corners[:, 2:] >= corners[:, :2]).all():
+        raise RuntimeError("an aligned RoI on the CPU must not have a negative size")
 
 
 def roi_align_forward(
@@ -90,10 +39,12 @@ def roi_align_forward(
     aligned: bool,
 ) -> None:
     _require_average(pool_mode)
-    sampling = sampling_of(spatial_scale, sampling_ratio, aligned, False)
-    _shared.roi_forward(input, rois, sampling, output)
+    if aligned and not _upstream.is_on_gpu(input):
+        _refuse_inverted(rois, spatial_scale)
+    _roi_align.pool_into(output, input, rois, spatial_scale, sampling_ratio, aligned)
 
 
+@gradient("grad_output", into="grad_input")
 def roi_align_backward(
     grad_output: Tensor,
     rois: Tensor,
@@ -108,32 +59,39 @@ def roi_align_backward(
     aligned: bool,
 ) -> None:
     _require_average(pool_mode)
-    sampling = sampling_of(spatial_scale, sampling_ratio, aligned, False)
-    _shared.roi_backward(grad_output, rois, sampling, grad_input)
+    _roi_align.spread_into(grad_input, grad_output, rois, spatial_scale, sampling_ratio, aligned)
 
 
 def sigmoid_focal_loss_forward(
     input: Tensor, target: Tensor, weight: Tensor, output: Tensor, gamma: float, alpha: float
 ) -> None:
-    weight = weight if weight.numel() else None
-    store("output", output, inbounds.sigmoid_focal_loss(input, target, gamma, alpha, weight=weight))
+    _focal_loss.zero_based_into(output, input, target, weight, None, gamma, alpha)
 
 
+@gradient("input", "weight", into="grad_input")
 def sigmoid_focal_loss_backward(
     input: Tensor, target: Tensor, weight: Tensor, grad_input: Tensor, gamma: float, alpha: float
 ) -> None:
-    weight, ones = weight if weight.numel() else None, input.new_ones(()).expand_as(input)
-    found = inbounds.sigmoid_focal_loss_backward(input, target, ones, gamma, alpha, weight=weight)
-    store("grad_input", grad_input, found)
+    ones = input.new_ones(()).expand_as(input)
+    _focal_loss.zero_based_into(grad_input, input, target, weight, ones, gamma, alpha)
 
 
-def dynamic_voxelize_forward(
+def _has_outputs_first(args: tuple[Any, ...]) -> bool:
+    """In mmcv 1.3.16 and 1.3.17 an output follows the points, and later the cell size does."""
+    return len(args) > 1 and args[1].ndim > 1
+
+
+def _dynamic_voxelize(
     points: Tensor, voxel_size: Tensor, coors_range: Tensor, coors: Tensor, NDim: int = 3
 ) -> None:
-    _shared.dynamic_voxelize(points, voxel_size.tolist(), coors_range.tolist(), coors, NDim)
+    _voxels.dynamic_voxelize(points, coors, voxel_size, coors_range, NDim)
 
 
-def hard_voxelize_forward(
+def dynamic_voxelize_forward(*args: Any, **kwargs: Any) -> None:
+    (_voxels.dynamic_voxelize if _has_outputs_first(args) else _dynamic_voxelize)(*args, **kwargs)
+
+
+def _hard_voxelize(
     points: Tensor,
     voxel_size: Tensor,
     coors_range: Tensor,
@@ -146,14 +104,16 @@ def hard_voxelize_forward(
     NDim: int = 3,
     deterministic: bool = True,
 ) -> None:
-    grid = voxel_size.tolist(), coors_range.tolist()
     outputs, limits = (voxels, coors, num_points_per_voxel), (max_points, max_voxels)
-    voxel_num.fill_(_shared.hard_voxelize(points, *grid, outputs, limits, NDim))
+    voxel_num.fill_(_voxels.hard_voxelize(points, *outputs, voxel_size, coors_range, *limits, NDim))
 
 
-def get_compiler_version() -> str:
-    """For mmcv's report on its environment."""
-    return f"inbounds {inbounds.__version__}"
+def hard_voxelize_forward(*args: Any, **kwargs: Any) -> int | None:
+    """The older form returns the number of voxels, and the newer one writes it to `voxel_num`."""
+    if _has_outputs_first(args) or (len(args) < 2 and "voxel_num" not in kwargs):
+        return _voxels.hard_voxelize(*args, **kwargs)
+    _hard_voxelize(*args, **kwargs)
+    return None
 
 
 FUNCTIONS = {
@@ -162,10 +122,8 @@ FUNCTIONS = {
         **by_name(roi_align_forward, roi_align_backward),
         **by_name(sigmoid_focal_loss_forward, sigmoid_focal_loss_backward),
         **by_name(dynamic_voxelize_forward, hard_voxelize_forward),
-        **dict.fromkeys(
-            ("get_compiler_version", "get_compiling_cuda_version"), get_compiler_version
-        ),
-        "dynamic_point_to_voxel_forward": _shared.dynamic_scatter,
-        "dynamic_point_to_voxel_backward": _shared.dynamic_scatter_backward,
+        **_build_info.FUNCTIONS,
+        "dynamic_point_to_voxel_forward": _voxels.dynamic_scatter,
+        "dynamic_point_to_voxel_backward": _voxels.dynamic_scatter_backward,
     }
 }

@@ -1,20 +1,51 @@
-"""mmdetection 1.x's `nms_cuda`, `nms_cpu` and `roi_align_cuda`."""
+"""The extensions of mmdetection 1.x. A row of `dets` is x1, y1, x2, y2 and a score."""
 
 from __future__ import annotations
 
-from .._roi_align import sampling_of
-from ._fallback import by_name
-from ._shared import Tensor, pixel_nms, roi_backward, roi_forward
+import math
+from typing import Any
+
+import torch
+
+from . import _build_info, _focal_loss, _nms, _roi_align, _soft_nms
+from ._derivatives import gradient
+from ._fallback import Function, by_name
+from ._upstream import Tensor
 
 _SUCCESS = 1
 
 
 def nms(dets: Tensor, threshold: float) -> Tensor:
     dets = dets.reshape(0, 5) if dets.numel() == 0 else dets
-    return pixel_nms(dets[:, :4], dets[:, 4], threshold)
+    return _nms.pixel_nms(dets[:, :4], dets[:, 4], threshold)
 
 
-def forward(
+def _decay(threshold: float, method: int, sigma: float, min_score: float) -> _soft_nms.Decay:
+    name = _soft_nms.METHODS.get(method, "naive")
+    return _soft_nms.Decay(threshold, name, sigma, min_score, offset=1, strict=True)
+
+
+def soft_nms(dets: Tensor, threshold: float, method: int, sigma: float, min_score: float) -> Tensor:
+    """From 1.1 on. Each pick's index is in a sixth column."""
+    if dets.numel() == 0:
+        return _nms.no_indices("cpu")
+    decay = _decay(threshold, method, sigma, min_score)
+    keep, scores = _soft_nms.soft_nms(dets[:, :4], dets[:, 4], decay)
+    return torch.cat([dets[keep, :4], scores[:, None].to(dets), keep[:, None].to(dets)], 1)
+
+
+def soft_nms_cpu(
+    boxes_in: Any, iou_thr: float, method: int = 1, sigma: float = 0.5, min_score: float = 0.001
+) -> tuple[Any, Any]:
+    """Up to 1.0, on NumPy arrays."""
+    dets, decay = torch.from_numpy(boxes_in.copy()), _decay(iou_thr, method, sigma, min_score)
+    keep, scores = _soft_nms.soft_nms(dets[:, :4], dets[:, 4], decay, spares_disjoint=True)
+    picks = dets[keep]
+    picks[:, 4] = scores
+    return picks.numpy(), keep.numpy()
+
+
+def forward_v1(
     features: Tensor,
     rois: Tensor,
     pooled_height: int,
@@ -23,11 +54,16 @@ def forward(
     sample_num: int,
     output: Tensor,
 ) -> int:
-    roi_forward(features, rois, sampling_of(spatial_scale, sample_num, False, True), output)
+    _roi_align.pool_into(output, features, rois, spatial_scale, sample_num, mmdet1=True)
+    if sample_num <= 0 and len(rois):
+        # An empty box then has no samples, and upstream divides by their number.
+        is_empty = ((rois[:, 3:] + 1) * spatial_scale <= rois[:, 1:3] * spatial_scale).any(1)
+        output.masked_fill_(is_empty.view(-1, 1, 1, 1), math.nan)
     return _SUCCESS
 
 
-def backward(
+@gradient("top_grad", into="bottom_grad")
+def backward_v1(
     top_grad: Tensor,
     rois: Tensor,
     pooled_height: int,
@@ -36,12 +72,28 @@ def backward(
     sample_num: int,
     bottom_grad: Tensor,
 ) -> int:
-    roi_backward(top_grad, rois, sampling_of(spatial_scale, sample_num, False, True), bottom_grad)
+    _roi_align.spread_into(bottom_grad, top_grad, rois, spatial_scale, sample_num, mmdet1=True)
     return _SUCCESS
 
 
+_ROI_ALIGN: dict[str, Function] = {
+    **by_name(forward_v1, backward_v1),
+    "forward_v2": _roi_align.pool,
+    "backward_v2": _roi_align.pool_backward,
+    # The first version's names up to 1.0.
+    "forward": forward_v1,
+    "backward": backward_v1,
+}
+_FOCAL_LOSS = {"forward": _focal_loss.loss, "backward": _focal_loss.loss_backward}
+
 FUNCTIONS = {
     "mmdet.ops.nms.nms_cuda": by_name(nms),
-    "mmdet.ops.nms.nms_cpu": by_name(nms),
-    "mmdet.ops.roi_align.roi_align_cuda": by_name(forward, backward),
+    "mmdet.ops.nms.nms_cpu": by_name(nms, soft_nms),
+    "mmdet.ops.nms.nms_ext": by_name(nms, soft_nms),
+    "mmdet.ops.nms.soft_nms_cpu": by_name(soft_nms_cpu),
+    "mmdet.ops.roi_align.roi_align_cuda": _ROI_ALIGN,
+    "mmdet.ops.roi_align.roi_align_ext": _ROI_ALIGN,
+    "mmdet.ops.sigmoid_focal_loss.sigmoid_focal_loss_cuda": _FOCAL_LOSS,
+    "mmdet.ops.sigmoid_focal_loss.sigmoid_focal_loss_ext": _FOCAL_LOSS,
+    "mmdet.ops.utils.compiling_info": _build_info.FUNCTIONS,
 }

@@ -1,0 +1,10 @@
+"""What mmcv and mmdetection ask an extension for their reports on the environment."""
+
+import inbounds
+
+
+def _version() -> str:
+    return f"inbounds {inbounds.__version__}"
+
+
+FUNCTIONS = dict.fromkeys(("get_compiler_version", "get_compiling_cuda_version"), _version)

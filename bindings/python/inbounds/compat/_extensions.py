@@ -1,0 +1,55 @@
+"""The compiled modules that are replaced, and the Python modules that are patched."""
+
+from __future__ import annotations
+
+from ._upstream import is_older
+
+_MMDET1_PROVIDED = """
+    nms.nms_cpu nms.nms_cuda nms.nms_ext nms.soft_nms_cpu
+    roi_align.roi_align_cuda roi_align.roi_align_ext
+    sigmoid_focal_loss.sigmoid_focal_loss_cuda sigmoid_focal_loss.sigmoid_focal_loss_ext
+    utils.compiling_info
+"""
+_MMDET1_OTHERS = """
+    affine_grid.affine_grid carafe.carafe carafe.carafe_naive dcn.deform_conv dcn.deform_pool
+    grid_sampler.grid_sampler masked_conv.masked_conv2d roi_pool.roi_pool
+"""
+_MMDET3D_OTHERS = """
+    ball_query.ball_query_ext furthest_point_sample.furthest_point_sample_ext
+    gather_points.gather_points_ext group_points.group_points_ext interpolate.interpolate_ext
+    iou3d.iou3d_cuda knn.knn_ext paconv.assign_score_withk_ext roiaware_pool3d.roiaware_pool3d_ext
+    roipoint_pool3d.roipoint_pool3d_ext spconv.sparse_conv_ext utils.compiling_info
+"""
+
+# Each extension, and the module here whose `FUNCTIONS` has its functions under its name. We have no
+# function of those with None, but their packages cannot be imported without them.
+EXTENSIONS: dict[str, str | None] = {
+    "mmcv._ext": "_mmcv",
+    "mmcv._flow_warp_ext": None,
+    "maskrcnn_benchmark._C": "_maskrcnn",
+    "HAIS_OP": "_hais",
+    "mmdet3d.ops.voxel.voxel_layer": "_voxel_layer",
+    **{f"mmdet3d.ops.{name}": None for name in _MMDET3D_OTHERS.split()},
+    **{f"mmdet.ops.{name}": "_mmdet1" for name in _MMDET1_PROVIDED.split()},
+    **{f"mmdet.ops.{s}_{end}": None for s in _MMDET1_OTHERS.split() for end in ("cuda", "ext")},
+}
+
+# The modules and classes of upstream that call our gradient functions under `once_differentiable`.
+ONCE_DIFFERENTIABLE = {
+    "mmcv.ops.roi_align": "RoIAlignFunction",
+    "mmcv.ops.focal_loss": "SigmoidFocalLossFunction",
+    "mmdet.ops.roi_align.roi_align": "RoIAlignFunction",
+    "mmdet.ops.sigmoid_focal_loss.sigmoid_focal_loss": "SigmoidFocalLossFunction",
+    "maskrcnn_benchmark.layers.roi_align": "_ROIAlign",
+    "maskrcnn_benchmark.layers.sigmoid_focal_loss": "_SigmoidFocalLoss",
+}
+
+# Each Python module, and the module here whose `patch` changes it once it has run.
+PATCHED = {"torchvision.ops": "_torchvision", **dict.fromkeys(ONCE_DIFFERENTIABLE, "_derivatives")}
+
+
+def is_replaced(name: str) -> bool:
+    if name.startswith("mmdet.") and name.endswith("_ext") and not is_older("mmdet", (2,)):
+        # mmdetection 2.0 has modules of these names that measure boxes and count classes otherwise.
+        return False
+    return name in EXTENSIONS

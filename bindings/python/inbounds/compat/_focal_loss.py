@@ -1,0 +1,63 @@
+"""The focal loss. mmcv's classes count from 0, and those of the older extensions from 1."""
+
+from __future__ import annotations
+
+import torch
+
+import inbounds
+
+from .. import _native, _torch
+from .._focal_loss import _options
+from ._derivatives import gradient
+from ._upstream import Tensor
+
+
+def zero_based_into(
+    out: Tensor,
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor,
+    grad_loss: Tensor | None,
+    gamma: float,
+    alpha: float,
+) -> None:
+    """mmcv's loss, or with `grad_loss` its gradient."""
+    # To mmcv, a negative target is the background. One above the background is an error there too.
+    target = torch.threshold(target, -1, input.shape[-1])
+    _native.sigmoid_focal_loss(
+        _torch.describe("input", input),
+        _torch.describe("target", target),
+        _torch.describe("weight", weight) if weight.numel() else None,
+        None if grad_loss is None else _torch.describe("grad_loss", grad_loss),
+        *_options("zero_based", gamma, alpha, None),
+        _torch.describe_out("output", out),
+        _torch.stream(input),
+    )
+
+
+def _known(targets: Tensor, logits: Tensor) -> Tensor:
+    """To the older extensions, a target above the last class is the background."""
+    return targets.masked_fill(targets > logits.shape[-1], 0)
+
+
+def _poisoned(result: Tensor, logits: Tensor) -> Tensor:
+    """Upstream gives NaN for a logit that is not finite, even in an ignored row."""
+    return result.add_(logits, alpha=0)
+
+
+def loss(logits: Tensor, targets: Tensor, num_classes: int, gamma: float, alpha: float) -> Tensor:
+    targets = _known(targets, logits)
+    losses = inbounds.sigmoid_focal_loss(logits, targets, gamma, alpha, labels="one_based")
+    return _poisoned(losses, logits)
+
+
+@gradient("logits", "d_losses")
+def loss_backward(
+    logits: Tensor, targets: Tensor, d_losses: Tensor, num_classes: int, gamma: float, alpha: float
+) -> Tensor:
+    # Under autocast, the loss was wider than the logits.
+    wide, targets = logits.to(d_losses.dtype), _known(targets, logits)
+    d_logits = inbounds.sigmoid_focal_loss_backward(
+        wide, targets, d_losses, gamma, alpha, labels="one_based"
+    )
+    return _poisoned(d_logits, wide).to(logits.dtype)

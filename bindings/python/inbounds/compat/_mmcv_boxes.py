@@ -1,0 +1,150 @@
+"""The NMS and overlap functions of `mmcv._ext`. mmcv passes some arguments by these names."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+
+import inbounds
+
+from . import _nms, _soft_nms, _upstream
+from ._fallback import Uncovered
+from ._outputs import check_shape, store, store_rows
+from ._upstream import Tensor, as_float32, is_older
+
+_MODES = {0: "iou", 1: "iof"}
+
+
+def _named(name: str, code: int, names: dict[int, str]) -> str:
+    if code not in names:
+        raise Uncovered(f"for {name}={code}")
+    return names[code]
+
+
+def nms(boxes: Tensor, scores: Tensor, iou_threshold: float, offset: int) -> Tensor:
+    if boxes.numel() == 0:
+        return _nms.no_indices(boxes.device)
+    threshold = _nms.above(iou_threshold)
+    if _upstream.is_on_gpu(boxes):
+        return inbounds.nms(boxes, scores, threshold, offset=offset, arithmetic="product")
+    if is_older("mmcv", (1, 3, 12)):
+        threshold = _nms.at_least(iou_threshold, boxes)
+    scores = _nms.ranked(scores)
+    return inbounds.nms(boxes[:, :4], scores, threshold, offset=offset, arithmetic="unfused")
+
+
+def softnms(
+    boxes: Tensor,
+    scores: Tensor,
+    dets: Tensor,
+    iou_threshold: float,
+    sigma: float,
+    min_score: float,
+    method: int,
+    offset: int,
+) -> Tensor:
+    if boxes.numel() == 0:
+        return _nms.no_indices(boxes.device)
+    name = _named("method", method, _soft_nms.METHODS)
+    decay = _soft_nms.Decay(iou_threshold, name, sigma, min_score, offset, strict=False)
+    keep, decayed = _soft_nms.soft_nms(boxes, scores, decay)
+    store_rows(dets=(dets[:, :4], boxes[keep]), scores=(dets[:, 4], decayed))
+    # mmcv returns a view of these unset rows' storage, which `torch.save` would write whole.
+    dets[len(keep) :].zero_()
+    return keep.to(boxes.device)
+
+
+def _with_positive_widths(*sets: Tensor) -> Tensor:
+    """Joins sets of rotated boxes. Two negative sides make a box for mmcv, but not the library."""
+    boxes = torch.cat(sets)
+    boxes[:, 2:4].mul_(boxes[:, 2:3].sign())
+    return boxes
+
+
+def _nms_rotated(
+    dets: Tensor,
+    scores: Tensor,
+    order: Tensor,
+    dets_sorted: Tensor,
+    iou_threshold: float,
+    multi_label: bool,
+) -> Tensor:
+    if dets.numel() == 0:
+        return _nms.no_indices(dets.device)
+    if _upstream.is_on_gpu(dets):
+        # The GPU kernel visits the boxes in the caller's order.
+        boxes, threshold = _with_positive_widths(dets_sorted[:, :5]), as_float32(iou_threshold)
+        return order[inbounds.nms_rotated(boxes, _nms.falling(order), _nms.above(threshold))]
+    boxes, threshold = _with_positive_widths(dets[:, :5]), _nms.at_least(iou_threshold, dets)
+    return inbounds.nms_rotated(boxes, _nms.ranked(scores), threshold)
+
+
+def nms_rotated(*args: Any, **kwargs: Any) -> Tensor:
+    """mmcv 1.7.2 and 2.0.0 add `labels` as a fifth argument. No CPU or GPU kernel reads labels."""
+    if "labels" in kwargs:
+        del kwargs["labels"]
+    elif len(args) + len(kwargs) == 7:
+        args = args[:4] + args[5:]
+    return _nms_rotated(*args, **kwargs)
+
+
+def _floored_overlaps(a: Tensor, b: Tensor, mode: str, aligned: bool, offset: int) -> Tensor:
+    """The GPU kernel's formula, which skips NaN and keeps the denominator at `offset` or more."""
+
+    def area(starts: Tensor, ends: Tensor) -> Tensor:
+        return (ends - starts + offset).prod(-1)
+
+    a = a if aligned else a[:, None]
+    sides = a[..., 2:].fmin(b[:, 2:]) - a[..., :2].fmax(b[:, :2]) + offset
+    shared, base = sides.fmax(a.new_zeros(())).prod(-1), area(a[..., :2], a[..., 2:])
+    if mode == "iou":
+        base = base + area(b[:, :2], b[:, 2:]) - shared
+    return shared / base.fmax(a.new_full((), offset))
+
+
+def _may_be_inverted(boxes: Tensor) -> bool:
+    """This waits for the device, unless a graph is being captured."""
+    is_capturing = boxes.is_cuda and torch.cuda.is_current_stream_capturing()
+    return bool(is_capturing or not (boxes[:, 2:] >= boxes[:, :2]).all())
+
+
+def bbox_overlaps(
+    bboxes1: Tensor, bboxes2: Tensor, ious: Tensor, mode: int, aligned: bool, offset: int
+) -> None:
+    overlap, aligned = _named("mode", mode, _MODES), bool(aligned)
+    found = inbounds.box_iou(bboxes1, bboxes2, mode=overlap, aligned=aligned, offset=offset)
+    # The formulas differ only for a box that is inverted or has a NaN. With no offset, they do so
+    # only where the GPU kernel divides by zero, which is not worth a wait.
+    if offset and _upstream.is_on_gpu(bboxes1):
+        boxes = torch.cat([bboxes1, bboxes2]).to(found.dtype)
+        if _may_be_inverted(boxes):
+            first, second = boxes[: len(bboxes1)], boxes[len(bboxes1) :]
+            found = _floored_overlaps(first, second, overlap, aligned, offset)
+    # Before mmcv 2, an aligned result is a column.
+    store("ious", ious.view(-1), found.view(-1))
+
+
+def box_iou_rotated(
+    boxes1: Tensor,
+    boxes2: Tensor,
+    ious: Tensor | None = None,
+    mode_flag: int = 0,
+    aligned: bool = False,
+) -> Tensor | None:
+    """mmcv 1.2.1 and 1.2.2 pass only the boxes, and are returned the result."""
+    mode, rows = _named("mode_flag", mode_flag, _MODES), len(boxes1)
+    if boxes1.numel() == 0 or boxes2.numel() == 0:
+        return boxes1.new_empty(rows, len(boxes2)) if ious is None else None
+    boxes = _with_positive_widths(boxes1, boxes2)
+    found = inbounds.box_iou_rotated(boxes[:rows], boxes[rows:], mode=mode, aligned=bool(aligned))
+    # In mmcv a box that is not finite shares nothing. Only a NaN area in the denominator makes
+    # that 0 a NaN, and so does the product of these two factors, which is otherwise 0.
+    factors = boxes[:, 2:4].prod(1).clamp_(0, 0)
+    first = factors[:rows] if aligned else factors[:rows, None]
+    second = factors[rows:] if mode == "iou" else first
+    if ious is None:
+        return found.nan_to_num_().addcmul_(first, second)
+    check_shape("ious", ious.view(-1), (found.numel(),))
+    torch.addcmul(found.nan_to_num_(), first, second, out=ious.view_as(found))
+    return None
