@@ -69,6 +69,9 @@ def test_a_rotated_box_that_is_not_finite_shares_nothing(device):
     assert_close(ops.box_iou_rotated(boxes, boxes[:1], "iof"), expected.T, equal_nan=True)
     aligned = ops.box_iou_rotated(boxes[[0] * 4], boxes, aligned=True)
     assert_close(aligned, expected[0], equal_nan=True)
+    scores = boxes.new_tensor([4, 3, 2, 1])
+    assert ops.nms_rotated(boxes, scores, 0.1)[1].tolist() == [0, 1, 2, 3]
+    assert ops.nms_rotated(boxes, scores, -0.1)[1].tolist() == [0, 3]
 
 
 def test_two_negative_sides_make_a_rotated_box(device):

@@ -221,6 +221,20 @@ def test_torchscript_and_the_compiler(device):
         assert "inbounds.nms" in graphs[0]
 
 
+@pytest.mark.skipif(not hasattr(torch.library, "custom_op"), reason="too old")
+@pytest.mark.parametrize("count", [20, 25_001])
+def test_every_function_compiles_into_one_graph(count, device):
+    def head(features, boxes, scores, classes):
+        keep = torchvision.ops.batched_nms(boxes, scores, classes, 0.3)
+        pooled = torchvision.ops.roi_align(features, [boxes[:3]], 2)
+        return keep, pooled, torchvision.ops.box_iou(boxes[:3], boxes)
+
+    boxes = (torch.rand(count, 2, 2, device=device).cumsum(1) * 4).flatten(1)
+    features = torch.rand(1, 1, 8, 8, device=device, requires_grad=True)
+    inputs = features, boxes, boxes[:, 2], boxes[:, 0].long()
+    assert_close(torch.compile(head, fullgraph=True, backend="aot_eager")(*inputs), head(*inputs))
+
+
 @pytest.mark.skipif(not hasattr(getattr(torch, "compiler", None), "is_exporting"), reason="too old")
 def test_export_and_vmap_stay_torchvisions(device):
     class Model(torch.nn.Module):

@@ -10,7 +10,7 @@ import inbounds
 
 from . import _nms, _soft_nms, _upstream
 from ._fallback import Uncovered
-from ._outputs import check_shape, store, store_rows
+from ._outputs import store, store_rows
 from ._upstream import Tensor, as_float32, is_older
 
 _MODES = {0: "iou", 1: "iof"}
@@ -55,11 +55,23 @@ def softnms(
     return keep.to(boxes.device)
 
 
-def _with_positive_widths(*sets: Tensor) -> Tensor:
-    """Joins sets of rotated boxes. Two negative sides make a box for mmcv, but not the library."""
+def _joined(*sets: Tensor) -> tuple[Tensor, Tensor]:
+    """Rotated boxes for the library, and a view of their sides.
+
+    Two negative sides make a box only for mmcv, so a negative width changes the signs of both.
+    """
     boxes = torch.cat(sets)
-    boxes[:, 2:4].mul_(boxes[:, 2:3].sign())
-    return boxes
+    # This takes half the time of slicing.
+    return boxes, boxes.narrow(1, 2, 2).mul_(boxes.narrow(1, 2, 1).sign())
+
+
+def _suppress_rotated(dets: Tensor, scores: Tensor, threshold: float) -> Tensor:
+    (boxes, sides), groups = _joined(dets.narrow(1, 0, 5)), None
+    if threshold < 0:
+        # Every pair is then over the threshold in mmcv, unless an area is NaN.
+        is_apart = sides.prod(1).isnan()
+        boxes, groups = torch.ones_like(boxes), is_apart.cumsum(0) * is_apart
+    return inbounds.nms_rotated(boxes, scores, threshold, groups=groups)
 
 
 def _nms_rotated(
@@ -74,10 +86,9 @@ def _nms_rotated(
         return _nms.no_indices(dets.device)
     if _upstream.is_on_gpu(dets):
         # The GPU kernel visits the boxes in the caller's order.
-        boxes, threshold = _with_positive_widths(dets_sorted[:, :5]), as_float32(iou_threshold)
-        return order[inbounds.nms_rotated(boxes, _nms.falling(order), _nms.above(threshold))]
-    boxes, threshold = _with_positive_widths(dets[:, :5]), _nms.at_least(iou_threshold, dets)
-    return inbounds.nms_rotated(boxes, _nms.ranked(scores), threshold)
+        threshold = _nms.above(as_float32(iou_threshold))
+        return order[_suppress_rotated(dets_sorted, _nms.falling(order), threshold)]
+    return _suppress_rotated(dets, _nms.ranked(scores), _nms.at_least(iou_threshold, dets))
 
 
 def nms_rotated(*args: Any, **kwargs: Any) -> Tensor:
@@ -133,18 +144,18 @@ def box_iou_rotated(
     aligned: bool = False,
 ) -> Tensor | None:
     """mmcv 1.2.1 and 1.2.2 pass only the boxes, and are returned the result."""
-    mode, rows = _named("mode_flag", mode_flag, _MODES), len(boxes1)
-    if boxes1.numel() == 0 or boxes2.numel() == 0:
-        return boxes1.new_empty(rows, len(boxes2)) if ious is None else None
-    boxes = _with_positive_widths(boxes1, boxes2)
-    found = inbounds.box_iou_rotated(boxes[:rows], boxes[rows:], mode=mode, aligned=bool(aligned))
+    mode, lengths = _named("mode_flag", mode_flag, _MODES), (boxes1.shape[0], boxes2.shape[0])
+    if 0 in lengths:
+        return boxes1.new_empty(lengths) if ious is None else None
+    boxes, sides = _joined(boxes1, boxes2)
+    sets = boxes.split_with_sizes(lengths)
+    found = inbounds.box_iou_rotated(*sets, mode=mode, aligned=bool(aligned)).nan_to_num_()
     # In mmcv a box that is not finite shares nothing. Only a NaN area in the denominator makes
     # that 0 a NaN, and so does the product of these two factors, which is otherwise 0.
-    factors = boxes[:, 2:4].prod(1).clamp_(0, 0)
-    first = factors[:rows] if aligned else factors[:rows, None]
-    second = factors[rows:] if mode == "iou" else first
+    first, second = sides.prod(1).clamp_(0, 0).split_with_sizes(lengths)
+    first = first if aligned else first.unsqueeze(1)
+    second = second if mode == "iou" else first
     if ious is None:
-        return found.nan_to_num_().addcmul_(first, second)
-    check_shape("ious", ious.view(-1), (found.numel(),))
-    torch.addcmul(found.nan_to_num_(), first, second, out=ious.view_as(found))
+        return found.addcmul_(first, second)
+    torch.addcmul(found, first, second, out=ious.view_as(found))
     return None

@@ -33,7 +33,8 @@ def _numbers_in(version: str) -> tuple[int, ...]:
 
 def as_float32(value: float, rounding: Callable[[float], int] = round) -> float:
     """`value` as a C++ `float` parameter receives it. `torch.compile` can follow these steps."""
-    value = float(value)
+    # The addition refuses a string, which `float` would parse.
+    value = float(value + 0)
     if not abs(value) <= _FLOAT32_GREATEST:
         return value * math.inf
     step = 2.0 ** max(math.frexp(value)[1] - _FLOAT32_DIGITS, _FLOAT32_LEAST_EXPONENT)
