@@ -9,6 +9,10 @@
 // - A call's tensors are all on the host, where the CPU runs it, or all on one device, where it is
 //   queued on the stream. Only `count` may be on the host in a device call, which then waits for
 //   the stream. An output's entries past its count are left as they were.
+// - An index, label, offset or length inside a tensor that is "out of range" gives
+//   INB_ERROR_OUT_OF_RANGE: at once from a call that is on the host or waits, and otherwise from a
+//   later call of the thread, while the real outputs concerned are NaN. With `call.warnings`, it sets
+//   INB_WARN_OUT_OF_RANGE there instead.
 // - An options struct starts with its size. Zero it, then set `size` and the fields that you need.
 // - A `_query` function reads the dtype, shape and memory of its descriptors, never their data.
 //   Any of its results may be null.
@@ -27,7 +31,7 @@
 // A coordinate was NaN or infinite, or a score was NaN. For Soft-NMS, an infinite score too.
 #define INB_WARN_NOT_FINITE 1
 
-// A label, index, length or offset was outside its range.
+// A label, index, length or offset was outside its range. Or an RoI had too many samples.
 #define INB_WARN_OUT_OF_RANGE 2
 
 // The most axes that a tensor can have.
@@ -73,7 +77,7 @@ typedef struct inb_tensor {
 // What becomes of a fragment that is within reach of a primary.
 typedef int32_t inb_joining;
 
-// Options of `inb_aggregate`, and of `inb_aggregate_lists`, which reads only `joining`.
+// Options of `inb_aggregate`, and of `inb_aggregate_lists`, which has no use for the first two.
 typedef struct inb_aggregate_options {
   // `sizeof(inb_aggregate_options)`.
   uint32_t size;
@@ -83,7 +87,18 @@ typedef struct inb_aggregate_options {
   int32_t max_neighbors;
   // `INB_JOIN_AND_LIST` or another.
   inb_joining joining;
+  // With `has_ignore_index`, points with this label are in no cluster.
+  int64_t ignore_index;
+  // 1 if `ignore_index` applies, or else 0.
+  int32_t has_ignore_index;
+  // Must be zero.
+  uint32_t reserved;
 } inb_aggregate_options;
+
+// Sets `data` in each of `count` descriptors to new memory for it: packed, beside the call's other
+// tensors, and on a device aligned to 16 bytes. An empty one needs none. Returns `INB_OK`, or any
+// other status if it cannot.
+typedef inb_status (*inb_output_allocator)(void *context, struct inb_tensor *outputs, int32_t count);
 
 // How an operator runs. Passing null is the same as zeroing every field after `size`.
 typedef struct inb_call {
@@ -99,8 +114,16 @@ typedef struct inb_call {
   void *workspace;
   // At least what the operator's query reports.
   size_t workspace_bytes;
-  // Null, or one aligned i32 beside the data, into which the call ORs `INB_WARN_` bits.
+  // Null, or one aligned i32 beside the data, into which the call ORs `INB_WARN_` bits. With it,
+  // a value that is out of range sets a bit instead of giving `INB_ERROR_OUT_OF_RANGE`.
   const struct inb_tensor *warnings;
+  // Null, or a function that allocates the outputs whose length depends on the data, once that
+  // is known. Describe those outputs with a first length of 0, and put `count` on the host. The
+  // function is called at most once, on the calling thread, with them in the order of the
+  // arguments. Operators without a `count` ignore it.
+  inb_output_allocator allocate_outputs;
+  // The first argument of `allocate_outputs`.
+  void *allocator_context;
 } inb_call;
 
 // What the area that two boxes share is divided by.
@@ -167,6 +190,12 @@ typedef struct inb_sigmoid_focal_loss_options {
   double gamma;
   // The weight of a target's column, from 0 to 1; the others have 1 - alpha. Usually 0.25.
   double alpha;
+  // A row with this target has no loss and no gradient.
+  int64_t ignore_index;
+  // 1 to apply `ignore_index`, or 0.
+  int32_t has_ignore_index;
+  // Must be zero.
+  uint32_t reserved;
 } inb_sigmoid_focal_loss_options;
 
 // Options of `inb_sigmoid_focal_loss_backward`: those of the forward call.
@@ -209,7 +238,7 @@ typedef struct inb_pyramid_options {
 // How an image is fitted into the output.
 typedef int32_t inb_fit;
 
-// Options of `inb_letterbox`. The last three are in the order of the output's channels.
+// Options of `inb_letterbox`. The fill, `mean` and `std` are in the order of the output's channels.
 typedef struct inb_letterbox_options {
   // `sizeof(inb_letterbox_options)`.
   uint32_t size;
@@ -227,12 +256,15 @@ typedef struct inb_letterbox_options {
   int32_t shrink_only;
   // 1 exchanges the first and third channels.
   int32_t swap_red_blue;
-  // The padding, in the images' units. It is normalised like a pixel.
+  // The padding, in the images' units. It is normalised like a pixel. One outside the range of
+  // the images' dtype is refused if `out`'s would saturate it.
   float fill[4];
   // In the images' units.
   float mean[4];
   // In the images' units, and not zero. 255 maps u8 to 0..1.
   float std[4];
+  // Null, or in place of `fill`, as in `inb_warp_options`.
+  const struct inb_tensor *exact_fill;
 } inb_letterbox_options;
 
 // Options of `inb_neighbors`.
@@ -251,6 +283,10 @@ typedef int32_t inb_nms_format;
 // The order in which NMS lists the kept boxes.
 typedef int32_t inb_nms_order;
 
+// How the IoU of upright boxes is rounded and compared, which decides only borderline pairs. I is
+// the shared area, U the union's, and t the threshold.
+typedef int32_t inb_nms_arithmetic;
+
 // Options of `inb_nms` and `inb_nms_batch`. Zero is the default of each field after the second.
 typedef struct inb_nms_options {
   // `sizeof(inb_nms_options)`.
@@ -267,6 +303,12 @@ typedef struct inb_nms_options {
   int32_t has_score_threshold;
   // Only boxes with a score above this take part. Rounded to f32 unless the scores are f64.
   double score_threshold;
+  // Unless zero, this replaces `iou_threshold`. It is rounded to f32 unless the boxes are f64.
+  double iou_threshold_f64;
+  // `INB_NMS_FUSED`, or for upright boxes another arithmetic.
+  inb_nms_arithmetic arithmetic;
+  // Must be zero.
+  uint32_t reserved;
 } inb_nms_options;
 
 // How a box's x1 and x2 become a start and a length on the map, with s the scale. Likewise for y.
@@ -282,6 +324,8 @@ typedef struct inb_roi_align_options {
   int32_t sampling_ratio;
   // One of the `INB_ROI_` values.
   inb_roi_variant variant;
+  // Unless zero, this replaces `spatial_scale`. It is rounded to f32 unless a tensor is f64.
+  double spatial_scale_f64;
 } inb_roi_align_options;
 
 // Options of `inb_roi_align_backward`: those that the forward call had.
@@ -345,6 +389,12 @@ typedef struct inb_soft_nms_options {
   uint32_t reserved;
   // The most boxes to return, over all groups, or 0 for no limit.
   int64_t limit;
+  // Unless zero, this replaces `iou_threshold`. It is rounded to f32 unless an input is f64.
+  double iou_threshold_f64;
+  // Likewise for `sigma`.
+  double sigma_f64;
+  // Likewise for `min_score`.
+  double min_score_f64;
 } inb_soft_nms_options;
 
 // Options of `inb_voxel_coords`.
@@ -356,6 +406,11 @@ typedef struct inb_voxel_coords_options {
   // The least x, y and z, then the greatest. Each axis has round((greatest - least) / size)
   // cells, which must be 1 to `INB_MAX_LENGTH`.
   float point_range[6];
+  // Unless it is all zeros, this and `point_range_f64` replace the two fields above. They are
+  // rounded to f32 unless the points are f64.
+  double voxel_size_f64[3];
+  // See `voxel_size_f64`.
+  double point_range_f64[6];
 } inb_voxel_coords_options;
 
 // Options of `inb_voxelize`.
@@ -370,6 +425,14 @@ typedef struct inb_voxelize_options {
   int32_t max_points;
   // The most voxels in a cloud: 1 to `INB_MAX_LENGTH`.
   int32_t max_voxels;
+  // As in `inb_voxel_coords_options`.
+  double voxel_size_f64[3];
+  // As in `inb_voxel_coords_options`.
+  double point_range_f64[6];
+  // 1 if rows of padding may follow the last cloud. They are not read. Otherwise 0.
+  int32_t padded;
+  // Must be zero.
+  uint32_t reserved;
 } inb_voxelize_options;
 
 // The kind of a warp's matrix.
@@ -393,10 +456,14 @@ typedef struct inb_warp_options {
   // With `INB_OPENCV`, nearest rounds half to even and cubic has a = -0.75. With
   // `INB_OPENCV_CUDA`, nearest truncates toward zero and cubic has a = -0.5.
   inb_convention convention;
-  // Channel c of a constant border is `fill[c % 4]`, rounded and saturated to the image's dtype.
+  // Channel c of a constant border is `fill[c % 4]`. It is rounded to a pixel type, and must be
+  // within its range. The dtype of a label image must hold it exactly.
   float fill[4];
   // By rows. An affine matrix is the first six.
   double matrix[9];
+  // Null, or in place of `fill`, and needed for a label from 2^24 on: i64, u64 or f64, of rank 0
+  // or [C]. It is on the host wherever the image is, and is read before the call returns.
+  const struct inb_tensor *exact_fill;
 } inb_warp_options;
 
 // Options of `inb_remap`.
@@ -413,6 +480,10 @@ typedef struct inb_remap_options {
   inb_convention convention;
   // The channels of a constant border.
   float fill[4];
+  // Must be zero.
+  uint32_t reserved;
+  // Null, or in place of `fill`.
+  const struct inb_tensor *exact_fill;
 } inb_remap_options;
 
 // Success.
@@ -475,6 +546,10 @@ typedef struct inb_remap_options {
 // A bug in this library.
 #define INB_ERROR_INTERNAL 19
 
+// An index, label, offset or length inside a tensor is outside its range. If an earlier call of
+// this thread only queued its work, the value may be that call's; the message then says so.
+#define INB_ERROR_OUT_OF_RANGE 20
+
 // It joins, and is also listed on its own if it is large enough, as in HAIS.
 #define INB_JOIN_AND_LIST 0
 
@@ -496,11 +571,11 @@ typedef struct inb_remap_options {
 // The GPU that holds the memory runs the call.
 #define INB_DEVICE 2
 
-// As in mmcv: target c is column c, and any other is the background.
+// As in mmcv: target c is column c, and C is the background.
 #define INB_ZERO_BASED 0
 
 // As in maskrcnn-benchmark: target c + 1 is column c, a negative one gives its row no loss and no
-// gradient, and any other is the background.
+// gradient, and 0 is the background.
 #define INB_ONE_BASED 1
 
 // One pixel, by the convention's own rule.
@@ -570,6 +645,15 @@ typedef struct inb_remap_options {
 // Ascending index. A limit still keeps the best.
 #define INB_NMS_BY_INDEX 1
 
+// I / U > t, with the worse box's area fused into U: torchvision's GPU kernel.
+#define INB_NMS_FUSED 0
+
+// I / U > t, with each operation rounded: the CPU kernels of torchvision and mmcv.
+#define INB_NMS_UNFUSED 1
+
+// I > t * U, with U fused: mmcv's GPU kernel.
+#define INB_NMS_PRODUCT 2
+
 // From x1 * s to x2 * s, and at least 1 long: torchvision's default, and maskrcnn-benchmark.
 #define INB_ROI_UNALIGNED 0
 
@@ -585,10 +669,10 @@ typedef struct inb_remap_options {
 // That sum over their number.
 #define INB_MEAN 1
 
-// The greatest that is not NaN, or minus infinity.
+// The greatest, or NaN if one is. Of no rows, minus infinity.
 #define INB_MAX 2
 
-// The least that is not NaN, or infinity.
+// The least, or NaN if one is. Of no rows, infinity.
 #define INB_MIN 3
 
 // 1 - IoU, if the IoU reaches the threshold.
@@ -651,6 +735,15 @@ typedef struct inb_remap_options {
 // `double`
 #define INB_F64 10
 
+// One byte that is 0 or 1
+#define INB_BOOL 11
+
+// `uint32_t`
+#define INB_U32 12
+
+// `uint64_t`
+#define INB_U64 13
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -671,8 +764,8 @@ extern "C" {
 // max(class radius, 0.01 * sqrt(the primary's size)) and than 100. The output is the fragments of
 // at least 0.05 of their class's size, joined or not, and then the primaries with what joined them.
 //
-// A point whose label is not 0 to K - 1 is in no cluster, and sets `INB_WARN_OUT_OF_RANGE`. A class
-// whose size is NaN has no output, and a radius that is NaN is ignored.
+// A label that is neither 0 to K - 1 nor the `ignore_index` is out of range, and its point is in no
+// cluster. So is a NaN in the tables for a class that has points.
 inb_status inb_aggregate(const struct inb_tensor *xyz,
                          const struct inb_tensor *labels,
                          const struct inb_tensor *scenes,
@@ -744,9 +837,9 @@ inb_status inb_box_iou(const struct inb_tensor *a,
 //   b    f16, bf16, f32 or f64 [M, 5]  M is N if aligned
 //   out  [N, M], or [N] if aligned     f64 if either input is, and otherwise f32
 //
-// It converts the boxes to f32 and computes in that. A box overlaps nothing unless its fields are
-// finite, its sides positive and its area from 1e-14 to 1e37. A non-finite field sets
-// `INB_WARN_NOT_FINITE`, unless `out` is empty.
+// It computes in the type of `out`. A box overlaps nothing unless its sides are positive and its area
+// is from 1e-14 to 1e37, or in f64 from 1e-250 to 1e300. A non-finite field gives NaN, and sets
+// `INB_WARN_NOT_FINITE` unless `out` is empty.
 inb_status inb_box_iou_rotated(const struct inb_tensor *a,
                                const struct inb_tensor *b,
                                const struct inb_box_iou_rotated_options *options,
@@ -791,9 +884,8 @@ inb_status inb_cluster_query(const struct inb_tensor *xyz,
 //   neighbors  i32 or i64 [E]
 //   labels     i32 or i64 [N], or null
 //
-// The outputs are those of `inb_cluster`. An entry outside 0 to N - 1 is skipped. A list counts as
-// empty if it leaves `neighbors`, is longer than N, or brings the total length above E. Each of
-// these sets `INB_WARN_OUT_OF_RANGE`.
+// The outputs are those of `inb_cluster`. Lists may overlap. These are out of range: a list that
+// leaves `neighbors`, which then counts as empty, and an entry outside 0 to N - 1, which is skipped.
 inb_status inb_cluster_lists(const struct inb_tensor *spans,
                              const struct inb_tensor *neighbors,
                              const struct inb_tensor *labels,
@@ -815,11 +907,12 @@ inb_status inb_cluster_lists_query(const struct inb_tensor *spans,
 // Copies `source` into `out`, whatever their strides and dtypes. Needs no workspace.
 //
 //   source  any dtype, with up to 4 axes; with strides of zero, it fills `out`
-//   mask    null, or u8 with that shape: where it is 0, `out` is left as it was
+//   mask    null, or u8 or bool with that shape: where it is 0, `out` is left as it was
 //   out     any dtype, with that shape
 //
 // Between equal dtypes, without scaling, it copies the bits. Otherwise it computes in f64. Integers
 // round half to even and saturate, and NaN becomes 0. f16 and bf16 are rounded through f32.
+// bool, u32 and u64 can only be copied.
 inb_status inb_convert(const struct inb_tensor *source,
                        const struct inb_tensor *mask,
                        const struct inb_convert_options *options,
@@ -847,8 +940,8 @@ inb_status inb_tensor_from_dlpack(const void *dl_tensor, struct inb_tensor *out_
 //
 // With p = sigmoid(logit), a target's column has -alpha (1 - p)^gamma ln(p), and any other column
 // -(1 - alpha) p^gamma ln(1 - p). A row is multiplied by its target's weight, or by 1 if it is
-// background. A target that is not 0 to C, and not ignored, sets `INB_WARN_OUT_OF_RANGE`, unless
-// `logits` is empty. A NaN logit gives NaN and sets no warning.
+// background. A target that is not 0 to C, and not ignored, is out of range, and its row is NaN.
+// An empty call checks none. A NaN logit gives NaN and sets no warning.
 inb_status inb_sigmoid_focal_loss(const struct inb_tensor *logits,
                                   const struct inb_tensor *targets,
                                   const struct inb_tensor *weight,
@@ -870,7 +963,8 @@ inb_status inb_sigmoid_focal_loss_backward(const struct inb_tensor *logits,
 
 // Resizes `image` to the height and width of `out`. Needs no workspace.
 //
-//   image  u8, u16, i16, f16, bf16 or f32 [H, W], [H, W, C] or [N, H, W, C]
+//   image  [H, W], [H, W, C] or [N, H, W, C] of a pixel type: u8, u16, i16, f16, bf16 or f32. With
+//          nearest it may be a label image, of any other dtype, whose bits are copied
 //   out    the same, with its own height and width
 //
 // Strides give the layout: a planar image is [H, W, C] with strides W, 1, H * W. An empty `out`
@@ -881,8 +975,8 @@ inb_status inb_resize(const struct inb_tensor *image,
                       const struct inb_tensor *out,
                       const struct inb_call *call);
 
-// Blurs and halves an image, or doubles and blurs it. The tensors are as for `inb_resize`, and may
-// also be i32, which is computed as f32. Needs no workspace.
+// Blurs and halves an image, or doubles and blurs it. The tensors are as for `inb_resize`, of a
+// pixel type. Needs no workspace.
 inb_status inb_pyramid(const struct inb_tensor *image,
                        const struct inb_pyramid_options *options,
                        const struct inb_tensor *out,
@@ -895,6 +989,8 @@ inb_status inb_pyramid(const struct inb_tensor *image,
 //               1 to 4 channels, that hold N images between them
 //   out         u8, u16, i16, f16, bf16 or f32 [N, H, W, C]; strides make it planar
 //   placements  null, or f32 [N, 4]: each image's scale in x and y, and its left and top margin
+//
+// Label images are copied: `out` has their dtype, `mean` is 0, `std` is 1, and the fill is exact.
 //
 // A point (x, y) of an image lands at (x * scale_x + left, y * scale_y + top).
 inb_status inb_letterbox(const struct inb_tensor *images,
@@ -936,7 +1032,8 @@ inb_status inb_free(void *data, void *stream);
 inb_status inb_device_of(const void *data, int32_t *out_device);
 
 // Copies bytes to, from or within one device, in order on `stream`. If either side is on the host,
-// it waits for the copy. Device extents are checked, and the two sides cannot overlap.
+// it waits for the copy, and then reports like `inb_stream_wait`. Device extents are checked, and
+// the two sides cannot overlap.
 inb_status inb_copy(void *destination, const void *source, size_t bytes, void *stream);
 
 // Creates a stream on `device` that does not synchronise with the default stream.
@@ -949,7 +1046,8 @@ inb_status inb_stream_create_blocking(int32_t device, void **out_stream);
 // Destroys a stream that this library created. Its queued work still finishes.
 inb_status inb_stream_destroy(void *stream);
 
-// Waits for the work queued on a stream of `device`. Null is its default stream.
+// Waits for the work queued on a stream of `device`. Null is its default stream. Afterwards it
+// gives `INB_ERROR_OUT_OF_RANGE` if a call of this thread has met such a value on the device.
 inb_status inb_stream_wait(int32_t device, void *stream);
 
 // Stores 1 if `inb_stream_wait` would have nothing to wait for, or else 0.
@@ -964,8 +1062,9 @@ inb_status inb_stream_is_idle(int32_t device, void *stream, int32_t *out_is_idle
 //   count      i64 [1]                  out: the total length
 //
 // If the count is above the length of `neighbors`, call again with a longer one. i32 spans need
-// that length to be under 2^31, and a start that does not fit them is INT32_MAX. A non-finite
-// point has an empty list, and sets `INB_WARN_NOT_FINITE`.
+// that length to be under 2^31, and a start that does not fit them is INT32_MAX. With
+// `call.allocate_outputs`, spans must be i64. A non-finite point has an empty list,
+// and sets `INB_WARN_NOT_FINITE`.
 inb_status inb_neighbors(const struct inb_tensor *xyz,
                          const struct inb_tensor *scenes,
                          const struct inb_neighbors_options *options,
@@ -980,8 +1079,7 @@ inb_status inb_neighbors_query(const struct inb_tensor *xyz,
                                const struct inb_neighbors_options *options,
                                size_t *out_workspace_bytes);
 
-// Exact greedy non-maximum suppression of upright or rotated boxes. Upright ones have the
-// arithmetic of torchvision's GPU kernel.
+// Exact greedy non-maximum suppression of upright or rotated boxes.
 //
 //   boxes   real [N, 4], or [N, 5] if rotated
 //   scores  real [N]
@@ -989,8 +1087,8 @@ inb_status inb_neighbors_query(const struct inb_tensor *xyz,
 //   keep    i32 or i64 [at least N, or the limit if that is less]  out: the kept boxes
 //   count   i64 [1]                  out: how many were kept
 //
-// A real tensor is f32, f64, f16 or bf16. Half types are widened to f32, and rotated boxes are
-// always computed in f32. NaN scores rank first. An upright box with a NaN coordinate is kept and
+// A real tensor is f32, f64, f16 or bf16. Half types are widened to f32, and f64 boxes are
+// computed in f64. NaN scores rank first. An upright box with a NaN coordinate is kept and
 // suppresses nothing. A NaN score, or a non-finite field in a box that takes part, sets
 // `INB_WARN_NOT_FINITE`.
 inb_status inb_nms(const struct inb_tensor *boxes,
@@ -1018,7 +1116,7 @@ inb_status inb_nms_query(const struct inb_tensor *boxes,
 //   keep     i32 or i64 [B, at least N, or the limit if that is less]  out: the kept boxes, then -1
 //   counts   i32 or i64 [B]           out: how many were kept
 //
-// A length outside 0 to N is clamped, and sets `INB_WARN_OUT_OF_RANGE`.
+// A length outside 0 to N is out of range, and counts as the nearer of those.
 inb_status inb_nms_batch(const struct inb_tensor *boxes,
                          const struct inb_tensor *scores,
                          const struct inb_tensor *groups,
@@ -1039,14 +1137,15 @@ inb_status inb_nms_batch_query(const struct inb_tensor *boxes,
 // Cuts each box into PH x PW bins, and takes the mean of bilinear samples of `input` in each.
 // Needs no workspace.
 //
-//   input  f32, f16 or bf16 [N, C, H, W]   strides give the layout, such as channels-last
-//   boxes  f32, f64, f16 or bf16 [K, 5]    image, x1, y1, x2, y2; read as f32
+//   input  real [N, C, H, W]          strides give the layout, such as channels-last
+//   boxes  real [K, 5]                image, x1, y1, x2, y2
 //   out    as `input` [K, C, PH, PW]
 //
-// A box gives zeros if it is not finite once scaled, which sets `INB_WARN_NOT_FINITE`, or if its
-// image, truncated, is not one of the N, which sets `INB_WARN_OUT_OF_RANGE`. A bin has at most 2^23
-// samples a side. A sampling ratio above that, or a box longer than that on the map, is still
-// pooled, and sets `INB_WARN_OUT_OF_RANGE`. An empty `out` does nothing.
+// The arithmetic is f64 if `input` or `boxes` is, and else f32. A box's image, truncated, is one of
+// the N, or -1 for padding, which gives zeros. Any other is out of range. A box that is not finite
+// once scaled gives NaN, and sets `INB_WARN_NOT_FINITE`. A bin has at most 2^23 samples a side. A
+// sampling ratio above that, or a box longer than that on the map, is still pooled, and sets
+// `INB_WARN_OUT_OF_RANGE` with no error. An empty `out` does nothing.
 inb_status inb_roi_align(const struct inb_tensor *input,
                          const struct inb_tensor *boxes,
                          const struct inb_roi_align_options *options,
@@ -1055,12 +1154,13 @@ inb_status inb_roi_align(const struct inb_tensor *input,
 
 // The gradient of `inb_roi_align` with respect to its input, with the same bits on every run.
 //
-//   grad_out    f32, f16 or bf16 [K, C, PH, PW]
-//   boxes       f32, f64, f16 or bf16 [K, 5]
-//   grad_input  as `grad_out` [N, C, H, W]       out: every element is written, not added to
+//   grad_out    real [K, C, PH, PW]
+//   boxes       real [K, 5]
+//   grad_input  as `grad_out` [N, C, H, W]   out: every element is written, not added to
 //
-// A box that gives zeros in `inb_roi_align` adds nothing. Warnings are as there, unless a tensor is
-// empty. K * ceil(PH / 8) * ceil(PW / 8) is at most `INB_MAX_LENGTH`.
+// Padding adds nothing. A box that gives NaN in `inb_roi_align` makes its image's gradient NaN, or
+// every image's if it names none. Errors and warnings are as there, unless a tensor is empty.
+// K * ceil(PH / 8) * ceil(PW / 8) is at most `INB_MAX_LENGTH`.
 inb_status inb_roi_align_backward(const struct inb_tensor *grad_out,
                                   const struct inb_tensor *boxes,
                                   const inb_roi_align_backward_options *options,
@@ -1084,7 +1184,7 @@ inb_status inb_roi_align_backward_query(const struct inb_tensor *grad_out,
 //   voxel_counts    i32 or i64 [at least N], or null   out: each voxel's number of points
 //   count           i64 [1]                            out: the number of voxels
 //
-// A NaN or infinite feature goes into a sum or a mean like any other, and sets no warning.
+// A NaN or infinite feature shows in its voxel's result, and sets no warning.
 inb_status inb_scatter(const struct inb_tensor *features,
                        const struct inb_tensor *coords,
                        const struct inb_scatter_options *options,
@@ -1106,12 +1206,13 @@ inb_status inb_scatter_query(const struct inb_tensor *features,
 //
 //   grad_reduced    any real type [M, C]
 //   point_to_voxel  i32 or i64 [N]
-//   voxel_counts    i32 or i64 [M], or null     a mean needs it, and divides by whatever it holds
+//   voxel_counts    i32 or i64 [M], or null     a mean needs it
 //   winners         i32 or i64 [M, C], or null  from `inb_segment_select`; a minimum or maximum needs it
 //   grad_features   as grad_reduced [N, C]      out: every row
 //
-// A point whose voxel is -1 gets 0. So does one whose voxel is otherwise outside 0 to M - 1, which
-// sets `INB_WARN_OUT_OF_RANGE` if there are channels. It needs no workspace.
+// A point whose voxel is -1 gets 0. These are out of range, and give NaN: any other voxel outside 0
+// to M - 1, a count below 1, and a winner that is neither -1 nor a point of its voxel. It needs no
+// workspace.
 inb_status inb_scatter_backward(const struct inb_tensor *grad_reduced,
                                 const struct inb_tensor *point_to_voxel,
                                 const struct inb_tensor *voxel_counts,
@@ -1154,9 +1255,8 @@ inb_status inb_group_points_query(const struct inb_tensor *coords,
 //   members  i32 or i64 [S], or null   as from `inb_group_points` or `inb_cluster`
 //   reduced  as values [P, C]          out
 //
-// An empty segment's sum and mean are 0. Each of these sets `INB_WARN_OUT_OF_RANGE`: an offset
-// outside 0 to N (or S) is clamped; if the offsets then fall anywhere, every segment is empty; a
-// member that is not a row adds nothing, but counts in a mean's length.
+// An empty segment's sum and mean are 0. Offsets that fall, or leave 0 to N (or S), are out of
+// range, and make every result NaN. So is a segment's member that is not a row, which counts as NaN.
 inb_status inb_segment_reduce(const struct inb_tensor *values,
                               const struct inb_tensor *offsets,
                               const struct inb_tensor *members,
@@ -1174,7 +1274,7 @@ inb_status inb_segment_reduce_query(const struct inb_tensor *values,
 // `inb_segment_reduce` for `INB_MAX` or `INB_MIN`, with what their gradient needs, as HAIS's roipool.
 //
 //   winners  i32 or i64 [P, C]   out: the segment's first row that has the result, or -1 if it is
-//                                empty or all NaN. i32 is faster
+//                                empty. i32 is faster
 inb_status inb_segment_select(const struct inb_tensor *values,
                               const struct inb_tensor *offsets,
                               const struct inb_tensor *members,
@@ -1194,7 +1294,7 @@ inb_status inb_segment_select_query(const struct inb_tensor *values,
 // use `inb_scatter_backward`.
 //
 //   grad_reduced  any real type [P, C]
-//   offsets       i32 or i64 [P + 1]          read as in the forward call, with the same warning
+//   offsets       i32 or i64 [P + 1]          checked as in the forward call
 //   winners       i32 or i64 [P, C], or null  from `inb_segment_select`; a minimum or maximum needs it
 //   grad_values   as grad_reduced [N, C]      out: every row, with 0 for those in no segment
 inb_status inb_segment_reduce_backward(const struct inb_tensor *grad_reduced,
@@ -1211,8 +1311,8 @@ inb_status inb_segment_reduce_backward_query(const struct inb_tensor *grad_reduc
                                              const struct inb_segment_reduce_backward_options *options,
                                              size_t *out_workspace_bytes);
 
-// Exact Soft-NMS, computed in f32: picks the best box, lowers the scores of those that it
-// overlaps, and repeats. K is N, or `limit` if that is smaller and not 0.
+// Exact Soft-NMS: picks the best box, lowers the scores of those that it overlaps, and repeats.
+// K is N, or `limit` if that is smaller and not 0.
 //
 //   boxes    any real type [N, 4]        x1, y1, x2, y2
 //   scores   any real type [N]
@@ -1221,7 +1321,7 @@ inb_status inb_segment_reduce_backward_query(const struct inb_tensor *grad_reduc
 //   decayed  any real type [at least K]  out: their decayed scores
 //   count    i64 [1]                     out: how many were picked
 //
-// If every score is below `min_score`, the best box alone is returned, as in mmcv. Scores of NaN
+// The arithmetic is f64 if `boxes` or `scores` is, and else f32. Scores of NaN
 // and then +infinity come first and never decay. A box with a non-finite coordinate has an IoU of
 // 0 with every box. A non-finite score or coordinate sets `INB_WARN_NOT_FINITE`.
 inb_status inb_soft_nms(const struct inb_tensor *boxes,
@@ -1241,10 +1341,11 @@ inb_status inb_soft_nms_query(const struct inb_tensor *boxes,
                               int64_t *out_capacity,
                               size_t *out_workspace_bytes);
 
-// The cell of each point, floor((p - least) / size) in f32, as in mmcv. Needs no workspace.
+// The cell of each point, floor((p - least) / size), as in mmcv. The arithmetic is f64 for f64
+// points, and else f32. Needs no workspace.
 //
-//   points  f32 [N, at least 3]  x, y, z, and columns that are not read
-//   coords  i32 or i64 [N, 3]    out: z, y, x, or -1, -1, -1 for a point outside the grid
+//   points  real [N, at least 3]  x, y, z, and columns that are not read
+//   coords  i32 or i64 [N, 3]     out: z, y, x, or -1, -1, -1 for a point outside the grid
 //
 // A non-finite point is outside the grid, and sets `INB_WARN_NOT_FINITE`.
 inb_status inb_voxel_coords(const struct inb_tensor *points,
@@ -1265,9 +1366,9 @@ inb_status inb_voxel_coords(const struct inb_tensor *points,
 //   point_to_voxel  i32 or i64 [N], or null              out: the voxel of each point's cell, or -1
 //   count           i64 [1]                              out: the number of voxels
 //
-// M is at least the smaller of N and B * max_voxels. Positions are taken as f32. One that is not
-// finite is in no voxel, and sets `INB_WARN_NOT_FINITE`. Points after the last cloud are not read.
-// A length that is negative or passes N is clamped, and sets `INB_WARN_OUT_OF_RANGE`.
+// M is at least the smaller of N and B * max_voxels. A point that is not finite is in no voxel, and
+// sets `INB_WARN_NOT_FINITE`. Lengths are out of range if one is negative, or if their sum is not N;
+// with `padded` it may be less. They are then clamped, and `voxels` and `means` are NaN.
 inb_status inb_voxelize(const struct inb_tensor *points,
                         const struct inb_tensor *lengths,
                         const struct inb_voxelize_options *options,
@@ -1289,15 +1390,18 @@ inb_status inb_voxelize_query(const struct inb_tensor *points,
 // Warps `image` into `out`, as `cv::warpAffine` or `cv::warpPerspective` does. Integers are pixel
 // centres. Needs no workspace.
 //
-//   image     u8, u16, i16, i32, f16, bf16 or f32 [H, W], [H, W, C] or [N, H, W, C]
+//   image     as for `inb_resize`: of a pixel type, or with nearest of any dtype
 //   matrices  null, or in place of `options.matrix`: f32 or f64 [R, 3], or [N, R, 3] for a batch,
 //             where R is 2 for an affine warp and 3 for a perspective one
-//   fills     null, or in place of `options.fill`: f32 [C]
+//   fills     null, or in place of `options.fill` for a pixel type: f32 [C]. Only the kernel
+//             reads it, so a value outside the type's range is saturated
 //   out       like `image`, with its own height and width
 //
 // An empty `out` does nothing; otherwise `image` needs at least one pixel. A source coordinate is
 // clamped to +-2^30, and NaN counts as -2^30, so the border decides such a pixel. One that is not
-// finite, as from a singular matrix or a zero divisor, sets `INB_WARN_NOT_FINITE`.
+// finite, as from a singular matrix or a zero divisor, sets `INB_WARN_NOT_FINITE`. Without a word
+// for warnings, a matrix on the host that is not finite or cannot be inverted is refused. No side
+// of `image` or `out` is over 2^24.
 inb_status inb_warp(const struct inb_tensor *image,
                     const struct inb_tensor *matrices,
                     const struct inb_tensor *fills,

@@ -78,6 +78,23 @@ impl inb_tensor {
         Ok(tensor)
     }
 
+    /// A packed tensor like `like` but for its number of rows, with no data yet.
+    pub(super) fn with_rows(like: &Tensor, rows: usize) -> Self {
+        let [shape, strides] = like.packed_with_rows(rows);
+        Self {
+            data: std::ptr::null_mut(),
+            dtype: like.dtype() as inb_dtype,
+            memory: if like.memory() == Memory::Host { INB_HOST } else { INB_DEVICE },
+            rank: like.shape().len() as i32,
+            flags: 0,
+            shape,
+            strides,
+            storage: std::ptr::null(),
+            storage_bytes: 0,
+            reserved: [0; 3],
+        }
+    }
+
     /// The shape and dtype alone, for size queries, which must work before any memory exists.
     fn outline(&self, name: &'static str) -> Result<Tensor> {
         let (data, storage) = (std::ptr::dangling_mut::<u8>().cast(), std::ptr::null());
@@ -196,10 +213,13 @@ impl DlTensor {
             (0, 64, 1) => Dtype::I64,
             (1, 8, 1) => Dtype::U8,
             (1, 16, 1) => Dtype::U16,
+            (1, 32, 1) => Dtype::U32,
+            (1, 64, 1) => Dtype::U64,
             (2, 16, 1) => Dtype::F16,
             (2, 32, 1) => Dtype::F32,
             (2, 64, 1) => Dtype::F64,
             (4, 16, 1) => Dtype::Bf16,
+            (6, 8, 1) => Dtype::Bool,
             _ => Err(error!(
                 INB_ERROR_DTYPE,
                 "dl_tensor has type code {type_code}, {bits} bits and {lanes} lanes; \

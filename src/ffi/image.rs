@@ -1,13 +1,12 @@
 //! Exports that resize images.
 
 use super::barrier::guard;
-use super::call::{inb_call, read_call, read_grown, read_sized};
+use super::call::{inb_call, read_call, read_sized};
 use super::descriptor::{CALL, inb_tensor};
 use super::read_flag;
 use crate::error::{Result, inb_status};
 use crate::ops::image::conventions::{Convention, Interpolation, Method};
 use crate::ops::image::resize::{self, Direction};
-use std::mem::offset_of;
 
 /// How samples between pixels are formed. The values are OpenCV's.
 pub type inb_interpolation = i32;
@@ -91,7 +90,8 @@ pub struct inb_resize_options {
 
 /// Resizes `image` to the height and width of `out`. Needs no workspace.
 ///
-///   image  u8, u16, i16, f16, bf16 or f32 [H, W], [H, W, C] or [N, H, W, C]
+///   image  [H, W], [H, W, C] or [N, H, W, C] of a pixel type: u8, u16, i16, f16, bf16 or f32. With
+///          nearest it may be a label image, of any other dtype, whose bits are copied
 ///   out    the same, with its own height and width
 ///
 /// Strides give the layout: a planar image is [H, W, C] with strides W, 1, H * W. An empty `out`
@@ -106,8 +106,7 @@ pub unsafe extern "C" fn inb_resize(
 ) -> inb_status {
     // SAFETY: the header's contract.
     guard(|| unsafe {
-        let options =
-            read_grown("options", options, &[offset_of!(inb_resize_options, convention)])?;
+        let options = read_sized("options", options)?;
         let method = read_method(options.interpolation, options.convention, options.antialias)?;
         let factors =
             [options.scale_y, options.scale_x].map(|factor| (factor != 0.0).then_some(factor));
@@ -133,8 +132,8 @@ pub struct inb_pyramid_options {
     pub direction: inb_pyramid_direction,
 }
 
-/// Blurs and halves an image, or doubles and blurs it. The tensors are as for `inb_resize`, and may
-/// also be i32, which is computed as f32. Needs no workspace.
+/// Blurs and halves an image, or doubles and blurs it. The tensors are as for `inb_resize`, of a
+/// pixel type. Needs no workspace.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_pyramid(
     image: *const inb_tensor,

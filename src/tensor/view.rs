@@ -75,6 +75,11 @@ impl View<1> {
     pub fn key(&self, i: usize) -> i64 {
         if self.is_present() { self.get_integer([i]) } else { 0 }
     }
+
+    /// Each position and value of an integer tensor, or none if it was left out.
+    pub fn integers(&self) -> impl Iterator<Item = (usize, i64)> + Clone {
+        (0..self.shape()[0]).map(|i| (i, self.get_integer([i])))
+    }
 }
 
 impl<const R: usize> View<R> {
@@ -129,6 +134,22 @@ impl<const R: usize> View<R> {
                 Self { item_size: size as u32, dtype: dtype as u16, ..self }
             },
         )
+    }
+
+    /// Of each element, the `part`th run of bytes that has the size of a `dtype`.
+    pub fn part_of_each(self, dtype: Dtype, part: usize) -> Self {
+        let size = dtype.size();
+        assert!((part + 1) * size <= self.item_size as usize);
+        Self { data: self.data + part * size, item_size: size as u32, dtype: dtype as u16, ..self }
+    }
+
+    /// The elements at some indices of `axis`, of which there is at least one.
+    pub fn narrowed(mut self, axis: usize, indices: std::ops::Range<usize>) -> Self {
+        assert!(!indices.is_empty() && indices.end <= self.shape()[axis]);
+        self.data = self.data.wrapping_add((indices.start as i64 * self.strides[axis]) as usize);
+        self.shape[axis] = indices.len() as i64;
+        self.strides[axis] *= i64::from(indices.len() > 1);
+        self
     }
 
     /// In bytes; zero on an axis of length 1.
@@ -303,6 +324,12 @@ impl<const R: usize> View<R> {
             INB_BF16 => self.set(index, bf16::from_f32(value)),
             _ => self.set(index, f64::from(value)),
         }
+    }
+
+    /// Stores to any real type. A half type is rounded through f32.
+    #[inline]
+    pub fn set_f64(&self, index: [usize; R], value: f64) {
+        if self.item_size == 8 { self.set(index, value) } else { self.set_f32(index, value as f32) }
     }
 
     #[inline]

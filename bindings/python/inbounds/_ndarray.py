@@ -23,6 +23,9 @@ DTYPES: dict[object, int] = {
     np.dtype(np.float16): _native.F16,
     np.dtype(np.float32): _native.F32,
     np.dtype(np.float64): _native.F64,
+    np.dtype(np.bool_): _native.BOOL,
+    np.dtype(np.uint32): _native.U32,
+    np.dtype(np.uint64): _native.U64,
 }
 
 
@@ -65,5 +68,6 @@ def refuse_gradient(name: str, array: Any) -> None:
     """These arrays have no gradients."""
 
 
-def with_gradient(source: Any, forward: Any, backward: Any, *saved: Any) -> Any:
-    return forward()
+def is_tracked(array: Any) -> bool:
+    """So these adapters need no `differentiate`."""
+    return False

@@ -101,6 +101,61 @@ function tests.clusters(new)
   equal(select(2, inbounds.aggregate_lists(xyz, labels, spans, neighbors, sizes, radii, { disjoint = true })), { 1, 4 })
 end
 
+function tests.doubles_keep_their_precision(new)
+  local far = new({ { 448251, 5411932.26, 4.5, 1.8, 0 }, { 448251, 5411932.74, 4.5, 1.8, 0 } }, "f64")
+  equal(inbounds.box_iou_rotated(far, far)[1], { 1, 1.32 / 2.28 })
+  equal(inbounds.nms_rotated(far, { 2, 1 }, 0.7), { 1, 2 })
+  equal(inbounds.nms(new({ { 0, 0, 20, 1 }, { 0, 0, 7, 1 } }, "f64"), { 2, 1 }, 0.35), { 1, 2 })
+  local points = new({ { 0, 5411900.2, 0 }, { 0, 5411900.3, 0 } }, "f64")
+  local range = { 0, 5411900.125, 0, 1, 5411902.125, 1 }
+  equal(inbounds.voxel_coords(points, { 1, 0.125, 1 }, range), { { 1, 1, 1 }, { 1, 2, 1 } })
+  local steep = new({ { { { 0, 2 ^ 40 } } } }, "f64")
+  local options = { sampling_ratio = 1, aligned = true }
+  equal(inbounds.roi_align(steep, { { 1, 0.5 + 2 ^ -40, 0, 0.5 + 2 ^ -40, 1 } }, 1, options), { { { { 1 } } } })
+end
+
+-- On a device, the error may come from a later call, such as the one that reads the result.
+function tests.values_out_of_range(new)
+  local function refused(part, operator, ...)
+    fails(part, function(...)
+      return inbounds.tensor(inbounds[operator](...)):totable()
+    end, ...)
+  end
+  local ones, xyz = new({ { 1 }, { 1 }, { 1 } }), new({ { 0, 0, 0 }, { 9, 0, 0 } })
+  refused("segment_reduce: offsets", "segment_reduce", ones, { 1, 3, 2, 4 }, "sum")
+  refused("segment_reduce: members", "segment_reduce", ones, { 1, 3 }, "mean", { members = { 1, 0 } })
+  local map, logits = new({ { { { 5 } } } }), new({ { 0, 0 } })
+  refused("roi_align: boxes", "roi_align", map, { { 2, 0, 0, 1, 1 } }, 1)
+  equal(inbounds.roi_align(map, { { 0, 0, 0, 1, 1 } }, 1), { { { { 0 } } } })
+  refused("sigmoid_focal_loss: targets", "sigmoid_focal_loss", logits, { 255 })
+  equal(inbounds.sigmoid_focal_loss(logits, { 255 }, { ignore_index = 255 }), { { 0, 0 } })
+  refused("aggregate: labels", "aggregate", xyz, { 1, 2 }, 1, { 1 }, { 1 })
+  equal(inbounds.aggregate(xyz, { 0, 1 }, 1, { 1 }, { 1 }), { 2 })
+  equal(inbounds.aggregate(xyz, { 1, 2 }, 1, { 1 }, { 1 }, { ignore_index = 2 }), { 1 })
+  local size, range = { 1, 1, 1 }, { 0, 0, 0, 10, 1, 1 }
+  refused("voxelize: lengths", "voxelize", xyz, size, range, 1, 9, { lengths = { 1 } })
+  equal(inbounds.voxelize(xyz, size, range, 1, 9, { lengths = { 1 }, padded = true }), { { { 0, 0, 0 } } })
+end
+
+-- Torch7 saves a tensor's whole storage.
+function tests.a_storage_holds_only_its_result(new)
+  local view_of = require("inbounds.tensor").view
+  local boxes, xyz = new({ { 0, 0, 1, 1 } }):expand(50, 4), new({ { 0, 0, 0 } }):expand(50, 3)
+  local scores, cells = new({ 1 }):expand(50), new({ { 1 } }, "i64"):expand(50, 1)
+  for _, results in ipairs({
+    { inbounds.nms(boxes, scores, 0.5) },
+    { inbounds.soft_nms(boxes, scores) },
+    { inbounds.voxelize(xyz, { 1, 1, 1 }, { 0, 0, 0, 1, 1, 1 }, 2, 99, { features = "both" }) },
+    { inbounds.scatter(xyz, cells, "sum") },
+    { inbounds.neighbors(xyz, 1, { max_neighbors = 2 }) },
+    { inbounds.cluster(xyz, 1) },
+  }) do
+    for _, result in ipairs(results) do
+      equal(view_of("result", result).storage_bytes, view_of("result", result):bytes())
+    end
+  end
+end
+
 function tests.images(new)
   local row = new({ { 0, 10, 20, 30 } })
   equal(inbounds.resize(row, { 1, 2 }), { { 5, 25 } })
@@ -136,6 +191,71 @@ function tests.warps(new)
   equal(x, { { -1, 0, 1 } })
   equal(inbounds.remap(row, x, y, { border = "reflect_101" }), { { 10, 0, 10 } })
   equal(inbounds.warp_perspective_maps({ { 2, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } }, { 1, 2 }), { { 0, 0.5 } })
+end
+
+function tests.layouts(new)
+  local function plane(k)
+    local row = { k, k + 2, k + 4, k + 6, k + 8, k + 10 }
+    return { row, row, row, row, row }
+  end
+  local image, batch = new({ plane(0), plane(20) }), new({ { plane(0), plane(20) }, { plane(40), plane(60) } })
+  local chw, halves = { layout = "chw" }, { { { 1, 5, 9 } }, { { 21, 25, 29 } } }
+  equal(inbounds.resize(image, { 1, 3 }, chw), halves)
+  equal(inbounds.resize(batch, { 1, 3 }, chw), { halves, { { { 41, 45, 49 } }, { { 61, 65, 69 } } } })
+  equal(inbounds.resize(image:permute(2, 3, 1), { 1, 3 }, { layout = "hwc" }), { { { 1, 21 }, { 5, 25 }, { 9, 29 } } })
+  equal(inbounds.resize(new(plane(0)), { 1, 3 }, chw), halves[1])
+  equal(inbounds.letterbox({ image, image }, { 1, 3 }, { layout = "chw", fit = "stretch" }), { halves, halves })
+  equal(inbounds.letterbox(new({ { { 1, 2 } } }), { 1, 1 }, { layout = "hwc" }), { { { { 1, 2 } } } })
+  local rows = new({ { { 0, 10, 20, 30 } }, { { 8, 8, 8, 8 } } })
+  equal(inbounds.pyr_down(rows, chw), { { { 7.5, 18.75 } }, { { 8, 8 } } })
+  equal(inbounds.pyr_up(new({ { { 1 } }, { { 2 } } }), chw), { { { 1, 1 }, { 1, 1 } }, { { 2, 2 }, { 2, 2 } } })
+
+  local shift, filled = { { 1, 0, 1 }, { 0, 1, 0 } }, { layout = "chw", fill = { 7, 8 } }
+  equal(inbounds.warp_affine(image, shift, { 1, 3 }, filled), { { { 7, 0, 2 } }, { { 8, 20, 22 } } })
+  equal(inbounds.remap(image, { { -1, 5 } }, { { 0, 4 } }, filled), { { { 7, 10 } }, { { 8, 30 } } })
+  equal(inbounds.rotate(image, 180, { 1, 2 }, { layout = "chw", shift = { 5, 0 } }), { { { 10, 8 } }, { { 30, 28 } } })
+
+  local out = new({ { { 0, 0, 0 } }, { { 0, 0, 0 } } })
+  check.that(rawequal(inbounds.resize(image, { 1, 3 }, { layout = "chw", out = out }), out))
+  equal(out, halves)
+
+  local hint = 'looks channels-first; pass layout = "chw"'
+  fails(hint, inbounds.resize, image, { 1, 3 })
+  fails(hint, inbounds.pyr_down, batch)
+  fails(hint, inbounds.letterbox, { new(plane(0)), image }, { 1, 3 })
+  fails(hint, inbounds.warp_affine, image, shift, { 1, 3 })
+  fails('"chw", "hwc"', inbounds.resize, image, { 1, 3 }, { layout = "nchw" })
+  equal(inbounds.resize(image, { 1, 1 }, { layout = "hwc" }), { { { 10, 12, 14, 16, 18, 20 } } })
+end
+
+function tests.labels(new)
+  local big, shift = 2 ^ 24 + 1, { { 1, 0, 1 }, { 0, 1, 0 } }
+  for _, dtype in ipairs({ "i32", "i64", "f64" }) do
+    local row, filled = new({ { big, 1, -big, 2 } }, dtype), { interpolation = "nearest", fill = big + 2 }
+    equal(inbounds.resize(row, { 1, 2 }, { interpolation = "nearest" }), { { big, -big } })
+    equal(inbounds.warp_affine(row, shift, { 1, 2 }, filled), { { big + 2, big } })
+    equal(inbounds.letterbox(row, { 2, 2 }, filled), { { { { big, -big }, { big + 2, big + 2 } } } })
+    fails("only nearest", inbounds.warp_affine, row, shift, { 1, 2 })
+  end
+
+  local pixel = new({ { { 0, 0 } } }, "i64")
+  local function border_of(image, fill)
+    return inbounds.warp_affine(image, shift, { 1, 1 }, { interpolation = "nearest", fill = fill })
+  end
+  local exact = inbounds.tensor(border_of(pixel, { 9007199254740993LL, -1 })):cpu()
+  check.that(exact:data()[0] == 9007199254740993LL and exact:data()[1] == -1)
+  fails("holds exactly", border_of, pixel, 0.5)
+  fails("beside an int64_t", border_of, pixel, { 1LL, 0.5 })
+  fails("a table of 2 numbers", border_of, pixel, { 1 })
+  fails("range of u8", border_of, new({ { 0 } }, "u8"), -1)
+  fails("range of u8", border_of, new({ { { 0, 0, 0, 0, 0 } } }, "u8"), { 0, 0, 0, 0, 256 })
+end
+
+function tests.matrices_without_an_inverse(new)
+  local shift, singular = { { 1, 0, 1 }, { 0, 1, 0 } }, { { 1, 2, 0 }, { 2, 4, 0 } }
+  local batch = new({ { { { 1 } } }, { { { 2 } } } })
+  fails("have an inverse", inbounds.warp_affine, batch, singular, { 1, 1 })
+  fails("index 1 gives no points", inbounds.warp_affine, batch, { shift, singular }, { 1, 1 })
 end
 
 function tests.views(new)
