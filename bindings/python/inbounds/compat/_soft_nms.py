@@ -112,7 +112,7 @@ def _pick_from_list(
         place += 1
         if is_dropped.any():
             # The last live box takes the place of the first dropped one, and so on.
-            live = len(is_dropped) - np.count_nonzero(is_dropped)
+            live = len(is_dropped) - int(np.count_nonzero(is_dropped))
             holes = place + np.flatnonzero(is_dropped[:live])
             end = place + live
             moved = end + np.flatnonzero(~is_dropped[live:])[::-1]

@@ -24,10 +24,10 @@ def hard_voxelize(
     NDim: int = 3,
     deterministic: bool = True,
 ) -> int:
+    outputs, grid = (voxels, coors, num_points_per_voxel), (voxel_size, coors_range)
+    stops = is_older("mmdet3d", (0, 13))
     return _voxels.hard_voxelize(
-        *(points, voxels, coors, num_points_per_voxel),
-        *(voxel_size, coors_range, max_points, max_voxels, NDim),
-        stops_when_full=is_older("mmdet3d", (0, 13)),
+        points, *outputs, *grid, max_points, max_voxels, NDim, stops_when_full=stops
     )
 
 
