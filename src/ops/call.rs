@@ -28,6 +28,8 @@ pub struct Operands<'a> {
     pub count: Option<&'a Tensor>,
 }
 
+// Boxing the larger would cost every call an allocation.
+#[allow(clippy::large_enum_variant)]
 pub enum Path {
     /// Also for a device call without a single element, which at most writes a host count.
     Cpu,

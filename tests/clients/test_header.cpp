@@ -134,10 +134,10 @@ void test_overlaps_and_losses() {
 void test_voxels() {
   const Tensor points = placed(Floats{1.5, 0, 0, 0.5, 0, 0, 1.25, 0, 0}, {3, 3});
   const Tensor coords = indices({3, 3}), cells = indices({3, 3}), map = indices({3});
-  inb::voxel_coords(points, {0, {1, 1, 1}, {0, 0, 0, 2, 1, 1}}, coords);
+  inb::voxel_coords(points, {0, {1, 1, 1}, {0, 0, 0, 2, 1, 1}, {}, {}}, coords);
   CHECK(longs(coords) == Longs{0, 0, 1, 0, 0, 0, 0, 0, 1});
 
-  const inb_voxelize_options grid = {0, {1, 1, 1}, {0, 0, 0, 2, 1, 1}, 2, 9};
+  const inb_voxelize_options grid = {0, {1, 1, 1}, {0, 0, 0, 2, 1, 1}, 2, 9, {}, {}, 0, 0};
   const Tensor means = reals({inb::voxelize_query(points, {}, grid).capacity, 3});
   CHECK(inb::voxelize(points, {}, grid, {}, cells, {}, means, {}) == 2);
   CHECK(near(means.select(1, 0).slice(0, 0, 2), {1.375, 0.5}));
@@ -176,7 +176,7 @@ void test_clusters() {
   CHECK(inb::neighbors(xyz, {}, {0, 1, 0}, spans, lists) == 5);
   CHECK(longs(lists) == Longs{0, 2, 1, 0, 2});
 
-  const inb_aggregate_options joining = {0, 1, 0, INB_JOIN_ONLY};
+  const inb_aggregate_options joining = {0, 1, 0, INB_JOIN_ONLY, 0, 0, 0};
   const inb::Needs needs = inb::aggregate_query(xyz, labels, {}, sizes, radii, joining);
   CHECK(needs.capacity == 6 && needs.offsets_capacity == 4);
   const Tensor members = indices({needs.capacity}), offsets = indices({needs.offsets_capacity});
@@ -193,6 +193,18 @@ void test_clusters() {
   const inb_cluster_options pairs = {0, 1, 2, 0};
   CHECK(inb::cluster_lists_query(spans, lists, {}, pairs).offsets_capacity == 4);
   CHECK(inb::cluster_lists(spans, lists, {}, pairs, members, offsets) == inb::Counts{1, 2});
+}
+
+// On a device, the error comes from the call that reads the result.
+void test_a_value_out_of_range() {
+  const Tensor values = placed(Floats{1, 1, 1}, {3, 1}), sums = reals({2, 1});
+  const Tensor offsets = placed(Longs{0, 3, 2}, {3});
+  CHECK_THROWS(inb::Error, "segment_reduce: offsets", {
+    inb::segment_reduce(values, offsets, {}, {0, INB_SUM}, sums);
+    inb::to_vector<float>(sums);
+  });
+  inb::segment_reduce(values, placed(Longs{0, 2, 3}, {3}), {}, {0, INB_SUM}, sums);
+  CHECK(near(sums, {2, 1}));
 }
 
 void test_images() {
@@ -240,6 +252,7 @@ int main() {
     test_overlaps_and_losses();
     test_voxels();
     test_clusters();
+    test_a_value_out_of_range();
     test_images();
     if (device >= 0) test_a_tensor_may_die_while_its_stream_works();
   }

@@ -2,6 +2,7 @@
 
 import types
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import cupy
 import numpy as np
@@ -62,7 +63,10 @@ def test_a_capture_refuses_what_needs_a_temporary_array():
 
 def test_a_later_call_reports_a_value_out_of_range():
     values, offsets = cupy.asarray(np.ones((4, 1), np.float32)), cupy.asarray(np.array([0, 3, 2]))
-    assert np.isnan(inbounds.segment_reduce(values, offsets, "sum").get()).all()
+    sums = inbounds.segment_reduce(values, offsets, "sum")
+    # The stand-in for CuPy copies with the library, which on this thread would report the error.
+    with ThreadPoolExecutor() as other_thread:
+        assert np.isnan(other_thread.submit(sums.get).result()).all()
     with pytest.raises(inbounds.Error, match="earlier call of segment_reduce: offsets") as raised:
         every_call.results("box_iou", cupy.asarray)
     assert raised.value.status == Status.OUT_OF_RANGE

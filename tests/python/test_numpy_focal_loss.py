@@ -7,14 +7,15 @@ from numpy.testing import assert_allclose
 import inbounds
 from inbounds import Status
 
-LOGITS, TARGETS = np.zeros((3, 2), np.float32), np.int64([1, 0, -1])
+LOGITS, TARGETS = np.zeros((3, 2), np.float32), np.int64([1, 0, 2])
 
 
 @pytest.mark.parametrize(
     ("keywords", "sixteenths"),
     [
         ({}, [[3, 1], [1, 3], [3, 3]]),
-        ({"labels": "one_based"}, [[1, 3], [3, 3], [0, 0]]),
+        ({"labels": "one_based"}, [[1, 3], [3, 3], [3, 1]]),
+        ({"ignore_index": 0}, [[3, 1], [0, 0], [3, 3]]),
         ({"weight": np.float64([2, 5])}, [[15, 5], [2, 6], [3, 3]]),
         ({"gamma": 1, "alpha": 0.125}, [[7, 1], [1, 7], [7, 7]]),
     ],

@@ -32,7 +32,8 @@ def test_ways_to_give_the_size(size):
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
 def test_boxes_of_any_real_dtype_as_a_table_or_a_list(dtype):
-    expected, boxes = inbounds.roi_align(RAMPS, BOXES, 3), BOXES.astype(dtype)
+    boxes, real = BOXES.astype(dtype), np.promote_types(dtype, np.float32)
+    expected = np.float32(inbounds.roi_align(RAMPS.astype(real), BOXES, 3))
     for given in (boxes, [boxes[:0, 1:], boxes[:, 1:]]):
         np.testing.assert_array_equal(inbounds.roi_align(RAMPS, given, 3), expected)
 
@@ -51,7 +52,7 @@ def test_the_gradient_is_spread_evenly_over_a_box(channels_last):
     ("changes", "message"),
     [
         ({"input": RAMPS[0]}, r"input has shape \[2, 8, 12\]"),
-        ({"input": np.float64(RAMPS)}, "input has dtype f64"),
+        ({"input": np.int32(RAMPS)}, "input has dtype i32"),
         ({"boxes": BOXES[:, 1:]}, r"boxes has shape \[1, 4\]"),
         ({"boxes": np.int32(BOXES)}, "boxes has dtype i32"),
         ({"boxes": None}, "boxes is a NoneType"),

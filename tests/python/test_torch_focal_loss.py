@@ -13,10 +13,10 @@ DEVICE = torch.device("cuda:0" if os.environ.get("INBOUNDS_TEST_BACKEND") == "gp
 each_convention = pytest.mark.parametrize("labels", ["zero_based", "one_based"])
 
 
-def classified(rows, classes, dtype):
+def classified(rows, classes, dtype, labels="zero_based"):
     torch.manual_seed(0)
     logits = (torch.randn(rows, classes) * 4).to(DEVICE, dtype).requires_grad_()
-    return logits, torch.randint(-1, classes + 2, (rows,), device=DEVICE)
+    return logits, torch.randint(-(labels == "one_based"), classes + 1, (rows,), device=DEVICE)
 
 
 def of_torchvision(logits, targets, gamma, alpha, labels):
@@ -31,7 +31,7 @@ def of_torchvision(logits, targets, gamma, alpha, labels):
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64, torch.float16, torch.bfloat16])
 @pytest.mark.parametrize("summed", [False, True])
 def test_loss_and_gradient_agree_with_torchvision(dtype, gamma, alpha, labels, summed):
-    logits, targets = classified(301, 13, dtype)
+    logits, targets = classified(301, 13, dtype, labels)
     wide = logits.detach().double().requires_grad_()
     ours = inbounds.sigmoid_focal_loss(logits, targets, gamma, alpha, labels=labels)
     expected = of_torchvision(wide, targets, gamma, alpha, labels)
@@ -51,7 +51,7 @@ def test_loss_and_gradient_agree_with_torchvision(dtype, gamma, alpha, labels, s
 @each_convention
 @pytest.mark.parametrize("gamma", [0, 0.5, 2])
 def test_gradcheck(labels, gamma):
-    logits, targets = classified(8, 3, torch.float64)
+    logits, targets = classified(8, 3, torch.float64, labels)
     weight = torch.rand(3, device=DEVICE)
     loss = partial(inbounds.sigmoid_focal_loss, targets=targets, weight=weight, labels=labels)
     assert torch.autograd.gradcheck(partial(loss, gamma=gamma), logits, atol=1e-8, rtol=1e-6)

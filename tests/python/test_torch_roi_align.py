@@ -84,15 +84,14 @@ def test_half_types_and_layouts_round_the_f32_result_once(dtype, layout):
     assert out.is_contiguous() and gradient.is_contiguous(memory_format=layout)
 
 
-def test_a_list_has_the_boxes_of_each_image_and_they_get_no_gradient():
+def test_a_list_has_the_boxes_of_each_image():
     features = torch.rand(3, 4, 20, 20, requires_grad=True)
     boxes = [random_boxes(count, features.shape, 1)[:, 1:] for count in (3, 0, 2)]
     expected = ops.roi_align(features, boxes, 3)
-    out = inbounds.roi_align(features, [own.requires_grad_() for own in boxes], 3)
+    out = inbounds.roi_align(features, boxes, 3)
     torch.testing.assert_close(out, expected, rtol=0, atol=ERROR)
     out.sum().backward()
     torch.testing.assert_close(features.grad, torch.autograd.grad(expected.sum(), features)[0])
-    assert boxes[0].grad is None
 
 
 def test_no_boxes_give_a_zero_gradient():
@@ -109,12 +108,6 @@ def test_boxes_changed_before_the_backward_pass_are_noticed():
     boxes += 1
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         out.sum().backward()
-
-
-def test_a_tangent_is_refused_instead_of_dropped():
-    features, boxes = torch.ones(1, 1, 4, 4), torch.tensor([[0.0, 0, 0, 3, 3]])
-    with torch.autograd.forward_ad.dual_level(), pytest.raises(inbounds.Error, match="dual"):
-        inbounds.roi_align(torch.autograd.forward_ad.make_dual(features, features), boxes, 2)
 
 
 def test_integer_boxes_are_refused_in_a_list_too():

@@ -18,11 +18,11 @@ def detections(count, classes):
 
 @pytest.mark.parametrize("method", ["linear", "gaussian"])
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32, torch.float64])
-def test_any_real_dtype_is_computed_in_float32(method, dtype):
+def test_any_real_dtype_is_computed_in_float32_or_wider(method, dtype):
     boxes, scores, groups = detections(3000, 4)
     rows = torch.cat([boxes, scores[:, None]], dim=1).to(dtype)
     keep, decayed = inbounds.soft_nms(rows[:, :4], rows[:, 4], method=method, groups=groups)
-    rows = rows.float().cpu()
+    rows = rows.to("cpu", torch.promote_types(dtype, torch.float32))
     expected = inbounds.soft_nms(rows[:, :4], rows[:, 4], method=method, groups=groups.cpu())
     assert (keep.device, decayed.device, decayed.dtype) == (DEVICE, DEVICE, dtype)
     assert torch.equal(keep.cpu(), expected[0])

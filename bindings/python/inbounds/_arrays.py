@@ -33,7 +33,7 @@ class Shaped(Protocol):
 
 
 Array = TypeVar("Array", bound=Shaped)
-Result = TypeVar("Result")
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Data, dtype, memory, shape, element strides, storage, storage bytes, and the array itself, which
 # keeps a temporary copy alive during the call.
@@ -98,10 +98,10 @@ class Adapter(Protocol):
         """Raises if the caller would expect a gradient to flow back to `array`."""
 
     def is_tracked(self, array: object) -> bool:
-        """Whether a call must go through `differentiate` for the sake of this argument."""
+        """Whether a call must go through `recorded` for the sake of this argument."""
 
-    def differentiate(self, function: Callable[..., Result], **arguments: Any) -> Result:
-        """Calls `function` untracked, and records it by its rule in `_derivatives`."""
+    def recorded(self, function: Function) -> Function:
+        """`function`, recorded by its rule in `_derivatives`. Pass every argument, by name."""
 
 
 _ADAPTERS: dict[type, Adapter] = {}

@@ -130,8 +130,8 @@ class _TransformedCall(_Call):
         return torch.stack(each), 0
 
 
-def differentiate(function: Callable[..., Any], **arguments: Any) -> Any:
+def recorded(function: Callable[..., Any]) -> Callable[..., Any]:
     call = _TransformedCall if _is_transforming() else _Call
     # The call has been routed already.
     function = getattr(function, "__wrapped__", function)
-    return call.apply(function, tuple(arguments), *arguments.values())
+    return lambda **arguments: call.apply(function, tuple(arguments), *arguments.values())

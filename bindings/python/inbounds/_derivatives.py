@@ -135,11 +135,12 @@ def _reduce_groups(a: Any, _: Any) -> Plan:
         results = segment_select(a.features.detach(), a.offsets, a.reduce, members=a.members)
         return _select_in_groups(a, results)
     reduce, spread = a.reduce, _over_voxels(a.reduce, a.counts.shape[0])[1]
-    return (
-        (a.offsets, a.members, a.point_to_voxel, a.counts),
-        lambda tangent, *grouping: reduce_groups(tangent, *grouping, reduce),
-        lambda gradient, *grouping: spread(gradient, *grouping[2:], None),
-    )
+
+    def combine(features: Any, offsets: Any, members: Any, voxels: Any, counts: Any) -> Any:
+        return reduce_groups(features, offsets, members, voxels, counts, reduce)
+
+    saved = a.offsets, a.members, a.point_to_voxel, a.counts
+    return saved, combine, lambda gradient, *grouping: spread(gradient, *grouping[2:], None)
 
 
 def _scatter(a: Any, results: Any) -> Plan:

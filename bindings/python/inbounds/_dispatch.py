@@ -8,12 +8,10 @@ from __future__ import annotations
 
 import functools
 import sys
-from typing import Any, Callable, TypeVar, cast
+from typing import Any, cast
 
-from ._arrays import ForeignArray
+from ._arrays import ForeignArray, Function
 from ._error import Error
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def dispatched(function: Function) -> Function:

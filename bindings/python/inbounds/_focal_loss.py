@@ -50,8 +50,7 @@ def sigmoid_focal_loss(
     if weight is not None:
         arrays.refuse_gradient("weight", weight)
     if arrays.is_tracked(logits):
-        return arrays.differentiate(
-            sigmoid_focal_loss,
+        return arrays.recorded(sigmoid_focal_loss)(
             logits=logits,
             targets=targets,
             gamma=gamma,
@@ -82,8 +81,7 @@ def sigmoid_focal_loss_backward(
     """
     arrays = adapter_for("logits", logits)
     if any(map(arrays.is_tracked, (logits, grad_loss, weight))):
-        return arrays.differentiate(
-            sigmoid_focal_loss_backward,
+        return arrays.recorded(sigmoid_focal_loss_backward)(
             logits=logits,
             targets=targets,
             grad_loss=grad_loss,

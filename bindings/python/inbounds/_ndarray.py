@@ -69,5 +69,5 @@ def refuse_gradient(name: str, array: Any) -> None:
 
 
 def is_tracked(array: Any) -> bool:
-    """So these adapters need no `differentiate`."""
+    """So these adapters need no `recorded`."""
     return False

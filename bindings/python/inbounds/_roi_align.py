@@ -48,8 +48,7 @@ def roi_align(
     arrays = adapter_for("input", input)
     rois = _rois(arrays, boxes, input.shape)
     if arrays.is_tracked(input):
-        return arrays.differentiate(
-            roi_align,
+        return arrays.recorded(roi_align)(
             input=input,
             boxes=rois,
             output_size=output_size,
@@ -93,8 +92,7 @@ def roi_align_backward(
     shape = _lengths("input_shape", input_shape, 4)
     rois = _rois(arrays, boxes, shape)
     if arrays.is_tracked(grad_out):
-        return arrays.differentiate(
-            roi_align_backward,
+        return arrays.recorded(roi_align_backward)(
             grad_out=grad_out,
             boxes=rois,
             input_shape=shape,
@@ -170,7 +168,7 @@ def _rois(arrays: Adapter, boxes: Any, map_shape: tuple[int, ...]) -> Any:
     for name, own in named.items():
         arrays.refuse_gradient(name, own)
     if arrays.is_tracked(boxes[0]):
-        return arrays.differentiate(_joined, **named, arrays=arrays)
+        return arrays.recorded(_joined)(**named, arrays=arrays)
     return _joined(arrays, **named)
 
 

@@ -88,8 +88,8 @@ def reduce_groups(
         "counts": counts,
     }
     if choice("reduce", reduce, REDUCTIONS) in SELECTIONS.values():
-        return arrays.differentiate(select_in_groups, features=features, **lists, reduce=reduce)[0]
-    return arrays.differentiate(reduce_groups, features=features, **lists, reduce=reduce)
+        return arrays.recorded(select_in_groups)(features=features, **lists, reduce=reduce)[0]
+    return arrays.recorded(reduce_groups)(features=features, **lists, reduce=reduce)
 
 
 def select_in_groups(
@@ -128,7 +128,7 @@ def group_points(coords: Array) -> Grouping[Array]:
     """The grouping of `scatter` alone, to reduce several feature tensors over."""
     arrays = adapter_for("coords", coords)
     if arrays.is_tracked(coords):
-        return Grouping(*arrays.differentiate(grouping_of, coords=coords))
+        return Grouping(*arrays.recorded(grouping_of)(coords=coords))
     return Grouping(*grouping_of(coords))
 
 
@@ -162,8 +162,7 @@ def scatter_backward(
     """
     arrays = adapter_for("grad_reduced", grad_reduced)
     if arrays.is_tracked(grad_reduced):
-        return arrays.differentiate(
-            scatter_backward,
+        return arrays.recorded(scatter_backward)(
             grad_reduced=grad_reduced,
             point_to_voxel=point_to_voxel,
             reduce=reduce,

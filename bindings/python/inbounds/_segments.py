@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Callable
-
 from . import _native
 from ._arguments import choice, integer
-from ._arrays import Adapter, Array, Descriptor, Result, adapter_for, matrix_shape
+from ._arrays import Adapter, Array, Descriptor, adapter_for, matrix_shape
 from ._dispatch import dispatched
 from ._error import Error, Status
 
@@ -40,7 +38,10 @@ def segment_reduce(
     if arrays.is_tracked(values):
         if choice("reduce", reduce, REDUCTIONS) in SELECTIONS.values():
             return segment_select(values, offsets, reduce, members=members)[0]
-        return _differentiated(segment_reduce, values, offsets, reduce, members)
+        _refuse_gradient_through(members, arrays, values)
+        return arrays.recorded(segment_reduce)(
+            values=values, offsets=offsets, reduce=reduce, members=members
+        )
     return reduce_rows("values", values, offsets, members, reduce)
 
 
@@ -54,8 +55,12 @@ def segment_select(
         The result, and its winners, int32 [P, C]: each segment's first row that has the result, or
         -1 if the segment is empty.
     """
-    if adapter_for("values", values).is_tracked(values):
-        return _differentiated(segment_select, values, offsets, reduce, members)
+    arrays = adapter_for("values", values)
+    if arrays.is_tracked(values):
+        _refuse_gradient_through(members, arrays, values)
+        return arrays.recorded(segment_select)(
+            values=values, offsets=offsets, reduce=reduce, members=members
+        )
     return select_rows("values", values, offsets, members, reduce)
 
 
@@ -69,8 +74,7 @@ def segment_reduce_backward(
     """
     arrays = adapter_for("grad_reduced", grad_reduced)
     if arrays.is_tracked(grad_reduced):
-        return arrays.differentiate(
-            segment_reduce_backward,
+        return arrays.recorded(segment_reduce_backward)(
             grad_reduced=grad_reduced,
             offsets=offsets,
             reduce=reduce,
@@ -91,22 +95,12 @@ def segment_reduce_backward(
     return out
 
 
-def _differentiated(
-    function: Callable[..., Result],
-    values: Array,
-    offsets: Array,
-    reduce: str,
-    members: Array | None,
-) -> Result:
-    arrays = adapter_for("values", values)
+def _refuse_gradient_through(members: Array | None, arrays: Adapter, values: Array) -> None:
     if members is not None:
         try:
             arrays.refuse_gradient("values", values)
         except Error:
             raise Error(NO_GRADIENT_THROUGH_MEMBERS) from None
-    return arrays.differentiate(
-        function, values=values, offsets=offsets, reduce=reduce, members=members
-    )
 
 
 def vector_length(name: str, descriptor: Descriptor, least: int = 0) -> int:

@@ -195,4 +195,4 @@ def _is_cpu_autocast_enabled() -> Any:
 
 refuse_gradient = _autograd.refuse_gradient
 is_tracked = _autograd.is_tracked
-differentiate = _autograd.differentiate
+recorded = _autograd.recorded

@@ -103,7 +103,7 @@ end
 
 function tests.doubles_keep_their_precision(new)
   local far = new({ { 448251, 5411932.26, 4.5, 1.8, 0 }, { 448251, 5411932.74, 4.5, 1.8, 0 } }, "f64")
-  equal(inbounds.box_iou_rotated(far, far)[1], { 1, 1.32 / 2.28 })
+  equal(inbounds.box_iou_rotated(far:narrow(1, 1, 1), far), { { 1, 1.32 / 2.28 } })
   equal(inbounds.nms_rotated(far, { 2, 1 }, 0.7), { 1, 2 })
   equal(inbounds.nms(new({ { 0, 0, 20, 1 }, { 0, 0, 7, 1 } }, "f64"), { 2, 1 }, 0.35), { 1, 2 })
   local points = new({ { 0, 5411900.2, 0 }, { 0, 5411900.3, 0 } }, "f64")
