@@ -15,11 +15,16 @@ struct FocalLossParams {
   View<2> logits, upstream, out;  // `upstream` is left out in the forward pass.
   View<1> targets, weight;
   Alarm bad_targets;
-  i64 ignore_index;
+  i64 ignore_index;  // Without one, a target that is no class.
+  i64 background;
+  i64 step_rows;  // With `step_columns`, how far a thread goes from one piece or element to its
+                  // next.
   double gamma, alpha;
   float gamma_f32, alpha_f32, beta_f32;  // beta is 1 - alpha.
   u32 first_label;
   u32 has_ignore_index;
+  u32 counts_background;  // Whether it is not the `ignore_index`.
+  u32 step_columns;
 
   DEVICE bool ignores(i64 target) const {
     return (first_label == 1 && target < 0) || (has_ignore_index && target == ignore_index);
@@ -28,11 +33,13 @@ struct FocalLossParams {
 
 // Rows --------------------------------------------------------------------------------------------
 
+// In place of a target's column.
+constexpr i32 kNoColumn = -1, kIgnored = -2;
+
 // What a target means for its row.
 template <typename Real>
 struct Row {
-  bool ignored;
-  i32 target_column;  // Negative for the background.
+  i32 target_column;
   Real target_factor, other_factor;
 };
 
@@ -47,19 +54,22 @@ template <typename Real>
 DEVICE Row<Real> interpret(const FocalLossParams& p, i64 target, bool& stray) {
   constexpr bool kWide = sizeof(Real) == 8;
   const u64 classes = p.logits.shape[1], column = static_cast<u64>(target) - p.first_label;
-  Row<Real> result{p.ignores(target), -1, Real(kWide ? p.alpha : p.alpha_f32),
+  Row<Real> result{kNoColumn, Real(kWide ? p.alpha : p.alpha_f32),
                    Real(kWide ? 1 - p.alpha : p.beta_f32)};
-  if (result.ignored) return result;
-  if (static_cast<u64>(target) > classes) {
-    stray = true;
-    result.other_factor = NAN;
-  } else if (column < classes) {
+  // The kernels are bound by their instructions, so the most common target comes first.
+  if ((target == p.background) & (p.counts_background != 0)) return result;
+  if ((column < classes) & (target != p.ignore_index)) {
     result.target_column = static_cast<i32>(column);
     if (p.weight.present()) {
       const Real weight = load_any_real<Real>(p.weight.address(column), p.weight.dtype);
       result.target_factor *= weight;
       result.other_factor *= weight;
     }
+  } else if (p.ignores(target)) {
+    result.target_column = kIgnored;
+  } else {
+    stray = true;
+    result.other_factor = NAN;
   }
   return result;
 }
@@ -77,9 +87,9 @@ struct Place {
 
   DEVICE Place(u64 element, u32 classes) : row(element / classes), column(element % classes) {}
 
-  DEVICE void advance(const Place& step, u32 classes) {
-    row += step.row;
-    column += step.column;
+  DEVICE void advance(const FocalLossParams& p, u32 classes) {
+    row += p.step_rows;
+    column += p.step_columns;
     if (column >= classes) column -= classes, ++row;
   }
 };
@@ -99,7 +109,7 @@ DEVICE void transform(const FocalLossParams& p, Place place, i64 first_target,
 #pragma unroll 1
   for (i32 start = -static_cast<i32>(place.column);;) {
     const i32 target = start + row.target_column, end = start + classes;
-    if (row.ignored) {
+    if (row.target_column == kIgnored) {
 #pragma unroll
       for (i32 i = 0; i < kCount; ++i) values[i] = (start <= i) & (i < end) ? -INFINITY : values[i];
     } else if (row.target_column >= 0 && target >= 0 && target < kCount) {
@@ -134,10 +144,9 @@ DEVICE void transform(const FocalLossParams& p, Place place, i64 first_target,
 template <typename Real, bool kBackward>
 DEVICE void fill_strided(const FocalLossParams& p) {
   const u32 classes = static_cast<u32>(p.logits.shape[1]);
-  const Place step(u64{gridDim.x} * kThreads, classes);
   bool stray = false;
   for (Place at(u64{blockIdx.x} * kThreads + threadIdx.x, classes); at.row < p.logits.shape[0];
-       at.advance(step, classes)) {
+       at.advance(p, classes)) {
     Real value[] = {get_real<Real>(p.logits, at.row, at.column)};
     const Real upstream = kBackward ? get_real<Real>(p.upstream, at.row, at.column) : 1;
     transform<kBackward>(p, at, read_target<kAnyAlignment>(p, at.row), value, stray);
@@ -229,12 +238,11 @@ DEVICE void fill_packed(const FocalLossParams& p) {
             in_pieces = elements / kCount * kCount;
   const u64 thread = u64{blockIdx.x} * kThreads + threadIdx.x;
   const u64 stride = u64{gridDim.x} * kThreads * kCount;
-  const Place step(stride, classes);
   Place place(thread * kCount, classes);
   bool stray = false;
   for (u64 element = thread * kCount; element < in_pieces; element += stride) {
     fill_piece<T, kBackward, kCount>(p, element, place, stray);
-    place.advance(step, classes);
+    place.advance(p, classes);
   }
   if (const u64 left_over = in_pieces + thread; left_over < elements) {
     fill_piece<T, kBackward, 1>(p, left_over, Place(left_over, classes), stray);

@@ -5,7 +5,7 @@ use super::context::Entered;
 use super::driver::{Stream, call};
 use super::images::{Function, Kernel};
 use super::mailbox::Mailbox;
-use super::pointer::enter_for;
+use super::pointer::{check_latecomer, enter_for};
 use super::scratch::Arena;
 use crate::error::{RangeRule, Result};
 use crate::tensor::{Memory, Tensor, View};
@@ -41,6 +41,8 @@ impl Gpu {
     /// The most blocks in a cooperative launch, so that scratch sizes do not depend on the device.
     /// cbindgen:ignore
     pub const MAX_BLOCKS: usize = 256;
+    /// cbindgen:ignore
+    pub const MOST_INDEPENDENT_BLOCKS: u64 = i32::MAX as u64;
 
     /// Checks the tensors against the driver, and reports an alarm of an earlier call. Returns
     /// `None` if none of them has an element, unless the call `allocates` further ones.
@@ -62,10 +64,9 @@ impl Gpu {
         Ok(Some(Self { stream, workspace, own_scratch, host_count, early_count, watch, entered }))
     }
 
-    /// Checks tensors that did not exist when the call began.
-    pub fn check_reachable<'a>(&self, tensors: impl Iterator<Item = &'a Tensor>) -> Result<()> {
-        let Some(theirs) = enter_for(tensors, self.stream)? else { return Ok(()) };
-        self.entered.check_device(theirs.device, "an output from call.allocate_outputs")
+    /// Checks a tensor that did not exist when the call began.
+    pub fn check_reachable(&self, tensor: &Tensor) -> Result<()> {
+        check_latecomer(&self.entered, self.stream, tensor)
     }
 
     /// What a kernel raises if it finds `rule` broken.
@@ -129,7 +130,7 @@ impl Gpu {
     pub fn launch<P: Copy>(&self, kernel: Kernel, blocks: u64, params: &P) -> Result<()> {
         let (driver, stream) = (self.entered.driver, self.stream.handle());
         let &Function { ref handle, threads } = self.entered.function(kernel)?;
-        let blocks = blocks.clamp(1, i32::MAX as u64) as u32;
+        let blocks = blocks.clamp(1, Self::MOST_INDEPENDENT_BLOCKS) as u32;
         let (list, extra) = (&mut arguments(params), null_mut());
         // SAFETY: the driver copies the parameter before it returns. Its views and arrays were
         // checked by `enter` or carved by `scratch`, and kernels stay inside them.

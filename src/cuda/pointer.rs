@@ -106,15 +106,7 @@ pub fn enter_for<'a>(
     let driver = devices()?[0].driver;
     let (mut found, mut more) = ([const { None }; USUAL_TENSORS], Vec::new());
     for (index, tensor) in tensors.filter(|tensor| !tensor.extent().is_empty()).enumerate() {
-        let allocation = Allocation::seen_by(driver, stream, tensor.extent().start)?;
-        ensure!(
-            allocation.kind != Kind::Unknown,
-            INB_ERROR_MEMORY_KIND,
-            "{} is described as device memory, but the driver knows no memory at {:#x}",
-            tensor.name,
-            tensor.extent().start
-        );
-        tensor.check_within("allocation", allocation.range.clone())?;
+        let allocation = allocation_of(driver, stream, tensor)?;
         match found.get_mut(index) {
             Some(place) => *place = Some((tensor, allocation)),
             None => more.push((tensor, allocation)),
@@ -145,14 +137,48 @@ pub fn enter_for<'a>(
         return Ok(None);
     };
 
-    for (tensor, allocation) in found.filter(|(_, allocation)| !allocation.captured) {
-        if allocation.owner.is_null() {
-            check_mappings(&entered, tensor)?;
-        } else if allocation.owner != entered.context || allocation.kind == Kind::Shared {
-            check_reachable(&entered, tensor, tensor.extent().start)?;
-        }
+    for (tensor, allocation) in found {
+        check_access(&entered, tensor, allocation)?;
     }
     Ok(Some(entered))
+}
+
+/// The checks of `enter_for`, for a tensor that did not exist when the context was entered.
+pub fn check_latecomer(entered: &Entered, stream: Stream, tensor: &Tensor) -> Result<()> {
+    if tensor.extent().is_empty() {
+        return Ok(());
+    }
+    let allocation = allocation_of(entered.driver, stream, tensor)?;
+    if allocation.kind == Kind::Device {
+        entered.check_device(Device::get(allocation.ordinal)?, tensor.name)?;
+    }
+    check_access(entered, tensor, &allocation)
+}
+
+/// The allocation that holds every byte of a tensor that has some.
+fn allocation_of(driver: &Driver, stream: Stream, tensor: &Tensor) -> Result<Allocation> {
+    let allocation = Allocation::seen_by(driver, stream, tensor.extent().start)?;
+    ensure!(
+        allocation.kind != Kind::Unknown,
+        INB_ERROR_MEMORY_KIND,
+        "{} is described as device memory, but the driver knows no memory at {:#x}",
+        tensor.name,
+        tensor.extent().start
+    );
+    tensor.check_within("allocation", allocation.range.clone())?;
+    Ok(allocation)
+}
+
+fn check_access(entered: &Entered, tensor: &Tensor, allocation: &Allocation) -> Result<()> {
+    if allocation.captured {
+        Ok(())
+    } else if allocation.owner.is_null() {
+        check_mappings(entered, tensor)
+    } else if allocation.owner != entered.context || allocation.kind == Kind::Shared {
+        check_reachable(entered, tensor, tensor.extent().start)
+    } else {
+        Ok(())
+    }
 }
 
 /// Memory mapped by hand reports its whole reservation as its range, holes included.

@@ -82,8 +82,8 @@ impl Call {
                 output.name,
                 output.data()
             );
+            gpu.check_reachable(output)?;
         }
-        gpu.check_reachable(outputs.iter().flatten())?;
         Ok(outputs)
     }
 

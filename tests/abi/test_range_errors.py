@@ -156,10 +156,13 @@ def test_the_check_adds_no_wait(backend, case):
 
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize(
-    "operator", [op for op in OPERATORS if not op.name.startswith("roi_align")], ids=name_of
+    "operator",
+    [op for op in OPERATORS if not op.name.startswith(("roi_align", "warp"))],
+    ids=name_of,
 )
 def test_it_is_an_error_exactly_where_it_would_be_a_warning(backend, operator, seed):
-    """RoIAlign also warns of a box with too many samples, which it still pools."""
+    """RoIAlign also warns of a box with too many samples, which it still pools. A warp refuses a
+    matrix on the host as an argument."""
     rng = np.random.default_rng([seed, *operator.name.encode()])
     arguments = operator.generate(40, rng)
     if seed % 2:

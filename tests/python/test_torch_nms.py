@@ -57,8 +57,10 @@ def test_equals_torchvision(first):
 
 def test_f64_equals_torchvision():
     for seed in range(CASES_A_TEST):
-        case = seeded_case(seed, np.float64)
-        assert torch.equal(inbounds.nms(*case), ops.nms(*case)), seed
+        *case, threshold = seeded_case(seed, np.float64)
+        # torchvision's GPU kernel would narrow any other threshold.
+        threshold = float(np.float32(threshold))
+        assert torch.equal(inbounds.nms(*case, threshold), ops.nms(*case, threshold)), seed
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])

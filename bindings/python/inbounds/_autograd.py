@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, Callable
 
 import torch
+from torch import Tensor, is_grad_enabled
 from torch.autograd import forward_ad
 
 from ._derivatives import RULES
@@ -19,24 +21,26 @@ def is_in_forward_mode() -> bool:
     return bool(forward_ad._current_level >= 0)
 
 
-def _has_derivative(tensor: Any) -> bool:
-    if tensor.requires_grad and torch.is_grad_enabled():
-        return True
-    if forward_ad._current_level < 0:
-        return False
-    # A batch under `vmap` cannot be unpacked. If it hides a tangent, `_check_wanted` sees that.
+def _is_dual(tensor: Any) -> bool:
+    # A batch under `vmap` cannot be unpacked. If it hides a tangent, `_plan_for` sees that.
     if _is_transforming() and torch._C._functorch.is_batchedtensor(tensor):
         return False
     return forward_ad.unpack_dual(tensor).tangent is not None
 
 
 def is_tracked(tensor: Any) -> bool:
-    # Under `torch.func`, any tensor may be a wrapper, which only a Function can see through.
-    return isinstance(tensor, torch.Tensor) and (_is_transforming() or _has_derivative(tensor))
+    return isinstance(tensor, Tensor) and (
+        (tensor.requires_grad and is_grad_enabled())
+        # Under `torch.func`, any tensor may be a wrapper, which only a Function can see through.
+        or _is_transforming()
+        or (forward_ad._current_level >= 0 and _is_dual(tensor))
+    )
 
 
 def refuse_gradient(name: str, tensor: Any) -> None:
-    if isinstance(tensor, torch.Tensor) and _has_derivative(tensor):
+    if getattr(tensor, "requires_grad", False) and is_grad_enabled():
+        raise _no_derivative(name)
+    if forward_ad._current_level >= 0 and isinstance(tensor, Tensor) and _is_dual(tensor):
         raise _no_derivative(name)
 
 
@@ -49,72 +53,73 @@ def _no_derivative(name: str) -> Error:
 
 def record(ctx: Any, name: str, arguments: dict[str, Any], results: Any) -> None:
     """Prepares `ctx` for `gradient_of`, and in forward mode for `_tangent_of`."""
-    rule = RULES.get(name)
-    ctx.operator_name, ctx.argument_names = name, tuple(arguments)
-    ctx.extra_results = len(results) - 1 if isinstance(results, tuple) else 0
-    ctx.push = ctx.pull = None
-    ctx.set_materialize_grads(False)
+    rule, push, pull = RULES.get(name), None, None
     if rule is not None:
-        saved, ctx.push, ctx.pull = rule(SimpleNamespace(**arguments), results)
+        saved, push, pull = rule(SimpleNamespace(**arguments), results)
         ctx.save_for_backward(*saved)
-        if is_in_forward_mode():
+        if forward_ad._current_level >= 0:
             ctx.save_for_forward(*saved)
+    others = len(results) - 1 if type(results) is tuple else 0
+    if others:
+        # Their gradients are not used, so autograd need not make zeros for them.
+        ctx.set_materialize_grads(False)
+    ctx.plan = name, tuple(arguments), push, pull, others
 
 
-def _check_wanted(ctx: Any, wanted: Any) -> None:
-    """`wanted` says of each argument whether a derivative is taken along it."""
-    if ctx.pull is None:
-        raise Error(
-            f"{ctx.operator_name} has no derivative in this version, so a higher one cannot be "
-            "taken through it"
-        )
+def _plan_for(ctx: Any, wanted: Any) -> Any:
+    """`wanted` says of each argument, from the first on, whether a derivative is taken along it."""
+    name, argument_names, push, pull, others = ctx.plan
+    if pull is None:
+        raise Error(f"{name} has no derivative in this version, so none can be taken through it")
     if True in wanted[1:]:
-        raise _no_derivative(ctx.argument_names[wanted.index(True, 1)])
+        raise _no_derivative(argument_names[wanted.index(True, 1)])
+    return push, pull, others
 
 
 def gradient_of(ctx: Any, wanted: Any, gradient: Any) -> tuple[Any, ...]:
     """That of each argument, given that of the first result."""
-    _check_wanted(ctx, wanted)
-    pulled = None if gradient is None else ctx.pull(gradient, *ctx.saved_tensors)
-    return pulled, *[None] * (len(wanted) - 1)
+    pull = _plan_for(ctx, wanted)[1]
+    pulled = None if gradient is None else pull(gradient, *ctx.saved_tensors)
+    return (pulled,) + (None,) * (len(wanted) - 1)
 
 
 def _tangent_of(ctx: Any, tangents: tuple[Any, ...]) -> Any:
-    _check_wanted(ctx, [isinstance(tangent, torch.Tensor) for tangent in tangents])
-    pushed = ctx.push(tangents[0], *ctx.saved_tensors)
-    return (pushed, *[None] * ctx.extra_results) if ctx.extra_results else pushed
+    push, _, others = _plan_for(ctx, [isinstance(tangent, Tensor) for tangent in tangents])
+    pushed = push(tangents[0], *ctx.saved_tensors)
+    return (pushed, *[None] * others) if others else pushed
 
 
 class _Call(torch.autograd.Function):  # type: ignore[misc]
-    """Its inputs are a function, the names of that one's arguments, and their values."""
+    """Its inputs are a function of no arguments that makes the call, and the call's arguments."""
 
     @staticmethod
-    def forward(ctx: Any, function: Any, names: tuple[str, ...], *values: Any) -> Any:
-        arguments = dict(zip(names, values))
-        results = function(**arguments)
-        record(ctx, function.__name__, arguments, results)
+    def forward(ctx: Any, call: Any, *_: Any) -> Any:
+        results = call()
+        record(ctx, call.func.__name__, call.keywords, results)
         return results
 
     @staticmethod
     def backward(ctx: Any, gradient: Any, *_: Any) -> Any:
-        return None, None, *gradient_of(ctx, ctx.needs_input_grad[2:], gradient)
+        return None, *gradient_of(ctx, ctx.needs_input_grad[1:], gradient)
 
     @staticmethod
-    def jvp(ctx: Any, *tangents: Any) -> Any:
-        return _tangent_of(ctx, tangents[2:])
+    def jvp(ctx: Any, _: Any, *tangents: Any) -> Any:
+        return _tangent_of(ctx, tangents)
 
 
 class _TransformedCall(_Call):
-    """In the form that `torch.func` needs, which takes longer to call."""
+    """In the form that `torch.func` needs, which takes longer. It unwraps the arguments."""
 
     @staticmethod
-    def forward(function: Any, names: tuple[str, ...], *values: Any) -> Any:  # type: ignore[override]
-        return function(**dict(zip(names, values)))
+    def forward(call: Any, *values: Any) -> Any:  # type: ignore[override]
+        return call.func(**dict(zip(call.keywords, values)))
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
-        function, names, *values = inputs
-        record(ctx, function.__name__, dict(zip(names, values)), output)
+        call, *values = inputs
+        # Zeros would stand for the tangents of constants too.
+        ctx.set_materialize_grads(False)
+        record(ctx, call.func.__name__, dict(zip(call.keywords, values)), output)
 
     @staticmethod
     def vmap(info: Any, axes: tuple[Any, ...], *inputs: Any) -> Any:
@@ -131,7 +136,16 @@ class _TransformedCall(_Call):
 
 
 def recorded(function: Callable[..., Any]) -> Callable[..., Any]:
-    call = _TransformedCall if _is_transforming() else _Call
     # The call has been routed already.
     function = getattr(function, "__wrapped__", function)
-    return lambda **arguments: call.apply(function, tuple(arguments), *arguments.values())
+
+    def call(**arguments: Any) -> Any:
+        bound, values = partial(function, **arguments), arguments.values()
+        if _is_transforming():
+            return _TransformedCall.apply(bound, *values)
+        # Each input costs time, and a function with a rule has refused derivatives of the others.
+        if function.__name__ in RULES:
+            return _Call.apply(bound, next(iter(values)))
+        return _Call.apply(bound, *values)
+
+    return call

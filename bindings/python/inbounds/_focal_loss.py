@@ -80,7 +80,8 @@ def sigmoid_focal_loss_backward(
     `grad_loss` and the result have the shape and dtype of `logits`. It has no derivative.
     """
     arrays = adapter_for("logits", logits)
-    if any(map(arrays.is_tracked, (logits, grad_loss, weight))):
+    is_tracked = arrays.is_tracked
+    if is_tracked(logits) or is_tracked(grad_loss) or (weight is not None and is_tracked(weight)):
         return arrays.recorded(sigmoid_focal_loss_backward)(
             logits=logits,
             targets=targets,

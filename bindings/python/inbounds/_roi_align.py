@@ -13,6 +13,7 @@ from ._error import Error, Status
 
 # The scale, the ratio and the variant.
 Sampling = Tuple[float, int, int]
+_ONLY_INT = frozenset([int])
 _GREATEST_RATIO = 2**31 - 1
 
 
@@ -137,6 +138,12 @@ def _four_axes(name: str, descriptor: Descriptor) -> tuple[int, ...]:
 def _lengths(name: str, values: Any, count: int) -> tuple[int, ...]:
     try:
         if len(values) == count:
+            if (
+                _ONLY_INT.issuperset(map(type, values))
+                and 0 <= min(values)
+                and max(values) <= _native.MAX_LENGTH
+            ):
+                return tuple(values)
             return tuple([integer(name, value, _native.MAX_LENGTH) for value in values])
     except TypeError:
         pass
@@ -144,7 +151,7 @@ def _lengths(name: str, values: Any, count: int) -> tuple[int, ...]:
 
 
 def _bins(size: Any) -> tuple[int, ...]:
-    if hasattr(size, "__len__") and getattr(size, "shape", None) != ():
+    if type(size) is not int and hasattr(size, "__len__") and getattr(size, "shape", None) != ():
         return _lengths("output_size", size, 2)
     return (integer("output_size", size, _native.MAX_LENGTH),) * 2
 

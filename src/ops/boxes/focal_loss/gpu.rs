@@ -22,6 +22,8 @@ struct Params {
     weight: View<1>,
     bad_targets: Alarm,
     ignore_index: i64,
+    background: i64,
+    step_rows: usize,
     gamma: f64,
     alpha: f64,
     gamma_f32: f32,
@@ -29,6 +31,8 @@ struct Params {
     beta_f32: f32,
     first_label: u32,
     has_ignore_index: u32,
+    counts_background: u32,
+    step_columns: u32,
 }
 
 /// The forward and backward kernels, and how many elements they take in a step.
@@ -53,6 +57,13 @@ fn plan(
 pub fn run(mut gpu: Gpu, loss: &FocalLoss, call: &Call) -> Result<()> {
     let &FocalLoss { logits, targets, weight, upstream, out, .. } = loss;
     let Options { first_label, gamma, alpha, ignore_index } = loss.options;
+    let ([forward, backward], per_step) = plan(loss);
+    let [rows, classes] = out.shape();
+    let block_steps = (rows * classes).div_ceil(THREADS * per_step);
+    let blocks = block_steps.div_ceil((block_steps / ENOUGH_BLOCKS).clamp(1, MOST_STEPS));
+    let blocks = blocks.min(Gpu::MOST_INDEPENDENT_BLOCKS as usize);
+    let step = blocks * THREADS * per_step;
+    let background = if first_label == 0 { classes as i64 } else { 0 };
     let params = Params {
         logits,
         upstream,
@@ -60,7 +71,9 @@ pub fn run(mut gpu: Gpu, loss: &FocalLoss, call: &Call) -> Result<()> {
         targets,
         weight,
         bad_targets: call.alarm(&mut gpu, loss.target_rule())?,
-        ignore_index: ignore_index.unwrap_or(0),
+        ignore_index: ignore_index.unwrap_or(-1),
+        background,
+        step_rows: step / classes,
         gamma,
         alpha,
         gamma_f32: gamma as f32,
@@ -68,11 +81,9 @@ pub fn run(mut gpu: Gpu, loss: &FocalLoss, call: &Call) -> Result<()> {
         beta_f32: (1.0 - alpha) as f32,
         first_label,
         has_ignore_index: ignore_index.is_some().into(),
+        counts_background: (ignore_index != Some(background)).into(),
+        step_columns: (step % classes) as u32,
     };
-    let ([forward, backward], per_step) = plan(loss);
-    let [rows, classes] = out.shape();
-    let block_steps = (rows * classes).div_ceil(THREADS * per_step);
-    let blocks = block_steps.div_ceil((block_steps / ENOUGH_BLOCKS).clamp(1, MOST_STEPS));
     gpu.launch(if upstream.is_present() { backward } else { forward }, blocks as u64, &params)?;
     gpu.finish()
 }

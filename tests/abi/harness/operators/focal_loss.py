@@ -36,7 +36,7 @@ def _generate(size, rng):
         "gamma": float(rng.choice([2, 2, 0, 0.5, 1.7, 5])),
         "alpha": float(rng.choice([0.25, 0.1, 0.9])),
         "has_ignore_index": int(rng.random() < 0.6),
-        "ignore_index": int(rng.choice([-1, -1, -1, 1])),
+        "ignore_index": int(rng.choice([-1, -1, -1, 0, 1, shape[1]])),
     }
 
 
