@@ -15,8 +15,8 @@ struct FocalLossParams {
   View<2> logits, upstream, out;  // `upstream` is left out in the forward pass.
   View<1> targets, weight;
   Alarm bad_targets;
-  i64 ignore_index;  // Without one, a target that is no class.
-  i64 background;
+  i64 ignore_index, background;
+  u64 counted_classes;  // No column below this is that of the `ignore_index`.
   i64 step_rows;  // With `step_columns`, how far a thread goes from one piece or element to its
                   // next.
   double gamma, alpha;
@@ -56,20 +56,19 @@ DEVICE Row<Real> interpret(const FocalLossParams& p, i64 target, bool& stray) {
   const u64 classes = p.logits.shape[1], column = static_cast<u64>(target) - p.first_label;
   Row<Real> result{kNoColumn, Real(kWide ? p.alpha : p.alpha_f32),
                    Real(kWide ? 1 - p.alpha : p.beta_f32)};
-  // The kernels are bound by their instructions, so the most common target comes first.
-  if ((target == p.background) & (p.counts_background != 0)) return result;
-  if ((column < classes) & (target != p.ignore_index)) {
-    result.target_column = static_cast<i32>(column);
-    if (p.weight.present()) {
-      const Real weight = load_any_real<Real>(p.weight.address(column), p.weight.dtype);
-      result.target_factor *= weight;
-      result.other_factor *= weight;
-    }
-  } else if (p.ignores(target)) {
-    result.target_column = kIgnored;
-  } else {
-    stray = true;
-    result.other_factor = NAN;
+  // The kernels are bound by their instructions, so the usual targets take one or two tests.
+  if (column >= p.counted_classes) {
+    if ((target == p.background) & (p.counts_background != 0)) return result;
+    const bool ignored = p.ignores(target), is_stray = !ignored & (column >= classes);
+    if (ignored) result.target_column = kIgnored;
+    if (is_stray) stray = true, result.other_factor = NAN;
+    if (ignored | is_stray) return result;
+  }
+  result.target_column = static_cast<i32>(column);
+  if (p.weight.present()) {
+    const Real weight = load_any_real<Real>(p.weight.address(column), p.weight.dtype);
+    result.target_factor *= weight;
+    result.other_factor *= weight;
   }
   return result;
 }

@@ -109,10 +109,21 @@ struct SpreadParams {
   Reduce reduce;
 };
 
-// Whether a winner that is not the row at hand is another row of its segment, or none.
-DEVICE bool is_other_member(const SpreadParams& p, i64 winner, i64 segment) {
-  if (static_cast<u64>(winner) >= static_cast<u64>(p.out.shape[0])) return winner == -1;
-  return p.segment_of.get_integer(winner) == segment;
+// Whether each winner is a row of the segment, or -1. With no branch between them, the reads
+// overlap.
+template <typename Index, typename Winner, u32 kWidth, Alignment kAlignment>
+DEVICE u32 stray_winners(const SpreadParams& p, const Channels<Winner, kWidth>& winners, u32 row,
+                         Index segment) {
+  using Unsigned = std::make_unsigned_t<Winner>;
+  u32 strays = 0;
+#pragma unroll
+  for (u32 c = 0; c < kWidth; ++c) {
+    const Winner winner = winners.values[c];
+    const bool is_row = static_cast<Unsigned>(winner) < static_cast<u32>(p.out.shape[0]);
+    const Index own = p.segment_of.get<Index, kAlignment>(is_row ? static_cast<u32>(winner) : row);
+    strays |= u32{is_row ? own != segment : winner != -1} << c;
+  }
+  return strays;
 }
 
 template <typename Item, u32 kWidth, Alignment kAlignment = kAligned>
@@ -122,7 +133,8 @@ DEVICE void spread(const SpreadParams& p) {
   bool bad_segment = false, bad_source = false;
   for_each_lane(p.out.shape[0], static_cast<u32>(p.out.shape[1]) / kWidth, [&](u32 row, u32 lane) {
     const u32 channel = lane * kWidth;
-    const i64 segment = p.segment_of.get_integer(row);
+    const i64 segment = p.segment_of.item_size == 4 ? p.segment_of.get<i32, kAlignment>(row)
+                                                    : p.segment_of.get<i64, kAlignment>(row);
     Items items = Items::all(segment == -1 ? Item{} : Stored<Item>::nan());
     if (segment < 0 || segment >= p.upstream.shape[0]) {
       bad_segment |= segment != -1;
@@ -138,18 +150,32 @@ DEVICE void spread(const SpreadParams& p) {
               Stored<Item>::from_real(Stored<Item>::to_real(item, p.out.dtype) / size, p.out.dtype);
         }
       } else if (p.reduce != kSum) {
-        const auto route = [&](Item& item, i64 winner) {
-          if (winner == row) return;
-          const bool is_valid = is_other_member(p, winner, segment);
-          item = is_valid ? Item{} : Stored<Item>::nan();
-          bad_source |= !is_valid;
-        };
+        using Winner = std::conditional_t<kWidth == 1, i64, i32>;
+        Channels<Winner, kWidth> winners;
         if constexpr (kWidth == 1) {
-          route(items.values[0], p.winners.get_integer(segment, channel));
+          winners.values[0] = p.winners.get_integer(segment, channel);
         } else {
-          const auto winners = p.winners.get<Channels<i32, kWidth>, kAligned>(segment, channel);
+          winners = p.winners.get<Channels<i32, kWidth>, kAligned>(segment, channel);
+        }
+        bool wins_all = true;
 #pragma unroll
-          for (u32 c = 0; c < kWidth; ++c) route(items.values[c], winners.values[c]);
+        for (u32 c = 0; c < kWidth; ++c) {
+          const bool wins = winners.values[c] == static_cast<Winner>(row);
+          if (!wins) items.values[c] = Item{};
+          wins_all &= wins;
+        }
+        u32 strays = 0;
+        if (!wins_all && p.segment_of.item_size == 4) {
+          strays = stray_winners<i32, Winner, kWidth, kAlignment>(p, winners, row, segment);
+        } else if (!wins_all) {
+          strays = stray_winners<i64, Winner, kWidth, kAlignment>(p, winners, row, segment);
+        }
+        if (strays != 0) {
+          bad_source = true;
+#pragma unroll
+          for (u32 c = 0; c < kWidth; ++c) {
+            if (strays >> c & 1) items.values[c] = Stored<Item>::nan();
+          }
         }
       }
     }

@@ -15,7 +15,7 @@ pub(super) const SLOT_WORDS: usize = SLOT_BYTES / size_of::<i64>();
 const SLOTS_AT_ONCE: usize = 256;
 const EMPTY: i64 = -1;
 /// Beyond this, the gain is small, and the driver should decide how to wait.
-const LONGEST_POLL: Duration = Duration::from_micros(300);
+const LONGEST_POLL: Duration = Duration::from_millis(1);
 
 /// The idle slots of one context, which frees them when it ends.
 #[derive(Default)]

@@ -152,6 +152,10 @@ impl<const R: usize> View<R> {
         self
     }
 
+    pub fn item_size(&self) -> usize {
+        self.item_size as usize
+    }
+
     /// In bytes; zero on an axis of length 1.
     pub fn strides(&self) -> [i64; R] {
         self.strides

@@ -7,6 +7,8 @@ from typing import Any, Mapping
 
 from ._error import Error
 
+_PLAIN_NUMBERS = frozenset((int, float))
+
 
 def real(name: str, value: Any) -> float:
     if type(value) is float:
@@ -45,8 +47,10 @@ def flag(name: str, value: Any) -> bool:
 def reals(name: str, values: Any, length: int) -> list[float]:
     try:
         if len(values) == length and not isinstance(values, bytes):
+            if _PLAIN_NUMBERS.issuperset(map(type, values)):
+                return list(map(float, values))
             return [real(name, value) for value in values]
-    except (TypeError, Error):
+    except (TypeError, OverflowError, Error):
         pass
     raise Error(f"{name} is {values!r}; it must be {length} real numbers")
 

@@ -100,7 +100,10 @@ class _Call(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def backward(ctx: Any, gradient: Any, *_: Any) -> Any:
-        return None, *gradient_of(ctx, ctx.needs_input_grad[1:], gradient)
+        wanted, pull = ctx.needs_input_grad, ctx.plan[3]
+        if len(wanted) == 2 and pull is not None and gradient is not None:
+            return None, pull(gradient, *ctx.saved_tensors)
+        return None, *gradient_of(ctx, wanted[1:], gradient)
 
     @staticmethod
     def jvp(ctx: Any, _: Any, *tangents: Any) -> Any:

@@ -12,9 +12,11 @@ from typing import Any, Callable, Tuple
 
 import torch
 
+from ._arrays import adapter_for
+from ._dispatch import is_recorded
 from ._error import Error
 from ._focal_loss import sigmoid_focal_loss_backward
-from ._roi_align import roi_align, roi_align_backward
+from ._roi_align import map_gradient, roi_align, roi_align_backward, sampling_of
 from ._scatter import reduce_groups, scatter, scatter_backward, scatter_winners
 from ._segments import (
     NO_GRADIENT_THROUGH_MEMBERS,
@@ -30,11 +32,16 @@ Plan = Tuple[Tuple[Any, ...], Linear, Linear]
 
 def _pooling(a: Any, map_shape: Any, bins: Any, channels_last: bool) -> tuple[Linear, Linear]:
     sampling, mmdet1 = (a.spatial_scale, a.sampling_ratio, a.aligned), a.mmdet1
+    checked = sampling_of(*sampling, mmdet1)
 
     def pool(features: Any, boxes: Any) -> Any:
         return roi_align(features, boxes, bins, *sampling, mmdet1=mmdet1)
 
     def unpool(pooled: Any, boxes: Any) -> Any:
+        # A training step is bound by the host, so it skips the checks that the first call made.
+        arrays = adapter_for("grad_out", pooled)
+        if not (arrays.is_tracked(pooled) or is_recorded(torch)):
+            return map_gradient(arrays, pooled, boxes, map_shape, checked, channels_last)
         return roi_align_backward(
             pooled, boxes, map_shape, *sampling, mmdet1=mmdet1, channels_last=channels_last
         )

@@ -19,11 +19,7 @@ def dispatched(function: Function) -> Function:
 
     def call(*args: Any, **kwargs: Any) -> Any:
         torch = sys.modules.get("torch")
-        if (
-            torch is not None
-            and _is_recorded(torch)
-            and _has_tensor(torch, *args, *kwargs.values())
-        ):
+        if torch is not None and is_recorded(torch) and _has_tensor(torch, *args, *kwargs.values()):
             from . import torch_ops
 
             return torch_ops.traced(name, args, kwargs)
@@ -40,7 +36,7 @@ def dispatched(function: Function) -> Function:
     return cast(Function, functools.wraps(function)(call))
 
 
-def _is_recorded(torch: Any) -> Any:
+def is_recorded(torch: Any) -> Any:
     """By this thread's compiler, exporter or tracer, which would not see the library write."""
     if not hasattr(torch.library, "custom_op"):
         if torch.jit.is_tracing():

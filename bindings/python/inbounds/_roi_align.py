@@ -104,8 +104,22 @@ def roi_align_backward(
             channels_last=channels_last,
         )
     sampling = sampling_of(spatial_scale, sampling_ratio, aligned, mmdet1)
+    return map_gradient(
+        arrays, grad_out, rois, shape, sampling, flag("channels_last", channels_last)
+    )
+
+
+def map_gradient(
+    arrays: Adapter,
+    grad_out: Array,
+    rois: Array,
+    shape: tuple[int, ...],
+    sampling: Sampling,
+    channels_last: bool,
+) -> Array:
+    """`roi_align_backward` once its arguments are checked, for a call that nothing records."""
     described = arrays.describe("grad_out", grad_out), arrays.describe("boxes", rois)
-    if flag("channels_last", channels_last):
+    if channels_last:
         pixels: Any = arrays.empty(grad_out, (shape[0], *shape[2:], shape[1]), grad_out.dtype)
         gradient: Array = pixels.swapaxes(1, 3).swapaxes(2, 3)
     else:

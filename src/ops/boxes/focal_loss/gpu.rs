@@ -23,6 +23,7 @@ struct Params {
     bad_targets: Alarm,
     ignore_index: i64,
     background: i64,
+    counted_classes: u64,
     step_rows: usize,
     gamma: f64,
     alpha: f64,
@@ -64,6 +65,7 @@ pub fn run(mut gpu: Gpu, loss: &FocalLoss, call: &Call) -> Result<()> {
     let blocks = blocks.min(Gpu::MOST_INDEPENDENT_BLOCKS as usize);
     let step = blocks * THREADS * per_step;
     let background = if first_label == 0 { classes as i64 } else { 0 };
+    let ignored_column = ignore_index.map(|label| (label as u64).wrapping_sub(first_label.into()));
     let params = Params {
         logits,
         upstream,
@@ -71,8 +73,9 @@ pub fn run(mut gpu: Gpu, loss: &FocalLoss, call: &Call) -> Result<()> {
         targets,
         weight,
         bad_targets: call.alarm(&mut gpu, loss.target_rule())?,
-        ignore_index: ignore_index.unwrap_or(-1),
+        ignore_index: ignore_index.unwrap_or(0),
         background,
+        counted_classes: ignored_column.unwrap_or(u64::MAX).min(classes as u64),
         step_rows: step / classes,
         gamma,
         alpha,

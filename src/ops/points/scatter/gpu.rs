@@ -118,9 +118,10 @@ pub fn run(
         (Some(it), [Some(reduced), _, counts, ..]) => {
             let (reduction, counts) =
                 (it.reduction_into(&reduced), View::optional(counts.as_ref()));
-            assert!(totals[0] == 0 || reduction.width() == width);
-            let room = Room { lists: totals[0], ..it.scatter.room() };
-            reduction.launch(&gpu, &scratch.lists, room, counts, delivery)?;
+            if totals[0] > 0 {
+                assert_eq!(reduction.width(), width);
+                reduction.launch(&gpu, &scratch.lists, it.scatter.room(), counts, delivery)?;
+            }
         }
         _ => delivery.launch(&gpu)?,
     }

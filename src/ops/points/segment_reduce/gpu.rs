@@ -212,7 +212,8 @@ fn spread(
     }
     let upstream = gradient.view();
     let winners = View::optional(winners.as_ref().filter(|_| reduce.selects()));
-    let width = width(gradient.dtype(), [&upstream, &out], &winners);
+    let is_aligned = segment_of.is_aligned(segment_of.item_size(), 1);
+    let width = if is_aligned { width(gradient.dtype(), [&upstream, &out], &winners) } else { 1 };
     let kernel = match (gradient.dtype(), width) {
         (Dtype::F64, _) => kernels::SPREAD_F64,
         (_, 1) => kernels::SPREAD_ANY,
