@@ -19,9 +19,9 @@ NATIVE = Extension(
     include_dirs=[str(HEADER.parent)],
     define_macros=[("Py_LIMITED_API", "0x03080000")],
     py_limited_api=True,
-    extra_compile_args=["-std=c11", "-Wall", "-Wextra"],
+    extra_compile_args=["-std=c11", "-Wall", "-Wextra", "-pthread"],
     extra_objects=[str(LIBRARY)],
-    extra_link_args=["-Wl,-rpath,$ORIGIN"],
+    extra_link_args=["-Wl,-rpath,$ORIGIN", "-pthread"],
 )
 
 

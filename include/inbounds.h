@@ -11,8 +11,8 @@
 //   the stream. An output's entries past its count are left as they were.
 // - An index, label, offset or length inside a tensor that is "out of range" gives
 //   INB_ERROR_OUT_OF_RANGE: at once from a call that is on the host or waits, and otherwise from a
-//   later call of the thread, while the real outputs concerned are NaN. With `call.warnings`, it sets
-//   INB_WARN_OUT_OF_RANGE there instead.
+//   later call of the thread, while the real outputs concerned are NaN. With `call.warnings`, it
+//   sets INB_WARN_OUT_OF_RANGE there instead.
 // - An options struct starts with its size. Zero it, then set `size` and the fields that you need.
 // - A `_query` function reads the dtype, shape and memory of its descriptors, never their data.
 //   Any of its results may be null.
@@ -1211,8 +1211,8 @@ inb_status inb_scatter_query(const struct inb_tensor *features,
 //   grad_features   as grad_reduced [N, C]      out: every row
 //
 // A point whose voxel is -1 gets 0. These are out of range, and give NaN: any other voxel outside 0
-// to M - 1, a count below 1, and a winner that is neither -1 nor a point of its voxel. It needs no
-// workspace.
+// to M - 1, a count below 1, and a winner that is neither -1 nor a point of its voxel. A voxel
+// without points is not read. It needs no workspace.
 inb_status inb_scatter_backward(const struct inb_tensor *grad_reduced,
                                 const struct inb_tensor *point_to_voxel,
                                 const struct inb_tensor *voxel_counts,

@@ -14,9 +14,10 @@ struct Delivery {
     u64 bytes;
   } copies[kMostOutputs];
 
-  // By every thread of a launch, with at least 16 in all.
+  // By every thread of a launch, with at least 16 in all. It starts with the last, which have the
+  // least else to do.
   DEVICE void run() const {
-    const u64 thread = u64{blockIdx.x} * blockDim.x + threadIdx.x;
+    const u64 thread = u64{gridDim.x - 1 - blockIdx.x} * blockDim.x + threadIdx.x;
 #pragma unroll
     for (const Copy& copy : copies) {
       const u64 vectors = copy.bytes / sizeof(uint4), last = vectors * sizeof(uint4) + thread;

@@ -132,8 +132,8 @@ pub unsafe extern "C" fn inb_scatter_query(
 ///   grad_features   as grad_reduced [N, C]      out: every row
 ///
 /// A point whose voxel is -1 gets 0. These are out of range, and give NaN: any other voxel outside 0
-/// to M - 1, a count below 1, and a winner that is neither -1 nor a point of its voxel. It needs no
-/// workspace.
+/// to M - 1, a count below 1, and a winner that is neither -1 nor a point of its voxel. A voxel
+/// without points is not read. It needs no workspace.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_scatter_backward(
     grad_reduced: *const inb_tensor,

@@ -260,3 +260,20 @@ def test_numpy_calls_do_not_import_torch():
     call = "inbounds.resize(numpy.ones((2, 2), 'f4'), (3, 3))"
     script = f"import sys, numpy, inbounds; {call}; print('torch' in sys.modules)"
     assert run_python("-c", script) == "False\n"
+
+
+def test_the_process_may_end_while_a_daemon_thread_is_in_a_call():
+    code = """if True:
+        import threading, time, numpy as np, inbounds
+        boxes = np.random.default_rng(0).random((2000, 2, 2)).cumsum(1).reshape(-1, 4)
+        def work():
+            while True:
+                inbounds.nms(boxes, boxes[:, 0], 0.9)
+        threading.Thread(target=work, daemon=True).start()
+        time.sleep(0.2)
+        class SlowToEnd:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.3)
+        last = SlowToEnd()
+    """
+    subprocess.run([sys.executable, "-c", code], check=True, timeout=60)

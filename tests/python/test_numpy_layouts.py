@@ -47,7 +47,9 @@ def test_channels_first_without_a_layout_is_refused(name, is_batch):
 
 
 @pytest.mark.parametrize(
-    "shape", [(3, 480, 640), (1, 28, 28), (4, 5, 5), (2, 3, 32, 32), (21, 168, 200)], ids=str
+    "shape",
+    [(3, 480, 640), (1, 28, 28), (4, 5, 5), (2, 3, 32, 32), (21, 168, 200), (80, 160, 200)],
+    ids=str,
 )
 def test_shapes_that_are_plainly_channels_first(shape):
     image = np.zeros(shape, np.uint8)

@@ -1,5 +1,7 @@
 """A derivative of any order, by any route, is the true one or raises."""
 
+import itertools
+
 import pytest
 import torch
 from torch.autograd import forward_ad, functional
@@ -91,6 +93,8 @@ def test_functional_hessian_and_jvp(name, device):
     function, point, jacobian = case(name, device)
     hessian = functional.hessian(lambda x: function(x).square().sum(), point)
     assert_close(hessian, 2 * jacobian.T @ jacobian)
+    if hasattr(torch.library, "custom_op"):
+        assert_close(functional.jacobian(function, point, vectorize=True), jacobian)
     assert_close(functional.jvp(function, point, point.cos())[1], jacobian @ point.cos().flatten())
 
 
@@ -101,8 +105,12 @@ def test_torch_func(name, device):
     function, point, jacobian = case(name, device)
     assert_close(torch.func.jacrev(function)(point), jacobian)
     assert_close(torch.func.jacfwd(function)(point), jacobian)
-    hessian = torch.func.hessian(lambda x: function(x).square().sum())(point)
-    assert_close(hessian, 2 * jacobian.T @ jacobian)
+    for outer, inner in itertools.product((torch.func.jacfwd, torch.func.jacrev), repeat=2):
+        hessian = outer(inner(lambda x: function(x).square().sum()))(point)
+        assert_close(hessian, 2 * jacobian.T @ jacobian)
+        # This equals x at the point, with a first derivative of 1 and a second of 2.
+        curved = outer(inner(lambda x: function(x + (x - point).square()).sum()))(point)
+        assert_close(curved, 2 * jacobian.sum(0).diag())
     batch = torch.stack([point, -point])
     assert_close(torch.func.vmap(function)(batch), torch.stack([function(x) for x in batch]))
 
@@ -220,6 +228,31 @@ def test_no_derivative_is_dropped(name, key, mode):
             assert "gradient" in str(error) or "derivative" in str(error)
         else:
             assert result.requires_grad or forward_ad.unpack_dual(result).tangent is not None
+
+
+NUMBERS = {
+    "gamma": lambda x, n: inbounds.sigmoid_focal_loss(x[0, 0], torch.tensor([0, 1]), n),
+    "alpha": lambda x, n: inbounds.sigmoid_focal_loss(x[0, 0], torch.tensor([0, 1]), alpha=n),
+    "spatial_scale": lambda x, n: inbounds.roi_align(x, torch.zeros(1, 5), 1, n),
+    "degrees": lambda x, n: inbounds.rotate(x.detach(), n, (2, 2)),
+    "mean": lambda x, n: inbounds.letterbox(x.detach(), (2, 2), mean=n),
+}
+
+
+@pytest.mark.parametrize("is_tracked", [False, True])
+@pytest.mark.parametrize("name", NUMBERS)
+def test_a_number_that_requires_grad_is_refused(name, is_tracked):
+    first = torch.ones(1, 1, 2, 2, requires_grad=is_tracked)
+    with pytest.raises(inbounds.Error, match=f"{name} requires grad"):
+        NUMBERS[name](first, torch.tensor(0.5, requires_grad=True))
+
+
+def test_a_number_is_read_once():
+    logits, gamma = torch.ones(1, 1, 2, 2, requires_grad=True), torch.tensor(2.0)
+    (expected,) = torch.autograd.grad(NUMBERS["gamma"](logits, gamma).sum(), logits)
+    loss = NUMBERS["gamma"](logits, gamma).sum()
+    gamma.zero_()
+    assert torch.equal(torch.autograd.grad(loss, logits)[0], expected)
 
 
 @needs_transforms

@@ -43,8 +43,8 @@ local FIRST_AMBIGUOUS_F32 = 2 ^ 24
 local IS_CHW = { hwc = false, chw = true }
 -- Grey, with or without alpha, and colour, with or without alpha.
 local USUAL_CHANNELS = 4
--- An axis this many times shorter than the next two is hardly a height.
-local TELLING_RATIO = 8
+-- An axis this many times shorter than the next two is more likely the channels than a height.
+local TELLING_RATIO = 2
 
 -- Returns N, H, W and C.
 function pictures.batch_shape(image)

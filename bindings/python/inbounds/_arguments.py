@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from typing import Any, Mapping
 
+from ._arrays import adapter_for
 from ._error import Error
 
 _PLAIN_NUMBERS = frozenset((int, float))
@@ -13,6 +14,8 @@ _PLAIN_NUMBERS = frozenset((int, float))
 def real(name: str, value: Any) -> float:
     if type(value) is float:
         return value
+    if hasattr(value, "requires_grad"):
+        adapter_for(name, value).refuse_gradient(name, value)
     if not isinstance(value, (str, bytes)):
         try:
             return float(value)
@@ -45,6 +48,8 @@ def flag(name: str, value: Any) -> bool:
 
 
 def reals(name: str, values: Any, length: int) -> list[float]:
+    if hasattr(values, "requires_grad"):
+        adapter_for(name, values).refuse_gradient(name, values)
     try:
         if len(values) == length and not isinstance(values, bytes):
             if _PLAIN_NUMBERS.issuperset(map(type, values)):

@@ -122,6 +122,11 @@ class ForeignArray(Error):
         self.name, self.array = name, array
 
 
+class HiddenBatch(Error):
+    """A batch of gradients that PyTorch shows as one tensor, as for `is_grads_batched`. `_dispatch`
+    catches it, and calls the registered operator, which PyTorch runs on each."""
+
+
 def has_adapter(array: object) -> bool:
     return _library_of(array) is not None
 

@@ -15,6 +15,7 @@ from ._error import Error
 
 # PyTorch 1.13 has no `torch.func`.
 _is_transforming = getattr(torch._C, "_are_functorch_transforms_active", bool)
+_CONSTANTS = frozenset((bool, int, float, str, type(None)))
 
 
 def is_in_forward_mode() -> bool:
@@ -146,9 +147,13 @@ def recorded(function: Callable[..., Any]) -> Callable[..., Any]:
         bound, values = partial(function, **arguments), arguments.values()
         if _is_transforming():
             return _TransformedCall.apply(bound, *values)
-        # Each input costs time, and a function with a rule has refused derivatives of the others.
-        if function.__name__ in RULES:
-            return _Call.apply(bound, next(iter(values)))
-        return _Call.apply(bound, *values)
+        if function.__name__ not in RULES:
+            return _Call.apply(bound, *values)
+        # Each input costs time, and only the first can have a derivative.
+        (_, source), *others = arguments.items()
+        for name, value in others:
+            if type(value) not in _CONSTANTS:
+                refuse_gradient(name, value)
+        return _Call.apply(bound, source)
 
     return call

@@ -12,12 +12,12 @@ from typing import Any, Callable, Tuple
 
 import torch
 
-from ._arrays import adapter_for
+from ._arrays import HiddenBatch, adapter_for
 from ._dispatch import is_recorded
 from ._error import Error
 from ._focal_loss import sigmoid_focal_loss_backward
 from ._roi_align import map_gradient, roi_align, roi_align_backward, sampling_of
-from ._scatter import reduce_groups, scatter, scatter_backward, scatter_winners
+from ._scatter import group_points, reduce_groups, scatter_backward, scatter_winners
 from ._segments import (
     NO_GRADIENT_THROUGH_MEMBERS,
     SELECTIONS,
@@ -31,8 +31,8 @@ Plan = Tuple[Tuple[Any, ...], Linear, Linear]
 
 
 def _pooling(a: Any, map_shape: Any, bins: Any, channels_last: bool) -> tuple[Linear, Linear]:
-    sampling, mmdet1 = (a.spatial_scale, a.sampling_ratio, a.aligned), a.mmdet1
-    checked = sampling_of(*sampling, mmdet1)
+    checked = sampling_of(a.spatial_scale, a.sampling_ratio, a.aligned, a.mmdet1)
+    sampling, mmdet1 = (checked[0], checked[1], bool(a.aligned)), bool(a.mmdet1)
 
     def pool(features: Any, boxes: Any) -> Any:
         return roi_align(features, boxes, bins, *sampling, mmdet1=mmdet1)
@@ -41,7 +41,10 @@ def _pooling(a: Any, map_shape: Any, bins: Any, channels_last: bool) -> tuple[Li
         # A training step is bound by the host, so it skips the checks that the first call made.
         arrays = adapter_for("grad_out", pooled)
         if not (arrays.is_tracked(pooled) or is_recorded(torch)):
-            return map_gradient(arrays, pooled, boxes, map_shape, checked, channels_last)
+            try:
+                return map_gradient(arrays, pooled, boxes, map_shape, checked, channels_last)
+            except HiddenBatch:
+                pass
         return roi_align_backward(
             pooled, boxes, map_shape, *sampling, mmdet1=mmdet1, channels_last=channels_last
         )
@@ -59,7 +62,7 @@ def _roi_align_backward(a: Any, gradient: Any) -> Plan:
 
 
 def _focal_loss(a: Any, _: Any) -> Plan:
-    gamma, alpha, labels, ignored = a.gamma, a.alpha, a.labels, a.ignore_index
+    gamma, alpha, labels, ignored = float(a.gamma), float(a.alpha), a.labels, a.ignore_index
 
     # Each loss depends on one logit, so both directions multiply by its slope.
     def times_slope(factor: Any, logits: Any, targets: Any, weight: Any) -> Any:
@@ -77,10 +80,27 @@ def _focal_loss(a: Any, _: Any) -> Plan:
     return (a.logits, a.targets, a.weight), times_slope, times_slope
 
 
+def _after_zeros(rows: Any) -> Any:
+    return torch.nn.functional.pad(rows, (0, 0, 1, 0))
+
+
 def _at_winners(rows: Any, winners: Any) -> Any:
     """Each channel of each segment's winning row, or 0 where the winner is -1."""
-    padded = torch.nn.functional.pad(rows, (0, 0, 1, 0))
-    return padded.gather(0, winners.long() + 1)
+    arrays = adapter_for("rows", rows)
+    # Inside a rule for tangents, PyTorch's own operators drop those of an outer transform.
+    if arrays.is_tracked(rows):
+        return arrays.recorded(_at_winners)(rows=rows, winners=winners)
+    return _after_zeros(rows).gather(0, winners.long() + 1)
+
+
+def _of_at_winners(a: Any, _: Any) -> Plan:
+    count = a.rows.shape[0]
+
+    def to_winners(reduced: Any, winners: Any) -> Any:
+        padded = reduced.new_zeros(count + 1, reduced.shape[1])
+        return padded.scatter(0, winners.long() + 1, reduced)[1:]
+
+    return (a.winners,), _at_winners, to_winners
 
 
 def _over_segments(reduce: str, rows: Any) -> tuple[Linear, Linear]:
@@ -122,8 +142,11 @@ def _over_voxels(reduce: str, voxels: Any) -> tuple[Linear, Linear]:
     def combine(features: Any, point_to_voxel: Any, counts: Any, winners: Any) -> Any:
         if reduce in SELECTIONS:
             return _at_winners(features, winners)
-        sums, used, *_ = scatter(features, point_to_voxel[:, None], "sum")
-        sums = sums.new_zeros(voxels, sums.shape[1]).index_put((used[:, 0].long(),), sums)
+        # A voxel without points is in no group, and takes the row of zeros.
+        groups = group_points(point_to_voxel[:, None])
+        used = groups.coords[:, 0].long()
+        places = used.new_zeros(voxels).scatter(0, used, torch.ones_like(used).cumsum(0))
+        sums = _after_zeros(groups.reduce(features, "sum")).index_select(0, places)
         return sums if reduce == "sum" else (sums / counts.clamp(min=1)[:, None]).to(sums.dtype)
 
     def spread(reduced: Any, point_to_voxel: Any, counts: Any, winners: Any) -> Any:
@@ -174,4 +197,5 @@ RULES: dict[str, Callable[[Any, Any], Plan]] = {
     "reduce_groups": _reduce_groups,
     "select_in_groups": _select_in_groups,
     "scatter_backward": _scatter_backward,
+    "_at_winners": _of_at_winners,
 }

@@ -10,7 +10,7 @@ import functools
 import sys
 from typing import Any, cast
 
-from ._arrays import ForeignArray, Function
+from ._arrays import ForeignArray, Function, HiddenBatch
 from ._error import Error
 
 
@@ -25,6 +25,10 @@ def dispatched(function: Function) -> Function:
             return torch_ops.traced(name, args, kwargs)
         try:
             return function(*args, **kwargs)
+        except HiddenBatch:
+            from . import torch_ops
+
+            return torch_ops.traced(name, args, kwargs)
         except ForeignArray as foreign:
             first = foreign.name, foreign.array
         from . import _dlpack

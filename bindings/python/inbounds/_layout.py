@@ -8,8 +8,8 @@ from ._error import Error, Status
 
 # Grey, with or without alpha, and colour, with or without alpha.
 USUAL_CHANNELS = 4
-# An axis this many times shorter than the next two is hardly a height.
-_TELLING_RATIO = 8
+# An axis this many times shorter than the next two is more likely the channels than a height.
+_TELLING_RATIO = 2
 _IS_CHW = {"hwc": False, "chw": True}
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from . import _autograd, _native
-from ._arrays import Descriptor, Lender, Maker
+from ._arrays import Descriptor, HiddenBatch, Lender, Maker
 from ._error import Error, Status
 from ._native import DEVICE, HOST
 from ._numpy import float32_table
@@ -94,7 +94,11 @@ def describe(name: str, tensor: Any) -> Descriptor:
             tensor,
         )
     except RuntimeError as error:
-        raise Error(f"{name} must be a dense tensor with its own storage: {error}") from None
+        is_batch = hasattr(
+            torch.library, "custom_op"
+        ) and torch._C._functorch.is_legacy_batchedtensor(tensor)
+        message = f"{name} must be a dense tensor with its own storage: {error}"
+        raise (HiddenBatch if is_batch else Error)(message) from None
 
 
 def describe_out(name: str, tensor: Any) -> Descriptor:

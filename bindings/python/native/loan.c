@@ -3,6 +3,9 @@
 
 #include "native.h"
 
+#include <pthread.h>
+#include <unistd.h>
+
 int to_loan(PyObject* lender, void* out) {
   Loan* loan = out;
   *loan = (Loan){.stream = lender};
@@ -79,15 +82,24 @@ static int make_output(Loan* loan, int index, inb_tensor* output) {
   return !PyErr_Occurred();
 }
 
+static void sleep_forever(void* Py_UNUSED(argument)) {
+  for (;;) pause();
+}
+
 // The library calls this on the thread that released the GIL.
 static inb_status make_outputs(void* context, inb_tensor* outputs, int32_t count) {
   Loan* loan = context;
+  int made;
+  // At exit, Python ends a daemon thread that asks for the GIL by unwinding it, which the library's
+  // frames would turn into an abort. So it sleeps until the process ends, as from Python 3.14.
+  pthread_cleanup_push(sleep_forever, NULL);
   const PyGILState_STATE state = PyGILState_Ensure();
   loan->outputs = PyTuple_New(count);
-  int made = loan->outputs != NULL;
+  made = loan->outputs != NULL;
   for (int i = 0; made && i < count; i++) made = make_output(loan, i, &outputs[i]);
   if (!made) PyErr_Fetch(&loan->failure[0], &loan->failure[1], &loan->failure[2]);
   PyGILState_Release(state);
+  pthread_cleanup_pop(0);
   return made ? INB_OK : INB_ERROR_OUT_OF_MEMORY;
 }
 
