@@ -63,12 +63,13 @@ def test_a_capture_refuses_what_needs_a_temporary_array():
 
 def test_a_later_call_reports_a_value_out_of_range():
     values, offsets = cupy.asarray(np.ones((4, 1), np.float32)), cupy.asarray(np.array([0, 3, 2]))
+    boxes = cupy.asarray(np.ones((2, 4), np.float32))
     sums = inbounds.segment_reduce(values, offsets, "sum")
     # The stand-in for CuPy copies with the library, which on this thread would report the error.
     with ThreadPoolExecutor() as other_thread:
         assert np.isnan(other_thread.submit(sums.get).result()).all()
     with pytest.raises(inbounds.Error, match="earlier call of segment_reduce: offsets") as raised:
-        every_call.results("box_iou", cupy.asarray)
+        inbounds.box_iou(boxes, boxes)
     assert raised.value.status == Status.OUT_OF_RANGE
     every_call.assert_numpys_results("nms", downloaded(every_call.results("nms", cupy.asarray), 0))
 

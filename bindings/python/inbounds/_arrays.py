@@ -43,9 +43,9 @@ Descriptor = Tuple[int, int, int, Tuple[int, ...], Tuple[int, ...], int, int, ob
 # or None if dropping it frees it. Or the stream alone, for the host or the library's pool.
 Lender = Union[int, Tuple[int, Callable[[int, int], SupportsInt], Optional[Callable[[Any], None]]]]
 
-# For outputs whose length only the call can tell: `make(shape, strides, dtype)`, `address` of the
-# array that it returns, and the dtype of each such output, in the order of the C function's.
-Maker = Tuple[Callable[..., Any], Callable[[Any], int], Tuple[Any, ...]]
+# For outputs whose length only the call can tell: a lender, `make(shape, strides, dtype)`, `address`
+# of the array that it returns, and the dtype of each such output, in the order of the C function's.
+Maker = Tuple[Lender, Callable[..., Any], Callable[[Any], int], Tuple[Any, ...]]
 
 
 class Adapter(Protocol):

@@ -44,7 +44,6 @@ def neighbors(
         real("radius", radius),
         most,
         arrays.describe("spans", spans),
-        arrays.lender(xyz),
         arrays.maker(xyz, arrays.int32),
     )
     return spans, listed
@@ -83,7 +82,6 @@ def cluster(
         None,
         None,
         (real("radius", radius), _min_size(min_size), _neighbor_limit(max_neighbors)),
-        arrays.lender(xyz),
         arrays.maker(xyz, arrays.int64, arrays.int64),
     )
 
@@ -109,7 +107,6 @@ def cluster_lists(
         arrays.describe("spans", spans),
         arrays.describe("neighbors", neighbors),
         (0.0, _min_size(min_size), 0),
-        arrays.lender(spans),
         arrays.maker(spans, arrays.int64, arrays.int64),
     )
 
@@ -210,7 +207,6 @@ def _aggregate(
         arrays.describe_table("class_sizes", class_sizes, xyz),
         arrays.describe_table("class_radii", class_radii, xyz),
         options,
-        arrays.lender(xyz),
         arrays.maker(xyz, arrays.int64, arrays.int64),
     )
 

@@ -81,7 +81,7 @@ address = operator.attrgetter("data.ptr")
 
 
 def maker(like: Any, *dtypes: Any) -> Maker:
-    return lambda shape, _, dtype: empty(like, shape, dtype), address, dtypes
+    return lender(like), lambda shape, _, dtype: empty(like, shape, dtype), address, dtypes
 
 
 def stream(like: Any) -> Any:

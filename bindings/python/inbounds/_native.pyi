@@ -74,7 +74,6 @@ def nms(
     scores: Descriptor,
     groups: Descriptor | None,
     options: NmsOptions,
-    lender: Lender,
     maker: Maker,
     /,
 ) -> tuple[Any]: ...
@@ -108,7 +107,6 @@ def voxelize(
     wants_voxels: bool,
     wants_means: bool,
     point_to_voxel_at: int | None,
-    lender: Lender,
     maker: Maker,
     /,
 ) -> tuple[Any, ...]: ...
@@ -117,7 +115,6 @@ def scatter(
     coords: Descriptor,
     reduce: int,
     point_to_voxel_at: int,
-    lender: Lender,
     maker: Maker,
     /,
 ) -> tuple[Any, Any, Any]: ...
@@ -134,7 +131,6 @@ def scatter_backward(
 def group_points(
     coords: Descriptor,
     point_to_voxel_at: int,
-    lender: Lender,
     maker: Maker,
     /,
 ) -> tuple[Any, Any, Any, Any]: ...
@@ -237,7 +233,6 @@ def soft_nms(
     offset: int,
     strict: int,
     limit: int,
-    lender: Lender,
     maker: Maker,
     /,
 ) -> tuple[Any, Any]: ...
@@ -263,7 +258,6 @@ def neighbors(
     radius: float,
     max_neighbors: int,
     spans: Descriptor,
-    lender: Lender,
     maker: Maker,
     /,
 ) -> tuple[Any]: ...
@@ -274,7 +268,6 @@ def cluster(
     spans: Descriptor | None,
     neighbors: Descriptor | None,
     options: tuple[float, int, int],
-    lender: Lender,
     maker: Maker,
     /,
 ) -> tuple[Any, Any]: ...
@@ -287,7 +280,6 @@ def aggregate(
     class_sizes: Descriptor,
     class_radii: Descriptor,
     options: tuple[float, int, int, tuple[bool, int]],
-    lender: Lender,
     maker: Maker,
     /,
 ) -> tuple[Any, Any]: ...

@@ -183,7 +183,6 @@ def _of_image(boxes: Array, scores: Array, groups: Array | None, options: Option
         arrays.describe("scores", scores),
         None if groups is None else arrays.describe("groups", groups),
         options,
-        arrays.lender(boxes),
         arrays.maker(boxes, arrays.int64),
     )[0]
     return keep

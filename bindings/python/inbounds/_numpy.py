@@ -108,7 +108,7 @@ def address(array: Any) -> Any:
 
 
 def maker(like: Any, *dtypes: Any) -> Maker:
-    return lambda shape, _, dtype: empty(like, shape, dtype), address, dtypes
+    return lender(like), lambda shape, _, dtype: empty(like, shape, dtype), address, dtypes
 
 
 def stream(like: Any) -> int:

@@ -43,7 +43,6 @@ def scatter(features: Array, coords: Array, reduce: str) -> tuple[Array, Array, 
         described_coords,
         choice("reduce", reduce, REDUCTIONS),
         arrays.address(point_to_voxel),
-        arrays.lender(features),
         arrays.maker(features, features.dtype, coords.dtype, arrays.int64),
     )
     return reduced, cells, point_to_voxel, counts
@@ -140,7 +139,6 @@ def grouping_of(coords: Array) -> tuple[Array, ...]:
     cells, counts, members, offsets = _native.group_points(
         described,
         arrays.address(point_to_voxel),
-        arrays.lender(coords),
         arrays.maker(coords, coords.dtype, arrays.int64, arrays.int32, arrays.int32),
     )
     return cells, point_to_voxel, counts, members, offsets

@@ -68,7 +68,6 @@ def soft_nms(
         integer("offset", offset, 1),
         flag("strict", strict),
         most,
-        arrays.lender(boxes),
         arrays.maker(boxes, arrays.int64, scores.dtype),
     )
     if limit == 0:

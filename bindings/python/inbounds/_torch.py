@@ -156,11 +156,13 @@ address = _Tensor.data_ptr
 
 def maker(like: Any, *dtypes: Any) -> Maker:
     if type(like) is _Tensor and _empty_on_device is not None:
-        if like.is_cuda and like.get_device() == _current_device():
-            return _empty_on_device, address, dtypes
-        if like.is_cpu:
-            return _empty_on_host, address, dtypes
-    return lambda shape, _, dtype: empty(like, shape, dtype), address, dtypes
+        # The array has been described, so it is on the host or on CUDA.
+        device = like.get_device()
+        if device < 0:
+            return 0, _empty_on_host, address, dtypes
+        if _allocate is not None and device == _current_device():
+            return (_current_stream(device), _allocate, _release), _empty_on_device, address, dtypes
+    return lender(like), lambda shape, _, dtype: empty(like, shape, dtype), address, dtypes
 
 
 def stream(like: Any) -> int:

@@ -96,7 +96,6 @@ def voxelize(
         has_voxels,
         has_means,
         None if point_to_voxel is None else arrays.address(point_to_voxel),
-        arrays.lender(points),
         arrays.maker(points, *real * has_voxels, *index, *real * has_means),
     )
     if has_means:

@@ -25,9 +25,8 @@ static PyObject* neighbors(PyObject* Py_UNUSED(module), PyObject* args) {
   inb_neighbors_options options = {.size = sizeof options};
   long long max_neighbors;
   Loan loan;
-  if (!PyArg_ParseTuple(args, "O&O&fLO&O&O&", to_operand, &xyz, to_operand, &scenes,
-                        &options.radius, &max_neighbors, to_operand, &spans, to_loan, &loan,
-                        to_maker, &loan)) {
+  if (!PyArg_ParseTuple(args, "O&O&fLO&O&", to_operand, &xyz, to_operand, &scenes, &options.radius,
+                        &max_neighbors, to_operand, &spans, to_maker, &loan)) {
     return NULL;
   }
   const inb_tensor listed = outline(&xyz.tensor, INB_I32, 1, (int64_t[]){0});
@@ -46,9 +45,9 @@ static PyObject* cluster(PyObject* Py_UNUSED(module), PyObject* args) {
   Operand xyz, labels, scenes, spans, listed;
   inb_cluster_options options;
   Loan loan;
-  if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&O&", to_operand, &xyz, to_operand, &labels, to_operand,
+  if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&", to_operand, &xyz, to_operand, &labels, to_operand,
                         &scenes, to_operand, &spans, to_operand, &listed, to_cluster_options,
-                        &options, to_loan, &loan, to_maker, &loan)) {
+                        &options, to_maker, &loan)) {
     return NULL;
   }
   const inb_tensor* like = spans.pointer ? &spans.tensor : &xyz.tensor;
@@ -76,10 +75,10 @@ static PyObject* aggregate(PyObject* Py_UNUSED(module), PyObject* args) {
   Operand xyz, labels, scenes, spans, listed, sizes, radii;
   inb_aggregate_options options;
   Loan loan;
-  if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&O&O&O&", to_operand, &xyz, to_operand, &labels,
+  if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&O&O&", to_operand, &xyz, to_operand, &labels,
                         to_operand, &scenes, to_operand, &spans, to_operand, &listed, to_operand,
-                        &sizes, to_operand, &radii, to_aggregate_options, &options, to_loan, &loan,
-                        to_maker, &loan)) {
+                        &sizes, to_operand, &radii, to_aggregate_options, &options, to_maker,
+                        &loan)) {
     return NULL;
   }
   const inb_tensor members = outline(&xyz.tensor, INB_I64, 1, (int64_t[]){0}), offsets = members;

@@ -105,9 +105,15 @@ static inb_status make_outputs(void* context, inb_tensor* outputs, int32_t count
 
 int to_maker(PyObject* maker, void* out) {
   Loan* loan = out;
+  PyObject *lender, *make, *address, *dtypes;
+  if (!PyArg_UnpackTuple(maker, "maker", 4, 4, &lender, &make, &address, &dtypes) ||
+      !to_loan(lender, loan)) {
+    return 0;
+  }
+  loan->make = make, loan->address = address, loan->dtypes = dtypes;
   loan->call.allocate_outputs = make_outputs;
   loan->call.allocator_context = loan;
-  return PyArg_UnpackTuple(maker, "maker", 3, 3, &loan->make, &loan->address, &loan->dtypes);
+  return 1;
 }
 
 // The kernels may still be queued. The allocator reuses the block only behind them on the stream.

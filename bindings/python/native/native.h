@@ -49,8 +49,7 @@ typedef struct {
 
 // An "O&" converter from a `Lender` of _arrays.py to a Loan.
 int to_loan(PyObject* lender, void* out);
-// Likewise from a `Maker`, into a Loan that `to_loan` has filled. `loan.outputs` is then a new
-// tuple once the call has succeeded.
+// Likewise from a `Maker`. `loan.outputs` is then a new tuple once the call has succeeded.
 int to_maker(PyObject* maker, void* out);
 int borrow(Loan* loan);
 // Returns whether the call succeeded, and otherwise raises.

@@ -13,8 +13,8 @@ static PyObject* nms(PyObject* Py_UNUSED(module), PyObject* args) {
   Operand boxes, scores, groups;
   inb_nms_options options;
   Loan loan;
-  if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&", to_operand, &boxes, to_operand, &scores, to_operand,
-                        &groups, to_options, &options, to_loan, &loan, to_maker, &loan)) {
+  if (!PyArg_ParseTuple(args, "O&O&O&O&O&", to_operand, &boxes, to_operand, &scores, to_operand,
+                        &groups, to_options, &options, to_maker, &loan)) {
     return NULL;
   }
   const inb_tensor keep = outline(&boxes.tensor, INB_I64, 1, (int64_t[]){0});

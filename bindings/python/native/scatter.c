@@ -5,8 +5,8 @@ static PyObject* scatter(PyObject* Py_UNUSED(module), PyObject* args) {
   PyObject* map_at;
   inb_scatter_options options = {.size = sizeof options};
   Loan loan;
-  if (!PyArg_ParseTuple(args, "O&O&iOO&O&", to_operand, &features, to_operand, &coords,
-                        &options.reduce, &map_at, to_loan, &loan, to_maker, &loan)) {
+  if (!PyArg_ParseTuple(args, "O&O&iOO&", to_operand, &features, to_operand, &coords,
+                        &options.reduce, &map_at, to_maker, &loan)) {
     return NULL;
   }
   const inb_tensor* like = &features.tensor;
@@ -44,8 +44,7 @@ static PyObject* group_points(PyObject* Py_UNUSED(module), PyObject* args) {
   PyObject* map_at;
   inb_group_points_options options = {.size = sizeof options};
   Loan loan;
-  if (!PyArg_ParseTuple(args, "O&OO&O&", to_operand, &coords, &map_at, to_loan, &loan, to_maker,
-                        &loan)) {
+  if (!PyArg_ParseTuple(args, "O&OO&", to_operand, &coords, &map_at, to_maker, &loan)) {
     return NULL;
   }
   const inb_tensor* like = &coords.tensor;

@@ -5,10 +5,10 @@ static PyObject* soft_nms(PyObject* Py_UNUSED(module), PyObject* args) {
   inb_soft_nms_options options = {.size = sizeof options};
   long long limit;
   Loan loan;
-  if (!PyArg_ParseTuple(args, "O&O&O&idddiiLO&O&", to_operand, &boxes, to_operand, &scores,
+  if (!PyArg_ParseTuple(args, "O&O&O&idddiiLO&", to_operand, &boxes, to_operand, &scores,
                         to_operand, &groups, &options.method, &options.iou_threshold_f64,
                         &options.sigma_f64, &options.min_score_f64, &options.offset,
-                        &options.strict, &limit, to_loan, &loan, to_maker, &loan)) {
+                        &options.strict, &limit, to_maker, &loan)) {
     return NULL;
   }
   options.limit = limit;

@@ -21,11 +21,10 @@ static PyObject* voxelize(PyObject* Py_UNUSED(module), PyObject* args) {
   double *size = options.voxel_size_f64, *range = options.point_range_f64;
   int wants_voxels, wants_means;
   Loan loan;
-  if (!PyArg_ParseTuple(args, "O&O&(ddd)(dddddd)iipppOO&O&", to_operand, &points, to_operand,
+  if (!PyArg_ParseTuple(args, "O&O&(ddd)(dddddd)iipppOO&", to_operand, &points, to_operand,
                         &lengths, size, size + 1, size + 2, range, range + 1, range + 2, range + 3,
                         range + 4, range + 5, &options.max_points, &options.max_voxels,
-                        &options.padded, &wants_voxels, &wants_means, &map_at, to_loan, &loan,
-                        to_maker, &loan)) {
+                        &options.padded, &wants_voxels, &wants_means, &map_at, to_maker, &loan)) {
     return NULL;
   }
   const inb_tensor* like = &points.tensor;

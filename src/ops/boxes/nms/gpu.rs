@@ -52,7 +52,8 @@ pub struct Scratch {
 
 /// The kernel's scratch, and room to stage one image's result.
 pub fn carve(arena: &mut Arena, nms: &Nms) -> (Array<u64>, Scratch) {
-    (arena.take(if nms.is_batch() { 0 } else { nms.limit }), Scratch::carve(arena, nms))
+    let scratch = Scratch::carve(arena, nms);
+    (arena.take(if nms.is_batch() { 0 } else { nms.limit }), scratch)
 }
 
 impl Scratch {
