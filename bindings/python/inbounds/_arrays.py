@@ -43,8 +43,8 @@ Descriptor = Tuple[int, int, int, Tuple[int, ...], Tuple[int, ...], int, int, ob
 # or None if dropping it frees it. Or the stream alone, for the host or the library's pool.
 Lender = Union[int, Tuple[int, Callable[[int, int], SupportsInt], Optional[Callable[[Any], None]]]]
 
-# For outputs whose length only the call can tell: a lender, `make(shape, strides, dtype)`, `address`
-# of the array that it returns, and the dtype of each such output, in the order of the C function's.
+# For outputs whose length only the call can tell: a lender, `make(shape, strides, dtype)`, the
+# `address` of what that returns, and the dtype of each such output, in the order of the C function.
 Maker = Tuple[Lender, Callable[..., Any], Callable[[Any], int], Tuple[Any, ...]]
 
 
