@@ -7,7 +7,7 @@
 # make test-frameworks TORCH_PYTHON=python   those, and the models of mmdetection and torchvision
 # make lint, make format
 # make fuzz                   ten minutes of fuzzing; needs `cargo install cargo-fuzz`
-# make generate               the header and its Lua form, and with nvcc the kernel images
+# make generate               what the declarations give, the header, and with nvcc the images
 # make pack                   tests and benchmarks for a GPU machine without Rust
 
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
@@ -107,6 +107,8 @@ lint: $(TOOLS)
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
+	$(VENV)/bin/mypy --explicit-package-bases tools/generate src/ops
+	$(VENV)/bin/python -m tools.generate --check
 	$(VENV)/bin/clang-format --dry-run -Werror $(C_SOURCES)
 	luacheck --quiet $(LUA_SOURCES) *.rockspec
 
@@ -122,7 +124,8 @@ fuzz:
 	RUSTC_BOOTSTRAP=1 cargo fuzz run c_abi -- -max_total_time=600 -timeout=10 -max_len=512 \
 	  -len_control=0
 
-generate:
+generate: $(TOOLS)
+	$(VENV)/bin/python -m tools.generate
 	INBOUNDS_UPDATE=1 cargo test --test generated
 
 pack: $(TOOLS)

@@ -13,6 +13,7 @@
 //   INB_ERROR_OUT_OF_RANGE: at once from a call that is on the host or waits, and otherwise from a
 //   later call of the thread, while the real outputs concerned are NaN. With `call.warnings`, it sets
 //   INB_WARN_OUT_OF_RANGE there instead.
+// - A "real" tensor is f16, bf16, f32 or f64.
 // - An options struct starts with its size. Zero it, then set `size` and the fields that you need.
 // - A `_query` function reads the dtype, shape and memory of its descriptors, never their data.
 //   Any of its results may be null.
@@ -74,26 +75,20 @@ typedef struct inb_tensor {
   uint64_t reserved[3];
 } inb_tensor;
 
-// What becomes of a fragment that is within reach of a primary.
-typedef int32_t inb_joining;
+// What the area that two boxes share is divided by.
+typedef int32_t inb_overlap;
 
-// Options of `inb_aggregate`, and of `inb_aggregate_lists`, which has no use for the first two.
-typedef struct inb_aggregate_options {
-  // `sizeof(inb_aggregate_options)`.
+// Options of `inb_box_iou`.
+typedef struct inb_box_iou_options {
+  // `sizeof(inb_box_iou_options)`.
   uint32_t size;
-  // As for `inb_cluster`.
-  float radius;
-  // As for `inb_cluster`.
-  int32_t max_neighbors;
-  // `INB_JOIN_AND_LIST` or another.
-  inb_joining joining;
-  // With `has_ignore_index`, points with this label are in no cluster.
-  int64_t ignore_index;
-  // 1 if `ignore_index` applies, or else 0.
-  int32_t has_ignore_index;
-  // Must be zero.
-  uint32_t reserved;
-} inb_aggregate_options;
+  // What the area that two boxes share is divided by.
+  inb_overlap mode;
+  // 1 or 0. Pairs each box only with the one in the same row of the other set.
+  int32_t aligned;
+  // 0 or 1, which is added to every width and height.
+  int32_t offset;
+} inb_box_iou_options;
 
 // Sets `data` in each of `count` descriptors to new memory for it: packed, beside the call's other
 // tensors, and on a device aligned to 16 bytes. An empty one needs none. Returns `INB_OK`, or any
@@ -126,50 +121,132 @@ typedef struct inb_call {
   void *allocator_context;
 } inb_call;
 
-// What the area that two boxes share is divided by.
-typedef int32_t inb_overlap;
-
-// Options of `inb_box_iou`.
-typedef struct inb_box_iou_options {
-  // `sizeof(inb_box_iou_options)`.
-  uint32_t size;
-  // `INB_IOU` or `INB_IOF`.
-  inb_overlap mode;
-  // 1 to pair each box only with the one in the same row of the other set, or else 0.
-  int32_t aligned;
-  // 0 or 1, which is added to every width and height.
-  int32_t offset;
-} inb_box_iou_options;
-
 // Options of `inb_box_iou_rotated`.
 typedef struct inb_box_iou_rotated_options {
   // `sizeof(inb_box_iou_rotated_options)`.
   uint32_t size;
-  // `INB_IOU` or `INB_IOF`.
+  // What the area that two boxes share is divided by.
   inb_overlap mode;
-  // 1 to pair each box only with the one in the same row of the other set, or else 0.
+  // 1 or 0. Pairs each box only with the one in the same row of the other set.
   int32_t aligned;
-  // 1 to negate every angle, or else 0.
+  // 1 or 0. Negates every angle.
   int32_t counter_clockwise;
 } inb_box_iou_rotated_options;
 
-// Options of `inb_cluster`, and of `inb_cluster_lists`, which reads only `min_size`.
-typedef struct inb_cluster_options {
-  // `sizeof(inb_cluster_options)`.
+// How a target names one of C classes.
+typedef int32_t inb_labels;
+
+// Options of `inb_sigmoid_focal_loss` or `inb_sigmoid_focal_loss_backward`.
+typedef struct inb_sigmoid_focal_loss_options {
+  // `sizeof(inb_sigmoid_focal_loss_options)`.
   uint32_t size;
-  // Points closer than this are neighbours. From 1e-15 to 1e15.
-  float radius;
-  // Smaller clusters are left out. Not negative.
-  int64_t min_size;
-  // Each point lists only its lowest this many neighbours, as in `inb_neighbors`. 0 for all.
-  int64_t max_neighbors;
-} inb_cluster_options;
+  // How a target names one of C classes.
+  inb_labels labels;
+  // The focusing exponent, from 0 to 1e6. Usually 2.
+  double gamma;
+  // The weight of a target's column, from 0 to 1. Usually 0.25.
+  double alpha;
+  // A row with this target has no loss and no gradient.
+  int64_t ignore_index;
+  // 1 or 0. 1 to apply `ignore_index`, or 0.
+  int32_t has_ignore_index;
+  // Must be zero.
+  uint32_t reserved;
+} inb_sigmoid_focal_loss_options;
+
+// Options of `inb_sigmoid_focal_loss_backward`.
+typedef struct inb_sigmoid_focal_loss_options inb_sigmoid_focal_loss_backward_options;
+
+// What the fields of a box in NMS are.
+typedef int32_t inb_nms_format;
+
+// The order in which NMS lists the kept boxes.
+typedef int32_t inb_nms_order;
+
+// How the IoU of upright boxes is rounded and compared, which decides only borderline pairs. I is
+// the shared area, U the union's, and t the threshold.
+typedef int32_t inb_nms_arithmetic;
+
+// Options of `inb_nms` or `inb_nms_batch`. Zero is the default of each field after the second.
+typedef struct inb_nms_options {
+  // `sizeof(inb_nms_options)`.
+  uint32_t size;
+  // A kept box drops a worse one when their IoU is above this. Anything but NaN.
+  float iou_threshold;
+  // What the fields of a box in NMS are.
+  inb_nms_format format;
+  // The order in which NMS lists the kept boxes.
+  inb_nms_order order;
+  // The most boxes to keep in an image, or 0 for all.
+  int32_t limit;
+  // 1 or 0. 1 to apply `score_threshold`, or 0.
+  int32_t has_score_threshold;
+  // Only boxes with a score above this take part. Rounded to f32 unless the scores are f64.
+  double score_threshold;
+  // Unless zero, this replaces `iou_threshold`. It is rounded to f32 unless the boxes are f64.
+  double iou_threshold_f64;
+  // `INB_NMS_FUSED`, or for upright boxes another.
+  inb_nms_arithmetic arithmetic;
+  // Must be zero.
+  uint32_t reserved;
+} inb_nms_options;
+
+// How a box's x1 and x2 become a start and a length on the map, with s the scale. Likewise for y.
+typedef int32_t inb_roi_variant;
+
+// Options of `inb_roi_align` or `inb_roi_align_backward`.
+typedef struct inb_roi_align_options {
+  // `sizeof(inb_roi_align_options)`.
+  uint32_t size;
+  // Pixels of the map for each unit of the boxes. Positive and finite.
+  float spatial_scale;
+  // Samples along each side of a bin. Zero or less means the side's length, rounded up.
+  int32_t sampling_ratio;
+  // How a box becomes a start and a length on the map.
+  inb_roi_variant variant;
+  // Unless zero, this replaces `spatial_scale`. It is rounded to f32 unless a tensor is f64.
+  double spatial_scale_f64;
+} inb_roi_align_options;
+
+// Options of `inb_roi_align_backward`.
+typedef struct inb_roi_align_options inb_roi_align_backward_options;
+
+// The weight by which a picked box multiplies the score of a box that it overlaps.
+typedef int32_t inb_decay;
+
+// Options of `inb_soft_nms`.
+typedef struct inb_soft_nms_options {
+  // `sizeof(inb_soft_nms_options)`.
+  uint32_t size;
+  // The weight by which a picked box multiplies the score of a box that it overlaps.
+  inb_decay method;
+  // Anything but NaN.
+  float iou_threshold;
+  // Above 0 for `INB_DECAY_GAUSSIAN`. The other methods ignore it.
+  float sigma;
+  // A box whose score is or falls below this is dropped. At least 0.
+  float min_score;
+  // 0 or 1, added to every width and height. mmdetection 1.x adds 1.
+  int32_t offset;
+  // 1 or 0. An IoU equal to the threshold does not decay, as in mmdetection 1.x.
+  int32_t strict;
+  // Must be zero.
+  uint32_t reserved;
+  // The most boxes to return, over all groups, or 0 for no limit.
+  int64_t limit;
+  // Unless zero, this replaces `iou_threshold`. It is rounded to f32 unless an input is f64.
+  double iou_threshold_f64;
+  // Unless zero, this replaces `sigma`. It is rounded to f32 unless an input is f64.
+  double sigma_f64;
+  // Unless zero, this replaces `min_score`. It is rounded to f32 unless an input is f64.
+  double min_score_f64;
+} inb_soft_nms_options;
 
 // Options of `inb_convert`.
 typedef struct inb_convert_options {
   // `sizeof(inb_convert_options)`.
   uint32_t size;
-  // 1 to apply `scale` and `shift`, or 0.
+  // 1 or 0. Applies `scale` and `shift`.
   int32_t is_scaled;
   // Each element is multiplied by this.
   double scale;
@@ -177,45 +254,54 @@ typedef struct inb_convert_options {
   double shift;
 } inb_convert_options;
 
-// How a target names one of C classes.
-typedef int32_t inb_labels;
-
-// Options of `inb_sigmoid_focal_loss`.
-typedef struct inb_sigmoid_focal_loss_options {
-  // `sizeof(inb_sigmoid_focal_loss_options)`.
-  uint32_t size;
-  // `INB_ZERO_BASED` or `INB_ONE_BASED`.
-  inb_labels labels;
-  // The focusing exponent, from 0 to 1e6. Usually 2.
-  double gamma;
-  // The weight of a target's column, from 0 to 1; the others have 1 - alpha. Usually 0.25.
-  double alpha;
-  // A row with this target has no loss and no gradient.
-  int64_t ignore_index;
-  // 1 to apply `ignore_index`, or 0.
-  int32_t has_ignore_index;
-  // Must be zero.
-  uint32_t reserved;
-} inb_sigmoid_focal_loss_options;
-
-// Options of `inb_sigmoid_focal_loss_backward`: those of the forward call.
-typedef struct inb_sigmoid_focal_loss_options inb_sigmoid_focal_loss_backward_options;
-
 // How samples between pixels are formed. The values are OpenCV's.
 typedef int32_t inb_interpolation;
 
 // Whose pixels to reproduce. Warps take only the first two.
 typedef int32_t inb_convention;
 
+// How an image is fitted into the output.
+typedef int32_t inb_fit;
+
+// Options of `inb_letterbox`. The fill, `mean` and `std` are in the order of the output's
+// channels.
+typedef struct inb_letterbox_options {
+  // `sizeof(inb_letterbox_options)`.
+  uint32_t size;
+  // How many descriptors `images` points to: at least 1.
+  int32_t descriptors;
+  // How samples between pixels are formed.
+  inb_interpolation interpolation;
+  // Whose pixels to reproduce.
+  inb_convention convention;
+  // 1 or 0. Widens a linear, cubic or Lanczos filter by the ratio, as PyTorch and Pillow do.
+  int32_t antialias;
+  // How an image is fitted into the output.
+  inb_fit fit;
+  // 1 or 0. Leaves an image that is smaller than the output at its size.
+  int32_t shrink_only;
+  // 1 or 0. Exchanges the first and third channels.
+  int32_t swap_red_blue;
+  // The padding, in the images' units. It is normalised like a pixel. One outside the range of
+  // the images' dtype is refused if `out`'s would saturate it.
+  float fill[4];
+  // In the images' units.
+  float mean[4];
+  // In the images' units, and not zero. 255 maps u8 to 0..1.
+  float std[4];
+  // Null, or in place of `fill`, as in `inb_warp_options`.
+  const struct inb_tensor *exact_fill;
+} inb_letterbox_options;
+
 // Options of `inb_resize`.
 typedef struct inb_resize_options {
   // `sizeof(inb_resize_options)`.
   uint32_t size;
-  // Any `inb_interpolation`.
+  // How samples between pixels are formed.
   inb_interpolation interpolation;
-  // Any `inb_convention`.
+  // Whose pixels to reproduce.
   inb_convention convention;
-  // 1 widens a linear, cubic or Lanczos filter by the ratio, as PyTorch and Pillow do.
+  // 1 or 0. Widens a linear, cubic or Lanczos filter by the ratio, as PyTorch and Pillow do.
   int32_t antialias;
   // Zero, or the factor that the height was computed from, by rounding or flooring. Rows are
   // then sampled by it, as with OpenCV's `fy` and PyTorch's `scale_factor`.
@@ -231,209 +317,9 @@ typedef int32_t inb_pyramid_direction;
 typedef struct inb_pyramid_options {
   // `sizeof(inb_pyramid_options)`.
   uint32_t size;
-  // `INB_PYRAMID_DOWN` or `INB_PYRAMID_UP`.
+  // Down or up.
   inb_pyramid_direction direction;
 } inb_pyramid_options;
-
-// How an image is fitted into the output.
-typedef int32_t inb_fit;
-
-// Options of `inb_letterbox`. The fill, `mean` and `std` are in the order of the output's channels.
-typedef struct inb_letterbox_options {
-  // `sizeof(inb_letterbox_options)`.
-  uint32_t size;
-  // How many descriptors `images` points to: at least 1.
-  int32_t descriptors;
-  // As for `inb_resize`.
-  inb_interpolation interpolation;
-  // As for `inb_resize`.
-  inb_convention convention;
-  // As for `inb_resize`.
-  int32_t antialias;
-  // Any `inb_fit`.
-  inb_fit fit;
-  // 1 leaves an image that is smaller than the output at its size.
-  int32_t shrink_only;
-  // 1 exchanges the first and third channels.
-  int32_t swap_red_blue;
-  // The padding, in the images' units. It is normalised like a pixel. One outside the range of
-  // the images' dtype is refused if `out`'s would saturate it.
-  float fill[4];
-  // In the images' units.
-  float mean[4];
-  // In the images' units, and not zero. 255 maps u8 to 0..1.
-  float std[4];
-  // Null, or in place of `fill`, as in `inb_warp_options`.
-  const struct inb_tensor *exact_fill;
-} inb_letterbox_options;
-
-// Options of `inb_neighbors`.
-typedef struct inb_neighbors_options {
-  // `sizeof(inb_neighbors_options)`.
-  uint32_t size;
-  // As for `inb_cluster`.
-  float radius;
-  // Each list stops at its lowest this many, or 0 for no limit. HAIS stops at 1000.
-  int64_t max_neighbors;
-} inb_neighbors_options;
-
-// What the fields of a box in NMS are.
-typedef int32_t inb_nms_format;
-
-// The order in which NMS lists the kept boxes.
-typedef int32_t inb_nms_order;
-
-// How the IoU of upright boxes is rounded and compared, which decides only borderline pairs. I is
-// the shared area, U the union's, and t the threshold.
-typedef int32_t inb_nms_arithmetic;
-
-// Options of `inb_nms` and `inb_nms_batch`. Zero is the default of each field after the second.
-typedef struct inb_nms_options {
-  // `sizeof(inb_nms_options)`.
-  uint32_t size;
-  // A kept box drops a worse one when their IoU is above this. Anything but NaN.
-  float iou_threshold;
-  // `INB_NMS_CORNERS` or another format.
-  inb_nms_format format;
-  // `INB_NMS_BY_SCORE` or `INB_NMS_BY_INDEX`.
-  inb_nms_order order;
-  // The most boxes to keep in an image, or 0 for all.
-  int32_t limit;
-  // 1 to apply `score_threshold`, or 0.
-  int32_t has_score_threshold;
-  // Only boxes with a score above this take part. Rounded to f32 unless the scores are f64.
-  double score_threshold;
-  // Unless zero, this replaces `iou_threshold`. It is rounded to f32 unless the boxes are f64.
-  double iou_threshold_f64;
-  // `INB_NMS_FUSED`, or for upright boxes another arithmetic.
-  inb_nms_arithmetic arithmetic;
-  // Must be zero.
-  uint32_t reserved;
-} inb_nms_options;
-
-// How a box's x1 and x2 become a start and a length on the map, with s the scale. Likewise for y.
-typedef int32_t inb_roi_variant;
-
-// Options of `inb_roi_align`.
-typedef struct inb_roi_align_options {
-  // `sizeof(inb_roi_align_options)`.
-  uint32_t size;
-  // Pixels of the map for each unit of the boxes. Positive and finite.
-  float spatial_scale;
-  // Samples along each side of a bin. Zero or less means the side's length, rounded up.
-  int32_t sampling_ratio;
-  // One of the `INB_ROI_` values.
-  inb_roi_variant variant;
-  // Unless zero, this replaces `spatial_scale`. It is rounded to f32 unless a tensor is f64.
-  double spatial_scale_f64;
-} inb_roi_align_options;
-
-// Options of `inb_roi_align_backward`: those that the forward call had.
-typedef struct inb_roi_align_options inb_roi_align_backward_options;
-
-// How the rows of a voxel or a segment are combined.
-typedef int32_t inb_reduce;
-
-// Options of `inb_scatter` and `inb_scatter_backward`.
-typedef struct inb_scatter_options {
-  // `sizeof(inb_scatter_options)`.
-  uint32_t size;
-  // `INB_SUM`, `INB_MEAN`, `INB_MAX` or `INB_MIN`.
-  inb_reduce reduce;
-} inb_scatter_options;
-
-// Options of `inb_group_points`. There are none yet.
-typedef struct inb_group_points_options {
-  // `sizeof(inb_group_points_options)`.
-  uint32_t size;
-} inb_group_points_options;
-
-// Options of `inb_segment_reduce` and `inb_segment_select`.
-typedef struct inb_segment_reduce_options {
-  // `sizeof(inb_segment_reduce_options)`.
-  uint32_t size;
-  // `INB_SUM`, `INB_MEAN`, `INB_MAX` or `INB_MIN`.
-  inb_reduce reduce;
-} inb_segment_reduce_options;
-
-// Options of `inb_segment_reduce_backward`.
-typedef struct inb_segment_reduce_backward_options {
-  // `sizeof(inb_segment_reduce_backward_options)`.
-  uint32_t size;
-  // That of the forward call.
-  inb_reduce reduce;
-  // N, the number of rows that the forward call's `values` had.
-  int64_t rows;
-} inb_segment_reduce_backward_options;
-
-// The weight by which a picked box multiplies the score of a box that it overlaps.
-typedef int32_t inb_decay;
-
-// Options of `inb_soft_nms`.
-typedef struct inb_soft_nms_options {
-  // `sizeof(inb_soft_nms_options)`.
-  uint32_t size;
-  // `INB_DECAY_LINEAR`, `INB_DECAY_GAUSSIAN` or `INB_DECAY_NAIVE`.
-  inb_decay method;
-  // Anything but NaN.
-  float iou_threshold;
-  // Above 0 for `INB_DECAY_GAUSSIAN`. The other methods ignore it.
-  float sigma;
-  // A box whose score is or falls below this is dropped. At least 0.
-  float min_score;
-  // 0 or 1, added to every width and height. mmdetection 1.x adds 1.
-  int32_t offset;
-  // 0 if an IoU equal to the threshold decays, as in mmcv. 1 if not, as in mmdetection 1.x.
-  int32_t strict;
-  // Must be zero.
-  uint32_t reserved;
-  // The most boxes to return, over all groups, or 0 for no limit.
-  int64_t limit;
-  // Unless zero, this replaces `iou_threshold`. It is rounded to f32 unless an input is f64.
-  double iou_threshold_f64;
-  // Likewise for `sigma`.
-  double sigma_f64;
-  // Likewise for `min_score`.
-  double min_score_f64;
-} inb_soft_nms_options;
-
-// Options of `inb_voxel_coords`.
-typedef struct inb_voxel_coords_options {
-  // `sizeof(inb_voxel_coords_options)`.
-  uint32_t size;
-  // A cell's size along x, y and z.
-  float voxel_size[3];
-  // The least x, y and z, then the greatest. Each axis has round((greatest - least) / size)
-  // cells, which must be 1 to `INB_MAX_LENGTH`.
-  float point_range[6];
-  // Unless it is all zeros, this and `point_range_f64` replace the two fields above. They are
-  // rounded to f32 unless the points are f64.
-  double voxel_size_f64[3];
-  // See `voxel_size_f64`.
-  double point_range_f64[6];
-} inb_voxel_coords_options;
-
-// Options of `inb_voxelize`.
-typedef struct inb_voxelize_options {
-  // `sizeof(inb_voxelize_options)`.
-  uint32_t size;
-  // As in `inb_voxel_coords_options`.
-  float voxel_size[3];
-  // As in `inb_voxel_coords_options`.
-  float point_range[6];
-  // The most points in a voxel: 1 to `INB_MAX_LENGTH`.
-  int32_t max_points;
-  // The most voxels in a cloud: 1 to `INB_MAX_LENGTH`.
-  int32_t max_voxels;
-  // As in `inb_voxel_coords_options`.
-  double voxel_size_f64[3];
-  // As in `inb_voxel_coords_options`.
-  double point_range_f64[6];
-  // 1 if rows of padding may follow the last cloud. They are not read. Otherwise 0.
-  int32_t padded;
-  // Must be zero.
-  uint32_t reserved;
-} inb_voxelize_options;
 
 // The kind of a warp's matrix.
 typedef int32_t inb_transform;
@@ -441,13 +327,13 @@ typedef int32_t inb_transform;
 // What lies outside an image whose row is abc. The values are OpenCV's.
 typedef int32_t inb_border;
 
-// Options of `inb_warp`. `inb_warp_maps` reads only `transform`, `inverse` and `matrix`.
+// Options of `inb_warp` or `inb_warp_maps`.
 typedef struct inb_warp_options {
   // `sizeof(inb_warp_options)`.
   uint32_t size;
-  // `INB_AFFINE` or `INB_PERSPECTIVE`.
+  // The kind of a warp's matrix.
   inb_transform transform;
-  // 0 if the matrix takes the source to the output, or 1 if it takes the output to the source.
+  // 1 or 0. The matrix takes the output to the source, not the reverse.
   int32_t inverse;
   // `INB_NEAREST`, `INB_LINEAR` or `INB_CUBIC`.
   inb_interpolation interpolation;
@@ -470,21 +356,140 @@ typedef struct inb_warp_options {
 typedef struct inb_remap_options {
   // `sizeof(inb_remap_options)`.
   uint32_t size;
-  // 1 if the maps hold offsets from each output pixel's own position, or else 0.
+  // 1 or 0. The maps hold offsets from each output pixel's own position.
   int32_t relative;
-  // This field and the rest are as in `inb_warp_options`.
+  // `INB_NEAREST`, `INB_LINEAR` or `INB_CUBIC`.
   inb_interpolation interpolation;
   // Applied to each tap.
   inb_border border;
-  // Decides how nearest rounds, and the coefficient of cubic.
+  // With `INB_OPENCV`, nearest rounds half to even and cubic has a = -0.75. With
+  // `INB_OPENCV_CUDA`, nearest truncates toward zero and cubic has a = -0.5.
   inb_convention convention;
-  // The channels of a constant border.
+  // Channel c of a constant border is `fill[c % 4]`. It is rounded to a pixel type, and must be
+  // within its range. The dtype of a label image must hold it exactly.
   float fill[4];
   // Must be zero.
   uint32_t reserved;
-  // Null, or in place of `fill`.
+  // Null, or in place of `fill`, and needed for a label from 2^24 on: i64, u64 or f64, of rank 0
+  // or [C]. It is on the host wherever the image is, and is read before the call returns.
   const struct inb_tensor *exact_fill;
 } inb_remap_options;
+
+// What becomes of a fragment that is within reach of a primary.
+typedef int32_t inb_joining;
+
+// Options of `inb_aggregate` or `inb_aggregate_lists`.
+typedef struct inb_aggregate_options {
+  // `sizeof(inb_aggregate_options)`.
+  uint32_t size;
+  // Points closer than this are neighbours. From 1e-15 to 1e15.
+  float radius;
+  // Each point lists only its lowest this many neighbours, if there is a limit. HAIS has 1000.
+  int32_t max_neighbors;
+  // What becomes of a fragment that is within reach of a primary.
+  inb_joining joining;
+  // Points with this label are in no cluster.
+  int64_t ignore_index;
+  // 1 or 0. 1 to apply `ignore_index`, or 0.
+  int32_t has_ignore_index;
+  // Must be zero.
+  uint32_t reserved;
+} inb_aggregate_options;
+
+// Options of `inb_cluster` or `inb_cluster_lists`.
+typedef struct inb_cluster_options {
+  // `sizeof(inb_cluster_options)`.
+  uint32_t size;
+  // Points closer than this are neighbours. From 1e-15 to 1e15.
+  float radius;
+  // Smaller clusters are left out.
+  int64_t min_size;
+  // Each point lists only its lowest this many neighbours, if there is a limit. HAIS has 1000.
+  int64_t max_neighbors;
+} inb_cluster_options;
+
+// Options of `inb_neighbors`.
+typedef struct inb_neighbors_options {
+  // `sizeof(inb_neighbors_options)`.
+  uint32_t size;
+  // Points closer than this are neighbours. From 1e-15 to 1e15.
+  float radius;
+  // Each point lists only its lowest this many neighbours, if there is a limit. HAIS has 1000.
+  int64_t max_neighbors;
+} inb_neighbors_options;
+
+// How the rows of a voxel or a segment are combined.
+typedef int32_t inb_reduce;
+
+// Options of `inb_scatter` or `inb_scatter_backward`.
+typedef struct inb_scatter_options {
+  // `sizeof(inb_scatter_options)`.
+  uint32_t size;
+  // How the rows of a voxel or a segment are combined.
+  inb_reduce reduce;
+} inb_scatter_options;
+
+// Options of `inb_group_points`. There are none yet.
+typedef struct inb_group_points_options {
+  // `sizeof(inb_group_points_options)`.
+  uint32_t size;
+} inb_group_points_options;
+
+// Options of `inb_segment_reduce` or `inb_segment_select`.
+typedef struct inb_segment_reduce_options {
+  // `sizeof(inb_segment_reduce_options)`.
+  uint32_t size;
+  // How the rows of a voxel or a segment are combined.
+  inb_reduce reduce;
+} inb_segment_reduce_options;
+
+// Options of `inb_segment_reduce_backward`.
+typedef struct inb_segment_reduce_backward_options {
+  // `sizeof(inb_segment_reduce_backward_options)`.
+  uint32_t size;
+  // How the rows of a voxel or a segment are combined.
+  inb_reduce reduce;
+  // The number of rows that the forward call's `values` had.
+  int64_t rows;
+} inb_segment_reduce_backward_options;
+
+// Options of `inb_voxel_coords`.
+typedef struct inb_voxel_coords_options {
+  // `sizeof(inb_voxel_coords_options)`.
+  uint32_t size;
+  // A cell's size along x, y and z.
+  float voxel_size[3];
+  // The least x, y and z, then the greatest. Each axis has round((greatest - least) / size)
+  // cells, which must be 1 to 2^30.
+  float point_range[6];
+  // Unless zero, this replaces `voxel_size`. It is rounded to f32 unless the points are f64.
+  double voxel_size_f64[3];
+  // Unless zero, this replaces `point_range`. It is rounded to f32 unless the points are f64.
+  double point_range_f64[6];
+} inb_voxel_coords_options;
+
+// Options of `inb_voxelize`.
+typedef struct inb_voxelize_options {
+  // `sizeof(inb_voxelize_options)`.
+  uint32_t size;
+  // A cell's size along x, y and z.
+  float voxel_size[3];
+  // The least x, y and z, then the greatest. Each axis has round((greatest - least) / size)
+  // cells, which must be 1 to 2^30.
+  float point_range[6];
+  // The most points in a voxel: 1 to `INB_MAX_LENGTH`.
+  int32_t max_points;
+  // The most voxels in a cloud: 1 to `INB_MAX_LENGTH`.
+  int32_t max_voxels;
+  // Unless zero, this replaces `voxel_size`. It is rounded to f32 unless the points are f64.
+  double voxel_size_f64[3];
+  // Unless zero, this replaces `point_range`. It is rounded to f32 unless the points are f64.
+  double point_range_f64[6];
+  // 1 or 0. Rows of padding may follow the last cloud. They are not read.
+  int32_t padded;
+  // Must be zero.
+  uint32_t reserved;
+} inb_voxelize_options;
 
 // Success.
 #define INB_OK 0
@@ -550,14 +555,11 @@ typedef struct inb_remap_options {
 // this thread only queued its work, the value may be that call's; the message then says so.
 #define INB_ERROR_OUT_OF_RANGE 20
 
-// It joins, and is also listed on its own if it is large enough, as in HAIS.
-#define INB_JOIN_AND_LIST 0
+// The CPU runs the call, before it returns.
+#define INB_HOST 1
 
-// It joins and is not listed on its own, so no point is in two clusters.
-#define INB_JOIN_ONLY 1
-
-// No fragment joins, as in HAIS without set aggregation.
-#define INB_NO_JOINING 2
+// The GPU that holds the memory runs the call.
+#define INB_DEVICE 2
 
 // The area of their union.
 #define INB_IOU 0
@@ -565,18 +567,67 @@ typedef struct inb_remap_options {
 // The area of the first box.
 #define INB_IOF 1
 
-// The CPU runs the call, before it returns.
-#define INB_HOST 1
-
-// The GPU that holds the memory runs the call.
-#define INB_DEVICE 2
-
 // As in mmcv: target c is column c, and C is the background.
 #define INB_ZERO_BASED 0
 
-// As in maskrcnn-benchmark: target c + 1 is column c, a negative one gives its row no loss and no
-// gradient, and 0 is the background.
+// As in maskrcnn-benchmark: target c + 1 is column c, 0 is the background, and a negative one
+// gives its row no loss and no gradient.
 #define INB_ONE_BASED 1
+
+// x1, y1, x2, y2.
+#define INB_NMS_CORNERS 0
+
+// The same, as the first and last pixel, so that a side is x2 - x1 + 1.
+#define INB_NMS_PIXELS 1
+
+// Centre x, centre y, width, height, and an angle in radians from the x axis towards the y axis,
+// which is clockwise in an image.
+#define INB_NMS_ROTATED 2
+
+// The same, with the angle's sign reversed.
+#define INB_NMS_ROTATED_COUNTER_CLOCKWISE 3
+
+// Falling score, ties by index.
+#define INB_NMS_BY_SCORE 0
+
+// Ascending index. A limit still keeps the best.
+#define INB_NMS_BY_INDEX 1
+
+// I / U > t, with the worse box's area fused into U: torchvision's GPU kernel.
+#define INB_NMS_FUSED 0
+
+// I / U > t, with each operation rounded: the CPU kernels of torchvision and mmcv.
+#define INB_NMS_UNFUSED 1
+
+// I > t * U, with U fused: mmcv's GPU kernel.
+#define INB_NMS_PRODUCT 2
+
+// From x1 * s to x2 * s, and at least 1 long: torchvision's default, and maskrcnn-benchmark.
+#define INB_ROI_UNALIGNED 0
+
+// From x1 * s - 0.5 to x2 * s - 0.5: `aligned=True` in torchvision, mmcv and Detectron2.
+#define INB_ROI_ALIGNED 1
+
+// From x1 * s to (x2 + 1) * s, and at least 0 long: mmdetection 1.x.
+#define INB_ROI_MMDET1 2
+
+// 1 - IoU, if the IoU reaches the threshold.
+#define INB_DECAY_LINEAR 0
+
+// exp(-IoU * IoU / sigma), whatever the threshold.
+#define INB_DECAY_GAUSSIAN 1
+
+// 0, if the IoU reaches the threshold.
+#define INB_DECAY_NAIVE 2
+
+// As large as its aspect allows, in the middle. An odd margin is wider below and on the right.
+#define INB_FIT_CENTRE 0
+
+// As large as its aspect allows, at the top left.
+#define INB_FIT_CORNER 1
+
+// Over the whole output, whatever its aspect.
+#define INB_FIT_STRETCH 2
 
 // One pixel, by the convention's own rule.
 #define INB_NEAREST 0
@@ -617,73 +668,6 @@ typedef struct inb_remap_options {
 // `cv::pyrUp`: to twice the height and width.
 #define INB_PYRAMID_UP 1
 
-// As large as its aspect allows, in the middle. An odd margin is wider below and on the right.
-#define INB_FIT_CENTRE 0
-
-// As large as its aspect allows, at the top left.
-#define INB_FIT_CORNER 1
-
-// Over the whole output, whatever its aspect.
-#define INB_FIT_STRETCH 2
-
-// x1, y1, x2, y2.
-#define INB_NMS_CORNERS 0
-
-// The same, as the first and last pixel, so that a side is x2 - x1 + 1.
-#define INB_NMS_PIXELS 1
-
-// Centre x, centre y, width, height, and an angle in radians from the x axis towards the y axis,
-// which is clockwise in an image.
-#define INB_NMS_ROTATED 2
-
-// The same, with the angle's sign reversed.
-#define INB_NMS_ROTATED_COUNTER_CLOCKWISE 3
-
-// Falling score, ties by index.
-#define INB_NMS_BY_SCORE 0
-
-// Ascending index. A limit still keeps the best.
-#define INB_NMS_BY_INDEX 1
-
-// I / U > t, with the worse box's area fused into U: torchvision's GPU kernel.
-#define INB_NMS_FUSED 0
-
-// I / U > t, with each operation rounded: the CPU kernels of torchvision and mmcv.
-#define INB_NMS_UNFUSED 1
-
-// I > t * U, with U fused: mmcv's GPU kernel.
-#define INB_NMS_PRODUCT 2
-
-// From x1 * s to x2 * s, and at least 1 long: torchvision's default, and maskrcnn-benchmark.
-#define INB_ROI_UNALIGNED 0
-
-// From x1 * s - 0.5 to x2 * s - 0.5: `aligned=True` in torchvision, mmcv and Detectron2.
-#define INB_ROI_ALIGNED 1
-
-// From x1 * s to (x2 + 1) * s, and at least 0 long: mmdetection 1.x.
-#define INB_ROI_MMDET1 2
-
-// Their sum, in a fixed order.
-#define INB_SUM 0
-
-// That sum over their number.
-#define INB_MEAN 1
-
-// The greatest, or NaN if one is. Of no rows, minus infinity.
-#define INB_MAX 2
-
-// The least, or NaN if one is. Of no rows, infinity.
-#define INB_MIN 3
-
-// 1 - IoU, if the IoU reaches the threshold.
-#define INB_DECAY_LINEAR 0
-
-// exp(-IoU * IoU / sigma), whatever the threshold.
-#define INB_DECAY_GAUSSIAN 1
-
-// 0, if the IoU reaches the threshold.
-#define INB_DECAY_NAIVE 2
-
 // The fill.
 #define INB_BORDER_CONSTANT 0
 
@@ -704,6 +688,27 @@ typedef struct inb_remap_options {
 
 // 3 x 3.
 #define INB_PERSPECTIVE 1
+
+// It joins, and is also listed on its own if it is large enough, as in HAIS.
+#define INB_JOIN_AND_LIST 0
+
+// It joins and is not listed on its own, so no point is in two clusters.
+#define INB_JOIN_ONLY 1
+
+// No fragment joins, as in HAIS without set aggregation.
+#define INB_NO_JOINING 2
+
+// Their sum, in a fixed order.
+#define INB_SUM 0
+
+// That sum over their number.
+#define INB_MEAN 1
+
+// The greatest, or NaN if one is. Of no rows, minus infinity.
+#define INB_MAX 2
+
+// The least, or NaN if one is. Of no rows, infinity.
+#define INB_MIN 3
 
 // `uint8_t`
 #define INB_U8 1
@@ -748,24 +753,340 @@ typedef struct inb_remap_options {
 extern "C" {
 #endif // __cplusplus
 
+// Describes `data` as a packed, row-major tensor. `shape` holds `rank` lengths.
+inb_status inb_tensor_packed(void *data,
+                             inb_dtype dtype,
+                             inb_memory memory,
+                             int32_t rank,
+                             const int64_t *shape,
+                             struct inb_tensor *out_tensor);
+
+// Describes the memory of a DLPack `DLTensor`, without owning it. `kDLCPU` and `kDLCUDAHost`
+// become `INB_HOST`; `kDLCUDA` and `kDLCUDAManaged` become `INB_DEVICE`.
+inb_status inb_tensor_from_dlpack(const void *dl_tensor, struct inb_tensor *out_tensor);
+
+// The overlap of each box of `a` with each box of `b`, with torchvision's arithmetic. Needs no
+// workspace.
+//
+//   a    real [N, 4]; x1, y1, x2, y2
+//   b    real [M or N, 4]; N rows if aligned
+//   out  f32 or f64 [N, M] or [N]; out: [N] if aligned, and f64 if either input is
+//
+// It computes in the type of `out`, and has no gradient. A NaN coordinate gives NaN, and so does 0
+// / 0. A non-finite coordinate sets `INB_WARN_NOT_FINITE`, unless `out` is empty.
+inb_status inb_box_iou(const struct inb_tensor *a,
+                       const struct inb_tensor *b,
+                       const struct inb_box_iou_options *options,
+                       const struct inb_tensor *out,
+                       const struct inb_call *call);
+
+// The overlap of each rotated box of `a` with each one of `b`, from 0 to 1. Needs no workspace.
+//
+//   a    real [N, 5]; cx, cy, w, h, and radians from the x axis towards the y axis
+//   b    real [M or N, 5]; N rows if aligned
+//   out  f32 or f64 [N, M] or [N]; out: [N] if aligned, and f64 if either input is
+//
+// It computes in the type of `out`. A box overlaps nothing unless its sides are positive and its
+// area is from 1e-14 to 1e37, or in f64 from 1e-250 to 1e300. A non-finite field gives NaN. That
+// also sets `INB_WARN_NOT_FINITE`, unless `out` is empty.
+inb_status inb_box_iou_rotated(const struct inb_tensor *a,
+                               const struct inb_tensor *b,
+                               const struct inb_box_iou_rotated_options *options,
+                               const struct inb_tensor *out,
+                               const struct inb_call *call);
+
+// The focal loss of each logit, with a gradient for `logits`. Needs no workspace.
+//
+//   logits   real [N, C]
+//   targets  i32 or i64 [N]
+//   weight   real [C], or null; multiplies a row by its target's entry, unless it is background
+//   loss     as logits [N, C]; out
+//
+// With p = sigmoid(logit), a target's column has -alpha (1 - p)^gamma ln(p), and any other column
+// -(1 - alpha) p^gamma ln(1 - p). A target that is not 0 to C, and not ignored, is out of range,
+// and its row is NaN. An empty call checks none. A NaN logit gives NaN and sets no warning.
+inb_status inb_sigmoid_focal_loss(const struct inb_tensor *logits,
+                                  const struct inb_tensor *targets,
+                                  const struct inb_tensor *weight,
+                                  const struct inb_sigmoid_focal_loss_options *options,
+                                  const struct inb_tensor *loss,
+                                  const struct inb_call *call);
+
+// The gradient of the logits of `sigmoid_focal_loss`. It has no derivative itself. Needs no
+// workspace.
+//
+//   logits       real [N, C]
+//   targets      i32 or i64 [N]
+//   weight       real [C], or null; multiplies a row by its target's entry, unless it is
+//                  background
+//   grad_loss    as logits [N, C]; for a summed loss, one value with strides of zero
+//   grad_logits  as logits [N, C]; out
+inb_status inb_sigmoid_focal_loss_backward(const struct inb_tensor *logits,
+                                           const struct inb_tensor *targets,
+                                           const struct inb_tensor *weight,
+                                           const struct inb_tensor *grad_loss,
+                                           const inb_sigmoid_focal_loss_backward_options *options,
+                                           const struct inb_tensor *grad_logits,
+                                           const struct inb_call *call);
+
+// Exact greedy non-maximum suppression of upright or rotated boxes.
+//
+//   boxes   real [N, 4 or 5]; 5 fields if rotated
+//   scores  real [N]
+//   groups  i32 or i64 [N], or null; boxes of different groups never suppress each other
+//   keep    i32 or i64 [K]; out, with room for N or min(N, limit) rows: the kept boxes
+//   count   i64 [1]; out: K
+//
+// Half types are widened to f32, and f64 boxes are computed in f64. NaN scores rank first. An
+// upright box with a NaN coordinate is kept and suppresses nothing. A NaN score, or a non-finite
+// field in a box that takes part, sets `INB_WARN_NOT_FINITE`.
+inb_status inb_nms(const struct inb_tensor *boxes,
+                   const struct inb_tensor *scores,
+                   const struct inb_tensor *groups,
+                   const struct inb_nms_options *options,
+                   const struct inb_tensor *keep,
+                   const struct inb_tensor *count,
+                   const struct inb_call *call);
+
+// The workspace size for `inb_nms`. `out_capacity` is the rows that `keep` needs.
+inb_status inb_nms_query(const struct inb_tensor *boxes,
+                         const struct inb_tensor *scores,
+                         const struct inb_tensor *groups,
+                         const struct inb_nms_options *options,
+                         int64_t *out_capacity,
+                         size_t *out_workspace_bytes);
+
+// `inb_nms` on each of B images, with every output beside the data, so that it never waits.
+//
+//   boxes    real [B, N, 4 or 5]; B * N is at most `INB_MAX_LENGTH`
+//   scores   real [B, N]
+//   groups   i32 or i64 [B, N], or null
+//   lengths  i32 or i64 [B], or null; only this many boxes of each image are read
+//   keep     i32 or i64 [B, N or min(N, limit)]; out: the kept boxes, then -1. Its rows may be
+//              longer
+//   counts   i32 or i64 [B]; out: how many were kept
+//
+// A length outside 0 to N is out of range, and counts as the nearer of those.
+inb_status inb_nms_batch(const struct inb_tensor *boxes,
+                         const struct inb_tensor *scores,
+                         const struct inb_tensor *groups,
+                         const struct inb_tensor *lengths,
+                         const struct inb_nms_options *options,
+                         const struct inb_tensor *keep,
+                         const struct inb_tensor *counts,
+                         const struct inb_call *call);
+
+// The workspace size for `inb_nms_batch`.
+inb_status inb_nms_batch_query(const struct inb_tensor *boxes,
+                               const struct inb_tensor *scores,
+                               const struct inb_tensor *groups,
+                               const struct inb_tensor *lengths,
+                               const struct inb_nms_options *options,
+                               size_t *out_workspace_bytes);
+
+// Cuts each box into PH x PW bins, and takes the mean of bilinear samples of `input` in each.
+// Needs no workspace.
+//
+//   input  real [N, C, H, W]; strides give the layout, such as channels-last
+//   boxes  real [K, 5]; image, x1, y1, x2, y2
+//   out    as input [K, C, PH, PW]; out
+//
+// The arithmetic is f64 if `input` or `boxes` is, and else f32. A box's image, truncated, is one
+// of the N, or -1 for padding, which gives zeros. Any other is out of range. A box that is not
+// finite once scaled gives NaN, and sets `INB_WARN_NOT_FINITE`. A bin has at most 2^23 samples a
+// side. A sampling ratio above that, or a box longer than that on the map, is still pooled, and
+// sets `INB_WARN_OUT_OF_RANGE` with no error. An empty `out` does nothing.
+inb_status inb_roi_align(const struct inb_tensor *input,
+                         const struct inb_tensor *boxes,
+                         const struct inb_roi_align_options *options,
+                         const struct inb_tensor *out,
+                         const struct inb_call *call);
+
+// The gradient of `inb_roi_align` with respect to its input, with the same bits on every run.
+//
+//   grad_out    real [K, C, PH, PW]
+//   boxes       real [K, 5]; image, x1, y1, x2, y2
+//   grad_input  as grad_out [N, C, H, W]; out: every element is written, not added to
+//
+// Padding adds nothing. A box that gives NaN in `inb_roi_align` makes its image's gradient NaN, or
+// every image's if it names none. Errors and warnings are as there, unless a tensor is empty. K *
+// ceil(PH / 8) * ceil(PW / 8) is at most `INB_MAX_LENGTH`.
+inb_status inb_roi_align_backward(const struct inb_tensor *grad_out,
+                                  const struct inb_tensor *boxes,
+                                  const inb_roi_align_backward_options *options,
+                                  const struct inb_tensor *grad_input,
+                                  const struct inb_call *call);
+
+// The workspace size for `inb_roi_align_backward`.
+inb_status inb_roi_align_backward_query(const struct inb_tensor *grad_out,
+                                        const struct inb_tensor *boxes,
+                                        const inb_roi_align_backward_options *options,
+                                        size_t *out_workspace_bytes);
+
+// Exact Soft-NMS: picks the best box, lowers the scores of those that it overlaps, and repeats.
+//
+//   boxes    real [N, 4]; x1, y1, x2, y2
+//   scores   real [N]
+//   groups   i32 or i64 [N], or null; boxes of different groups never lower each other
+//   keep     i32 or i64 [K]; out, with room for N or min(N, limit) rows: the picks by falling
+//              decayed score, ties by index
+//   decayed  real [K]; out, with room for N or min(N, limit) rows: their decayed scores
+//   count    i64 [1]; out: K
+//
+// The arithmetic is f64 if `boxes` or `scores` is, and else f32. Scores of NaN and then +infinity
+// come first and never decay. A box with a non-finite coordinate has an IoU of 0 with every box. A
+// non-finite score or coordinate sets `INB_WARN_NOT_FINITE`.
+inb_status inb_soft_nms(const struct inb_tensor *boxes,
+                        const struct inb_tensor *scores,
+                        const struct inb_tensor *groups,
+                        const struct inb_soft_nms_options *options,
+                        const struct inb_tensor *keep,
+                        const struct inb_tensor *decayed,
+                        const struct inb_tensor *count,
+                        const struct inb_call *call);
+
+// The workspace size for `inb_soft_nms`. `out_capacity` is the rows that `keep` or `decayed`
+// needs.
+inb_status inb_soft_nms_query(const struct inb_tensor *boxes,
+                              const struct inb_tensor *scores,
+                              const struct inb_tensor *groups,
+                              const struct inb_soft_nms_options *options,
+                              int64_t *out_capacity,
+                              size_t *out_workspace_bytes);
+
+// Copies `source` into `out`, whatever their strides and dtypes. Needs no workspace.
+//
+//   source  any dtype, with up to 4 axes; with strides of zero, it fills `out`
+//   mask    u8 or bool, with that shape, or null; where it is 0, `out` is left as it was
+//   out     any dtype, with that shape; out
+//
+// Between equal dtypes, without scaling, it copies the bits. Otherwise it computes in f64.
+// Integers round half to even and saturate, and NaN becomes 0. f16 and bf16 are rounded through
+// f32. bool, u32 and u64 can only be copied.
+inb_status inb_convert(const struct inb_tensor *source,
+                       const struct inb_tensor *mask,
+                       const struct inb_convert_options *options,
+                       const struct inb_tensor *out,
+                       const struct inb_call *call);
+
+// Resizes each image as `inb_resize` does, pads it, and stores (pixel - mean) / std, in one pass.
+// Needs no workspace.
+//
+//   images      an array of `options.descriptors` tensors as for `inb_resize`; they have one dtype
+//                 and 1 to 4 channels, and hold N images between them
+//   out         u8, u16, i16, f16, bf16 or f32 [N, H, W, C]; out: strides make it planar
+//   placements  f32 [N, 4], or null; out: each image's scale in x and y, and its left and top
+//                 margin
+//
+// Label images are copied: `out` has their dtype, `mean` is 0, `std` is 1, and the fill is exact.
+//
+// A point (x, y) of an image lands at (x * scale_x + left, y * scale_y + top).
+inb_status inb_letterbox(const struct inb_tensor *images,
+                         const struct inb_letterbox_options *options,
+                         const struct inb_tensor *out,
+                         const struct inb_tensor *placements,
+                         const struct inb_call *call);
+
+// Resizes `image` to the height and width of `out`. Needs no workspace.
+//
+//   image  u8, u16, i16, f16, bf16 or f32 [H, W], [H, W, C] or [N, H, W, C]; with nearest it may
+//            be a label image, of any other dtype, whose bits are copied
+//   out    as `image`, with its own height and width; out
+//
+// Strides give the layout: a planar image is [H, W, C] with strides W, 1, H * W. An empty `out`
+// does nothing; otherwise `image` needs at least one pixel. A NaN or an infinity reaches only the
+// pixels in which it has some weight, and sets no warning.
+inb_status inb_resize(const struct inb_tensor *image,
+                      const struct inb_resize_options *options,
+                      const struct inb_tensor *out,
+                      const struct inb_call *call);
+
+// Blurs and halves an image, or doubles and blurs it. Needs no workspace.
+//
+//   image  u8, u16, i16, f16, bf16 or f32 [H, W], [H, W, C] or [N, H, W, C]
+//   out    as `image`, with its own height and width; out
+inb_status inb_pyramid(const struct inb_tensor *image,
+                       const struct inb_pyramid_options *options,
+                       const struct inb_tensor *out,
+                       const struct inb_call *call);
+
+// Warps `image` into `out`, as `cv::warpAffine` or `cv::warpPerspective` does. Integers are pixel
+// centres. Needs no workspace.
+//
+//   image     u8, u16, i16, f16, bf16 or f32 [H, W], [H, W, C] or [N, H, W, C]; with nearest it
+//               may be a label image, of any other dtype, whose bits are copied
+//   matrices  f32 or f64 [R, 3], or [N, R, 3] for a batch, or null; in place of `options.matrix`.
+//               R is 2 for an affine warp and 3 for a perspective one
+//   fills     f32 [C], or null; in place of `options.fill` for a pixel type. Only the kernel reads
+//               it, so a value outside the type's range is saturated
+//   out       as `image`, with its own height and width; out
+//
+// An empty `out` does nothing; otherwise `image` needs at least one pixel. A source coordinate is
+// clamped to +-2^30, and NaN counts as -2^30, so the border decides such a pixel. One that is not
+// finite, as from a singular matrix or a zero divisor, sets `INB_WARN_NOT_FINITE`. Without a word
+// for warnings, a matrix on the host that is not finite or cannot be inverted is refused. No side
+// of `image` or `out` is over 2^24.
+inb_status inb_warp(const struct inb_tensor *image,
+                    const struct inb_tensor *matrices,
+                    const struct inb_tensor *fills,
+                    const struct inb_warp_options *options,
+                    const struct inb_tensor *out,
+                    const struct inb_call *call);
+
+// Samples `image` at the points of two maps, as `cv::remap` does. The rest is as for `inb_warp`.
+// Needs no workspace.
+//
+//   image  u8, u16, i16, f16, bf16 or f32 [H, W], [H, W, C] or [N, H, W, C]; with nearest it may
+//            be a label image, of any other dtype, whose bits are copied
+//   map_x  f32 [H, W], or [N, H, W] for a batch; with the height and width of `out`
+//   map_y  f32 [H, W], or [N, H, W] for a batch
+//   fills  f32 [C], or null; in place of `options.fill` for a pixel type. Only the kernel reads
+//            it, so a value outside the type's range is saturated
+//   out    as `image`, with its own height and width; out
+inb_status inb_remap(const struct inb_tensor *image,
+                     const struct inb_tensor *map_x,
+                     const struct inb_tensor *map_y,
+                     const struct inb_tensor *fills,
+                     const struct inb_remap_options *options,
+                     const struct inb_tensor *out,
+                     const struct inb_call *call);
+
+// Writes the points that `inb_warp` samples, so that `inb_remap` of them gives the same bits.
+// Needs no workspace.
+//
+//   matrices  f32 or f64 [R, 3], or [N, R, 3] for a batch, or null; in place of `options.matrix`.
+//               R is 2 for an affine warp and 3 for a perspective one
+//   map_x     f32 [H, W], or [N, H, W] for a batch; out
+//   map_y     f32 [H, W], or [N, H, W] for a batch; out: with the same shape
+//
+// It does not read `interpolation`, `border`, `convention`, `fill` or `exact_fill`.
+inb_status inb_warp_maps(const struct inb_tensor *matrices,
+                         const struct inb_warp_options *options,
+                         const struct inb_tensor *map_x,
+                         const struct inb_tensor *map_y,
+                         const struct inb_call *call);
+
 // HAIS's hierarchical aggregation of the clusters that `inb_cluster` finds.
 //
 //   xyz          f32 [N, 3]
-//   labels       i32 or i64 [N]               classes, 0 to K - 1
-//   scenes       i32 or i64 [N], or null
-//   class_sizes  f32 [K]                      the mean number of points in an instance
-//   class_radii  f32 [K]                      the mean radius of an instance
-//   members      i32 or i64 [at least 2 N]    out: as for `inb_cluster`
-//   offsets      i32 or i64 [at least N + 1]  out: likewise
-//   count        i64 [2]                      out: the number of clusters, and of members
+//   labels       i32 or i64 [N]; classes, 0 to K - 1
+//   scenes       i32 or i64 [N], or null; in any order
+//   class_sizes  f32 [K]; the mean number of points in an instance
+//   class_radii  f32 [K]; the mean radius of an instance
+//   members      i32 or i64 [S]; out, with room for 2 * N rows: the points of each cluster,
+//                  ascending
+//   offsets      i32 or i64 [P + 1]; out, with room for N + 1 rows: cluster p is
+//                  members[offsets[p]] up to offsets[p + 1]
+//   count        i64 [2]; out: P, S
 //
 // A cluster of at least 0.3 of its class's size is a primary. Any other is a fragment, and joins
 // the primary of its class and scene whose centre is nearest to its own, if that is closer than
 // max(class radius, 0.01 * sqrt(the primary's size)) and than 100. The output is the fragments of
-// at least 0.05 of their class's size, joined or not, and then the primaries with what joined them.
+// at least 0.05 of their class's size, joined or not, and then the primaries with what joined
+// them.
 //
-// A label that is neither 0 to K - 1 nor the `ignore_index` is out of range, and its point is in no
-// cluster. So is a NaN in the tables for a class that has points.
+// A label that is neither 0 to K - 1 nor the `ignore_index` is out of range, and its point is in
+// no cluster. So is a NaN in the tables for a class that has points.
 inb_status inb_aggregate(const struct inb_tensor *xyz,
                          const struct inb_tensor *labels,
                          const struct inb_tensor *scenes,
@@ -777,7 +1098,8 @@ inb_status inb_aggregate(const struct inb_tensor *xyz,
                          const struct inb_tensor *count,
                          const struct inb_call *call);
 
-// The lengths that `members` and `offsets` need, and the workspace size, for `inb_aggregate`.
+// The workspace size for `inb_aggregate`. `out_members_capacity` is the rows that `members` needs.
+// `out_offsets_capacity` is the rows that `offsets` needs.
 inb_status inb_aggregate_query(const struct inb_tensor *xyz,
                                const struct inb_tensor *labels,
                                const struct inb_tensor *scenes,
@@ -790,6 +1112,21 @@ inb_status inb_aggregate_query(const struct inb_tensor *xyz,
 
 // `inb_aggregate` of the clusters that `inb_cluster_lists` finds. A cluster has the scene of its
 // lowest point.
+//
+//   xyz          f32 [N, 3]
+//   labels       i32 or i64 [N]; classes, 0 to K - 1
+//   scenes       i32 or i64 [N], or null; in any order
+//   spans        i32 or i64 [N, 2]; the start and length of each point's list, in any order
+//   neighbors    i32 or i64 [E]
+//   class_sizes  f32 [K]; the mean number of points in an instance
+//   class_radii  f32 [K]; the mean radius of an instance
+//   members      i32 or i64 [S]; out, with room for 2 * N rows: the points of each cluster,
+//                  ascending
+//   offsets      i32 or i64 [P + 1]; out, with room for N + 1 rows: cluster p is
+//                  members[offsets[p]] up to offsets[p + 1]
+//   count        i64 [2]; out: P, S
+//
+// It does not read `radius` or `max_neighbors`.
 inb_status inb_aggregate_lists(const struct inb_tensor *xyz,
                                const struct inb_tensor *labels,
                                const struct inb_tensor *scenes,
@@ -803,7 +1140,8 @@ inb_status inb_aggregate_lists(const struct inb_tensor *xyz,
                                const struct inb_tensor *count,
                                const struct inb_call *call);
 
-// The lengths that `members` and `offsets` need, and the workspace size, for `inb_aggregate_lists`.
+// The workspace size for `inb_aggregate_lists`. `out_members_capacity` is the rows that `members`
+// needs. `out_offsets_capacity` is the rows that `offsets` needs.
 inb_status inb_aggregate_lists_query(const struct inb_tensor *xyz,
                                      const struct inb_tensor *labels,
                                      const struct inb_tensor *scenes,
@@ -816,49 +1154,20 @@ inb_status inb_aggregate_lists_query(const struct inb_tensor *xyz,
                                      int64_t *out_offsets_capacity,
                                      size_t *out_workspace_bytes);
 
-// The overlap of each box of `a` with each box of `b`, with the arithmetic of torchvision's
-// `box_iou`. Needs no workspace.
-//
-//   a    f16, bf16, f32 or f64 [N, 4]  x1, y1, x2, y2
-//   b    f16, bf16, f32 or f64 [M, 4]  M is N if aligned
-//   out  [N, M], or [N] if aligned     f64 if either input is, and otherwise f32
-//
-// It computes in the type of `out`. A NaN coordinate gives NaN, and so does 0 / 0. A non-finite
-// coordinate sets `INB_WARN_NOT_FINITE`, unless `out` is empty.
-inb_status inb_box_iou(const struct inb_tensor *a,
-                       const struct inb_tensor *b,
-                       const struct inb_box_iou_options *options,
-                       const struct inb_tensor *out,
-                       const struct inb_call *call);
-
-// The overlap of each rotated box of `a` with each one of `b`, from 0 to 1. Needs no workspace.
-//
-//   a    f16, bf16, f32 or f64 [N, 5]  cx, cy, w, h, and radians from the x axis towards the y axis
-//   b    f16, bf16, f32 or f64 [M, 5]  M is N if aligned
-//   out  [N, M], or [N] if aligned     f64 if either input is, and otherwise f32
-//
-// It computes in the type of `out`. A box overlaps nothing unless its sides are positive and its area
-// is from 1e-14 to 1e37, or in f64 from 1e-250 to 1e300. A non-finite field gives NaN, and sets
-// `INB_WARN_NOT_FINITE` unless `out` is empty.
-inb_status inb_box_iou_rotated(const struct inb_tensor *a,
-                               const struct inb_tensor *b,
-                               const struct inb_box_iou_rotated_options *options,
-                               const struct inb_tensor *out,
-                               const struct inb_call *call);
-
-// The connected components of a cloud, in which points of one label and scene are neighbours when
-// (dx * dx + dy * dy) + dz * dz < radius * radius in f32.
+// The connected components of a cloud, ordered by their lowest point.
 //
 //   xyz      f32 [N, 3]
 //   labels   i32 or i64 [N], or null
-//   scenes   i32 or i64 [N], or null      in any order
-//   members  i32 or i64 [at least N]      out: the points of each cluster, ascending
-//   offsets  i32 or i64 [at least N + 1]  out: cluster k is members[offsets[k]] up to offsets[k + 1]
-//   count    i64 [2]                      out: the number of clusters, and of members
+//   scenes   i32 or i64 [N], or null; in any order
+//   members  i32 or i64 [S]; out, with room for N rows: the points of each cluster, ascending
+//   offsets  i32 or i64 [P + 1]; out, with room for N + 1 rows: cluster p is members[offsets[p]]
+//              up to offsets[p + 1]
+//   count    i64 [2]; out: P, S
 //
-// Clusters are ordered by their lowest point. A non-finite point has no neighbours, and sets
-// `INB_WARN_NOT_FINITE`. With `max_neighbors`, the result is that of `inb_cluster_lists` on the
-// lists of `inb_neighbors`, though none is stored.
+// Points of one label and scene are neighbours when (dx * dx + dy * dy) + dz * dz < radius *
+// radius in f32. A non-finite point has none. With `max_neighbors`, the result is that of
+// `cluster_lists` on the lists of `neighbors`, though none is stored. With 1000, these are the
+// clusters of HAIS and PointGroup. A non-finite point sets `INB_WARN_NOT_FINITE`.
 inb_status inb_cluster(const struct inb_tensor *xyz,
                        const struct inb_tensor *labels,
                        const struct inb_tensor *scenes,
@@ -868,7 +1177,8 @@ inb_status inb_cluster(const struct inb_tensor *xyz,
                        const struct inb_tensor *count,
                        const struct inb_call *call);
 
-// The lengths that `members` and `offsets` need, and the workspace size, for `inb_cluster`.
+// The workspace size for `inb_cluster`. `out_members_capacity` is the rows that `members` needs.
+// `out_offsets_capacity` is the rows that `offsets` needs.
 inb_status inb_cluster_query(const struct inb_tensor *xyz,
                              const struct inb_tensor *labels,
                              const struct inb_tensor *scenes,
@@ -877,15 +1187,19 @@ inb_status inb_cluster_query(const struct inb_tensor *xyz,
                              int64_t *out_offsets_capacity,
                              size_t *out_workspace_bytes);
 
-// The clusters that a search from each unvisited point in turn finds, following lists through
-// equal labels. So a point belongs to the lowest one that reaches it.
+// Gives each point to the lowest one that reaches it, following lists through equal labels.
 //
-//   spans      i32 or i64 [N, 2]        the start and length of each point's list, in any order
+//   spans      i32 or i64 [N, 2]; the start and length of each point's list, in any order
 //   neighbors  i32 or i64 [E]
 //   labels     i32 or i64 [N], or null
+//   members    i32 or i64 [S]; out, with room for N rows: the points of each cluster, ascending
+//   offsets    i32 or i64 [P + 1]; out, with room for N + 1 rows: cluster p is members[offsets[p]]
+//                up to offsets[p + 1]
+//   count      i64 [2]; out: P, S
 //
-// The outputs are those of `inb_cluster`. Lists may overlap. These are out of range: a list that
-// leaves `neighbors`, which then counts as empty, and an entry outside 0 to N - 1, which is skipped.
+// These are the clusters that a search from each unvisited point in turn finds. Lists may overlap.
+// These are out of range: a list that leaves `neighbors`, which then counts as empty, and an entry
+// outside 0 to N - 1, which is skipped. It does not read `radius` or `max_neighbors`.
 inb_status inb_cluster_lists(const struct inb_tensor *spans,
                              const struct inb_tensor *neighbors,
                              const struct inb_tensor *labels,
@@ -895,7 +1209,8 @@ inb_status inb_cluster_lists(const struct inb_tensor *spans,
                              const struct inb_tensor *count,
                              const struct inb_call *call);
 
-// The lengths that `members` and `offsets` need, and the workspace size, for `inb_cluster_lists`.
+// The workspace size for `inb_cluster_lists`. `out_members_capacity` is the rows that `members`
+// needs. `out_offsets_capacity` is the rows that `offsets` needs.
 inb_status inb_cluster_lists_query(const struct inb_tensor *spans,
                                    const struct inb_tensor *neighbors,
                                    const struct inb_tensor *labels,
@@ -904,100 +1219,237 @@ inb_status inb_cluster_lists_query(const struct inb_tensor *spans,
                                    int64_t *out_offsets_capacity,
                                    size_t *out_workspace_bytes);
 
-// Copies `source` into `out`, whatever their strides and dtypes. Needs no workspace.
+// Lists the points of its scene that are neighbours of each point, ascending and with itself.
 //
-//   source  any dtype, with up to 4 axes; with strides of zero, it fills `out`
-//   mask    null, or u8 or bool with that shape: where it is 0, `out` is left as it was
-//   out     any dtype, with that shape
+//   xyz        f32 [N, 3]
+//   scenes     i32 or i64 [N], or null; in any order
+//   spans      i32 or i64 [N, 2]; out: the start and length of each list
+//   neighbors  i32 or i64 [E]; out: the lists one after another
+//   count      i64 [1]; out: E
 //
-// Between equal dtypes, without scaling, it copies the bits. Otherwise it computes in f64. Integers
-// round half to even and saturate, and NaN becomes 0. f16 and bf16 are rounded through f32.
-// bool, u32 and u64 can only be copied.
-inb_status inb_convert(const struct inb_tensor *source,
-                       const struct inb_tensor *mask,
-                       const struct inb_convert_options *options,
-                       const struct inb_tensor *out,
-                       const struct inb_call *call);
-
-// Describes `data` as a packed, row-major tensor. `shape` holds `rank` lengths.
-inb_status inb_tensor_packed(void *data,
-                             inb_dtype dtype,
-                             inb_memory memory,
-                             int32_t rank,
-                             const int64_t *shape,
-                             struct inb_tensor *out_tensor);
-
-// Describes the memory of a DLPack `DLTensor`, without owning it. `kDLCPU` and `kDLCUDAHost`
-// become `INB_HOST`; `kDLCUDA` and `kDLCUDAManaged` become `INB_DEVICE`.
-inb_status inb_tensor_from_dlpack(const void *dl_tensor, struct inb_tensor *out_tensor);
-
-// The focal loss of each logit. Needs no workspace.
-//
-//   logits   f16, bf16, f32 or f64 [N, C]
-//   targets  i32 or i64 [N]
-//   weight   any of those four real types [C], or null
-//   loss     out: like `logits`
-//
-// With p = sigmoid(logit), a target's column has -alpha (1 - p)^gamma ln(p), and any other column
-// -(1 - alpha) p^gamma ln(1 - p). A row is multiplied by its target's weight, or by 1 if it is
-// background. A target that is not 0 to C, and not ignored, is out of range, and its row is NaN.
-// An empty call checks none. A NaN logit gives NaN and sets no warning.
-inb_status inb_sigmoid_focal_loss(const struct inb_tensor *logits,
-                                  const struct inb_tensor *targets,
-                                  const struct inb_tensor *weight,
-                                  const struct inb_sigmoid_focal_loss_options *options,
-                                  const struct inb_tensor *loss,
-                                  const struct inb_call *call);
-
-// The gradient of the logits of `inb_sigmoid_focal_loss`. Needs no workspace.
-//
-//   grad_loss    like `logits`; for a summed loss, one value with strides of zero
-//   grad_logits  out: like `logits`
-inb_status inb_sigmoid_focal_loss_backward(const struct inb_tensor *logits,
-                                           const struct inb_tensor *targets,
-                                           const struct inb_tensor *weight,
-                                           const struct inb_tensor *grad_loss,
-                                           const inb_sigmoid_focal_loss_backward_options *options,
-                                           const struct inb_tensor *grad_logits,
-                                           const struct inb_call *call);
-
-// Resizes `image` to the height and width of `out`. Needs no workspace.
-//
-//   image  [H, W], [H, W, C] or [N, H, W, C] of a pixel type: u8, u16, i16, f16, bf16 or f32. With
-//          nearest it may be a label image, of any other dtype, whose bits are copied
-//   out    the same, with its own height and width
-//
-// Strides give the layout: a planar image is [H, W, C] with strides W, 1, H * W. An empty `out`
-// does nothing; otherwise `image` needs at least one pixel. A NaN or an infinity reaches only the
-// pixels in which it has some weight, and sets no warning.
-inb_status inb_resize(const struct inb_tensor *image,
-                      const struct inb_resize_options *options,
-                      const struct inb_tensor *out,
-                      const struct inb_call *call);
-
-// Blurs and halves an image, or doubles and blurs it. The tensors are as for `inb_resize`, of a
-// pixel type. Needs no workspace.
-inb_status inb_pyramid(const struct inb_tensor *image,
-                       const struct inb_pyramid_options *options,
-                       const struct inb_tensor *out,
-                       const struct inb_call *call);
-
-// Resizes each image as `inb_resize` does, pads it, and stores (pixel - mean) / std, in one pass.
-// Needs no workspace.
-//
-//   images      an array of `options.descriptors` tensors as for `inb_resize`, with one dtype and
-//               1 to 4 channels, that hold N images between them
-//   out         u8, u16, i16, f16, bf16 or f32 [N, H, W, C]; strides make it planar
-//   placements  null, or f32 [N, 4]: each image's scale in x and y, and its left and top margin
-//
-// Label images are copied: `out` has their dtype, `mean` is 0, `std` is 1, and the fill is exact.
-//
-// A point (x, y) of an image lands at (x * scale_x + left, y * scale_y + top).
-inb_status inb_letterbox(const struct inb_tensor *images,
-                         const struct inb_letterbox_options *options,
-                         const struct inb_tensor *out,
-                         const struct inb_tensor *placements,
+// N is at most 2^28. A non-finite point has an empty list. It also sets `INB_WARN_NOT_FINITE`.
+// `neighbors` may have any length, and gets as much of the lists as fits. If the count is above
+// its length, call again with a longer one. i32 spans need that length to be under 2^31, and a
+// start that does not fit them is INT32_MAX. With `call.allocate_outputs`, spans must be i64.
+inb_status inb_neighbors(const struct inb_tensor *xyz,
+                         const struct inb_tensor *scenes,
+                         const struct inb_neighbors_options *options,
+                         const struct inb_tensor *spans,
+                         const struct inb_tensor *neighbors,
+                         const struct inb_tensor *count,
                          const struct inb_call *call);
+
+// The workspace size for `inb_neighbors`.
+inb_status inb_neighbors_query(const struct inb_tensor *xyz,
+                               const struct inb_tensor *scenes,
+                               const struct inb_neighbors_options *options,
+                               size_t *out_workspace_bytes);
+
+// Combines the features of points with equal coordinates, as mmcv's DynamicScatter does. Voxels
+// come in lexicographic order. A point with a negative coordinate is dropped.
+//
+//   features        real [N, C]
+//   coords          i32 or i64 [N, D]; D is 1 to 4
+//   reduced         as features [M, C]; out, with room for N rows: each voxel's features
+//   voxel_coords    as coords [M, D], or null; out, with room for N rows: each voxel's coordinates
+//   point_to_voxel  i32 or i64 [N], or null; out: each point's voxel, or -1
+//   voxel_counts    i32 or i64 [M], or null; out, with room for N rows: each voxel's number of
+//                     points
+//   count           i64 [1]; out: M
+//
+// A NaN or infinite feature shows in its voxel's result, and sets no warning.
+inb_status inb_scatter(const struct inb_tensor *features,
+                       const struct inb_tensor *coords,
+                       const struct inb_scatter_options *options,
+                       const struct inb_tensor *reduced,
+                       const struct inb_tensor *voxel_coords,
+                       const struct inb_tensor *point_to_voxel,
+                       const struct inb_tensor *voxel_counts,
+                       const struct inb_tensor *count,
+                       const struct inb_call *call);
+
+// The workspace size for `inb_scatter`. `out_capacity` is the rows that `reduced`, `voxel_coords`
+// or `voxel_counts` needs.
+inb_status inb_scatter_query(const struct inb_tensor *features,
+                             const struct inb_tensor *coords,
+                             const struct inb_scatter_options *options,
+                             int64_t *out_capacity,
+                             size_t *out_workspace_bytes);
+
+// The gradient of the features of `scatter`, or of a reduction over a grouping's members. Needs no
+// workspace.
+//
+//   grad_reduced    real [M, C]
+//   point_to_voxel  i32 or i64 [N]
+//   voxel_counts    i32 or i64 [M], or null; a mean needs it
+//   winners         i32 or i64 [M, C], or null; from `segment_select`; a minimum or maximum needs
+//                     it
+//   grad_features   as grad_reduced [N, C]; out: every row
+//
+// A point whose voxel is -1 gets 0. These are out of range, and give NaN: any other voxel outside
+// 0 to M - 1, a count below 1, and a winner that is neither -1 nor a point of its voxel. A voxel
+// without points is not read.
+inb_status inb_scatter_backward(const struct inb_tensor *grad_reduced,
+                                const struct inb_tensor *point_to_voxel,
+                                const struct inb_tensor *voxel_counts,
+                                const struct inb_tensor *winners,
+                                const struct inb_scatter_options *options,
+                                const struct inb_tensor *grad_features,
+                                const struct inb_call *call);
+
+// The grouping of `inb_scatter` alone. With its members and offsets, `inb_segment_reduce` gives
+// the bits that `inb_scatter` would, for any number of feature tensors.
+//
+//   coords          i32 or i64 [N, D]; D is 1 to 4
+//   voxel_coords    as coords [M, D], or null; out, with room for N rows: each voxel's coordinates
+//   point_to_voxel  i32 or i64 [N], or null; out: each point's voxel, or -1
+//   voxel_counts    i32 or i64 [M], or null; out, with room for N rows: each voxel's number of
+//                     points
+//   members         i32 or i64 [S], or null; out, with room for N rows: each voxel's points,
+//                     ascending
+//   offsets         i32 or i64 [M + 1], or null; out, with room for N + 1 rows: where each voxel
+//                     starts in `members`, and where the last one ends
+//   count           i64 [2]; out: M, S
+inb_status inb_group_points(const struct inb_tensor *coords,
+                            const struct inb_group_points_options *options,
+                            const struct inb_tensor *voxel_coords,
+                            const struct inb_tensor *point_to_voxel,
+                            const struct inb_tensor *voxel_counts,
+                            const struct inb_tensor *members,
+                            const struct inb_tensor *offsets,
+                            const struct inb_tensor *count,
+                            const struct inb_call *call);
+
+// The workspace size for `inb_group_points`. `out_capacity` is the rows that `voxel_coords`,
+// `voxel_counts` or `members` needs. `out_offsets_capacity` is the rows that `offsets` needs.
+inb_status inb_group_points_query(const struct inb_tensor *coords,
+                                  const struct inb_group_points_options *options,
+                                  int64_t *out_capacity,
+                                  int64_t *out_offsets_capacity,
+                                  size_t *out_workspace_bytes);
+
+// Reduces each segment of rows, as HAIS's sec_mean, sec_min and sec_max do. Segment p is rows
+// `offsets[p]` up to `offsets[p + 1]`, or the rows that `members` lists at those positions.
+//
+//   values   real [N, C]
+//   offsets  i32 or i64 [P + 1]
+//   members  i32 or i64 [S], or null; as from `inb_group_points` or `inb_cluster`
+//   reduced  as values [P, C]; out
+//
+// An empty segment's sum and mean are 0. Offsets that fall, or leave 0 to N (or S), are out of
+// range, and make every result NaN. So is a segment's member that is not a row, which counts as
+// NaN.
+inb_status inb_segment_reduce(const struct inb_tensor *values,
+                              const struct inb_tensor *offsets,
+                              const struct inb_tensor *members,
+                              const struct inb_segment_reduce_options *options,
+                              const struct inb_tensor *reduced,
+                              const struct inb_call *call);
+
+// The workspace size for `inb_segment_reduce`.
+inb_status inb_segment_reduce_query(const struct inb_tensor *values,
+                                    const struct inb_tensor *offsets,
+                                    const struct inb_tensor *members,
+                                    const struct inb_segment_reduce_options *options,
+                                    size_t *out_workspace_bytes);
+
+// `inb_segment_reduce` for `INB_MAX` or `INB_MIN`, with what their gradient needs, as HAIS's
+// roipool.
+//
+//   values   real [N, C]
+//   offsets  i32 or i64 [P + 1]
+//   members  i32 or i64 [S], or null; as from `inb_group_points` or `inb_cluster`
+//   reduced  as values [P, C]; out
+//   winners  i32 or i64 [P, C]; out: the segment's first row that has the result, or -1 if it is
+//              empty. i32 is faster
+inb_status inb_segment_select(const struct inb_tensor *values,
+                              const struct inb_tensor *offsets,
+                              const struct inb_tensor *members,
+                              const struct inb_segment_reduce_options *options,
+                              const struct inb_tensor *reduced,
+                              const struct inb_tensor *winners,
+                              const struct inb_call *call);
+
+// The workspace size for `inb_segment_select`.
+inb_status inb_segment_select_query(const struct inb_tensor *values,
+                                    const struct inb_tensor *offsets,
+                                    const struct inb_tensor *members,
+                                    const struct inb_segment_reduce_options *options,
+                                    size_t *out_workspace_bytes);
+
+// The gradient of the values of `segment_reduce` without `members`.
+//
+//   grad_reduced  real [P, C]
+//   offsets       i32 or i64 [P + 1]
+//   winners       i32 or i64 [P, C], or null; from `segment_select`; a minimum or maximum needs it
+//   grad_values   as grad_reduced [rows, C]; out: every row, with 0 for those in no segment
+//
+// For a grouping's members, use `scatter_backward`. The offsets are checked as in the forward
+// call.
+inb_status inb_segment_reduce_backward(const struct inb_tensor *grad_reduced,
+                                       const struct inb_tensor *offsets,
+                                       const struct inb_tensor *winners,
+                                       const struct inb_segment_reduce_backward_options *options,
+                                       const struct inb_tensor *grad_values,
+                                       const struct inb_call *call);
+
+// The workspace size for `inb_segment_reduce_backward`.
+inb_status inb_segment_reduce_backward_query(const struct inb_tensor *grad_reduced,
+                                             const struct inb_tensor *offsets,
+                                             const struct inb_tensor *winners,
+                                             const struct inb_segment_reduce_backward_options *options,
+                                             size_t *out_workspace_bytes);
+
+// The cell of each point, floor((p - least) / size), as in mmcv. Needs no workspace.
+//
+//   points  real [N, C]; x, y, z, and any further columns
+//   coords  i32 or i64 [N, 3]; out: z, y, x, or -1, -1, -1 for a point outside the grid
+//
+// The arithmetic is f64 for f64 points, and else f32. A non-finite point is outside the grid. It
+// also sets `INB_WARN_NOT_FINITE`.
+inb_status inb_voxel_coords(const struct inb_tensor *points,
+                            const struct inb_voxel_coords_options *options,
+                            const struct inb_tensor *coords,
+                            const struct inb_call *call);
+
+// Hard voxelization, with the result of mmcv's repeatable mode and the cells of
+// `inb_voxel_coords`. Voxels come in order of first appearance, and hold their earliest points in
+// order. Once a cloud has `max_voxels`, new cells are refused while existing ones still fill.
+//
+//   points          real [N, C]; x, y, z, and any further columns
+//   lengths         i32 or i64 [B], or null; the sizes of B consecutive clouds
+//   voxels          as points [M, max_points, C], or null; out, with room for N rows: each voxel's
+//                     points, then zeros
+//   coords          i32 or i64 [M, 3 or 4]; out, with room for N rows: z, y, x, after the cloud if
+//                     there are lengths
+//   voxel_counts    i32 or i64 [M], or null; out, with room for N rows: the points that each voxel
+//                     holds
+//   means           as points [M, C], or null; out, with room for N rows: their mean
+//   point_to_voxel  i32 or i64 [N], or null; out: the voxel of each point's cell, or -1
+//   count           i64 [1]; out: M
+//
+// Room for B * max_voxels rows is enough, if that is less than N. Lengths are out of range if one
+// is negative, or if their sum is not N; with `padded` it may be less. They are then clamped, and
+// `voxels` and `means` are NaN. A point that is not finite is in no voxel, and sets
+// `INB_WARN_NOT_FINITE`.
+inb_status inb_voxelize(const struct inb_tensor *points,
+                        const struct inb_tensor *lengths,
+                        const struct inb_voxelize_options *options,
+                        const struct inb_tensor *voxels,
+                        const struct inb_tensor *coords,
+                        const struct inb_tensor *voxel_counts,
+                        const struct inb_tensor *means,
+                        const struct inb_tensor *point_to_voxel,
+                        const struct inb_tensor *count,
+                        const struct inb_call *call);
+
+// The workspace size for `inb_voxelize`. `out_capacity` is the rows that `voxels`, `coords`,
+// `voxel_counts` or `means` needs.
+inb_status inb_voxelize_query(const struct inb_tensor *points,
+                              const struct inb_tensor *lengths,
+                              const struct inb_voxelize_options *options,
+                              int64_t *out_capacity,
+                              size_t *out_workspace_bytes);
 
 // The library's version, as "major.minor.patch".
 const char *inb_version(void);
@@ -1052,384 +1504,6 @@ inb_status inb_stream_wait(int32_t device, void *stream);
 
 // Stores 1 if `inb_stream_wait` would have nothing to wait for, or else 0.
 inb_status inb_stream_is_idle(int32_t device, void *stream, int32_t *out_is_idle);
-
-// Lists the points of its scene that are neighbours of each point, ascending and with itself.
-//
-//   xyz        f32 [N, 3]               N is at most 2^28
-//   scenes     i32 or i64 [N], or null  in any order
-//   spans      i32 or i64 [N, 2]        out: the start and length of each whole list
-//   neighbors  i32 or i64 [any length]  out: the lists one after another, as far as they fit
-//   count      i64 [1]                  out: the total length
-//
-// If the count is above the length of `neighbors`, call again with a longer one. i32 spans need
-// that length to be under 2^31, and a start that does not fit them is INT32_MAX. With
-// `call.allocate_outputs`, spans must be i64. A non-finite point has an empty list,
-// and sets `INB_WARN_NOT_FINITE`.
-inb_status inb_neighbors(const struct inb_tensor *xyz,
-                         const struct inb_tensor *scenes,
-                         const struct inb_neighbors_options *options,
-                         const struct inb_tensor *spans,
-                         const struct inb_tensor *neighbors,
-                         const struct inb_tensor *count,
-                         const struct inb_call *call);
-
-// The workspace size for `inb_neighbors`.
-inb_status inb_neighbors_query(const struct inb_tensor *xyz,
-                               const struct inb_tensor *scenes,
-                               const struct inb_neighbors_options *options,
-                               size_t *out_workspace_bytes);
-
-// Exact greedy non-maximum suppression of upright or rotated boxes.
-//
-//   boxes   real [N, 4], or [N, 5] if rotated
-//   scores  real [N]
-//   groups  i32 or i64 [N], or null  boxes of different groups never suppress each other
-//   keep    i32 or i64 [at least N, or the limit if that is less]  out: the kept boxes
-//   count   i64 [1]                  out: how many were kept
-//
-// A real tensor is f32, f64, f16 or bf16. Half types are widened to f32, and f64 boxes are
-// computed in f64. NaN scores rank first. An upright box with a NaN coordinate is kept and
-// suppresses nothing. A NaN score, or a non-finite field in a box that takes part, sets
-// `INB_WARN_NOT_FINITE`.
-inb_status inb_nms(const struct inb_tensor *boxes,
-                   const struct inb_tensor *scores,
-                   const struct inb_tensor *groups,
-                   const struct inb_nms_options *options,
-                   const struct inb_tensor *keep,
-                   const struct inb_tensor *count,
-                   const struct inb_call *call);
-
-// The length that `keep` needs, and the workspace size, for `inb_nms`.
-inb_status inb_nms_query(const struct inb_tensor *boxes,
-                         const struct inb_tensor *scores,
-                         const struct inb_tensor *groups,
-                         const struct inb_nms_options *options,
-                         int64_t *out_capacity,
-                         size_t *out_workspace_bytes);
-
-// `inb_nms` on each of B images, with every output beside the data, so that it never waits.
-//
-//   boxes    real [B, N, 4], or [B, N, 5] if rotated; B * N is at most `INB_MAX_LENGTH`
-//   scores   real [B, N]
-//   groups   i32 or i64 [B, N], or null
-//   lengths  i32 or i64 [B], or null  only this many boxes of each image are read
-//   keep     i32 or i64 [B, at least N, or the limit if that is less]  out: the kept boxes, then -1
-//   counts   i32 or i64 [B]           out: how many were kept
-//
-// A length outside 0 to N is out of range, and counts as the nearer of those.
-inb_status inb_nms_batch(const struct inb_tensor *boxes,
-                         const struct inb_tensor *scores,
-                         const struct inb_tensor *groups,
-                         const struct inb_tensor *lengths,
-                         const struct inb_nms_options *options,
-                         const struct inb_tensor *keep,
-                         const struct inb_tensor *counts,
-                         const struct inb_call *call);
-
-// The workspace size for `inb_nms_batch`.
-inb_status inb_nms_batch_query(const struct inb_tensor *boxes,
-                               const struct inb_tensor *scores,
-                               const struct inb_tensor *groups,
-                               const struct inb_tensor *lengths,
-                               const struct inb_nms_options *options,
-                               size_t *out_workspace_bytes);
-
-// Cuts each box into PH x PW bins, and takes the mean of bilinear samples of `input` in each.
-// Needs no workspace.
-//
-//   input  real [N, C, H, W]          strides give the layout, such as channels-last
-//   boxes  real [K, 5]                image, x1, y1, x2, y2
-//   out    as `input` [K, C, PH, PW]
-//
-// The arithmetic is f64 if `input` or `boxes` is, and else f32. A box's image, truncated, is one of
-// the N, or -1 for padding, which gives zeros. Any other is out of range. A box that is not finite
-// once scaled gives NaN, and sets `INB_WARN_NOT_FINITE`. A bin has at most 2^23 samples a side. A
-// sampling ratio above that, or a box longer than that on the map, is still pooled, and sets
-// `INB_WARN_OUT_OF_RANGE` with no error. An empty `out` does nothing.
-inb_status inb_roi_align(const struct inb_tensor *input,
-                         const struct inb_tensor *boxes,
-                         const struct inb_roi_align_options *options,
-                         const struct inb_tensor *out,
-                         const struct inb_call *call);
-
-// The gradient of `inb_roi_align` with respect to its input, with the same bits on every run.
-//
-//   grad_out    real [K, C, PH, PW]
-//   boxes       real [K, 5]
-//   grad_input  as `grad_out` [N, C, H, W]   out: every element is written, not added to
-//
-// Padding adds nothing. A box that gives NaN in `inb_roi_align` makes its image's gradient NaN, or
-// every image's if it names none. Errors and warnings are as there, unless a tensor is empty.
-// K * ceil(PH / 8) * ceil(PW / 8) is at most `INB_MAX_LENGTH`.
-inb_status inb_roi_align_backward(const struct inb_tensor *grad_out,
-                                  const struct inb_tensor *boxes,
-                                  const inb_roi_align_backward_options *options,
-                                  const struct inb_tensor *grad_input,
-                                  const struct inb_call *call);
-
-// The workspace size for `inb_roi_align_backward`.
-inb_status inb_roi_align_backward_query(const struct inb_tensor *grad_out,
-                                        const struct inb_tensor *boxes,
-                                        const inb_roi_align_backward_options *options,
-                                        size_t *out_workspace_bytes);
-
-// Combines the features of points with equal coordinates, as mmcv's DynamicScatter does. Voxels
-// come in lexicographic order. A point with a negative coordinate is dropped.
-//
-//   features        any real type [N, C]
-//   coords          i32 or i64 [N, D]                  D is 1 to 4
-//   reduced         as features [at least N, C]        out: each voxel's features
-//   voxel_coords    as coords [at least N, D], or null out: each voxel's coordinates
-//   point_to_voxel  i32 or i64 [N], or null            out: each point's voxel, or -1
-//   voxel_counts    i32 or i64 [at least N], or null   out: each voxel's number of points
-//   count           i64 [1]                            out: the number of voxels
-//
-// A NaN or infinite feature shows in its voxel's result, and sets no warning.
-inb_status inb_scatter(const struct inb_tensor *features,
-                       const struct inb_tensor *coords,
-                       const struct inb_scatter_options *options,
-                       const struct inb_tensor *reduced,
-                       const struct inb_tensor *voxel_coords,
-                       const struct inb_tensor *point_to_voxel,
-                       const struct inb_tensor *voxel_counts,
-                       const struct inb_tensor *count,
-                       const struct inb_call *call);
-
-// The rows that each per-voxel output needs, and the workspace size, for `inb_scatter`.
-inb_status inb_scatter_query(const struct inb_tensor *features,
-                             const struct inb_tensor *coords,
-                             const struct inb_scatter_options *options,
-                             int64_t *out_capacity,
-                             size_t *out_workspace_bytes);
-
-// The gradient of the features of `inb_scatter`, or of a reduction over a grouping's members.
-//
-//   grad_reduced    any real type [M, C]
-//   point_to_voxel  i32 or i64 [N]
-//   voxel_counts    i32 or i64 [M], or null     a mean needs it
-//   winners         i32 or i64 [M, C], or null  from `inb_segment_select`; a minimum or maximum needs it
-//   grad_features   as grad_reduced [N, C]      out: every row
-//
-// A point whose voxel is -1 gets 0. These are out of range, and give NaN: any other voxel outside 0
-// to M - 1, a count below 1, and a winner that is neither -1 nor a point of its voxel. A voxel
-// without points is not read. It needs no workspace.
-inb_status inb_scatter_backward(const struct inb_tensor *grad_reduced,
-                                const struct inb_tensor *point_to_voxel,
-                                const struct inb_tensor *voxel_counts,
-                                const struct inb_tensor *winners,
-                                const struct inb_scatter_options *options,
-                                const struct inb_tensor *grad_features,
-                                const struct inb_call *call);
-
-// The grouping of `inb_scatter` alone. With its members and offsets, `inb_segment_reduce` gives the
-// bits that `inb_scatter` would, for any number of feature tensors.
-//
-//   coords, voxel_coords, point_to_voxel and voxel_counts are as for `inb_scatter`
-//   members  i32 or i64 [at least N], or null      out: each voxel's points, ascending
-//   offsets  i32 or i64 [at least N + 1], or null  out: where each voxel starts in `members`, and
-//                                                  where the last one ends
-//   count    i64 [2]                               out: the numbers of voxels and of members
-inb_status inb_group_points(const struct inb_tensor *coords,
-                            const struct inb_group_points_options *options,
-                            const struct inb_tensor *voxel_coords,
-                            const struct inb_tensor *point_to_voxel,
-                            const struct inb_tensor *voxel_counts,
-                            const struct inb_tensor *members,
-                            const struct inb_tensor *offsets,
-                            const struct inb_tensor *count,
-                            const struct inb_call *call);
-
-// For `inb_group_points`: the rows that `members` and each per-voxel output need, the length that
-// `offsets` needs, and the workspace size.
-inb_status inb_group_points_query(const struct inb_tensor *coords,
-                                  const struct inb_group_points_options *options,
-                                  int64_t *out_capacity,
-                                  int64_t *out_offsets_capacity,
-                                  size_t *out_workspace_bytes);
-
-// Reduces each segment of rows, as HAIS's sec_mean, sec_min and sec_max do. Segment p is rows
-// `offsets[p]` up to `offsets[p + 1]`, or the rows that `members` lists at those positions.
-//
-//   values   any real type [N, C]
-//   offsets  i32 or i64 [P + 1]
-//   members  i32 or i64 [S], or null   as from `inb_group_points` or `inb_cluster`
-//   reduced  as values [P, C]          out
-//
-// An empty segment's sum and mean are 0. Offsets that fall, or leave 0 to N (or S), are out of
-// range, and make every result NaN. So is a segment's member that is not a row, which counts as NaN.
-inb_status inb_segment_reduce(const struct inb_tensor *values,
-                              const struct inb_tensor *offsets,
-                              const struct inb_tensor *members,
-                              const struct inb_segment_reduce_options *options,
-                              const struct inb_tensor *reduced,
-                              const struct inb_call *call);
-
-// The workspace size for `inb_segment_reduce`.
-inb_status inb_segment_reduce_query(const struct inb_tensor *values,
-                                    const struct inb_tensor *offsets,
-                                    const struct inb_tensor *members,
-                                    const struct inb_segment_reduce_options *options,
-                                    size_t *out_workspace_bytes);
-
-// `inb_segment_reduce` for `INB_MAX` or `INB_MIN`, with what their gradient needs, as HAIS's roipool.
-//
-//   winners  i32 or i64 [P, C]   out: the segment's first row that has the result, or -1 if it is
-//                                empty. i32 is faster
-inb_status inb_segment_select(const struct inb_tensor *values,
-                              const struct inb_tensor *offsets,
-                              const struct inb_tensor *members,
-                              const struct inb_segment_reduce_options *options,
-                              const struct inb_tensor *reduced,
-                              const struct inb_tensor *winners,
-                              const struct inb_call *call);
-
-// The workspace size for `inb_segment_select`.
-inb_status inb_segment_select_query(const struct inb_tensor *values,
-                                    const struct inb_tensor *offsets,
-                                    const struct inb_tensor *members,
-                                    const struct inb_segment_reduce_options *options,
-                                    size_t *out_workspace_bytes);
-
-// The gradient of the values of `inb_segment_reduce` without `members`. For a grouping's members,
-// use `inb_scatter_backward`.
-//
-//   grad_reduced  any real type [P, C]
-//   offsets       i32 or i64 [P + 1]          checked as in the forward call
-//   winners       i32 or i64 [P, C], or null  from `inb_segment_select`; a minimum or maximum needs it
-//   grad_values   as grad_reduced [N, C]      out: every row, with 0 for those in no segment
-inb_status inb_segment_reduce_backward(const struct inb_tensor *grad_reduced,
-                                       const struct inb_tensor *offsets,
-                                       const struct inb_tensor *winners,
-                                       const struct inb_segment_reduce_backward_options *options,
-                                       const struct inb_tensor *grad_values,
-                                       const struct inb_call *call);
-
-// The workspace size for `inb_segment_reduce_backward`.
-inb_status inb_segment_reduce_backward_query(const struct inb_tensor *grad_reduced,
-                                             const struct inb_tensor *offsets,
-                                             const struct inb_tensor *winners,
-                                             const struct inb_segment_reduce_backward_options *options,
-                                             size_t *out_workspace_bytes);
-
-// Exact Soft-NMS: picks the best box, lowers the scores of those that it overlaps, and repeats.
-// K is N, or `limit` if that is smaller and not 0.
-//
-//   boxes    any real type [N, 4]        x1, y1, x2, y2
-//   scores   any real type [N]
-//   groups   i32 or i64 [N], or null     boxes of different groups never lower each other
-//   keep     i32 or i64 [at least K]     out: the picks by falling decayed score, ties by index
-//   decayed  any real type [at least K]  out: their decayed scores
-//   count    i64 [1]                     out: how many were picked
-//
-// The arithmetic is f64 if `boxes` or `scores` is, and else f32. Scores of NaN
-// and then +infinity come first and never decay. A box with a non-finite coordinate has an IoU of
-// 0 with every box. A non-finite score or coordinate sets `INB_WARN_NOT_FINITE`.
-inb_status inb_soft_nms(const struct inb_tensor *boxes,
-                        const struct inb_tensor *scores,
-                        const struct inb_tensor *groups,
-                        const struct inb_soft_nms_options *options,
-                        const struct inb_tensor *keep,
-                        const struct inb_tensor *decayed,
-                        const struct inb_tensor *count,
-                        const struct inb_call *call);
-
-// The length that `keep` and `decayed` need, and the workspace size, for `inb_soft_nms`.
-inb_status inb_soft_nms_query(const struct inb_tensor *boxes,
-                              const struct inb_tensor *scores,
-                              const struct inb_tensor *groups,
-                              const struct inb_soft_nms_options *options,
-                              int64_t *out_capacity,
-                              size_t *out_workspace_bytes);
-
-// The cell of each point, floor((p - least) / size), as in mmcv. The arithmetic is f64 for f64
-// points, and else f32. Needs no workspace.
-//
-//   points  real [N, at least 3]  x, y, z, and columns that are not read
-//   coords  i32 or i64 [N, 3]     out: z, y, x, or -1, -1, -1 for a point outside the grid
-//
-// A non-finite point is outside the grid, and sets `INB_WARN_NOT_FINITE`.
-inb_status inb_voxel_coords(const struct inb_tensor *points,
-                            const struct inb_voxel_coords_options *options,
-                            const struct inb_tensor *coords,
-                            const struct inb_call *call);
-
-// Hard voxelization, with the result of mmcv's repeatable mode and the cells of
-// `inb_voxel_coords`. Voxels come in order of first appearance, and hold their earliest points in
-// order. Once a cloud has `max_voxels`, new cells are refused while existing ones still fill.
-//
-//   points          real [N, C]                          x, y, z, and any further columns
-//   lengths         i32 or i64 [B], or null              the sizes of B consecutive clouds
-//   voxels          as points [M, max_points, C], or null  out: each voxel's points, then zeros
-//   coords          i32 or i64 [M, 3]                    out: z, y, x; with lengths [M, 4], cloud first
-//   voxel_counts    i32 or i64 [M], or null              out: the points that each voxel holds
-//   means           as points [M, C], or null            out: their mean
-//   point_to_voxel  i32 or i64 [N], or null              out: the voxel of each point's cell, or -1
-//   count           i64 [1]                              out: the number of voxels
-//
-// M is at least the smaller of N and B * max_voxels. A point that is not finite is in no voxel, and
-// sets `INB_WARN_NOT_FINITE`. Lengths are out of range if one is negative, or if their sum is not N;
-// with `padded` it may be less. They are then clamped, and `voxels` and `means` are NaN.
-inb_status inb_voxelize(const struct inb_tensor *points,
-                        const struct inb_tensor *lengths,
-                        const struct inb_voxelize_options *options,
-                        const struct inb_tensor *voxels,
-                        const struct inb_tensor *coords,
-                        const struct inb_tensor *voxel_counts,
-                        const struct inb_tensor *means,
-                        const struct inb_tensor *point_to_voxel,
-                        const struct inb_tensor *count,
-                        const struct inb_call *call);
-
-// The rows that each per-voxel output needs, and the workspace size, for `inb_voxelize`.
-inb_status inb_voxelize_query(const struct inb_tensor *points,
-                              const struct inb_tensor *lengths,
-                              const struct inb_voxelize_options *options,
-                              int64_t *out_capacity,
-                              size_t *out_workspace_bytes);
-
-// Warps `image` into `out`, as `cv::warpAffine` or `cv::warpPerspective` does. Integers are pixel
-// centres. Needs no workspace.
-//
-//   image     as for `inb_resize`: of a pixel type, or with nearest of any dtype
-//   matrices  null, or in place of `options.matrix`: f32 or f64 [R, 3], or [N, R, 3] for a batch,
-//             where R is 2 for an affine warp and 3 for a perspective one
-//   fills     null, or in place of `options.fill` for a pixel type: f32 [C]. Only the kernel
-//             reads it, so a value outside the type's range is saturated
-//   out       like `image`, with its own height and width
-//
-// An empty `out` does nothing; otherwise `image` needs at least one pixel. A source coordinate is
-// clamped to +-2^30, and NaN counts as -2^30, so the border decides such a pixel. One that is not
-// finite, as from a singular matrix or a zero divisor, sets `INB_WARN_NOT_FINITE`. Without a word
-// for warnings, a matrix on the host that is not finite or cannot be inverted is refused. No side
-// of `image` or `out` is over 2^24.
-inb_status inb_warp(const struct inb_tensor *image,
-                    const struct inb_tensor *matrices,
-                    const struct inb_tensor *fills,
-                    const struct inb_warp_options *options,
-                    const struct inb_tensor *out,
-                    const struct inb_call *call);
-
-// Samples `image` at the points of two maps, as `cv::remap` does. The rest is as for `inb_warp`.
-//
-//   map_x, map_y  f32 with the height and width of `out`: both [H, W], or [N, H, W] for a batch
-inb_status inb_remap(const struct inb_tensor *image,
-                     const struct inb_tensor *map_x,
-                     const struct inb_tensor *map_y,
-                     const struct inb_tensor *fills,
-                     const struct inb_remap_options *options,
-                     const struct inb_tensor *out,
-                     const struct inb_call *call);
-
-// Writes the points that `inb_warp` samples, so that `inb_remap` of them gives the same bits.
-// Needs no workspace.
-//
-//   matrices      as for `inb_warp`
-//   map_x, map_y  f32, both [H, W] or both [N, H, W]
-inb_status inb_warp_maps(const struct inb_tensor *matrices,
-                         const struct inb_warp_options *options,
-                         const struct inb_tensor *map_x,
-                         const struct inb_tensor *map_y,
-                         const struct inb_call *call);
 
 // Writes the six entries of the affine matrix with which `inb_warp` is `cv::cuda::rotate`: a turn
 // about (0, 0), counter-clockwise on the screen, and then a shift. Quarter turns are exact.

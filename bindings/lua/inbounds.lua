@@ -2,14 +2,18 @@
 
 local ffi = require("ffi")
 local arguments = require("inbounds.arguments")
+local generated = require("inbounds.generated")
 local library = require("inbounds.library")
 local tensors = require("inbounds.tensor")
 
 local C, check = library.C, library.check
 local inbounds = { version = ffi.string(C.inb_version()), tensor = tensors.tensor, zeros = tensors.zeros }
 
-for _, area in ipairs({ "boxes", "voxels", "clusters", "images", "warps" }) do
-  for name, operator in pairs(require("inbounds." .. area)) do
+for name, operator in pairs(generated.operators) do
+  inbounds[name] = operator
+end
+for _, module in ipairs(generated.modules_by_hand) do
+  for name, operator in pairs(require(module)) do
     inbounds[name] = operator
   end
 end

@@ -4,6 +4,22 @@ use arbitrary::{Arbitrary, Unstructured};
 
 pub struct Choices<'a>(Unstructured<'a>);
 
+pub trait Real {
+    fn rounded(value: f64) -> Self;
+}
+
+impl Real for f32 {
+    fn rounded(value: f64) -> Self {
+        value as f32
+    }
+}
+
+impl Real for f64 {
+    fn rounded(value: f64) -> Self {
+        value
+    }
+}
+
 impl<'a> Choices<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
         Self(Unstructured::new(bytes))
@@ -60,21 +76,24 @@ impl<'a> Choices<'a> {
         self.integer(usual.into()) as i32
     }
 
+    /// Usually 0, 1, `usual` or a larger number.
+    pub fn whole<T: TryFrom<i64> + Default>(&mut self, usual: i64) -> T {
+        let usual = self.one_of(&[usual, usual, usual, 1, 9, 40, 0]);
+        T::try_from(self.integer(usual)).unwrap_or_default()
+    }
+
+    /// As `float`, in either width. An f64 is now and then far outside the range of f32.
+    pub fn near<T: Real>(&mut self, most: f32) -> T {
+        let scale = if self.rarely() { self.one_of(&[1e-200, 1e200]) } else { 1.0 };
+        T::rounded(f64::from(self.float(most)) * scale)
+    }
+
+    /// For a field that is usually left at zero.
+    pub fn or_zero<T: Default>(&mut self, pick: impl FnOnce(&mut Self) -> T) -> T {
+        if self.sometimes() { pick(self) } else { T::default() }
+    }
+
     /// Up to `most`, or sometimes anything.
-    /// The field that takes the place of an f32 option unless it is zero.
-    pub fn wide(&mut self, most: f32) -> f64 {
-        if self.sometimes() {
-            f64::from(self.float(most)) * self.one_of(&[1.0, 1.0, 1e-200, 1e200])
-        } else {
-            0.0
-        }
-    }
-
-    /// An `ignore_index`, whether it applies, and the reserved field after them.
-    pub fn ignored(&mut self) -> (i64, i32, u32) {
-        (self.integer(-1), self.enumeration(&[0, 1]), self.integer(0) as u32)
-    }
-
     pub fn float(&mut self, most: f32) -> f32 {
         if self.sometimes() { self.wild_float() } else { most / (1 + self.below(32)) as f32 }
     }

@@ -1,7 +1,7 @@
 //! The arguments of one call, and the checks that hold for every call.
 
 use crate::choices::Choices;
-use crate::descriptors::{self, I32, I64, Role, for_each_element};
+use crate::descriptors::{self, I32, I64, MAX_RANK, Role, for_each_element};
 use crate::memory::{Memory, POISON, Snapshot};
 use crate::tally;
 use inbounds::ffi::{INB_HOST, inb_call, inb_device_count, inb_last_error, inb_tensor};
@@ -17,6 +17,7 @@ const MOST_STRUCT_BYTES: usize = 2048;
 
 /// Lengths of a broadcast input that are only queried, where no output bounds the work.
 pub const LEGAL_BUT_SLOW: RangeInclusive<i64> = 1 << 14..=1 << 30;
+const SLOW_ELEMENTS: i64 = 1 << 18;
 
 pub struct Scene<'a> {
     pub choose: Choices<'a>,
@@ -69,16 +70,6 @@ impl<'a> Scene<'a> {
         self.choose.one_of(&[I32, I64])
     }
 
-    pub fn index_input(&mut self, shape: &[i64]) -> *const inb_tensor {
-        let dtype = self.index_type();
-        self.input(dtype, shape)
-    }
-
-    pub fn index_output(&mut self, shape: &[i64]) -> *const inb_tensor {
-        let dtype = self.index_type();
-        self.output(dtype, shape)
-    }
-
     /// A length for an output that needs at least `capacity`.
     pub fn room_for(&mut self, capacity: i64) -> i64 {
         capacity.saturating_add(self.choose.one_of(&[0, 1, 5]))
@@ -91,6 +82,18 @@ impl<'a> Scene<'a> {
     /// The descriptors made so far, damage included.
     pub fn tensors(&self) -> impl Iterator<Item = &inb_tensor> {
         self.tensors.iter().map(|(_, tensor)| tensor)
+    }
+
+    /// Whether some tensor is within every limit, but so large that no output need bound the work.
+    pub fn is_legal_but_slow(&self) -> bool {
+        self.tensors().any(|tensor| {
+            let shape = &tensor.shape[..tensor.rank.clamp(0, MAX_RANK as i32) as usize];
+            let elements =
+                shape.iter().fold(1i64, |all, &length| all.saturating_mul(length.max(1)));
+            let is_long = shape.iter().any(|length| length >= LEGAL_BUT_SLOW.start());
+            let is_legal = shape.iter().all(|length| (0..=*LEGAL_BUT_SLOW.end()).contains(length));
+            is_legal && (is_long || elements >= SLOW_ELEMENTS)
+        })
     }
 
     pub fn options<T: Copy>(&mut self, with_size: impl FnOnce(u32) -> T) -> *const T {

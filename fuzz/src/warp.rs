@@ -84,7 +84,7 @@ pub fn remap(scene: &mut Scene) {
     scene.run("remap", || unsafe { inb_remap(image, map_x, map_y, fills, options, out, call) });
 }
 
-pub fn maps(scene: &mut Scene) {
+pub fn warp_maps(scene: &mut Scene) {
     let choose = &mut scene.choose;
     let (shape, first) = ([3, 12, 12].map(|most| choose.length(most)), choose.below(2));
     let (matrices, options) = transform(scene, &shape[first..1], std::ptr::null());

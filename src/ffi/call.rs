@@ -45,21 +45,12 @@ pub struct inb_call {
 /// No struct will grow this large, so a size above it is an uninitialised field.
 const LARGEST_STRUCT: usize = 1024;
 
-/// Reads a struct that starts with its size. A newer caller's extra fields must be zero.
+/// Reads a struct that starts with its size, and was first released with `first_size` bytes. The
+/// fields that an older caller lacks are zero, and a newer caller's extra ones must be.
 ///
 /// # Safety
 /// `T` is plain data that starts with a `u32`, and `pointer` is null or has that many bytes.
-pub(super) unsafe fn read_sized<T: Copy>(name: &str, pointer: *const T) -> Result<T> {
-    // SAFETY: the caller's contract.
-    unsafe { read_grown(name, pointer, size_of::<T>()) }
-}
-
-/// Like `read_sized`, for a struct that has grown since it was released with `first_size` bytes.
-/// The fields that an older caller lacks are zero.
-///
-/// # Safety
-/// As for `read_sized`.
-pub(super) unsafe fn read_grown<T: Copy>(
+pub(super) unsafe fn read_sized<T: Copy>(
     name: &str,
     pointer: *const T,
     first_size: usize,
@@ -104,7 +95,7 @@ pub(super) unsafe fn read_call(call: *const inb_call) -> Result<Call> {
         });
     }
     // SAFETY: the caller's contract.
-    let call = unsafe { read_grown("call", call, offset_of!(inb_call, allocate_outputs)) }?;
+    let call = unsafe { read_sized("call", call, offset_of!(inb_call, allocate_outputs)) }?;
     let inb_call { flags, workspace, workspace_bytes, .. } = call;
     ensure!(
         flags & !INB_CALL_EARLY_COUNT == 0,

@@ -1,8 +1,10 @@
 //! The tensor descriptor and its constructors.
 
 use super::barrier::guard;
+use super::options::bad_option;
 use super::{check_not_null, store};
 use crate::error::{Result, inb_status};
+use crate::ops::heap::reserved;
 use crate::tensor::{Dtype, INB_MAX_RANK, Layout, Memory, Tensor, inb_dtype};
 use std::ffi::c_void;
 
@@ -131,6 +133,28 @@ impl Reader {
     ) -> Result<Option<Tensor>> {
         // SAFETY: the caller's contract.
         (!tensor.is_null()).then(|| unsafe { self.required(name, tensor) }).transpose()
+    }
+
+    /// # Safety
+    /// As for `required`, with `length` descriptors, which is the option `length_name`.
+    pub unsafe fn list(
+        self,
+        name: &'static str,
+        tensors: *const inb_tensor,
+        length_name: &str,
+        length: i32,
+    ) -> Result<Vec<Tensor>> {
+        if length < 1 {
+            return Err(bad_option(length_name, length, "at least 1"));
+        }
+        check_not_null(name, tensors)?;
+        let mut list = reserved(length as usize)?;
+        for index in 0..length as usize {
+            // SAFETY: the caller's contract.
+            let tensor = unsafe { self.required(name, tensors.add(index)) };
+            list.push(tensor.map_err(|error| error.at_index(index))?);
+        }
+        Ok(list)
     }
 }
 

@@ -1,4 +1,10 @@
-//! The operators. Each has its checks in `mod.rs`, beside `cpu.rs` and `gpu.rs`.
+//! The operators. Each has its `declaration.py` beside `mod.rs`, `cpu.rs` and `gpu.rs`.
+//!
+//! Unless the declaration says otherwise, an operator's tensors arrive with their dtypes, shapes and
+//! memory checked, and with the path that they take.
+
+// An operator takes its tensors in the order of the C ABI.
+#![allow(clippy::too_many_arguments)]
 
 mod call;
 mod delivery;
@@ -11,39 +17,6 @@ mod precision;
 pub use call::*;
 pub use delivery::{Allocator, Delivery, Wanted};
 
-pub mod boxes {
-    pub mod box_iou;
-    pub mod focal_loss;
-    pub mod nms;
-    pub mod roi_align;
-    mod rotated;
-    mod score_key;
-    pub mod soft_nms;
-}
-
-pub mod image {
-    pub mod conventions;
-    pub mod convert;
-    mod divisor;
-    pub mod fill;
-    pub mod letterbox;
-    mod pixel;
-    mod resample;
-    pub mod resize;
-    mod shapes;
-    pub mod warp;
-    mod words;
-}
-
-pub mod points {
-    pub mod aggregate;
-    pub mod cloud;
-    pub mod cluster;
-    mod groups;
-    pub mod neighbors;
-    pub mod scatter;
-    pub mod segment_reduce;
-    pub mod segments;
-    pub mod voxel_coords;
-    pub mod voxelize;
-}
+pub mod boxes;
+pub mod image;
+pub mod points;

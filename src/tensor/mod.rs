@@ -176,7 +176,10 @@ impl Tensor {
                 Axis::Holds(capacity) => {
                     ensure!(length >= capacity, INB_ERROR_TOO_SMALL, "{}", refusal());
                 }
-                Axis::Any(label) => {
+                Axis::Past(_, least) if length < least => {
+                    return Err(error!(INB_ERROR_SHAPE, "{}", refusal()));
+                }
+                Axis::Any(label) | Axis::Past(label, _) => {
                     ensure!(
                         length <= INB_MAX_LENGTH,
                         INB_ERROR_TOO_LARGE,
@@ -197,6 +200,8 @@ pub const INB_MAX_LENGTH: i64 = 1073741824;
 pub enum Axis {
     /// Any length up to the limit, with its name in the documentation.
     Any(&'static str),
+    /// Such a length plus a constant, as offsets have: the sum's name, and that constant.
+    Past(&'static str, i64),
     Is(i64),
     Between(i64, i64),
     /// An output with room for at least this many.
@@ -206,7 +211,7 @@ pub enum Axis {
 impl std::fmt::Display for Axis {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
-            Self::Any(label) => write!(f, "{label}"),
+            Self::Any(label) | Self::Past(label, _) => write!(f, "{label}"),
             Self::Is(length) => write!(f, "{length}"),
             Self::Between(least, most) => write!(f, "{least} to {most}"),
             Self::Holds(capacity) => write!(f, "at least {capacity}"),

@@ -13,7 +13,7 @@ import inbounds
 if not hasattr(torch.library, "custom_op"):
     pytest.skip("this PyTorch cannot register operators", allow_module_level=True)
 
-from inbounds import torch_ops  # noqa: E402
+from inbounds._pytorch.registration import PARAMETERS  # noqa: E402
 
 DEVICES = ["cpu"] + ["cuda"] * torch.cuda.is_available()
 
@@ -60,8 +60,7 @@ def test_a_full_graph_gives_the_eager_bits(name, device):
 @each_function
 def test_opcheck(name, device):
     args, kwargs = arguments(name, device)
-    given = {**dict(zip(torch_ops._PARAMETERS[name], args)), **kwargs}
-    typed = {key: torch_ops._for_operator(key, value) for key, value in given.items()}
+    typed = PARAMETERS[name].for_operator({**dict(zip(PARAMETERS[name].names, args)), **kwargs})
     torch.library.opcheck(getattr(torch.ops.inbounds, name).default, (), typed)
 
 

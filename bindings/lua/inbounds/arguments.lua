@@ -31,8 +31,8 @@ function arguments.integer(name, value, default)
   return value
 end
 
-function arguments.between(name, value, least, most)
-  value = arguments.integer(name, value)
+function arguments.between(name, value, least, most, default)
+  value = arguments.integer(name, value, default)
   if value < least or value > most then
     fail("%s is %d; it must be %d to %d", name, value, least, most)
   end
@@ -88,8 +88,15 @@ function arguments.reals(name, values, count)
   return checked
 end
 
--- Also takes the LongStorage that Torch7's `size()` gives.
-function arguments.lengths(name, values, count)
+-- Also takes the LongStorage that Torch7's `size()` gives, and with `one_for_all` a number.
+function arguments.lengths(name, values, count, one_for_all)
+  if one_for_all and type(values) == "number" then
+    local length = values
+    values = {}
+    for k = 1, count do
+      values[k] = length
+    end
+  end
   values = type(values) == "userdata" and values.totable and values:totable() or values
   local lengths = arguments.reals(name, values, count)
   for k, length in ipairs(lengths) do
@@ -98,17 +105,19 @@ function arguments.lengths(name, values, count)
   return lengths
 end
 
--- The table of options, which may be nil, and may hold only the keys that `names` lists.
+-- A copy of the table of options, which may be nil, and may hold only the keys that `names` lists.
 function arguments.options(given, names)
   if given ~= nil and (type(given) ~= "table" or getmetatable(given)) then
     fail("the options are %s; they must be a plain table", shown(given))
   end
-  for key in pairs(given or {}) do
+  local copy = {}
+  for key, value in pairs(given or {}) do
     if not (" " .. names .. " "):find(" " .. tostring(key):gsub(" ", "?") .. " ", 1, true) then
       fail("there is no option %s; there are: %s", shown(key), names)
     end
+    copy[key] = value
   end
-  return given or {}
+  return copy
 end
 
 -- The C options of an operator, with their size set.

@@ -68,18 +68,9 @@ function Call:optional(name, value, shape, table_dtype)
   return value ~= nil and self:input(name, value, shape, table_dtype) or nil
 end
 
--- Integers that are not indices, or nil.
-function Call:keys(name, value)
-  return self:optional(name, value, { 0 }, dtypes.i64)
-end
-
-function Call:indices(name, value, shape)
-  local view = self:input(name, value, shape or { 0 }, dtypes.i64)
-  return transfer.convert(view, view:empty(view.shape), -1)
-end
-
-function Call:optional_indices(name, value, shape)
-  return value ~= nil and self:indices(name, value, shape) or nil
+-- A copy of indices, or nil.
+function Call.shifted(view, shift)
+  return view and transfer.convert(view, view:empty(view.shape), shift)
 end
 
 -- A copy of a matrix whose first column holds indices.
@@ -133,12 +124,8 @@ end
 
 -- The first rows of an output, in a tensor of their own, so that the spare ones can be freed.
 function Call.result(view, rows, shift)
-  view = view:narrow(1, 1, rows or view.shape[1])
+  view = view:narrow(1, 1, rows)
   return tensors.wrap(transfer.convert(view, view:empty(view.shape), shift))
-end
-
-function Call.index_result(view, rows)
-  return Call.result(view, rows, 1)
 end
 
 return Call

@@ -20,16 +20,13 @@ typedef struct inb_tensor {
   uint64_t storage_bytes;
   uint64_t reserved[3];
 } inb_tensor;
-typedef int32_t inb_joining;
-typedef struct inb_aggregate_options {
+typedef int32_t inb_overlap;
+typedef struct inb_box_iou_options {
   uint32_t size;
-  float radius;
-  int32_t max_neighbors;
-  inb_joining joining;
-  int64_t ignore_index;
-  int32_t has_ignore_index;
-  uint32_t reserved;
-} inb_aggregate_options;
+  inb_overlap mode;
+  int32_t aligned;
+  int32_t offset;
+} inb_box_iou_options;
 typedef inb_status (*inb_output_allocator)(void *context, struct inb_tensor *outputs, int32_t count);
 typedef struct inb_call {
   uint32_t size;
@@ -41,31 +38,12 @@ typedef struct inb_call {
   inb_output_allocator allocate_outputs;
   void *allocator_context;
 } inb_call;
-typedef int32_t inb_overlap;
-typedef struct inb_box_iou_options {
-  uint32_t size;
-  inb_overlap mode;
-  int32_t aligned;
-  int32_t offset;
-} inb_box_iou_options;
 typedef struct inb_box_iou_rotated_options {
   uint32_t size;
   inb_overlap mode;
   int32_t aligned;
   int32_t counter_clockwise;
 } inb_box_iou_rotated_options;
-typedef struct inb_cluster_options {
-  uint32_t size;
-  float radius;
-  int64_t min_size;
-  int64_t max_neighbors;
-} inb_cluster_options;
-typedef struct inb_convert_options {
-  uint32_t size;
-  int32_t is_scaled;
-  double scale;
-  double shift;
-} inb_convert_options;
 typedef int32_t inb_labels;
 typedef struct inb_sigmoid_focal_loss_options {
   uint32_t size;
@@ -77,41 +55,6 @@ typedef struct inb_sigmoid_focal_loss_options {
   uint32_t reserved;
 } inb_sigmoid_focal_loss_options;
 typedef struct inb_sigmoid_focal_loss_options inb_sigmoid_focal_loss_backward_options;
-typedef int32_t inb_interpolation;
-typedef int32_t inb_convention;
-typedef struct inb_resize_options {
-  uint32_t size;
-  inb_interpolation interpolation;
-  inb_convention convention;
-  int32_t antialias;
-  double scale_y;
-  double scale_x;
-} inb_resize_options;
-typedef int32_t inb_pyramid_direction;
-typedef struct inb_pyramid_options {
-  uint32_t size;
-  inb_pyramid_direction direction;
-} inb_pyramid_options;
-typedef int32_t inb_fit;
-typedef struct inb_letterbox_options {
-  uint32_t size;
-  int32_t descriptors;
-  inb_interpolation interpolation;
-  inb_convention convention;
-  int32_t antialias;
-  inb_fit fit;
-  int32_t shrink_only;
-  int32_t swap_red_blue;
-  float fill[4];
-  float mean[4];
-  float std[4];
-  const struct inb_tensor *exact_fill;
-} inb_letterbox_options;
-typedef struct inb_neighbors_options {
-  uint32_t size;
-  float radius;
-  int64_t max_neighbors;
-} inb_neighbors_options;
 typedef int32_t inb_nms_format;
 typedef int32_t inb_nms_order;
 typedef int32_t inb_nms_arithmetic;
@@ -136,23 +79,6 @@ typedef struct inb_roi_align_options {
   double spatial_scale_f64;
 } inb_roi_align_options;
 typedef struct inb_roi_align_options inb_roi_align_backward_options;
-typedef int32_t inb_reduce;
-typedef struct inb_scatter_options {
-  uint32_t size;
-  inb_reduce reduce;
-} inb_scatter_options;
-typedef struct inb_group_points_options {
-  uint32_t size;
-} inb_group_points_options;
-typedef struct inb_segment_reduce_options {
-  uint32_t size;
-  inb_reduce reduce;
-} inb_segment_reduce_options;
-typedef struct inb_segment_reduce_backward_options {
-  uint32_t size;
-  inb_reduce reduce;
-  int64_t rows;
-} inb_segment_reduce_backward_options;
 typedef int32_t inb_decay;
 typedef struct inb_soft_nms_options {
   uint32_t size;
@@ -168,24 +94,42 @@ typedef struct inb_soft_nms_options {
   double sigma_f64;
   double min_score_f64;
 } inb_soft_nms_options;
-typedef struct inb_voxel_coords_options {
+typedef struct inb_convert_options {
   uint32_t size;
-  float voxel_size[3];
-  float point_range[6];
-  double voxel_size_f64[3];
-  double point_range_f64[6];
-} inb_voxel_coords_options;
-typedef struct inb_voxelize_options {
+  int32_t is_scaled;
+  double scale;
+  double shift;
+} inb_convert_options;
+typedef int32_t inb_interpolation;
+typedef int32_t inb_convention;
+typedef int32_t inb_fit;
+typedef struct inb_letterbox_options {
   uint32_t size;
-  float voxel_size[3];
-  float point_range[6];
-  int32_t max_points;
-  int32_t max_voxels;
-  double voxel_size_f64[3];
-  double point_range_f64[6];
-  int32_t padded;
-  uint32_t reserved;
-} inb_voxelize_options;
+  int32_t descriptors;
+  inb_interpolation interpolation;
+  inb_convention convention;
+  int32_t antialias;
+  inb_fit fit;
+  int32_t shrink_only;
+  int32_t swap_red_blue;
+  float fill[4];
+  float mean[4];
+  float std[4];
+  const struct inb_tensor *exact_fill;
+} inb_letterbox_options;
+typedef struct inb_resize_options {
+  uint32_t size;
+  inb_interpolation interpolation;
+  inb_convention convention;
+  int32_t antialias;
+  double scale_y;
+  double scale_x;
+} inb_resize_options;
+typedef int32_t inb_pyramid_direction;
+typedef struct inb_pyramid_options {
+  uint32_t size;
+  inb_pyramid_direction direction;
+} inb_pyramid_options;
 typedef int32_t inb_transform;
 typedef int32_t inb_border;
 typedef struct inb_warp_options {
@@ -209,6 +153,62 @@ typedef struct inb_remap_options {
   uint32_t reserved;
   const struct inb_tensor *exact_fill;
 } inb_remap_options;
+typedef int32_t inb_joining;
+typedef struct inb_aggregate_options {
+  uint32_t size;
+  float radius;
+  int32_t max_neighbors;
+  inb_joining joining;
+  int64_t ignore_index;
+  int32_t has_ignore_index;
+  uint32_t reserved;
+} inb_aggregate_options;
+typedef struct inb_cluster_options {
+  uint32_t size;
+  float radius;
+  int64_t min_size;
+  int64_t max_neighbors;
+} inb_cluster_options;
+typedef struct inb_neighbors_options {
+  uint32_t size;
+  float radius;
+  int64_t max_neighbors;
+} inb_neighbors_options;
+typedef int32_t inb_reduce;
+typedef struct inb_scatter_options {
+  uint32_t size;
+  inb_reduce reduce;
+} inb_scatter_options;
+typedef struct inb_group_points_options {
+  uint32_t size;
+} inb_group_points_options;
+typedef struct inb_segment_reduce_options {
+  uint32_t size;
+  inb_reduce reduce;
+} inb_segment_reduce_options;
+typedef struct inb_segment_reduce_backward_options {
+  uint32_t size;
+  inb_reduce reduce;
+  int64_t rows;
+} inb_segment_reduce_backward_options;
+typedef struct inb_voxel_coords_options {
+  uint32_t size;
+  float voxel_size[3];
+  float point_range[6];
+  double voxel_size_f64[3];
+  double point_range_f64[6];
+} inb_voxel_coords_options;
+typedef struct inb_voxelize_options {
+  uint32_t size;
+  float voxel_size[3];
+  float point_range[6];
+  int32_t max_points;
+  int32_t max_voxels;
+  double voxel_size_f64[3];
+  double point_range_f64[6];
+  int32_t padded;
+  uint32_t reserved;
+} inb_voxelize_options;
 enum { INB_OK = 0 };
 enum { INB_ERROR_NULL_POINTER = 1 };
 enum { INB_ERROR_INVALID_ARGUMENT = 2 };
@@ -230,15 +230,30 @@ enum { INB_ERROR_CAPTURING = 17 };
 enum { INB_ERROR_CUDA = 18 };
 enum { INB_ERROR_INTERNAL = 19 };
 enum { INB_ERROR_OUT_OF_RANGE = 20 };
-enum { INB_JOIN_AND_LIST = 0 };
-enum { INB_JOIN_ONLY = 1 };
-enum { INB_NO_JOINING = 2 };
-enum { INB_IOU = 0 };
-enum { INB_IOF = 1 };
 enum { INB_HOST = 1 };
 enum { INB_DEVICE = 2 };
+enum { INB_IOU = 0 };
+enum { INB_IOF = 1 };
 enum { INB_ZERO_BASED = 0 };
 enum { INB_ONE_BASED = 1 };
+enum { INB_NMS_CORNERS = 0 };
+enum { INB_NMS_PIXELS = 1 };
+enum { INB_NMS_ROTATED = 2 };
+enum { INB_NMS_ROTATED_COUNTER_CLOCKWISE = 3 };
+enum { INB_NMS_BY_SCORE = 0 };
+enum { INB_NMS_BY_INDEX = 1 };
+enum { INB_NMS_FUSED = 0 };
+enum { INB_NMS_UNFUSED = 1 };
+enum { INB_NMS_PRODUCT = 2 };
+enum { INB_ROI_UNALIGNED = 0 };
+enum { INB_ROI_ALIGNED = 1 };
+enum { INB_ROI_MMDET1 = 2 };
+enum { INB_DECAY_LINEAR = 0 };
+enum { INB_DECAY_GAUSSIAN = 1 };
+enum { INB_DECAY_NAIVE = 2 };
+enum { INB_FIT_CENTRE = 0 };
+enum { INB_FIT_CORNER = 1 };
+enum { INB_FIT_STRETCH = 2 };
 enum { INB_NEAREST = 0 };
 enum { INB_LINEAR = 1 };
 enum { INB_CUBIC = 2 };
@@ -252,28 +267,6 @@ enum { INB_PYTORCH_ALIGN_CORNERS = 3 };
 enum { INB_PILLOW = 4 };
 enum { INB_PYRAMID_DOWN = 0 };
 enum { INB_PYRAMID_UP = 1 };
-enum { INB_FIT_CENTRE = 0 };
-enum { INB_FIT_CORNER = 1 };
-enum { INB_FIT_STRETCH = 2 };
-enum { INB_NMS_CORNERS = 0 };
-enum { INB_NMS_PIXELS = 1 };
-enum { INB_NMS_ROTATED = 2 };
-enum { INB_NMS_ROTATED_COUNTER_CLOCKWISE = 3 };
-enum { INB_NMS_BY_SCORE = 0 };
-enum { INB_NMS_BY_INDEX = 1 };
-enum { INB_NMS_FUSED = 0 };
-enum { INB_NMS_UNFUSED = 1 };
-enum { INB_NMS_PRODUCT = 2 };
-enum { INB_ROI_UNALIGNED = 0 };
-enum { INB_ROI_ALIGNED = 1 };
-enum { INB_ROI_MMDET1 = 2 };
-enum { INB_SUM = 0 };
-enum { INB_MEAN = 1 };
-enum { INB_MAX = 2 };
-enum { INB_MIN = 3 };
-enum { INB_DECAY_LINEAR = 0 };
-enum { INB_DECAY_GAUSSIAN = 1 };
-enum { INB_DECAY_NAIVE = 2 };
 enum { INB_BORDER_CONSTANT = 0 };
 enum { INB_BORDER_REPLICATE = 1 };
 enum { INB_BORDER_REFLECT = 2 };
@@ -281,6 +274,13 @@ enum { INB_BORDER_WRAP = 3 };
 enum { INB_BORDER_REFLECT_101 = 4 };
 enum { INB_AFFINE = 0 };
 enum { INB_PERSPECTIVE = 1 };
+enum { INB_JOIN_AND_LIST = 0 };
+enum { INB_JOIN_ONLY = 1 };
+enum { INB_NO_JOINING = 2 };
+enum { INB_SUM = 0 };
+enum { INB_MEAN = 1 };
+enum { INB_MAX = 2 };
+enum { INB_MIN = 3 };
 enum { INB_U8 = 1 };
 enum { INB_I8 = 2 };
 enum { INB_U16 = 3 };
@@ -294,6 +294,127 @@ enum { INB_F64 = 10 };
 enum { INB_BOOL = 11 };
 enum { INB_U32 = 12 };
 enum { INB_U64 = 13 };
+inb_status inb_tensor_packed(void *data,
+                             inb_dtype dtype,
+                             inb_memory memory,
+                             int32_t rank,
+                             const int64_t *shape,
+                             struct inb_tensor *out_tensor);
+inb_status inb_tensor_from_dlpack(const void *dl_tensor, struct inb_tensor *out_tensor);
+inb_status inb_box_iou(const struct inb_tensor *a,
+                       const struct inb_tensor *b,
+                       const struct inb_box_iou_options *options,
+                       const struct inb_tensor *out,
+                       const struct inb_call *call);
+inb_status inb_box_iou_rotated(const struct inb_tensor *a,
+                               const struct inb_tensor *b,
+                               const struct inb_box_iou_rotated_options *options,
+                               const struct inb_tensor *out,
+                               const struct inb_call *call);
+inb_status inb_sigmoid_focal_loss(const struct inb_tensor *logits,
+                                  const struct inb_tensor *targets,
+                                  const struct inb_tensor *weight,
+                                  const struct inb_sigmoid_focal_loss_options *options,
+                                  const struct inb_tensor *loss,
+                                  const struct inb_call *call);
+inb_status inb_sigmoid_focal_loss_backward(const struct inb_tensor *logits,
+                                           const struct inb_tensor *targets,
+                                           const struct inb_tensor *weight,
+                                           const struct inb_tensor *grad_loss,
+                                           const inb_sigmoid_focal_loss_backward_options *options,
+                                           const struct inb_tensor *grad_logits,
+                                           const struct inb_call *call);
+inb_status inb_nms(const struct inb_tensor *boxes,
+                   const struct inb_tensor *scores,
+                   const struct inb_tensor *groups,
+                   const struct inb_nms_options *options,
+                   const struct inb_tensor *keep,
+                   const struct inb_tensor *count,
+                   const struct inb_call *call);
+inb_status inb_nms_query(const struct inb_tensor *boxes,
+                         const struct inb_tensor *scores,
+                         const struct inb_tensor *groups,
+                         const struct inb_nms_options *options,
+                         int64_t *out_capacity,
+                         size_t *out_workspace_bytes);
+inb_status inb_nms_batch(const struct inb_tensor *boxes,
+                         const struct inb_tensor *scores,
+                         const struct inb_tensor *groups,
+                         const struct inb_tensor *lengths,
+                         const struct inb_nms_options *options,
+                         const struct inb_tensor *keep,
+                         const struct inb_tensor *counts,
+                         const struct inb_call *call);
+inb_status inb_nms_batch_query(const struct inb_tensor *boxes,
+                               const struct inb_tensor *scores,
+                               const struct inb_tensor *groups,
+                               const struct inb_tensor *lengths,
+                               const struct inb_nms_options *options,
+                               size_t *out_workspace_bytes);
+inb_status inb_roi_align(const struct inb_tensor *input,
+                         const struct inb_tensor *boxes,
+                         const struct inb_roi_align_options *options,
+                         const struct inb_tensor *out,
+                         const struct inb_call *call);
+inb_status inb_roi_align_backward(const struct inb_tensor *grad_out,
+                                  const struct inb_tensor *boxes,
+                                  const inb_roi_align_backward_options *options,
+                                  const struct inb_tensor *grad_input,
+                                  const struct inb_call *call);
+inb_status inb_roi_align_backward_query(const struct inb_tensor *grad_out,
+                                        const struct inb_tensor *boxes,
+                                        const inb_roi_align_backward_options *options,
+                                        size_t *out_workspace_bytes);
+inb_status inb_soft_nms(const struct inb_tensor *boxes,
+                        const struct inb_tensor *scores,
+                        const struct inb_tensor *groups,
+                        const struct inb_soft_nms_options *options,
+                        const struct inb_tensor *keep,
+                        const struct inb_tensor *decayed,
+                        const struct inb_tensor *count,
+                        const struct inb_call *call);
+inb_status inb_soft_nms_query(const struct inb_tensor *boxes,
+                              const struct inb_tensor *scores,
+                              const struct inb_tensor *groups,
+                              const struct inb_soft_nms_options *options,
+                              int64_t *out_capacity,
+                              size_t *out_workspace_bytes);
+inb_status inb_convert(const struct inb_tensor *source,
+                       const struct inb_tensor *mask,
+                       const struct inb_convert_options *options,
+                       const struct inb_tensor *out,
+                       const struct inb_call *call);
+inb_status inb_letterbox(const struct inb_tensor *images,
+                         const struct inb_letterbox_options *options,
+                         const struct inb_tensor *out,
+                         const struct inb_tensor *placements,
+                         const struct inb_call *call);
+inb_status inb_resize(const struct inb_tensor *image,
+                      const struct inb_resize_options *options,
+                      const struct inb_tensor *out,
+                      const struct inb_call *call);
+inb_status inb_pyramid(const struct inb_tensor *image,
+                       const struct inb_pyramid_options *options,
+                       const struct inb_tensor *out,
+                       const struct inb_call *call);
+inb_status inb_warp(const struct inb_tensor *image,
+                    const struct inb_tensor *matrices,
+                    const struct inb_tensor *fills,
+                    const struct inb_warp_options *options,
+                    const struct inb_tensor *out,
+                    const struct inb_call *call);
+inb_status inb_remap(const struct inb_tensor *image,
+                     const struct inb_tensor *map_x,
+                     const struct inb_tensor *map_y,
+                     const struct inb_tensor *fills,
+                     const struct inb_remap_options *options,
+                     const struct inb_tensor *out,
+                     const struct inb_call *call);
+inb_status inb_warp_maps(const struct inb_tensor *matrices,
+                         const struct inb_warp_options *options,
+                         const struct inb_tensor *map_x,
+                         const struct inb_tensor *map_y,
+                         const struct inb_call *call);
 inb_status inb_aggregate(const struct inb_tensor *xyz,
                          const struct inb_tensor *labels,
                          const struct inb_tensor *scenes,
@@ -336,16 +457,6 @@ inb_status inb_aggregate_lists_query(const struct inb_tensor *xyz,
                                      int64_t *out_members_capacity,
                                      int64_t *out_offsets_capacity,
                                      size_t *out_workspace_bytes);
-inb_status inb_box_iou(const struct inb_tensor *a,
-                       const struct inb_tensor *b,
-                       const struct inb_box_iou_options *options,
-                       const struct inb_tensor *out,
-                       const struct inb_call *call);
-inb_status inb_box_iou_rotated(const struct inb_tensor *a,
-                               const struct inb_tensor *b,
-                               const struct inb_box_iou_rotated_options *options,
-                               const struct inb_tensor *out,
-                               const struct inb_call *call);
 inb_status inb_cluster(const struct inb_tensor *xyz,
                        const struct inb_tensor *labels,
                        const struct inb_tensor *scenes,
@@ -376,59 +487,6 @@ inb_status inb_cluster_lists_query(const struct inb_tensor *spans,
                                    int64_t *out_members_capacity,
                                    int64_t *out_offsets_capacity,
                                    size_t *out_workspace_bytes);
-inb_status inb_convert(const struct inb_tensor *source,
-                       const struct inb_tensor *mask,
-                       const struct inb_convert_options *options,
-                       const struct inb_tensor *out,
-                       const struct inb_call *call);
-inb_status inb_tensor_packed(void *data,
-                             inb_dtype dtype,
-                             inb_memory memory,
-                             int32_t rank,
-                             const int64_t *shape,
-                             struct inb_tensor *out_tensor);
-inb_status inb_tensor_from_dlpack(const void *dl_tensor, struct inb_tensor *out_tensor);
-inb_status inb_sigmoid_focal_loss(const struct inb_tensor *logits,
-                                  const struct inb_tensor *targets,
-                                  const struct inb_tensor *weight,
-                                  const struct inb_sigmoid_focal_loss_options *options,
-                                  const struct inb_tensor *loss,
-                                  const struct inb_call *call);
-inb_status inb_sigmoid_focal_loss_backward(const struct inb_tensor *logits,
-                                           const struct inb_tensor *targets,
-                                           const struct inb_tensor *weight,
-                                           const struct inb_tensor *grad_loss,
-                                           const inb_sigmoid_focal_loss_backward_options *options,
-                                           const struct inb_tensor *grad_logits,
-                                           const struct inb_call *call);
-inb_status inb_resize(const struct inb_tensor *image,
-                      const struct inb_resize_options *options,
-                      const struct inb_tensor *out,
-                      const struct inb_call *call);
-inb_status inb_pyramid(const struct inb_tensor *image,
-                       const struct inb_pyramid_options *options,
-                       const struct inb_tensor *out,
-                       const struct inb_call *call);
-inb_status inb_letterbox(const struct inb_tensor *images,
-                         const struct inb_letterbox_options *options,
-                         const struct inb_tensor *out,
-                         const struct inb_tensor *placements,
-                         const struct inb_call *call);
-const char *inb_version(void);
-const char *inb_last_error(void);
-inb_status inb_report(char *out_text, size_t capacity, size_t *out_bytes);
-inb_status inb_device_count(int32_t *out_count);
-inb_status inb_preload(int32_t device);
-inb_status inb_trim(void);
-inb_status inb_allocate(int32_t device, size_t bytes, void **out_data);
-inb_status inb_free(void *data, void *stream);
-inb_status inb_device_of(const void *data, int32_t *out_device);
-inb_status inb_copy(void *destination, const void *source, size_t bytes, void *stream);
-inb_status inb_stream_create(int32_t device, void **out_stream);
-inb_status inb_stream_create_blocking(int32_t device, void **out_stream);
-inb_status inb_stream_destroy(void *stream);
-inb_status inb_stream_wait(int32_t device, void *stream);
-inb_status inb_stream_is_idle(int32_t device, void *stream, int32_t *out_is_idle);
 inb_status inb_neighbors(const struct inb_tensor *xyz,
                          const struct inb_tensor *scenes,
                          const struct inb_neighbors_options *options,
@@ -440,47 +498,6 @@ inb_status inb_neighbors_query(const struct inb_tensor *xyz,
                                const struct inb_tensor *scenes,
                                const struct inb_neighbors_options *options,
                                size_t *out_workspace_bytes);
-inb_status inb_nms(const struct inb_tensor *boxes,
-                   const struct inb_tensor *scores,
-                   const struct inb_tensor *groups,
-                   const struct inb_nms_options *options,
-                   const struct inb_tensor *keep,
-                   const struct inb_tensor *count,
-                   const struct inb_call *call);
-inb_status inb_nms_query(const struct inb_tensor *boxes,
-                         const struct inb_tensor *scores,
-                         const struct inb_tensor *groups,
-                         const struct inb_nms_options *options,
-                         int64_t *out_capacity,
-                         size_t *out_workspace_bytes);
-inb_status inb_nms_batch(const struct inb_tensor *boxes,
-                         const struct inb_tensor *scores,
-                         const struct inb_tensor *groups,
-                         const struct inb_tensor *lengths,
-                         const struct inb_nms_options *options,
-                         const struct inb_tensor *keep,
-                         const struct inb_tensor *counts,
-                         const struct inb_call *call);
-inb_status inb_nms_batch_query(const struct inb_tensor *boxes,
-                               const struct inb_tensor *scores,
-                               const struct inb_tensor *groups,
-                               const struct inb_tensor *lengths,
-                               const struct inb_nms_options *options,
-                               size_t *out_workspace_bytes);
-inb_status inb_roi_align(const struct inb_tensor *input,
-                         const struct inb_tensor *boxes,
-                         const struct inb_roi_align_options *options,
-                         const struct inb_tensor *out,
-                         const struct inb_call *call);
-inb_status inb_roi_align_backward(const struct inb_tensor *grad_out,
-                                  const struct inb_tensor *boxes,
-                                  const inb_roi_align_backward_options *options,
-                                  const struct inb_tensor *grad_input,
-                                  const struct inb_call *call);
-inb_status inb_roi_align_backward_query(const struct inb_tensor *grad_out,
-                                        const struct inb_tensor *boxes,
-                                        const inb_roi_align_backward_options *options,
-                                        size_t *out_workspace_bytes);
 inb_status inb_scatter(const struct inb_tensor *features,
                        const struct inb_tensor *coords,
                        const struct inb_scatter_options *options,
@@ -550,20 +567,6 @@ inb_status inb_segment_reduce_backward_query(const struct inb_tensor *grad_reduc
                                              const struct inb_tensor *winners,
                                              const struct inb_segment_reduce_backward_options *options,
                                              size_t *out_workspace_bytes);
-inb_status inb_soft_nms(const struct inb_tensor *boxes,
-                        const struct inb_tensor *scores,
-                        const struct inb_tensor *groups,
-                        const struct inb_soft_nms_options *options,
-                        const struct inb_tensor *keep,
-                        const struct inb_tensor *decayed,
-                        const struct inb_tensor *count,
-                        const struct inb_call *call);
-inb_status inb_soft_nms_query(const struct inb_tensor *boxes,
-                              const struct inb_tensor *scores,
-                              const struct inb_tensor *groups,
-                              const struct inb_soft_nms_options *options,
-                              int64_t *out_capacity,
-                              size_t *out_workspace_bytes);
 inb_status inb_voxel_coords(const struct inb_tensor *points,
                             const struct inb_voxel_coords_options *options,
                             const struct inb_tensor *coords,
@@ -583,23 +586,20 @@ inb_status inb_voxelize_query(const struct inb_tensor *points,
                               const struct inb_voxelize_options *options,
                               int64_t *out_capacity,
                               size_t *out_workspace_bytes);
-inb_status inb_warp(const struct inb_tensor *image,
-                    const struct inb_tensor *matrices,
-                    const struct inb_tensor *fills,
-                    const struct inb_warp_options *options,
-                    const struct inb_tensor *out,
-                    const struct inb_call *call);
-inb_status inb_remap(const struct inb_tensor *image,
-                     const struct inb_tensor *map_x,
-                     const struct inb_tensor *map_y,
-                     const struct inb_tensor *fills,
-                     const struct inb_remap_options *options,
-                     const struct inb_tensor *out,
-                     const struct inb_call *call);
-inb_status inb_warp_maps(const struct inb_tensor *matrices,
-                         const struct inb_warp_options *options,
-                         const struct inb_tensor *map_x,
-                         const struct inb_tensor *map_y,
-                         const struct inb_call *call);
+const char *inb_version(void);
+const char *inb_last_error(void);
+inb_status inb_report(char *out_text, size_t capacity, size_t *out_bytes);
+inb_status inb_device_count(int32_t *out_count);
+inb_status inb_preload(int32_t device);
+inb_status inb_trim(void);
+inb_status inb_allocate(int32_t device, size_t bytes, void **out_data);
+inb_status inb_free(void *data, void *stream);
+inb_status inb_device_of(const void *data, int32_t *out_device);
+inb_status inb_copy(void *destination, const void *source, size_t bytes, void *stream);
+inb_status inb_stream_create(int32_t device, void **out_stream);
+inb_status inb_stream_create_blocking(int32_t device, void **out_stream);
+inb_status inb_stream_destroy(void *stream);
+inb_status inb_stream_wait(int32_t device, void *stream);
+inb_status inb_stream_is_idle(int32_t device, void *stream, int32_t *out_is_idle);
 inb_status inb_rotation_matrix(double degrees, double x_shift, double y_shift, double *out_matrix);
 ]]

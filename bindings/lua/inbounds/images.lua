@@ -4,6 +4,7 @@
 local ffi = require("ffi")
 local arguments = require("inbounds.arguments")
 local dtypes = require("inbounds.dtypes")
+local generated = require("inbounds.generated")
 local library = require("inbounds.library")
 local pictures = require("inbounds.pictures")
 local tensors = require("inbounds.tensor")
@@ -12,12 +13,10 @@ local C = library.C
 local flag, choice = arguments.flag, arguments.choice
 local operators = {}
 
-local FITS = { centre = C.INB_FIT_CENTRE, corner = C.INB_FIT_CORNER, stretch = C.INB_FIT_STRETCH }
-
 local function method_options(operator, given)
   return arguments.struct(operator, {
-    interpolation = choice("interpolation", given.interpolation, pictures.INTERPOLATIONS, "linear"),
-    convention = choice("convention", given.convention, pictures.CONVENTIONS, "opencv"),
+    interpolation = choice("interpolation", given.interpolation, generated.INTERPOLATION, "linear"),
+    convention = choice("convention", given.convention, generated.CONVENTION, "opencv"),
     antialias = flag("antialias", given.antialias),
   })
 end
@@ -59,7 +58,7 @@ end
 
 local function letterbox_options(given, channels)
   local options = method_options("letterbox", given)
-  options.fit = choice("fit", given.fit, FITS, "centre")
+  options.fit = choice("fit", given.fit, generated.FIT, "centre")
   options.shrink_only = 1 - flag("enlarge", given.enlarge, true)
   options.swap_red_blue = flag("swap_red_blue", given.swap_red_blue)
   set_channels(options.mean, "mean", given.mean, 0, channels)

@@ -7,25 +7,7 @@ local dtypes = require("inbounds.dtypes")
 local library = require("inbounds.library")
 local memory = require("inbounds.memory")
 
-local C = library.C
 local pictures = {}
-
-pictures.INTERPOLATIONS = {
-  nearest = C.INB_NEAREST,
-  nearest_exact = C.INB_NEAREST_EXACT,
-  linear = C.INB_LINEAR,
-  cubic = C.INB_CUBIC,
-  area = C.INB_AREA,
-  lanczos = C.INB_LANCZOS,
-}
-
-pictures.CONVENTIONS = {
-  opencv = C.INB_OPENCV,
-  opencv_cuda = C.INB_OPENCV_CUDA,
-  pytorch = C.INB_PYTORCH,
-  pytorch_align_corners = C.INB_PYTORCH_ALIGN_CORNERS,
-  pillow = C.INB_PILLOW,
-}
 
 -- The dtypes that can be blended, and bounds within which a fill fits each. An image of any other
 -- dtype holds labels, which are only copied.

@@ -3,6 +3,7 @@
 local arguments = require("inbounds.arguments")
 local Call = require("inbounds.call")
 local dtypes = require("inbounds.dtypes")
+local generated = require("inbounds.generated")
 local library = require("inbounds.library")
 local memory = require("inbounds.memory")
 local pictures = require("inbounds.pictures")
@@ -14,19 +15,12 @@ local choice = arguments.choice
 local operators = {}
 
 local SAMPLING = "interpolation border fill convention layout out"
-local BORDERS = {
-  constant = C.INB_BORDER_CONSTANT,
-  replicate = C.INB_BORDER_REPLICATE,
-  reflect = C.INB_BORDER_REFLECT,
-  wrap = C.INB_BORDER_WRAP,
-  reflect_101 = C.INB_BORDER_REFLECT_101,
-}
 
 -- Returns the `fills` tensor, which only over four channels need.
 local function set_sampling(call, options, given)
-  options.interpolation = choice("interpolation", given.interpolation, pictures.INTERPOLATIONS, "linear")
-  options.border = choice("border", given.border, BORDERS, "constant")
-  options.convention = choice("convention", given.convention, pictures.CONVENTIONS, "opencv")
+  options.interpolation = choice("interpolation", given.interpolation, generated.INTERPOLATION, "linear")
+  options.border = choice("border", given.border, generated.BORDER, "constant")
+  options.convention = choice("convention", given.convention, generated.CONVENTION, "opencv")
   return pictures.set_fill(call, options, given.fill)
 end
 

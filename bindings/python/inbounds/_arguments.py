@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import operator
-from typing import Any, Mapping
+import sys
+from typing import Any, Mapping, Sequence, TypeVar
 
 from ._arrays import adapter_for
 from ._error import Error
+from ._native import MAX_LENGTH
 
+Meaning = TypeVar("Meaning")
 _PLAIN_NUMBERS = frozenset((int, float))
+_ONLY_INT = frozenset([int])
 
 
 def real(name: str, value: Any) -> float:
@@ -34,11 +38,33 @@ def integer(name: str, value: Any, greatest: int, least: int = 0) -> int:
     return number
 
 
-def ignored_label(value: Any) -> tuple[bool, int]:
-    """An `ignore_index`, as whether there is one and what it is."""
+def limit_or_zero(name: str, value: Any) -> int:
+    """To the library, a limit of 0 is none."""
     if value is None:
-        return False, 0
-    return True, integer("ignore_index", value, 2**63 - 1, -(2**63))
+        return 0
+    limit = integer(name, value, sys.maxsize)
+    if limit == 0:
+        raise Error(f"{name} is 0; it must be positive, or None for no limit")
+    return min(limit, MAX_LENGTH)
+
+
+def checked_lengths(name: str, values: Any, count: int) -> Sequence[int]:
+    try:
+        if len(values) == count:
+            is_plain = _ONLY_INT.issuperset(map(type, values))
+            if is_plain and 0 <= min(values) and max(values) <= MAX_LENGTH:
+                return tuple(values)
+            return tuple([integer(name, value, MAX_LENGTH) for value in values])
+    except TypeError:
+        pass
+    raise Error(f"{name} is {values!r}; it must be {count} integers")
+
+
+def checked_sides(name: str, size: Any, count: int) -> Sequence[int]:
+    """Likewise, where one number may stand for all."""
+    if type(size) is not int and hasattr(size, "__len__") and getattr(size, "shape", None) != ():
+        return checked_lengths(name, size, count)
+    return (integer(name, size, MAX_LENGTH),) * count
 
 
 def flag(name: str, value: Any) -> bool:
@@ -60,7 +86,7 @@ def reals(name: str, values: Any, length: int) -> list[float]:
     raise Error(f"{name} is {values!r}; it must be {length} real numbers")
 
 
-def choice(name: str, value: Any, codes: Mapping[str, int]) -> int:
+def choice(name: str, value: Any, codes: Mapping[str, Meaning]) -> Meaning:
     try:
         return codes[value]
     except (KeyError, TypeError):

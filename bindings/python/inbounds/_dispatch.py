@@ -20,20 +20,20 @@ def dispatched(function: Function) -> Function:
     def call(*args: Any, **kwargs: Any) -> Any:
         torch = sys.modules.get("torch")
         if torch is not None and is_recorded(torch) and _has_tensor(torch, *args, *kwargs.values()):
-            from . import torch_ops
+            from ._pytorch import registration
 
-            return torch_ops.traced(name, args, kwargs)
+            return registration.traced(name, args, kwargs)
         try:
             return function(*args, **kwargs)
         except HiddenBatch:
-            from . import torch_ops
+            from ._pytorch import registration
 
-            return torch_ops.traced(name, args, kwargs)
+            return registration.traced(name, args, kwargs)
         except ForeignArray as foreign:
             first = foreign.name, foreign.array
-        from . import _dlpack
+        from ._arrays import dlpack
 
-        return _dlpack.call(function, args, kwargs, *first)
+        return dlpack.call(function, args, kwargs, *first)
 
     # The compiler limits how often it compiles one code object.
     call.__code__ = call.__code__.replace(co_name=name)

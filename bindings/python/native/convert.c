@@ -17,6 +17,23 @@ static uint64_t bits_at(PyObject* tuple, Py_ssize_t index) {
   return PyLong_AsUnsignedLongLongMask(PyTuple_GetItem(tuple, index));
 }
 
+static uint64_t item_size(inb_dtype dtype) {
+  if (dtype == INB_U8 || dtype == INB_I8 || dtype == INB_BOOL) return 1;
+  if (dtype == INB_I32 || dtype == INB_U32 || dtype == INB_F32) return 4;
+  return dtype == INB_I64 || dtype == INB_U64 || dtype == INB_F64 ? 8 : 2;
+}
+
+// The caller has allocated the tensor's shape, so its size cannot overflow unless it is empty.
+static void pack(inb_tensor* tensor) {
+  uint64_t elements = 1;
+  for (int axis = Py_MIN(tensor->rank, (int)INB_MAX_RANK) - 1; axis >= 0; axis--) {
+    tensor->strides[axis] = (int64_t)elements;
+    elements *= (uint64_t)tensor->shape[axis];
+  }
+  tensor->storage = tensor->data;
+  tensor->storage_bytes = tensor->data ? elements * item_size(tensor->dtype) : 0;
+}
+
 int to_operand(PyObject* descriptor, void* out) {
   Operand* operand = out;
   memset(operand, 0, sizeof *operand);
@@ -24,48 +41,41 @@ int to_operand(PyObject* descriptor, void* out) {
 
   // Parsing a format costs a tenth of a microsecond more for each tensor.
   enum { DATA, DTYPE, MEMORY, SHAPE, STRIDES, STORAGE, STORAGE_BYTES, OWNER };
-  if (!PyTuple_GetItem(descriptor, OWNER)) return 0;
+  const int is_fresh = PyTuple_Size(descriptor) == SHAPE + 1;
+  if (!is_fresh && !PyTuple_GetItem(descriptor, OWNER)) return 0;
   inb_tensor* tensor = &operand->tensor;
-  const uint64_t data = bits_at(descriptor, DATA), storage = bits_at(descriptor, STORAGE);
-  const uint64_t storage_bytes = bits_at(descriptor, STORAGE_BYTES);
+  operand->pointer = tensor;
+  tensor->data = (void*)(uintptr_t)bits_at(descriptor, DATA);
   tensor->dtype = (inb_dtype)bits_at(descriptor, DTYPE);
   tensor->memory = (inb_memory)bits_at(descriptor, MEMORY);
-  PyObject *shape = PyTuple_GetItem(descriptor, SHAPE),
-           *strides = PyTuple_GetItem(descriptor, STRIDES);
+  PyObject* shape = PyTuple_GetItem(descriptor, SHAPE);
   tensor->rank = (int32_t)PyTuple_Size(shape);
-  if (PyErr_Occurred()) return 0;
-  tensor->data = (void*)(uintptr_t)data;
+  if (PyErr_Occurred() || !read_axes(shape, tensor->rank, tensor->shape)) return 0;
+  if (is_fresh) {
+    pack(tensor);
+    return 1;
+  }
+  const uint64_t storage = bits_at(descriptor, STORAGE);
   // A freed PyTorch storage is null, which the library would take to mean that bounds are unknown.
   tensor->storage = storage ? (void*)(uintptr_t)storage : tensor->data;
-  tensor->storage_bytes = storage ? storage_bytes : 0;
-  operand->pointer = tensor;
-  return read_axes(shape, tensor->rank, tensor->shape) &&
-         read_axes(strides, tensor->rank, tensor->strides);
+  tensor->storage_bytes = storage ? bits_at(descriptor, STORAGE_BYTES) : 0;
+  return !PyErr_Occurred() &&
+         read_axes(PyTuple_GetItem(descriptor, STRIDES), tensor->rank, tensor->strides);
 }
 
-static uint64_t item_size(inb_dtype dtype) {
-  if (dtype == INB_U8 || dtype == INB_I8 || dtype == INB_BOOL) return 1;
-  if (dtype == INB_I32 || dtype == INB_U32 || dtype == INB_F32) return 4;
-  return dtype == INB_I64 || dtype == INB_U64 || dtype == INB_F64 ? 8 : 2;
-}
+void free_operands(Operands* operands) { PyMem_Free(operands->pointer); }
 
-int describe_packed(PyObject* address, const inb_tensor* like, inb_dtype dtype, int rank,
-                    const int64_t* shape, Operand* out) {
-  out->pointer = NULL;
-  if (address == Py_None) return 1;
-  void* data = PyLong_AsVoidPtr(address);
-  if (!data && PyErr_Occurred()) return 0;
-  inb_tensor* tensor = &out->tensor;
-  *tensor = (inb_tensor){
-      .data = data, .dtype = dtype, .memory = like->memory, .rank = rank, .storage = data};
-  uint64_t elements = 1;
-  for (int axis = rank - 1; axis >= 0; axis--) {
-    tensor->shape[axis] = shape[axis];
-    tensor->strides[axis] = (int64_t)elements;
-    elements *= (uint64_t)shape[axis];
+int to_operands(PyObject* descriptors, void* out) {
+  Operands* operands = out;
+  const Py_ssize_t count = PyTuple_Size(descriptors);
+  if (count < 0) return 0;
+  operands->pointer = count <= INB_MAX_LENGTH ? PyMem_New(inb_tensor, count) : NULL;
+  if (!operands->pointer) return PyErr_NoMemory() != NULL;
+  for (operands->count = 0; operands->count < count; operands->count++) {
+    Operand each;
+    if (!to_operand(PyTuple_GetItem(descriptors, operands->count), &each)) return 0;
+    operands->pointer[operands->count] = each.tensor;
   }
-  tensor->storage_bytes = elements * item_size(dtype);
-  out->pointer = tensor;
   return 1;
 }
 

@@ -63,6 +63,10 @@ static PyObject* to_tuple(const int64_t* values, int length) {
   return tuple;
 }
 
+int is_wanted(const Loan* loan, Py_ssize_t index) {
+  return PyTuple_GetItem(loan->dtypes, index) != Py_None;
+}
+
 static int make_output(Loan* loan, int index, inb_tensor* output) {
   PyObject *shape = to_tuple(output->shape, output->rank),
            *strides = shape ? to_tuple(output->strides, output->rank) : NULL,
@@ -94,9 +98,17 @@ static inb_status make_outputs(void* context, inb_tensor* outputs, int32_t count
   // frames would turn into an abort. So it sleeps until the process ends, as from Python 3.14.
   pthread_cleanup_push(sleep_forever, NULL);
   const PyGILState_STATE state = PyGILState_Ensure();
-  loan->outputs = PyTuple_New(count);
+  const Py_ssize_t length = PyTuple_Size(loan->dtypes);
+  loan->outputs = PyTuple_New(length);
   made = loan->outputs != NULL;
-  for (int i = 0; made && i < count; i++) made = make_output(loan, i, &outputs[i]);
+  for (int i = 0, next = 0; made && i < length; i++) {
+    if (is_wanted(loan, i) && next < count) {
+      made = make_output(loan, i, &outputs[next++]);
+    } else {
+      Py_INCREF(Py_None);
+      PyTuple_SetItem(loan->outputs, i, Py_None);
+    }
+  }
   if (!made) PyErr_Fetch(&loan->failure[0], &loan->failure[1], &loan->failure[2]);
   PyGILState_Release(state);
   pthread_cleanup_pop(0);

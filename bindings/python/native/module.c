@@ -1,4 +1,4 @@
-// The module, its errors, and the calls that are not operators.
+// The module, its errors, and the calls that are not operators. module.pyi has their types.
 
 #include "native.h"
 
@@ -79,6 +79,13 @@ static PyObject* packed_strides(PyObject* Py_UNUSED(module), PyObject* shape) {
   return strides;
 }
 
+static PyObject* rotation_matrix(PyObject* Py_UNUSED(module), PyObject* args) {
+  double degrees, x_shift, y_shift, m[6];
+  if (!PyArg_ParseTuple(args, "ddd", &degrees, &x_shift, &y_shift)) return NULL;
+  CALL_OR_RAISE(inb_rotation_matrix(degrees, x_shift, y_shift, m));
+  return Py_BuildValue("[[ddd][ddd]]", m[0], m[1], m[2], m[3], m[4], m[5]);
+}
+
 static PyMethodDef methods[] = {
     {"version", version, METH_NOARGS, NULL},
     {"report", report, METH_NOARGS, NULL},
@@ -86,86 +93,19 @@ static PyMethodDef methods[] = {
     {"trim", trim, METH_NOARGS, NULL},
     {"packed_strides", packed_strides, METH_O, NULL},
     {"has_negative_stride", has_negative_stride, METH_O, NULL},
+    {"rotation_matrix", rotation_matrix, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
-
-extern PyMethodDef nms_methods[], voxels_methods[], scatter_methods[], cluster_methods[],
-    image_methods[], box_iou_methods[], focal_loss_methods[], soft_nms_methods[],
-    roi_align_methods[], warp_methods[];
-static PyMethodDef* const operators[] = {
-    nms_methods,     voxels_methods,     scatter_methods,  cluster_methods,   image_methods,
-    box_iou_methods, focal_loss_methods, soft_nms_methods, roi_align_methods, warp_methods};
 
 #define CONSTANT(name) {#name, INB_##name}
 static const struct {
   const char* name;
   long value;
 } constants[] = {
-    CONSTANT(HOST),
-    CONSTANT(DEVICE),
-    CONSTANT(MAX_LENGTH),
-    CONSTANT(U8),
-    CONSTANT(I8),
-    CONSTANT(U16),
-    CONSTANT(I16),
-    CONSTANT(I32),
-    CONSTANT(I64),
-    CONSTANT(F16),
-    CONSTANT(BF16),
-    CONSTANT(F32),
-    CONSTANT(F64),
-    CONSTANT(BOOL),
-    CONSTANT(U32),
-    CONSTANT(U64),
-    CONSTANT(SUM),
-    CONSTANT(MEAN),
-    CONSTANT(MAX),
-    CONSTANT(MIN),
-    CONSTANT(NEAREST),
-    CONSTANT(LINEAR),
-    CONSTANT(JOIN_AND_LIST),
-    CONSTANT(JOIN_ONLY),
-    CONSTANT(NO_JOINING),
-    CONSTANT(NMS_CORNERS),
-    CONSTANT(NMS_PIXELS),
-    CONSTANT(NMS_ROTATED),
-    CONSTANT(NMS_ROTATED_COUNTER_CLOCKWISE),
-    CONSTANT(NMS_BY_SCORE),
-    CONSTANT(NMS_BY_INDEX),
-    CONSTANT(NMS_FUSED),
-    CONSTANT(NMS_UNFUSED),
-    CONSTANT(NMS_PRODUCT),
-    CONSTANT(IOU),
-    CONSTANT(IOF),
-    CONSTANT(ZERO_BASED),
-    CONSTANT(ONE_BASED),
-    CONSTANT(DECAY_LINEAR),
-    CONSTANT(DECAY_GAUSSIAN),
-    CONSTANT(DECAY_NAIVE),
-    CONSTANT(ROI_UNALIGNED),
-    CONSTANT(ROI_ALIGNED),
-    CONSTANT(ROI_MMDET1),
-    CONSTANT(CUBIC),
-    CONSTANT(AFFINE),
-    CONSTANT(PERSPECTIVE),
-    CONSTANT(BORDER_CONSTANT),
-    CONSTANT(BORDER_REPLICATE),
-    CONSTANT(BORDER_REFLECT),
-    CONSTANT(BORDER_WRAP),
-    CONSTANT(BORDER_REFLECT_101),
-    CONSTANT(OPENCV),
-    CONSTANT(OPENCV_CUDA),
-    CONSTANT(AREA),
-    CONSTANT(LANCZOS),
-    CONSTANT(NEAREST_EXACT),
-    CONSTANT(PYTORCH),
-    CONSTANT(PYTORCH_ALIGN_CORNERS),
-    CONSTANT(PILLOW),
-    CONSTANT(PYRAMID_DOWN),
-    CONSTANT(PYRAMID_UP),
-    CONSTANT(FIT_CENTRE),
-    CONSTANT(FIT_CORNER),
-    CONSTANT(FIT_STRETCH),
+    CONSTANT(HOST), CONSTANT(DEVICE), CONSTANT(MAX_LENGTH), CONSTANT(U8),
+    CONSTANT(I8),   CONSTANT(U16),    CONSTANT(I16),        CONSTANT(I32),
+    CONSTANT(I64),  CONSTANT(F16),    CONSTANT(BF16),       CONSTANT(F32),
+    CONSTANT(F64),  CONSTANT(BOOL),   CONSTANT(U32),        CONSTANT(U64),
 };
 
 static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "inbounds._native",
@@ -179,9 +119,7 @@ PyMODINIT_FUNC PyInit__native(void) {
   if (!error_type) return NULL;
 
   PyObject* module = PyModule_Create(&definition);
-  for (size_t i = 0; module && i < sizeof operators / sizeof *operators; i++) {
-    if (PyModule_AddFunctions(module, operators[i]) < 0) Py_CLEAR(module);
-  }
+  if (module && PyModule_AddFunctions(module, operator_methods) < 0) Py_CLEAR(module);
   for (size_t i = 0; module && i < sizeof constants / sizeof *constants; i++) {
     if (PyModule_AddIntConstant(module, constants[i].name, constants[i].value) < 0) {
       Py_CLEAR(module);

@@ -1,5 +1,5 @@
 // inbounds._native: one wrapper for each export that the Python package calls.
-// _native.pyi gives the signatures, and _arrays.py the tuple that describes a tensor.
+// _native.pyi gives the signatures, and `inbounds._arrays` the tuple that describes a tensor.
 #pragma once
 
 #include <Python.h>
@@ -7,6 +7,8 @@
 #include "inbounds.h"
 
 #pragma GCC visibility push(hidden)
+
+extern PyMethodDef operator_methods[];
 
 PyObject* raise_error(inb_status status, const char* message);
 PyObject* raise_last_error(inb_status status);
@@ -26,12 +28,19 @@ typedef struct {
   inb_tensor tensor;
 } Operand;
 
-// An "O&" converter from a descriptor tuple to an Operand.
+// An "O&" converter from a `Descriptor` or a `Fresh` to an Operand.
 int to_operand(PyObject* descriptor, void* out);
-// Describes a packed output beside `like` from its address, or None. The caller has allocated that
-// shape, so its size cannot overflow unless it is empty.
-int describe_packed(PyObject* address, const inb_tensor* like, inb_dtype dtype, int rank,
-                    const int64_t* shape, Operand* out);
+
+// An argument that is an array of tensors, which is freed when its variable goes out of scope.
+typedef struct {
+  inb_tensor* pointer;
+  int32_t count;
+} Operands;
+#define OPERANDS(name) __attribute__((cleanup(free_operands))) Operands name = {0}
+void free_operands(Operands* operands);
+// An "O&" converter from a tuple of descriptors.
+int to_operands(PyObject* descriptors, void* out);
+
 // Describes an output beside `like` that the library will have allocated. `shape` starts with 0.
 inb_tensor outline(const inb_tensor* like, inb_dtype dtype, int rank, const int64_t* shape);
 // An "O&" converter from a stream handle to an inb_call.
@@ -42,15 +51,17 @@ inb_tensor host_counts(int64_t* counts, int64_t length);
 typedef struct {
   inb_call call;
   PyObject *stream, *allocate, *release, *block;
-  // For outputs whose length depends on the data: a `Maker` of _arrays.py, and what it made.
+  // For outputs whose length depends on the data: a `Maker`, and what it made.
   PyObject *make, *address, *dtypes, *outputs;
   PyObject* failure[3];  // The exception of `make`, until the call is over.
 } Loan;
 
-// An "O&" converter from a `Lender` of _arrays.py to a Loan.
+// An "O&" converter from a `Lender` to a Loan.
 int to_loan(PyObject* lender, void* out);
 // Likewise from a `Maker`. `loan.outputs` is then a new tuple once the call has succeeded.
 int to_maker(PyObject* maker, void* out);
+// Whether the `Maker` has a dtype for this one of its outputs. For any other, the result has None.
+int is_wanted(const Loan* loan, Py_ssize_t index);
 int borrow(Loan* loan);
 // Returns whether the call succeeded, and otherwise raises.
 int repay(Loan* loan, inb_status status);

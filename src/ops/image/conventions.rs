@@ -1,27 +1,9 @@
 //! How each library resizes, as filters along two axes.
 
 use super::resample::{Axis, Edge, Filter, Position};
+use super::{Convention, Interpolation};
 use crate::error::Result;
 use crate::tensor::Dtype;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Interpolation {
-    Nearest,
-    NearestExact,
-    Linear,
-    Cubic,
-    Area,
-    Lanczos,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Convention {
-    OpenCv,
-    OpenCvCuda,
-    PyTorch,
-    AlignCorners,
-    Pillow,
-}
 
 #[derive(Clone, Copy)]
 pub struct Method {
@@ -110,7 +92,7 @@ impl Method {
     pub fn check(self) -> Result<()> {
         use Interpolation::{Cubic, Linear};
         ensure!(
-            self.convention != Convention::AlignCorners
+            self.convention != Convention::PytorchAlignCorners
                 || matches!(self.interpolation, Linear | Cubic),
             INB_ERROR_INVALID_ARGUMENT,
             "options.convention aligns corners, so options.interpolation must be linear or cubic"
@@ -142,9 +124,9 @@ impl Method {
     fn nearest(self, lengths: Lengths) -> Axis {
         match (self.convention, self.interpolation == Interpolation::NearestExact) {
             (Convention::Pillow, _) => Axis { position: Position::RunningSum, ..lengths.centres() },
-            (Convention::OpenCv, false) => lengths.picking(lengths.opencv_ratio(), 0.0, 1.0),
+            (Convention::Opencv, false) => lengths.picking(lengths.opencv_ratio(), 0.0, 1.0),
             (_, false) => lengths.picking_in_f32(0.0),
-            (Convention::PyTorch, true) => lengths.picking_in_f32(0.5),
+            (Convention::Pytorch, true) => lengths.picking_in_f32(0.5),
             (_, true) => lengths.centres(),
         }
     }
@@ -152,7 +134,7 @@ impl Method {
     fn area(self, lengths: Lengths, least_ratio: f64) -> Axis {
         let ratio = lengths.ratio();
         match self.convention {
-            Convention::OpenCv if least_ratio < 1.0 => {
+            Convention::Opencv if least_ratio < 1.0 => {
                 let axis = lengths.picking(lengths.opencv_ratio(), 0.0, 1.0);
                 Axis { position: Position::AreaStep, ..axis }.filtered(
                     Filter::Triangle,
@@ -161,11 +143,11 @@ impl Method {
                     Edge::Repeat,
                 )
             }
-            Convention::OpenCvCuda if least_ratio <= 1.0 => {
+            Convention::OpencvCuda if least_ratio <= 1.0 => {
                 Self { interpolation: Interpolation::Linear, antialias: false, ..self }
                     .smooth(lengths)
             }
-            Convention::OpenCv | Convention::OpenCvCuda => {
+            Convention::Opencv | Convention::OpencvCuda => {
                 lengths.centres().averaged(Filter::Overlap)
             }
             Convention::Pillow => {
@@ -181,7 +163,7 @@ impl Method {
 
     fn smooth(self, lengths: Lengths) -> Axis {
         let antialias = self.antialias || self.convention == Convention::Pillow;
-        let is_cuda = self.convention == Convention::OpenCvCuda;
+        let is_cuda = self.convention == Convention::OpencvCuda;
         let (filter, shape, radius) = match self.interpolation {
             Interpolation::Cubic => {
                 (Filter::Cubic, if antialias || is_cuda { -0.5 } else { -0.75 }, 2.0)
@@ -190,7 +172,7 @@ impl Method {
             Interpolation::Lanczos => (Filter::Lanczos, 4.0, 4.0),
             _ => (Filter::Triangle, 0.0, 1.0),
         };
-        let corners = self.convention == Convention::AlignCorners;
+        let corners = self.convention == Convention::PytorchAlignCorners;
         let (from, to) = match (corners, lengths.to) {
             (false, _) => lengths.fraction(),
             (true, 1) => (0.0, 1.0),

@@ -1,7 +1,7 @@
 //! A caller's points, and the arithmetic that decides which are neighbours.
 
 use crate::error::Result;
-use crate::tensor::{Axis, Dtype, FLOAT32, INTEGERS, Tensor, View};
+use crate::tensor::{Dtype, Tensor, View};
 
 pub type Point = [f32; 3];
 
@@ -59,27 +59,19 @@ pub struct CloudView {
     pub size: u32,
 }
 
+pub fn refuse_f64(xyz: &Tensor) -> Result<()> {
+    ensure!(
+        xyz.dtype() != Dtype::F64,
+        INB_ERROR_DTYPE,
+        "xyz has dtype f64; it must be f32. To keep its precision, move the origin into the cloud \
+         first: subtract its mean from it in f64, and convert the difference"
+    );
+    Ok(())
+}
+
 impl Cloud {
-    pub fn new(xyz: Tensor, labels: Option<Tensor>, scenes: Option<Tensor>) -> Result<Self> {
-        ensure!(
-            xyz.dtype() != Dtype::F64,
-            INB_ERROR_DTYPE,
-            "xyz has dtype f64; it must be f32. To keep its precision, move the origin into the \
-             cloud first: subtract its mean from it in f64, and convert the difference"
-        );
-        let [size, _] = xyz.check(FLOAT32, [Axis::Any("N"), Axis::Is(3)])?;
-        Self { xyz: Some(xyz), labels, scenes, size: size as usize }.checked()
-    }
-
-    pub fn of_labels(size: usize, labels: Option<Tensor>) -> Result<Self> {
-        Self { xyz: None, labels, scenes: None, size }.checked()
-    }
-
-    fn checked(self) -> Result<Self> {
-        for keys in self.labels.iter().chain(&self.scenes) {
-            keys.check(INTEGERS, [Axis::Is(self.size as i64)])?;
-        }
-        Ok(self)
+    pub fn new(xyz: Tensor, labels: Option<Tensor>, scenes: Option<Tensor>) -> Self {
+        Self { size: xyz.shape()[0] as usize, xyz: Some(xyz), labels, scenes }
     }
 
     pub fn view(&self, radius: f32) -> CloudView {

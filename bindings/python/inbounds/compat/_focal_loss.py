@@ -6,8 +6,10 @@ import torch
 
 import inbounds
 
-from .. import _native, _torch
-from .._focal_loss import _options
+from .. import _native
+from .._arguments import real
+from .._arrays import torch as _torch
+from .._generated.calls import LABELS
 from ._derivatives import gradient
 from ._upstream import Tensor
 
@@ -24,15 +26,18 @@ def zero_based_into(
     """mmcv's loss, or with `grad_loss` its gradient."""
     # To mmcv, a negative target is the background. One above the background is an error there too.
     target = torch.threshold(target, -1, input.shape[-1])
-    _native.sigmoid_focal_loss(
+    inputs = (
         _torch.describe("input", input),
         _torch.describe("target", target),
         _torch.describe("weight", weight) if weight.numel() else None,
-        None if grad_loss is None else _torch.describe("grad_loss", grad_loss),
-        *_options("zero_based", gamma, alpha, None),
-        _torch.describe_out("output", out),
-        _torch.stream(input),
     )
+    options = LABELS["zero_based"], real("gamma", gamma), real("alpha", alpha), False, 0
+    rest = _torch.describe_out("output", out), _torch.stream(input)
+    if grad_loss is None:
+        _native.sigmoid_focal_loss(*inputs, *options, *rest)
+    else:
+        upstream = _torch.describe("grad_loss", grad_loss)
+        _native.sigmoid_focal_loss_backward(*inputs, upstream, *options, *rest)
 
 
 def _known(targets: Tensor, logits: Tensor) -> Tensor:

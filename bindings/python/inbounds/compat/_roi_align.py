@@ -7,8 +7,10 @@ from typing import Any
 
 import torch
 
-from .. import _native, _torch
-from .._roi_align import sampling_of
+from .. import _native
+from .._arrays import torch as _torch
+from .._generated.calls import ROI_VARIANT
+from .._operators.boxes.roi_align import sampling_of
 from ._derivatives import gradient
 from ._upstream import Tensor, as_float32
 
@@ -30,10 +32,13 @@ def _launch(
         # The library takes no such scale. mmdetection 1.x adds a pixel before it scales.
         starts, ends = rois[:, 1:3] * scale, (rois[:, 3:] + int(mmdet1)) * scale - int(mmdet1)
         rois, scale = torch.cat([rois[:, :1], starts, ends], 1), 1.0
+    scale, ratio, variant = sampling_of(scale, ratio, bool(aligned), mmdet1)
     function(
         _torch.describe("input", source),
         _torch.describe("rois", rois),
-        sampling_of(scale, ratio, bool(aligned), mmdet1),
+        scale,
+        ratio,
+        ROI_VARIANT[variant],
         _torch.describe_out("output", out),
         _torch.stream(source),
     )

@@ -13,8 +13,8 @@ from torch.autograd import forward_ad
 
 import inbounds
 
-from .._autograd import is_in_forward_mode
-from .._torch import under_autocast
+from .._arrays.torch import under_autocast
+from .._pytorch.autograd import is_in_forward_mode
 from . import _nms, _upstream
 from ._fallback import FAILURES, Function, Uncovered, raise_unless_refusal
 from ._upstream import Tensor, as_float32, is_older

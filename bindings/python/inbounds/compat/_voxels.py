@@ -10,8 +10,8 @@ import torch
 
 import inbounds
 
-from .. import _torch
-from .._scatter import scatter_winners
+from .._arrays import torch as _torch
+from .._operators.points.scatter import scatter_winners
 from . import _upstream
 from ._derivatives import gradient
 from ._fallback import Uncovered

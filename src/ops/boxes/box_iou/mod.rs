@@ -3,9 +3,10 @@
 mod cpu;
 mod gpu;
 
+use super::{BoxIouOptions, BoxIouRotatedOptions, Overlap};
 use crate::error::Result;
-use crate::ops::{Call, Operands, Path};
-use crate::tensor::{Axis, Dtype, REALS, Tensor, View};
+use crate::ops::{Call, Path};
+use crate::tensor::{Dtype, Tensor, View};
 
 #[derive(Clone, Copy)]
 pub enum Shape {
@@ -33,23 +34,46 @@ struct BoxIou {
     options: Options,
 }
 
-pub fn run(a: &Tensor, b: &Tensor, options: Options, out: &Tensor, call: &Call) -> Result<()> {
-    let fields = Axis::Is(if let Shape::Upright { .. } = options.shape { 4 } else { 5 });
-    let [rows, _] = a.check(REALS, [Axis::Any("N"), fields])?;
-    let is_f64 = a.dtype() == Dtype::F64 || b.dtype() == Dtype::F64;
-    let out_dtype = &[if is_f64 { Dtype::F64 } else { Dtype::F32 }];
-    let out_view = if options.row_wise {
-        b.check(REALS, [Axis::Is(rows), fields])?;
-        out.check(out_dtype, [Axis::Is(rows)])?;
-        out.view_of([Some(0), None])
-    } else {
-        let [columns, _] = b.check(REALS, [Axis::Any("M"), fields])?;
-        out.check(out_dtype, [Axis::Is(rows), Axis::Is(columns)])?;
-        out.view()
-    };
+pub fn box_iou(
+    a: Tensor,
+    b: Tensor,
+    given: BoxIouOptions,
+    out: Tensor,
+    call: &Call,
+    path: Path,
+) -> Result<()> {
+    let shape = Shape::Upright { offset: given.offset.into() };
+    let options =
+        Options { shape, over_first: given.mode == Overlap::Iof, row_wise: given.aligned };
+    run(&a, &b, options, &out, call, path)
+}
 
+pub fn box_iou_rotated(
+    a: Tensor,
+    b: Tensor,
+    given: BoxIouRotatedOptions,
+    out: Tensor,
+    call: &Call,
+    path: Path,
+) -> Result<()> {
+    let shape = Shape::Rotated { turn: if given.counter_clockwise { -1.0 } else { 1.0 } };
+    let options =
+        Options { shape, over_first: given.mode == Overlap::Iof, row_wise: given.aligned };
+    run(&a, &b, options, &out, call, path)
+}
+
+fn run(
+    a: &Tensor,
+    b: &Tensor,
+    options: Options,
+    out: &Tensor,
+    call: &Call,
+    path: Path,
+) -> Result<()> {
+    let out_view = if options.row_wise { out.view_of([Some(0), None]) } else { out.view() };
+    let is_f64 = out.dtype() == Dtype::F64;
     let iou = BoxIou { a: a.view(), b: b.view(), out: out_view, is_f64, options };
-    match call.path(Operands { inputs: &[Some(a), Some(b)], outputs: &[Some(out)], count: None })? {
+    match path {
         _ if out.extent().is_empty() => Ok(()),
         Path::Cpu => {
             cpu::run(&iou, call);

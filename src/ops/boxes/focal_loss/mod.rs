@@ -4,9 +4,10 @@ mod cpu;
 mod formula;
 mod gpu;
 
+use super::{Labels, SigmoidFocalLossOptions};
 use crate::error::{RangeRule, Result};
-use crate::ops::{Call, Operands, Path};
-use crate::tensor::{Axis, Dtype, INTEGERS, REALS, Tensor, View};
+use crate::ops::{Call, Path};
+use crate::tensor::{Dtype, Tensor, View};
 
 const MOST_GAMMA: f64 = 1e6;
 
@@ -20,7 +21,8 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn new(one_based: bool, gamma: f64, alpha: f64, ignore_index: Option<i64>) -> Result<Self> {
+    fn new(given: SigmoidFocalLossOptions) -> Result<Self> {
+        let SigmoidFocalLossOptions { labels, gamma, alpha, ignore_index } = given;
         ensure!(
             (0.0..=MOST_GAMMA).contains(&gamma),
             INB_ERROR_INVALID_ARGUMENT,
@@ -31,20 +33,12 @@ impl Options {
             INB_ERROR_INVALID_ARGUMENT,
             "alpha is {alpha:?}; it must be 0 to 1"
         );
-        Ok(Self { first_label: one_based.into(), gamma, alpha, ignore_index })
+        Ok(Self { first_label: (labels == Labels::OneBased).into(), gamma, alpha, ignore_index })
     }
 
     fn ignores(&self, target: i64) -> bool {
         (self.first_label == 1 && target < 0) || self.ignore_index == Some(target)
     }
-}
-
-pub struct Inputs {
-    pub logits: Tensor,
-    pub targets: Tensor,
-    pub weight: Option<Tensor>,
-    /// The gradient of the loss. With it, the result is the gradient of the logits.
-    pub upstream: Option<Tensor>,
 }
 
 struct FocalLoss {
@@ -69,30 +63,53 @@ impl FocalLoss {
     }
 }
 
-pub fn run(inputs: &Inputs, options: Options, out: &Tensor, call: &Call) -> Result<()> {
-    let Inputs { logits, targets, weight, upstream } = inputs;
-    let (weight, upstream, dtype) = (weight.as_ref(), upstream.as_ref(), logits.dtype());
-    let shape = logits.check(REALS, [Axis::Any("N"), Axis::Any("C")])?.map(Axis::Is);
-    targets.check(INTEGERS, [shape[0]])?;
-    if let Some(weight) = weight {
-        weight.check(REALS, [shape[1]])?;
-    }
-    for like_logits in upstream.into_iter().chain([out]) {
-        like_logits.check(&[dtype], shape)?;
-    }
+pub fn sigmoid_focal_loss(
+    logits: Tensor,
+    targets: Tensor,
+    weight: Option<Tensor>,
+    options: SigmoidFocalLossOptions,
+    loss: Tensor,
+    call: &Call,
+    path: Path,
+) -> Result<()> {
+    run(&logits, &targets, weight.as_ref(), None, options, &loss, call, path)
+}
 
+pub fn sigmoid_focal_loss_backward(
+    logits: Tensor,
+    targets: Tensor,
+    weight: Option<Tensor>,
+    grad_loss: Tensor,
+    options: SigmoidFocalLossOptions,
+    grad_logits: Tensor,
+    call: &Call,
+    path: Path,
+) -> Result<()> {
+    run(&logits, &targets, weight.as_ref(), Some(&grad_loss), options, &grad_logits, call, path)
+}
+
+/// With `upstream`, the gradient of the loss, the result is the gradient of the logits.
+fn run(
+    logits: &Tensor,
+    targets: &Tensor,
+    weight: Option<&Tensor>,
+    upstream: Option<&Tensor>,
+    options: SigmoidFocalLossOptions,
+    out: &Tensor,
+    call: &Call,
+    path: Path,
+) -> Result<()> {
     let loss = FocalLoss {
         logits: logits.view(),
         targets: targets.view(),
         weight: View::optional(weight),
         upstream: View::optional(upstream),
         out: out.view(),
-        dtype,
+        dtype: logits.dtype(),
         target_bytes: targets.dtype().size(),
-        options,
+        options: Options::new(options)?,
     };
-    let inputs = &[Some(logits), Some(targets), weight, upstream];
-    match call.path(Operands { inputs, outputs: &[Some(out)], count: None })? {
+    match path {
         _ if out.extent().is_empty() => Ok(()),
         Path::Cpu => cpu::run(&loss, call),
         Path::Gpu(gpu) => gpu::run(gpu, &loss, call),

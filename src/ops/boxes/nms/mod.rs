@@ -6,33 +6,16 @@ mod kept;
 mod rule;
 mod window;
 
+use super::{Format, NmsOptions, Order};
 use crate::error::{RangeRule, Result};
-use crate::ops::{Call, Operands, Path, check_count, workspace_bytes};
-use crate::tensor::{Axis, Dtype, INB_MAX_LENGTH, INTEGERS, REALS, Tensor, View};
+use crate::ops::{Call, Path, workspace_bytes};
+use crate::tensor::{Dtype, INB_MAX_LENGTH, Tensor, View};
 use rule::Rule;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Format {
-    Corners,
-    Pixels,
-    Clockwise,
-    CounterClockwise,
-}
 
 impl Format {
     fn is_rotated(self) -> bool {
         matches!(self, Self::Clockwise | Self::CounterClockwise)
     }
-
-    fn fields(self) -> Axis {
-        Axis::Is(if self.is_rotated() { 5 } else { 4 })
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Order {
-    Score,
-    Index,
 }
 
 /// How the IoU of upright boxes is rounded and compared. With I the shared area, A the better box's,
@@ -53,15 +36,6 @@ const LENGTH_RULE: RangeRule = RangeRule {
     argument: "lengths",
     requirement: "each must be from 0 to the number of boxes in an image",
 };
-
-pub struct Options {
-    pub iou_threshold: f64,
-    pub arithmetic: Arithmetic,
-    pub format: Format,
-    pub order: Order,
-    pub score_threshold: Option<f64>,
-    pub limit: Option<usize>,
-}
 
 pub struct Inputs {
     pub boxes: Tensor,
@@ -92,36 +66,41 @@ pub struct Nms {
     limit: usize,
 }
 
+pub fn nms(
+    boxes: Tensor,
+    scores: Tensor,
+    groups: Option<Tensor>,
+    options: NmsOptions,
+) -> Result<Nms> {
+    let size = boxes.shape()[0] as usize;
+    Nms::new(Inputs { boxes, scores, groups, lengths: None }, options, 1, size)
+}
+
+pub fn refuse_huge_batch(boxes: &Tensor) -> Result<()> {
+    let shape = boxes.shape();
+    ensure!(
+        shape.len() != 3 || shape[0].saturating_mul(shape[1]) <= INB_MAX_LENGTH,
+        INB_ERROR_TOO_LARGE,
+        "boxes has shape {shape:?}; the limit for B * N is {INB_MAX_LENGTH}"
+    );
+    Ok(())
+}
+
+pub fn nms_batch(
+    boxes: Tensor,
+    scores: Tensor,
+    groups: Option<Tensor>,
+    lengths: Option<Tensor>,
+    options: NmsOptions,
+) -> Result<Nms> {
+    let [images, size, _] = boxes.view().shape();
+    Nms::new(Inputs { boxes, scores, groups, lengths }, options, images, size)
+}
+
 impl Nms {
-    pub fn of_image(inputs: Inputs, options: &Options) -> Result<Self> {
-        let [size, _] = inputs.boxes.check(REALS, [Axis::Any("N"), options.format.fields()])?;
-        inputs.scores.check(REALS, [Axis::Is(size)])?;
-        if let Some(groups) = &inputs.groups {
-            groups.check(INTEGERS, [Axis::Is(size)])?;
-        }
-        Self::new(inputs, options, 1, size as usize)
-    }
-
-    pub fn of_batch(inputs: Inputs, options: &Options) -> Result<Self> {
-        let axes = [Axis::Any("B"), Axis::Any("N"), options.format.fields()];
-        let shape @ [images, size, _] = inputs.boxes.check(REALS, axes)?;
-        ensure!(
-            images * size <= INB_MAX_LENGTH,
-            INB_ERROR_TOO_LARGE,
-            "boxes has shape {shape:?}; the limit for B * N is {INB_MAX_LENGTH}"
-        );
-        inputs.scores.check(REALS, [Axis::Is(images), Axis::Is(size)])?;
-        if let Some(groups) = &inputs.groups {
-            groups.check(INTEGERS, [Axis::Is(images), Axis::Is(size)])?;
-        }
-        if let Some(lengths) = &inputs.lengths {
-            lengths.check(INTEGERS, [Axis::Is(images)])?;
-        }
-        Self::new(inputs, options, images as usize, size as usize)
-    }
-
-    fn new(inputs: Inputs, options: &Options, images: usize, size: usize) -> Result<Self> {
-        let &Options { iou_threshold, arithmetic, format, order, score_threshold, limit } = options;
+    fn new(inputs: Inputs, options: NmsOptions, images: usize, size: usize) -> Result<Self> {
+        let NmsOptions { iou_threshold, arithmetic, format, order, score_threshold, limit } =
+            options;
         ensure!(
             arithmetic == Arithmetic::Fused || !format.is_rotated(),
             INB_ERROR_INVALID_ARGUMENT,
@@ -173,8 +152,8 @@ impl Nms {
         }
     }
 
-    pub fn capacity(&self) -> i64 {
-        self.limit as i64
+    pub fn capacities(&self) -> [i64; 1] {
+        [self.limit as i64]
     }
 
     pub fn workspace_bytes(&self) -> usize {
@@ -182,22 +161,10 @@ impl Nms {
     }
 
     /// One image's `counts` may be on the host. A batch's are an output like any other.
-    pub fn run(&self, keep: &Tensor, counts: &Tensor, call: &Call) -> Result<()> {
-        let (images, room) = (Axis::Is(self.images as i64), Axis::Holds(self.capacity()));
-        let (outputs, count) = if self.is_batch() {
-            keep.check(INTEGERS, [images, room])?;
-            counts.check(INTEGERS, [images])?;
-            (&[Some(keep), Some(counts)], None)
-        } else {
-            keep.check(INTEGERS, [call.room(self.capacity())])?;
-            check_count(counts, 1)?;
-            (&[Some(keep), None], Some(counts))
-        };
-        let Inputs { boxes, scores, groups, lengths } = &self.inputs;
-        let inputs = &[Some(boxes), Some(scores), groups.as_ref(), lengths.as_ref()];
-        match call.path(Operands { inputs, outputs, count })? {
-            Path::Cpu => cpu::run(self, keep, &counts.view(), call),
-            Path::Gpu(gpu) => gpu::run(gpu, self, keep, counts, call),
+    pub fn run(&self, keep: Tensor, counts: Tensor, call: &Call, path: Path) -> Result<()> {
+        match path {
+            Path::Cpu => cpu::run(self, &keep, &counts.view(), call),
+            Path::Gpu(gpu) => gpu::run(gpu, self, &keep, &counts, call),
         }
     }
 }

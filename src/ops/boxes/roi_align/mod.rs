@@ -4,11 +4,11 @@ mod bins;
 mod cpu;
 mod gpu;
 
+use super::RoiAlignOptions;
 use crate::cuda::Alarm;
 use crate::error::{RangeRule, Result};
-use crate::ops::{Call, Operands, Path, workspace_bytes};
-use crate::tensor::Axis::{Any, Is};
-use crate::tensor::{Dtype, INB_MAX_LENGTH, REALS, Tensor, View};
+use crate::ops::{Call, Path, workspace_bytes};
+use crate::tensor::{Dtype, INB_MAX_LENGTH, Tensor, View};
 
 const IMAGE_RULE: RangeRule = RangeRule {
     operator: "roi_align",
@@ -41,7 +41,8 @@ pub struct Sampling {
 }
 
 impl Sampling {
-    pub fn new(wide_scale: f64, ratio: i32, variant: Variant) -> Result<Self> {
+    fn new(options: RoiAlignOptions) -> Result<Self> {
+        let RoiAlignOptions { spatial_scale: wide_scale, sampling_ratio: ratio, variant } = options;
         let scale = wide_scale as f32;
         ensure!(
             scale.is_finite() && scale > 0.0,
@@ -104,23 +105,20 @@ fn is_wide(features: &Tensor, boxes: &Tensor) -> bool {
     features.dtype() == Dtype::F64 || boxes.dtype() == Dtype::F64
 }
 
-pub fn forward(
-    input: &Tensor,
-    boxes: &Tensor,
-    sampling: Sampling,
-    out: &Tensor,
+pub fn roi_align(
+    input: Tensor,
+    boxes: Tensor,
+    options: RoiAlignOptions,
+    out: Tensor,
     call: &Call,
+    path: Path,
 ) -> Result<()> {
-    let [_, channels, ..] = input.check(REALS, [Any("N"), Any("C"), Any("H"), Any("W")])?;
-    let [rois, _] = boxes.check(REALS, [Any("K"), Is(5)])?;
-    out.check(&[input.dtype()], [Is(rois), Is(channels), Any("PH"), Any("PW")])?;
-    let inputs = &[Some(input), Some(boxes)];
-    let path = call.path(Operands { inputs, outputs: &[Some(out)], count: None })?;
+    let sampling = Sampling::new(options)?;
     if out.extent().is_empty() {
         return Ok(());
     }
-    let pooling = Pooling::new(input, out, boxes, sampling, call);
-    match (path, is_wide(input, boxes)) {
+    let pooling = Pooling::new(&input, &out, &boxes, sampling, call);
+    match (path, is_wide(&input, &boxes)) {
         (Path::Cpu, false) => cpu::forward::<f32>(&pooling, call),
         (Path::Cpu, true) => cpu::forward::<f64>(&pooling, call),
         (Path::Gpu(gpu), false) => gpu::forward(gpu, pooling, input.dtype(), call),
@@ -135,20 +133,22 @@ pub struct Backward {
     sampling: Sampling,
 }
 
-impl Backward {
-    pub fn new(grad_out: Tensor, boxes: Tensor, sampling: Sampling) -> Result<Self> {
-        let [rois, ..] = grad_out.check(REALS, [Any("K"), Any("C"), Any("PH"), Any("PW")])?;
-        boxes.check(REALS, [Is(rois), Is(5)])?;
-        ensure!(
-            Patches::new(&grad_out.view()).total(rois as usize) <= INB_MAX_LENGTH as usize,
-            INB_ERROR_TOO_LARGE,
-            "grad_out has shape {:?}; the limit for K * ceil(PH / 8) * ceil(PW / 8) is \
-             {INB_MAX_LENGTH}",
-            grad_out.shape()
-        );
-        Ok(Self { grad_out, boxes, sampling })
-    }
+pub fn roi_align_backward(
+    grad_out: Tensor,
+    boxes: Tensor,
+    options: RoiAlignOptions,
+) -> Result<Backward> {
+    let shape = grad_out.shape();
+    ensure!(
+        Patches::new(&grad_out.view()).total(shape[0] as usize) <= INB_MAX_LENGTH as usize,
+        INB_ERROR_TOO_LARGE,
+        "grad_out has shape {shape:?}; the limit for K * ceil(PH / 8) * ceil(PW / 8) is \
+         {INB_MAX_LENGTH}"
+    );
+    Ok(Backward { grad_out, boxes, sampling: Sampling::new(options)? })
+}
 
+impl Backward {
     pub fn workspace_bytes(&self) -> usize {
         if is_wide(&self.grad_out, &self.boxes) {
             return 0;
@@ -156,16 +156,12 @@ impl Backward {
         workspace_bytes(&self.grad_out, |arena| gpu::carve(arena, &self.grad_out.view()))
     }
 
-    pub fn run(&self, grad_input: &Tensor, call: &Call) -> Result<()> {
+    pub fn run(&self, grad_input: Tensor, call: &Call, path: Path) -> Result<()> {
         let Self { grad_out, boxes, sampling } = self;
-        let (dtype, channels) = (grad_out.dtype(), grad_out.shape()[1]);
-        grad_input.check(&[dtype], [Any("N"), Is(channels), Any("H"), Any("W")])?;
-        let inputs = &[Some(grad_out), Some(boxes)];
-        let path = call.path(Operands { inputs, outputs: &[Some(grad_input)], count: None })?;
         if grad_input.extent().is_empty() {
             return Ok(());
         }
-        let pooling = Pooling::new(grad_input, grad_out, boxes, *sampling, call);
+        let pooling = Pooling::new(&grad_input, grad_out, boxes, *sampling, call);
         match (path, is_wide(grad_out, boxes)) {
             (Path::Cpu, false) => cpu::backward::<f32>(&pooling, call),
             (Path::Cpu, true) => cpu::backward::<f64>(&pooling, call),

@@ -8,9 +8,10 @@ mod gpu_f64;
 mod score;
 mod tree;
 
+use super::SoftNmsOptions as Options;
 use crate::error::Result;
-use crate::ops::{Call, Operands, Path, check_count, workspace_bytes};
-use crate::tensor::{Axis, Dtype, INTEGERS, REALS, Tensor};
+use crate::ops::{Call, Path, workspace_bytes};
+use crate::tensor::{Dtype, Tensor};
 
 /// Numbered as in `kernels/boxes/soft_nms_decay.cuh`.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,18 +20,6 @@ pub enum Method {
     Linear,
     Gaussian,
     Naive,
-}
-
-#[derive(Clone, Copy)]
-pub struct Options {
-    pub method: Method,
-    pub iou_threshold: f64,
-    pub sigma: f64,
-    pub min_score: f64,
-    pub offset: bool,
-    pub strict: bool,
-    /// Zero for no limit.
-    pub limit: i64,
 }
 
 pub struct SoftNms {
@@ -50,7 +39,7 @@ pub struct Picks {
 
 impl Options {
     fn check(&self) -> Result<()> {
-        let &Self { method, iou_threshold, sigma, min_score, limit, .. } = self;
+        let &Self { method, iou_threshold, sigma, min_score, .. } = self;
         ensure!(
             !iou_threshold.is_nan(),
             INB_ERROR_INVALID_ARGUMENT,
@@ -67,41 +56,25 @@ impl Options {
             INB_ERROR_INVALID_ARGUMENT,
             "min_score is {min_score}; it must be at least 0"
         );
-        ensure!(
-            limit >= 0,
-            INB_ERROR_INVALID_ARGUMENT,
-            "limit is {limit}; it must be positive, or 0 for no limit"
-        );
         Ok(())
     }
 }
 
-impl SoftNms {
-    pub fn new(
-        boxes: Tensor,
-        scores: Tensor,
-        groups: Option<Tensor>,
-        options: &Options,
-    ) -> Result<Self> {
-        let [size, _] = boxes.check(REALS, [Axis::Any("N"), Axis::Is(4)])?;
-        scores.check(REALS, [Axis::Is(size)])?;
-        if let Some(groups) = &groups {
-            groups.check(INTEGERS, [Axis::Is(size)])?;
-        }
-        options.check()?;
-        let limit = if options.limit == 0 { size } else { size.min(options.limit) };
-        Ok(Self {
-            boxes,
-            scores,
-            groups,
-            options: *options,
-            size: size as usize,
-            limit: limit as usize,
-        })
-    }
+pub fn soft_nms(
+    boxes: Tensor,
+    scores: Tensor,
+    groups: Option<Tensor>,
+    options: Options,
+) -> Result<SoftNms> {
+    options.check()?;
+    let size = boxes.shape()[0] as usize;
+    let limit = options.limit.map_or(size, |limit| limit.min(size));
+    Ok(SoftNms { boxes, scores, groups, options, size, limit })
+}
 
-    pub fn capacity(&self) -> i64 {
-        self.limit as i64
+impl SoftNms {
+    pub fn capacities(&self) -> [i64; 1] {
+        [self.limit as i64]
     }
 
     /// Whether the call computes in f64.
@@ -122,14 +95,16 @@ impl SoftNms {
         }
     }
 
-    pub fn run(&self, picks: &Picks, call: &Call) -> Result<()> {
-        let Picks { keep, decayed, count } = picks;
-        keep.check(INTEGERS, [call.room(self.capacity())])?;
-        decayed.check(REALS, [call.room(self.capacity())])?;
-        check_count(count, 1)?;
-        let inputs = &[Some(&self.boxes), Some(&self.scores), self.groups.as_ref()];
-        let outputs = &[Some(keep), Some(decayed)];
-        match (call.path(Operands { inputs, outputs, count: Some(count) })?, self.is_wide()) {
+    pub fn run(
+        &self,
+        keep: Tensor,
+        decayed: Tensor,
+        count: Tensor,
+        call: &Call,
+        path: Path,
+    ) -> Result<()> {
+        let picks = &Picks { keep, decayed, count };
+        match (path, self.is_wide()) {
             (Path::Cpu, false) => cpu::run::<f32>(self, picks, call),
             (Path::Cpu, true) => cpu::run::<f64>(self, picks, call),
             (Path::Gpu(gpu), false) => gpu::run::<gpu_f32::Scratch>(gpu, self, picks, call),

@@ -3,6 +3,7 @@
 mod cpu;
 mod gpu;
 
+use super::ConvertOptions;
 use crate::error::Result;
 use crate::ops::{Call, Operands, Path};
 use crate::tensor::{Dtype, INB_MAX_LENGTH, Tensor, View};
@@ -48,14 +49,15 @@ impl Conversion {
     }
 }
 
-/// `scaling` is a scale and a shift.
-pub fn run(
-    source: &Tensor,
-    mask: Option<&Tensor>,
-    scaling: Option<[f64; 2]>,
-    out: &Tensor,
+pub fn convert(
+    source: Tensor,
+    mask: Option<Tensor>,
+    options: ConvertOptions,
+    out: Tensor,
     call: &Call,
 ) -> Result<()> {
+    let (source, mask, out) = (&source, mask.as_ref(), &out);
+    let scaling = options.is_scaled.then_some([options.scale, options.shift]);
     for tensor in [out, source].into_iter().chain(mask) {
         let (name, shape) = (tensor.name, tensor.shape());
         ensure!(

@@ -12,7 +12,9 @@ pub use mapping::Transform;
 pub use matrix::rotation;
 pub use sampling::{Border, Filter, Style};
 
+use super::fill::Fill;
 use super::shapes::check_image_and_out;
+use super::{MatrixKind, RemapOptions, WarpOptions};
 use crate::error::Result;
 use crate::ops::{Call, Operands, Path};
 use crate::tensor::{Dtype, Tensor, View};
@@ -29,27 +31,42 @@ struct Warp {
     sampling: Sampling,
 }
 
+fn transform<'a>(options: &WarpOptions, matrices: Option<&'a Tensor>) -> Transform<'a> {
+    let is_perspective = options.transform == MatrixKind::Perspective;
+    Transform { matrices, matrix: options.matrix, is_perspective, is_inverse: options.inverse }
+}
+
 pub fn warp(
-    image: &Tensor,
-    transform: &Transform,
-    style: &Style,
-    out: &Tensor,
+    image: Tensor,
+    matrices: Option<Tensor>,
+    fills: Option<Tensor>,
+    options: WarpOptions,
+    out: Tensor,
     call: &Call,
 ) -> Result<()> {
-    let mapping = |images, _| Mapping::of_transform(transform, images);
-    run(image, transform.matrices, [None; 2], mapping, style, out, call)
+    let WarpOptions { interpolation, border, convention, .. } = options;
+    let fill = Fill { short: options.fill, exact: options.exact_fill.as_ref() };
+    let style = Style::new(interpolation, border, convention, fill, fills.as_ref())?;
+    let transform = transform(&options, matrices.as_ref());
+    let mapping = |images, _| Mapping::of_transform(&transform, images);
+    run(&image, transform.matrices, [None; 2], mapping, &style, &out, call)
 }
 
 pub fn remap(
-    image: &Tensor,
-    maps: [&Tensor; 2],
-    is_relative: bool,
-    style: &Style,
-    out: &Tensor,
+    image: Tensor,
+    map_x: Tensor,
+    map_y: Tensor,
+    fills: Option<Tensor>,
+    options: RemapOptions,
+    out: Tensor,
     call: &Call,
 ) -> Result<()> {
-    let mapping = |images, size| Mapping::of_maps(maps, is_relative, images, size);
-    run(image, None, maps.map(Some), mapping, style, out, call)
+    let RemapOptions { interpolation, border, convention, relative, .. } = options;
+    let fill = Fill { short: options.fill, exact: options.exact_fill.as_ref() };
+    let style = Style::new(interpolation, border, convention, fill, fills.as_ref())?;
+    let maps = [&map_x, &map_y];
+    let mapping = |images, size| Mapping::of_maps(maps, relative, images, size);
+    run(&image, None, maps.map(Some), mapping, &style, &out, call)
 }
 
 /// `mapping` checks `matrices` or `maps`, given the length of the batch, if any, and the size of `out`.
@@ -92,12 +109,14 @@ fn run(
     }
 }
 
-pub fn build_maps(
-    transform: &Transform,
-    map_x: &Tensor,
-    map_y: &Tensor,
+pub fn warp_maps(
+    matrices: Option<Tensor>,
+    options: WarpOptions,
+    map_x: Tensor,
+    map_y: Tensor,
     call: &Call,
 ) -> Result<()> {
+    let (transform, map_x, map_y) = (&transform(&options, matrices.as_ref()), &map_x, &map_y);
     let (images, maps) = check_built_maps(map_x, map_y)?;
     let mapping = Mapping::of_transform(transform, images)?;
     mapping.check_sides(map_x, &maps[0].shape()[1..])?;

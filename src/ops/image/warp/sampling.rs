@@ -4,6 +4,7 @@ use crate::error::Result;
 use crate::ops::image::fill::Fill;
 use crate::ops::image::pixel::Pixel;
 use crate::ops::image::shapes::is_label;
+use crate::ops::image::{Convention, Interpolation};
 use crate::tensor::Axis::Is;
 use crate::tensor::{Dtype, FLOAT32, Tensor, View};
 
@@ -37,6 +38,33 @@ pub struct Style<'a> {
 }
 
 impl<'a> Style<'a> {
+    pub fn new(
+        interpolation: Interpolation,
+        border: Border,
+        convention: Convention,
+        fill: Fill<'a>,
+        fills: Option<&'a Tensor>,
+    ) -> Result<Self> {
+        let filter = match interpolation {
+            Interpolation::Nearest => Filter::Nearest,
+            Interpolation::Linear => Filter::Linear,
+            Interpolation::Cubic => Filter::Cubic,
+            other => Err(error!(
+                INB_ERROR_INVALID_ARGUMENT,
+                "options.interpolation is {}; it must be INB_NEAREST, INB_LINEAR or INB_CUBIC",
+                other as i32
+            ))?,
+        };
+        ensure!(
+            matches!(convention, Convention::Opencv | Convention::OpencvCuda),
+            INB_ERROR_INVALID_ARGUMENT,
+            "options.convention is {}; it must be INB_OPENCV or INB_OPENCV_CUDA",
+            convention as i32
+        );
+        let like_opencv_cuda = convention == Convention::OpencvCuda;
+        Ok(Self { filter, border, like_opencv_cuda, fill, fills })
+    }
+
     /// The fill that the host applies, checked against an image. It is zero where none is read.
     pub fn checked_fill(&self, dtype: Dtype, channels: usize) -> Result<Fill<'a>> {
         if let Some(fills) = self.fills {

@@ -3,11 +3,13 @@
 mod cpu;
 mod gpu;
 
-use super::cluster::graph::{Edges, Graph};
+use super::AggregateOptions;
+use super::cloud::Cloud;
+use super::cluster::graph::{Edges, GivenLists, Graph};
 use super::cluster::{Capacity, Clusters};
 use crate::error::{RangeRule, Result};
 use crate::ops::{Call, Path, workspace_bytes};
-use crate::tensor::{Axis, FLOAT32, Tensor};
+use crate::tensor::Tensor;
 
 /// What becomes of a fragment that is within reach of a primary.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,29 +29,44 @@ pub struct Aggregate {
     classes: usize,
 }
 
+pub fn aggregate(
+    xyz: Tensor,
+    labels: Tensor,
+    scenes: Option<Tensor>,
+    class_sizes: Tensor,
+    class_radii: Tensor,
+    options: AggregateOptions,
+) -> Result<Aggregate> {
+    let cloud = Cloud::new(xyz, Some(labels), scenes);
+    let graph = Graph::by_search(cloud, options.radius, options.max_neighbors)?;
+    Ok(Aggregate::new(graph, class_sizes, class_radii, options))
+}
+
+pub fn aggregate_lists(
+    xyz: Tensor,
+    labels: Tensor,
+    scenes: Option<Tensor>,
+    spans: Tensor,
+    neighbors: Tensor,
+    class_sizes: Tensor,
+    class_radii: Tensor,
+    options: AggregateOptions,
+) -> Result<Aggregate> {
+    let lists = GivenLists { spans, neighbors, operator: "aggregate_lists" };
+    let graph = Graph::by_lists(Cloud::new(xyz, Some(labels), scenes), lists);
+    Ok(Aggregate::new(graph, class_sizes, class_radii, options))
+}
+
 impl Aggregate {
-    pub fn new(
+    fn new(
         graph: Graph,
         class_sizes: Tensor,
         class_radii: Tensor,
-        joining: Joining,
-        ignore_index: Option<i64>,
-    ) -> Result<Self> {
-        ensure!(
-            graph.cloud.labels.is_some(),
-            INB_ERROR_NULL_POINTER,
-            "labels is null; it is required"
-        );
-        let [classes] = class_sizes.check(FLOAT32, [Axis::Any("K")])?;
-        class_radii.check(FLOAT32, [Axis::Is(classes)])?;
-        Ok(Self {
-            joining,
-            ignore_index,
-            graph,
-            class_sizes,
-            class_radii,
-            classes: classes as usize,
-        })
+        options: AggregateOptions,
+    ) -> Self {
+        let AggregateOptions { joining, ignore_index, .. } = options;
+        let classes = class_sizes.shape()[0] as usize;
+        Self { joining, ignore_index, graph, class_sizes, class_radii, classes }
     }
 
     fn rule(&self, argument: &'static str, requirement: &'static str) -> RangeRule {
@@ -78,10 +95,20 @@ impl Aggregate {
         workspace_bytes(self.graph.first_tensor(), |arena| gpu::carve(arena, self))
     }
 
-    pub fn run(&self, out: &Clusters, call: &Call) -> Result<()> {
-        let [a, b, c, d, e] = self.graph.tensors();
-        let inputs = &[a, b, c, d, e, Some(&self.class_sizes), Some(&self.class_radii)];
-        match out.path(self.capacity(), inputs, call)? {
+    pub fn capacities(&self) -> [i64; 2] {
+        [self.capacity().members, self.capacity().offsets]
+    }
+
+    pub fn run(
+        &self,
+        members: Tensor,
+        offsets: Tensor,
+        count: Tensor,
+        call: &Call,
+        path: Path,
+    ) -> Result<()> {
+        let out = &Clusters::new(members, offsets, count, self.capacity())?;
+        match path {
             Path::Cpu => cpu::run(self, out, call),
             Path::Gpu(gpu) => gpu::run(gpu, self, out, call),
         }

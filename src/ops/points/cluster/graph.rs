@@ -3,7 +3,7 @@
 use crate::error::{RangeRule, Result};
 use crate::ops::points::cloud::{Cloud, CloudView, check_radius};
 use crate::ops::points::neighbors::Search;
-use crate::tensor::{Axis, INTEGERS, Tensor};
+use crate::tensor::Tensor;
 
 pub enum Edges {
     /// Between all points that are closer than this.
@@ -37,9 +37,9 @@ pub struct Graph {
 }
 
 impl Graph {
-    pub fn by_search(cloud: Cloud, radius: f32, max_neighbors: i64) -> Result<Self> {
+    pub fn by_search(cloud: Cloud, radius: f32, max_neighbors: Option<usize>) -> Result<Self> {
         // No list is cut that has room for every point.
-        let edges = if max_neighbors == 0 || max_neighbors >= cloud.size as i64 {
+        let edges = if max_neighbors.is_none_or(|most| most >= cloud.size) {
             Edges::Within(check_radius(radius)?)
         } else {
             Edges::Cut(Search::new(&cloud, radius, max_neighbors)?)
@@ -47,13 +47,8 @@ impl Graph {
         Ok(Self { cloud, edges })
     }
 
-    /// `cloud` is given the number of points that have a list.
-    pub fn by_lists(lists: GivenLists, cloud: impl FnOnce(usize) -> Result<Cloud>) -> Result<Self> {
-        let [size, _] = lists.spans.check(INTEGERS, [Axis::Any("N"), Axis::Is(2)])?;
-        lists.neighbors.check(INTEGERS, [Axis::Holds(0)])?;
-        let cloud = cloud(size as usize)?;
-        lists.spans.check(INTEGERS, [Axis::Is(cloud.size as i64), Axis::Is(2)])?;
-        Ok(Self { cloud, edges: Edges::Given(Box::new(lists)) })
+    pub fn by_lists(cloud: Cloud, lists: GivenLists) -> Self {
+        Self { cloud, edges: Edges::Given(Box::new(lists)) }
     }
 
     pub fn view(&self) -> CloudView {
@@ -63,14 +58,10 @@ impl Graph {
         })
     }
 
-    pub fn tensors(&self) -> [Option<&Tensor>; 5] {
-        let Cloud { xyz, labels, scenes, .. } = &self.cloud;
-        let lists = if let Edges::Given(lists) = &self.edges { Some(lists) } else { None };
-        let (spans, neighbors) = lists.map(|lists| (&lists.spans, &lists.neighbors)).unzip();
-        [xyz.as_ref(), spans, neighbors, labels.as_ref(), scenes.as_ref()]
-    }
-
     pub fn first_tensor(&self) -> &Tensor {
-        self.tensors().into_iter().flatten().next().expect("there are points or lists")
+        match &self.edges {
+            Edges::Given(lists) => &lists.spans,
+            _ => self.cloud.xyz.as_ref().expect("a search has points"),
+        }
     }
 }

@@ -8,10 +8,12 @@ pub mod graph;
 mod reach;
 mod search;
 
+use super::ClusterOptions;
+use super::cloud::Cloud;
 use crate::error::Result;
-use crate::ops::{Call, Operands, Path, check_count, workspace_bytes};
-use crate::tensor::{Dtype, INTEGERS, Tensor, View};
-use graph::Graph;
+use crate::ops::{Call, Path, workspace_bytes};
+use crate::tensor::{Dtype, Tensor, View};
+use graph::{GivenLists, Graph};
 
 pub struct Capacity {
     pub members: i64,
@@ -25,20 +27,16 @@ pub struct Clusters {
 }
 
 impl Clusters {
-    /// Checks these outputs with the call's inputs.
-    pub fn path(
-        &self,
+    pub fn new(
+        members: Tensor,
+        offsets: Tensor,
+        count: Tensor,
         capacity: Capacity,
-        inputs: &[Option<&Tensor>],
-        call: &Call,
-    ) -> Result<Path> {
-        self.members.check(INTEGERS, [call.room(capacity.members)])?;
-        let narrow = capacity.members <= i32::MAX.into();
-        let dtypes = if narrow { INTEGERS } else { &[Dtype::I64] };
-        self.offsets.check(dtypes, [call.room(capacity.offsets)])?;
-        check_count(&self.count, 2)?;
-        let outputs = &[Some(&self.members), Some(&self.offsets)];
-        call.path(Operands { inputs, outputs, count: Some(&self.count) })
+    ) -> Result<Self> {
+        if capacity.members > i32::MAX.into() {
+            offsets.check_dtype(&[Dtype::I64])?;
+        }
+        Ok(Self { members, offsets, count })
     }
 
     /// Those of `members` and `offsets`, given the counts.
@@ -79,8 +77,29 @@ pub struct Cluster {
     min_size: u32,
 }
 
+pub fn cluster(
+    xyz: Tensor,
+    labels: Option<Tensor>,
+    scenes: Option<Tensor>,
+    options: ClusterOptions,
+) -> Result<Cluster> {
+    let cloud = Cloud::new(xyz, labels, scenes);
+    Cluster::new(Graph::by_search(cloud, options.radius, options.max_neighbors)?, options.min_size)
+}
+
+pub fn cluster_lists(
+    spans: Tensor,
+    neighbors: Tensor,
+    labels: Option<Tensor>,
+    options: ClusterOptions,
+) -> Result<Cluster> {
+    let cloud = Cloud { xyz: None, labels, scenes: None, size: spans.shape()[0] as usize };
+    let lists = GivenLists { spans, neighbors, operator: "cluster_lists" };
+    Cluster::new(Graph::by_lists(cloud, lists), options.min_size)
+}
+
 impl Cluster {
-    pub fn new(graph: Graph, min_size: i64) -> Result<Self> {
+    fn new(graph: Graph, min_size: i64) -> Result<Self> {
         ensure!(
             min_size >= 0,
             INB_ERROR_INVALID_ARGUMENT,
@@ -100,8 +119,20 @@ impl Cluster {
         workspace_bytes(self.graph.first_tensor(), |arena| gpu::carve(arena, self))
     }
 
-    pub fn run(&self, out: &Clusters, call: &Call) -> Result<()> {
-        match out.path(self.capacity(), &self.graph.tensors(), call)? {
+    pub fn capacities(&self) -> [i64; 2] {
+        [self.capacity().members, self.capacity().offsets]
+    }
+
+    pub fn run(
+        &self,
+        members: Tensor,
+        offsets: Tensor,
+        count: Tensor,
+        call: &Call,
+        path: Path,
+    ) -> Result<()> {
+        let out = &Clusters::new(members, offsets, count, self.capacity())?;
+        match path {
             Path::Cpu => cpu::run(self, out, call),
             Path::Gpu(gpu) => gpu::run(gpu, self, out, call),
         }

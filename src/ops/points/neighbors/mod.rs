@@ -3,10 +3,11 @@
 pub mod cpu;
 pub mod gpu;
 
+use super::NeighborsOptions;
 use super::cloud::{Cloud, check_radius};
 use crate::error::Result;
-use crate::ops::{Call, Operands, Path, check_count, workspace_bytes};
-use crate::tensor::{Axis, Dtype, INTEGERS, Tensor};
+use crate::ops::{Call, Path, workspace_bytes};
+use crate::tensor::{Dtype, Tensor};
 
 /// The cells in which a point is entered.
 const CORNERS: usize = 8;
@@ -21,20 +22,14 @@ pub struct Search {
 }
 
 impl Search {
-    /// A `max_neighbors` of 0 is no limit.
-    pub fn new(cloud: &Cloud, radius: f32, max_neighbors: i64) -> Result<Self> {
-        ensure!(
-            max_neighbors >= 0,
-            INB_ERROR_INVALID_ARGUMENT,
-            "max_neighbors is {max_neighbors}; it must be positive, or 0 for no limit"
-        );
+    pub fn new(cloud: &Cloud, radius: f32, max_neighbors: Option<usize>) -> Result<Self> {
         ensure!(
             cloud.size <= MOST_POINTS,
             INB_ERROR_TOO_LARGE,
             "xyz has {} points; the limit for neighbour lists is {MOST_POINTS}",
             cloud.size
         );
-        let most = u32::try_from(max_neighbors).ok().filter(|&most| most > 0).unwrap_or(u32::MAX);
+        let most = max_neighbors.and_then(|most| u32::try_from(most).ok()).unwrap_or(u32::MAX);
         Ok(Self { radius: check_radius(radius)?, most })
     }
 
@@ -59,25 +54,34 @@ pub struct Lists {
     pub count: Tensor,
 }
 
-impl Neighbors {
-    pub fn new(cloud: Cloud, radius: f32, max_neighbors: i64) -> Result<Self> {
-        Ok(Self { search: Search::new(&cloud, radius, max_neighbors)?, cloud })
-    }
+pub fn neighbors(
+    xyz: Tensor,
+    scenes: Option<Tensor>,
+    options: NeighborsOptions,
+) -> Result<Neighbors> {
+    let cloud = Cloud::new(xyz, None, scenes);
+    Ok(Neighbors { search: Search::new(&cloud, options.radius, options.max_neighbors)?, cloud })
+}
 
+impl Neighbors {
     pub fn workspace_bytes(&self) -> usize {
         let xyz = self.cloud.xyz.as_ref().expect("a search has points");
         workspace_bytes(xyz, |arena| gpu::Scratch::carve(arena, self.cloud.size))
     }
 
-    pub fn run(&self, out: &Lists, call: &Call) -> Result<()> {
-        let [room] = out.neighbors.check(INTEGERS, [call.room(0)])?;
-        let is_short = room <= i32::MAX.into() && call.allocator.is_none();
-        let dtypes = if is_short { INTEGERS } else { &[Dtype::I64] };
-        out.spans.check(dtypes, [Axis::Is(self.cloud.size as i64), Axis::Is(2)])?;
-        check_count(&out.count, 1)?;
-        let inputs = &[self.cloud.xyz.as_ref(), self.cloud.scenes.as_ref()];
-        let outputs = &[Some(&out.neighbors), Some(&out.spans)];
-        match call.path(Operands { inputs, outputs, count: Some(&out.count) })? {
+    pub fn run(
+        &self,
+        spans: Tensor,
+        neighbors: Tensor,
+        count: Tensor,
+        call: &Call,
+        path: Path,
+    ) -> Result<()> {
+        if neighbors.shape()[0] > i32::MAX.into() || call.allocator.is_some() {
+            spans.check_dtype(&[Dtype::I64])?;
+        }
+        let out = &Lists { neighbors, spans, count };
+        match path {
             Path::Cpu => cpu::run(self, out, call),
             Path::Gpu(gpu) => gpu::run(gpu, self, out, call),
         }

@@ -3,13 +3,14 @@
 mod cpu;
 mod gpu;
 
-use super::segment_reduce::Reduction;
+use super::ScatterOptions;
 use super::segment_reduce::gpu::partial_words;
+use super::segment_reduce::{self, Reduction, Upstream};
 use super::segments::Reduce;
 use super::segments::gpu::Room;
 use crate::error::Result;
-use crate::ops::{Call, Operands, Path, Wanted, check_count, workspace_bytes};
-use crate::tensor::{Axis, INTEGERS, REALS, Tensor, View};
+use crate::ops::{Call, Path, Wanted, workspace_bytes};
+use crate::tensor::{Tensor, View};
 
 const MOST_COLUMNS: usize = 4;
 
@@ -61,19 +62,14 @@ impl Voxels {
     }
 }
 
+pub fn group_points(coords: Tensor) -> Result<Grouping> {
+    Ok(Grouping { points: coords.shape()[0] as usize, coords })
+}
+
 impl Grouping {
-    pub fn new(coords: Tensor) -> Result<Self> {
-        Self::with_rows(coords, Axis::Any("N"))
-    }
-
-    fn with_rows(coords: Tensor, rows: Axis) -> Result<Self> {
-        let [points, _] = coords.check(INTEGERS, [rows, Axis::Between(1, MOST_COLUMNS as i64)])?;
-        Ok(Self { coords, points: points as usize })
-    }
-
-    /// The most voxels, and the most members.
-    pub fn capacity(&self) -> i64 {
-        self.points as i64
+    /// The most voxels or members, and the most offsets.
+    pub fn capacities(&self) -> [i64; 2] {
+        [self.points as i64, self.points as i64 + 1]
     }
 
     fn room(&self) -> Room {
@@ -84,31 +80,29 @@ impl Grouping {
         workspace_bytes(&self.coords, |arena| gpu::carve(arena, self, None))
     }
 
-    pub fn run(&self, voxels: &Voxels, call: &Call) -> Result<()> {
-        check_count(&voxels.count, 2)?;
-        self.run_with(None, voxels, call)
+    pub fn run(
+        &self,
+        coords: Option<Tensor>,
+        point_to_voxel: Option<Tensor>,
+        counts: Option<Tensor>,
+        members: Option<Tensor>,
+        offsets: Option<Tensor>,
+        count: Tensor,
+        call: &Call,
+        path: Path,
+    ) -> Result<()> {
+        let voxels = Voxels { coords, point_to_voxel, counts, members, offsets, count };
+        self.run_with(None, &voxels, call, path)
     }
 
-    fn run_with(&self, combining: Option<Combining>, voxels: &Voxels, call: &Call) -> Result<()> {
-        let Voxels { coords, point_to_voxel, counts, members, offsets, count } = voxels;
-        let rows = call.room(self.capacity());
-        if let Some(coords) = coords {
-            coords.check(&[self.coords.dtype()], [rows, Axis::Is(self.coords.shape()[1])])?;
-        }
-        for (indices, length) in [
-            (point_to_voxel, Axis::Is(self.points as i64)),
-            (counts, rows),
-            (members, rows),
-            (offsets, call.room(self.capacity() + 1)),
-        ] {
-            indices.as_ref().map(|indices| indices.check(INTEGERS, [length])).transpose()?;
-        }
-
-        let [a, b, c, d, e] =
-            [coords, point_to_voxel, counts, members, offsets].map(Option::as_ref);
-        let (features, reduced) = combining.map(|it| (&it.scatter.features, it.reduced)).unzip();
-        let (inputs, outputs) = (&[features, Some(&self.coords)], &[reduced, a, b, c, d, e]);
-        match call.path(Operands { inputs, outputs, count: Some(count) })? {
+    fn run_with(
+        &self,
+        combining: Option<Combining>,
+        voxels: &Voxels,
+        call: &Call,
+        path: Path,
+    ) -> Result<()> {
+        match path {
             Path::Cpu => cpu::run(self, combining, voxels, call),
             Path::Gpu(gpu) => gpu::run(gpu, self, combining, voxels, call),
         }
@@ -122,15 +116,14 @@ pub struct Scatter {
     channels: usize,
 }
 
-impl Scatter {
-    pub fn new(features: Tensor, coords: Tensor, reduce: Reduce) -> Result<Self> {
-        let [points, channels] = features.check(REALS, [Axis::Any("N"), Axis::Any("C")])?;
-        let grouping = Grouping::with_rows(coords, Axis::Is(points))?;
-        Ok(Self { features, grouping, reduce, channels: channels as usize })
-    }
+pub fn scatter(features: Tensor, coords: Tensor, options: ScatterOptions) -> Result<Scatter> {
+    let channels = features.shape()[1] as usize;
+    Ok(Scatter { features, grouping: group_points(coords)?, reduce: options.reduce, channels })
+}
 
-    pub fn capacity(&self) -> i64 {
-        self.grouping.capacity()
+impl Scatter {
+    pub fn capacities(&self) -> [i64; 1] {
+        [self.grouping.points as i64]
     }
 
     fn room(&self) -> Room {
@@ -142,10 +135,44 @@ impl Scatter {
         workspace_bytes(&self.features, |arena| gpu::carve(arena, &self.grouping, Some(self)))
     }
 
-    pub fn run(&self, reduced: &Tensor, voxels: &Voxels, call: &Call) -> Result<()> {
-        let shape = [call.room(self.capacity()), Axis::Is(self.channels as i64)];
-        reduced.check(&[self.features.dtype()], shape)?;
-        check_count(&voxels.count, 1)?;
-        self.grouping.run_with(Some(Combining { scatter: self, reduced }), voxels, call)
+    pub fn run(
+        &self,
+        reduced: Tensor,
+        coords: Option<Tensor>,
+        point_to_voxel: Option<Tensor>,
+        counts: Option<Tensor>,
+        count: Tensor,
+        call: &Call,
+        path: Path,
+    ) -> Result<()> {
+        let voxels = Voxels { coords, point_to_voxel, counts, members: None, offsets: None, count };
+        let combining = Combining { scatter: self, reduced: &reduced };
+        self.grouping.run_with(Some(combining), &voxels, call, path)
+    }
+}
+
+pub fn scatter_backward(
+    grad_reduced: Tensor,
+    point_to_voxel: Tensor,
+    voxel_counts: Option<Tensor>,
+    winners: Option<Tensor>,
+    options: ScatterOptions,
+    grad_features: Tensor,
+    call: &Call,
+    path: Path,
+) -> Result<()> {
+    let upstream = &Upstream::new(grad_reduced, winners, options.reduce)?;
+    ensure!(
+        voxel_counts.is_some() || options.reduce != Reduce::Mean,
+        INB_ERROR_NULL_POINTER,
+        "voxel_counts is null; the gradient of a mean requires it"
+    );
+    let (voxels, sizes) = (point_to_voxel.view(), View::optional(voxel_counts.as_ref()));
+    let out = grad_features.view();
+    match path {
+        Path::Cpu => segment_reduce::cpu::spread_by_map(upstream, voxels, sizes, &out, call),
+        Path::Gpu(gpu) => {
+            segment_reduce::gpu::spread_by_map(gpu, upstream, voxels, sizes, out, call)
+        }
     }
 }

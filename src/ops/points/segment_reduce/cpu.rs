@@ -105,7 +105,7 @@ fn spans(starts: &[u32]) -> impl Iterator<Item = Range<usize>> {
     starts.windows(2).map(|ends| ends[0] as usize..ends[1] as usize)
 }
 
-pub(super) fn spread_by_map(
+pub fn spread_by_map(
     upstream: &Upstream,
     segment_of: View<1>,
     sizes: View<1>,

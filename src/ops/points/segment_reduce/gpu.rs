@@ -181,7 +181,7 @@ struct SpreadParams {
     reduce: Reduce,
 }
 
-pub(super) fn spread_by_map(
+pub fn spread_by_map(
     mut gpu: Gpu,
     upstream: &Upstream,
     segment_of: View<1>,

@@ -4,16 +4,22 @@ mod cpu;
 mod gpu;
 mod grid;
 
+use super::VoxelCoordsOptions;
 use crate::error::Result;
-use crate::ops::{Call, Operands, Path};
-use crate::tensor::{Axis, INB_MAX_LENGTH, INTEGERS, REALS, Tensor};
+use crate::ops::{Call, Path};
+use crate::tensor::Tensor;
 pub use grid::{Bounds, Grid};
 
-pub fn run(points: &Tensor, bounds: Bounds, coords: &Tensor, call: &Call) -> Result<()> {
-    let [size, _] = points.check(REALS, [Axis::Any("N"), Axis::Between(3, INB_MAX_LENGTH)])?;
+pub fn voxel_coords(
+    points: Tensor,
+    options: VoxelCoordsOptions,
+    coords: Tensor,
+    call: &Call,
+    path: Path,
+) -> Result<()> {
+    let bounds = Bounds { size: options.voxel_size, range: options.point_range };
     let grid = Grid::new(bounds, points.dtype())?;
-    coords.check(INTEGERS, [Axis::Is(size), Axis::Is(3)])?;
-    match call.path(Operands { inputs: &[Some(points)], outputs: &[Some(coords)], count: None })? {
+    match path {
         Path::Cpu => {
             cpu::run(points.view(), grid, coords.view(), call);
             Ok(())

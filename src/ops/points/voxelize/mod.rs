@@ -3,10 +3,11 @@
 mod cpu;
 mod gpu;
 
+use super::VoxelizeOptions;
 use super::voxel_coords::{Bounds, Grid};
 use crate::error::{RangeRule, Result};
-use crate::ops::{Call, Operands, Path, Wanted, check_count, workspace_bytes};
-use crate::tensor::{Axis, INB_MAX_LENGTH, INTEGERS, REALS, Tensor};
+use crate::ops::{Call, Path, Wanted, workspace_bytes};
+use crate::tensor::{INB_MAX_LENGTH, Tensor};
 
 /// The points in one sum of a mean's tree, and the sums in each sum above.
 const PARTS: usize = 32;
@@ -66,56 +67,45 @@ impl Outputs {
     }
 }
 
+pub fn voxelize(
+    points: Tensor,
+    lengths: Option<Tensor>,
+    options: VoxelizeOptions,
+) -> Result<Voxelize> {
+    let limits = Limits::new(options.max_points, options.max_voxels)?;
+    let bounds = Bounds { size: options.voxel_size, range: options.point_range };
+    let (grid, is_padded) = (Grid::new(bounds, points.dtype())?, options.padded);
+    let [size, columns] = points.view::<2>().shape();
+    let clouds = lengths.as_ref().map_or(1, |lengths| lengths.shape()[0] as usize);
+    Ok(Voxelize { points, lengths, grid, limits, is_padded, size, columns, clouds })
+}
+
 impl Voxelize {
-    pub fn new(
-        points: Tensor,
-        lengths: Option<Tensor>,
-        bounds: Bounds,
-        limits: Limits,
-        is_padded: bool,
-    ) -> Result<Self> {
-        let shape = points.check(REALS, [Axis::Any("N"), Axis::Between(3, INB_MAX_LENGTH)])?;
-        let [size, columns] = shape.map(|length| length as usize);
-        let clouds = match &lengths {
-            Some(lengths) => lengths.check(INTEGERS, [Axis::Any("B")])?[0] as usize,
-            None => 1,
-        };
-        let grid = Grid::new(bounds, points.dtype())?;
-        Ok(Self { points, lengths, grid, limits, is_padded, size, columns, clouds })
+    fn capacity(&self) -> i64 {
+        self.size.min(self.clouds * self.limits.voxels as usize) as i64
     }
 
-    pub fn capacity(&self) -> i64 {
-        self.size.min(self.clouds * self.limits.voxels as usize) as i64
+    pub fn capacities(&self) -> [i64; 1] {
+        [self.capacity()]
     }
 
     pub fn workspace_bytes(&self) -> usize {
         workspace_bytes(&self.points, |arena| gpu::Scratch::carve(arena, self))
     }
 
-    pub fn run(&self, out: &Outputs, call: &Call) -> Result<()> {
-        let Outputs { voxels, coords, counts, means, point_to_voxel, count } = out;
-        let (rows, columns) = (call.room(self.capacity()), Axis::Is(self.columns as i64));
-        let like_points = &[self.points.dtype()];
-        if let Some(voxels) = voxels {
-            voxels.check(like_points, [rows, Axis::Is(self.limits.points.into()), columns])?;
-        }
-        coords.check(INTEGERS, [rows, Axis::Is(if self.lengths.is_some() { 4 } else { 3 })])?;
-        if let Some(counts) = counts {
-            counts.check(INTEGERS, [rows])?;
-        }
-        if let Some(means) = means {
-            means.check(like_points, [rows, columns])?;
-        }
-        if let Some(point_to_voxel) = point_to_voxel {
-            point_to_voxel.check(INTEGERS, [Axis::Is(self.size as i64)])?;
-        }
-        check_count(count, 1)?;
-
-        let inputs = &[Some(&self.points), self.lengths.as_ref()];
-        let [voxels, counts, means, map] =
-            [voxels, counts, means, point_to_voxel].map(Option::as_ref);
-        let outputs = &[voxels, Some(coords), counts, means, map];
-        match call.path(Operands { inputs, outputs, count: Some(count) })? {
+    pub fn run(
+        &self,
+        voxels: Option<Tensor>,
+        coords: Tensor,
+        counts: Option<Tensor>,
+        means: Option<Tensor>,
+        point_to_voxel: Option<Tensor>,
+        count: Tensor,
+        call: &Call,
+        path: Path,
+    ) -> Result<()> {
+        let out = &Outputs { voxels, coords, counts, means, point_to_voxel, count };
+        match path {
             Path::Cpu => cpu::run(self, out, call),
             Path::Gpu(gpu) => gpu::run(gpu, self, out, call),
         }

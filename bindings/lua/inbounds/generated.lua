@@ -1,0 +1,418 @@
+-- The operators, and the words for their options.
+-- Generated from the operators' declarations by `make generate`. Do not edit.
+-- luacheck: no max line length
+
+local arguments = require("inbounds.arguments")
+local Call = require("inbounds.call")
+local dtypes = require("inbounds.dtypes")
+local tensors = require("inbounds.tensor")
+
+local generated = { operators = {}, modules_by_hand = { "inbounds.boxes", "inbounds.images", "inbounds.points", "inbounds.warps" } }
+
+generated.OVERLAP = { iou = 0, iof = 1 }
+generated.LABELS = { zero_based = 0, one_based = 1 }
+generated.NMS_FORMAT = { corners = 0, pixels = 1, clockwise = 2, counter_clockwise = 3 }
+generated.NMS_ORDER = { score = 0, index = 1 }
+generated.NMS_ARITHMETIC = { fused = 0, unfused = 1, product = 2 }
+generated.ROI_VARIANT = { unaligned = 0, half_pixel = 1, mmdet1 = 2 }
+generated.DECAY = { linear = 0, gaussian = 1, naive = 2 }
+generated.FIT = { centre = 0, corner = 1, stretch = 2 }
+generated.INTERPOLATION = { nearest = 0, linear = 1, cubic = 2, area = 3, lanczos = 4, nearest_exact = 6 }
+generated.CONVENTION = { opencv = 0, opencv_cuda = 1, pytorch = 2, pytorch_align_corners = 3, pillow = 4 }
+generated.PYRAMID_DIRECTION = { down = 0, up = 1 }
+generated.BORDER = { constant = 0, replicate = 1, reflect = 2, wrap = 3, reflect_101 = 4 }
+generated.TRANSFORM = { affine = 0, perspective = 1 }
+generated.JOINING = { join_and_list = 0, join_only = 1, never = 2 }
+generated.REDUCE = { sum = 0, mean = 1, max = 2, min = 3 }
+
+function generated.operators.box_iou(a, b, given)
+  given = arguments.options(given, "mode aligned offset")
+  local options = arguments.struct("box_iou", {})
+  options.mode = arguments.choice("mode", given.mode, generated.OVERLAP, "iou")
+  options.aligned = arguments.flag("aligned", given.aligned, false)
+  options.offset = arguments.integer("offset", given.offset, 0)
+  local call = Call.start("a", a, { 0, 4 })
+  a = call.first
+  b = call:input("b", b, { (tonumber(options.aligned) == 1) and 0 or 0, 4 })
+  local N = a.shape[1]
+  local M = b.shape[1]
+  local out = call:empty((tonumber(options.aligned) == 1) and { N } or { N, M }, (a.dtype == dtypes.f64 or b.dtype == dtypes.f64) and dtypes.f64 or dtypes.f32)
+  call:run("box_iou", a, b, options, out)
+  return tensors.wrap(out)
+end
+
+function generated.operators.box_iou_rotated(a, b, given)
+  given = arguments.options(given, "mode aligned counter_clockwise")
+  local options = arguments.struct("box_iou_rotated", {})
+  options.mode = arguments.choice("mode", given.mode, generated.OVERLAP, "iou")
+  options.aligned = arguments.flag("aligned", given.aligned, false)
+  options.counter_clockwise = arguments.flag("counter_clockwise", given.counter_clockwise, false)
+  local call = Call.start("a", a, { 0, 5 })
+  a = call.first
+  b = call:input("b", b, { (tonumber(options.aligned) == 1) and 0 or 0, 5 })
+  local N = a.shape[1]
+  local M = b.shape[1]
+  local out = call:empty((tonumber(options.aligned) == 1) and { N } or { N, M }, (a.dtype == dtypes.f64 or b.dtype == dtypes.f64) and dtypes.f64 or dtypes.f32)
+  call:run("box_iou_rotated", a, b, options, out)
+  return tensors.wrap(out)
+end
+
+function generated.operators.sigmoid_focal_loss(logits, targets, given)
+  given = arguments.options(given, "gamma alpha weight labels ignore_index")
+  local options = arguments.struct("sigmoid_focal_loss", {})
+  options.labels = arguments.choice("labels", given.labels, generated.LABELS, "zero_based")
+  options.gamma = arguments.real("gamma", given.gamma, 2.0)
+  options.alpha = arguments.real("alpha", given.alpha, 0.25)
+  options.has_ignore_index = given.ignore_index ~= nil and 1 or 0
+  options.ignore_index = arguments.between("ignore_index", given.ignore_index, -9223372036854775808, 9223372036854775807, 0)
+  local call = Call.start("logits", logits, { 0, 0 })
+  logits = call.first
+  targets = call:input("targets", targets, { 0 }, dtypes.i64)
+  local weight = call:optional("weight", given.weight, { 0 })
+  local N = logits.shape[1]
+  local C = logits.shape[2]
+  local loss = call:empty({ N, C }, logits.dtype)
+  call:run("sigmoid_focal_loss", logits, targets, weight, options, loss)
+  return tensors.wrap(loss)
+end
+
+function generated.operators.sigmoid_focal_loss_backward(logits, targets, grad_loss, given)
+  given = arguments.options(given, "gamma alpha weight labels ignore_index")
+  local options = arguments.struct("sigmoid_focal_loss", {})
+  options.labels = arguments.choice("labels", given.labels, generated.LABELS, "zero_based")
+  options.gamma = arguments.real("gamma", given.gamma, 2.0)
+  options.alpha = arguments.real("alpha", given.alpha, 0.25)
+  options.has_ignore_index = given.ignore_index ~= nil and 1 or 0
+  options.ignore_index = arguments.between("ignore_index", given.ignore_index, -9223372036854775808, 9223372036854775807, 0)
+  local call = Call.start("logits", logits, { 0, 0 })
+  logits = call.first
+  targets = call:input("targets", targets, { 0 }, dtypes.i64)
+  local weight = call:optional("weight", given.weight, { 0 })
+  grad_loss = call:input("grad_loss", grad_loss, { 0, 0 }, logits.dtype)
+  local N = logits.shape[1]
+  local C = logits.shape[2]
+  local grad_logits = call:empty({ N, C }, logits.dtype)
+  call:run("sigmoid_focal_loss_backward", logits, targets, weight, grad_loss, options, grad_logits)
+  return tensors.wrap(grad_logits)
+end
+
+function generated.operators.nms(boxes, scores, iou_threshold, given)
+  given = arguments.options(given, "format groups score_threshold limit order arithmetic")
+  local options = arguments.struct("nms", {})
+  options.iou_threshold_f64 = arguments.real("iou_threshold", iou_threshold)
+  options.format = arguments.choice("format", given.format, generated.NMS_FORMAT, "corners")
+  options.order = arguments.choice("order", given.order, generated.NMS_ORDER, "score")
+  options.limit = arguments.limit("limit", given.limit)
+  options.has_score_threshold = given.score_threshold ~= nil and 1 or 0
+  options.score_threshold = arguments.real("score_threshold", given.score_threshold, 0)
+  options.arithmetic = arguments.choice("arithmetic", given.arithmetic, generated.NMS_ARITHMETIC, "fused")
+  local call = Call.start("boxes", boxes, { 0, (tonumber(options.format) >= 2) and 5 or 4 })
+  boxes = call.first
+  scores = call:input("scores", scores, { 0 })
+  local groups = call:optional("groups", given.groups, { 0 }, dtypes.i64)
+  local capacity = Call.capacities("nms", 1, boxes, scores, groups, options)
+  local keep = call:empty({ capacity }, dtypes.i64)
+  local K = call:count("nms", 1, boxes, scores, groups, options, keep)
+  return Call.result(keep, K, 1)
+end
+
+function generated.operators.nms_batch(boxes, scores, iou_threshold, given)
+  given = arguments.options(given, "format groups score_threshold limit order arithmetic lengths")
+  local options = arguments.struct("nms", {})
+  options.iou_threshold_f64 = arguments.real("iou_threshold", iou_threshold)
+  options.format = arguments.choice("format", given.format, generated.NMS_FORMAT, "corners")
+  options.order = arguments.choice("order", given.order, generated.NMS_ORDER, "score")
+  options.limit = arguments.limit("limit", given.limit)
+  options.has_score_threshold = given.score_threshold ~= nil and 1 or 0
+  options.score_threshold = arguments.real("score_threshold", given.score_threshold, 0)
+  options.arithmetic = arguments.choice("arithmetic", given.arithmetic, generated.NMS_ARITHMETIC, "fused")
+  local call = Call.start("boxes", boxes, { 0, 0, (tonumber(options.format) >= 2) and 5 or 4 })
+  boxes = call.first
+  scores = call:input("scores", scores, { 0, 0 })
+  local groups = call:optional("groups", given.groups, { 0, 0 }, dtypes.i64)
+  local lengths = call:optional("lengths", given.lengths, { 0 }, dtypes.i64)
+  local B = boxes.shape[1]
+  local N = boxes.shape[2]
+  local keep = call:empty({ B, (tonumber(options.limit) > 0) and math.min(N, tonumber(options.limit)) or N }, dtypes.i64)
+  local counts = call:empty({ B }, dtypes.i64)
+  call:run("nms_batch", boxes, scores, groups, lengths, options, keep, counts)
+  return tensors.wrap(Call.shifted(keep, 1)), tensors.wrap(counts)
+end
+
+function generated.operators.roi_align(input, boxes, output_size, given)
+  given = arguments.options(given, "spatial_scale sampling_ratio variant")
+  local options = arguments.struct("roi_align", {})
+  options.spatial_scale_f64 = arguments.real("spatial_scale", given.spatial_scale, 1.0)
+  options.sampling_ratio = arguments.between("sampling_ratio", given.sampling_ratio, -2147483648, 2147483647, -1)
+  options.variant = arguments.choice("variant", given.variant, generated.ROI_VARIANT, "unaligned")
+  local PH, PW = unpack(arguments.lengths("output_size", output_size, 2, true))
+  local call = Call.start("input", input, { 0, 0, 0, 0 })
+  input = call.first
+  boxes = Call.shift_first_column(call:input("boxes", boxes, { 0, 5 }), -1)
+  local C = input.shape[2]
+  local K = boxes.shape[1]
+  local out = call:empty({ K, C, PH, PW }, input.dtype)
+  call:run("roi_align", input, boxes, options, out)
+  return tensors.wrap(out)
+end
+
+function generated.operators.roi_align_backward(grad_out, boxes, input_shape, given)
+  given = arguments.options(given, "spatial_scale sampling_ratio variant")
+  local options = arguments.struct("roi_align", {})
+  options.spatial_scale_f64 = arguments.real("spatial_scale", given.spatial_scale, 1.0)
+  options.sampling_ratio = arguments.between("sampling_ratio", given.sampling_ratio, -2147483648, 2147483647, -1)
+  options.variant = arguments.choice("variant", given.variant, generated.ROI_VARIANT, "unaligned")
+  local N, C, H, W = unpack(arguments.lengths("input_shape", input_shape, 4))
+  local call = Call.start("grad_out", grad_out, { 0, C, 0, 0 })
+  grad_out = call.first
+  boxes = Call.shift_first_column(call:input("boxes", boxes, { 0, 5 }), -1)
+  local grad_input = call:empty({ N, C, H, W }, grad_out.dtype)
+  call:run("roi_align_backward", grad_out, boxes, options, grad_input)
+  return tensors.wrap(grad_input)
+end
+
+function generated.operators.soft_nms(boxes, scores, iou_threshold, given)
+  given = arguments.options(given, "method sigma min_score groups offset strict limit")
+  local options = arguments.struct("soft_nms", {})
+  options.method = arguments.choice("method", given.method, generated.DECAY, "linear")
+  options.iou_threshold_f64 = arguments.real("iou_threshold", iou_threshold)
+  options.sigma_f64 = arguments.real("sigma", given.sigma, 0.5)
+  options.min_score_f64 = arguments.real("min_score", given.min_score, 0.001)
+  options.offset = arguments.integer("offset", given.offset, 0)
+  options.strict = arguments.flag("strict", given.strict, false)
+  options.limit = arguments.limit("limit", given.limit)
+  local call = Call.start("boxes", boxes, { 0, 4 })
+  boxes = call.first
+  scores = call:input("scores", scores, { 0 })
+  local groups = call:optional("groups", given.groups, { 0 }, dtypes.i64)
+  local capacity = Call.capacities("soft_nms", 1, boxes, scores, groups, options)
+  local keep = call:empty({ capacity }, dtypes.i64)
+  local decayed = call:empty({ capacity }, scores.dtype)
+  local K = call:count("soft_nms", 1, boxes, scores, groups, options, keep, decayed)
+  return Call.result(keep, K, 1), Call.result(decayed, K)
+end
+
+function generated.operators.aggregate(xyz, labels, radius, class_sizes, class_radii, given)
+  given = arguments.options(given, "scenes joining ignore_index max_neighbors")
+  local options = arguments.struct("aggregate", {})
+  options.radius = arguments.real("radius", radius)
+  options.max_neighbors = arguments.limit("max_neighbors", given.max_neighbors)
+  options.joining = arguments.choice("joining", given.joining, generated.JOINING, "join_and_list")
+  options.has_ignore_index = given.ignore_index ~= nil and 1 or 0
+  options.ignore_index = arguments.between("ignore_index", given.ignore_index, -9223372036854775808, 9223372036854775807, 0)
+  local call = Call.start("xyz", xyz, { 0, 3 })
+  xyz = call.first
+  labels = Call.shifted(call:input("labels", labels, { 0 }, dtypes.i64), -1)
+  local scenes = call:optional("scenes", given.scenes, { 0 }, dtypes.i64)
+  class_sizes = call:input("class_sizes", class_sizes, { 0 }, dtypes.f32)
+  class_radii = call:input("class_radii", class_radii, { 0 }, dtypes.f32)
+  local members_capacity, offsets_capacity = Call.capacities("aggregate", 2, xyz, labels, scenes, class_sizes, class_radii, options)
+  local members = call:empty({ members_capacity }, dtypes.i64)
+  local offsets = call:empty({ offsets_capacity }, dtypes.i64)
+  local P, S = call:count("aggregate", 2, xyz, labels, scenes, class_sizes, class_radii, options, members, offsets)
+  return Call.result(members, S, 1), Call.result(offsets, P + 1, 1)
+end
+
+function generated.operators.aggregate_lists(xyz, labels, spans, neighbors, class_sizes, class_radii, given)
+  given = arguments.options(given, "scenes joining ignore_index")
+  local options = arguments.struct("aggregate", {})
+  options.joining = arguments.choice("joining", given.joining, generated.JOINING, "join_and_list")
+  options.has_ignore_index = given.ignore_index ~= nil and 1 or 0
+  options.ignore_index = arguments.between("ignore_index", given.ignore_index, -9223372036854775808, 9223372036854775807, 0)
+  local call = Call.start("xyz", xyz, { 0, 3 })
+  xyz = call.first
+  labels = Call.shifted(call:input("labels", labels, { 0 }, dtypes.i64), -1)
+  local scenes = call:optional("scenes", given.scenes, { 0 }, dtypes.i64)
+  spans = Call.shift_first_column(call:input("spans", spans, { 0, 2 }, dtypes.i64), -1)
+  neighbors = Call.shifted(call:input("neighbors", neighbors, { 0 }, dtypes.i64), -1)
+  class_sizes = call:input("class_sizes", class_sizes, { 0 }, dtypes.f32)
+  class_radii = call:input("class_radii", class_radii, { 0 }, dtypes.f32)
+  local members_capacity, offsets_capacity = Call.capacities("aggregate_lists", 2, xyz, labels, scenes, spans, neighbors, class_sizes, class_radii, options)
+  local members = call:empty({ members_capacity }, dtypes.i64)
+  local offsets = call:empty({ offsets_capacity }, dtypes.i64)
+  local P, S = call:count("aggregate_lists", 2, xyz, labels, scenes, spans, neighbors, class_sizes, class_radii, options, members, offsets)
+  return Call.result(members, S, 1), Call.result(offsets, P + 1, 1)
+end
+
+function generated.operators.cluster(xyz, radius, given)
+  given = arguments.options(given, "labels scenes min_size max_neighbors")
+  local options = arguments.struct("cluster", {})
+  options.radius = arguments.real("radius", radius)
+  options.min_size = arguments.between("min_size", given.min_size, 0, 9223372036854775807, 1)
+  options.max_neighbors = arguments.limit("max_neighbors", given.max_neighbors)
+  local call = Call.start("xyz", xyz, { 0, 3 })
+  xyz = call.first
+  local labels = call:optional("labels", given.labels, { 0 }, dtypes.i64)
+  local scenes = call:optional("scenes", given.scenes, { 0 }, dtypes.i64)
+  local members_capacity, offsets_capacity = Call.capacities("cluster", 2, xyz, labels, scenes, options)
+  local members = call:empty({ members_capacity }, dtypes.i64)
+  local offsets = call:empty({ offsets_capacity }, dtypes.i64)
+  local P, S = call:count("cluster", 2, xyz, labels, scenes, options, members, offsets)
+  return Call.result(members, S, 1), Call.result(offsets, P + 1, 1)
+end
+
+function generated.operators.cluster_lists(spans, neighbors, given)
+  given = arguments.options(given, "labels min_size")
+  local options = arguments.struct("cluster", {})
+  options.min_size = arguments.between("min_size", given.min_size, 0, 9223372036854775807, 1)
+  local call = Call.start("spans", spans, { 0, 2 })
+  spans = Call.shift_first_column(call.first, -1)
+  neighbors = Call.shifted(call:input("neighbors", neighbors, { 0 }, dtypes.i64), -1)
+  local labels = call:optional("labels", given.labels, { 0 }, dtypes.i64)
+  local members_capacity, offsets_capacity = Call.capacities("cluster_lists", 2, spans, neighbors, labels, options)
+  local members = call:empty({ members_capacity }, dtypes.i64)
+  local offsets = call:empty({ offsets_capacity }, dtypes.i64)
+  local P, S = call:count("cluster_lists", 2, spans, neighbors, labels, options, members, offsets)
+  return Call.result(members, S, 1), Call.result(offsets, P + 1, 1)
+end
+
+function generated.operators.neighbors(xyz, radius, given)
+  given = arguments.options(given, "scenes max_neighbors")
+  local options = arguments.struct("neighbors", {})
+  options.radius = arguments.real("radius", radius)
+  options.max_neighbors = arguments.limit("max_neighbors", given.max_neighbors)
+  local call = Call.start("xyz", xyz, { 0, 3 })
+  xyz = call.first
+  local scenes = call:optional("scenes", given.scenes, { 0 }, dtypes.i64)
+  local N = xyz.shape[1]
+  local spans = call:empty({ N, 2 }, dtypes.i64)
+  local neighbors = call:empty({ 0 }, dtypes.i32)
+  local E = call:count("neighbors", 1, xyz, scenes, options, spans, neighbors)
+  -- That run, with no room, only counted.
+  neighbors = call:empty({ E }, dtypes.i32)
+  call:count("neighbors", 1, xyz, scenes, options, spans, neighbors)
+  return tensors.wrap(Call.shift_first_column(spans, 1)), Call.result(neighbors, E, 1)
+end
+
+function generated.operators.scatter(features, coords, reduce)
+  local options = arguments.struct("scatter", {})
+  options.reduce = arguments.choice("reduce", reduce, generated.REDUCE)
+  local call = Call.start("features", features, { 0, 0 })
+  features = call.first
+  coords = Call.shifted(call:input("coords", coords, { 0, 1 }, dtypes.i64), -1)
+  local N = features.shape[1]
+  local C = features.shape[2]
+  local D = coords.shape[2]
+  local capacity = Call.capacities("scatter", 1, features, coords, options)
+  local reduced = call:empty({ capacity, C }, features.dtype)
+  local voxel_coords = call:empty({ capacity, D }, coords.dtype)
+  local point_to_voxel = call:empty({ N }, dtypes.i64)
+  local voxel_counts = call:empty({ capacity }, dtypes.i32)
+  local M = call:count("scatter", 1, features, coords, options, reduced, voxel_coords, point_to_voxel, voxel_counts)
+  return Call.result(reduced, M), Call.result(voxel_coords, M, 1), tensors.wrap(Call.shifted(point_to_voxel, 1)), Call.result(voxel_counts, M)
+end
+
+function generated.operators.scatter_backward(grad_reduced, point_to_voxel, reduce, given)
+  given = arguments.options(given, "counts winners")
+  local options = arguments.struct("scatter", {})
+  options.reduce = arguments.choice("reduce", reduce, generated.REDUCE)
+  local call = Call.start("grad_reduced", grad_reduced, { 0, 0 })
+  grad_reduced = call.first
+  point_to_voxel = Call.shifted(call:input("point_to_voxel", point_to_voxel, { 0 }, dtypes.i64), -1)
+  local counts = call:optional("counts", given.counts, { 0 }, dtypes.i64)
+  local winners = Call.shifted(call:optional("winners", given.winners, { 0, 0 }, dtypes.i64), -1)
+  local C = grad_reduced.shape[2]
+  local N = point_to_voxel.shape[1]
+  local grad_features = call:empty({ N, C }, grad_reduced.dtype)
+  call:run("scatter_backward", grad_reduced, point_to_voxel, counts, winners, options, grad_features)
+  return tensors.wrap(grad_features)
+end
+
+function generated.operators.group_points(coords)
+  local options = arguments.struct("group_points", {})
+  local call = Call.start("coords", coords, { 0, 1 })
+  coords = Call.shifted(call.first, -1)
+  local N = coords.shape[1]
+  local D = coords.shape[2]
+  local capacity, offsets_capacity = Call.capacities("group_points", 2, coords, options)
+  local voxel_coords = call:empty({ capacity, D }, coords.dtype)
+  local point_to_voxel = call:empty({ N }, dtypes.i64)
+  local voxel_counts = call:empty({ capacity }, dtypes.i32)
+  local members = call:empty({ capacity }, dtypes.i64)
+  local offsets = call:empty({ offsets_capacity }, dtypes.i64)
+  local M, S = call:count("group_points", 2, coords, options, voxel_coords, point_to_voxel, voxel_counts, members, offsets)
+  return Call.result(voxel_coords, M, 1), tensors.wrap(Call.shifted(point_to_voxel, 1)), Call.result(voxel_counts, M), Call.result(members, S, 1), Call.result(offsets, M + 1, 1)
+end
+
+function generated.operators.segment_reduce(values, offsets, reduce, given)
+  given = arguments.options(given, "members")
+  local options = arguments.struct("segment_reduce", {})
+  options.reduce = arguments.choice("reduce", reduce, generated.REDUCE)
+  local call = Call.start("values", values, { 0, 0 })
+  values = call.first
+  offsets = Call.shifted(call:input("offsets", offsets, { 0 }, dtypes.i64), -1)
+  local members = Call.shifted(call:optional("members", given.members, { 0 }, dtypes.i64), -1)
+  local C = values.shape[2]
+  local P = math.max(offsets.shape[1] - 1, 0)
+  local reduced = call:empty({ P, C }, values.dtype)
+  call:run("segment_reduce", values, offsets, members, options, reduced)
+  return tensors.wrap(reduced)
+end
+
+function generated.operators.segment_select(values, offsets, reduce, given)
+  given = arguments.options(given, "members")
+  local options = arguments.struct("segment_reduce", {})
+  options.reduce = arguments.choice("reduce", reduce, generated.REDUCE)
+  local call = Call.start("values", values, { 0, 0 })
+  values = call.first
+  offsets = Call.shifted(call:input("offsets", offsets, { 0 }, dtypes.i64), -1)
+  local members = Call.shifted(call:optional("members", given.members, { 0 }, dtypes.i64), -1)
+  local C = values.shape[2]
+  local P = math.max(offsets.shape[1] - 1, 0)
+  local reduced = call:empty({ P, C }, values.dtype)
+  local winners = call:empty({ P, C }, dtypes.i64)
+  call:run("segment_select", values, offsets, members, options, reduced, winners)
+  return tensors.wrap(reduced), tensors.wrap(Call.shifted(winners, 1))
+end
+
+function generated.operators.segment_reduce_backward(grad_reduced, offsets, reduce, rows, given)
+  given = arguments.options(given, "winners")
+  local options = arguments.struct("segment_reduce_backward", {})
+  options.reduce = arguments.choice("reduce", reduce, generated.REDUCE)
+  options.rows = arguments.between("rows", rows, 0, 1073741824)
+  local call = Call.start("grad_reduced", grad_reduced, { 0, 0 })
+  grad_reduced = call.first
+  offsets = Call.shifted(call:input("offsets", offsets, { 0 }, dtypes.i64), -1)
+  local winners = Call.shifted(call:optional("winners", given.winners, { 0, 0 }, dtypes.i64), -1)
+  local C = grad_reduced.shape[2]
+  local grad_values = call:empty({ tonumber(options.rows), C }, grad_reduced.dtype)
+  call:run("segment_reduce_backward", grad_reduced, offsets, winners, options, grad_values)
+  return tensors.wrap(grad_values)
+end
+
+function generated.operators.voxel_coords(points, voxel_size, point_range)
+  local options = arguments.struct("voxel_coords", {})
+  options.voxel_size_f64 = arguments.reals("voxel_size", voxel_size, 3)
+  options.point_range_f64 = arguments.reals("point_range", point_range, 6)
+  local call = Call.start("points", points, { 0, 3 })
+  points = call.first
+  local N = points.shape[1]
+  local coords = call:empty({ N, 3 }, dtypes.i32)
+  call:run("voxel_coords", points, options, coords)
+  return tensors.wrap(Call.shifted(coords, 1))
+end
+
+function generated.operators.voxelize(points, voxel_size, point_range, max_points, max_voxels, given)
+  given = arguments.options(given, "lengths padded with_voxels with_means return_map")
+  local options = arguments.struct("voxelize", {})
+  options.voxel_size_f64 = arguments.reals("voxel_size", voxel_size, 3)
+  options.point_range_f64 = arguments.reals("point_range", point_range, 6)
+  options.max_points = arguments.between("max_points", max_points, 1, 1073741824)
+  options.max_voxels = arguments.between("max_voxels", max_voxels, 1, 1073741824)
+  options.padded = arguments.flag("padded", given.padded, false)
+  local call = Call.start("points", points, { 0, 3 })
+  points = call.first
+  local lengths = call:optional("lengths", given.lengths, { 0 }, dtypes.i64)
+  local N = points.shape[1]
+  local C = points.shape[2]
+  local capacity = Call.capacities("voxelize", 1, points, lengths, options)
+  local voxels = given.with_voxels and call:empty({ capacity, tonumber(options.max_points), C }, points.dtype) or nil
+  local coords = call:empty({ capacity, (lengths) and 4 or 3 }, dtypes.i32)
+  local voxel_counts = call:empty({ capacity }, dtypes.i32)
+  local means = given.with_means and call:empty({ capacity, C }, points.dtype) or nil
+  local point_to_voxel = given.return_map and call:empty({ N }, dtypes.i64) or nil
+  local M = call:count("voxelize", 1, points, lengths, options, voxels, coords, voxel_counts, means, point_to_voxel)
+  return voxels and Call.result(voxels, M), Call.result(coords, M, 1), Call.result(voxel_counts, M), means and Call.result(means, M), point_to_voxel and tensors.wrap(Call.shifted(point_to_voxel, 1))
+end
+
+return generated

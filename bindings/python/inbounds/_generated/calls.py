@@ -1,0 +1,1023 @@
+"""A call of each operator, and the words for their options.
+
+Generated from the operators' declarations by `make generate`. Do not edit.
+"""
+
+from __future__ import annotations
+
+from typing import Any, Sequence
+
+from .. import _native
+from .._arguments import (
+    checked_lengths,
+    checked_sides,
+    choice,
+    flag,
+    integer,
+    limit_or_zero,
+    real,
+    reals,
+)
+from .._arrays import Array, adapter_for, checked_shape, empty_map
+from .._dispatch import dispatched
+from .._types import Length, Reals, Square, Table
+
+OVERLAP = {"iou": 0, "iof": 1}
+LABELS = {"zero_based": 0, "one_based": 1}
+NMS_FORMAT = {"corners": 0, "pixels": 1, "clockwise": 2, "counter_clockwise": 3}
+NMS_ORDER = {"score": 0, "index": 1}
+NMS_ARITHMETIC = {"fused": 0, "unfused": 1, "product": 2}
+ROI_VARIANT = {"unaligned": 0, "half_pixel": 1, "mmdet1": 2}
+DECAY = {"linear": 0, "gaussian": 1, "naive": 2}
+FIT = {"centre": 0, "corner": 1, "stretch": 2}
+INTERPOLATION = {"nearest": 0, "linear": 1, "cubic": 2, "area": 3, "lanczos": 4, "nearest_exact": 6}
+CONVENTION = {"opencv": 0, "opencv_cuda": 1, "pytorch": 2, "pytorch_align_corners": 3, "pillow": 4}
+PYRAMID_DIRECTION = {"down": 0, "up": 1}
+BORDER = {"constant": 0, "replicate": 1, "reflect": 2, "wrap": 3, "reflect_101": 4}
+TRANSFORM = {"affine": 0, "perspective": 1}
+JOINING = {"join_and_list": 0, "join_only": 1, "never": 2}
+REDUCE = {"sum": 0, "mean": 1, "max": 2, "min": 3}
+
+
+@dispatched
+def box_iou(
+    a: Array, b: Array, *, mode: str = "iou", aligned: bool = False, offset: int = 0
+) -> Array:
+    """The overlap of each box of `a` with each box of `b`, with torchvision's arithmetic.
+
+    It computes in the type of `out`, and has no gradient. A NaN coordinate gives NaN, and so
+    does 0 / 0.
+
+    Args:
+        a: floating-point [N, 4]; x1, y1, x2, y2.
+        b: floating-point [M or N, 4]; N rows if aligned.
+        mode: What the area that two boxes share is divided by. "iou": The area of their union.
+            "iof": The area of the first box.
+        aligned: Pairs each box only with the one in the same row of the other set.
+        offset: 0 or 1, which is added to every width and height.
+
+    Returns:
+        out: float32 or float64 [N, M] or [N]; [N] if aligned, and f64 if either input is.
+    """
+    arrays = adapter_for("a", a)
+    arrays.refuse_gradient("a", a)
+    arrays.refuse_gradient("b", b)
+    a_view = arrays.describe("a", a)
+    b_view = arrays.describe("b", b)
+    aligned = flag("aligned", aligned)
+    shape = checked_shape("a", a_view, "[N, 4]", 2)
+    N = shape[0]
+    shape = checked_shape("b", b_view, "[M or N, 4]", 2)
+    M = shape[0]
+    out_shape = (
+        (N,)
+        if aligned == 1
+        else (
+            N,
+            M,
+        )
+    )
+    out = arrays.empty(
+        a,
+        out_shape,
+        (
+            arrays.float64
+            if a.dtype == arrays.float64 or b.dtype == arrays.float64
+            else arrays.float32
+        ),
+    )
+    out_view = (
+        arrays.address(out),
+        (_native.F64 if a_view[1] == _native.F64 or b_view[1] == _native.F64 else _native.F32),
+        a_view[2],
+        out_shape,
+    )
+    _native.box_iou(
+        a_view,
+        b_view,
+        choice("mode", mode, OVERLAP),
+        aligned,
+        integer("offset", offset, 1),
+        out_view,
+        arrays.stream(a),
+    )
+    return out
+
+
+def box_iou_rotated(
+    a: Array, b: Array, mode: str = "iou", aligned: bool = False, counter_clockwise: bool = False
+) -> Array:
+    arrays = adapter_for("a", a)
+    arrays.refuse_gradient("a", a)
+    arrays.refuse_gradient("b", b)
+    a_view = arrays.describe("a", a)
+    b_view = arrays.describe("b", b)
+    aligned = flag("aligned", aligned)
+    shape = checked_shape("a", a_view, "[N, 5]", 2)
+    N = shape[0]
+    shape = checked_shape("b", b_view, "[M or N, 5]", 2)
+    M = shape[0]
+    out_shape = (
+        (N,)
+        if aligned == 1
+        else (
+            N,
+            M,
+        )
+    )
+    out = arrays.empty(
+        a,
+        out_shape,
+        (
+            arrays.float64
+            if a.dtype == arrays.float64 or b.dtype == arrays.float64
+            else arrays.float32
+        ),
+    )
+    out_view = (
+        arrays.address(out),
+        (_native.F64 if a_view[1] == _native.F64 or b_view[1] == _native.F64 else _native.F32),
+        a_view[2],
+        out_shape,
+    )
+    _native.box_iou_rotated(
+        a_view,
+        b_view,
+        choice("mode", mode, OVERLAP),
+        aligned,
+        flag("counter_clockwise", counter_clockwise),
+        out_view,
+        arrays.stream(a),
+    )
+    return out
+
+
+@dispatched
+def sigmoid_focal_loss(
+    logits: Array,
+    targets: Array,
+    gamma: float = 2.0,
+    alpha: float = 0.25,
+    *,
+    weight: Array | None = None,
+    labels: str = "zero_based",
+    ignore_index: int | None = None,
+) -> Array:
+    """The focal loss of each logit, with a gradient for `logits`.
+
+    With p = sigmoid(logit), a target's column has -alpha (1 - p)^gamma ln(p), and any other
+    column -(1 - alpha) p^gamma ln(1 - p). A target that is not 0 to C, and not ignored, is out
+    of range, and its row is NaN. An empty call checks none.
+
+    Args:
+        logits: floating-point [N, C].
+        targets: int32 or int64 [N].
+        gamma: The focusing exponent, from 0 to 1e6. Usually 2.
+        alpha: The weight of a target's column, from 0 to 1. Usually 0.25.
+        weight: floating-point [C]; multiplies a row by its target's entry, unless it is background.
+        labels: How a target names one of C classes. "zero_based": As in mmcv: target c is column c,
+            and C is the background. "one_based": As in maskrcnn-benchmark: target c + 1 is column
+            c, 0 is the background, and a negative one gives its row no loss and no gradient.
+        ignore_index: A row with this target has no loss and no gradient.
+
+    Returns:
+        loss: of the dtype of `logits`, [N, C].
+    """
+    arrays = adapter_for("logits", logits)
+    logits = arrays.under_autocast(logits)
+    if weight is not None:
+        arrays.refuse_gradient("weight", weight)
+    if arrays.is_tracked(logits):
+        return arrays.recorded(sigmoid_focal_loss)(
+            logits=logits,
+            targets=targets,
+            gamma=gamma,
+            alpha=alpha,
+            weight=weight,
+            labels=labels,
+            ignore_index=ignore_index,
+        )
+    logits_view = arrays.describe("logits", logits)
+    targets_view = arrays.describe("targets", targets)
+    weight_view = None if weight is None else arrays.describe("weight", weight)
+    shape = checked_shape("logits", logits_view, "[N, C]", 2)
+    N, C = shape[0], shape[1]
+    loss_shape = (
+        N,
+        C,
+    )
+    loss = arrays.empty(logits, loss_shape, logits.dtype)
+    loss_view = (arrays.address(loss), logits_view[1], logits_view[2], loss_shape)
+    _native.sigmoid_focal_loss(
+        logits_view,
+        targets_view,
+        weight_view,
+        choice("labels", labels, LABELS),
+        real("gamma", gamma),
+        real("alpha", alpha),
+        ignore_index is not None,
+        0
+        if ignore_index is None
+        else integer("ignore_index", ignore_index, 9223372036854775807, -9223372036854775808),
+        loss_view,
+        arrays.stream(logits),
+    )
+    return loss
+
+
+@dispatched
+def sigmoid_focal_loss_backward(
+    logits: Array,
+    targets: Array,
+    grad_loss: Array,
+    gamma: float = 2.0,
+    alpha: float = 0.25,
+    *,
+    weight: Array | None = None,
+    labels: str = "zero_based",
+    ignore_index: int | None = None,
+) -> Array:
+    """The gradient of the logits of `sigmoid_focal_loss`. It has no derivative itself.
+
+    Args:
+        logits: floating-point [N, C].
+        targets: int32 or int64 [N].
+        grad_loss: of the dtype of `logits`, [N, C]; for a summed loss, one value with strides of
+            zero.
+        gamma: The focusing exponent, from 0 to 1e6. Usually 2.
+        alpha: The weight of a target's column, from 0 to 1. Usually 0.25.
+        weight: floating-point [C]; multiplies a row by its target's entry, unless it is background.
+        labels: How a target names one of C classes. "zero_based": As in mmcv: target c is column c,
+            and C is the background. "one_based": As in maskrcnn-benchmark: target c + 1 is column
+            c, 0 is the background, and a negative one gives its row no loss and no gradient.
+        ignore_index: A row with this target has no loss and no gradient.
+
+    Returns:
+        grad_logits: of the dtype of `logits`, [N, C].
+    """
+    arrays = adapter_for("logits", logits)
+    if arrays.is_tracked(logits) or arrays.is_tracked(weight) or arrays.is_tracked(grad_loss):
+        return arrays.recorded(sigmoid_focal_loss_backward)(
+            logits=logits,
+            targets=targets,
+            grad_loss=grad_loss,
+            gamma=gamma,
+            alpha=alpha,
+            weight=weight,
+            labels=labels,
+            ignore_index=ignore_index,
+        )
+    logits_view = arrays.describe("logits", logits)
+    targets_view = arrays.describe("targets", targets)
+    weight_view = None if weight is None else arrays.describe("weight", weight)
+    grad_loss_view = arrays.describe("grad_loss", grad_loss)
+    shape = checked_shape("logits", logits_view, "[N, C]", 2)
+    N, C = shape[0], shape[1]
+    grad_logits_shape = (
+        N,
+        C,
+    )
+    grad_logits = arrays.empty(logits, grad_logits_shape, logits.dtype)
+    grad_logits_view = (
+        arrays.address(grad_logits),
+        logits_view[1],
+        logits_view[2],
+        grad_logits_shape,
+    )
+    _native.sigmoid_focal_loss_backward(
+        logits_view,
+        targets_view,
+        weight_view,
+        grad_loss_view,
+        choice("labels", labels, LABELS),
+        real("gamma", gamma),
+        real("alpha", alpha),
+        ignore_index is not None,
+        0
+        if ignore_index is None
+        else integer("ignore_index", ignore_index, 9223372036854775807, -9223372036854775808),
+        grad_logits_view,
+        arrays.stream(logits),
+    )
+    return grad_logits
+
+
+def nms(
+    boxes: Array,
+    scores: Array,
+    iou_threshold: float,
+    format: str = "corners",
+    groups: Array | None = None,
+    score_threshold: float | None = None,
+    limit: int | None = None,
+    order: str = "score",
+    arithmetic: str = "fused",
+) -> Array:
+    arrays = adapter_for("boxes", boxes)
+    boxes_view = arrays.describe("boxes", boxes)
+    scores_view = arrays.describe("scores", scores)
+    groups_view = None if groups is None else arrays.describe("groups", groups)
+    keep: Array
+    [keep] = _native.nms(
+        boxes_view,
+        scores_view,
+        groups_view,
+        real("iou_threshold", iou_threshold),
+        choice("format", format, NMS_FORMAT),
+        choice("order", order, NMS_ORDER),
+        limit_or_zero("limit", limit),
+        score_threshold is not None,
+        0 if score_threshold is None else real("score_threshold", score_threshold),
+        choice("arithmetic", arithmetic, NMS_ARITHMETIC),
+        arrays.maker(boxes, arrays.int64),
+    )
+    return keep
+
+
+def nms_batch(
+    boxes: Array,
+    scores: Array,
+    iou_threshold: float,
+    format: str = "corners",
+    groups: Array | None = None,
+    score_threshold: float | None = None,
+    limit: int | None = None,
+    order: str = "score",
+    arithmetic: str = "fused",
+    lengths: Array | None = None,
+) -> tuple[Array, Array]:
+    arrays = adapter_for("boxes", boxes)
+    boxes_view = arrays.describe("boxes", boxes)
+    scores_view = arrays.describe("scores", scores)
+    groups_view = None if groups is None else arrays.describe("groups", groups)
+    lengths_view = None if lengths is None else arrays.describe("lengths", lengths)
+    limit = limit_or_zero("limit", limit)
+    shape = checked_shape("boxes", boxes_view, "[B, N, 4 or 5]", 3)
+    B, N = shape[0], shape[1]
+    keep_shape = (
+        B,
+        (min(N, limit) if limit > 0 else N),
+    )
+    keep = arrays.empty(boxes, keep_shape, arrays.int64)
+    keep_view = (arrays.address(keep), _native.I64, boxes_view[2], keep_shape)
+    counts_shape = (B,)
+    counts = arrays.empty(boxes, counts_shape, arrays.int64)
+    counts_view = (arrays.address(counts), _native.I64, boxes_view[2], counts_shape)
+    _native.nms_batch(
+        boxes_view,
+        scores_view,
+        groups_view,
+        lengths_view,
+        real("iou_threshold", iou_threshold),
+        choice("format", format, NMS_FORMAT),
+        choice("order", order, NMS_ORDER),
+        limit,
+        score_threshold is not None,
+        0 if score_threshold is None else real("score_threshold", score_threshold),
+        choice("arithmetic", arithmetic, NMS_ARITHMETIC),
+        keep_view,
+        counts_view,
+        arrays.lender(boxes),
+    )
+    return keep, counts
+
+
+def roi_align(
+    input: Array,
+    boxes: Array,
+    output_size: Square,
+    spatial_scale: float = 1.0,
+    sampling_ratio: int = -1,
+    variant: str = "unaligned",
+) -> Array:
+    arrays = adapter_for("input", input)
+    arrays.refuse_gradient("boxes", boxes)
+    input_view = arrays.describe("input", input)
+    boxes_view = arrays.describe("boxes", boxes)
+    PH, PW = checked_sides("output_size", output_size, 2)
+    shape = checked_shape("input", input_view, "[N, C, H, W]", 4)
+    C = shape[1]
+    shape = checked_shape("boxes", boxes_view, "[K, 5]", 2)
+    K = shape[0]
+    out_shape = (
+        K,
+        C,
+        PH,
+        PW,
+    )
+    out = arrays.empty(input, out_shape, input.dtype)
+    out_view = (arrays.address(out), input_view[1], input_view[2], out_shape)
+    _native.roi_align(
+        input_view,
+        boxes_view,
+        real("spatial_scale", spatial_scale),
+        integer("sampling_ratio", sampling_ratio, 2147483647, -2147483648),
+        choice("variant", variant, ROI_VARIANT),
+        out_view,
+        arrays.stream(input),
+    )
+    return out
+
+
+def roi_align_backward(
+    grad_out: Array,
+    boxes: Array,
+    input_shape: Sequence[int],
+    spatial_scale: float = 1.0,
+    sampling_ratio: int = -1,
+    variant: str = "unaligned",
+    channels_last: bool = False,
+) -> Array:
+    arrays = adapter_for("grad_out", grad_out)
+    arrays.refuse_gradient("boxes", boxes)
+    grad_out_view = arrays.describe("grad_out", grad_out)
+    boxes_view = arrays.describe("boxes", boxes)
+    N, C, H, W = checked_lengths("input_shape", input_shape, 4)
+    grad_input_shape = (
+        N,
+        C,
+        H,
+        W,
+    )
+    grad_input = empty_map(arrays, grad_out, grad_input_shape, grad_out.dtype, channels_last)
+    grad_input_view = (
+        arrays.describe("grad_input", grad_input)
+        if channels_last
+        else (arrays.address(grad_input), grad_out_view[1], grad_out_view[2], grad_input_shape)
+    )
+    _native.roi_align_backward(
+        grad_out_view,
+        boxes_view,
+        real("spatial_scale", spatial_scale),
+        integer("sampling_ratio", sampling_ratio, 2147483647, -2147483648),
+        choice("variant", variant, ROI_VARIANT),
+        grad_input_view,
+        arrays.lender(grad_out),
+    )
+    return grad_input
+
+
+def soft_nms(
+    boxes: Array,
+    scores: Array,
+    iou_threshold: float,
+    method: str = "linear",
+    sigma: float = 0.5,
+    min_score: float = 0.001,
+    groups: Array | None = None,
+    offset: int = 0,
+    strict: bool = False,
+    limit: int | None = None,
+) -> tuple[Array, Array]:
+    arrays = adapter_for("boxes", boxes)
+    arrays.refuse_gradient("boxes", boxes)
+    arrays.refuse_gradient("scores", scores)
+    boxes_view = arrays.describe("boxes", boxes)
+    scores_view = arrays.describe("scores", scores)
+    groups_view = None if groups is None else arrays.describe("groups", groups)
+    keep: Array
+    decayed: Array
+    [keep, decayed] = _native.soft_nms(
+        boxes_view,
+        scores_view,
+        groups_view,
+        choice("method", method, DECAY),
+        real("iou_threshold", iou_threshold),
+        real("sigma", sigma),
+        real("min_score", min_score),
+        integer("offset", offset, 1),
+        flag("strict", strict),
+        limit_or_zero("limit", limit),
+        arrays.maker(boxes, arrays.int64, scores.dtype),
+    )
+    return keep, decayed
+
+
+def aggregate(
+    xyz: Array,
+    labels: Array,
+    radius: float,
+    class_sizes: Table,
+    class_radii: Table,
+    scenes: Array | None = None,
+    joining: str = "join_and_list",
+    ignore_index: int | None = None,
+    max_neighbors: int | None = None,
+) -> tuple[Array, Array]:
+    arrays = adapter_for("xyz", xyz)
+    xyz = arrays.under_autocast(xyz)
+    xyz_view = arrays.describe("xyz", xyz)
+    labels_view = arrays.describe("labels", labels)
+    scenes_view = None if scenes is None else arrays.describe("scenes", scenes)
+    class_sizes_view = arrays.describe_table("class_sizes", class_sizes, xyz)
+    class_radii_view = arrays.describe_table("class_radii", class_radii, xyz)
+    members: Array
+    offsets: Array
+    [members, offsets] = _native.aggregate(
+        xyz_view,
+        labels_view,
+        scenes_view,
+        class_sizes_view,
+        class_radii_view,
+        real("radius", radius),
+        limit_or_zero("max_neighbors", max_neighbors),
+        choice("joining", joining, JOINING),
+        ignore_index is not None,
+        0
+        if ignore_index is None
+        else integer("ignore_index", ignore_index, 9223372036854775807, -9223372036854775808),
+        arrays.maker(xyz, arrays.int64, arrays.int64),
+    )
+    return members, offsets
+
+
+def aggregate_lists(
+    xyz: Array,
+    labels: Array,
+    spans: Array,
+    neighbors: Array,
+    class_sizes: Table,
+    class_radii: Table,
+    scenes: Array | None = None,
+    joining: str = "join_and_list",
+    ignore_index: int | None = None,
+) -> tuple[Array, Array]:
+    arrays = adapter_for("xyz", xyz)
+    xyz = arrays.under_autocast(xyz)
+    xyz_view = arrays.describe("xyz", xyz)
+    labels_view = arrays.describe("labels", labels)
+    scenes_view = None if scenes is None else arrays.describe("scenes", scenes)
+    spans_view = arrays.describe("spans", spans)
+    neighbors_view = arrays.describe("neighbors", neighbors)
+    class_sizes_view = arrays.describe_table("class_sizes", class_sizes, xyz)
+    class_radii_view = arrays.describe_table("class_radii", class_radii, xyz)
+    members: Array
+    offsets: Array
+    [members, offsets] = _native.aggregate_lists(
+        xyz_view,
+        labels_view,
+        scenes_view,
+        spans_view,
+        neighbors_view,
+        class_sizes_view,
+        class_radii_view,
+        choice("joining", joining, JOINING),
+        ignore_index is not None,
+        0
+        if ignore_index is None
+        else integer("ignore_index", ignore_index, 9223372036854775807, -9223372036854775808),
+        arrays.maker(xyz, arrays.int64, arrays.int64),
+    )
+    return members, offsets
+
+
+@dispatched
+def cluster(
+    xyz: Array,
+    radius: float,
+    *,
+    labels: Array | None = None,
+    scenes: Array | None = None,
+    min_size: int = 1,
+    max_neighbors: int | None = None,
+) -> tuple[Array, Array]:
+    """The connected components of a cloud, ordered by their lowest point.
+
+    Points of one label and scene are neighbours when (dx * dx + dy * dy) + dz * dz < radius *
+    radius in f32. A non-finite point has none. With `max_neighbors`, the result is that of
+    `cluster_lists` on the lists of `neighbors`, though none is stored. With 1000, these are the
+    clusters of HAIS and PointGroup.
+
+    Args:
+        xyz: float32 [N, 3].
+        radius: Points closer than this are neighbours. From 1e-15 to 1e15.
+        labels: int32 or int64 [N].
+        scenes: int32 or int64 [N]; in any order.
+        min_size: Smaller clusters are left out.
+        max_neighbors: Each point lists only its lowest this many neighbours, if there is a limit.
+            HAIS has 1000.
+
+    Returns:
+        members: int64 [S]; the points of each cluster, ascending.
+        offsets: int64 [P + 1]; cluster p is members[offsets[p]] up to offsets[p + 1].
+    """
+    arrays = adapter_for("xyz", xyz)
+    xyz = arrays.under_autocast(xyz)
+    xyz_view = arrays.describe("xyz", xyz)
+    labels_view = None if labels is None else arrays.describe("labels", labels)
+    scenes_view = None if scenes is None else arrays.describe("scenes", scenes)
+    members: Array
+    offsets: Array
+    [members, offsets] = _native.cluster(
+        xyz_view,
+        labels_view,
+        scenes_view,
+        real("radius", radius),
+        integer("min_size", min_size, 9223372036854775807, 0),
+        limit_or_zero("max_neighbors", max_neighbors),
+        arrays.maker(xyz, arrays.int64, arrays.int64),
+    )
+    return members, offsets
+
+
+@dispatched
+def cluster_lists(
+    spans: Array, neighbors: Array, *, labels: Array | None = None, min_size: int = 1
+) -> tuple[Array, Array]:
+    """Gives each point to the lowest one that reaches it, following lists through equal labels.
+
+    These are the clusters that a search from each unvisited point in turn finds. Lists may
+    overlap. These are out of range: a list that leaves `neighbors`, which then counts as empty,
+    and an entry outside 0 to N - 1, which is skipped.
+
+    Args:
+        spans: int32 or int64 [N, 2]; the start and length of each point's list, in any order.
+        neighbors: int32 or int64 [E].
+        labels: int32 or int64 [N].
+        min_size: Smaller clusters are left out.
+
+    Returns:
+        members: int64 [S]; the points of each cluster, ascending.
+        offsets: int64 [P + 1]; cluster p is members[offsets[p]] up to offsets[p + 1].
+    """
+    arrays = adapter_for("spans", spans)
+    spans_view = arrays.describe("spans", spans)
+    neighbors_view = arrays.describe("neighbors", neighbors)
+    labels_view = None if labels is None else arrays.describe("labels", labels)
+    members: Array
+    offsets: Array
+    [members, offsets] = _native.cluster_lists(
+        spans_view,
+        neighbors_view,
+        labels_view,
+        integer("min_size", min_size, 9223372036854775807, 0),
+        arrays.maker(spans, arrays.int64, arrays.int64),
+    )
+    return members, offsets
+
+
+@dispatched
+def neighbors(
+    xyz: Array, radius: float, *, scenes: Array | None = None, max_neighbors: int | None = None
+) -> tuple[Array, Array]:
+    """Lists the points of its scene that are neighbours of each point, ascending and with itself.
+
+    N is at most 2^28. A non-finite point has an empty list.
+
+    Args:
+        xyz: float32 [N, 3].
+        radius: Points closer than this are neighbours. From 1e-15 to 1e15.
+        scenes: int32 or int64 [N]; in any order.
+        max_neighbors: Each point lists only its lowest this many neighbours, if there is a limit.
+            HAIS has 1000.
+
+    Returns:
+        spans: int64 [N, 2]; the start and length of each list.
+        neighbors: int32 [E]; the lists one after another.
+    """
+    arrays = adapter_for("xyz", xyz)
+    xyz = arrays.under_autocast(xyz)
+    xyz_view = arrays.describe("xyz", xyz)
+    scenes_view = None if scenes is None else arrays.describe("scenes", scenes)
+    shape = checked_shape("xyz", xyz_view, "[N, 3]", 2)
+    N = shape[0]
+    spans_shape = (
+        N,
+        2,
+    )
+    spans = arrays.empty(xyz, spans_shape, arrays.int64)
+    spans_view = (arrays.address(spans), _native.I64, xyz_view[2], spans_shape)
+    neighbors: Array
+    [neighbors] = _native.neighbors(
+        xyz_view,
+        scenes_view,
+        real("radius", radius),
+        limit_or_zero("max_neighbors", max_neighbors),
+        spans_view,
+        arrays.maker(xyz, arrays.int32),
+    )
+    return spans, neighbors
+
+
+def scatter(features: Array, coords: Array, reduce: str) -> tuple[Array, Array, Array, Array]:
+    arrays = adapter_for("features", features)
+    features_view = arrays.describe("features", features)
+    coords_view = arrays.describe("coords", coords)
+    shape = checked_shape("features", features_view, "[N, C]", 2)
+    N = shape[0]
+    point_to_voxel_shape = (N,)
+    point_to_voxel = arrays.empty(features, point_to_voxel_shape, arrays.int64)
+    point_to_voxel_view = (
+        arrays.address(point_to_voxel),
+        _native.I64,
+        features_view[2],
+        point_to_voxel_shape,
+    )
+    reduced: Array
+    voxel_coords: Array
+    voxel_counts: Array
+    [reduced, voxel_coords, voxel_counts] = _native.scatter(
+        features_view,
+        coords_view,
+        choice("reduce", reduce, REDUCE),
+        point_to_voxel_view,
+        arrays.maker(features, features.dtype, coords.dtype, arrays.int64),
+    )
+    return reduced, voxel_coords, point_to_voxel, voxel_counts
+
+
+@dispatched
+def scatter_backward(
+    grad_reduced: Array,
+    point_to_voxel: Array,
+    reduce: str,
+    *,
+    counts: Array | None = None,
+    winners: Array | None = None,
+) -> Array:
+    """The gradient of the features of `scatter`, or of a reduction over a grouping's members.
+
+    A point whose voxel is -1 gets 0. These are out of range, and give NaN: any other voxel
+    outside 0 to M - 1, a count below 1, and a winner that is neither -1 nor a point of its
+    voxel. A voxel without points is not read.
+
+    Args:
+        grad_reduced: floating-point [M, C].
+        point_to_voxel: int32 or int64 [N].
+        reduce: How the rows of a voxel or a segment are combined. "sum": Their sum, in a fixed
+            order. "mean": That sum over their number. "max": The greatest, or NaN if one is. Of no
+            rows, minus infinity. "min": The least, or NaN if one is. Of no rows, infinity.
+        counts: int32 or int64 [M]; a mean needs it.
+        winners: int32 or int64 [M, C]; from `segment_select`; a minimum or maximum needs it.
+
+    Returns:
+        grad_features: of the dtype of `grad_reduced`, [N, C]; every row.
+    """
+    arrays = adapter_for("grad_reduced", grad_reduced)
+    if arrays.is_tracked(grad_reduced):
+        return arrays.recorded(scatter_backward)(
+            grad_reduced=grad_reduced,
+            point_to_voxel=point_to_voxel,
+            reduce=reduce,
+            counts=counts,
+            winners=winners,
+        )
+    grad_reduced_view = arrays.describe("grad_reduced", grad_reduced)
+    point_to_voxel_view = arrays.describe("point_to_voxel", point_to_voxel)
+    counts_view = None if counts is None else arrays.describe("counts", counts)
+    winners_view = None if winners is None else arrays.describe("winners", winners)
+    shape = checked_shape("grad_reduced", grad_reduced_view, "[M, C]", 2)
+    C = shape[1]
+    shape = checked_shape("point_to_voxel", point_to_voxel_view, "[N]", 1)
+    N = shape[0]
+    grad_features_shape = (
+        N,
+        C,
+    )
+    grad_features = arrays.empty(grad_reduced, grad_features_shape, grad_reduced.dtype)
+    grad_features_view = (
+        arrays.address(grad_features),
+        grad_reduced_view[1],
+        grad_reduced_view[2],
+        grad_features_shape,
+    )
+    _native.scatter_backward(
+        grad_reduced_view,
+        point_to_voxel_view,
+        counts_view,
+        winners_view,
+        choice("reduce", reduce, REDUCE),
+        grad_features_view,
+        arrays.stream(grad_reduced),
+    )
+    return grad_features
+
+
+def group_points(coords: Array) -> tuple[Array, Array, Array, Array, Array]:
+    arrays = adapter_for("coords", coords)
+    coords_view = arrays.describe("coords", coords)
+    shape = checked_shape("coords", coords_view, "[N, D]", 2)
+    N = shape[0]
+    point_to_voxel_shape = (N,)
+    point_to_voxel = arrays.empty(coords, point_to_voxel_shape, arrays.int64)
+    point_to_voxel_view = (
+        arrays.address(point_to_voxel),
+        _native.I64,
+        coords_view[2],
+        point_to_voxel_shape,
+    )
+    voxel_coords: Array
+    voxel_counts: Array
+    members: Array
+    offsets: Array
+    [voxel_coords, voxel_counts, members, offsets] = _native.group_points(
+        coords_view,
+        point_to_voxel_view,
+        arrays.maker(coords, coords.dtype, arrays.int64, arrays.int32, arrays.int32),
+    )
+    return voxel_coords, point_to_voxel, voxel_counts, members, offsets
+
+
+def segment_reduce(
+    values: Array, offsets: Array, reduce: str, members: Array | None = None
+) -> Array:
+    arrays = adapter_for("values", values)
+    values_view = arrays.describe("values", values)
+    offsets_view = arrays.describe("offsets", offsets)
+    members_view = None if members is None else arrays.describe("members", members)
+    shape = checked_shape("values", values_view, "[N, C]", 2)
+    C = shape[1]
+    shape = checked_shape("offsets", offsets_view, "[P + 1]", 1, 1)
+    P = shape[0] - 1
+    reduced_shape = (
+        P,
+        C,
+    )
+    reduced = arrays.empty(values, reduced_shape, values.dtype)
+    reduced_view = (arrays.address(reduced), values_view[1], values_view[2], reduced_shape)
+    _native.segment_reduce(
+        values_view,
+        offsets_view,
+        members_view,
+        choice("reduce", reduce, REDUCE),
+        reduced_view,
+        arrays.lender(values),
+    )
+    return reduced
+
+
+def segment_select(
+    values: Array, offsets: Array, reduce: str, members: Array | None = None
+) -> tuple[Array, Array]:
+    arrays = adapter_for("values", values)
+    values_view = arrays.describe("values", values)
+    offsets_view = arrays.describe("offsets", offsets)
+    members_view = None if members is None else arrays.describe("members", members)
+    shape = checked_shape("values", values_view, "[N, C]", 2)
+    C = shape[1]
+    shape = checked_shape("offsets", offsets_view, "[P + 1]", 1, 1)
+    P = shape[0] - 1
+    reduced_shape = (
+        P,
+        C,
+    )
+    reduced = arrays.empty(values, reduced_shape, values.dtype)
+    reduced_view = (arrays.address(reduced), values_view[1], values_view[2], reduced_shape)
+    winners_shape = (
+        P,
+        C,
+    )
+    winners = arrays.empty(values, winners_shape, arrays.int32)
+    winners_view = (arrays.address(winners), _native.I32, values_view[2], winners_shape)
+    _native.segment_select(
+        values_view,
+        offsets_view,
+        members_view,
+        choice("reduce", reduce, REDUCE),
+        reduced_view,
+        winners_view,
+        arrays.lender(values),
+    )
+    return reduced, winners
+
+
+@dispatched
+def segment_reduce_backward(
+    grad_reduced: Array, offsets: Array, reduce: str, rows: Length, *, winners: Array | None = None
+) -> Array:
+    """The gradient of the values of `segment_reduce` without `members`.
+
+    For a grouping's members, use `scatter_backward`. The offsets are checked as in the forward
+    call.
+
+    Args:
+        grad_reduced: floating-point [P, C].
+        offsets: int32 or int64 [P + 1].
+        reduce: How the rows of a voxel or a segment are combined. "sum": Their sum, in a fixed
+            order. "mean": That sum over their number. "max": The greatest, or NaN if one is. Of no
+            rows, minus infinity. "min": The least, or NaN if one is. Of no rows, infinity.
+        rows: The number of rows that the forward call's `values` had.
+        winners: int32 or int64 [P, C]; from `segment_select`; a minimum or maximum needs it.
+
+    Returns:
+        grad_values: of the dtype of `grad_reduced`, [rows, C]; every row, with 0 for those in no
+            segment.
+    """
+    arrays = adapter_for("grad_reduced", grad_reduced)
+    if arrays.is_tracked(grad_reduced):
+        return arrays.recorded(segment_reduce_backward)(
+            grad_reduced=grad_reduced, offsets=offsets, reduce=reduce, rows=rows, winners=winners
+        )
+    grad_reduced_view = arrays.describe("grad_reduced", grad_reduced)
+    offsets_view = arrays.describe("offsets", offsets)
+    winners_view = None if winners is None else arrays.describe("winners", winners)
+    rows = integer("rows", rows, 1073741824, 0)
+    shape = checked_shape("grad_reduced", grad_reduced_view, "[P, C]", 2)
+    C = shape[1]
+    grad_values_shape = (
+        rows,
+        C,
+    )
+    grad_values = arrays.empty(grad_reduced, grad_values_shape, grad_reduced.dtype)
+    grad_values_view = (
+        arrays.address(grad_values),
+        grad_reduced_view[1],
+        grad_reduced_view[2],
+        grad_values_shape,
+    )
+    _native.segment_reduce_backward(
+        grad_reduced_view,
+        offsets_view,
+        winners_view,
+        choice("reduce", reduce, REDUCE),
+        rows,
+        grad_values_view,
+        arrays.lender(grad_reduced),
+    )
+    return grad_values
+
+
+@dispatched
+def voxel_coords(points: Array, voxel_size: Reals, point_range: Reals) -> Array:
+    """The cell of each point, floor((p - least) / size), as in mmcv.
+
+    The arithmetic is f64 for f64 points, and else f32. A non-finite point is outside the grid.
+
+    Args:
+        points: floating-point [N, C]; x, y, z, and any further columns.
+        voxel_size: A cell's size along x, y and z.
+        point_range: The least x, y and z, then the greatest. Each axis has round((greatest - least)
+            / size) cells, which must be 1 to 2^30.
+
+    Returns:
+        coords: int32 [N, 3]; z, y, x, or -1, -1, -1 for a point outside the grid.
+    """
+    arrays = adapter_for("points", points)
+    points_view = arrays.describe("points", points)
+    shape = checked_shape("points", points_view, "[N, C]", 2)
+    N = shape[0]
+    coords_shape = (
+        N,
+        3,
+    )
+    coords = arrays.empty(points, coords_shape, arrays.int32)
+    coords_view = (arrays.address(coords), _native.I32, points_view[2], coords_shape)
+    _native.voxel_coords(
+        points_view,
+        reals("voxel_size", voxel_size, 3),
+        reals("point_range", point_range, 6),
+        coords_view,
+        arrays.stream(points),
+    )
+    return coords
+
+
+def voxelize(
+    points: Array,
+    voxel_size: Reals,
+    point_range: Reals,
+    max_points: int,
+    max_voxels: int,
+    lengths: Array | None = None,
+    padded: bool = False,
+    with_voxels: bool = True,
+    with_means: bool = False,
+    return_map: bool = False,
+) -> tuple[Any, Array, Array, Any, Any]:
+    arrays = adapter_for("points", points)
+    arrays.refuse_gradient("points", points)
+    points_view = arrays.describe("points", points)
+    lengths_view = None if lengths is None else arrays.describe("lengths", lengths)
+    shape = checked_shape("points", points_view, "[N, C]", 2)
+    N = shape[0]
+    point_to_voxel_shape = (N,)
+    point_to_voxel: Any = (
+        arrays.empty(points, point_to_voxel_shape, arrays.int64) if return_map else None
+    )
+    point_to_voxel_view = (
+        (arrays.address(point_to_voxel), _native.I64, points_view[2], point_to_voxel_shape)
+        if return_map
+        else None
+    )
+    voxels: Array
+    coords: Array
+    voxel_counts: Array
+    means: Array
+    [voxels, coords, voxel_counts, means] = _native.voxelize(
+        points_view,
+        lengths_view,
+        reals("voxel_size", voxel_size, 3),
+        reals("point_range", point_range, 6),
+        integer("max_points", max_points, 1073741824, 1),
+        integer("max_voxels", max_voxels, 1073741824, 1),
+        flag("padded", padded),
+        point_to_voxel_view,
+        arrays.maker(
+            points,
+            points.dtype if with_voxels else None,
+            arrays.int32,
+            arrays.int32,
+            points.dtype if with_means else None,
+        ),
+    )
+    return voxels, coords, voxel_counts, means, point_to_voxel

@@ -1,0 +1,538 @@
+"""The public names, and the entries of `_catalog`.
+
+Generated from the operators' declarations by `make generate`. Do not edit.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._catalog import DERIVATIVES, FUNCTIONS, Entry
+from .._operators.boxes.box_iou import box_iou_rotated
+from .._operators.boxes.nms import nms, nms_batch, nms_batch_shapes, nms_rotated
+from .._operators.boxes.roi_align import (
+    pool,
+    roi_align,
+    roi_align_backward,
+    roi_align_backward_before_tracing,
+    roi_align_before_tracing,
+    sampling_of,
+    unpool,
+)
+from .._operators.boxes.soft_nms import soft_nms
+from .._operators.image.letterbox import letterbox, letterbox_before_tracing
+from .._operators.image.resize import pyr_down, pyr_up, resize
+from .._operators.image.shapes import (
+    letterbox_shapes,
+    pyr_down_shapes,
+    pyr_up_shapes,
+    remap_shapes,
+    resize_shapes,
+    rotate_shapes,
+    warp_affine_maps_shapes,
+    warp_affine_shapes,
+    warp_perspective_maps_shapes,
+    warp_perspective_shapes,
+)
+from .._operators.image.warp import (
+    remap,
+    rotate,
+    warp_affine,
+    warp_affine_maps,
+    warp_perspective,
+    warp_perspective_maps,
+)
+from .._operators.points.cluster import (
+    aggregate,
+    aggregate_lists,
+    cluster_centres,
+    cluster_centres_shapes,
+)
+from .._operators.points.derivatives import (
+    at_winners,
+    combine_segments,
+    combine_voxels,
+    to_winners,
+    voxel_winners_again,
+    winners_again,
+)
+from .._operators.points.scannet import SCANNET_RADII, SCANNET_SIZES
+from .._operators.points.scatter import (
+    Grouping,
+    group_points,
+    reduce_groups,
+    reduce_groups_shapes,
+    scatter,
+    scatter_winners,
+    scatter_winners_shapes,
+)
+from .._operators.points.segments import refuse_members, segment_reduce, segment_select
+from .._operators.points.voxels import voxelize, voxelize_shapes
+from . import shapes
+from .calls import (
+    box_iou,
+    cluster,
+    cluster_lists,
+    neighbors,
+    scatter_backward,
+    segment_reduce_backward,
+    sigmoid_focal_loss,
+    sigmoid_focal_loss_backward,
+    voxel_coords,
+)
+
+__all__ = [
+    "Grouping",
+    "SCANNET_RADII",
+    "SCANNET_SIZES",
+    "aggregate",
+    "aggregate_lists",
+    "box_iou",
+    "box_iou_rotated",
+    "cluster",
+    "cluster_centres",
+    "cluster_lists",
+    "group_points",
+    "letterbox",
+    "neighbors",
+    "nms",
+    "nms_batch",
+    "nms_rotated",
+    "pyr_down",
+    "pyr_up",
+    "remap",
+    "resize",
+    "roi_align",
+    "roi_align_backward",
+    "rotate",
+    "scatter",
+    "scatter_backward",
+    "segment_reduce",
+    "segment_reduce_backward",
+    "segment_select",
+    "sigmoid_focal_loss",
+    "sigmoid_focal_loss_backward",
+    "soft_nms",
+    "voxel_coords",
+    "voxelize",
+    "warp_affine",
+    "warp_affine_maps",
+    "warp_perspective",
+    "warp_perspective_maps",
+]
+
+
+def _sigmoid_focal_loss_rule(
+    result: Any,
+    *,
+    logits: Any,
+    targets: Any,
+    gamma: Any,
+    alpha: Any,
+    weight: Any,
+    labels: Any,
+    ignore_index: Any,
+    **_: Any,
+) -> Any:
+    gamma = float(gamma)
+    alpha = float(alpha)
+
+    def pull(grad: Any, needs_logits: Any, logits: Any, targets: Any, weight: Any) -> Any:
+        grad_logits = (
+            (
+                sigmoid_focal_loss_backward(
+                    logits,
+                    targets,
+                    grad,
+                    gamma,
+                    alpha,
+                    weight=weight,
+                    labels=labels,
+                    ignore_index=ignore_index,
+                )
+            )
+            if needs_logits
+            else (None)
+        )
+        return [grad_logits]
+
+    def push(d_logits: Any, logits: Any, targets: Any, weight: Any) -> Any:
+        return [
+            None
+            if d_logits is None
+            else (
+                sigmoid_focal_loss_backward(
+                    logits,
+                    targets,
+                    d_logits,
+                    gamma,
+                    alpha,
+                    weight=weight,
+                    labels=labels,
+                    ignore_index=ignore_index,
+                )
+            )
+        ]
+
+    return [logits, targets, weight], pull, push
+
+
+DERIVATIVES["sigmoid_focal_loss"] = ("logits",), _sigmoid_focal_loss_rule
+
+
+def _roi_align_rule(
+    result: Any,
+    *,
+    input: Any,
+    boxes: Any,
+    spatial_scale: Any,
+    sampling_ratio: Any,
+    aligned: Any,
+    mmdet1: Any,
+    **_: Any,
+) -> Any:
+    sampling = sampling_of(spatial_scale, sampling_ratio, aligned, mmdet1)
+    map_shape = input.shape
+    bins = result.shape[2:]
+    channels_last = bool(input.stride(1) == 1)
+
+    def pull(grad: Any, needs_input: Any, boxes: Any) -> Any:
+        grad_input = (
+            (unpool(grad, boxes, map_shape, sampling, channels_last)) if needs_input else (None)
+        )
+        return [grad_input]
+
+    def push(d_input: Any, boxes: Any) -> Any:
+        return [None if d_input is None else (pool(d_input, boxes, bins, sampling))]
+
+    return [boxes], pull, push
+
+
+DERIVATIVES["roi_align"] = ("input",), _roi_align_rule
+
+
+def _roi_align_backward_rule(
+    result: Any,
+    *,
+    grad_out: Any,
+    boxes: Any,
+    spatial_scale: Any,
+    sampling_ratio: Any,
+    aligned: Any,
+    mmdet1: Any,
+    channels_last: Any,
+    **_: Any,
+) -> Any:
+    sampling = sampling_of(spatial_scale, sampling_ratio, aligned, mmdet1)
+    map_shape = result.shape
+    bins = grad_out.shape[2:]
+
+    def pull(grad: Any, needs_grad_out: Any, boxes: Any) -> Any:
+        grad_grad_out = (pool(grad, boxes, bins, sampling)) if needs_grad_out else (None)
+        return [grad_grad_out]
+
+    def push(d_grad_out: Any, boxes: Any) -> Any:
+        return [
+            None
+            if d_grad_out is None
+            else (unpool(d_grad_out, boxes, map_shape, sampling, channels_last))
+        ]
+
+    return [boxes], pull, push
+
+
+DERIVATIVES["roi_align_backward"] = ("grad_out",), _roi_align_backward_rule
+
+
+def _scatter_rule(result: Any, *, features: Any, reduce: Any, **_: Any) -> Any:
+    point_to_voxel, counts = result[2:]
+    voxels = counts.shape[0]
+    winners = voxel_winners_again(features, point_to_voxel, reduce, voxels)
+
+    def pull(grad: Any, needs_features: Any, point_to_voxel: Any, counts: Any, winners: Any) -> Any:
+        grad_features = (
+            (scatter_backward(grad, point_to_voxel, reduce, counts=counts, winners=winners))
+            if needs_features
+            else (None)
+        )
+        return [grad_features]
+
+    def push(d_features: Any, point_to_voxel: Any, counts: Any, winners: Any) -> Any:
+        return [
+            None
+            if d_features is None
+            else (combine_voxels(d_features, point_to_voxel, counts, winners, reduce, voxels))
+        ]
+
+    return [point_to_voxel, counts, winners], pull, push
+
+
+DERIVATIVES["scatter"] = ("features",), _scatter_rule
+
+
+def _scatter_backward_rule(
+    result: Any,
+    *,
+    grad_reduced: Any,
+    point_to_voxel: Any,
+    reduce: Any,
+    counts: Any,
+    winners: Any,
+    **_: Any,
+) -> Any:
+    voxels = grad_reduced.shape[0]
+
+    def pull(
+        grad: Any, needs_grad_reduced: Any, point_to_voxel: Any, counts: Any, winners: Any
+    ) -> Any:
+        grad_grad_reduced = (
+            (combine_voxels(grad, point_to_voxel, counts, winners, reduce, voxels))
+            if needs_grad_reduced
+            else (None)
+        )
+        return [grad_grad_reduced]
+
+    def push(d_grad_reduced: Any, point_to_voxel: Any, counts: Any, winners: Any) -> Any:
+        return [
+            None
+            if d_grad_reduced is None
+            else (
+                scatter_backward(
+                    d_grad_reduced, point_to_voxel, reduce, counts=counts, winners=winners
+                )
+            )
+        ]
+
+    return [point_to_voxel, counts, winners], pull, push
+
+
+DERIVATIVES["scatter_backward"] = ("grad_reduced",), _scatter_backward_rule
+
+
+def _segment_reduce_rule(
+    result: Any, *, values: Any, offsets: Any, reduce: Any, members: Any, **_: Any
+) -> Any:
+    has_members = members is not None
+    rows = values.shape[0]
+    winners = winners_again(values, offsets, reduce, members)
+
+    def pull(grad: Any, needs_values: Any, offsets: Any, winners: Any) -> Any:
+        grad_values = (
+            (
+                refuse_members()
+                if has_members
+                else segment_reduce_backward(grad, offsets, reduce, rows, winners=winners)
+            )
+            if needs_values
+            else (None)
+        )
+        return [grad_values]
+
+    def push(d_values: Any, offsets: Any, winners: Any) -> Any:
+        return [
+            None
+            if d_values is None
+            else (
+                refuse_members()
+                if has_members
+                else combine_segments(d_values, offsets, winners, reduce)
+            )
+        ]
+
+    return [offsets, winners], pull, push
+
+
+DERIVATIVES["segment_reduce"] = ("values",), _segment_reduce_rule
+
+
+def _segment_select_rule(
+    result: Any, *, values: Any, offsets: Any, reduce: Any, members: Any, **_: Any
+) -> Any:
+    has_members = members is not None
+    rows = values.shape[0]
+    winners = result[1]
+
+    def pull(grad: Any, needs_values: Any, offsets: Any, winners: Any) -> Any:
+        grad_values = (
+            (
+                refuse_members()
+                if has_members
+                else segment_reduce_backward(grad, offsets, reduce, rows, winners=winners)
+            )
+            if needs_values
+            else (None)
+        )
+        return [grad_values]
+
+    def push(d_values: Any, offsets: Any, winners: Any) -> Any:
+        return [
+            None
+            if d_values is None
+            else (
+                refuse_members()
+                if has_members
+                else combine_segments(d_values, offsets, winners, reduce)
+            )
+        ]
+
+    return [offsets, winners], pull, push
+
+
+DERIVATIVES["segment_select"] = ("values",), _segment_select_rule
+
+
+def _segment_reduce_backward_rule(
+    result: Any, *, offsets: Any, reduce: Any, rows: Any, winners: Any, **_: Any
+) -> Any:
+    def pull(grad: Any, needs_grad_reduced: Any, offsets: Any, winners: Any) -> Any:
+        grad_grad_reduced = (
+            (combine_segments(grad, offsets, winners, reduce)) if needs_grad_reduced else (None)
+        )
+        return [grad_grad_reduced]
+
+    def push(d_grad_reduced: Any, offsets: Any, winners: Any) -> Any:
+        return [
+            None
+            if d_grad_reduced is None
+            else (segment_reduce_backward(d_grad_reduced, offsets, reduce, rows, winners=winners))
+        ]
+
+    return [offsets, winners], pull, push
+
+
+DERIVATIVES["segment_reduce_backward"] = ("grad_reduced",), _segment_reduce_backward_rule
+
+
+def _select_in_groups_rule(
+    result: Any, *, point_to_voxel: Any, counts: Any, reduce: Any, **_: Any
+) -> Any:
+    voxels = counts.shape[0]
+    winners = result[1]
+
+    def pull(grad: Any, needs_features: Any, point_to_voxel: Any, counts: Any, winners: Any) -> Any:
+        grad_features = (
+            (scatter_backward(grad, point_to_voxel, reduce, counts=counts, winners=winners))
+            if needs_features
+            else (None)
+        )
+        return [grad_features]
+
+    def push(d_features: Any, point_to_voxel: Any, counts: Any, winners: Any) -> Any:
+        return [
+            None
+            if d_features is None
+            else (combine_voxels(d_features, point_to_voxel, counts, winners, reduce, voxels))
+        ]
+
+    return [point_to_voxel, counts, winners], pull, push
+
+
+DERIVATIVES["select_in_groups"] = ("features",), _select_in_groups_rule
+
+
+def _reduce_groups_rule(
+    result: Any,
+    *,
+    features: Any,
+    offsets: Any,
+    members: Any,
+    point_to_voxel: Any,
+    counts: Any,
+    reduce: Any,
+    **_: Any,
+) -> Any:
+    winners = winners_again(features, offsets, reduce, members)
+
+    def pull(
+        grad: Any,
+        needs_features: Any,
+        offsets: Any,
+        members: Any,
+        point_to_voxel: Any,
+        counts: Any,
+        winners: Any,
+    ) -> Any:
+        grad_features = (
+            (scatter_backward(grad, point_to_voxel, reduce, counts=counts, winners=winners))
+            if needs_features
+            else (None)
+        )
+        return [grad_features]
+
+    def push(
+        d_features: Any, offsets: Any, members: Any, point_to_voxel: Any, counts: Any, winners: Any
+    ) -> Any:
+        return [
+            None
+            if d_features is None
+            else (
+                reduce_groups(d_features, offsets, members, point_to_voxel, counts, reduce)
+                if winners is None
+                else at_winners(d_features, winners)
+            )
+        ]
+
+    return [offsets, members, point_to_voxel, counts, winners], pull, push
+
+
+DERIVATIVES["reduce_groups"] = ("features",), _reduce_groups_rule
+
+
+def _at_winners_rule(result: Any, *, rows: Any, winners: Any, **_: Any) -> Any:
+    count = rows.shape[0]
+
+    def pull(grad: Any, needs_rows: Any, winners: Any) -> Any:
+        grad_rows = (to_winners(grad, winners, count)) if needs_rows else (None)
+        return [grad_rows]
+
+    def push(d_rows: Any, winners: Any) -> Any:
+        return [None if d_rows is None else (at_winners(d_rows, winners))]
+
+    return [winners], pull, push
+
+
+DERIVATIVES["at_winners"] = ("rows",), _at_winners_rule
+FUNCTIONS["aggregate"] = Entry(aggregate, shapes.aggregate, waits=True, widens=True)
+FUNCTIONS["aggregate_lists"] = Entry(
+    aggregate_lists, shapes.aggregate_lists, waits=True, widens=True
+)
+FUNCTIONS["box_iou"] = Entry(box_iou, shapes.box_iou)
+FUNCTIONS["box_iou_rotated"] = Entry(box_iou_rotated, shapes.box_iou_rotated)
+FUNCTIONS["cluster"] = Entry(cluster, shapes.cluster, waits=True, widens=True)
+FUNCTIONS["cluster_centres"] = Entry(cluster_centres, cluster_centres_shapes)
+FUNCTIONS["cluster_lists"] = Entry(cluster_lists, shapes.cluster_lists, waits=True)
+FUNCTIONS["group_points"] = Entry(group_points, shapes.group_points, waits=True)
+FUNCTIONS["letterbox"] = Entry(letterbox, letterbox_shapes, before_tracing=letterbox_before_tracing)
+FUNCTIONS["neighbors"] = Entry(neighbors, shapes.neighbors, waits=True, widens=True)
+FUNCTIONS["nms"] = Entry(nms, shapes.nms, waits=True)
+FUNCTIONS["nms_batch"] = Entry(nms_batch, nms_batch_shapes)
+FUNCTIONS["nms_rotated"] = Entry(nms_rotated, shapes.nms, waits=True)
+FUNCTIONS["pyr_down"] = Entry(pyr_down, pyr_down_shapes)
+FUNCTIONS["pyr_up"] = Entry(pyr_up, pyr_up_shapes)
+FUNCTIONS["reduce_groups"] = Entry(reduce_groups, reduce_groups_shapes)
+FUNCTIONS["remap"] = Entry(remap, remap_shapes)
+FUNCTIONS["resize"] = Entry(resize, resize_shapes)
+FUNCTIONS["roi_align"] = Entry(roi_align, shapes.roi_align, before_tracing=roi_align_before_tracing)
+FUNCTIONS["roi_align_backward"] = Entry(
+    roi_align_backward, shapes.roi_align_backward, before_tracing=roi_align_backward_before_tracing
+)
+FUNCTIONS["rotate"] = Entry(rotate, rotate_shapes)
+FUNCTIONS["scatter"] = Entry(scatter, shapes.scatter, waits=True)
+FUNCTIONS["scatter_backward"] = Entry(scatter_backward, shapes.scatter_backward)
+FUNCTIONS["scatter_winners"] = Entry(scatter_winners, scatter_winners_shapes, waits=True)
+FUNCTIONS["segment_reduce"] = Entry(segment_reduce, shapes.segment_reduce)
+FUNCTIONS["segment_reduce_backward"] = Entry(
+    segment_reduce_backward, shapes.segment_reduce_backward
+)
+FUNCTIONS["segment_select"] = Entry(segment_select, shapes.segment_select)
+FUNCTIONS["sigmoid_focal_loss"] = Entry(sigmoid_focal_loss, shapes.sigmoid_focal_loss, widens=True)
+FUNCTIONS["sigmoid_focal_loss_backward"] = Entry(
+    sigmoid_focal_loss_backward, shapes.sigmoid_focal_loss_backward
+)
+FUNCTIONS["soft_nms"] = Entry(soft_nms, shapes.soft_nms, waits=True)
+FUNCTIONS["voxel_coords"] = Entry(voxel_coords, shapes.voxel_coords)
+FUNCTIONS["voxelize"] = Entry(voxelize, voxelize_shapes, waits=True)
+FUNCTIONS["warp_affine"] = Entry(warp_affine, warp_affine_shapes)
+FUNCTIONS["warp_affine_maps"] = Entry(warp_affine_maps, warp_affine_maps_shapes)
+FUNCTIONS["warp_perspective"] = Entry(warp_perspective, warp_perspective_shapes)
+FUNCTIONS["warp_perspective_maps"] = Entry(warp_perspective_maps, warp_perspective_maps_shapes)

@@ -1,0 +1,1 @@
+"""The functions that are written by hand, over the generated calls."""

@@ -1,0 +1,1 @@
+"""Autograd, and the operators that PyTorch's compiler sees."""

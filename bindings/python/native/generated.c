@@ -1,0 +1,553 @@
+// The wrapper of each operator.
+// Generated from the operators' declarations by `make generate`. Do not edit.
+
+#include "native.h"
+
+static PyObject* call_box_iou(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand a, b, out;
+  inb_box_iou_options options = {.size = sizeof options};
+  inb_call call;
+  if (!PyArg_ParseTuple(args, "O&O&iiiO&O&", to_operand, &a, to_operand, &b, &options.mode,
+                        &options.aligned, &options.offset, to_operand, &out, to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_box_iou(a.pointer, b.pointer, &options, out.pointer, &call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_box_iou_rotated(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand a, b, out;
+  inb_box_iou_rotated_options options = {.size = sizeof options};
+  inb_call call;
+  if (!PyArg_ParseTuple(args, "O&O&iiiO&O&", to_operand, &a, to_operand, &b, &options.mode,
+                        &options.aligned, &options.counter_clockwise, to_operand, &out, to_call,
+                        &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_box_iou_rotated(a.pointer, b.pointer, &options, out.pointer, &call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_sigmoid_focal_loss(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand logits, targets, weight, loss;
+  inb_sigmoid_focal_loss_options options = {.size = sizeof options};
+  inb_call call;
+  if (!PyArg_ParseTuple(args, "O&O&O&iddilO&O&", to_operand, &logits, to_operand, &targets,
+                        to_operand, &weight, &options.labels, &options.gamma, &options.alpha,
+                        &options.has_ignore_index, &options.ignore_index, to_operand, &loss,
+                        to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_sigmoid_focal_loss(logits.pointer, targets.pointer, weight.pointer, &options,
+                                       loss.pointer, &call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_sigmoid_focal_loss_backward(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand logits, targets, weight, grad_loss, grad_logits;
+  inb_sigmoid_focal_loss_options options = {.size = sizeof options};
+  inb_call call;
+  if (!PyArg_ParseTuple(args, "O&O&O&O&iddilO&O&", to_operand, &logits, to_operand, &targets,
+                        to_operand, &weight, to_operand, &grad_loss, &options.labels,
+                        &options.gamma, &options.alpha, &options.has_ignore_index,
+                        &options.ignore_index, to_operand, &grad_logits, to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_sigmoid_focal_loss_backward(logits.pointer, targets.pointer, weight.pointer,
+                                                grad_loss.pointer, &options, grad_logits.pointer,
+                                                &call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_nms(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand boxes, scores, groups;
+  inb_nms_options options = {.size = sizeof options};
+  Loan loan;
+  if (!PyArg_ParseTuple(args, "O&O&O&diiiidiO&", to_operand, &boxes, to_operand, &scores,
+                        to_operand, &groups, &options.iou_threshold_f64, &options.format,
+                        &options.order, &options.limit, &options.has_score_threshold,
+                        &options.score_threshold, &options.arithmetic, to_maker, &loan)) {
+    return NULL;
+  }
+  const inb_tensor keep = outline(&boxes.tensor, INB_I64, 1, (int64_t[]){0});
+  const inb_tensor count = host_counts((int64_t[1]){0}, 1);
+  BORROW_AND_CALL(
+      loan,
+      inb_nms_query(boxes.pointer, scores.pointer, groups.pointer, &options, NULL,
+                    &loan.call.workspace_bytes),
+      inb_nms(boxes.pointer, scores.pointer, groups.pointer, &options, &keep, &count, &loan.call));
+  return loan.outputs;
+}
+
+static PyObject* call_nms_batch(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand boxes, scores, groups, lengths, keep, counts;
+  inb_nms_options options = {.size = sizeof options};
+  Loan loan;
+  if (!PyArg_ParseTuple(args, "O&O&O&O&diiiidiO&O&O&", to_operand, &boxes, to_operand, &scores,
+                        to_operand, &groups, to_operand, &lengths, &options.iou_threshold_f64,
+                        &options.format, &options.order, &options.limit,
+                        &options.has_score_threshold, &options.score_threshold, &options.arithmetic,
+                        to_operand, &keep, to_operand, &counts, to_loan, &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(loan,
+                  inb_nms_batch_query(boxes.pointer, scores.pointer, groups.pointer,
+                                      lengths.pointer, &options, &loan.call.workspace_bytes),
+                  inb_nms_batch(boxes.pointer, scores.pointer, groups.pointer, lengths.pointer,
+                                &options, keep.pointer, counts.pointer, &loan.call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_roi_align(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand input, boxes, out;
+  inb_roi_align_options options = {.size = sizeof options};
+  inb_call call;
+  if (!PyArg_ParseTuple(args, "O&O&diiO&O&", to_operand, &input, to_operand, &boxes,
+                        &options.spatial_scale_f64, &options.sampling_ratio, &options.variant,
+                        to_operand, &out, to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_roi_align(input.pointer, boxes.pointer, &options, out.pointer, &call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_roi_align_backward(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand grad_out, boxes, grad_input;
+  inb_roi_align_options options = {.size = sizeof options};
+  Loan loan;
+  if (!PyArg_ParseTuple(args, "O&O&diiO&O&", to_operand, &grad_out, to_operand, &boxes,
+                        &options.spatial_scale_f64, &options.sampling_ratio, &options.variant,
+                        to_operand, &grad_input, to_loan, &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(loan,
+                  inb_roi_align_backward_query(grad_out.pointer, boxes.pointer, &options,
+                                               &loan.call.workspace_bytes),
+                  inb_roi_align_backward(grad_out.pointer, boxes.pointer, &options,
+                                         grad_input.pointer, &loan.call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_soft_nms(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand boxes, scores, groups;
+  inb_soft_nms_options options = {.size = sizeof options};
+  Loan loan;
+  if (!PyArg_ParseTuple(args, "O&O&O&idddiilO&", to_operand, &boxes, to_operand, &scores,
+                        to_operand, &groups, &options.method, &options.iou_threshold_f64,
+                        &options.sigma_f64, &options.min_score_f64, &options.offset,
+                        &options.strict, &options.limit, to_maker, &loan)) {
+    return NULL;
+  }
+  const inb_tensor keep = outline(&boxes.tensor, INB_I64, 1, (int64_t[]){0});
+  const inb_tensor decayed = outline(&boxes.tensor, scores.tensor.dtype, 1, (int64_t[]){0});
+  const inb_tensor count = host_counts((int64_t[1]){0}, 1);
+  BORROW_AND_CALL(loan,
+                  inb_soft_nms_query(boxes.pointer, scores.pointer, groups.pointer, &options, NULL,
+                                     &loan.call.workspace_bytes),
+                  inb_soft_nms(boxes.pointer, scores.pointer, groups.pointer, &options, &keep,
+                               &decayed, &count, &loan.call));
+  return loan.outputs;
+}
+
+static PyObject* call_convert(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand source, mask, out;
+  inb_convert_options options = {.size = sizeof options};
+  inb_call call;
+  if (!PyArg_ParseTuple(args, "O&O&iddO&O&", to_operand, &source, to_operand, &mask,
+                        &options.is_scaled, &options.scale, &options.shift, to_operand, &out,
+                        to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_convert(source.pointer, mask.pointer, &options, out.pointer, &call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_letterbox(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand exact_fill, out, placements;
+  OPERANDS(images);
+  inb_letterbox_options options = {.size = sizeof options};
+  inb_call call;
+  if (!PyArg_ParseTuple(
+          args, "O&iiiiii(ffff)(ffff)(ffff)O&O&O&O&", to_operands, &images, &options.interpolation,
+          &options.convention, &options.antialias, &options.fit, &options.shrink_only,
+          &options.swap_red_blue, &options.fill[0], &options.fill[1], &options.fill[2],
+          &options.fill[3], &options.mean[0], &options.mean[1], &options.mean[2], &options.mean[3],
+          &options.std[0], &options.std[1], &options.std[2], &options.std[3], to_operand,
+          &exact_fill, to_operand, &out, to_operand, &placements, to_call, &call)) {
+    return NULL;
+  }
+  options.descriptors = images.count;
+  options.exact_fill = exact_fill.pointer;
+  CALL_OR_RAISE(inb_letterbox(images.pointer, &options, out.pointer, placements.pointer, &call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_resize(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand image, out;
+  inb_resize_options options = {.size = sizeof options};
+  inb_call call;
+  if (!PyArg_ParseTuple(args, "O&iiiddO&O&", to_operand, &image, &options.interpolation,
+                        &options.convention, &options.antialias, &options.scale_y, &options.scale_x,
+                        to_operand, &out, to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_resize(image.pointer, &options, out.pointer, &call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_pyramid(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand image, out;
+  inb_pyramid_options options = {.size = sizeof options};
+  inb_call call;
+  if (!PyArg_ParseTuple(args, "O&iO&O&", to_operand, &image, &options.direction, to_operand, &out,
+                        to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_pyramid(image.pointer, &options, out.pointer, &call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_warp(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand image, matrices, fills, exact_fill, out;
+  inb_warp_options options = {.size = sizeof options};
+  inb_call call;
+  if (!PyArg_ParseTuple(args, "O&O&O&iiiii(ffff)(ddddddddd)O&O&O&", to_operand, &image, to_operand,
+                        &matrices, to_operand, &fills, &options.transform, &options.inverse,
+                        &options.interpolation, &options.border, &options.convention,
+                        &options.fill[0], &options.fill[1], &options.fill[2], &options.fill[3],
+                        &options.matrix[0], &options.matrix[1], &options.matrix[2],
+                        &options.matrix[3], &options.matrix[4], &options.matrix[5],
+                        &options.matrix[6], &options.matrix[7], &options.matrix[8], to_operand,
+                        &exact_fill, to_operand, &out, to_call, &call)) {
+    return NULL;
+  }
+  options.exact_fill = exact_fill.pointer;
+  CALL_OR_RAISE(
+      inb_warp(image.pointer, matrices.pointer, fills.pointer, &options, out.pointer, &call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_remap(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand image, map_x, map_y, fills, exact_fill, out;
+  inb_remap_options options = {.size = sizeof options};
+  inb_call call;
+  if (!PyArg_ParseTuple(args, "O&O&O&O&iiii(ffff)O&O&O&", to_operand, &image, to_operand, &map_x,
+                        to_operand, &map_y, to_operand, &fills, &options.relative,
+                        &options.interpolation, &options.border, &options.convention,
+                        &options.fill[0], &options.fill[1], &options.fill[2], &options.fill[3],
+                        to_operand, &exact_fill, to_operand, &out, to_call, &call)) {
+    return NULL;
+  }
+  options.exact_fill = exact_fill.pointer;
+  CALL_OR_RAISE(inb_remap(image.pointer, map_x.pointer, map_y.pointer, fills.pointer, &options,
+                          out.pointer, &call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_warp_maps(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand matrices, map_x, map_y;
+  inb_warp_options options = {.size = sizeof options};
+  inb_call call;
+  if (!PyArg_ParseTuple(args, "O&ii(ddddddddd)O&O&O&", to_operand, &matrices, &options.transform,
+                        &options.inverse, &options.matrix[0], &options.matrix[1],
+                        &options.matrix[2], &options.matrix[3], &options.matrix[4],
+                        &options.matrix[5], &options.matrix[6], &options.matrix[7],
+                        &options.matrix[8], to_operand, &map_x, to_operand, &map_y, to_call,
+                        &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_warp_maps(matrices.pointer, &options, map_x.pointer, map_y.pointer, &call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_aggregate(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand xyz, labels, scenes, class_sizes, class_radii;
+  inb_aggregate_options options = {.size = sizeof options};
+  Loan loan;
+  if (!PyArg_ParseTuple(args, "O&O&O&O&O&fiiilO&", to_operand, &xyz, to_operand, &labels,
+                        to_operand, &scenes, to_operand, &class_sizes, to_operand, &class_radii,
+                        &options.radius, &options.max_neighbors, &options.joining,
+                        &options.has_ignore_index, &options.ignore_index, to_maker, &loan)) {
+    return NULL;
+  }
+  const inb_tensor members = outline(&xyz.tensor, INB_I64, 1, (int64_t[]){0});
+  const inb_tensor offsets = outline(&xyz.tensor, INB_I64, 1, (int64_t[]){0});
+  const inb_tensor count = host_counts((int64_t[2]){0}, 2);
+  BORROW_AND_CALL(
+      loan,
+      inb_aggregate_query(xyz.pointer, labels.pointer, scenes.pointer, class_sizes.pointer,
+                          class_radii.pointer, &options, NULL, NULL, &loan.call.workspace_bytes),
+      inb_aggregate(xyz.pointer, labels.pointer, scenes.pointer, class_sizes.pointer,
+                    class_radii.pointer, &options, &members, &offsets, &count, &loan.call));
+  return loan.outputs;
+}
+
+static PyObject* call_aggregate_lists(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand xyz, labels, scenes, spans, neighbors, class_sizes, class_radii;
+  inb_aggregate_options options = {.size = sizeof options};
+  Loan loan;
+  if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&iilO&", to_operand, &xyz, to_operand, &labels,
+                        to_operand, &scenes, to_operand, &spans, to_operand, &neighbors, to_operand,
+                        &class_sizes, to_operand, &class_radii, &options.joining,
+                        &options.has_ignore_index, &options.ignore_index, to_maker, &loan)) {
+    return NULL;
+  }
+  const inb_tensor members = outline(&xyz.tensor, INB_I64, 1, (int64_t[]){0});
+  const inb_tensor offsets = outline(&xyz.tensor, INB_I64, 1, (int64_t[]){0});
+  const inb_tensor count = host_counts((int64_t[2]){0}, 2);
+  BORROW_AND_CALL(
+      loan,
+      inb_aggregate_lists_query(xyz.pointer, labels.pointer, scenes.pointer, spans.pointer,
+                                neighbors.pointer, class_sizes.pointer, class_radii.pointer,
+                                &options, NULL, NULL, &loan.call.workspace_bytes),
+      inb_aggregate_lists(xyz.pointer, labels.pointer, scenes.pointer, spans.pointer,
+                          neighbors.pointer, class_sizes.pointer, class_radii.pointer, &options,
+                          &members, &offsets, &count, &loan.call));
+  return loan.outputs;
+}
+
+static PyObject* call_cluster(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand xyz, labels, scenes;
+  inb_cluster_options options = {.size = sizeof options};
+  Loan loan;
+  if (!PyArg_ParseTuple(args, "O&O&O&fllO&", to_operand, &xyz, to_operand, &labels, to_operand,
+                        &scenes, &options.radius, &options.min_size, &options.max_neighbors,
+                        to_maker, &loan)) {
+    return NULL;
+  }
+  const inb_tensor members = outline(&xyz.tensor, INB_I64, 1, (int64_t[]){0});
+  const inb_tensor offsets = outline(&xyz.tensor, INB_I64, 1, (int64_t[]){0});
+  const inb_tensor count = host_counts((int64_t[2]){0}, 2);
+  BORROW_AND_CALL(loan,
+                  inb_cluster_query(xyz.pointer, labels.pointer, scenes.pointer, &options, NULL,
+                                    NULL, &loan.call.workspace_bytes),
+                  inb_cluster(xyz.pointer, labels.pointer, scenes.pointer, &options, &members,
+                              &offsets, &count, &loan.call));
+  return loan.outputs;
+}
+
+static PyObject* call_cluster_lists(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand spans, neighbors, labels;
+  inb_cluster_options options = {.size = sizeof options};
+  Loan loan;
+  if (!PyArg_ParseTuple(args, "O&O&O&lO&", to_operand, &spans, to_operand, &neighbors, to_operand,
+                        &labels, &options.min_size, to_maker, &loan)) {
+    return NULL;
+  }
+  const inb_tensor members = outline(&spans.tensor, INB_I64, 1, (int64_t[]){0});
+  const inb_tensor offsets = outline(&spans.tensor, INB_I64, 1, (int64_t[]){0});
+  const inb_tensor count = host_counts((int64_t[2]){0}, 2);
+  BORROW_AND_CALL(loan,
+                  inb_cluster_lists_query(spans.pointer, neighbors.pointer, labels.pointer,
+                                          &options, NULL, NULL, &loan.call.workspace_bytes),
+                  inb_cluster_lists(spans.pointer, neighbors.pointer, labels.pointer, &options,
+                                    &members, &offsets, &count, &loan.call));
+  return loan.outputs;
+}
+
+static PyObject* call_neighbors(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand xyz, scenes, spans;
+  inb_neighbors_options options = {.size = sizeof options};
+  Loan loan;
+  if (!PyArg_ParseTuple(args, "O&O&flO&O&", to_operand, &xyz, to_operand, &scenes, &options.radius,
+                        &options.max_neighbors, to_operand, &spans, to_maker, &loan)) {
+    return NULL;
+  }
+  const inb_tensor neighbors = outline(&xyz.tensor, INB_I32, 1, (int64_t[]){0});
+  const inb_tensor count = host_counts((int64_t[1]){0}, 1);
+  BORROW_AND_CALL(
+      loan, inb_neighbors_query(xyz.pointer, scenes.pointer, &options, &loan.call.workspace_bytes),
+      inb_neighbors(xyz.pointer, scenes.pointer, &options, spans.pointer, &neighbors, &count,
+                    &loan.call));
+  return loan.outputs;
+}
+
+static PyObject* call_scatter(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand features, coords, point_to_voxel;
+  inb_scatter_options options = {.size = sizeof options};
+  Loan loan;
+  if (!PyArg_ParseTuple(args, "O&O&iO&O&", to_operand, &features, to_operand, &coords,
+                        &options.reduce, to_operand, &point_to_voxel, to_maker, &loan)) {
+    return NULL;
+  }
+  const inb_tensor reduced =
+      outline(&features.tensor, features.tensor.dtype, 2, (int64_t[]){0, features.tensor.shape[1]});
+  const inb_tensor voxel_coords =
+      outline(&features.tensor, coords.tensor.dtype, 2, (int64_t[]){0, coords.tensor.shape[1]});
+  const inb_tensor voxel_counts = outline(&features.tensor, INB_I64, 1, (int64_t[]){0});
+  const inb_tensor count = host_counts((int64_t[1]){0}, 1);
+  BORROW_AND_CALL(loan,
+                  inb_scatter_query(features.pointer, coords.pointer, &options, NULL,
+                                    &loan.call.workspace_bytes),
+                  inb_scatter(features.pointer, coords.pointer, &options, &reduced, &voxel_coords,
+                              point_to_voxel.pointer, &voxel_counts, &count, &loan.call));
+  return loan.outputs;
+}
+
+static PyObject* call_scatter_backward(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand grad_reduced, point_to_voxel, voxel_counts, winners, grad_features;
+  inb_scatter_options options = {.size = sizeof options};
+  inb_call call;
+  if (!PyArg_ParseTuple(args, "O&O&O&O&iO&O&", to_operand, &grad_reduced, to_operand,
+                        &point_to_voxel, to_operand, &voxel_counts, to_operand, &winners,
+                        &options.reduce, to_operand, &grad_features, to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_scatter_backward(grad_reduced.pointer, point_to_voxel.pointer,
+                                     voxel_counts.pointer, winners.pointer, &options,
+                                     grad_features.pointer, &call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_group_points(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand coords, point_to_voxel;
+  inb_group_points_options options = {.size = sizeof options};
+  Loan loan;
+  if (!PyArg_ParseTuple(args, "O&O&O&", to_operand, &coords, to_operand, &point_to_voxel, to_maker,
+                        &loan)) {
+    return NULL;
+  }
+  const inb_tensor voxel_coords =
+      outline(&coords.tensor, coords.tensor.dtype, 2, (int64_t[]){0, coords.tensor.shape[1]});
+  const inb_tensor voxel_counts = outline(&coords.tensor, INB_I64, 1, (int64_t[]){0});
+  const inb_tensor members = outline(&coords.tensor, INB_I32, 1, (int64_t[]){0});
+  const inb_tensor offsets = outline(&coords.tensor, INB_I32, 1, (int64_t[]){0});
+  const inb_tensor count = host_counts((int64_t[2]){0}, 2);
+  BORROW_AND_CALL(
+      loan,
+      inb_group_points_query(coords.pointer, &options, NULL, NULL, &loan.call.workspace_bytes),
+      inb_group_points(coords.pointer, &options, &voxel_coords, point_to_voxel.pointer,
+                       &voxel_counts, &members, &offsets, &count, &loan.call));
+  return loan.outputs;
+}
+
+static PyObject* call_segment_reduce(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand values, offsets, members, reduced;
+  inb_segment_reduce_options options = {.size = sizeof options};
+  Loan loan;
+  if (!PyArg_ParseTuple(args, "O&O&O&iO&O&", to_operand, &values, to_operand, &offsets, to_operand,
+                        &members, &options.reduce, to_operand, &reduced, to_loan, &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(loan,
+                  inb_segment_reduce_query(values.pointer, offsets.pointer, members.pointer,
+                                           &options, &loan.call.workspace_bytes),
+                  inb_segment_reduce(values.pointer, offsets.pointer, members.pointer, &options,
+                                     reduced.pointer, &loan.call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_segment_select(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand values, offsets, members, reduced, winners;
+  inb_segment_reduce_options options = {.size = sizeof options};
+  Loan loan;
+  if (!PyArg_ParseTuple(args, "O&O&O&iO&O&O&", to_operand, &values, to_operand, &offsets,
+                        to_operand, &members, &options.reduce, to_operand, &reduced, to_operand,
+                        &winners, to_loan, &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(loan,
+                  inb_segment_select_query(values.pointer, offsets.pointer, members.pointer,
+                                           &options, &loan.call.workspace_bytes),
+                  inb_segment_select(values.pointer, offsets.pointer, members.pointer, &options,
+                                     reduced.pointer, winners.pointer, &loan.call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_segment_reduce_backward(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand grad_reduced, offsets, winners, grad_values;
+  inb_segment_reduce_backward_options options = {.size = sizeof options};
+  Loan loan;
+  if (!PyArg_ParseTuple(args, "O&O&O&ilO&O&", to_operand, &grad_reduced, to_operand, &offsets,
+                        to_operand, &winners, &options.reduce, &options.rows, to_operand,
+                        &grad_values, to_loan, &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(
+      loan,
+      inb_segment_reduce_backward_query(grad_reduced.pointer, offsets.pointer, winners.pointer,
+                                        &options, &loan.call.workspace_bytes),
+      inb_segment_reduce_backward(grad_reduced.pointer, offsets.pointer, winners.pointer, &options,
+                                  grad_values.pointer, &loan.call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_voxel_coords(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand points, coords;
+  inb_voxel_coords_options options = {.size = sizeof options};
+  inb_call call;
+  if (!PyArg_ParseTuple(args, "O&(ddd)(dddddd)O&O&", to_operand, &points,
+                        &options.voxel_size_f64[0], &options.voxel_size_f64[1],
+                        &options.voxel_size_f64[2], &options.point_range_f64[0],
+                        &options.point_range_f64[1], &options.point_range_f64[2],
+                        &options.point_range_f64[3], &options.point_range_f64[4],
+                        &options.point_range_f64[5], to_operand, &coords, to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_voxel_coords(points.pointer, &options, coords.pointer, &call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_voxelize(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand points, lengths, point_to_voxel;
+  inb_voxelize_options options = {.size = sizeof options};
+  Loan loan;
+  if (!PyArg_ParseTuple(args, "O&O&(ddd)(dddddd)iiiO&O&", to_operand, &points, to_operand, &lengths,
+                        &options.voxel_size_f64[0], &options.voxel_size_f64[1],
+                        &options.voxel_size_f64[2], &options.point_range_f64[0],
+                        &options.point_range_f64[1], &options.point_range_f64[2],
+                        &options.point_range_f64[3], &options.point_range_f64[4],
+                        &options.point_range_f64[5], &options.max_points, &options.max_voxels,
+                        &options.padded, to_operand, &point_to_voxel, to_maker, &loan)) {
+    return NULL;
+  }
+  const inb_tensor voxels = outline(&points.tensor, points.tensor.dtype, 3,
+                                    (int64_t[]){0, options.max_points, points.tensor.shape[1]});
+  const inb_tensor coords =
+      outline(&points.tensor, INB_I32, 2, (int64_t[]){0, lengths.pointer ? 4 : 3});
+  const inb_tensor voxel_counts = outline(&points.tensor, INB_I32, 1, (int64_t[]){0});
+  const inb_tensor means =
+      outline(&points.tensor, points.tensor.dtype, 2, (int64_t[]){0, points.tensor.shape[1]});
+  const inb_tensor count = host_counts((int64_t[1]){0}, 1);
+  BORROW_AND_CALL(
+      loan,
+      inb_voxelize_query(points.pointer, lengths.pointer, &options, NULL,
+                         &loan.call.workspace_bytes),
+      inb_voxelize(points.pointer, lengths.pointer, &options, is_wanted(&loan, 0) ? &voxels : NULL,
+                   &coords, &voxel_counts, is_wanted(&loan, 3) ? &means : NULL,
+                   point_to_voxel.pointer, &count, &loan.call));
+  return loan.outputs;
+}
+
+PyMethodDef operator_methods[] = {
+    {"box_iou", call_box_iou, METH_VARARGS, NULL},
+    {"box_iou_rotated", call_box_iou_rotated, METH_VARARGS, NULL},
+    {"sigmoid_focal_loss", call_sigmoid_focal_loss, METH_VARARGS, NULL},
+    {"sigmoid_focal_loss_backward", call_sigmoid_focal_loss_backward, METH_VARARGS, NULL},
+    {"nms", call_nms, METH_VARARGS, NULL},
+    {"nms_batch", call_nms_batch, METH_VARARGS, NULL},
+    {"roi_align", call_roi_align, METH_VARARGS, NULL},
+    {"roi_align_backward", call_roi_align_backward, METH_VARARGS, NULL},
+    {"soft_nms", call_soft_nms, METH_VARARGS, NULL},
+    {"convert", call_convert, METH_VARARGS, NULL},
+    {"letterbox", call_letterbox, METH_VARARGS, NULL},
+    {"resize", call_resize, METH_VARARGS, NULL},
+    {"pyramid", call_pyramid, METH_VARARGS, NULL},
+    {"warp", call_warp, METH_VARARGS, NULL},
+    {"remap", call_remap, METH_VARARGS, NULL},
+    {"warp_maps", call_warp_maps, METH_VARARGS, NULL},
+    {"aggregate", call_aggregate, METH_VARARGS, NULL},
+    {"aggregate_lists", call_aggregate_lists, METH_VARARGS, NULL},
+    {"cluster", call_cluster, METH_VARARGS, NULL},
+    {"cluster_lists", call_cluster_lists, METH_VARARGS, NULL},
+    {"neighbors", call_neighbors, METH_VARARGS, NULL},
+    {"scatter", call_scatter, METH_VARARGS, NULL},
+    {"scatter_backward", call_scatter_backward, METH_VARARGS, NULL},
+    {"group_points", call_group_points, METH_VARARGS, NULL},
+    {"segment_reduce", call_segment_reduce, METH_VARARGS, NULL},
+    {"segment_select", call_segment_select, METH_VARARGS, NULL},
+    {"segment_reduce_backward", call_segment_reduce_backward, METH_VARARGS, NULL},
+    {"voxel_coords", call_voxel_coords, METH_VARARGS, NULL},
+    {"voxelize", call_voxelize, METH_VARARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};

@@ -1,0 +1,1064 @@
+//! A call of each operator.
+//! Generated from the operators' declarations by `make generate`. Do not edit.
+
+use crate::descriptors::{F32, F64, I64, REALS};
+use crate::scene::Scene;
+use inbounds::ffi::*;
+
+pub const OPERATORS: &[fn(&mut Scene)] = &[
+    box_iou,
+    box_iou_rotated,
+    sigmoid_focal_loss,
+    sigmoid_focal_loss_backward,
+    nms,
+    nms_batch,
+    roi_align,
+    roi_align_backward,
+    soft_nms,
+    crate::convert::convert,
+    crate::image::letterbox,
+    crate::image::resize,
+    crate::image::pyramid,
+    crate::warp::warp,
+    crate::warp::remap,
+    crate::warp::warp_maps,
+    aggregate,
+    aggregate_lists,
+    cluster,
+    cluster_lists,
+    neighbors,
+    scatter,
+    scatter_backward,
+    group_points,
+    segment_reduce,
+    segment_select,
+    segment_reduce_backward,
+    voxel_coords,
+    voxelize,
+];
+
+fn box_iou(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_m = choose.items();
+    let given = inb_box_iou_options {
+        size: 0,
+        mode: choose.enumeration(&[0, 1]),
+        aligned: choose.enumeration(&[0, 1]),
+        offset: choose.enumeration(&[0, 1]),
+    };
+    let options = scene.options(|size| inb_box_iou_options { size, ..given });
+    let a_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n, 4];
+    let a = scene.input(a_dtype, &shape);
+    let b_dtype = scene.choose.one_of(REALS);
+    let shape = vec![if i64::from(given.aligned) == 1 { length_n } else { length_m }, 4];
+    let b = scene.input(b_dtype, &shape);
+    let out_dtype = if a_dtype == F64 || b_dtype == F64 { F64 } else { F32 };
+    let shape =
+        if i64::from(given.aligned) == 1 { vec![length_n] } else { vec![length_n, length_m] };
+    let out = scene.output(out_dtype, &shape);
+    let call = scene.call();
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("box_iou", || unsafe { inb_box_iou(a, b, options, out, call) });
+    }
+}
+
+fn box_iou_rotated(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_m = choose.items();
+    let given = inb_box_iou_rotated_options {
+        size: 0,
+        mode: choose.enumeration(&[0, 1]),
+        aligned: choose.enumeration(&[0, 1]),
+        counter_clockwise: choose.enumeration(&[0, 1]),
+    };
+    let options = scene.options(|size| inb_box_iou_rotated_options { size, ..given });
+    let a_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n, 5];
+    let a = scene.input(a_dtype, &shape);
+    let b_dtype = scene.choose.one_of(REALS);
+    let shape = vec![if i64::from(given.aligned) == 1 { length_n } else { length_m }, 5];
+    let b = scene.input(b_dtype, &shape);
+    let out_dtype = if a_dtype == F64 || b_dtype == F64 { F64 } else { F32 };
+    let shape =
+        if i64::from(given.aligned) == 1 { vec![length_n] } else { vec![length_n, length_m] };
+    let out = scene.output(out_dtype, &shape);
+    let call = scene.call();
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("box_iou_rotated", || unsafe { inb_box_iou_rotated(a, b, options, out, call) });
+    }
+}
+
+fn sigmoid_focal_loss(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_c = choose.length(9);
+    let given = inb_sigmoid_focal_loss_options {
+        size: 0,
+        labels: choose.enumeration(&[0, 1]),
+        gamma: choose.near(4.0),
+        alpha: choose.near(1.0),
+        ignore_index: choose.whole(0),
+        has_ignore_index: choose.enumeration(&[0, 1]),
+        reserved: choose.integer(0) as u32,
+    };
+    let options = scene.options(|size| inb_sigmoid_focal_loss_options { size, ..given });
+    let logits_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n, length_c];
+    let logits = scene.input(logits_dtype, &shape);
+    let targets_dtype = scene.index_type();
+    let shape = vec![length_n];
+    let targets = scene.input(targets_dtype, &shape);
+    let weight_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_c];
+    let weight = scene.optional(|scene| scene.input(weight_dtype, &shape));
+    let loss_dtype = logits_dtype;
+    let shape = vec![length_n, length_c];
+    let loss = scene.output(loss_dtype, &shape);
+    let call = scene.call();
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("sigmoid_focal_loss", || unsafe {
+            inb_sigmoid_focal_loss(logits, targets, weight, options, loss, call)
+        });
+    }
+}
+
+fn sigmoid_focal_loss_backward(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_c = choose.length(9);
+    let given = inb_sigmoid_focal_loss_options {
+        size: 0,
+        labels: choose.enumeration(&[0, 1]),
+        gamma: choose.near(4.0),
+        alpha: choose.near(1.0),
+        ignore_index: choose.whole(0),
+        has_ignore_index: choose.enumeration(&[0, 1]),
+        reserved: choose.integer(0) as u32,
+    };
+    let options = scene.options(|size| inb_sigmoid_focal_loss_options { size, ..given });
+    let logits_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n, length_c];
+    let logits = scene.input(logits_dtype, &shape);
+    let targets_dtype = scene.index_type();
+    let shape = vec![length_n];
+    let targets = scene.input(targets_dtype, &shape);
+    let weight_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_c];
+    let weight = scene.optional(|scene| scene.input(weight_dtype, &shape));
+    let grad_loss_dtype = logits_dtype;
+    let shape = vec![length_n, length_c];
+    let grad_loss = scene.input(grad_loss_dtype, &shape);
+    let grad_logits_dtype = logits_dtype;
+    let shape = vec![length_n, length_c];
+    let grad_logits = scene.output(grad_logits_dtype, &shape);
+    let call = scene.call();
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("sigmoid_focal_loss_backward", || unsafe {
+            inb_sigmoid_focal_loss_backward(
+                logits,
+                targets,
+                weight,
+                grad_loss,
+                options,
+                grad_logits,
+                call,
+            )
+        });
+    }
+}
+
+fn nms(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let given = inb_nms_options {
+        size: 0,
+        iou_threshold: choose.near(0.9),
+        format: choose.enumeration(&[0, 1, 2, 3]),
+        order: choose.enumeration(&[0, 1]),
+        limit: choose.whole(0),
+        has_score_threshold: choose.enumeration(&[0, 1]),
+        score_threshold: choose.near(4.0),
+        iou_threshold_f64: choose.or_zero(|choose| choose.near(0.9)),
+        arithmetic: choose.enumeration(&[0, 1, 2]),
+        reserved: choose.integer(0) as u32,
+    };
+    let options = scene.options(|size| inb_nms_options { size, ..given });
+    let boxes_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n, if i64::from(given.format) >= 2 { 5 } else { 4 }];
+    let boxes = scene.input(boxes_dtype, &shape);
+    let scores_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n];
+    let scores = scene.input(scores_dtype, &shape);
+    let groups_dtype = scene.index_type();
+    let shape = vec![length_n];
+    let groups = scene.optional(|scene| scene.input(groups_dtype, &shape));
+    let room = scene.room_for(if i64::from(given.limit) > 0 {
+        i64::min(length_n, i64::from(given.limit))
+    } else {
+        length_n
+    });
+    let keep_dtype = scene.index_type();
+    let shape = vec![room];
+    let keep = scene.output(keep_dtype, &shape);
+    let count_dtype = I64;
+    let shape = vec![1];
+    let count = scene.output(count_dtype, &shape);
+    let call = scene.call();
+    let capacity = scene.result();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("nms_query", || unsafe {
+        inb_nms_query(boxes, scores, groups, options, capacity, bytes)
+    });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("nms", || unsafe { inb_nms(boxes, scores, groups, options, keep, count, call) });
+    }
+}
+
+fn nms_batch(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_b = choose.length(9);
+    let length_n = choose.length(9);
+    let given = inb_nms_options {
+        size: 0,
+        iou_threshold: choose.near(0.9),
+        format: choose.enumeration(&[0, 1, 2, 3]),
+        order: choose.enumeration(&[0, 1]),
+        limit: choose.whole(0),
+        has_score_threshold: choose.enumeration(&[0, 1]),
+        score_threshold: choose.near(4.0),
+        iou_threshold_f64: choose.or_zero(|choose| choose.near(0.9)),
+        arithmetic: choose.enumeration(&[0, 1, 2]),
+        reserved: choose.integer(0) as u32,
+    };
+    let options = scene.options(|size| inb_nms_options { size, ..given });
+    let boxes_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_b, length_n, if i64::from(given.format) >= 2 { 5 } else { 4 }];
+    let boxes = scene.input(boxes_dtype, &shape);
+    let scores_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_b, length_n];
+    let scores = scene.input(scores_dtype, &shape);
+    let groups_dtype = scene.index_type();
+    let shape = vec![length_b, length_n];
+    let groups = scene.optional(|scene| scene.input(groups_dtype, &shape));
+    let lengths_dtype = scene.index_type();
+    let shape = vec![length_b];
+    let lengths = scene.optional(|scene| scene.input(lengths_dtype, &shape));
+    let keep_dtype = scene.index_type();
+    let shape = vec![
+        length_b,
+        if i64::from(given.limit) > 0 {
+            i64::min(length_n, i64::from(given.limit))
+        } else {
+            length_n
+        },
+    ];
+    let keep = scene.output(keep_dtype, &shape);
+    let counts_dtype = scene.index_type();
+    let shape = vec![length_b];
+    let counts = scene.output(counts_dtype, &shape);
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("nms_batch_query", || unsafe {
+        inb_nms_batch_query(boxes, scores, groups, lengths, options, bytes)
+    });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("nms_batch", || unsafe {
+            inb_nms_batch(boxes, scores, groups, lengths, options, keep, counts, call)
+        });
+    }
+}
+
+fn roi_align(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.length(9);
+    let length_c = choose.length(9);
+    let length_h = choose.length(9);
+    let length_w = choose.length(9);
+    let length_k = choose.items();
+    let length_ph = choose.length(9);
+    let length_pw = choose.length(9);
+    let given = inb_roi_align_options {
+        size: 0,
+        spatial_scale: choose.near(2.0),
+        sampling_ratio: choose.whole(0),
+        variant: choose.enumeration(&[0, 1, 2]),
+        spatial_scale_f64: choose.or_zero(|choose| choose.near(2.0)),
+    };
+    let options = scene.options(|size| inb_roi_align_options { size, ..given });
+    let input_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n, length_c, length_h, length_w];
+    let input = scene.input(input_dtype, &shape);
+    let boxes_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_k, 5];
+    let boxes = scene.input(boxes_dtype, &shape);
+    let out_dtype = input_dtype;
+    let shape = vec![length_k, length_c, length_ph, length_pw];
+    let out = scene.output(out_dtype, &shape);
+    let call = scene.call();
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("roi_align", || unsafe { inb_roi_align(input, boxes, options, out, call) });
+    }
+}
+
+fn roi_align_backward(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_k = choose.length(9);
+    let length_c = choose.length(9);
+    let length_ph = choose.length(9);
+    let length_pw = choose.length(9);
+    let length_n = choose.length(9);
+    let length_h = choose.length(9);
+    let length_w = choose.length(9);
+    let given = inb_roi_align_options {
+        size: 0,
+        spatial_scale: choose.near(2.0),
+        sampling_ratio: choose.whole(0),
+        variant: choose.enumeration(&[0, 1, 2]),
+        spatial_scale_f64: choose.or_zero(|choose| choose.near(2.0)),
+    };
+    let options = scene.options(|size| inb_roi_align_options { size, ..given });
+    let grad_out_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_k, length_c, length_ph, length_pw];
+    let grad_out = scene.input(grad_out_dtype, &shape);
+    let boxes_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_k, 5];
+    let boxes = scene.input(boxes_dtype, &shape);
+    let grad_input_dtype = grad_out_dtype;
+    let shape = vec![length_n, length_c, length_h, length_w];
+    let grad_input = scene.output(grad_input_dtype, &shape);
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("roi_align_backward_query", || unsafe {
+        inb_roi_align_backward_query(grad_out, boxes, options, bytes)
+    });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("roi_align_backward", || unsafe {
+            inb_roi_align_backward(grad_out, boxes, options, grad_input, call)
+        });
+    }
+}
+
+fn soft_nms(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let given = inb_soft_nms_options {
+        size: 0,
+        method: choose.enumeration(&[0, 1, 2]),
+        iou_threshold: choose.near(0.9),
+        sigma: choose.near(2.0),
+        min_score: choose.near(0.5),
+        offset: choose.enumeration(&[0, 1]),
+        strict: choose.enumeration(&[0, 1]),
+        reserved: choose.integer(0) as u32,
+        limit: choose.whole(0),
+        iou_threshold_f64: choose.or_zero(|choose| choose.near(0.9)),
+        sigma_f64: choose.or_zero(|choose| choose.near(2.0)),
+        min_score_f64: choose.or_zero(|choose| choose.near(0.5)),
+    };
+    let options = scene.options(|size| inb_soft_nms_options { size, ..given });
+    let boxes_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n, 4];
+    let boxes = scene.input(boxes_dtype, &shape);
+    let scores_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n];
+    let scores = scene.input(scores_dtype, &shape);
+    let groups_dtype = scene.index_type();
+    let shape = vec![length_n];
+    let groups = scene.optional(|scene| scene.input(groups_dtype, &shape));
+    let room =
+        scene.room_for(if given.limit > 0 { i64::min(length_n, given.limit) } else { length_n });
+    let keep_dtype = scene.index_type();
+    let shape = vec![room];
+    let keep = scene.output(keep_dtype, &shape);
+    let room =
+        scene.room_for(if given.limit > 0 { i64::min(length_n, given.limit) } else { length_n });
+    let decayed_dtype = scene.choose.one_of(REALS);
+    let shape = vec![room];
+    let decayed = scene.output(decayed_dtype, &shape);
+    let count_dtype = I64;
+    let shape = vec![1];
+    let count = scene.output(count_dtype, &shape);
+    let call = scene.call();
+    let capacity = scene.result();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("soft_nms_query", || unsafe {
+        inb_soft_nms_query(boxes, scores, groups, options, capacity, bytes)
+    });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("soft_nms", || unsafe {
+            inb_soft_nms(boxes, scores, groups, options, keep, decayed, count, call)
+        });
+    }
+}
+
+fn aggregate(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_k = choose.items();
+    let given = inb_aggregate_options {
+        size: 0,
+        radius: choose.near(8.0),
+        max_neighbors: choose.whole(0),
+        joining: choose.enumeration(&[0, 1, 2]),
+        ignore_index: choose.whole(0),
+        has_ignore_index: choose.enumeration(&[0, 1]),
+        reserved: choose.integer(0) as u32,
+    };
+    let options = scene.options(|size| inb_aggregate_options { size, ..given });
+    let xyz_dtype = F32;
+    let shape = vec![length_n, 3];
+    let xyz = scene.input(xyz_dtype, &shape);
+    let labels_dtype = scene.index_type();
+    let shape = vec![length_n];
+    let labels = scene.input(labels_dtype, &shape);
+    let scenes_dtype = scene.index_type();
+    let shape = vec![length_n];
+    let scenes = scene.optional(|scene| scene.input(scenes_dtype, &shape));
+    let class_sizes_dtype = F32;
+    let shape = vec![length_k];
+    let class_sizes = scene.input(class_sizes_dtype, &shape);
+    let class_radii_dtype = F32;
+    let shape = vec![length_k];
+    let class_radii = scene.input(class_radii_dtype, &shape);
+    let room = scene.room_for(i64::saturating_mul(2, length_n));
+    let members_dtype = scene.index_type();
+    let shape = vec![room];
+    let members = scene.output(members_dtype, &shape);
+    let room = scene.room_for(i64::saturating_add(length_n, 1));
+    let offsets_dtype = scene.index_type();
+    let shape = vec![i64::saturating_add(room, 1)];
+    let offsets = scene.output(offsets_dtype, &shape);
+    let count_dtype = I64;
+    let shape = vec![2];
+    let count = scene.output(count_dtype, &shape);
+    let call = scene.call();
+    let members_capacity = scene.result();
+    let offsets_capacity = scene.result();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("aggregate_query", || unsafe {
+        inb_aggregate_query(
+            xyz,
+            labels,
+            scenes,
+            class_sizes,
+            class_radii,
+            options,
+            members_capacity,
+            offsets_capacity,
+            bytes,
+        )
+    });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("aggregate", || unsafe {
+            inb_aggregate(
+                xyz,
+                labels,
+                scenes,
+                class_sizes,
+                class_radii,
+                options,
+                members,
+                offsets,
+                count,
+                call,
+            )
+        });
+    }
+}
+
+fn aggregate_lists(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_e = choose.items();
+    let length_k = choose.items();
+    let given = inb_aggregate_options {
+        size: 0,
+        radius: choose.near(8.0),
+        max_neighbors: choose.whole(0),
+        joining: choose.enumeration(&[0, 1, 2]),
+        ignore_index: choose.whole(0),
+        has_ignore_index: choose.enumeration(&[0, 1]),
+        reserved: choose.integer(0) as u32,
+    };
+    let options = scene.options(|size| inb_aggregate_options { size, ..given });
+    let xyz_dtype = F32;
+    let shape = vec![length_n, 3];
+    let xyz = scene.input(xyz_dtype, &shape);
+    let labels_dtype = scene.index_type();
+    let shape = vec![length_n];
+    let labels = scene.input(labels_dtype, &shape);
+    let scenes_dtype = scene.index_type();
+    let shape = vec![length_n];
+    let scenes = scene.optional(|scene| scene.input(scenes_dtype, &shape));
+    let spans_dtype = scene.index_type();
+    let shape = vec![length_n, 2];
+    let spans = scene.input(spans_dtype, &shape);
+    let neighbors_dtype = scene.index_type();
+    let shape = vec![length_e];
+    let neighbors = scene.input(neighbors_dtype, &shape);
+    let class_sizes_dtype = F32;
+    let shape = vec![length_k];
+    let class_sizes = scene.input(class_sizes_dtype, &shape);
+    let class_radii_dtype = F32;
+    let shape = vec![length_k];
+    let class_radii = scene.input(class_radii_dtype, &shape);
+    let room = scene.room_for(i64::saturating_mul(2, length_n));
+    let members_dtype = scene.index_type();
+    let shape = vec![room];
+    let members = scene.output(members_dtype, &shape);
+    let room = scene.room_for(i64::saturating_add(length_n, 1));
+    let offsets_dtype = scene.index_type();
+    let shape = vec![i64::saturating_add(room, 1)];
+    let offsets = scene.output(offsets_dtype, &shape);
+    let count_dtype = I64;
+    let shape = vec![2];
+    let count = scene.output(count_dtype, &shape);
+    let call = scene.call();
+    let members_capacity = scene.result();
+    let offsets_capacity = scene.result();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("aggregate_lists_query", || unsafe {
+        inb_aggregate_lists_query(
+            xyz,
+            labels,
+            scenes,
+            spans,
+            neighbors,
+            class_sizes,
+            class_radii,
+            options,
+            members_capacity,
+            offsets_capacity,
+            bytes,
+        )
+    });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("aggregate_lists", || unsafe {
+            inb_aggregate_lists(
+                xyz,
+                labels,
+                scenes,
+                spans,
+                neighbors,
+                class_sizes,
+                class_radii,
+                options,
+                members,
+                offsets,
+                count,
+                call,
+            )
+        });
+    }
+}
+
+fn cluster(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let given = inb_cluster_options {
+        size: 0,
+        radius: choose.near(8.0),
+        min_size: choose.whole(0),
+        max_neighbors: choose.whole(0),
+    };
+    let options = scene.options(|size| inb_cluster_options { size, ..given });
+    let xyz_dtype = F32;
+    let shape = vec![length_n, 3];
+    let xyz = scene.input(xyz_dtype, &shape);
+    let labels_dtype = scene.index_type();
+    let shape = vec![length_n];
+    let labels = scene.optional(|scene| scene.input(labels_dtype, &shape));
+    let scenes_dtype = scene.index_type();
+    let shape = vec![length_n];
+    let scenes = scene.optional(|scene| scene.input(scenes_dtype, &shape));
+    let room = scene.room_for(length_n);
+    let members_dtype = scene.index_type();
+    let shape = vec![room];
+    let members = scene.output(members_dtype, &shape);
+    let room = scene.room_for(i64::saturating_add(length_n, 1));
+    let offsets_dtype = scene.index_type();
+    let shape = vec![i64::saturating_add(room, 1)];
+    let offsets = scene.output(offsets_dtype, &shape);
+    let count_dtype = I64;
+    let shape = vec![2];
+    let count = scene.output(count_dtype, &shape);
+    let call = scene.call();
+    let members_capacity = scene.result();
+    let offsets_capacity = scene.result();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("cluster_query", || unsafe {
+        inb_cluster_query(xyz, labels, scenes, options, members_capacity, offsets_capacity, bytes)
+    });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("cluster", || unsafe {
+            inb_cluster(xyz, labels, scenes, options, members, offsets, count, call)
+        });
+    }
+}
+
+fn cluster_lists(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_e = choose.items();
+    let given = inb_cluster_options {
+        size: 0,
+        radius: choose.near(8.0),
+        min_size: choose.whole(0),
+        max_neighbors: choose.whole(0),
+    };
+    let options = scene.options(|size| inb_cluster_options { size, ..given });
+    let spans_dtype = scene.index_type();
+    let shape = vec![length_n, 2];
+    let spans = scene.input(spans_dtype, &shape);
+    let neighbors_dtype = scene.index_type();
+    let shape = vec![length_e];
+    let neighbors = scene.input(neighbors_dtype, &shape);
+    let labels_dtype = scene.index_type();
+    let shape = vec![length_n];
+    let labels = scene.optional(|scene| scene.input(labels_dtype, &shape));
+    let room = scene.room_for(length_n);
+    let members_dtype = scene.index_type();
+    let shape = vec![room];
+    let members = scene.output(members_dtype, &shape);
+    let room = scene.room_for(i64::saturating_add(length_n, 1));
+    let offsets_dtype = scene.index_type();
+    let shape = vec![i64::saturating_add(room, 1)];
+    let offsets = scene.output(offsets_dtype, &shape);
+    let count_dtype = I64;
+    let shape = vec![2];
+    let count = scene.output(count_dtype, &shape);
+    let call = scene.call();
+    let members_capacity = scene.result();
+    let offsets_capacity = scene.result();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("cluster_lists_query", || unsafe {
+        inb_cluster_lists_query(
+            spans,
+            neighbors,
+            labels,
+            options,
+            members_capacity,
+            offsets_capacity,
+            bytes,
+        )
+    });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("cluster_lists", || unsafe {
+            inb_cluster_lists(spans, neighbors, labels, options, members, offsets, count, call)
+        });
+    }
+}
+
+fn neighbors(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let given =
+        inb_neighbors_options { size: 0, radius: choose.near(8.0), max_neighbors: choose.whole(0) };
+    let options = scene.options(|size| inb_neighbors_options { size, ..given });
+    let xyz_dtype = F32;
+    let shape = vec![length_n, 3];
+    let xyz = scene.input(xyz_dtype, &shape);
+    let scenes_dtype = scene.index_type();
+    let shape = vec![length_n];
+    let scenes = scene.optional(|scene| scene.input(scenes_dtype, &shape));
+    let spans_dtype = scene.index_type();
+    let shape = vec![length_n, 2];
+    let spans = scene.output(spans_dtype, &shape);
+    let room = scene.room_for(40);
+    let neighbors_dtype = scene.index_type();
+    let shape = vec![room];
+    let neighbors = scene.output(neighbors_dtype, &shape);
+    let count_dtype = I64;
+    let shape = vec![1];
+    let count = scene.output(count_dtype, &shape);
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("neighbors_query", || unsafe { inb_neighbors_query(xyz, scenes, options, bytes) });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("neighbors", || unsafe {
+            inb_neighbors(xyz, scenes, options, spans, neighbors, count, call)
+        });
+    }
+}
+
+fn scatter(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_c = choose.length(9);
+    let length_d = choose.length(9);
+    let given = inb_scatter_options { size: 0, reduce: choose.enumeration(&[0, 1, 2, 3]) };
+    let options = scene.options(|size| inb_scatter_options { size, ..given });
+    let features_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n, length_c];
+    let features = scene.input(features_dtype, &shape);
+    let coords_dtype = scene.index_type();
+    let shape = vec![length_n, length_d];
+    let coords = scene.input(coords_dtype, &shape);
+    let room = scene.room_for(length_n);
+    let reduced_dtype = features_dtype;
+    let shape = vec![room, length_c];
+    let reduced = scene.output(reduced_dtype, &shape);
+    let room = scene.room_for(length_n);
+    let voxel_coords_dtype = coords_dtype;
+    let shape = vec![room, length_d];
+    let voxel_coords = scene.optional(|scene| scene.output(voxel_coords_dtype, &shape));
+    let point_to_voxel_dtype = scene.index_type();
+    let shape = vec![length_n];
+    let point_to_voxel = scene.optional(|scene| scene.output(point_to_voxel_dtype, &shape));
+    let room = scene.room_for(length_n);
+    let voxel_counts_dtype = scene.index_type();
+    let shape = vec![room];
+    let voxel_counts = scene.optional(|scene| scene.output(voxel_counts_dtype, &shape));
+    let count_dtype = I64;
+    let shape = vec![1];
+    let count = scene.output(count_dtype, &shape);
+    let call = scene.call();
+    let capacity = scene.result();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("scatter_query", || unsafe {
+        inb_scatter_query(features, coords, options, capacity, bytes)
+    });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("scatter", || unsafe {
+            inb_scatter(
+                features,
+                coords,
+                options,
+                reduced,
+                voxel_coords,
+                point_to_voxel,
+                voxel_counts,
+                count,
+                call,
+            )
+        });
+    }
+}
+
+fn scatter_backward(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_m = choose.items();
+    let length_c = choose.length(9);
+    let length_n = choose.items();
+    let given = inb_scatter_options { size: 0, reduce: choose.enumeration(&[0, 1, 2, 3]) };
+    let options = scene.options(|size| inb_scatter_options { size, ..given });
+    let grad_reduced_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_m, length_c];
+    let grad_reduced = scene.input(grad_reduced_dtype, &shape);
+    let point_to_voxel_dtype = scene.index_type();
+    let shape = vec![length_n];
+    let point_to_voxel = scene.input(point_to_voxel_dtype, &shape);
+    let voxel_counts_dtype = scene.index_type();
+    let shape = vec![length_m];
+    let voxel_counts = scene.optional(|scene| scene.input(voxel_counts_dtype, &shape));
+    let winners_dtype = scene.index_type();
+    let shape = vec![length_m, length_c];
+    let winners = scene.optional(|scene| scene.input(winners_dtype, &shape));
+    let grad_features_dtype = grad_reduced_dtype;
+    let shape = vec![length_n, length_c];
+    let grad_features = scene.output(grad_features_dtype, &shape);
+    let call = scene.call();
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("scatter_backward", || unsafe {
+            inb_scatter_backward(
+                grad_reduced,
+                point_to_voxel,
+                voxel_counts,
+                winners,
+                options,
+                grad_features,
+                call,
+            )
+        });
+    }
+}
+
+fn group_points(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_d = choose.length(9);
+    let options = scene.options(|size| inb_group_points_options { size });
+    let coords_dtype = scene.index_type();
+    let shape = vec![length_n, length_d];
+    let coords = scene.input(coords_dtype, &shape);
+    let room = scene.room_for(length_n);
+    let voxel_coords_dtype = coords_dtype;
+    let shape = vec![room, length_d];
+    let voxel_coords = scene.optional(|scene| scene.output(voxel_coords_dtype, &shape));
+    let point_to_voxel_dtype = scene.index_type();
+    let shape = vec![length_n];
+    let point_to_voxel = scene.optional(|scene| scene.output(point_to_voxel_dtype, &shape));
+    let room = scene.room_for(length_n);
+    let voxel_counts_dtype = scene.index_type();
+    let shape = vec![room];
+    let voxel_counts = scene.optional(|scene| scene.output(voxel_counts_dtype, &shape));
+    let room = scene.room_for(length_n);
+    let members_dtype = scene.index_type();
+    let shape = vec![room];
+    let members = scene.optional(|scene| scene.output(members_dtype, &shape));
+    let room = scene.room_for(i64::saturating_add(length_n, 1));
+    let offsets_dtype = scene.index_type();
+    let shape = vec![i64::saturating_add(room, 1)];
+    let offsets = scene.optional(|scene| scene.output(offsets_dtype, &shape));
+    let count_dtype = I64;
+    let shape = vec![2];
+    let count = scene.output(count_dtype, &shape);
+    let call = scene.call();
+    let capacity = scene.result();
+    let offsets_capacity = scene.result();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("group_points_query", || unsafe {
+        inb_group_points_query(coords, options, capacity, offsets_capacity, bytes)
+    });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("group_points", || unsafe {
+            inb_group_points(
+                coords,
+                options,
+                voxel_coords,
+                point_to_voxel,
+                voxel_counts,
+                members,
+                offsets,
+                count,
+                call,
+            )
+        });
+    }
+}
+
+fn segment_reduce(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_c = choose.length(9);
+    let length_p = choose.items();
+    let length_s = choose.items();
+    let given = inb_segment_reduce_options { size: 0, reduce: choose.enumeration(&[0, 1, 2, 3]) };
+    let options = scene.options(|size| inb_segment_reduce_options { size, ..given });
+    let values_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n, length_c];
+    let values = scene.input(values_dtype, &shape);
+    let offsets_dtype = scene.index_type();
+    let shape = vec![i64::saturating_add(length_p, 1)];
+    let offsets = scene.input(offsets_dtype, &shape);
+    let members_dtype = scene.index_type();
+    let shape = vec![length_s];
+    let members = scene.optional(|scene| scene.input(members_dtype, &shape));
+    let reduced_dtype = values_dtype;
+    let shape = vec![length_p, length_c];
+    let reduced = scene.output(reduced_dtype, &shape);
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("segment_reduce_query", || unsafe {
+        inb_segment_reduce_query(values, offsets, members, options, bytes)
+    });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("segment_reduce", || unsafe {
+            inb_segment_reduce(values, offsets, members, options, reduced, call)
+        });
+    }
+}
+
+fn segment_select(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_c = choose.length(9);
+    let length_p = choose.items();
+    let length_s = choose.items();
+    let given = inb_segment_reduce_options { size: 0, reduce: choose.enumeration(&[0, 1, 2, 3]) };
+    let options = scene.options(|size| inb_segment_reduce_options { size, ..given });
+    let values_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n, length_c];
+    let values = scene.input(values_dtype, &shape);
+    let offsets_dtype = scene.index_type();
+    let shape = vec![i64::saturating_add(length_p, 1)];
+    let offsets = scene.input(offsets_dtype, &shape);
+    let members_dtype = scene.index_type();
+    let shape = vec![length_s];
+    let members = scene.optional(|scene| scene.input(members_dtype, &shape));
+    let reduced_dtype = values_dtype;
+    let shape = vec![length_p, length_c];
+    let reduced = scene.output(reduced_dtype, &shape);
+    let winners_dtype = scene.index_type();
+    let shape = vec![length_p, length_c];
+    let winners = scene.output(winners_dtype, &shape);
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("segment_select_query", || unsafe {
+        inb_segment_select_query(values, offsets, members, options, bytes)
+    });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("segment_select", || unsafe {
+            inb_segment_select(values, offsets, members, options, reduced, winners, call)
+        });
+    }
+}
+
+fn segment_reduce_backward(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_p = choose.items();
+    let length_c = choose.length(9);
+    let given = inb_segment_reduce_backward_options {
+        size: 0,
+        reduce: choose.enumeration(&[0, 1, 2, 3]),
+        rows: choose.whole(20),
+    };
+    let options = scene.options(|size| inb_segment_reduce_backward_options { size, ..given });
+    let grad_reduced_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_p, length_c];
+    let grad_reduced = scene.input(grad_reduced_dtype, &shape);
+    let offsets_dtype = scene.index_type();
+    let shape = vec![i64::saturating_add(length_p, 1)];
+    let offsets = scene.input(offsets_dtype, &shape);
+    let winners_dtype = scene.index_type();
+    let shape = vec![length_p, length_c];
+    let winners = scene.optional(|scene| scene.input(winners_dtype, &shape));
+    let grad_values_dtype = grad_reduced_dtype;
+    let shape = vec![given.rows, length_c];
+    let grad_values = scene.output(grad_values_dtype, &shape);
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("segment_reduce_backward_query", || unsafe {
+        inb_segment_reduce_backward_query(grad_reduced, offsets, winners, options, bytes)
+    });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("segment_reduce_backward", || unsafe {
+            inb_segment_reduce_backward(grad_reduced, offsets, winners, options, grad_values, call)
+        });
+    }
+}
+
+fn voxel_coords(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_c = choose.length(9);
+    let given = inb_voxel_coords_options {
+        size: 0,
+        voxel_size: [1.0, 1.0, 1.0].map(|usual| choose.near(usual)),
+        point_range: [-4.0, -4.0, -4.0, 32.0, 32.0, 32.0].map(|usual| choose.near(usual)),
+        voxel_size_f64: choose.or_zero(|choose| [1.0, 1.0, 1.0].map(|usual| choose.near(usual))),
+        point_range_f64: choose
+            .or_zero(|choose| [-4.0, -4.0, -4.0, 32.0, 32.0, 32.0].map(|usual| choose.near(usual))),
+    };
+    let options = scene.options(|size| inb_voxel_coords_options { size, ..given });
+    let points_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n, length_c];
+    let points = scene.input(points_dtype, &shape);
+    let coords_dtype = scene.index_type();
+    let shape = vec![length_n, 3];
+    let coords = scene.output(coords_dtype, &shape);
+    let call = scene.call();
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("voxel_coords", || unsafe { inb_voxel_coords(points, options, coords, call) });
+    }
+}
+
+fn voxelize(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_c = choose.length(9);
+    let length_b = choose.items();
+    let given = inb_voxelize_options {
+        size: 0,
+        voxel_size: [1.0, 1.0, 1.0].map(|usual| choose.near(usual)),
+        point_range: [-4.0, -4.0, -4.0, 32.0, 32.0, 32.0].map(|usual| choose.near(usual)),
+        max_points: choose.whole(3),
+        max_voxels: choose.whole(9),
+        voxel_size_f64: choose.or_zero(|choose| [1.0, 1.0, 1.0].map(|usual| choose.near(usual))),
+        point_range_f64: choose
+            .or_zero(|choose| [-4.0, -4.0, -4.0, 32.0, 32.0, 32.0].map(|usual| choose.near(usual))),
+        padded: choose.enumeration(&[0, 1]),
+        reserved: choose.integer(0) as u32,
+    };
+    let options = scene.options(|size| inb_voxelize_options { size, ..given });
+    let points_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n, length_c];
+    let points = scene.input(points_dtype, &shape);
+    let lengths_dtype = scene.index_type();
+    let shape = vec![length_b];
+    let lengths = scene.optional(|scene| scene.input(lengths_dtype, &shape));
+    let room = scene.room_for(length_n);
+    let voxels_dtype = points_dtype;
+    let shape = vec![room, i64::from(given.max_points), length_c];
+    let voxels = scene.optional(|scene| scene.output(voxels_dtype, &shape));
+    let room = scene.room_for(length_n);
+    let coords_dtype = scene.index_type();
+    let shape = vec![room, if !lengths.is_null() { 4 } else { 3 }];
+    let coords = scene.output(coords_dtype, &shape);
+    let room = scene.room_for(length_n);
+    let voxel_counts_dtype = scene.index_type();
+    let shape = vec![room];
+    let voxel_counts = scene.optional(|scene| scene.output(voxel_counts_dtype, &shape));
+    let room = scene.room_for(length_n);
+    let means_dtype = points_dtype;
+    let shape = vec![room, length_c];
+    let means = scene.optional(|scene| scene.output(means_dtype, &shape));
+    let point_to_voxel_dtype = scene.index_type();
+    let shape = vec![length_n];
+    let point_to_voxel = scene.optional(|scene| scene.output(point_to_voxel_dtype, &shape));
+    let count_dtype = I64;
+    let shape = vec![1];
+    let count = scene.output(count_dtype, &shape);
+    let call = scene.call();
+    let capacity = scene.result();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("voxelize_query", || unsafe {
+        inb_voxelize_query(points, lengths, options, capacity, bytes)
+    });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("voxelize", || unsafe {
+            inb_voxelize(
+                points,
+                lengths,
+                options,
+                voxels,
+                coords,
+                voxel_counts,
+                means,
+                point_to_voxel,
+                count,
+                call,
+            )
+        });
+    }
+}

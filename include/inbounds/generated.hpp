@@ -1,0 +1,334 @@
+// The operators of inbounds.hpp.
+// Generated from the operators' declarations by `make generate`. Do not edit.
+#pragma once
+
+#include <inbounds/calling.hpp>
+
+namespace inbounds {
+
+inline void box_iou(const View& a, const View& b, inb_box_iou_options options, const View& out,
+                    const Call& call = {}) {
+  detail::run(inb_box_iou, a, b, options, out, call);
+}
+
+inline void box_iou_rotated(const View& a, const View& b, inb_box_iou_rotated_options options,
+                            const View& out, const Call& call = {}) {
+  detail::run(inb_box_iou_rotated, a, b, options, out, call);
+}
+
+inline void sigmoid_focal_loss(const View& logits, const View& targets, const View& weight,
+                               inb_sigmoid_focal_loss_options options, const View& loss,
+                               const Call& call = {}) {
+  detail::run(inb_sigmoid_focal_loss, logits, targets, weight, options, loss, call);
+}
+
+inline void sigmoid_focal_loss_backward(const View& logits, const View& targets, const View& weight,
+                                        const View& grad_loss,
+                                        inb_sigmoid_focal_loss_options options,
+                                        const View& grad_logits, const Call& call = {}) {
+  detail::run(inb_sigmoid_focal_loss_backward, logits, targets, weight, grad_loss, options,
+              grad_logits, call);
+}
+
+inline void nms(const View& boxes, const View& scores, const View& groups, inb_nms_options options,
+                const View& keep, const View& count, const Call& call) {
+  detail::run(inb_nms, boxes, scores, groups, options, keep, count, call);
+}
+
+inline std::int64_t nms(const View& boxes, const View& scores, const View& groups,
+                        inb_nms_options options, const View& keep, const Call& call = {}) {
+  return detail::count<1>(inb_nms, call, boxes, scores, groups, options, keep)[0];
+}
+
+inline Needs nms_query(const View& boxes, const View& scores, const View& groups,
+                       inb_nms_options options) {
+  return detail::query<1>(inb_nms_query, boxes, scores, groups, options);
+}
+
+inline void nms_batch(const View& boxes, const View& scores, const View& groups,
+                      const View& lengths, inb_nms_options options, const View& keep,
+                      const View& counts, const Call& call = {}) {
+  detail::run(inb_nms_batch, boxes, scores, groups, lengths, options, keep, counts, call);
+}
+
+inline Needs nms_batch_query(const View& boxes, const View& scores, const View& groups,
+                             const View& lengths, inb_nms_options options) {
+  return detail::query<0>(inb_nms_batch_query, boxes, scores, groups, lengths, options);
+}
+
+inline void roi_align(const View& input, const View& boxes, inb_roi_align_options options,
+                      const View& out, const Call& call = {}) {
+  detail::run(inb_roi_align, input, boxes, options, out, call);
+}
+
+inline void roi_align_backward(const View& grad_out, const View& boxes,
+                               inb_roi_align_options options, const View& grad_input,
+                               const Call& call = {}) {
+  detail::run(inb_roi_align_backward, grad_out, boxes, options, grad_input, call);
+}
+
+inline Needs roi_align_backward_query(const View& grad_out, const View& boxes,
+                                      inb_roi_align_options options) {
+  return detail::query<0>(inb_roi_align_backward_query, grad_out, boxes, options);
+}
+
+inline void soft_nms(const View& boxes, const View& scores, const View& groups,
+                     inb_soft_nms_options options, const View& keep, const View& decayed,
+                     const View& count, const Call& call) {
+  detail::run(inb_soft_nms, boxes, scores, groups, options, keep, decayed, count, call);
+}
+
+inline std::int64_t soft_nms(const View& boxes, const View& scores, const View& groups,
+                             inb_soft_nms_options options, const View& keep, const View& decayed,
+                             const Call& call = {}) {
+  return detail::count<1>(inb_soft_nms, call, boxes, scores, groups, options, keep, decayed)[0];
+}
+
+inline Needs soft_nms_query(const View& boxes, const View& scores, const View& groups,
+                            inb_soft_nms_options options) {
+  return detail::query<1>(inb_soft_nms_query, boxes, scores, groups, options);
+}
+
+inline void convert(const View& source, const View& mask, inb_convert_options options,
+                    const View& out, const Call& call = {}) {
+  detail::run(inb_convert, source, mask, options, out, call);
+}
+
+inline void letterbox(const std::vector<View>& images, inb_letterbox_options options,
+                      const View& out, const View& placements = {}, const Call& call = {}) {
+  options.descriptors = detail::length_of(images);
+  detail::run(inb_letterbox, images, options, out, placements, call);
+}
+
+inline void resize(const View& image, inb_resize_options options, const View& out,
+                   const Call& call = {}) {
+  detail::run(inb_resize, image, options, out, call);
+}
+
+inline void pyramid(const View& image, inb_pyramid_options options, const View& out,
+                    const Call& call = {}) {
+  detail::run(inb_pyramid, image, options, out, call);
+}
+
+inline void warp(const View& image, const View& matrices, const View& fills,
+                 inb_warp_options options, const View& out, const Call& call = {}) {
+  detail::run(inb_warp, image, matrices, fills, options, out, call);
+}
+
+inline void remap(const View& image, const View& map_x, const View& map_y, const View& fills,
+                  inb_remap_options options, const View& out, const Call& call = {}) {
+  detail::run(inb_remap, image, map_x, map_y, fills, options, out, call);
+}
+
+inline void warp_maps(const View& matrices, inb_warp_options options, const View& map_x,
+                      const View& map_y, const Call& call = {}) {
+  detail::run(inb_warp_maps, matrices, options, map_x, map_y, call);
+}
+
+inline void aggregate(const View& xyz, const View& labels, const View& scenes,
+                      const View& class_sizes, const View& class_radii,
+                      inb_aggregate_options options, const View& members, const View& offsets,
+                      const View& count, const Call& call) {
+  detail::run(inb_aggregate, xyz, labels, scenes, class_sizes, class_radii, options, members,
+              offsets, count, call);
+}
+
+inline Counts aggregate(const View& xyz, const View& labels, const View& scenes,
+                        const View& class_sizes, const View& class_radii,
+                        inb_aggregate_options options, const View& members, const View& offsets,
+                        const Call& call = {}) {
+  return detail::count<2>(inb_aggregate, call, xyz, labels, scenes, class_sizes, class_radii,
+                          options, members, offsets);
+}
+
+inline Needs aggregate_query(const View& xyz, const View& labels, const View& scenes,
+                             const View& class_sizes, const View& class_radii,
+                             inb_aggregate_options options) {
+  return detail::query<2>(inb_aggregate_query, xyz, labels, scenes, class_sizes, class_radii,
+                          options);
+}
+
+inline void aggregate_lists(const View& xyz, const View& labels, const View& scenes,
+                            const View& spans, const View& neighbors, const View& class_sizes,
+                            const View& class_radii, inb_aggregate_options options,
+                            const View& members, const View& offsets, const View& count,
+                            const Call& call) {
+  detail::run(inb_aggregate_lists, xyz, labels, scenes, spans, neighbors, class_sizes, class_radii,
+              options, members, offsets, count, call);
+}
+
+inline Counts aggregate_lists(const View& xyz, const View& labels, const View& scenes,
+                              const View& spans, const View& neighbors, const View& class_sizes,
+                              const View& class_radii, inb_aggregate_options options,
+                              const View& members, const View& offsets, const Call& call = {}) {
+  return detail::count<2>(inb_aggregate_lists, call, xyz, labels, scenes, spans, neighbors,
+                          class_sizes, class_radii, options, members, offsets);
+}
+
+inline Needs aggregate_lists_query(const View& xyz, const View& labels, const View& scenes,
+                                   const View& spans, const View& neighbors,
+                                   const View& class_sizes, const View& class_radii,
+                                   inb_aggregate_options options) {
+  return detail::query<2>(inb_aggregate_lists_query, xyz, labels, scenes, spans, neighbors,
+                          class_sizes, class_radii, options);
+}
+
+inline void cluster(const View& xyz, const View& labels, const View& scenes,
+                    inb_cluster_options options, const View& members, const View& offsets,
+                    const View& count, const Call& call) {
+  detail::run(inb_cluster, xyz, labels, scenes, options, members, offsets, count, call);
+}
+
+inline Counts cluster(const View& xyz, const View& labels, const View& scenes,
+                      inb_cluster_options options, const View& members, const View& offsets,
+                      const Call& call = {}) {
+  return detail::count<2>(inb_cluster, call, xyz, labels, scenes, options, members, offsets);
+}
+
+inline Needs cluster_query(const View& xyz, const View& labels, const View& scenes,
+                           inb_cluster_options options) {
+  return detail::query<2>(inb_cluster_query, xyz, labels, scenes, options);
+}
+
+inline void cluster_lists(const View& spans, const View& neighbors, const View& labels,
+                          inb_cluster_options options, const View& members, const View& offsets,
+                          const View& count, const Call& call) {
+  detail::run(inb_cluster_lists, spans, neighbors, labels, options, members, offsets, count, call);
+}
+
+inline Counts cluster_lists(const View& spans, const View& neighbors, const View& labels,
+                            inb_cluster_options options, const View& members, const View& offsets,
+                            const Call& call = {}) {
+  return detail::count<2>(inb_cluster_lists, call, spans, neighbors, labels, options, members,
+                          offsets);
+}
+
+inline Needs cluster_lists_query(const View& spans, const View& neighbors, const View& labels,
+                                 inb_cluster_options options) {
+  return detail::query<2>(inb_cluster_lists_query, spans, neighbors, labels, options);
+}
+
+inline void neighbors(const View& xyz, const View& scenes, inb_neighbors_options options,
+                      const View& spans, const View& neighbors, const View& count,
+                      const Call& call) {
+  detail::run(inb_neighbors, xyz, scenes, options, spans, neighbors, count, call);
+}
+
+inline std::int64_t neighbors(const View& xyz, const View& scenes, inb_neighbors_options options,
+                              const View& spans, const View& neighbors, const Call& call = {}) {
+  return detail::count<1>(inb_neighbors, call, xyz, scenes, options, spans, neighbors)[0];
+}
+
+inline Needs neighbors_query(const View& xyz, const View& scenes, inb_neighbors_options options) {
+  return detail::query<0>(inb_neighbors_query, xyz, scenes, options);
+}
+
+inline void scatter(const View& features, const View& coords, inb_scatter_options options,
+                    const View& reduced, const View& voxel_coords, const View& point_to_voxel,
+                    const View& voxel_counts, const View& count, const Call& call) {
+  detail::run(inb_scatter, features, coords, options, reduced, voxel_coords, point_to_voxel,
+              voxel_counts, count, call);
+}
+
+inline std::int64_t scatter(const View& features, const View& coords, inb_scatter_options options,
+                            const View& reduced, const View& voxel_coords,
+                            const View& point_to_voxel, const View& voxel_counts,
+                            const Call& call = {}) {
+  return detail::count<1>(inb_scatter, call, features, coords, options, reduced, voxel_coords,
+                          point_to_voxel, voxel_counts)[0];
+}
+
+inline Needs scatter_query(const View& features, const View& coords, inb_scatter_options options) {
+  return detail::query<1>(inb_scatter_query, features, coords, options);
+}
+
+inline void scatter_backward(const View& grad_reduced, const View& point_to_voxel,
+                             const View& voxel_counts, const View& winners,
+                             inb_scatter_options options, const View& grad_features,
+                             const Call& call = {}) {
+  detail::run(inb_scatter_backward, grad_reduced, point_to_voxel, voxel_counts, winners, options,
+              grad_features, call);
+}
+
+inline void group_points(const View& coords, inb_group_points_options options,
+                         const View& voxel_coords, const View& point_to_voxel,
+                         const View& voxel_counts, const View& members, const View& offsets,
+                         const View& count, const Call& call) {
+  detail::run(inb_group_points, coords, options, voxel_coords, point_to_voxel, voxel_counts,
+              members, offsets, count, call);
+}
+
+inline Counts group_points(const View& coords, inb_group_points_options options,
+                           const View& voxel_coords, const View& point_to_voxel,
+                           const View& voxel_counts, const View& members, const View& offsets,
+                           const Call& call = {}) {
+  return detail::count<2>(inb_group_points, call, coords, options, voxel_coords, point_to_voxel,
+                          voxel_counts, members, offsets);
+}
+
+inline Needs group_points_query(const View& coords, inb_group_points_options options) {
+  return detail::query<2>(inb_group_points_query, coords, options);
+}
+
+inline void segment_reduce(const View& values, const View& offsets, const View& members,
+                           inb_segment_reduce_options options, const View& reduced,
+                           const Call& call = {}) {
+  detail::run(inb_segment_reduce, values, offsets, members, options, reduced, call);
+}
+
+inline Needs segment_reduce_query(const View& values, const View& offsets, const View& members,
+                                  inb_segment_reduce_options options) {
+  return detail::query<0>(inb_segment_reduce_query, values, offsets, members, options);
+}
+
+inline void segment_select(const View& values, const View& offsets, const View& members,
+                           inb_segment_reduce_options options, const View& reduced,
+                           const View& winners, const Call& call = {}) {
+  detail::run(inb_segment_select, values, offsets, members, options, reduced, winners, call);
+}
+
+inline Needs segment_select_query(const View& values, const View& offsets, const View& members,
+                                  inb_segment_reduce_options options) {
+  return detail::query<0>(inb_segment_select_query, values, offsets, members, options);
+}
+
+inline void segment_reduce_backward(const View& grad_reduced, const View& offsets,
+                                    const View& winners,
+                                    inb_segment_reduce_backward_options options,
+                                    const View& grad_values, const Call& call = {}) {
+  detail::run(inb_segment_reduce_backward, grad_reduced, offsets, winners, options, grad_values,
+              call);
+}
+
+inline Needs segment_reduce_backward_query(const View& grad_reduced, const View& offsets,
+                                           const View& winners,
+                                           inb_segment_reduce_backward_options options) {
+  return detail::query<0>(inb_segment_reduce_backward_query, grad_reduced, offsets, winners,
+                          options);
+}
+
+inline void voxel_coords(const View& points, inb_voxel_coords_options options, const View& coords,
+                         const Call& call = {}) {
+  detail::run(inb_voxel_coords, points, options, coords, call);
+}
+
+inline void voxelize(const View& points, const View& lengths, inb_voxelize_options options,
+                     const View& voxels, const View& coords, const View& voxel_counts,
+                     const View& means, const View& point_to_voxel, const View& count,
+                     const Call& call) {
+  detail::run(inb_voxelize, points, lengths, options, voxels, coords, voxel_counts, means,
+              point_to_voxel, count, call);
+}
+
+inline std::int64_t voxelize(const View& points, const View& lengths, inb_voxelize_options options,
+                             const View& voxels, const View& coords, const View& voxel_counts,
+                             const View& means, const View& point_to_voxel, const Call& call = {}) {
+  return detail::count<1>(inb_voxelize, call, points, lengths, options, voxels, coords,
+                          voxel_counts, means, point_to_voxel)[0];
+}
+
+inline Needs voxelize_query(const View& points, const View& lengths, inb_voxelize_options options) {
+  return detail::query<1>(inb_voxelize_query, points, lengths, options);
+}
+
+}  // namespace inbounds

@@ -1,0 +1,2960 @@
+//! Every operator's exports.
+//! Generated from the operators' declarations by `make generate`. Do not edit.
+
+use super::barrier::guard;
+use super::call::{inb_call, read_call, read_sized};
+use super::descriptor::{CALL, QUERY, inb_tensor};
+use super::options::{Narrow, bad_option, check_reserved, read_flag, read_limit};
+use super::store;
+use crate::error::{Result, inb_status};
+use crate::ops::{self, Operands, check_count};
+use crate::tensor::Axis::{Any, Between, Holds, Is, Past};
+use crate::tensor::{Dtype, INTEGERS, REALS};
+use std::mem::{offset_of, zeroed};
+
+/// What the area that two boxes share is divided by.
+pub type inb_overlap = i32;
+/// The area of their union.
+pub const INB_IOU: inb_overlap = 0;
+/// The area of the first box.
+pub const INB_IOF: inb_overlap = 1;
+
+fn read_overlap(name: &str, value: i32) -> Result<ops::boxes::Overlap> {
+    match value {
+        INB_IOU => Ok(ops::boxes::Overlap::Iou),
+        INB_IOF => Ok(ops::boxes::Overlap::Iof),
+        _ => Err(bad_option(name, value, "INB_IOU or INB_IOF")),
+    }
+}
+
+/// Options of `inb_box_iou`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_box_iou_options {
+    /// `sizeof(inb_box_iou_options)`.
+    pub size: u32,
+    /// What the area that two boxes share is divided by.
+    pub mode: inb_overlap,
+    /// 1 or 0. Pairs each box only with the one in the same row of the other set.
+    pub aligned: i32,
+    /// 0 or 1, which is added to every width and height.
+    pub offset: i32,
+}
+
+/// Options of `inb_box_iou_rotated`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_box_iou_rotated_options {
+    /// `sizeof(inb_box_iou_rotated_options)`.
+    pub size: u32,
+    /// What the area that two boxes share is divided by.
+    pub mode: inb_overlap,
+    /// 1 or 0. Pairs each box only with the one in the same row of the other set.
+    pub aligned: i32,
+    /// 1 or 0. Negates every angle.
+    pub counter_clockwise: i32,
+}
+
+/// The overlap of each box of `a` with each box of `b`, with torchvision's arithmetic. Needs no
+/// workspace.
+///
+///   a    real [N, 4]; x1, y1, x2, y2
+///   b    real [M or N, 4]; N rows if aligned
+///   out  f32 or f64 [N, M] or [N]; out: [N] if aligned, and f64 if either input is
+///
+/// It computes in the type of `out`, and has no gradient. A NaN coordinate gives NaN, and so does 0
+/// / 0. A non-finite coordinate sets `INB_WARN_NOT_FINITE`, unless `out` is empty.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_box_iou(
+    a: *const inb_tensor,
+    b: *const inb_tensor,
+    options: *const inb_box_iou_options,
+    out: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_box_iou_options>())?;
+        let options = ops::boxes::BoxIouOptions {
+            mode: read_overlap("mode", given.mode)?,
+            aligned: read_flag("aligned", given.aligned)?,
+            offset: read_flag("offset", given.offset)?,
+        };
+        let a = CALL.required("a", a)?;
+        let b = CALL.required("b", b)?;
+        a.check(REALS, [Any("N"), Is(4)])?;
+        let length_n = a.shape()[0];
+        b.check(
+            REALS,
+            [if i64::from(given.aligned) == 1 { Is(length_n) } else { Any("M") }, Is(4)],
+        )?;
+        let length_m = b.shape()[0];
+        let out = CALL.required("out", out)?;
+        let call = read_call(call)?;
+        if i64::from(given.aligned) == 1 {
+            out.check(
+                &[if a.dtype() == Dtype::F64 || b.dtype() == Dtype::F64 {
+                    Dtype::F64
+                } else {
+                    Dtype::F32
+                }],
+                [Is(length_n)],
+            )?;
+        } else {
+            out.check(
+                &[if a.dtype() == Dtype::F64 || b.dtype() == Dtype::F64 {
+                    Dtype::F64
+                } else {
+                    Dtype::F32
+                }],
+                [Is(length_n), Is(length_m)],
+            )?;
+        }
+        let path = call.path(Operands {
+            inputs: &[Some(&a), Some(&b)],
+            outputs: &[Some(&out)],
+            count: None,
+        })?;
+        ops::boxes::box_iou::box_iou(a, b, options, out, &call, path)
+    })
+}
+
+/// The overlap of each rotated box of `a` with each one of `b`, from 0 to 1. Needs no workspace.
+///
+///   a    real [N, 5]; cx, cy, w, h, and radians from the x axis towards the y axis
+///   b    real [M or N, 5]; N rows if aligned
+///   out  f32 or f64 [N, M] or [N]; out: [N] if aligned, and f64 if either input is
+///
+/// It computes in the type of `out`. A box overlaps nothing unless its sides are positive and its
+/// area is from 1e-14 to 1e37, or in f64 from 1e-250 to 1e300. A non-finite field gives NaN. That
+/// also sets `INB_WARN_NOT_FINITE`, unless `out` is empty.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_box_iou_rotated(
+    a: *const inb_tensor,
+    b: *const inb_tensor,
+    options: *const inb_box_iou_rotated_options,
+    out: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_box_iou_rotated_options>())?;
+        let options = ops::boxes::BoxIouRotatedOptions {
+            mode: read_overlap("mode", given.mode)?,
+            aligned: read_flag("aligned", given.aligned)?,
+            counter_clockwise: read_flag("counter_clockwise", given.counter_clockwise)?,
+        };
+        let a = CALL.required("a", a)?;
+        let b = CALL.required("b", b)?;
+        a.check(REALS, [Any("N"), Is(5)])?;
+        let length_n = a.shape()[0];
+        b.check(
+            REALS,
+            [if i64::from(given.aligned) == 1 { Is(length_n) } else { Any("M") }, Is(5)],
+        )?;
+        let length_m = b.shape()[0];
+        let out = CALL.required("out", out)?;
+        let call = read_call(call)?;
+        if i64::from(given.aligned) == 1 {
+            out.check(
+                &[if a.dtype() == Dtype::F64 || b.dtype() == Dtype::F64 {
+                    Dtype::F64
+                } else {
+                    Dtype::F32
+                }],
+                [Is(length_n)],
+            )?;
+        } else {
+            out.check(
+                &[if a.dtype() == Dtype::F64 || b.dtype() == Dtype::F64 {
+                    Dtype::F64
+                } else {
+                    Dtype::F32
+                }],
+                [Is(length_n), Is(length_m)],
+            )?;
+        }
+        let path = call.path(Operands {
+            inputs: &[Some(&a), Some(&b)],
+            outputs: &[Some(&out)],
+            count: None,
+        })?;
+        ops::boxes::box_iou::box_iou_rotated(a, b, options, out, &call, path)
+    })
+}
+
+/// How a target names one of C classes.
+pub type inb_labels = i32;
+/// As in mmcv: target c is column c, and C is the background.
+pub const INB_ZERO_BASED: inb_labels = 0;
+/// As in maskrcnn-benchmark: target c + 1 is column c, 0 is the background, and a negative one
+/// gives its row no loss and no gradient.
+pub const INB_ONE_BASED: inb_labels = 1;
+
+fn read_labels(name: &str, value: i32) -> Result<ops::boxes::Labels> {
+    match value {
+        INB_ZERO_BASED => Ok(ops::boxes::Labels::ZeroBased),
+        INB_ONE_BASED => Ok(ops::boxes::Labels::OneBased),
+        _ => Err(bad_option(name, value, "INB_ZERO_BASED or INB_ONE_BASED")),
+    }
+}
+
+/// Options of `inb_sigmoid_focal_loss` or `inb_sigmoid_focal_loss_backward`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_sigmoid_focal_loss_options {
+    /// `sizeof(inb_sigmoid_focal_loss_options)`.
+    pub size: u32,
+    /// How a target names one of C classes.
+    pub labels: inb_labels,
+    /// The focusing exponent, from 0 to 1e6. Usually 2.
+    pub gamma: f64,
+    /// The weight of a target's column, from 0 to 1. Usually 0.25.
+    pub alpha: f64,
+    /// A row with this target has no loss and no gradient.
+    pub ignore_index: i64,
+    /// 1 or 0. 1 to apply `ignore_index`, or 0.
+    pub has_ignore_index: i32,
+    /// Must be zero.
+    pub reserved: u32,
+}
+
+/// The focal loss of each logit, with a gradient for `logits`. Needs no workspace.
+///
+///   logits   real [N, C]
+///   targets  i32 or i64 [N]
+///   weight   real [C], or null; multiplies a row by its target's entry, unless it is background
+///   loss     as logits [N, C]; out
+///
+/// With p = sigmoid(logit), a target's column has -alpha (1 - p)^gamma ln(p), and any other column
+/// -(1 - alpha) p^gamma ln(1 - p). A target that is not 0 to C, and not ignored, is out of range,
+/// and its row is NaN. An empty call checks none. A NaN logit gives NaN and sets no warning.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_sigmoid_focal_loss(
+    logits: *const inb_tensor,
+    targets: *const inb_tensor,
+    weight: *const inb_tensor,
+    options: *const inb_sigmoid_focal_loss_options,
+    loss: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized(
+            "options",
+            options,
+            offset_of!(inb_sigmoid_focal_loss_options, ignore_index),
+        )?;
+        check_reserved(given.reserved)?;
+        let options = ops::boxes::SigmoidFocalLossOptions {
+            labels: read_labels("labels", given.labels)?,
+            gamma: given.gamma,
+            alpha: given.alpha,
+            ignore_index: read_flag("has_ignore_index", given.has_ignore_index)?
+                .then_some(given.ignore_index),
+        };
+        let logits = CALL.required("logits", logits)?;
+        let targets = CALL.required("targets", targets)?;
+        let weight = CALL.optional("weight", weight)?;
+        logits.check(REALS, [Any("N"), Any("C")])?;
+        let length_n = logits.shape()[0];
+        let length_c = logits.shape()[1];
+        targets.check(INTEGERS, [Is(length_n)])?;
+        if let Some(weight) = &weight {
+            weight.check(REALS, [Is(length_c)])?;
+        }
+        let loss = CALL.required("loss", loss)?;
+        let call = read_call(call)?;
+        loss.check(&[logits.dtype()], [Is(length_n), Is(length_c)])?;
+        let path = call.path(Operands {
+            inputs: &[Some(&logits), Some(&targets), weight.as_ref()],
+            outputs: &[Some(&loss)],
+            count: None,
+        })?;
+        ops::boxes::focal_loss::sigmoid_focal_loss(
+            logits, targets, weight, options, loss, &call, path,
+        )
+    })
+}
+
+/// Options of `inb_sigmoid_focal_loss_backward`.
+pub type inb_sigmoid_focal_loss_backward_options = inb_sigmoid_focal_loss_options;
+
+/// The gradient of the logits of `sigmoid_focal_loss`. It has no derivative itself. Needs no
+/// workspace.
+///
+///   logits       real [N, C]
+///   targets      i32 or i64 [N]
+///   weight       real [C], or null; multiplies a row by its target's entry, unless it is
+///                  background
+///   grad_loss    as logits [N, C]; for a summed loss, one value with strides of zero
+///   grad_logits  as logits [N, C]; out
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_sigmoid_focal_loss_backward(
+    logits: *const inb_tensor,
+    targets: *const inb_tensor,
+    weight: *const inb_tensor,
+    grad_loss: *const inb_tensor,
+    options: *const inb_sigmoid_focal_loss_backward_options,
+    grad_logits: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized(
+            "options",
+            options,
+            offset_of!(inb_sigmoid_focal_loss_options, ignore_index),
+        )?;
+        check_reserved(given.reserved)?;
+        let options = ops::boxes::SigmoidFocalLossOptions {
+            labels: read_labels("labels", given.labels)?,
+            gamma: given.gamma,
+            alpha: given.alpha,
+            ignore_index: read_flag("has_ignore_index", given.has_ignore_index)?
+                .then_some(given.ignore_index),
+        };
+        let logits = CALL.required("logits", logits)?;
+        let targets = CALL.required("targets", targets)?;
+        let weight = CALL.optional("weight", weight)?;
+        let grad_loss = CALL.required("grad_loss", grad_loss)?;
+        logits.check(REALS, [Any("N"), Any("C")])?;
+        let length_n = logits.shape()[0];
+        let length_c = logits.shape()[1];
+        targets.check(INTEGERS, [Is(length_n)])?;
+        if let Some(weight) = &weight {
+            weight.check(REALS, [Is(length_c)])?;
+        }
+        grad_loss.check(&[logits.dtype()], [Is(length_n), Is(length_c)])?;
+        let grad_logits = CALL.required("grad_logits", grad_logits)?;
+        let call = read_call(call)?;
+        grad_logits.check(&[logits.dtype()], [Is(length_n), Is(length_c)])?;
+        let path = call.path(Operands {
+            inputs: &[Some(&logits), Some(&targets), weight.as_ref(), Some(&grad_loss)],
+            outputs: &[Some(&grad_logits)],
+            count: None,
+        })?;
+        ops::boxes::focal_loss::sigmoid_focal_loss_backward(
+            logits,
+            targets,
+            weight,
+            grad_loss,
+            options,
+            grad_logits,
+            &call,
+            path,
+        )
+    })
+}
+
+/// What the fields of a box in NMS are.
+pub type inb_nms_format = i32;
+/// x1, y1, x2, y2.
+pub const INB_NMS_CORNERS: inb_nms_format = 0;
+/// The same, as the first and last pixel, so that a side is x2 - x1 + 1.
+pub const INB_NMS_PIXELS: inb_nms_format = 1;
+/// Centre x, centre y, width, height, and an angle in radians from the x axis towards the y axis,
+/// which is clockwise in an image.
+pub const INB_NMS_ROTATED: inb_nms_format = 2;
+/// The same, with the angle's sign reversed.
+pub const INB_NMS_ROTATED_COUNTER_CLOCKWISE: inb_nms_format = 3;
+
+fn read_nms_format(name: &str, value: i32) -> Result<ops::boxes::Format> {
+    match value {
+        INB_NMS_CORNERS => Ok(ops::boxes::Format::Corners),
+        INB_NMS_PIXELS => Ok(ops::boxes::Format::Pixels),
+        INB_NMS_ROTATED => Ok(ops::boxes::Format::Clockwise),
+        INB_NMS_ROTATED_COUNTER_CLOCKWISE => Ok(ops::boxes::Format::CounterClockwise),
+        _ => Err(bad_option(
+            name,
+            value,
+            "INB_NMS_CORNERS, INB_NMS_PIXELS, INB_NMS_ROTATED or INB_NMS_ROTATED_COUNTER_CLOCKWISE",
+        )),
+    }
+}
+
+/// The order in which NMS lists the kept boxes.
+pub type inb_nms_order = i32;
+/// Falling score, ties by index.
+pub const INB_NMS_BY_SCORE: inb_nms_order = 0;
+/// Ascending index. A limit still keeps the best.
+pub const INB_NMS_BY_INDEX: inb_nms_order = 1;
+
+fn read_nms_order(name: &str, value: i32) -> Result<ops::boxes::Order> {
+    match value {
+        INB_NMS_BY_SCORE => Ok(ops::boxes::Order::Score),
+        INB_NMS_BY_INDEX => Ok(ops::boxes::Order::Index),
+        _ => Err(bad_option(name, value, "INB_NMS_BY_SCORE or INB_NMS_BY_INDEX")),
+    }
+}
+
+/// How the IoU of upright boxes is rounded and compared, which decides only borderline pairs. I is
+/// the shared area, U the union's, and t the threshold.
+pub type inb_nms_arithmetic = i32;
+/// I / U > t, with the worse box's area fused into U: torchvision's GPU kernel.
+pub const INB_NMS_FUSED: inb_nms_arithmetic = 0;
+/// I / U > t, with each operation rounded: the CPU kernels of torchvision and mmcv.
+pub const INB_NMS_UNFUSED: inb_nms_arithmetic = 1;
+/// I > t * U, with U fused: mmcv's GPU kernel.
+pub const INB_NMS_PRODUCT: inb_nms_arithmetic = 2;
+
+fn read_nms_arithmetic(name: &str, value: i32) -> Result<ops::boxes::nms::Arithmetic> {
+    match value {
+        INB_NMS_FUSED => Ok(ops::boxes::nms::Arithmetic::Fused),
+        INB_NMS_UNFUSED => Ok(ops::boxes::nms::Arithmetic::Unfused),
+        INB_NMS_PRODUCT => Ok(ops::boxes::nms::Arithmetic::Product),
+        _ => Err(bad_option(name, value, "INB_NMS_FUSED, INB_NMS_UNFUSED or INB_NMS_PRODUCT")),
+    }
+}
+
+/// Options of `inb_nms` or `inb_nms_batch`. Zero is the default of each field after the second.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_nms_options {
+    /// `sizeof(inb_nms_options)`.
+    pub size: u32,
+    /// A kept box drops a worse one when their IoU is above this. Anything but NaN.
+    pub iou_threshold: f32,
+    /// What the fields of a box in NMS are.
+    pub format: inb_nms_format,
+    /// The order in which NMS lists the kept boxes.
+    pub order: inb_nms_order,
+    /// The most boxes to keep in an image, or 0 for all.
+    pub limit: i32,
+    /// 1 or 0. 1 to apply `score_threshold`, or 0.
+    pub has_score_threshold: i32,
+    /// Only boxes with a score above this take part. Rounded to f32 unless the scores are f64.
+    pub score_threshold: f64,
+    /// Unless zero, this replaces `iou_threshold`. It is rounded to f32 unless the boxes are f64.
+    pub iou_threshold_f64: f64,
+    /// `INB_NMS_FUSED`, or for upright boxes another.
+    pub arithmetic: inb_nms_arithmetic,
+    /// Must be zero.
+    pub reserved: u32,
+}
+
+/// Exact greedy non-maximum suppression of upright or rotated boxes.
+///
+///   boxes   real [N, 4 or 5]; 5 fields if rotated
+///   scores  real [N]
+///   groups  i32 or i64 [N], or null; boxes of different groups never suppress each other
+///   keep    i32 or i64 [K]; out, with room for N or min(N, limit) rows: the kept boxes
+///   count   i64 [1]; out: K
+///
+/// Half types are widened to f32, and f64 boxes are computed in f64. NaN scores rank first. An
+/// upright box with a NaN coordinate is kept and suppresses nothing. A NaN score, or a non-finite
+/// field in a box that takes part, sets `INB_WARN_NOT_FINITE`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_nms(
+    boxes: *const inb_tensor,
+    scores: *const inb_tensor,
+    groups: *const inb_tensor,
+    options: *const inb_nms_options,
+    keep: *const inb_tensor,
+    count: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, offset_of!(inb_nms_options, iou_threshold_f64))?;
+        check_reserved(given.reserved)?;
+        let options = ops::boxes::NmsOptions {
+            iou_threshold: given.iou_threshold.or_wider(given.iou_threshold_f64),
+            format: read_nms_format("format", given.format)?,
+            order: read_nms_order("order", given.order)?,
+            limit: read_limit("limit", given.limit)?,
+            score_threshold: read_flag("has_score_threshold", given.has_score_threshold)?
+                .then_some(given.score_threshold),
+            arithmetic: read_nms_arithmetic("arithmetic", given.arithmetic)?,
+        };
+        let boxes = CALL.required("boxes", boxes)?;
+        let scores = CALL.required("scores", scores)?;
+        let groups = CALL.optional("groups", groups)?;
+        boxes.check(REALS, [Any("N"), Is(if i64::from(given.format) >= 2 { 5 } else { 4 })])?;
+        let length_n = boxes.shape()[0];
+        scores.check(REALS, [Is(length_n)])?;
+        if let Some(groups) = &groups {
+            groups.check(INTEGERS, [Is(length_n)])?;
+        }
+        let keep = CALL.required("keep", keep)?;
+        let count = CALL.required("count", count)?;
+        let call = read_call(call)?;
+        let job = ops::boxes::nms::nms(boxes.clone(), scores.clone(), groups.clone(), options)?;
+        let [capacity] = job.capacities();
+        keep.check(INTEGERS, [call.room(capacity)])?;
+        check_count(&count, 1)?;
+        let path = call.path(Operands {
+            inputs: &[Some(&boxes), Some(&scores), groups.as_ref()],
+            outputs: &[Some(&keep)],
+            count: Some(&count),
+        })?;
+        job.run(keep, count, &call, path)
+    })
+}
+
+/// The workspace size for `inb_nms`. `out_capacity` is the rows that `keep` needs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_nms_query(
+    boxes: *const inb_tensor,
+    scores: *const inb_tensor,
+    groups: *const inb_tensor,
+    options: *const inb_nms_options,
+    out_capacity: *mut i64,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, offset_of!(inb_nms_options, iou_threshold_f64))?;
+        check_reserved(given.reserved)?;
+        let options = ops::boxes::NmsOptions {
+            iou_threshold: given.iou_threshold.or_wider(given.iou_threshold_f64),
+            format: read_nms_format("format", given.format)?,
+            order: read_nms_order("order", given.order)?,
+            limit: read_limit("limit", given.limit)?,
+            score_threshold: read_flag("has_score_threshold", given.has_score_threshold)?
+                .then_some(given.score_threshold),
+            arithmetic: read_nms_arithmetic("arithmetic", given.arithmetic)?,
+        };
+        let boxes = QUERY.required("boxes", boxes)?;
+        let scores = QUERY.required("scores", scores)?;
+        let groups = QUERY.optional("groups", groups)?;
+        boxes.check(REALS, [Any("N"), Is(if i64::from(given.format) >= 2 { 5 } else { 4 })])?;
+        let length_n = boxes.shape()[0];
+        scores.check(REALS, [Is(length_n)])?;
+        if let Some(groups) = &groups {
+            groups.check(INTEGERS, [Is(length_n)])?;
+        }
+        let job = ops::boxes::nms::nms(boxes, scores, groups, options)?;
+        store(out_capacity, job.capacities()[0]);
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// `inb_nms` on each of B images, with every output beside the data, so that it never waits.
+///
+///   boxes    real [B, N, 4 or 5]; B * N is at most `INB_MAX_LENGTH`
+///   scores   real [B, N]
+///   groups   i32 or i64 [B, N], or null
+///   lengths  i32 or i64 [B], or null; only this many boxes of each image are read
+///   keep     i32 or i64 [B, N or min(N, limit)]; out: the kept boxes, then -1. Its rows may be
+///              longer
+///   counts   i32 or i64 [B]; out: how many were kept
+///
+/// A length outside 0 to N is out of range, and counts as the nearer of those.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_nms_batch(
+    boxes: *const inb_tensor,
+    scores: *const inb_tensor,
+    groups: *const inb_tensor,
+    lengths: *const inb_tensor,
+    options: *const inb_nms_options,
+    keep: *const inb_tensor,
+    counts: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, offset_of!(inb_nms_options, iou_threshold_f64))?;
+        check_reserved(given.reserved)?;
+        let options = ops::boxes::NmsOptions {
+            iou_threshold: given.iou_threshold.or_wider(given.iou_threshold_f64),
+            format: read_nms_format("format", given.format)?,
+            order: read_nms_order("order", given.order)?,
+            limit: read_limit("limit", given.limit)?,
+            score_threshold: read_flag("has_score_threshold", given.has_score_threshold)?
+                .then_some(given.score_threshold),
+            arithmetic: read_nms_arithmetic("arithmetic", given.arithmetic)?,
+        };
+        let boxes = CALL.required("boxes", boxes)?;
+        let scores = CALL.required("scores", scores)?;
+        let groups = CALL.optional("groups", groups)?;
+        let lengths = CALL.optional("lengths", lengths)?;
+        ops::boxes::nms::refuse_huge_batch(&boxes)?;
+        boxes.check(
+            REALS,
+            [Any("B"), Any("N"), Is(if i64::from(given.format) >= 2 { 5 } else { 4 })],
+        )?;
+        let length_b = boxes.shape()[0];
+        let length_n = boxes.shape()[1];
+        scores.check(REALS, [Is(length_b), Is(length_n)])?;
+        if let Some(groups) = &groups {
+            groups.check(INTEGERS, [Is(length_b), Is(length_n)])?;
+        }
+        if let Some(lengths) = &lengths {
+            lengths.check(INTEGERS, [Is(length_b)])?;
+        }
+        let keep = CALL.required("keep", keep)?;
+        let counts = CALL.required("counts", counts)?;
+        let call = read_call(call)?;
+        let job = ops::boxes::nms::nms_batch(
+            boxes.clone(),
+            scores.clone(),
+            groups.clone(),
+            lengths.clone(),
+            options,
+        )?;
+        keep.check(
+            INTEGERS,
+            [
+                Is(length_b),
+                Holds(if i64::from(given.limit) > 0 {
+                    i64::min(length_n, i64::from(given.limit))
+                } else {
+                    length_n
+                }),
+            ],
+        )?;
+        counts.check(INTEGERS, [Is(length_b)])?;
+        let path = call.path(Operands {
+            inputs: &[Some(&boxes), Some(&scores), groups.as_ref(), lengths.as_ref()],
+            outputs: &[Some(&keep), Some(&counts)],
+            count: None,
+        })?;
+        job.run(keep, counts, &call, path)
+    })
+}
+
+/// The workspace size for `inb_nms_batch`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_nms_batch_query(
+    boxes: *const inb_tensor,
+    scores: *const inb_tensor,
+    groups: *const inb_tensor,
+    lengths: *const inb_tensor,
+    options: *const inb_nms_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, offset_of!(inb_nms_options, iou_threshold_f64))?;
+        check_reserved(given.reserved)?;
+        let options = ops::boxes::NmsOptions {
+            iou_threshold: given.iou_threshold.or_wider(given.iou_threshold_f64),
+            format: read_nms_format("format", given.format)?,
+            order: read_nms_order("order", given.order)?,
+            limit: read_limit("limit", given.limit)?,
+            score_threshold: read_flag("has_score_threshold", given.has_score_threshold)?
+                .then_some(given.score_threshold),
+            arithmetic: read_nms_arithmetic("arithmetic", given.arithmetic)?,
+        };
+        let boxes = QUERY.required("boxes", boxes)?;
+        let scores = QUERY.required("scores", scores)?;
+        let groups = QUERY.optional("groups", groups)?;
+        let lengths = QUERY.optional("lengths", lengths)?;
+        ops::boxes::nms::refuse_huge_batch(&boxes)?;
+        boxes.check(
+            REALS,
+            [Any("B"), Any("N"), Is(if i64::from(given.format) >= 2 { 5 } else { 4 })],
+        )?;
+        let length_b = boxes.shape()[0];
+        let length_n = boxes.shape()[1];
+        scores.check(REALS, [Is(length_b), Is(length_n)])?;
+        if let Some(groups) = &groups {
+            groups.check(INTEGERS, [Is(length_b), Is(length_n)])?;
+        }
+        if let Some(lengths) = &lengths {
+            lengths.check(INTEGERS, [Is(length_b)])?;
+        }
+        let job = ops::boxes::nms::nms_batch(boxes, scores, groups, lengths, options)?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// How a box's x1 and x2 become a start and a length on the map, with s the scale. Likewise for y.
+pub type inb_roi_variant = i32;
+/// From x1 * s to x2 * s, and at least 1 long: torchvision's default, and maskrcnn-benchmark.
+pub const INB_ROI_UNALIGNED: inb_roi_variant = 0;
+/// From x1 * s - 0.5 to x2 * s - 0.5: `aligned=True` in torchvision, mmcv and Detectron2.
+pub const INB_ROI_ALIGNED: inb_roi_variant = 1;
+/// From x1 * s to (x2 + 1) * s, and at least 0 long: mmdetection 1.x.
+pub const INB_ROI_MMDET1: inb_roi_variant = 2;
+
+fn read_roi_variant(name: &str, value: i32) -> Result<ops::boxes::roi_align::Variant> {
+    match value {
+        INB_ROI_UNALIGNED => Ok(ops::boxes::roi_align::Variant::Unaligned),
+        INB_ROI_ALIGNED => Ok(ops::boxes::roi_align::Variant::HalfPixel),
+        INB_ROI_MMDET1 => Ok(ops::boxes::roi_align::Variant::Mmdet1),
+        _ => Err(bad_option(name, value, "INB_ROI_UNALIGNED, INB_ROI_ALIGNED or INB_ROI_MMDET1")),
+    }
+}
+
+/// Options of `inb_roi_align` or `inb_roi_align_backward`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_roi_align_options {
+    /// `sizeof(inb_roi_align_options)`.
+    pub size: u32,
+    /// Pixels of the map for each unit of the boxes. Positive and finite.
+    pub spatial_scale: f32,
+    /// Samples along each side of a bin. Zero or less means the side's length, rounded up.
+    pub sampling_ratio: i32,
+    /// How a box becomes a start and a length on the map.
+    pub variant: inb_roi_variant,
+    /// Unless zero, this replaces `spatial_scale`. It is rounded to f32 unless a tensor is f64.
+    pub spatial_scale_f64: f64,
+}
+
+/// Cuts each box into PH x PW bins, and takes the mean of bilinear samples of `input` in each.
+/// Needs no workspace.
+///
+///   input  real [N, C, H, W]; strides give the layout, such as channels-last
+///   boxes  real [K, 5]; image, x1, y1, x2, y2
+///   out    as input [K, C, PH, PW]; out
+///
+/// The arithmetic is f64 if `input` or `boxes` is, and else f32. A box's image, truncated, is one
+/// of the N, or -1 for padding, which gives zeros. Any other is out of range. A box that is not
+/// finite once scaled gives NaN, and sets `INB_WARN_NOT_FINITE`. A bin has at most 2^23 samples a
+/// side. A sampling ratio above that, or a box longer than that on the map, is still pooled, and
+/// sets `INB_WARN_OUT_OF_RANGE` with no error. An empty `out` does nothing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_roi_align(
+    input: *const inb_tensor,
+    boxes: *const inb_tensor,
+    options: *const inb_roi_align_options,
+    out: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given =
+            read_sized("options", options, offset_of!(inb_roi_align_options, spatial_scale_f64))?;
+        let options = ops::boxes::RoiAlignOptions {
+            spatial_scale: given.spatial_scale.or_wider(given.spatial_scale_f64),
+            sampling_ratio: given.sampling_ratio,
+            variant: read_roi_variant("variant", given.variant)?,
+        };
+        let input = CALL.required("input", input)?;
+        let boxes = CALL.required("boxes", boxes)?;
+        input.check(REALS, [Any("N"), Any("C"), Any("H"), Any("W")])?;
+        let length_c = input.shape()[1];
+        boxes.check(REALS, [Any("K"), Is(5)])?;
+        let length_k = boxes.shape()[0];
+        let out = CALL.required("out", out)?;
+        let call = read_call(call)?;
+        out.check(&[input.dtype()], [Is(length_k), Is(length_c), Any("PH"), Any("PW")])?;
+        let path = call.path(Operands {
+            inputs: &[Some(&input), Some(&boxes)],
+            outputs: &[Some(&out)],
+            count: None,
+        })?;
+        ops::boxes::roi_align::roi_align(input, boxes, options, out, &call, path)
+    })
+}
+
+/// Options of `inb_roi_align_backward`.
+pub type inb_roi_align_backward_options = inb_roi_align_options;
+
+/// The gradient of `inb_roi_align` with respect to its input, with the same bits on every run.
+///
+///   grad_out    real [K, C, PH, PW]
+///   boxes       real [K, 5]; image, x1, y1, x2, y2
+///   grad_input  as grad_out [N, C, H, W]; out: every element is written, not added to
+///
+/// Padding adds nothing. A box that gives NaN in `inb_roi_align` makes its image's gradient NaN, or
+/// every image's if it names none. Errors and warnings are as there, unless a tensor is empty. K *
+/// ceil(PH / 8) * ceil(PW / 8) is at most `INB_MAX_LENGTH`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_roi_align_backward(
+    grad_out: *const inb_tensor,
+    boxes: *const inb_tensor,
+    options: *const inb_roi_align_backward_options,
+    grad_input: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given =
+            read_sized("options", options, offset_of!(inb_roi_align_options, spatial_scale_f64))?;
+        let options = ops::boxes::RoiAlignOptions {
+            spatial_scale: given.spatial_scale.or_wider(given.spatial_scale_f64),
+            sampling_ratio: given.sampling_ratio,
+            variant: read_roi_variant("variant", given.variant)?,
+        };
+        let grad_out = CALL.required("grad_out", grad_out)?;
+        let boxes = CALL.required("boxes", boxes)?;
+        grad_out.check(REALS, [Any("K"), Any("C"), Any("PH"), Any("PW")])?;
+        let length_k = grad_out.shape()[0];
+        let length_c = grad_out.shape()[1];
+        boxes.check(REALS, [Is(length_k), Is(5)])?;
+        let grad_input = CALL.required("grad_input", grad_input)?;
+        let call = read_call(call)?;
+        let job =
+            ops::boxes::roi_align::roi_align_backward(grad_out.clone(), boxes.clone(), options)?;
+        grad_input.check(&[grad_out.dtype()], [Any("N"), Is(length_c), Any("H"), Any("W")])?;
+        let path = call.path(Operands {
+            inputs: &[Some(&grad_out), Some(&boxes)],
+            outputs: &[Some(&grad_input)],
+            count: None,
+        })?;
+        job.run(grad_input, &call, path)
+    })
+}
+
+/// The workspace size for `inb_roi_align_backward`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_roi_align_backward_query(
+    grad_out: *const inb_tensor,
+    boxes: *const inb_tensor,
+    options: *const inb_roi_align_backward_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given =
+            read_sized("options", options, offset_of!(inb_roi_align_options, spatial_scale_f64))?;
+        let options = ops::boxes::RoiAlignOptions {
+            spatial_scale: given.spatial_scale.or_wider(given.spatial_scale_f64),
+            sampling_ratio: given.sampling_ratio,
+            variant: read_roi_variant("variant", given.variant)?,
+        };
+        let grad_out = QUERY.required("grad_out", grad_out)?;
+        let boxes = QUERY.required("boxes", boxes)?;
+        grad_out.check(REALS, [Any("K"), Any("C"), Any("PH"), Any("PW")])?;
+        let length_k = grad_out.shape()[0];
+        boxes.check(REALS, [Is(length_k), Is(5)])?;
+        let job = ops::boxes::roi_align::roi_align_backward(grad_out, boxes, options)?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// The weight by which a picked box multiplies the score of a box that it overlaps.
+pub type inb_decay = i32;
+/// 1 - IoU, if the IoU reaches the threshold.
+pub const INB_DECAY_LINEAR: inb_decay = 0;
+/// exp(-IoU * IoU / sigma), whatever the threshold.
+pub const INB_DECAY_GAUSSIAN: inb_decay = 1;
+/// 0, if the IoU reaches the threshold.
+pub const INB_DECAY_NAIVE: inb_decay = 2;
+
+fn read_decay(name: &str, value: i32) -> Result<ops::boxes::soft_nms::Method> {
+    match value {
+        INB_DECAY_LINEAR => Ok(ops::boxes::soft_nms::Method::Linear),
+        INB_DECAY_GAUSSIAN => Ok(ops::boxes::soft_nms::Method::Gaussian),
+        INB_DECAY_NAIVE => Ok(ops::boxes::soft_nms::Method::Naive),
+        _ => {
+            Err(bad_option(name, value, "INB_DECAY_LINEAR, INB_DECAY_GAUSSIAN or INB_DECAY_NAIVE"))
+        }
+    }
+}
+
+/// Options of `inb_soft_nms`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_soft_nms_options {
+    /// `sizeof(inb_soft_nms_options)`.
+    pub size: u32,
+    /// The weight by which a picked box multiplies the score of a box that it overlaps.
+    pub method: inb_decay,
+    /// Anything but NaN.
+    pub iou_threshold: f32,
+    /// Above 0 for `INB_DECAY_GAUSSIAN`. The other methods ignore it.
+    pub sigma: f32,
+    /// A box whose score is or falls below this is dropped. At least 0.
+    pub min_score: f32,
+    /// 0 or 1, added to every width and height. mmdetection 1.x adds 1.
+    pub offset: i32,
+    /// 1 or 0. An IoU equal to the threshold does not decay, as in mmdetection 1.x.
+    pub strict: i32,
+    /// Must be zero.
+    pub reserved: u32,
+    /// The most boxes to return, over all groups, or 0 for no limit.
+    pub limit: i64,
+    /// Unless zero, this replaces `iou_threshold`. It is rounded to f32 unless an input is f64.
+    pub iou_threshold_f64: f64,
+    /// Unless zero, this replaces `sigma`. It is rounded to f32 unless an input is f64.
+    pub sigma_f64: f64,
+    /// Unless zero, this replaces `min_score`. It is rounded to f32 unless an input is f64.
+    pub min_score_f64: f64,
+}
+
+/// Exact Soft-NMS: picks the best box, lowers the scores of those that it overlaps, and repeats.
+///
+///   boxes    real [N, 4]; x1, y1, x2, y2
+///   scores   real [N]
+///   groups   i32 or i64 [N], or null; boxes of different groups never lower each other
+///   keep     i32 or i64 [K]; out, with room for N or min(N, limit) rows: the picks by falling
+///              decayed score, ties by index
+///   decayed  real [K]; out, with room for N or min(N, limit) rows: their decayed scores
+///   count    i64 [1]; out: K
+///
+/// The arithmetic is f64 if `boxes` or `scores` is, and else f32. Scores of NaN and then +infinity
+/// come first and never decay. A box with a non-finite coordinate has an IoU of 0 with every box. A
+/// non-finite score or coordinate sets `INB_WARN_NOT_FINITE`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_soft_nms(
+    boxes: *const inb_tensor,
+    scores: *const inb_tensor,
+    groups: *const inb_tensor,
+    options: *const inb_soft_nms_options,
+    keep: *const inb_tensor,
+    decayed: *const inb_tensor,
+    count: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given =
+            read_sized("options", options, offset_of!(inb_soft_nms_options, iou_threshold_f64))?;
+        check_reserved(given.reserved)?;
+        let options = ops::boxes::SoftNmsOptions {
+            method: read_decay("method", given.method)?,
+            iou_threshold: given.iou_threshold.or_wider(given.iou_threshold_f64),
+            sigma: given.sigma.or_wider(given.sigma_f64),
+            min_score: given.min_score.or_wider(given.min_score_f64),
+            offset: read_flag("offset", given.offset)?,
+            strict: read_flag("strict", given.strict)?,
+            limit: read_limit("limit", given.limit)?,
+        };
+        let boxes = CALL.required("boxes", boxes)?;
+        let scores = CALL.required("scores", scores)?;
+        let groups = CALL.optional("groups", groups)?;
+        boxes.check(REALS, [Any("N"), Is(4)])?;
+        let length_n = boxes.shape()[0];
+        scores.check(REALS, [Is(length_n)])?;
+        if let Some(groups) = &groups {
+            groups.check(INTEGERS, [Is(length_n)])?;
+        }
+        let keep = CALL.required("keep", keep)?;
+        let decayed = CALL.required("decayed", decayed)?;
+        let count = CALL.required("count", count)?;
+        let call = read_call(call)?;
+        let job =
+            ops::boxes::soft_nms::soft_nms(boxes.clone(), scores.clone(), groups.clone(), options)?;
+        let [capacity] = job.capacities();
+        keep.check(INTEGERS, [call.room(capacity)])?;
+        decayed.check(REALS, [call.room(capacity)])?;
+        check_count(&count, 1)?;
+        let path = call.path(Operands {
+            inputs: &[Some(&boxes), Some(&scores), groups.as_ref()],
+            outputs: &[Some(&keep), Some(&decayed)],
+            count: Some(&count),
+        })?;
+        job.run(keep, decayed, count, &call, path)
+    })
+}
+
+/// The workspace size for `inb_soft_nms`. `out_capacity` is the rows that `keep` or `decayed`
+/// needs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_soft_nms_query(
+    boxes: *const inb_tensor,
+    scores: *const inb_tensor,
+    groups: *const inb_tensor,
+    options: *const inb_soft_nms_options,
+    out_capacity: *mut i64,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given =
+            read_sized("options", options, offset_of!(inb_soft_nms_options, iou_threshold_f64))?;
+        check_reserved(given.reserved)?;
+        let options = ops::boxes::SoftNmsOptions {
+            method: read_decay("method", given.method)?,
+            iou_threshold: given.iou_threshold.or_wider(given.iou_threshold_f64),
+            sigma: given.sigma.or_wider(given.sigma_f64),
+            min_score: given.min_score.or_wider(given.min_score_f64),
+            offset: read_flag("offset", given.offset)?,
+            strict: read_flag("strict", given.strict)?,
+            limit: read_limit("limit", given.limit)?,
+        };
+        let boxes = QUERY.required("boxes", boxes)?;
+        let scores = QUERY.required("scores", scores)?;
+        let groups = QUERY.optional("groups", groups)?;
+        boxes.check(REALS, [Any("N"), Is(4)])?;
+        let length_n = boxes.shape()[0];
+        scores.check(REALS, [Is(length_n)])?;
+        if let Some(groups) = &groups {
+            groups.check(INTEGERS, [Is(length_n)])?;
+        }
+        let job = ops::boxes::soft_nms::soft_nms(boxes, scores, groups, options)?;
+        store(out_capacity, job.capacities()[0]);
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// Options of `inb_convert`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_convert_options {
+    /// `sizeof(inb_convert_options)`.
+    pub size: u32,
+    /// 1 or 0. Applies `scale` and `shift`.
+    pub is_scaled: i32,
+    /// Each element is multiplied by this.
+    pub scale: f64,
+    /// And then this is added.
+    pub shift: f64,
+}
+
+/// Copies `source` into `out`, whatever their strides and dtypes. Needs no workspace.
+///
+///   source  any dtype, with up to 4 axes; with strides of zero, it fills `out`
+///   mask    u8 or bool, with that shape, or null; where it is 0, `out` is left as it was
+///   out     any dtype, with that shape; out
+///
+/// Between equal dtypes, without scaling, it copies the bits. Otherwise it computes in f64.
+/// Integers round half to even and saturate, and NaN becomes 0. f16 and bf16 are rounded through
+/// f32. bool, u32 and u64 can only be copied.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_convert(
+    source: *const inb_tensor,
+    mask: *const inb_tensor,
+    options: *const inb_convert_options,
+    out: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_convert_options>())?;
+        let options = ops::image::ConvertOptions {
+            is_scaled: read_flag("is_scaled", given.is_scaled)?,
+            scale: given.scale,
+            shift: given.shift,
+        };
+        let source = CALL.required("source", source)?;
+        let mask = CALL.optional("mask", mask)?;
+        let out = CALL.required("out", out)?;
+        let call = read_call(call)?;
+        ops::image::convert::convert(source, mask, options, out, &call)
+    })
+}
+
+/// How an image is fitted into the output.
+pub type inb_fit = i32;
+/// As large as its aspect allows, in the middle. An odd margin is wider below and on the right.
+pub const INB_FIT_CENTRE: inb_fit = 0;
+/// As large as its aspect allows, at the top left.
+pub const INB_FIT_CORNER: inb_fit = 1;
+/// Over the whole output, whatever its aspect.
+pub const INB_FIT_STRETCH: inb_fit = 2;
+
+fn read_fit(name: &str, value: i32) -> Result<ops::image::Fit> {
+    match value {
+        INB_FIT_CENTRE => Ok(ops::image::Fit::Centre),
+        INB_FIT_CORNER => Ok(ops::image::Fit::Corner),
+        INB_FIT_STRETCH => Ok(ops::image::Fit::Stretch),
+        _ => Err(bad_option(name, value, "INB_FIT_CENTRE, INB_FIT_CORNER or INB_FIT_STRETCH")),
+    }
+}
+
+/// Options of `inb_letterbox`. The fill, `mean` and `std` are in the order of the output's
+/// channels.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_letterbox_options {
+    /// `sizeof(inb_letterbox_options)`.
+    pub size: u32,
+    /// How many descriptors `images` points to: at least 1.
+    pub descriptors: i32,
+    /// How samples between pixels are formed.
+    pub interpolation: inb_interpolation,
+    /// Whose pixels to reproduce.
+    pub convention: inb_convention,
+    /// 1 or 0. Widens a linear, cubic or Lanczos filter by the ratio, as PyTorch and Pillow do.
+    pub antialias: i32,
+    /// How an image is fitted into the output.
+    pub fit: inb_fit,
+    /// 1 or 0. Leaves an image that is smaller than the output at its size.
+    pub shrink_only: i32,
+    /// 1 or 0. Exchanges the first and third channels.
+    pub swap_red_blue: i32,
+    /// The padding, in the images' units. It is normalised like a pixel. One outside the range of
+    /// the images' dtype is refused if `out`'s would saturate it.
+    pub fill: [f32; 4],
+    /// In the images' units.
+    pub mean: [f32; 4],
+    /// In the images' units, and not zero. 255 maps u8 to 0..1.
+    pub std: [f32; 4],
+    /// Null, or in place of `fill`, as in `inb_warp_options`.
+    pub exact_fill: *const inb_tensor,
+}
+
+/// Resizes each image as `inb_resize` does, pads it, and stores (pixel - mean) / std, in one pass.
+/// Needs no workspace.
+///
+///   images      an array of `options.descriptors` tensors as for `inb_resize`; they have one dtype
+///                 and 1 to 4 channels, and hold N images between them
+///   out         u8, u16, i16, f16, bf16 or f32 [N, H, W, C]; out: strides make it planar
+///   placements  f32 [N, 4], or null; out: each image's scale in x and y, and its left and top
+///                 margin
+///
+/// Label images are copied: `out` has their dtype, `mean` is 0, `std` is 1, and the fill is exact.
+///
+/// A point (x, y) of an image lands at (x * scale_x + left, y * scale_y + top).
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_letterbox(
+    images: *const inb_tensor,
+    options: *const inb_letterbox_options,
+    out: *const inb_tensor,
+    placements: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, offset_of!(inb_letterbox_options, exact_fill))?;
+        let options = ops::image::LetterboxOptions {
+            descriptors: given.descriptors,
+            interpolation: read_interpolation("interpolation", given.interpolation)?,
+            convention: read_convention("convention", given.convention)?,
+            antialias: read_flag("antialias", given.antialias)?,
+            fit: read_fit("fit", given.fit)?,
+            shrink_only: read_flag("shrink_only", given.shrink_only)?,
+            swap_red_blue: read_flag("swap_red_blue", given.swap_red_blue)?,
+            fill: given.fill,
+            mean: given.mean,
+            std: given.std,
+            exact_fill: CALL.optional("exact_fill", given.exact_fill)?,
+        };
+        let images = CALL.list("images", images, "descriptors", options.descriptors)?;
+        let out = CALL.required("out", out)?;
+        let placements = CALL.optional("placements", placements)?;
+        let call = read_call(call)?;
+        ops::image::letterbox::letterbox(images, options, out, placements, &call)
+    })
+}
+
+/// How samples between pixels are formed. The values are OpenCV's.
+pub type inb_interpolation = i32;
+/// One pixel, by the convention's own rule.
+pub const INB_NEAREST: inb_interpolation = 0;
+/// Bilinear.
+pub const INB_LINEAR: inb_interpolation = 1;
+/// Bicubic.
+pub const INB_CUBIC: inb_interpolation = 2;
+/// The mean over an output pixel. Not for warps.
+pub const INB_AREA: inb_interpolation = 3;
+/// Four lobes, or three with antialiasing. Not for warps.
+pub const INB_LANCZOS: inb_interpolation = 4;
+/// The pixel under the output pixel's centre. Not for warps.
+pub const INB_NEAREST_EXACT: inb_interpolation = 6;
+
+fn read_interpolation(name: &str, value: i32) -> Result<ops::image::Interpolation> {
+    match value {
+        INB_NEAREST => Ok(ops::image::Interpolation::Nearest),
+        INB_LINEAR => Ok(ops::image::Interpolation::Linear),
+        INB_CUBIC => Ok(ops::image::Interpolation::Cubic),
+        INB_AREA => Ok(ops::image::Interpolation::Area),
+        INB_LANCZOS => Ok(ops::image::Interpolation::Lanczos),
+        INB_NEAREST_EXACT => Ok(ops::image::Interpolation::NearestExact),
+        _ => Err(bad_option(
+            name,
+            value,
+            "INB_NEAREST, INB_LINEAR, INB_CUBIC, INB_AREA, INB_LANCZOS or INB_NEAREST_EXACT",
+        )),
+    }
+}
+
+/// Whose pixels to reproduce. Warps take only the first two.
+pub type inb_convention = i32;
+/// Those of the functions in `cv`.
+pub const INB_OPENCV: inb_convention = 0;
+/// Those of the functions in `cv::cuda`.
+pub const INB_OPENCV_CUDA: inb_convention = 1;
+/// Those of `torch.nn.functional.interpolate`.
+pub const INB_PYTORCH: inb_convention = 2;
+/// The same with `align_corners=True`, for `INB_LINEAR` and `INB_CUBIC`.
+pub const INB_PYTORCH_ALIGN_CORNERS: inb_convention = 3;
+/// Those of Pillow's `Image.resize`, which always antialiases.
+pub const INB_PILLOW: inb_convention = 4;
+
+fn read_convention(name: &str, value: i32) -> Result<ops::image::Convention> {
+    match value {
+        INB_OPENCV => Ok(ops::image::Convention::Opencv),
+        INB_OPENCV_CUDA => Ok(ops::image::Convention::OpencvCuda),
+        INB_PYTORCH => Ok(ops::image::Convention::Pytorch),
+        INB_PYTORCH_ALIGN_CORNERS => Ok(ops::image::Convention::PytorchAlignCorners),
+        INB_PILLOW => Ok(ops::image::Convention::Pillow),
+        _ => Err(bad_option(
+            name,
+            value,
+            "INB_OPENCV, INB_OPENCV_CUDA, INB_PYTORCH, INB_PYTORCH_ALIGN_CORNERS or INB_PILLOW",
+        )),
+    }
+}
+
+/// A step in a Gaussian pyramid.
+pub type inb_pyramid_direction = i32;
+/// `cv::pyrDown`: to half the height and width, rounded up.
+pub const INB_PYRAMID_DOWN: inb_pyramid_direction = 0;
+/// `cv::pyrUp`: to twice the height and width.
+pub const INB_PYRAMID_UP: inb_pyramid_direction = 1;
+
+fn read_pyramid_direction(name: &str, value: i32) -> Result<ops::image::Direction> {
+    match value {
+        INB_PYRAMID_DOWN => Ok(ops::image::Direction::Down),
+        INB_PYRAMID_UP => Ok(ops::image::Direction::Up),
+        _ => Err(bad_option(name, value, "INB_PYRAMID_DOWN or INB_PYRAMID_UP")),
+    }
+}
+
+/// Options of `inb_resize`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_resize_options {
+    /// `sizeof(inb_resize_options)`.
+    pub size: u32,
+    /// How samples between pixels are formed.
+    pub interpolation: inb_interpolation,
+    /// Whose pixels to reproduce.
+    pub convention: inb_convention,
+    /// 1 or 0. Widens a linear, cubic or Lanczos filter by the ratio, as PyTorch and Pillow do.
+    pub antialias: i32,
+    /// Zero, or the factor that the height was computed from, by rounding or flooring. Rows are
+    /// then sampled by it, as with OpenCV's `fy` and PyTorch's `scale_factor`.
+    pub scale_y: f64,
+    /// Likewise for the width.
+    pub scale_x: f64,
+}
+
+/// Options of `inb_pyramid`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_pyramid_options {
+    /// `sizeof(inb_pyramid_options)`.
+    pub size: u32,
+    /// Down or up.
+    pub direction: inb_pyramid_direction,
+}
+
+/// Resizes `image` to the height and width of `out`. Needs no workspace.
+///
+///   image  u8, u16, i16, f16, bf16 or f32 [H, W], [H, W, C] or [N, H, W, C]; with nearest it may
+///            be a label image, of any other dtype, whose bits are copied
+///   out    as `image`, with its own height and width; out
+///
+/// Strides give the layout: a planar image is [H, W, C] with strides W, 1, H * W. An empty `out`
+/// does nothing; otherwise `image` needs at least one pixel. A NaN or an infinity reaches only the
+/// pixels in which it has some weight, and sets no warning.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_resize(
+    image: *const inb_tensor,
+    options: *const inb_resize_options,
+    out: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_resize_options>())?;
+        let options = ops::image::ResizeOptions {
+            interpolation: read_interpolation("interpolation", given.interpolation)?,
+            convention: read_convention("convention", given.convention)?,
+            antialias: read_flag("antialias", given.antialias)?,
+            scale_y: given.scale_y,
+            scale_x: given.scale_x,
+        };
+        let image = CALL.required("image", image)?;
+        let out = CALL.required("out", out)?;
+        let call = read_call(call)?;
+        ops::image::resize::resize(image, options, out, &call)
+    })
+}
+
+/// Blurs and halves an image, or doubles and blurs it. Needs no workspace.
+///
+///   image  u8, u16, i16, f16, bf16 or f32 [H, W], [H, W, C] or [N, H, W, C]
+///   out    as `image`, with its own height and width; out
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_pyramid(
+    image: *const inb_tensor,
+    options: *const inb_pyramid_options,
+    out: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_pyramid_options>())?;
+        let options = ops::image::PyramidOptions {
+            direction: read_pyramid_direction("direction", given.direction)?,
+        };
+        let image = CALL.required("image", image)?;
+        let out = CALL.required("out", out)?;
+        let call = read_call(call)?;
+        ops::image::resize::pyramid(image, options, out, &call)
+    })
+}
+
+/// What lies outside an image whose row is abc. The values are OpenCV's.
+pub type inb_border = i32;
+/// The fill.
+pub const INB_BORDER_CONSTANT: inb_border = 0;
+/// aaa|abc|ccc
+pub const INB_BORDER_REPLICATE: inb_border = 1;
+/// cba|abc|cba
+pub const INB_BORDER_REFLECT: inb_border = 2;
+/// abc|abc|abc
+pub const INB_BORDER_WRAP: inb_border = 3;
+/// bcb|abc|bab
+pub const INB_BORDER_REFLECT_101: inb_border = 4;
+
+fn read_border(name: &str, value: i32) -> Result<ops::image::warp::Border> {
+    match value {
+        INB_BORDER_CONSTANT => Ok(ops::image::warp::Border::Constant),
+        INB_BORDER_REPLICATE => Ok(ops::image::warp::Border::Replicate),
+        INB_BORDER_REFLECT => Ok(ops::image::warp::Border::Reflect),
+        INB_BORDER_WRAP => Ok(ops::image::warp::Border::Wrap),
+        INB_BORDER_REFLECT_101 => Ok(ops::image::warp::Border::Reflect101),
+        _ => Err(bad_option(
+            name,
+            value,
+            "INB_BORDER_CONSTANT, INB_BORDER_REPLICATE, INB_BORDER_REFLECT, INB_BORDER_WRAP or INB_BORDER_REFLECT_101",
+        )),
+    }
+}
+
+/// The kind of a warp's matrix.
+pub type inb_transform = i32;
+/// 2 x 3.
+pub const INB_AFFINE: inb_transform = 0;
+/// 3 x 3.
+pub const INB_PERSPECTIVE: inb_transform = 1;
+
+fn read_transform(name: &str, value: i32) -> Result<ops::image::MatrixKind> {
+    match value {
+        INB_AFFINE => Ok(ops::image::MatrixKind::Affine),
+        INB_PERSPECTIVE => Ok(ops::image::MatrixKind::Perspective),
+        _ => Err(bad_option(name, value, "INB_AFFINE or INB_PERSPECTIVE")),
+    }
+}
+
+/// Options of `inb_warp` or `inb_warp_maps`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_warp_options {
+    /// `sizeof(inb_warp_options)`.
+    pub size: u32,
+    /// The kind of a warp's matrix.
+    pub transform: inb_transform,
+    /// 1 or 0. The matrix takes the output to the source, not the reverse.
+    pub inverse: i32,
+    /// `INB_NEAREST`, `INB_LINEAR` or `INB_CUBIC`.
+    pub interpolation: inb_interpolation,
+    /// Applied to each tap.
+    pub border: inb_border,
+    /// With `INB_OPENCV`, nearest rounds half to even and cubic has a = -0.75. With
+    /// `INB_OPENCV_CUDA`, nearest truncates toward zero and cubic has a = -0.5.
+    pub convention: inb_convention,
+    /// Channel c of a constant border is `fill[c % 4]`. It is rounded to a pixel type, and must be
+    /// within its range. The dtype of a label image must hold it exactly.
+    pub fill: [f32; 4],
+    /// By rows. An affine matrix is the first six.
+    pub matrix: [f64; 9],
+    /// Null, or in place of `fill`, and needed for a label from 2^24 on: i64, u64 or f64, of rank 0
+    /// or [C]. It is on the host wherever the image is, and is read before the call returns.
+    pub exact_fill: *const inb_tensor,
+}
+
+/// Options of `inb_remap`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_remap_options {
+    /// `sizeof(inb_remap_options)`.
+    pub size: u32,
+    /// 1 or 0. The maps hold offsets from each output pixel's own position.
+    pub relative: i32,
+    /// `INB_NEAREST`, `INB_LINEAR` or `INB_CUBIC`.
+    pub interpolation: inb_interpolation,
+    /// Applied to each tap.
+    pub border: inb_border,
+    /// With `INB_OPENCV`, nearest rounds half to even and cubic has a = -0.75. With
+    /// `INB_OPENCV_CUDA`, nearest truncates toward zero and cubic has a = -0.5.
+    pub convention: inb_convention,
+    /// Channel c of a constant border is `fill[c % 4]`. It is rounded to a pixel type, and must be
+    /// within its range. The dtype of a label image must hold it exactly.
+    pub fill: [f32; 4],
+    /// Must be zero.
+    pub reserved: u32,
+    /// Null, or in place of `fill`, and needed for a label from 2^24 on: i64, u64 or f64, of rank 0
+    /// or [C]. It is on the host wherever the image is, and is read before the call returns.
+    pub exact_fill: *const inb_tensor,
+}
+
+/// Warps `image` into `out`, as `cv::warpAffine` or `cv::warpPerspective` does. Integers are pixel
+/// centres. Needs no workspace.
+///
+///   image     u8, u16, i16, f16, bf16 or f32 [H, W], [H, W, C] or [N, H, W, C]; with nearest it
+///               may be a label image, of any other dtype, whose bits are copied
+///   matrices  f32 or f64 [R, 3], or [N, R, 3] for a batch, or null; in place of `options.matrix`.
+///               R is 2 for an affine warp and 3 for a perspective one
+///   fills     f32 [C], or null; in place of `options.fill` for a pixel type. Only the kernel reads
+///               it, so a value outside the type's range is saturated
+///   out       as `image`, with its own height and width; out
+///
+/// An empty `out` does nothing; otherwise `image` needs at least one pixel. A source coordinate is
+/// clamped to +-2^30, and NaN counts as -2^30, so the border decides such a pixel. One that is not
+/// finite, as from a singular matrix or a zero divisor, sets `INB_WARN_NOT_FINITE`. Without a word
+/// for warnings, a matrix on the host that is not finite or cannot be inverted is refused. No side
+/// of `image` or `out` is over 2^24.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_warp(
+    image: *const inb_tensor,
+    matrices: *const inb_tensor,
+    fills: *const inb_tensor,
+    options: *const inb_warp_options,
+    out: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, offset_of!(inb_warp_options, exact_fill))?;
+        let options = ops::image::WarpOptions {
+            transform: read_transform("transform", given.transform)?,
+            inverse: read_flag("inverse", given.inverse)?,
+            interpolation: read_interpolation("interpolation", given.interpolation)?,
+            border: read_border("border", given.border)?,
+            convention: read_convention("convention", given.convention)?,
+            fill: given.fill,
+            matrix: given.matrix,
+            exact_fill: CALL.optional("exact_fill", given.exact_fill)?,
+        };
+        let image = CALL.required("image", image)?;
+        let matrices = CALL.optional("matrices", matrices)?;
+        let fills = CALL.optional("fills", fills)?;
+        let out = CALL.required("out", out)?;
+        let call = read_call(call)?;
+        ops::image::warp::warp(image, matrices, fills, options, out, &call)
+    })
+}
+
+/// Samples `image` at the points of two maps, as `cv::remap` does. The rest is as for `inb_warp`.
+/// Needs no workspace.
+///
+///   image  u8, u16, i16, f16, bf16 or f32 [H, W], [H, W, C] or [N, H, W, C]; with nearest it may
+///            be a label image, of any other dtype, whose bits are copied
+///   map_x  f32 [H, W], or [N, H, W] for a batch; with the height and width of `out`
+///   map_y  f32 [H, W], or [N, H, W] for a batch
+///   fills  f32 [C], or null; in place of `options.fill` for a pixel type. Only the kernel reads
+///            it, so a value outside the type's range is saturated
+///   out    as `image`, with its own height and width; out
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_remap(
+    image: *const inb_tensor,
+    map_x: *const inb_tensor,
+    map_y: *const inb_tensor,
+    fills: *const inb_tensor,
+    options: *const inb_remap_options,
+    out: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, offset_of!(inb_remap_options, reserved))?;
+        check_reserved(given.reserved)?;
+        let options = ops::image::RemapOptions {
+            relative: read_flag("relative", given.relative)?,
+            interpolation: read_interpolation("interpolation", given.interpolation)?,
+            border: read_border("border", given.border)?,
+            convention: read_convention("convention", given.convention)?,
+            fill: given.fill,
+            exact_fill: CALL.optional("exact_fill", given.exact_fill)?,
+        };
+        let image = CALL.required("image", image)?;
+        let map_x = CALL.required("map_x", map_x)?;
+        let map_y = CALL.required("map_y", map_y)?;
+        let fills = CALL.optional("fills", fills)?;
+        let out = CALL.required("out", out)?;
+        let call = read_call(call)?;
+        ops::image::warp::remap(image, map_x, map_y, fills, options, out, &call)
+    })
+}
+
+/// Writes the points that `inb_warp` samples, so that `inb_remap` of them gives the same bits.
+/// Needs no workspace.
+///
+///   matrices  f32 or f64 [R, 3], or [N, R, 3] for a batch, or null; in place of `options.matrix`.
+///               R is 2 for an affine warp and 3 for a perspective one
+///   map_x     f32 [H, W], or [N, H, W] for a batch; out
+///   map_y     f32 [H, W], or [N, H, W] for a batch; out: with the same shape
+///
+/// It does not read `interpolation`, `border`, `convention`, `fill` or `exact_fill`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_warp_maps(
+    matrices: *const inb_tensor,
+    options: *const inb_warp_options,
+    map_x: *const inb_tensor,
+    map_y: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, offset_of!(inb_warp_options, exact_fill))?;
+        let given = inb_warp_options {
+            interpolation: zeroed(),
+            border: zeroed(),
+            convention: zeroed(),
+            fill: zeroed(),
+            exact_fill: zeroed(),
+            ..given
+        };
+        let options = ops::image::WarpOptions {
+            transform: read_transform("transform", given.transform)?,
+            inverse: read_flag("inverse", given.inverse)?,
+            interpolation: read_interpolation("interpolation", given.interpolation)?,
+            border: read_border("border", given.border)?,
+            convention: read_convention("convention", given.convention)?,
+            fill: given.fill,
+            matrix: given.matrix,
+            exact_fill: CALL.optional("exact_fill", given.exact_fill)?,
+        };
+        let matrices = CALL.optional("matrices", matrices)?;
+        let map_x = CALL.required("map_x", map_x)?;
+        let map_y = CALL.required("map_y", map_y)?;
+        let call = read_call(call)?;
+        ops::image::warp::warp_maps(matrices, options, map_x, map_y, &call)
+    })
+}
+
+/// What becomes of a fragment that is within reach of a primary.
+pub type inb_joining = i32;
+/// It joins, and is also listed on its own if it is large enough, as in HAIS.
+pub const INB_JOIN_AND_LIST: inb_joining = 0;
+/// It joins and is not listed on its own, so no point is in two clusters.
+pub const INB_JOIN_ONLY: inb_joining = 1;
+/// No fragment joins, as in HAIS without set aggregation.
+pub const INB_NO_JOINING: inb_joining = 2;
+
+fn read_joining(name: &str, value: i32) -> Result<ops::points::aggregate::Joining> {
+    match value {
+        INB_JOIN_AND_LIST => Ok(ops::points::aggregate::Joining::JoinAndList),
+        INB_JOIN_ONLY => Ok(ops::points::aggregate::Joining::JoinOnly),
+        INB_NO_JOINING => Ok(ops::points::aggregate::Joining::Never),
+        _ => Err(bad_option(name, value, "INB_JOIN_AND_LIST, INB_JOIN_ONLY or INB_NO_JOINING")),
+    }
+}
+
+/// Options of `inb_aggregate` or `inb_aggregate_lists`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_aggregate_options {
+    /// `sizeof(inb_aggregate_options)`.
+    pub size: u32,
+    /// Points closer than this are neighbours. From 1e-15 to 1e15.
+    pub radius: f32,
+    /// Each point lists only its lowest this many neighbours, if there is a limit. HAIS has 1000.
+    pub max_neighbors: i32,
+    /// What becomes of a fragment that is within reach of a primary.
+    pub joining: inb_joining,
+    /// Points with this label are in no cluster.
+    pub ignore_index: i64,
+    /// 1 or 0. 1 to apply `ignore_index`, or 0.
+    pub has_ignore_index: i32,
+    /// Must be zero.
+    pub reserved: u32,
+}
+
+/// HAIS's hierarchical aggregation of the clusters that `inb_cluster` finds.
+///
+///   xyz          f32 [N, 3]
+///   labels       i32 or i64 [N]; classes, 0 to K - 1
+///   scenes       i32 or i64 [N], or null; in any order
+///   class_sizes  f32 [K]; the mean number of points in an instance
+///   class_radii  f32 [K]; the mean radius of an instance
+///   members      i32 or i64 [S]; out, with room for 2 * N rows: the points of each cluster,
+///                  ascending
+///   offsets      i32 or i64 [P + 1]; out, with room for N + 1 rows: cluster p is
+///                  members[offsets[p]] up to offsets[p + 1]
+///   count        i64 [2]; out: P, S
+///
+/// A cluster of at least 0.3 of its class's size is a primary. Any other is a fragment, and joins
+/// the primary of its class and scene whose centre is nearest to its own, if that is closer than
+/// max(class radius, 0.01 * sqrt(the primary's size)) and than 100. The output is the fragments of
+/// at least 0.05 of their class's size, joined or not, and then the primaries with what joined
+/// them.
+///
+/// A label that is neither 0 to K - 1 nor the `ignore_index` is out of range, and its point is in
+/// no cluster. So is a NaN in the tables for a class that has points.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_aggregate(
+    xyz: *const inb_tensor,
+    labels: *const inb_tensor,
+    scenes: *const inb_tensor,
+    class_sizes: *const inb_tensor,
+    class_radii: *const inb_tensor,
+    options: *const inb_aggregate_options,
+    members: *const inb_tensor,
+    offsets: *const inb_tensor,
+    count: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given =
+            read_sized("options", options, offset_of!(inb_aggregate_options, ignore_index))?;
+        check_reserved(given.reserved)?;
+        let options = ops::points::AggregateOptions {
+            radius: given.radius,
+            max_neighbors: read_limit("max_neighbors", given.max_neighbors)?,
+            joining: read_joining("joining", given.joining)?,
+            ignore_index: read_flag("has_ignore_index", given.has_ignore_index)?
+                .then_some(given.ignore_index),
+        };
+        let xyz = CALL.required("xyz", xyz)?;
+        let labels = CALL.required("labels", labels)?;
+        let scenes = CALL.optional("scenes", scenes)?;
+        let class_sizes = CALL.required("class_sizes", class_sizes)?;
+        let class_radii = CALL.required("class_radii", class_radii)?;
+        ops::points::cloud::refuse_f64(&xyz)?;
+        xyz.check(&[Dtype::F32], [Any("N"), Is(3)])?;
+        let length_n = xyz.shape()[0];
+        labels.check(INTEGERS, [Is(length_n)])?;
+        if let Some(scenes) = &scenes {
+            scenes.check(INTEGERS, [Is(length_n)])?;
+        }
+        class_sizes.check(&[Dtype::F32], [Any("K")])?;
+        let length_k = class_sizes.shape()[0];
+        class_radii.check(&[Dtype::F32], [Is(length_k)])?;
+        let members = CALL.required("members", members)?;
+        let offsets = CALL.required("offsets", offsets)?;
+        let count = CALL.required("count", count)?;
+        let call = read_call(call)?;
+        let job = ops::points::aggregate::aggregate(
+            xyz.clone(),
+            labels.clone(),
+            scenes.clone(),
+            class_sizes.clone(),
+            class_radii.clone(),
+            options,
+        )?;
+        let [members_capacity, offsets_capacity] = job.capacities();
+        members.check(INTEGERS, [call.room(members_capacity)])?;
+        offsets.check(INTEGERS, [call.room(offsets_capacity)])?;
+        check_count(&count, 2)?;
+        let path = call.path(Operands {
+            inputs: &[
+                Some(&xyz),
+                Some(&labels),
+                scenes.as_ref(),
+                Some(&class_sizes),
+                Some(&class_radii),
+            ],
+            outputs: &[Some(&members), Some(&offsets)],
+            count: Some(&count),
+        })?;
+        job.run(members, offsets, count, &call, path)
+    })
+}
+
+/// The workspace size for `inb_aggregate`. `out_members_capacity` is the rows that `members` needs.
+/// `out_offsets_capacity` is the rows that `offsets` needs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_aggregate_query(
+    xyz: *const inb_tensor,
+    labels: *const inb_tensor,
+    scenes: *const inb_tensor,
+    class_sizes: *const inb_tensor,
+    class_radii: *const inb_tensor,
+    options: *const inb_aggregate_options,
+    out_members_capacity: *mut i64,
+    out_offsets_capacity: *mut i64,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given =
+            read_sized("options", options, offset_of!(inb_aggregate_options, ignore_index))?;
+        check_reserved(given.reserved)?;
+        let options = ops::points::AggregateOptions {
+            radius: given.radius,
+            max_neighbors: read_limit("max_neighbors", given.max_neighbors)?,
+            joining: read_joining("joining", given.joining)?,
+            ignore_index: read_flag("has_ignore_index", given.has_ignore_index)?
+                .then_some(given.ignore_index),
+        };
+        let xyz = QUERY.required("xyz", xyz)?;
+        let labels = QUERY.required("labels", labels)?;
+        let scenes = QUERY.optional("scenes", scenes)?;
+        let class_sizes = QUERY.required("class_sizes", class_sizes)?;
+        let class_radii = QUERY.required("class_radii", class_radii)?;
+        ops::points::cloud::refuse_f64(&xyz)?;
+        xyz.check(&[Dtype::F32], [Any("N"), Is(3)])?;
+        let length_n = xyz.shape()[0];
+        labels.check(INTEGERS, [Is(length_n)])?;
+        if let Some(scenes) = &scenes {
+            scenes.check(INTEGERS, [Is(length_n)])?;
+        }
+        class_sizes.check(&[Dtype::F32], [Any("K")])?;
+        let length_k = class_sizes.shape()[0];
+        class_radii.check(&[Dtype::F32], [Is(length_k)])?;
+        let job = ops::points::aggregate::aggregate(
+            xyz,
+            labels,
+            scenes,
+            class_sizes,
+            class_radii,
+            options,
+        )?;
+        store(out_members_capacity, job.capacities()[0]);
+        store(out_offsets_capacity, job.capacities()[1]);
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// `inb_aggregate` of the clusters that `inb_cluster_lists` finds. A cluster has the scene of its
+/// lowest point.
+///
+///   xyz          f32 [N, 3]
+///   labels       i32 or i64 [N]; classes, 0 to K - 1
+///   scenes       i32 or i64 [N], or null; in any order
+///   spans        i32 or i64 [N, 2]; the start and length of each point's list, in any order
+///   neighbors    i32 or i64 [E]
+///   class_sizes  f32 [K]; the mean number of points in an instance
+///   class_radii  f32 [K]; the mean radius of an instance
+///   members      i32 or i64 [S]; out, with room for 2 * N rows: the points of each cluster,
+///                  ascending
+///   offsets      i32 or i64 [P + 1]; out, with room for N + 1 rows: cluster p is
+///                  members[offsets[p]] up to offsets[p + 1]
+///   count        i64 [2]; out: P, S
+///
+/// It does not read `radius` or `max_neighbors`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_aggregate_lists(
+    xyz: *const inb_tensor,
+    labels: *const inb_tensor,
+    scenes: *const inb_tensor,
+    spans: *const inb_tensor,
+    neighbors: *const inb_tensor,
+    class_sizes: *const inb_tensor,
+    class_radii: *const inb_tensor,
+    options: *const inb_aggregate_options,
+    members: *const inb_tensor,
+    offsets: *const inb_tensor,
+    count: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given =
+            read_sized("options", options, offset_of!(inb_aggregate_options, ignore_index))?;
+        let given = inb_aggregate_options { radius: zeroed(), max_neighbors: zeroed(), ..given };
+        check_reserved(given.reserved)?;
+        let options = ops::points::AggregateOptions {
+            radius: given.radius,
+            max_neighbors: read_limit("max_neighbors", given.max_neighbors)?,
+            joining: read_joining("joining", given.joining)?,
+            ignore_index: read_flag("has_ignore_index", given.has_ignore_index)?
+                .then_some(given.ignore_index),
+        };
+        let xyz = CALL.required("xyz", xyz)?;
+        let labels = CALL.required("labels", labels)?;
+        let scenes = CALL.optional("scenes", scenes)?;
+        let spans = CALL.required("spans", spans)?;
+        let neighbors = CALL.required("neighbors", neighbors)?;
+        let class_sizes = CALL.required("class_sizes", class_sizes)?;
+        let class_radii = CALL.required("class_radii", class_radii)?;
+        ops::points::cloud::refuse_f64(&xyz)?;
+        xyz.check(&[Dtype::F32], [Any("N"), Is(3)])?;
+        let length_n = xyz.shape()[0];
+        labels.check(INTEGERS, [Is(length_n)])?;
+        if let Some(scenes) = &scenes {
+            scenes.check(INTEGERS, [Is(length_n)])?;
+        }
+        spans.check(INTEGERS, [Is(length_n), Is(2)])?;
+        neighbors.check(INTEGERS, [Holds(0)])?;
+        class_sizes.check(&[Dtype::F32], [Any("K")])?;
+        let length_k = class_sizes.shape()[0];
+        class_radii.check(&[Dtype::F32], [Is(length_k)])?;
+        let members = CALL.required("members", members)?;
+        let offsets = CALL.required("offsets", offsets)?;
+        let count = CALL.required("count", count)?;
+        let call = read_call(call)?;
+        let job = ops::points::aggregate::aggregate_lists(
+            xyz.clone(),
+            labels.clone(),
+            scenes.clone(),
+            spans.clone(),
+            neighbors.clone(),
+            class_sizes.clone(),
+            class_radii.clone(),
+            options,
+        )?;
+        let [members_capacity, offsets_capacity] = job.capacities();
+        members.check(INTEGERS, [call.room(members_capacity)])?;
+        offsets.check(INTEGERS, [call.room(offsets_capacity)])?;
+        check_count(&count, 2)?;
+        let path = call.path(Operands {
+            inputs: &[
+                Some(&xyz),
+                Some(&labels),
+                scenes.as_ref(),
+                Some(&spans),
+                Some(&neighbors),
+                Some(&class_sizes),
+                Some(&class_radii),
+            ],
+            outputs: &[Some(&members), Some(&offsets)],
+            count: Some(&count),
+        })?;
+        job.run(members, offsets, count, &call, path)
+    })
+}
+
+/// The workspace size for `inb_aggregate_lists`. `out_members_capacity` is the rows that `members`
+/// needs. `out_offsets_capacity` is the rows that `offsets` needs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_aggregate_lists_query(
+    xyz: *const inb_tensor,
+    labels: *const inb_tensor,
+    scenes: *const inb_tensor,
+    spans: *const inb_tensor,
+    neighbors: *const inb_tensor,
+    class_sizes: *const inb_tensor,
+    class_radii: *const inb_tensor,
+    options: *const inb_aggregate_options,
+    out_members_capacity: *mut i64,
+    out_offsets_capacity: *mut i64,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given =
+            read_sized("options", options, offset_of!(inb_aggregate_options, ignore_index))?;
+        let given = inb_aggregate_options { radius: zeroed(), max_neighbors: zeroed(), ..given };
+        check_reserved(given.reserved)?;
+        let options = ops::points::AggregateOptions {
+            radius: given.radius,
+            max_neighbors: read_limit("max_neighbors", given.max_neighbors)?,
+            joining: read_joining("joining", given.joining)?,
+            ignore_index: read_flag("has_ignore_index", given.has_ignore_index)?
+                .then_some(given.ignore_index),
+        };
+        let xyz = QUERY.required("xyz", xyz)?;
+        let labels = QUERY.required("labels", labels)?;
+        let scenes = QUERY.optional("scenes", scenes)?;
+        let spans = QUERY.required("spans", spans)?;
+        let neighbors = QUERY.required("neighbors", neighbors)?;
+        let class_sizes = QUERY.required("class_sizes", class_sizes)?;
+        let class_radii = QUERY.required("class_radii", class_radii)?;
+        ops::points::cloud::refuse_f64(&xyz)?;
+        xyz.check(&[Dtype::F32], [Any("N"), Is(3)])?;
+        let length_n = xyz.shape()[0];
+        labels.check(INTEGERS, [Is(length_n)])?;
+        if let Some(scenes) = &scenes {
+            scenes.check(INTEGERS, [Is(length_n)])?;
+        }
+        spans.check(INTEGERS, [Is(length_n), Is(2)])?;
+        neighbors.check(INTEGERS, [Holds(0)])?;
+        class_sizes.check(&[Dtype::F32], [Any("K")])?;
+        let length_k = class_sizes.shape()[0];
+        class_radii.check(&[Dtype::F32], [Is(length_k)])?;
+        let job = ops::points::aggregate::aggregate_lists(
+            xyz,
+            labels,
+            scenes,
+            spans,
+            neighbors,
+            class_sizes,
+            class_radii,
+            options,
+        )?;
+        store(out_members_capacity, job.capacities()[0]);
+        store(out_offsets_capacity, job.capacities()[1]);
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// Options of `inb_cluster` or `inb_cluster_lists`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_cluster_options {
+    /// `sizeof(inb_cluster_options)`.
+    pub size: u32,
+    /// Points closer than this are neighbours. From 1e-15 to 1e15.
+    pub radius: f32,
+    /// Smaller clusters are left out.
+    pub min_size: i64,
+    /// Each point lists only its lowest this many neighbours, if there is a limit. HAIS has 1000.
+    pub max_neighbors: i64,
+}
+
+/// The connected components of a cloud, ordered by their lowest point.
+///
+///   xyz      f32 [N, 3]
+///   labels   i32 or i64 [N], or null
+///   scenes   i32 or i64 [N], or null; in any order
+///   members  i32 or i64 [S]; out, with room for N rows: the points of each cluster, ascending
+///   offsets  i32 or i64 [P + 1]; out, with room for N + 1 rows: cluster p is members[offsets[p]]
+///              up to offsets[p + 1]
+///   count    i64 [2]; out: P, S
+///
+/// Points of one label and scene are neighbours when (dx * dx + dy * dy) + dz * dz < radius *
+/// radius in f32. A non-finite point has none. With `max_neighbors`, the result is that of
+/// `cluster_lists` on the lists of `neighbors`, though none is stored. With 1000, these are the
+/// clusters of HAIS and PointGroup. A non-finite point sets `INB_WARN_NOT_FINITE`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_cluster(
+    xyz: *const inb_tensor,
+    labels: *const inb_tensor,
+    scenes: *const inb_tensor,
+    options: *const inb_cluster_options,
+    members: *const inb_tensor,
+    offsets: *const inb_tensor,
+    count: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_cluster_options>())?;
+        let options = ops::points::ClusterOptions {
+            radius: given.radius,
+            min_size: given.min_size,
+            max_neighbors: read_limit("max_neighbors", given.max_neighbors)?,
+        };
+        let xyz = CALL.required("xyz", xyz)?;
+        let labels = CALL.optional("labels", labels)?;
+        let scenes = CALL.optional("scenes", scenes)?;
+        ops::points::cloud::refuse_f64(&xyz)?;
+        xyz.check(&[Dtype::F32], [Any("N"), Is(3)])?;
+        let length_n = xyz.shape()[0];
+        if let Some(labels) = &labels {
+            labels.check(INTEGERS, [Is(length_n)])?;
+        }
+        if let Some(scenes) = &scenes {
+            scenes.check(INTEGERS, [Is(length_n)])?;
+        }
+        let members = CALL.required("members", members)?;
+        let offsets = CALL.required("offsets", offsets)?;
+        let count = CALL.required("count", count)?;
+        let call = read_call(call)?;
+        let job =
+            ops::points::cluster::cluster(xyz.clone(), labels.clone(), scenes.clone(), options)?;
+        let [members_capacity, offsets_capacity] = job.capacities();
+        members.check(INTEGERS, [call.room(members_capacity)])?;
+        offsets.check(INTEGERS, [call.room(offsets_capacity)])?;
+        check_count(&count, 2)?;
+        let path = call.path(Operands {
+            inputs: &[Some(&xyz), labels.as_ref(), scenes.as_ref()],
+            outputs: &[Some(&members), Some(&offsets)],
+            count: Some(&count),
+        })?;
+        job.run(members, offsets, count, &call, path)
+    })
+}
+
+/// The workspace size for `inb_cluster`. `out_members_capacity` is the rows that `members` needs.
+/// `out_offsets_capacity` is the rows that `offsets` needs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_cluster_query(
+    xyz: *const inb_tensor,
+    labels: *const inb_tensor,
+    scenes: *const inb_tensor,
+    options: *const inb_cluster_options,
+    out_members_capacity: *mut i64,
+    out_offsets_capacity: *mut i64,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_cluster_options>())?;
+        let options = ops::points::ClusterOptions {
+            radius: given.radius,
+            min_size: given.min_size,
+            max_neighbors: read_limit("max_neighbors", given.max_neighbors)?,
+        };
+        let xyz = QUERY.required("xyz", xyz)?;
+        let labels = QUERY.optional("labels", labels)?;
+        let scenes = QUERY.optional("scenes", scenes)?;
+        ops::points::cloud::refuse_f64(&xyz)?;
+        xyz.check(&[Dtype::F32], [Any("N"), Is(3)])?;
+        let length_n = xyz.shape()[0];
+        if let Some(labels) = &labels {
+            labels.check(INTEGERS, [Is(length_n)])?;
+        }
+        if let Some(scenes) = &scenes {
+            scenes.check(INTEGERS, [Is(length_n)])?;
+        }
+        let job = ops::points::cluster::cluster(xyz, labels, scenes, options)?;
+        store(out_members_capacity, job.capacities()[0]);
+        store(out_offsets_capacity, job.capacities()[1]);
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// Gives each point to the lowest one that reaches it, following lists through equal labels.
+///
+///   spans      i32 or i64 [N, 2]; the start and length of each point's list, in any order
+///   neighbors  i32 or i64 [E]
+///   labels     i32 or i64 [N], or null
+///   members    i32 or i64 [S]; out, with room for N rows: the points of each cluster, ascending
+///   offsets    i32 or i64 [P + 1]; out, with room for N + 1 rows: cluster p is members[offsets[p]]
+///                up to offsets[p + 1]
+///   count      i64 [2]; out: P, S
+///
+/// These are the clusters that a search from each unvisited point in turn finds. Lists may overlap.
+/// These are out of range: a list that leaves `neighbors`, which then counts as empty, and an entry
+/// outside 0 to N - 1, which is skipped. It does not read `radius` or `max_neighbors`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_cluster_lists(
+    spans: *const inb_tensor,
+    neighbors: *const inb_tensor,
+    labels: *const inb_tensor,
+    options: *const inb_cluster_options,
+    members: *const inb_tensor,
+    offsets: *const inb_tensor,
+    count: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_cluster_options>())?;
+        let given = inb_cluster_options { radius: zeroed(), max_neighbors: zeroed(), ..given };
+        let options = ops::points::ClusterOptions {
+            radius: given.radius,
+            min_size: given.min_size,
+            max_neighbors: read_limit("max_neighbors", given.max_neighbors)?,
+        };
+        let spans = CALL.required("spans", spans)?;
+        let neighbors = CALL.required("neighbors", neighbors)?;
+        let labels = CALL.optional("labels", labels)?;
+        spans.check(INTEGERS, [Any("N"), Is(2)])?;
+        let length_n = spans.shape()[0];
+        neighbors.check(INTEGERS, [Holds(0)])?;
+        if let Some(labels) = &labels {
+            labels.check(INTEGERS, [Is(length_n)])?;
+        }
+        let members = CALL.required("members", members)?;
+        let offsets = CALL.required("offsets", offsets)?;
+        let count = CALL.required("count", count)?;
+        let call = read_call(call)?;
+        let job = ops::points::cluster::cluster_lists(
+            spans.clone(),
+            neighbors.clone(),
+            labels.clone(),
+            options,
+        )?;
+        let [members_capacity, offsets_capacity] = job.capacities();
+        members.check(INTEGERS, [call.room(members_capacity)])?;
+        offsets.check(INTEGERS, [call.room(offsets_capacity)])?;
+        check_count(&count, 2)?;
+        let path = call.path(Operands {
+            inputs: &[Some(&spans), Some(&neighbors), labels.as_ref()],
+            outputs: &[Some(&members), Some(&offsets)],
+            count: Some(&count),
+        })?;
+        job.run(members, offsets, count, &call, path)
+    })
+}
+
+/// The workspace size for `inb_cluster_lists`. `out_members_capacity` is the rows that `members`
+/// needs. `out_offsets_capacity` is the rows that `offsets` needs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_cluster_lists_query(
+    spans: *const inb_tensor,
+    neighbors: *const inb_tensor,
+    labels: *const inb_tensor,
+    options: *const inb_cluster_options,
+    out_members_capacity: *mut i64,
+    out_offsets_capacity: *mut i64,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_cluster_options>())?;
+        let given = inb_cluster_options { radius: zeroed(), max_neighbors: zeroed(), ..given };
+        let options = ops::points::ClusterOptions {
+            radius: given.radius,
+            min_size: given.min_size,
+            max_neighbors: read_limit("max_neighbors", given.max_neighbors)?,
+        };
+        let spans = QUERY.required("spans", spans)?;
+        let neighbors = QUERY.required("neighbors", neighbors)?;
+        let labels = QUERY.optional("labels", labels)?;
+        spans.check(INTEGERS, [Any("N"), Is(2)])?;
+        let length_n = spans.shape()[0];
+        neighbors.check(INTEGERS, [Holds(0)])?;
+        if let Some(labels) = &labels {
+            labels.check(INTEGERS, [Is(length_n)])?;
+        }
+        let job = ops::points::cluster::cluster_lists(spans, neighbors, labels, options)?;
+        store(out_members_capacity, job.capacities()[0]);
+        store(out_offsets_capacity, job.capacities()[1]);
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// Options of `inb_neighbors`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_neighbors_options {
+    /// `sizeof(inb_neighbors_options)`.
+    pub size: u32,
+    /// Points closer than this are neighbours. From 1e-15 to 1e15.
+    pub radius: f32,
+    /// Each point lists only its lowest this many neighbours, if there is a limit. HAIS has 1000.
+    pub max_neighbors: i64,
+}
+
+/// Lists the points of its scene that are neighbours of each point, ascending and with itself.
+///
+///   xyz        f32 [N, 3]
+///   scenes     i32 or i64 [N], or null; in any order
+///   spans      i32 or i64 [N, 2]; out: the start and length of each list
+///   neighbors  i32 or i64 [E]; out: the lists one after another
+///   count      i64 [1]; out: E
+///
+/// N is at most 2^28. A non-finite point has an empty list. It also sets `INB_WARN_NOT_FINITE`.
+/// `neighbors` may have any length, and gets as much of the lists as fits. If the count is above
+/// its length, call again with a longer one. i32 spans need that length to be under 2^31, and a
+/// start that does not fit them is INT32_MAX. With `call.allocate_outputs`, spans must be i64.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_neighbors(
+    xyz: *const inb_tensor,
+    scenes: *const inb_tensor,
+    options: *const inb_neighbors_options,
+    spans: *const inb_tensor,
+    neighbors: *const inb_tensor,
+    count: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_neighbors_options>())?;
+        let options = ops::points::NeighborsOptions {
+            radius: given.radius,
+            max_neighbors: read_limit("max_neighbors", given.max_neighbors)?,
+        };
+        let xyz = CALL.required("xyz", xyz)?;
+        let scenes = CALL.optional("scenes", scenes)?;
+        ops::points::cloud::refuse_f64(&xyz)?;
+        xyz.check(&[Dtype::F32], [Any("N"), Is(3)])?;
+        let length_n = xyz.shape()[0];
+        if let Some(scenes) = &scenes {
+            scenes.check(INTEGERS, [Is(length_n)])?;
+        }
+        let spans = CALL.required("spans", spans)?;
+        let neighbors = CALL.required("neighbors", neighbors)?;
+        let count = CALL.required("count", count)?;
+        let call = read_call(call)?;
+        let job = ops::points::neighbors::neighbors(xyz.clone(), scenes.clone(), options)?;
+        spans.check(INTEGERS, [Is(length_n), Is(2)])?;
+        neighbors.check(INTEGERS, [call.room(0)])?;
+        check_count(&count, 1)?;
+        let path = call.path(Operands {
+            inputs: &[Some(&xyz), scenes.as_ref()],
+            outputs: &[Some(&spans), Some(&neighbors)],
+            count: Some(&count),
+        })?;
+        job.run(spans, neighbors, count, &call, path)
+    })
+}
+
+/// The workspace size for `inb_neighbors`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_neighbors_query(
+    xyz: *const inb_tensor,
+    scenes: *const inb_tensor,
+    options: *const inb_neighbors_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_neighbors_options>())?;
+        let options = ops::points::NeighborsOptions {
+            radius: given.radius,
+            max_neighbors: read_limit("max_neighbors", given.max_neighbors)?,
+        };
+        let xyz = QUERY.required("xyz", xyz)?;
+        let scenes = QUERY.optional("scenes", scenes)?;
+        ops::points::cloud::refuse_f64(&xyz)?;
+        xyz.check(&[Dtype::F32], [Any("N"), Is(3)])?;
+        let length_n = xyz.shape()[0];
+        if let Some(scenes) = &scenes {
+            scenes.check(INTEGERS, [Is(length_n)])?;
+        }
+        let job = ops::points::neighbors::neighbors(xyz, scenes, options)?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// Options of `inb_scatter` or `inb_scatter_backward`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_scatter_options {
+    /// `sizeof(inb_scatter_options)`.
+    pub size: u32,
+    /// How the rows of a voxel or a segment are combined.
+    pub reduce: inb_reduce,
+}
+
+/// Options of `inb_group_points`. There are none yet.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_group_points_options {
+    /// `sizeof(inb_group_points_options)`.
+    pub size: u32,
+}
+
+/// Combines the features of points with equal coordinates, as mmcv's DynamicScatter does. Voxels
+/// come in lexicographic order. A point with a negative coordinate is dropped.
+///
+///   features        real [N, C]
+///   coords          i32 or i64 [N, D]; D is 1 to 4
+///   reduced         as features [M, C]; out, with room for N rows: each voxel's features
+///   voxel_coords    as coords [M, D], or null; out, with room for N rows: each voxel's coordinates
+///   point_to_voxel  i32 or i64 [N], or null; out: each point's voxel, or -1
+///   voxel_counts    i32 or i64 [M], or null; out, with room for N rows: each voxel's number of
+///                     points
+///   count           i64 [1]; out: M
+///
+/// A NaN or infinite feature shows in its voxel's result, and sets no warning.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_scatter(
+    features: *const inb_tensor,
+    coords: *const inb_tensor,
+    options: *const inb_scatter_options,
+    reduced: *const inb_tensor,
+    voxel_coords: *const inb_tensor,
+    point_to_voxel: *const inb_tensor,
+    voxel_counts: *const inb_tensor,
+    count: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_scatter_options>())?;
+        let options = ops::points::ScatterOptions { reduce: read_reduce("reduce", given.reduce)? };
+        let features = CALL.required("features", features)?;
+        let coords = CALL.required("coords", coords)?;
+        features.check(REALS, [Any("N"), Any("C")])?;
+        let length_n = features.shape()[0];
+        let length_c = features.shape()[1];
+        coords.check(INTEGERS, [Is(length_n), Between(1, 4)])?;
+        let length_d = coords.shape()[1];
+        let reduced = CALL.required("reduced", reduced)?;
+        let voxel_coords = CALL.optional("voxel_coords", voxel_coords)?;
+        let point_to_voxel = CALL.optional("point_to_voxel", point_to_voxel)?;
+        let voxel_counts = CALL.optional("voxel_counts", voxel_counts)?;
+        let count = CALL.required("count", count)?;
+        let call = read_call(call)?;
+        let job = ops::points::scatter::scatter(features.clone(), coords.clone(), options)?;
+        let [capacity] = job.capacities();
+        reduced.check(&[features.dtype()], [call.room(capacity), Is(length_c)])?;
+        if let Some(voxel_coords) = &voxel_coords {
+            voxel_coords.check(&[coords.dtype()], [call.room(capacity), Is(length_d)])?;
+        }
+        if let Some(point_to_voxel) = &point_to_voxel {
+            point_to_voxel.check(INTEGERS, [Is(length_n)])?;
+        }
+        if let Some(voxel_counts) = &voxel_counts {
+            voxel_counts.check(INTEGERS, [call.room(capacity)])?;
+        }
+        check_count(&count, 1)?;
+        let path = call.path(Operands {
+            inputs: &[Some(&features), Some(&coords)],
+            outputs: &[
+                Some(&reduced),
+                voxel_coords.as_ref(),
+                point_to_voxel.as_ref(),
+                voxel_counts.as_ref(),
+            ],
+            count: Some(&count),
+        })?;
+        job.run(reduced, voxel_coords, point_to_voxel, voxel_counts, count, &call, path)
+    })
+}
+
+/// The workspace size for `inb_scatter`. `out_capacity` is the rows that `reduced`, `voxel_coords`
+/// or `voxel_counts` needs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_scatter_query(
+    features: *const inb_tensor,
+    coords: *const inb_tensor,
+    options: *const inb_scatter_options,
+    out_capacity: *mut i64,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_scatter_options>())?;
+        let options = ops::points::ScatterOptions { reduce: read_reduce("reduce", given.reduce)? };
+        let features = QUERY.required("features", features)?;
+        let coords = QUERY.required("coords", coords)?;
+        features.check(REALS, [Any("N"), Any("C")])?;
+        let length_n = features.shape()[0];
+        coords.check(INTEGERS, [Is(length_n), Between(1, 4)])?;
+        let job = ops::points::scatter::scatter(features, coords, options)?;
+        store(out_capacity, job.capacities()[0]);
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// The gradient of the features of `scatter`, or of a reduction over a grouping's members. Needs no
+/// workspace.
+///
+///   grad_reduced    real [M, C]
+///   point_to_voxel  i32 or i64 [N]
+///   voxel_counts    i32 or i64 [M], or null; a mean needs it
+///   winners         i32 or i64 [M, C], or null; from `segment_select`; a minimum or maximum needs
+///                     it
+///   grad_features   as grad_reduced [N, C]; out: every row
+///
+/// A point whose voxel is -1 gets 0. These are out of range, and give NaN: any other voxel outside
+/// 0 to M - 1, a count below 1, and a winner that is neither -1 nor a point of its voxel. A voxel
+/// without points is not read.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_scatter_backward(
+    grad_reduced: *const inb_tensor,
+    point_to_voxel: *const inb_tensor,
+    voxel_counts: *const inb_tensor,
+    winners: *const inb_tensor,
+    options: *const inb_scatter_options,
+    grad_features: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_scatter_options>())?;
+        let options = ops::points::ScatterOptions { reduce: read_reduce("reduce", given.reduce)? };
+        let grad_reduced = CALL.required("grad_reduced", grad_reduced)?;
+        let point_to_voxel = CALL.required("point_to_voxel", point_to_voxel)?;
+        let voxel_counts = CALL.optional("voxel_counts", voxel_counts)?;
+        let winners = CALL.optional("winners", winners)?;
+        grad_reduced.check(REALS, [Any("M"), Any("C")])?;
+        let length_m = grad_reduced.shape()[0];
+        let length_c = grad_reduced.shape()[1];
+        point_to_voxel.check(INTEGERS, [Any("N")])?;
+        let length_n = point_to_voxel.shape()[0];
+        if let Some(voxel_counts) = &voxel_counts {
+            voxel_counts.check(INTEGERS, [Is(length_m)])?;
+        }
+        if let Some(winners) = &winners {
+            winners.check(INTEGERS, [Is(length_m), Is(length_c)])?;
+        }
+        let grad_features = CALL.required("grad_features", grad_features)?;
+        let call = read_call(call)?;
+        grad_features.check(&[grad_reduced.dtype()], [Is(length_n), Is(length_c)])?;
+        let path = call.path(Operands {
+            inputs: &[
+                Some(&grad_reduced),
+                Some(&point_to_voxel),
+                voxel_counts.as_ref(),
+                winners.as_ref(),
+            ],
+            outputs: &[Some(&grad_features)],
+            count: None,
+        })?;
+        ops::points::scatter::scatter_backward(
+            grad_reduced,
+            point_to_voxel,
+            voxel_counts,
+            winners,
+            options,
+            grad_features,
+            &call,
+            path,
+        )
+    })
+}
+
+/// The grouping of `inb_scatter` alone. With its members and offsets, `inb_segment_reduce` gives
+/// the bits that `inb_scatter` would, for any number of feature tensors.
+///
+///   coords          i32 or i64 [N, D]; D is 1 to 4
+///   voxel_coords    as coords [M, D], or null; out, with room for N rows: each voxel's coordinates
+///   point_to_voxel  i32 or i64 [N], or null; out: each point's voxel, or -1
+///   voxel_counts    i32 or i64 [M], or null; out, with room for N rows: each voxel's number of
+///                     points
+///   members         i32 or i64 [S], or null; out, with room for N rows: each voxel's points,
+///                     ascending
+///   offsets         i32 or i64 [M + 1], or null; out, with room for N + 1 rows: where each voxel
+///                     starts in `members`, and where the last one ends
+///   count           i64 [2]; out: M, S
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_group_points(
+    coords: *const inb_tensor,
+    options: *const inb_group_points_options,
+    voxel_coords: *const inb_tensor,
+    point_to_voxel: *const inb_tensor,
+    voxel_counts: *const inb_tensor,
+    members: *const inb_tensor,
+    offsets: *const inb_tensor,
+    count: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        read_sized("options", options, size_of::<inb_group_points_options>())?;
+        let coords = CALL.required("coords", coords)?;
+        coords.check(INTEGERS, [Any("N"), Between(1, 4)])?;
+        let length_n = coords.shape()[0];
+        let length_d = coords.shape()[1];
+        let voxel_coords = CALL.optional("voxel_coords", voxel_coords)?;
+        let point_to_voxel = CALL.optional("point_to_voxel", point_to_voxel)?;
+        let voxel_counts = CALL.optional("voxel_counts", voxel_counts)?;
+        let members = CALL.optional("members", members)?;
+        let offsets = CALL.optional("offsets", offsets)?;
+        let count = CALL.required("count", count)?;
+        let call = read_call(call)?;
+        let job = ops::points::scatter::group_points(coords.clone())?;
+        let [capacity, offsets_capacity] = job.capacities();
+        if let Some(voxel_coords) = &voxel_coords {
+            voxel_coords.check(&[coords.dtype()], [call.room(capacity), Is(length_d)])?;
+        }
+        if let Some(point_to_voxel) = &point_to_voxel {
+            point_to_voxel.check(INTEGERS, [Is(length_n)])?;
+        }
+        if let Some(voxel_counts) = &voxel_counts {
+            voxel_counts.check(INTEGERS, [call.room(capacity)])?;
+        }
+        if let Some(members) = &members {
+            members.check(INTEGERS, [call.room(capacity)])?;
+        }
+        if let Some(offsets) = &offsets {
+            offsets.check(INTEGERS, [call.room(offsets_capacity)])?;
+        }
+        check_count(&count, 2)?;
+        let path = call.path(Operands {
+            inputs: &[Some(&coords)],
+            outputs: &[
+                voxel_coords.as_ref(),
+                point_to_voxel.as_ref(),
+                voxel_counts.as_ref(),
+                members.as_ref(),
+                offsets.as_ref(),
+            ],
+            count: Some(&count),
+        })?;
+        job.run(voxel_coords, point_to_voxel, voxel_counts, members, offsets, count, &call, path)
+    })
+}
+
+/// The workspace size for `inb_group_points`. `out_capacity` is the rows that `voxel_coords`,
+/// `voxel_counts` or `members` needs. `out_offsets_capacity` is the rows that `offsets` needs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_group_points_query(
+    coords: *const inb_tensor,
+    options: *const inb_group_points_options,
+    out_capacity: *mut i64,
+    out_offsets_capacity: *mut i64,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        read_sized("options", options, size_of::<inb_group_points_options>())?;
+        let coords = QUERY.required("coords", coords)?;
+        coords.check(INTEGERS, [Any("N"), Between(1, 4)])?;
+        let job = ops::points::scatter::group_points(coords)?;
+        store(out_capacity, job.capacities()[0]);
+        store(out_offsets_capacity, job.capacities()[1]);
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// How the rows of a voxel or a segment are combined.
+pub type inb_reduce = i32;
+/// Their sum, in a fixed order.
+pub const INB_SUM: inb_reduce = 0;
+/// That sum over their number.
+pub const INB_MEAN: inb_reduce = 1;
+/// The greatest, or NaN if one is. Of no rows, minus infinity.
+pub const INB_MAX: inb_reduce = 2;
+/// The least, or NaN if one is. Of no rows, infinity.
+pub const INB_MIN: inb_reduce = 3;
+
+fn read_reduce(name: &str, value: i32) -> Result<ops::points::segments::Reduce> {
+    match value {
+        INB_SUM => Ok(ops::points::segments::Reduce::Sum),
+        INB_MEAN => Ok(ops::points::segments::Reduce::Mean),
+        INB_MAX => Ok(ops::points::segments::Reduce::Max),
+        INB_MIN => Ok(ops::points::segments::Reduce::Min),
+        _ => Err(bad_option(name, value, "INB_SUM, INB_MEAN, INB_MAX or INB_MIN")),
+    }
+}
+
+/// Options of `inb_segment_reduce` or `inb_segment_select`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_segment_reduce_options {
+    /// `sizeof(inb_segment_reduce_options)`.
+    pub size: u32,
+    /// How the rows of a voxel or a segment are combined.
+    pub reduce: inb_reduce,
+}
+
+/// Options of `inb_segment_reduce_backward`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_segment_reduce_backward_options {
+    /// `sizeof(inb_segment_reduce_backward_options)`.
+    pub size: u32,
+    /// How the rows of a voxel or a segment are combined.
+    pub reduce: inb_reduce,
+    /// The number of rows that the forward call's `values` had.
+    pub rows: i64,
+}
+
+/// Reduces each segment of rows, as HAIS's sec_mean, sec_min and sec_max do. Segment p is rows
+/// `offsets[p]` up to `offsets[p + 1]`, or the rows that `members` lists at those positions.
+///
+///   values   real [N, C]
+///   offsets  i32 or i64 [P + 1]
+///   members  i32 or i64 [S], or null; as from `inb_group_points` or `inb_cluster`
+///   reduced  as values [P, C]; out
+///
+/// An empty segment's sum and mean are 0. Offsets that fall, or leave 0 to N (or S), are out of
+/// range, and make every result NaN. So is a segment's member that is not a row, which counts as
+/// NaN.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_segment_reduce(
+    values: *const inb_tensor,
+    offsets: *const inb_tensor,
+    members: *const inb_tensor,
+    options: *const inb_segment_reduce_options,
+    reduced: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_segment_reduce_options>())?;
+        let options =
+            ops::points::SegmentReduceOptions { reduce: read_reduce("reduce", given.reduce)? };
+        let values = CALL.required("values", values)?;
+        let offsets = CALL.required("offsets", offsets)?;
+        let members = CALL.optional("members", members)?;
+        values.check(REALS, [Any("N"), Any("C")])?;
+        let length_c = values.shape()[1];
+        offsets.check(INTEGERS, [Past("P + 1", 1)])?;
+        let length_p = offsets.shape()[0] - 1;
+        if let Some(members) = &members {
+            members.check(INTEGERS, [Any("S")])?;
+        }
+        let reduced = CALL.required("reduced", reduced)?;
+        let call = read_call(call)?;
+        let job = ops::points::segment_reduce::segment_reduce(
+            values.clone(),
+            offsets.clone(),
+            members.clone(),
+            options,
+        )?;
+        reduced.check(&[values.dtype()], [Is(length_p), Is(length_c)])?;
+        let path = call.path(Operands {
+            inputs: &[Some(&values), Some(&offsets), members.as_ref()],
+            outputs: &[Some(&reduced)],
+            count: None,
+        })?;
+        job.run(reduced, &call, path)
+    })
+}
+
+/// The workspace size for `inb_segment_reduce`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_segment_reduce_query(
+    values: *const inb_tensor,
+    offsets: *const inb_tensor,
+    members: *const inb_tensor,
+    options: *const inb_segment_reduce_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_segment_reduce_options>())?;
+        let options =
+            ops::points::SegmentReduceOptions { reduce: read_reduce("reduce", given.reduce)? };
+        let values = QUERY.required("values", values)?;
+        let offsets = QUERY.required("offsets", offsets)?;
+        let members = QUERY.optional("members", members)?;
+        values.check(REALS, [Any("N"), Any("C")])?;
+        offsets.check(INTEGERS, [Past("P + 1", 1)])?;
+        if let Some(members) = &members {
+            members.check(INTEGERS, [Any("S")])?;
+        }
+        let job = ops::points::segment_reduce::segment_reduce(values, offsets, members, options)?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// `inb_segment_reduce` for `INB_MAX` or `INB_MIN`, with what their gradient needs, as HAIS's
+/// roipool.
+///
+///   values   real [N, C]
+///   offsets  i32 or i64 [P + 1]
+///   members  i32 or i64 [S], or null; as from `inb_group_points` or `inb_cluster`
+///   reduced  as values [P, C]; out
+///   winners  i32 or i64 [P, C]; out: the segment's first row that has the result, or -1 if it is
+///              empty. i32 is faster
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_segment_select(
+    values: *const inb_tensor,
+    offsets: *const inb_tensor,
+    members: *const inb_tensor,
+    options: *const inb_segment_reduce_options,
+    reduced: *const inb_tensor,
+    winners: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_segment_reduce_options>())?;
+        let options =
+            ops::points::SegmentReduceOptions { reduce: read_reduce("reduce", given.reduce)? };
+        let values = CALL.required("values", values)?;
+        let offsets = CALL.required("offsets", offsets)?;
+        let members = CALL.optional("members", members)?;
+        values.check(REALS, [Any("N"), Any("C")])?;
+        let length_c = values.shape()[1];
+        offsets.check(INTEGERS, [Past("P + 1", 1)])?;
+        let length_p = offsets.shape()[0] - 1;
+        if let Some(members) = &members {
+            members.check(INTEGERS, [Any("S")])?;
+        }
+        let reduced = CALL.required("reduced", reduced)?;
+        let winners = CALL.required("winners", winners)?;
+        let call = read_call(call)?;
+        let job = ops::points::segment_reduce::segment_select(
+            values.clone(),
+            offsets.clone(),
+            members.clone(),
+            options,
+        )?;
+        reduced.check(&[values.dtype()], [Is(length_p), Is(length_c)])?;
+        winners.check(INTEGERS, [Is(length_p), Is(length_c)])?;
+        let path = call.path(Operands {
+            inputs: &[Some(&values), Some(&offsets), members.as_ref()],
+            outputs: &[Some(&reduced), Some(&winners)],
+            count: None,
+        })?;
+        job.run(reduced, winners, &call, path)
+    })
+}
+
+/// The workspace size for `inb_segment_select`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_segment_select_query(
+    values: *const inb_tensor,
+    offsets: *const inb_tensor,
+    members: *const inb_tensor,
+    options: *const inb_segment_reduce_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_segment_reduce_options>())?;
+        let options =
+            ops::points::SegmentReduceOptions { reduce: read_reduce("reduce", given.reduce)? };
+        let values = QUERY.required("values", values)?;
+        let offsets = QUERY.required("offsets", offsets)?;
+        let members = QUERY.optional("members", members)?;
+        values.check(REALS, [Any("N"), Any("C")])?;
+        offsets.check(INTEGERS, [Past("P + 1", 1)])?;
+        if let Some(members) = &members {
+            members.check(INTEGERS, [Any("S")])?;
+        }
+        let job = ops::points::segment_reduce::segment_select(values, offsets, members, options)?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// The gradient of the values of `segment_reduce` without `members`.
+///
+///   grad_reduced  real [P, C]
+///   offsets       i32 or i64 [P + 1]
+///   winners       i32 or i64 [P, C], or null; from `segment_select`; a minimum or maximum needs it
+///   grad_values   as grad_reduced [rows, C]; out: every row, with 0 for those in no segment
+///
+/// For a grouping's members, use `scatter_backward`. The offsets are checked as in the forward
+/// call.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_segment_reduce_backward(
+    grad_reduced: *const inb_tensor,
+    offsets: *const inb_tensor,
+    winners: *const inb_tensor,
+    options: *const inb_segment_reduce_backward_options,
+    grad_values: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given =
+            read_sized("options", options, size_of::<inb_segment_reduce_backward_options>())?;
+        let options = ops::points::SegmentReduceBackwardOptions {
+            reduce: read_reduce("reduce", given.reduce)?,
+            rows: given.rows,
+        };
+        let grad_reduced = CALL.required("grad_reduced", grad_reduced)?;
+        let offsets = CALL.required("offsets", offsets)?;
+        let winners = CALL.optional("winners", winners)?;
+        grad_reduced.check(REALS, [Any("P"), Any("C")])?;
+        let length_p = grad_reduced.shape()[0];
+        let length_c = grad_reduced.shape()[1];
+        offsets.check(INTEGERS, [Is(length_p + 1)])?;
+        if let Some(winners) = &winners {
+            winners.check(INTEGERS, [Is(length_p), Is(length_c)])?;
+        }
+        let grad_values = CALL.required("grad_values", grad_values)?;
+        let call = read_call(call)?;
+        let job = ops::points::segment_reduce::segment_reduce_backward(
+            grad_reduced.clone(),
+            offsets.clone(),
+            winners.clone(),
+            options,
+        )?;
+        grad_values.check(&[grad_reduced.dtype()], [Is(given.rows), Is(length_c)])?;
+        let path = call.path(Operands {
+            inputs: &[Some(&grad_reduced), Some(&offsets), winners.as_ref()],
+            outputs: &[Some(&grad_values)],
+            count: None,
+        })?;
+        job.run(grad_values, &call, path)
+    })
+}
+
+/// The workspace size for `inb_segment_reduce_backward`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_segment_reduce_backward_query(
+    grad_reduced: *const inb_tensor,
+    offsets: *const inb_tensor,
+    winners: *const inb_tensor,
+    options: *const inb_segment_reduce_backward_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given =
+            read_sized("options", options, size_of::<inb_segment_reduce_backward_options>())?;
+        let options = ops::points::SegmentReduceBackwardOptions {
+            reduce: read_reduce("reduce", given.reduce)?,
+            rows: given.rows,
+        };
+        let grad_reduced = QUERY.required("grad_reduced", grad_reduced)?;
+        let offsets = QUERY.required("offsets", offsets)?;
+        let winners = QUERY.optional("winners", winners)?;
+        grad_reduced.check(REALS, [Any("P"), Any("C")])?;
+        let length_p = grad_reduced.shape()[0];
+        let length_c = grad_reduced.shape()[1];
+        offsets.check(INTEGERS, [Is(length_p + 1)])?;
+        if let Some(winners) = &winners {
+            winners.check(INTEGERS, [Is(length_p), Is(length_c)])?;
+        }
+        let job = ops::points::segment_reduce::segment_reduce_backward(
+            grad_reduced,
+            offsets,
+            winners,
+            options,
+        )?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// Options of `inb_voxel_coords`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_voxel_coords_options {
+    /// `sizeof(inb_voxel_coords_options)`.
+    pub size: u32,
+    /// A cell's size along x, y and z.
+    pub voxel_size: [f32; 3],
+    /// The least x, y and z, then the greatest. Each axis has round((greatest - least) / size)
+    /// cells, which must be 1 to 2^30.
+    pub point_range: [f32; 6],
+    /// Unless zero, this replaces `voxel_size`. It is rounded to f32 unless the points are f64.
+    pub voxel_size_f64: [f64; 3],
+    /// Unless zero, this replaces `point_range`. It is rounded to f32 unless the points are f64.
+    pub point_range_f64: [f64; 6],
+}
+
+/// The cell of each point, floor((p - least) / size), as in mmcv. Needs no workspace.
+///
+///   points  real [N, C]; x, y, z, and any further columns
+///   coords  i32 or i64 [N, 3]; out: z, y, x, or -1, -1, -1 for a point outside the grid
+///
+/// The arithmetic is f64 for f64 points, and else f32. A non-finite point is outside the grid. It
+/// also sets `INB_WARN_NOT_FINITE`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_voxel_coords(
+    points: *const inb_tensor,
+    options: *const inb_voxel_coords_options,
+    coords: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given =
+            read_sized("options", options, offset_of!(inb_voxel_coords_options, voxel_size_f64))?;
+        let options = ops::points::VoxelCoordsOptions {
+            voxel_size: given.voxel_size.or_wider(given.voxel_size_f64),
+            point_range: given.point_range.or_wider(given.point_range_f64),
+        };
+        let points = CALL.required("points", points)?;
+        points.check(REALS, [Any("N"), Between(3, 1073741824)])?;
+        let length_n = points.shape()[0];
+        let coords = CALL.required("coords", coords)?;
+        let call = read_call(call)?;
+        coords.check(INTEGERS, [Is(length_n), Is(3)])?;
+        let path = call.path(Operands {
+            inputs: &[Some(&points)],
+            outputs: &[Some(&coords)],
+            count: None,
+        })?;
+        ops::points::voxel_coords::voxel_coords(points, options, coords, &call, path)
+    })
+}
+
+/// Options of `inb_voxelize`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_voxelize_options {
+    /// `sizeof(inb_voxelize_options)`.
+    pub size: u32,
+    /// A cell's size along x, y and z.
+    pub voxel_size: [f32; 3],
+    /// The least x, y and z, then the greatest. Each axis has round((greatest - least) / size)
+    /// cells, which must be 1 to 2^30.
+    pub point_range: [f32; 6],
+    /// The most points in a voxel: 1 to `INB_MAX_LENGTH`.
+    pub max_points: i32,
+    /// The most voxels in a cloud: 1 to `INB_MAX_LENGTH`.
+    pub max_voxels: i32,
+    /// Unless zero, this replaces `voxel_size`. It is rounded to f32 unless the points are f64.
+    pub voxel_size_f64: [f64; 3],
+    /// Unless zero, this replaces `point_range`. It is rounded to f32 unless the points are f64.
+    pub point_range_f64: [f64; 6],
+    /// 1 or 0. Rows of padding may follow the last cloud. They are not read.
+    pub padded: i32,
+    /// Must be zero.
+    pub reserved: u32,
+}
+
+/// Hard voxelization, with the result of mmcv's repeatable mode and the cells of
+/// `inb_voxel_coords`. Voxels come in order of first appearance, and hold their earliest points in
+/// order. Once a cloud has `max_voxels`, new cells are refused while existing ones still fill.
+///
+///   points          real [N, C]; x, y, z, and any further columns
+///   lengths         i32 or i64 [B], or null; the sizes of B consecutive clouds
+///   voxels          as points [M, max_points, C], or null; out, with room for N rows: each voxel's
+///                     points, then zeros
+///   coords          i32 or i64 [M, 3 or 4]; out, with room for N rows: z, y, x, after the cloud if
+///                     there are lengths
+///   voxel_counts    i32 or i64 [M], or null; out, with room for N rows: the points that each voxel
+///                     holds
+///   means           as points [M, C], or null; out, with room for N rows: their mean
+///   point_to_voxel  i32 or i64 [N], or null; out: the voxel of each point's cell, or -1
+///   count           i64 [1]; out: M
+///
+/// Room for B * max_voxels rows is enough, if that is less than N. Lengths are out of range if one
+/// is negative, or if their sum is not N; with `padded` it may be less. They are then clamped, and
+/// `voxels` and `means` are NaN. A point that is not finite is in no voxel, and sets
+/// `INB_WARN_NOT_FINITE`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_voxelize(
+    points: *const inb_tensor,
+    lengths: *const inb_tensor,
+    options: *const inb_voxelize_options,
+    voxels: *const inb_tensor,
+    coords: *const inb_tensor,
+    voxel_counts: *const inb_tensor,
+    means: *const inb_tensor,
+    point_to_voxel: *const inb_tensor,
+    count: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given =
+            read_sized("options", options, offset_of!(inb_voxelize_options, voxel_size_f64))?;
+        check_reserved(given.reserved)?;
+        let options = ops::points::VoxelizeOptions {
+            voxel_size: given.voxel_size.or_wider(given.voxel_size_f64),
+            point_range: given.point_range.or_wider(given.point_range_f64),
+            max_points: given.max_points,
+            max_voxels: given.max_voxels,
+            padded: read_flag("padded", given.padded)?,
+        };
+        let points = CALL.required("points", points)?;
+        let lengths = CALL.optional("lengths", lengths)?;
+        points.check(REALS, [Any("N"), Between(3, 1073741824)])?;
+        let length_n = points.shape()[0];
+        let length_c = points.shape()[1];
+        if let Some(lengths) = &lengths {
+            lengths.check(INTEGERS, [Any("B")])?;
+        }
+        let voxels = CALL.optional("voxels", voxels)?;
+        let coords = CALL.required("coords", coords)?;
+        let voxel_counts = CALL.optional("voxel_counts", voxel_counts)?;
+        let means = CALL.optional("means", means)?;
+        let point_to_voxel = CALL.optional("point_to_voxel", point_to_voxel)?;
+        let count = CALL.required("count", count)?;
+        let call = read_call(call)?;
+        let job = ops::points::voxelize::voxelize(points.clone(), lengths.clone(), options)?;
+        let [capacity] = job.capacities();
+        if let Some(voxels) = &voxels {
+            voxels.check(
+                &[points.dtype()],
+                [call.room(capacity), Is(i64::from(given.max_points)), Is(length_c)],
+            )?;
+        }
+        coords.check(
+            INTEGERS,
+            [call.room(capacity), if lengths.is_some() { Is(4) } else { Is(3) }],
+        )?;
+        if let Some(voxel_counts) = &voxel_counts {
+            voxel_counts.check(INTEGERS, [call.room(capacity)])?;
+        }
+        if let Some(means) = &means {
+            means.check(&[points.dtype()], [call.room(capacity), Is(length_c)])?;
+        }
+        if let Some(point_to_voxel) = &point_to_voxel {
+            point_to_voxel.check(INTEGERS, [Is(length_n)])?;
+        }
+        check_count(&count, 1)?;
+        let path = call.path(Operands {
+            inputs: &[Some(&points), lengths.as_ref()],
+            outputs: &[
+                voxels.as_ref(),
+                Some(&coords),
+                voxel_counts.as_ref(),
+                means.as_ref(),
+                point_to_voxel.as_ref(),
+            ],
+            count: Some(&count),
+        })?;
+        job.run(voxels, coords, voxel_counts, means, point_to_voxel, count, &call, path)
+    })
+}
+
+/// The workspace size for `inb_voxelize`. `out_capacity` is the rows that `voxels`, `coords`,
+/// `voxel_counts` or `means` needs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_voxelize_query(
+    points: *const inb_tensor,
+    lengths: *const inb_tensor,
+    options: *const inb_voxelize_options,
+    out_capacity: *mut i64,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given =
+            read_sized("options", options, offset_of!(inb_voxelize_options, voxel_size_f64))?;
+        check_reserved(given.reserved)?;
+        let options = ops::points::VoxelizeOptions {
+            voxel_size: given.voxel_size.or_wider(given.voxel_size_f64),
+            point_range: given.point_range.or_wider(given.point_range_f64),
+            max_points: given.max_points,
+            max_voxels: given.max_voxels,
+            padded: read_flag("padded", given.padded)?,
+        };
+        let points = QUERY.required("points", points)?;
+        let lengths = QUERY.optional("lengths", lengths)?;
+        points.check(REALS, [Any("N"), Between(3, 1073741824)])?;
+        if let Some(lengths) = &lengths {
+            lengths.check(INTEGERS, [Any("B")])?;
+        }
+        let job = ops::points::voxelize::voxelize(points, lengths, options)?;
+        store(out_capacity, job.capacities()[0]);
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}

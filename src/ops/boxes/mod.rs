@@ -1,0 +1,80 @@
+//! The operators of one area, and their checked options.
+//! Generated from the operators' declarations by `make generate`. Do not edit.
+
+pub mod box_iou;
+pub mod focal_loss;
+pub mod nms;
+pub mod roi_align;
+pub mod rotated;
+pub mod score_key;
+pub mod soft_nms;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Overlap {
+    Iou = 0,
+    Iof = 1,
+}
+
+pub struct BoxIouOptions {
+    pub mode: crate::ops::boxes::Overlap,
+    pub aligned: bool,
+    pub offset: bool,
+}
+
+pub struct BoxIouRotatedOptions {
+    pub mode: crate::ops::boxes::Overlap,
+    pub aligned: bool,
+    pub counter_clockwise: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Labels {
+    ZeroBased = 0,
+    OneBased = 1,
+}
+
+pub struct SigmoidFocalLossOptions {
+    pub labels: crate::ops::boxes::Labels,
+    pub gamma: f64,
+    pub alpha: f64,
+    pub ignore_index: Option<i64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Corners = 0,
+    Pixels = 1,
+    Clockwise = 2,
+    CounterClockwise = 3,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    Score = 0,
+    Index = 1,
+}
+
+pub struct NmsOptions {
+    pub iou_threshold: f64,
+    pub format: crate::ops::boxes::Format,
+    pub order: crate::ops::boxes::Order,
+    pub limit: Option<usize>,
+    pub score_threshold: Option<f64>,
+    pub arithmetic: crate::ops::boxes::nms::Arithmetic,
+}
+
+pub struct RoiAlignOptions {
+    pub spatial_scale: f64,
+    pub sampling_ratio: i32,
+    pub variant: crate::ops::boxes::roi_align::Variant,
+}
+
+pub struct SoftNmsOptions {
+    pub method: crate::ops::boxes::soft_nms::Method,
+    pub iou_threshold: f64,
+    pub sigma: f64,
+    pub min_score: f64,
+    pub offset: bool,
+    pub strict: bool,
+    pub limit: Option<usize>,
+}

@@ -1,0 +1,108 @@
+"""Translates the expressions of dtypes and shapes, and finds where each length comes from."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass
+from typing import Callable, Iterable, Mapping
+
+from .model import Input, Operator
+
+_DTYPES = "i32", "i64", "f32", "f64"
+_COMPARISONS = {ast.Eq: "==", ast.Gt: ">", ast.GtE: ">="}
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """A language's form of each construct."""
+
+    dtype: Callable[[str], str]
+    dtype_of: str
+    is_present: str
+    choice: str
+    least: str
+    either: str
+    list: str = "[{}]"
+    sum: str = "{} + {}"
+    product: str = "{} * {}"
+
+    def __call__(self, source: str | ast.expr, names: Mapping[str, str] = {}) -> str:  # noqa: B006
+        """`names` has the translation of each name that does not stay as it is."""
+
+        def filled(form: str, *parts: ast.expr) -> str:
+            return form.format(*[self(part, names) for part in parts])
+
+        match parse(source):
+            case ast.Constant(value):
+                return str(value)
+            case ast.Name(name):
+                return self.dtype(name) if name in _DTYPES else names.get(name, name)
+            case ast.Attribute(tensor, "dtype"):
+                return filled(self.dtype_of, tensor)
+            case ast.List(axes):
+                return self.list.format(", ".join(self(axis, names) for axis in axes))
+            case ast.IfExp(test, then, otherwise):
+                return filled(self.choice, test, then, otherwise)
+            case ast.Compare(tensor, [ast.IsNot()]):
+                return filled(self.is_present, tensor)
+            case ast.Compare(left, [comparison], [right]):
+                return filled(f"{{}} {_COMPARISONS[type(comparison)]} {{}}", left, right)
+            case ast.BoolOp(ast.Or(), [left, right]):
+                return filled(self.either, left, right)
+            case ast.BinOp(left, ast.Add() | ast.Mult() as operation, right):
+                return filled(
+                    self.sum if isinstance(operation, ast.Add) else self.product, left, right
+                )
+            case ast.Call(ast.Name("min"), [left, right]):
+                return filled(self.least, left, right)
+            case ast.Call(ast.Name("at_least"), [length]):
+                return self(length, names)
+        raise ValueError(f"{ast.unparse(parse(source))} cannot be translated")
+
+
+PROSE = Dialect(str, "as {}", "{}", "{2} or {1}", "min({}, {})", "{} or {}")
+
+
+def parse(source: str | ast.expr) -> ast.expr:
+    return ast.parse(f"({source})", mode="eval").body if isinstance(source, str) else source
+
+
+def axes_of(shape: str | ast.expr) -> list[ast.expr]:
+    axes = parse(shape)
+    assert isinstance(axes, ast.List), f"{ast.unparse(axes)} must have one rank"
+    return axes.elts
+
+
+def names_in(sources: Iterable[str | ast.expr]) -> list[str]:
+    nodes = [node for source in sources for node in ast.walk(parse(source))]
+    return list(dict.fromkeys(node.id for node in nodes if isinstance(node, ast.Name)))
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A length is that of an input's axis, less a constant."""
+
+    tensor: Input
+    axis: int
+    less: int
+
+    def of(self, length: str) -> str:
+        return f"{length} - {self.less}" if self.less else length
+
+
+def origins(operator: Operator) -> dict[str, Origin]:
+    found: dict[str, Origin] = {}
+    for tensor in operator.inputs if operator.signature is not None else []:
+        for axis, length in enumerate(axes_of(tensor.shape)):
+            less = int(ast.unparse(length.right)) if isinstance(length, ast.BinOp) else 0
+            for name in filter(str.isupper, names_in([length])):
+                found.setdefault(name, Origin(tensor, axis, less))
+    return found
+
+
+def origins_for_outputs(operator: Operator, shapes: Iterable[str]) -> dict[str, Origin]:
+    """Of the lengths in `shapes` that a binding must read from the inputs."""
+    wanted, given = names_in(shapes), operator.sizes.lengths.split(", ") if operator.sizes else []
+    return {
+        name: it for name, it in origins(operator).items() if name in wanted and name not in given
+    }
