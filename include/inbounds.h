@@ -11,8 +11,8 @@
 //   the stream. An output's entries past its count are left as they were.
 // - An index, label, offset or length inside a tensor that is "out of range" gives
 //   INB_ERROR_OUT_OF_RANGE: at once from a call that is on the host or waits, and otherwise from a
-//   later call of the thread, while the real outputs concerned are NaN. With `call.warnings`, it sets
-//   INB_WARN_OUT_OF_RANGE there instead.
+//   later call of the thread, while the real outputs concerned are NaN. With `call.warnings`, it
+//   sets INB_WARN_OUT_OF_RANGE there instead.
 // - A "real" tensor is f16, bf16, f32 or f64.
 // - An options struct starts with its size. Zero it, then set `size` and the fields that you need.
 // - A `_query` function reads the dtype, shape and memory of its descriptors, never their data.
@@ -848,7 +848,7 @@ inb_status inb_nms(const struct inb_tensor *boxes,
                    const struct inb_tensor *count,
                    const struct inb_call *call);
 
-// The workspace size for `inb_nms`. `out_capacity` is the rows that `keep` needs.
+// The workspace size for `inb_nms`. `out_capacity` is the number of rows that `keep` needs.
 inb_status inb_nms_query(const struct inb_tensor *boxes,
                          const struct inb_tensor *scores,
                          const struct inb_tensor *groups,
@@ -945,8 +945,8 @@ inb_status inb_soft_nms(const struct inb_tensor *boxes,
                         const struct inb_tensor *count,
                         const struct inb_call *call);
 
-// The workspace size for `inb_soft_nms`. `out_capacity` is the rows that `keep` or `decayed`
-// needs.
+// The workspace size for `inb_soft_nms`. `out_capacity` is the number of rows that `keep` or
+// `decayed` needs.
 inb_status inb_soft_nms_query(const struct inb_tensor *boxes,
                               const struct inb_tensor *scores,
                               const struct inb_tensor *groups,
@@ -1098,8 +1098,8 @@ inb_status inb_aggregate(const struct inb_tensor *xyz,
                          const struct inb_tensor *count,
                          const struct inb_call *call);
 
-// The workspace size for `inb_aggregate`. `out_members_capacity` is the rows that `members` needs.
-// `out_offsets_capacity` is the rows that `offsets` needs.
+// The workspace size for `inb_aggregate`. `out_members_capacity` is the number of rows that
+// `members` needs. `out_offsets_capacity` is the number of rows that `offsets` needs.
 inb_status inb_aggregate_query(const struct inb_tensor *xyz,
                                const struct inb_tensor *labels,
                                const struct inb_tensor *scenes,
@@ -1140,8 +1140,8 @@ inb_status inb_aggregate_lists(const struct inb_tensor *xyz,
                                const struct inb_tensor *count,
                                const struct inb_call *call);
 
-// The workspace size for `inb_aggregate_lists`. `out_members_capacity` is the rows that `members`
-// needs. `out_offsets_capacity` is the rows that `offsets` needs.
+// The workspace size for `inb_aggregate_lists`. `out_members_capacity` is the number of rows that
+// `members` needs. `out_offsets_capacity` is the number of rows that `offsets` needs.
 inb_status inb_aggregate_lists_query(const struct inb_tensor *xyz,
                                      const struct inb_tensor *labels,
                                      const struct inb_tensor *scenes,
@@ -1177,8 +1177,8 @@ inb_status inb_cluster(const struct inb_tensor *xyz,
                        const struct inb_tensor *count,
                        const struct inb_call *call);
 
-// The workspace size for `inb_cluster`. `out_members_capacity` is the rows that `members` needs.
-// `out_offsets_capacity` is the rows that `offsets` needs.
+// The workspace size for `inb_cluster`. `out_members_capacity` is the number of rows that
+// `members` needs. `out_offsets_capacity` is the number of rows that `offsets` needs.
 inb_status inb_cluster_query(const struct inb_tensor *xyz,
                              const struct inb_tensor *labels,
                              const struct inb_tensor *scenes,
@@ -1209,8 +1209,8 @@ inb_status inb_cluster_lists(const struct inb_tensor *spans,
                              const struct inb_tensor *count,
                              const struct inb_call *call);
 
-// The workspace size for `inb_cluster_lists`. `out_members_capacity` is the rows that `members`
-// needs. `out_offsets_capacity` is the rows that `offsets` needs.
+// The workspace size for `inb_cluster_lists`. `out_members_capacity` is the number of rows that
+// `members` needs. `out_offsets_capacity` is the number of rows that `offsets` needs.
 inb_status inb_cluster_lists_query(const struct inb_tensor *spans,
                                    const struct inb_tensor *neighbors,
                                    const struct inb_tensor *labels,
@@ -1268,8 +1268,8 @@ inb_status inb_scatter(const struct inb_tensor *features,
                        const struct inb_tensor *count,
                        const struct inb_call *call);
 
-// The workspace size for `inb_scatter`. `out_capacity` is the rows that `reduced`, `voxel_coords`
-// or `voxel_counts` needs.
+// The workspace size for `inb_scatter`. `out_capacity` is the number of rows that `reduced`,
+// `voxel_coords` or `voxel_counts` needs.
 inb_status inb_scatter_query(const struct inb_tensor *features,
                              const struct inb_tensor *coords,
                              const struct inb_scatter_options *options,
@@ -1320,8 +1320,9 @@ inb_status inb_group_points(const struct inb_tensor *coords,
                             const struct inb_tensor *count,
                             const struct inb_call *call);
 
-// The workspace size for `inb_group_points`. `out_capacity` is the rows that `voxel_coords`,
-// `voxel_counts` or `members` needs. `out_offsets_capacity` is the rows that `offsets` needs.
+// The workspace size for `inb_group_points`. `out_capacity` is the number of rows that
+// `voxel_coords`, `voxel_counts` or `members` needs. `out_offsets_capacity` is the number of rows
+// that `offsets` needs.
 inb_status inb_group_points_query(const struct inb_tensor *coords,
                                   const struct inb_group_points_options *options,
                                   int64_t *out_capacity,
@@ -1443,8 +1444,8 @@ inb_status inb_voxelize(const struct inb_tensor *points,
                         const struct inb_tensor *count,
                         const struct inb_call *call);
 
-// The workspace size for `inb_voxelize`. `out_capacity` is the rows that `voxels`, `coords`,
-// `voxel_counts` or `means` needs.
+// The workspace size for `inb_voxelize`. `out_capacity` is the number of rows that `voxels`,
+// `coords`, `voxel_counts` or `means` needs.
 inb_status inb_voxelize_query(const struct inb_tensor *points,
                               const struct inb_tensor *lengths,
                               const struct inb_voxelize_options *options,

@@ -39,6 +39,7 @@ strip "$library" "$pack"/site/inbounds/_native*.so "$pack/bin/demo"
 
 cp include/inbounds.h "$pack/include"
 cp -r tests/abi tests/frameworks tests/gpu tests/python "$pack/tests"
+cp -r --parents tools/generate "$pack"
 cp -r benches docs pyproject.toml README.md "$pack"
 cp tools/run-packed.sh "$pack/run.sh"
 if [[ -n ${INBOUNDS_TEST_DATA:-} ]]; then

@@ -1,6 +1,8 @@
 //! A call of each operator.
 //! Generated from the operators' declarations by `make generate`. Do not edit.
 
+#![allow(clippy::useless_vec)]
+
 use crate::descriptors::{F32, F64, I64, REALS};
 use crate::scene::Scene;
 use inbounds::ffi::*;
@@ -688,7 +690,7 @@ fn neighbors(scene: &mut Scene) {
     let spans_dtype = scene.index_type();
     let shape = vec![length_n, 2];
     let spans = scene.output(spans_dtype, &shape);
-    let room = scene.room_for(40);
+    let room = scene.room_for(200);
     let neighbors_dtype = scene.index_type();
     let shape = vec![room];
     let neighbors = scene.output(neighbors_dtype, &shape);
@@ -711,7 +713,7 @@ fn scatter(scene: &mut Scene) {
     let choose = &mut scene.choose;
     let length_n = choose.items();
     let length_c = choose.length(9);
-    let length_d = choose.length(9);
+    let length_d = choose.length(5);
     let given = inb_scatter_options { size: 0, reduce: choose.enumeration(&[0, 1, 2, 3]) };
     let options = scene.options(|size| inb_scatter_options { size, ..given });
     let features_dtype = scene.choose.one_of(REALS);
@@ -805,7 +807,8 @@ fn scatter_backward(scene: &mut Scene) {
 fn group_points(scene: &mut Scene) {
     let choose = &mut scene.choose;
     let length_n = choose.items();
-    let length_d = choose.length(9);
+    let length_d = choose.length(5);
+
     let options = scene.options(|size| inb_group_points_options { size });
     let coords_dtype = scene.index_type();
     let shape = vec![length_n, length_d];

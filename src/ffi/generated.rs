@@ -492,7 +492,7 @@ pub unsafe extern "C" fn inb_nms(
     })
 }
 
-/// The workspace size for `inb_nms`. `out_capacity` is the rows that `keep` needs.
+/// The workspace size for `inb_nms`. `out_capacity` is the number of rows that `keep` needs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_nms_query(
     boxes: *const inb_tensor,
@@ -936,8 +936,8 @@ pub unsafe extern "C" fn inb_soft_nms(
     })
 }
 
-/// The workspace size for `inb_soft_nms`. `out_capacity` is the rows that `keep` or `decayed`
-/// needs.
+/// The workspace size for `inb_soft_nms`. `out_capacity` is the number of rows that `keep` or
+/// `decayed` needs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_soft_nms_query(
     boxes: *const inb_tensor,
@@ -1638,8 +1638,8 @@ pub unsafe extern "C" fn inb_aggregate(
     })
 }
 
-/// The workspace size for `inb_aggregate`. `out_members_capacity` is the rows that `members` needs.
-/// `out_offsets_capacity` is the rows that `offsets` needs.
+/// The workspace size for `inb_aggregate`. `out_members_capacity` is the number of rows that
+/// `members` needs. `out_offsets_capacity` is the number of rows that `offsets` needs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_aggregate_query(
     xyz: *const inb_tensor,
@@ -1793,8 +1793,8 @@ pub unsafe extern "C" fn inb_aggregate_lists(
     })
 }
 
-/// The workspace size for `inb_aggregate_lists`. `out_members_capacity` is the rows that `members`
-/// needs. `out_offsets_capacity` is the rows that `offsets` needs.
+/// The workspace size for `inb_aggregate_lists`. `out_members_capacity` is the number of rows that
+/// `members` needs. `out_offsets_capacity` is the number of rows that `offsets` needs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_aggregate_lists_query(
     xyz: *const inb_tensor,
@@ -1936,8 +1936,8 @@ pub unsafe extern "C" fn inb_cluster(
     })
 }
 
-/// The workspace size for `inb_cluster`. `out_members_capacity` is the rows that `members` needs.
-/// `out_offsets_capacity` is the rows that `offsets` needs.
+/// The workspace size for `inb_cluster`. `out_members_capacity` is the number of rows that
+/// `members` needs. `out_offsets_capacity` is the number of rows that `offsets` needs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_cluster_query(
     xyz: *const inb_tensor,
@@ -2041,8 +2041,8 @@ pub unsafe extern "C" fn inb_cluster_lists(
     })
 }
 
-/// The workspace size for `inb_cluster_lists`. `out_members_capacity` is the rows that `members`
-/// needs. `out_offsets_capacity` is the rows that `offsets` needs.
+/// The workspace size for `inb_cluster_lists`. `out_members_capacity` is the number of rows that
+/// `members` needs. `out_offsets_capacity` is the number of rows that `offsets` needs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_cluster_lists_query(
     spans: *const inb_tensor,
@@ -2261,8 +2261,8 @@ pub unsafe extern "C" fn inb_scatter(
     })
 }
 
-/// The workspace size for `inb_scatter`. `out_capacity` is the rows that `reduced`, `voxel_coords`
-/// or `voxel_counts` needs.
+/// The workspace size for `inb_scatter`. `out_capacity` is the number of rows that `reduced`,
+/// `voxel_coords` or `voxel_counts` needs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_scatter_query(
     features: *const inb_tensor,
@@ -2427,8 +2427,9 @@ pub unsafe extern "C" fn inb_group_points(
     })
 }
 
-/// The workspace size for `inb_group_points`. `out_capacity` is the rows that `voxel_coords`,
-/// `voxel_counts` or `members` needs. `out_offsets_capacity` is the rows that `offsets` needs.
+/// The workspace size for `inb_group_points`. `out_capacity` is the number of rows that
+/// `voxel_coords`, `voxel_counts` or `members` needs. `out_offsets_capacity` is the number of rows
+/// that `offsets` needs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_group_points_query(
     coords: *const inb_tensor,
@@ -2895,10 +2896,7 @@ pub unsafe extern "C" fn inb_voxelize(
                 [call.room(capacity), Is(i64::from(given.max_points)), Is(length_c)],
             )?;
         }
-        coords.check(
-            INTEGERS,
-            [call.room(capacity), if lengths.is_some() { Is(4) } else { Is(3) }],
-        )?;
+        coords.check(INTEGERS, [call.room(capacity), Is(if lengths.is_some() { 4 } else { 3 })])?;
         if let Some(voxel_counts) = &voxel_counts {
             voxel_counts.check(INTEGERS, [call.room(capacity)])?;
         }
@@ -2924,8 +2922,8 @@ pub unsafe extern "C" fn inb_voxelize(
     })
 }
 
-/// The workspace size for `inb_voxelize`. `out_capacity` is the rows that `voxels`, `coords`,
-/// `voxel_counts` or `means` needs.
+/// The workspace size for `inb_voxelize`. `out_capacity` is the number of rows that `voxels`,
+/// `coords`, `voxel_counts` or `means` needs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_voxelize_query(
     points: *const inb_tensor,

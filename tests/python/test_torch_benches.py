@@ -6,8 +6,9 @@ import pytest
 import torch
 
 import inbounds
-from benches import operators, roi_align, sweep
+from benches import operators, sweep
 from benches.floor import Ceilings, moved_bytes
+from benches.operators import roi_align
 from benches.row import Trial
 
 CPU = torch.device("cpu")

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import catalog, cpp, fuzz, lua, native, python, rust
+from . import catalog, cpp, exports, fuzz, lua, native, python, structs
 from .project import ROOT
 
 _TOOLS = Path(sys.executable).parent
@@ -20,7 +20,14 @@ def _formatted(path: Path, text: str) -> str:
     elif path.suffix in (".c", ".hpp"):
         commands = [[_TOOLS / "clang-format", "--assume-filename", path]]
     elif path.suffix in (".py", ".pyi"):
-        layout = [*ruff, "format", "--stdin-filename", path]
+        layout = [
+            *ruff,
+            "format",
+            "--config",
+            "format.skip-magic-trailing-comma=true",
+            "--stdin-filename",
+            path,
+        ]
         commands = [
             [*ruff, "check", "--select", "I,F401", "--fix", "--stdin-filename", path],
             layout,
@@ -32,7 +39,7 @@ def _formatted(path: Path, text: str) -> str:
 
 def main() -> None:
     stale = []
-    for target in (rust, cpp, lua, native, python, catalog, fuzz):
+    for target in (structs, exports, cpp, lua, native, python, catalog, fuzz):
         for path, lines in target.files().items():
             text = _formatted(path, "\n".join(lines) + "\n")
             if not path.exists() or path.read_text() != text:

@@ -7,88 +7,89 @@ and may define `<function>_shapes`, `<function>_before_tracing`, and names for t
 from __future__ import annotations
 
 import ast
+from collections.abc import Container, Iterator
 from pathlib import Path
-from typing import Iterator
 
 from .expressions import names_in
 from .model import Derivative, Function, Operator
-from .project import NOTICE, definitions, every
+from .project import definitions, every
 from .python import PACKAGE, is_public
+from .text import NOTICE, commas, when
+
+
+def _typed(*names: str) -> str:
+    return commas(f"{name}: Any" for name in names)
 
 
 def rule(name: str, parameters: list[str], derivative: Derivative) -> Iterator[str]:
-    """The `Rule` of `_catalog`. Its closures hold no tensor, since each takes those that are saved."""
-    saved = [name for name in derivative.saves.split(", ") if name]
-    formulas = [
-        *derivative.gradients.values(),
-        *derivative.tangents.values(),
-        *derivative.notes.values(),
-    ]
+    """A `Rule` of `_catalog`. Its closures hold no tensor, as each takes those that are saved."""
+    inputs, tangents, saved = derivative.inputs, derivative.tangents, derivative.saved
+    formulas = [*derivative.gradients.values(), *tangents.values(), *derivative.notes.values()]
     used = [it for it in parameters if it in names_in(formulas) + saved]
-    yield f"def _{name}_rule(result: Any, *, {''.join(f'{it}: Any, ' for it in used)}**_: Any) -> Any:"
+    yield f"def _{name}_rule({commas(_typed('result', *used), '**_: Any')}) -> Any:"
     yield from (f"    {note} = {formula}" for note, formula in derivative.notes.items())
 
-    def closure(name: str, *first: str) -> str:
-        return f"    def {name}({', '.join(f'{it}: Any' for it in [*first, *saved])}) -> Any:"
+    yield f"    def pull({_typed('grad', *[f'needs_{it}' for it in inputs], *saved)}) -> Any:"
+    for key, formula in derivative.gradients.items():
+        names = key.split(", ")
+        targets = commas(f"grad_{it}" for it in names)
+        needed = " or ".join(f"needs_{it}" for it in names)
+        yield f"        {targets} = ({formula}) if {needed} else ({commas('None' for _ in names)})"
+    yield f"        return [{commas(f'grad_{it}' for it in inputs)}]"
+    if tangents:
+        yield f"    def push({_typed(*[f'd_{it}' for it in inputs], *saved)}) -> Any:"
+        terms = commas(f"None if d_{it} is None else ({tangents[it]})" for it in inputs)
+        yield f"        return [{terms}]"
+    yield f"    return [{commas(saved)}], pull, {'push' if tangents else None}"
+    yield f'DERIVATIVES["{name}"] = {tuple(inputs)}, _{name}_rule'
 
-    yield closure("pull", "grad", *(f"needs_{it}" for it in derivative.inputs))
-    for inputs, formula in derivative.gradients.items():
-        each = inputs.split(", ")
-        needed, nothing = " or ".join(f"needs_{it}" for it in each), ", ".join(["None"] * len(each))
-        yield f"        {', '.join(f'grad_{it}' for it in each)} = ({formula}) if {needed} else ({nothing})"
-    yield f"        return [{', '.join(f'grad_{it}' for it in derivative.inputs)}]"
-    if derivative.tangents:
-        yield closure("push", *(f"d_{it}" for it in derivative.inputs))
-        terms = [
-            f"None if d_{it} is None else ({derivative.tangents[it]})" for it in derivative.inputs
-        ]
-        yield f"        return [{', '.join(terms)}]"
-    yield f"    return [{', '.join(saved)}], pull, {'push' if derivative.tangents else None}"
+
+def _entry(function: Function, by_hand: Container[str]) -> str:
+    name, like = function.name, function.like
+    shapes, hook = f"{name}_shapes", f"{name}_before_tracing"
+    fields = commas(
+        name,
+        f"shapes.{like.name}" if like and shapes not in by_hand else shapes,
+        when(function.waits or like and like.counts, "waits=True"),
+        when(like and like.widens, "widens=True"),
+        when(hook in by_hand, f"before_tracing={hook}"),
+    )
+    return f'FUNCTIONS["{name}"] = Entry({fields})'
 
 
 def _catalog() -> Iterator[str]:
-    modules = {path: definitions(path) for path in sorted(PACKAGE.glob("_operators/*/*.py"))}
-    by_hand = {name: statement for found in modules.values() for name, statement in found.items()}
     operators = {it.name: it for it in every(Operator) if it.signature is not None}
-    functions = {it.name: it for it in every(Function)}
+    functions = {
+        it.name: Function(it.name, like=it, derivative=it.derivative) for it in operators.values()
+    }
+    functions |= {it.name: it for it in every(Function)}
     generated = [name for name, operator in operators.items() if is_public(operator)]
-    lists = [found["__all__"] for found in modules.values() if "__all__" in found]
-    exported = [
-        name for it in lists if isinstance(it, ast.Assign) for name in ast.literal_eval(it.value)
-    ]
-    lines = [f"__all__ = {sorted(generated + exported)}"]
-
+    exported, registered, by_hand = list(generated), list(generated), set()
     parameters = {name: list(operators[name].defaults) for name in generated}
-    registered = list(generated)
-    for name, statement in by_hand.items():
-        if isinstance(statement, ast.FunctionDef):
-            parameters[name] = [it.arg for it in statement.args.args + statement.args.kwonlyargs]
-            registered += [name] * ("dispatched" in map(ast.unparse, statement.decorator_list))
-    differentiable: dict[str, Operator | Function] = {**operators, **functions}
-    for name, item in differentiable.items():
-        if item.derivative and item.derivative.gradients:
-            lines += rule(name, parameters[name], item.derivative)
-            lines.append(f'DERIVATIVES["{name}"] = {tuple(item.derivative.inputs)}, _{name}_rule')
-    for name in sorted(registered):
-        function = functions.get(name) or Function(name, like=operators.get(name))
-        like, hook = function.like, f"{name}_before_tracing"
-        shapes = (
-            f"shapes.{like.name}" if like and f"{name}_shapes" not in by_hand else f"{name}_shapes"
-        )
-        facts = {"waits": function.waits or like and like.counts, "widens": like and like.widens}
-        more = [f", {fact}=True" for fact, holds in facts.items() if holds]
-        more += [f", before_tracing={hook}"] * (hook in by_hand)
-        lines.append(f'FUNCTIONS["{name}"] = Entry({name}, {shapes}{"".join(more)})')
 
-    yield f'"""The public names, and the entries of `_catalog`.\n\n{NOTICE}\n"""\n'
-    yield "from __future__ import annotations\n\nfrom typing import Any\n"
+    yield f'"""The public names, and the entries of `_catalog`.\n\n{NOTICE}\n"""'
+    yield "from __future__ import annotations\nfrom typing import Any"
     yield "from .._catalog import DERIVATIVES, FUNCTIONS, Entry\nfrom . import shapes"
-    yield f"from .calls import {', '.join(generated)}"
-    used = {node.id for node in ast.walk(ast.parse("\n".join(lines))) if isinstance(node, ast.Name)}
-    for path, found in modules.items():
-        if names := [name for name in found if name in {*used, *exported} - {"__all__"}]:
-            yield f"from .._operators.{path.parent.name}.{path.stem} import {', '.join(names)}"
-    yield from lines
+    yield f"from .calls import {commas(generated)}"
+    for path in sorted(PACKAGE.glob("_operators/*/*.py")):
+        for name, statement in definitions(path).items():
+            if isinstance(statement, ast.Assign) and name == "__all__":
+                exported += ast.literal_eval(statement.value)
+            elif not name.startswith("_"):
+                # The formatter drops the names that are not used.
+                yield f"from .._operators.{path.parent.name}.{path.stem} import {name}"
+                by_hand.add(name)
+            if isinstance(statement, ast.FunctionDef):
+                arguments = statement.args.args + statement.args.kwonlyargs
+                parameters[name] = [it.arg for it in arguments]
+                if "dispatched" in map(ast.unparse, statement.decorator_list):
+                    registered.append(name)
+
+    yield f"__all__ = {sorted(exported)}"
+    for name, function in functions.items():
+        if function.derivative and function.derivative.gradients:
+            yield from rule(name, parameters[name], function.derivative)
+    yield from (_entry(functions.get(it, Function(it)), by_hand) for it in sorted(registered))
 
 
 def files() -> dict[Path, Iterator[str]]:

@@ -2,43 +2,47 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Iterator
 
 from .model import Operator
-from .project import NOTICE, ROOT, every
-
-
-def _function(result: str, name: str, parameters: list[str], body: str) -> str:
-    return f"\ninline {result} {name}({', '.join(parameters)}) {{ {body} }}"
+from .project import ROOT, every
+from .text import NOTICE, commas, when
 
 
 def _functions(operator: Operator) -> Iterator[str]:
-    name, prologue = operator.name, ""
+    name, counts = operator.name, len(operator.count_names)
     inputs = [
-        f"const {'std::vector<View>' if t.list_of else 'View'}& {t.name}" for t in operator.inputs
+        f"const {'std::vector<View>' if it.list_of else 'View'}& {it.name}"
+        for it in operator.inputs
     ]
     inputs.append(f"inb_{operator.options.name}_options options")
-    outputs = [f"const View& {tensor.name}" for tensor in operator.outputs]
-    given = ", ".join([*(tensor.name for tensor in operator.inputs), "options"])
-    arguments = ", ".join([given, *(tensor.name for tensor in operator.outputs)])
-    for tensor in filter(lambda tensor: tensor.list_of, operator.inputs):
-        prologue += f"options.{tensor.list_of} = detail::length_of({tensor.name});"
+    outputs = [f"const View& {it.name}" for it in operator.outputs]
+    given = commas([it.name for it in operator.inputs], "options")
+    arguments = commas(given, [it.name for it in operator.outputs])
+    lengths = "".join(
+        f"options.{it.list_of} = detail::length_of({it.name});"
+        for it in operator.inputs
+        if it.list_of
+    )
 
-    if counts := len(operator.count_names):
-        body = f"{prologue} detail::run(inb_{name}, {arguments}, count, call);"
-        yield _function(
-            "void", name, [*inputs, *outputs, "const View& count", "const Call& call"], body
-        )
-        body = f"{prologue} return detail::count<{counts}>(inb_{name}, call, {arguments}){'[0]' * (counts == 1)};"
+    def function(head: str, parameters: list[str], body: str) -> str:
+        return f"\ninline {head}({commas(parameters)}) {{ {lengths} {body}; }}"
+
+    if counts:
+        last = ["const View& count", "const Call& call"]
+        body = f"detail::run(inb_{name}, {arguments}, count, call)"
+        yield function(f"void {name}", inputs + outputs + last, body)
+        result = "std::int64_t" if counts == 1 else "Counts"
+        body = f"return detail::count<{counts}>(inb_{name}, call, {arguments})"
+        body += when(counts == 1, "[0]")
     else:
-        outputs[-1] += " = {}" * operator.outputs[-1].optional
-        body = f"{prologue} detail::run(inb_{name}, {arguments}, call);"
-    result = ["void", "std::int64_t", "Counts"][counts]
-    yield _function(result, name, [*inputs, *outputs, "const Call& call = {}"], body)
+        outputs[-1] += when(operator.outputs[-1].optional, " = {}")
+        result, body = "void", f"detail::run(inb_{name}, {arguments}, call)"
+    yield function(f"{result} {name}", [*inputs, *outputs, "const Call& call = {}"], body)
     if operator.scratch:
-        body = f"{prologue} return detail::query<{len(operator.capacities)}>(inb_{name}_query, {given});"
-        yield _function("Needs", f"{name}_query", inputs, body)
+        body = f"return detail::query<{len(operator.capacities)}>(inb_{name}_query, {given})"
+        yield function(f"Needs {name}_query", inputs, body)
 
 
 def _header() -> Iterator[str]:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Callable, Iterable, Mapping
 
-from .model import Input, Operator
+from .model import Input, Operator, Output
 
 _DTYPES = "i32", "i64", "f32", "f64"
 _COMPARISONS = {ast.Eq: "==", ast.Gt: ">", ast.GtE: ">="}
@@ -100,9 +100,7 @@ def origins(operator: Operator) -> dict[str, Origin]:
     return found
 
 
-def origins_for_outputs(operator: Operator, shapes: Iterable[str]) -> dict[str, Origin]:
-    """Of the lengths in `shapes` that a binding must read from the inputs."""
-    wanted, given = names_in(shapes), operator.sizes.lengths.split(", ") if operator.sizes else []
-    return {
-        name: it for name, it in origins(operator).items() if name in wanted and name not in given
-    }
+def origins_for_outputs(operator: Operator, outputs: Iterable[Output]) -> dict[str, Origin]:
+    """Of the lengths in their shapes that a binding must read from the inputs."""
+    wanted = set(names_in(it.shape for it in outputs)) - set(operator.size_names)
+    return {name: origin for name, origin in origins(operator).items() if name in wanted}

@@ -7,6 +7,7 @@ letter is a length, which the first input that has it sets. A small name is an o
 from __future__ import annotations
 
 import ast
+import re
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 
@@ -87,6 +88,10 @@ class Derivative:
     """Further names for the formulas, worked out from the arguments and `result` at the call."""
 
     @property
+    def saved(self) -> list[str]:
+        return self.saves.split(", ") if self.saves else []
+
+    @property
     def inputs(self) -> list[str]:
         return [name for names in self.gradients for name in names.split(", ")]
 
@@ -128,9 +133,13 @@ class Operator:
         return self.counts.split(", ") if self.counts else []
 
     @property
+    def size_names(self) -> list[str]:
+        return self.sizes.lengths.split(", ") if self.sizes else []
+
+    @property
     def c_outputs(self) -> list[Output]:
         count = Output("count", "i64", f"[{len(self.count_names)}]", self.counts)
-        return self.outputs + [count] * bool(self.counts)
+        return [*self.outputs, count] if self.counts else self.outputs
 
     @property
     def passed_options(self) -> list[Option]:
@@ -150,12 +159,14 @@ class Operator:
         given = self.parameters
         required: list[ast.expr | None] = [None] * (len(given.args) - len(given.defaults))
         values = [*required, *given.defaults, *given.kw_defaults]
-        return {each.arg: value for each, value in zip(given.args + given.kwonlyargs, values)}
+        return {
+            each.arg: value
+            for each, value in zip(given.args + given.kwonlyargs, values, strict=True)
+        }
 
-    def count_of(self, output: Output) -> tuple[int, int] | None:
-        """If the data decides its first length: the entry of `count`, and what is added to it."""
-        name, _, added = output.shape.strip("[]").split(",")[0].partition(" + ")
-        return (self.count_names.index(name), int(added or 0)) if name in self.count_names else None
+    def is_counted(self, output: Output) -> bool:
+        """Whether the data decides its first length."""
+        return re.split(r"\W", output.shape)[1] in self.count_names
 
     def is_real(self, tensor: Tensor) -> bool:
         dtypes = {f"{each.name}.dtype": each.dtype for each in self.inputs}

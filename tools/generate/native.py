@@ -1,19 +1,21 @@
 """The Python extension's wrapper of each export, and its stub.
 
-A wrapper takes the inputs, the passed options, the outputs of known shape, and a stream, `Lender` or
-`Maker`. It returns the outputs that the `Maker` made.
+A wrapper takes the inputs, the passed options, the outputs of known shape, and a stream, `Lender`
+or `Maker`. It returns the outputs that the `Maker` made.
 """
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Iterator
+from typing import NamedTuple
 
 from .expressions import Dialect, axes_of, origins
 from .model import Operator, Output
 from .options import HOST_TENSOR, Option
-from .project import NOTICE, ROOT, every
+from .project import ROOT, every
+from .text import NOTICE, commas, when
 
 C = Dialect(
     dtype=lambda name: f"INB_{name.upper()}",
@@ -23,50 +25,53 @@ C = Dialect(
     least="Py_MIN({}, {})",
     either="{} || {}",
 )
-# For each type of a field, its format for `PyArg_ParseTuple` and its type in the stub.
-_FORMATS = {"f32": ("f", "float"), "f64": ("d", "float"), "i64": ("l", "int")}
-# A name, a format, what the format fills, and a type in the stub.
-Parameter = tuple[str, str, str, str]
+_FORMATS = {"f32": "f", "f64": "d", "i64": "l"}
 
 
-def _operand(name: str, optional: bool = False, kind: str = "Descriptor") -> Parameter:
-    return name, "O&", f"to_operand, &{name}", kind + " | None" * optional
+class Parameter(NamedTuple):
+    name: str
+    annotation: str
+    # For `PyArg_ParseTuple`: the format, what it fills, and the variable that this needs.
+    format: str
+    places: str
+    variable: str = ""
+
+
+def _operand(name: str, optional: bool, annotation: str = "Descriptor") -> Parameter:
+    annotation += when(optional, " | None")
+    return Parameter(name, annotation, "O&", f"to_operand, &{name}", f"Operand {name};")
 
 
 def _field(option: Option) -> Parameter:
-    name, field = option.name, f"options.{option.name}"
+    name, field = option.name, option.kind.field
     if option.kind is HOST_TENSOR:
         return _operand(name, optional=True)
-    if array := re.fullmatch(r"\[(\w+); (\d+)]", option.kind.field):
-        places = [f"&{field}[{position}]" for position in range(int(array[2]))]
-        return (
-            name,
-            f"({_FORMATS[array[1]][0] * len(places)})",
-            ", ".join(places),
-            "Sequence[float]",
-        )
-    code, kind = _FORMATS.get(option.kind.field, ("i", "int"))
-    return name, code, f"&{field}", kind
+    if array := re.fullmatch(r"\[(\w+); (\d+)]", field):
+        length = int(array[2])
+        places = commas(f"&options.{name}[{position}]" for position in range(length))
+        return Parameter(name, "Sequence[float]", f"({_FORMATS[array[1]] * length})", places)
+    annotation = "float" if field in ("f32", "f64") else "int"
+    return Parameter(name, annotation, _FORMATS.get(field, "i"), f"&options.{name}")
 
 
 def _parameters(operator: Operator) -> Iterator[Parameter]:
     for tensor in operator.inputs:
         name = tensor.name
-        many = name, "O&", f"to_operands, &{name}", "tuple[Descriptor, ...]"
-        yield many if tensor.list_of else _operand(name, tensor.optional)
+        many = "tuple[Descriptor, ...]", "O&", f"to_operands, &{name}", f"OPERANDS({name});"
+        yield Parameter(name, *many) if tensor.list_of else _operand(name, tensor.optional)
     for option in operator.passed_options:
         if operator.options.is_optional(option):
             yield _field(operator.options.fields[f"has_{option.name}"])
         yield _field(operator.options.widest(option))
     for output in operator.outputs:
-        if not operator.count_of(output):
+        if not operator.is_counted(output):
             yield _operand(output.name, output.optional, "Descriptor | Fresh")
     if operator.counts:
-        yield "maker", "O&", "to_maker, &loan", "Maker"
+        yield Parameter("maker", "Maker", "O&", "to_maker, &loan", "Loan loan;")
     elif operator.scratch:
-        yield "lender", "O&", "to_loan, &loan", "Lender"
+        yield Parameter("lender", "Lender", "O&", "to_loan, &loan", "Loan loan;")
     else:
-        yield "stream", "O&", "to_call, &call", "int"
+        yield Parameter("stream", "int", "O&", "to_call, &call", "inb_call call;")
 
 
 def _outline(operator: Operator, output: Output) -> str:
@@ -74,44 +79,42 @@ def _outline(operator: Operator, output: Output) -> str:
     for name, origin in origins(operator).items():
         names[name] = origin.of(f"{origin.tensor.name}.tensor.shape[{origin.axis}]")
     axes = ["0", *(C(axis, names) for axis in axes_of(output.shape)[1:])]
-    like, shape = f"&{operator.inputs[0].name}.tensor", f"(int64_t[]){{{', '.join(axes)}}}"
-    return f"const inb_tensor {output.name} = outline({like}, {C(output.result_dtype)}, {len(axes)}, {shape});"
+    like, shape = f"&{operator.inputs[0].name}.tensor", f"(int64_t[]){{{commas(axes)}}}"
+    return f"outline({like}, {C(output.result_dtype)}, {len(axes)}, {shape})"
 
 
 def _wrapper(operator: Operator) -> Iterator[str]:
     name, parameters = operator.name, list(_parameters(operator))
     yield f"\nstatic PyObject* call_{name}(PyObject* Py_UNUSED(module), PyObject* args) {{"
-    yield f"Operand {', '.join(it[0] for it in parameters if it[2].startswith('to_operand,'))};"
-    lists = [tensor for tensor in operator.inputs if tensor.list_of]
-    yield from (f"OPERANDS({tensor.name});" for tensor in lists)
+    yield from filter(None, (it.variable for it in parameters))
     yield f"inb_{operator.options.name}_options options = {{.size = sizeof options}};"
-    yield "Loan loan;" if operator.scratch else "inb_call call;"
-    formats, places = "".join(it[1] for it in parameters), ", ".join(it[2] for it in parameters)
+    formats, places = (
+        "".join(it.format for it in parameters),
+        commas(it.places for it in parameters),
+    )
     yield f'if (!PyArg_ParseTuple(args, "{formats}", {places})) {{ return NULL; }}'
-    yield from (f"options.{tensor.list_of} = {tensor.name}.count;" for tensor in lists)
-    for option in filter(lambda option: option.kind is HOST_TENSOR, operator.passed_options):
-        yield f"options.{option.name} = {option.name}.pointer;"
+    yield from (f"options.{it.list_of} = {it.name}.count;" for it in operator.inputs if it.list_of)
+    for option in operator.passed_options:
+        if option.kind is HOST_TENSOR:
+            yield f"options.{option.name} = {option.name}.pointer;"
 
-    made = [output for output in operator.outputs if operator.count_of(output)]
-    yield from (_outline(operator, output) for output in made)
-    pointers = {output.name: f"{output.name}.pointer" for output in operator.outputs}
-    for position, output in enumerate(made):
-        test = f"is_wanted(&loan, {position}) ? {{}} : NULL" if output.asked_by else "{}"
-        pointers[output.name] = test.format(f"&{output.name}")
+    outputs = {it.name: f"{it.name}.pointer" for it in operator.outputs}
+    for position, output in enumerate(filter(operator.is_counted, operator.outputs)):
+        yield f"const inb_tensor {output.name} = {_outline(operator, output)};"
+        unless = when(output.asked_by, f"!is_wanted(&loan, {position}) ? NULL : ")
+        outputs[output.name] = f"{unless}&{output.name}"
     if length := len(operator.count_names):
         yield f"const inb_tensor count = host_counts((int64_t[{length}]){{0}}, {length});"
-        pointers["count"] = "&count"
-    inputs = ", ".join([*(f"{tensor.name}.pointer" for tensor in operator.inputs), "&options"])
-    call = (
-        f"inb_{name}({inputs}, {', '.join(pointers.values())}, &{'loan.' * operator.scratch}call)"
-    )
-    query = f"inb_{name}_query({inputs}, {'NULL, ' * len(operator.capacities)}&loan.call.workspace_bytes)"
-    yield (
-        f"BORROW_AND_CALL(loan, {query}, {call});"
-        if operator.scratch
-        else f"CALL_OR_RAISE({call});"
-    )
-    yield "return loan.outputs;\n}" if operator.counts else "Py_RETURN_NONE;\n}"
+        outputs["count"] = "&count"
+    inputs = commas([f"{it.name}.pointer" for it in operator.inputs], "&options")
+    arguments = commas(inputs, outputs.values())
+    if operator.scratch:
+        results = commas(["NULL" for _ in operator.capacities], "&loan.call.workspace_bytes")
+        query = f"inb_{name}_query({inputs}, {results})"
+        yield f"BORROW_AND_CALL(loan, {query}, inb_{name}({arguments}, &loan.call));"
+    else:
+        yield f"CALL_OR_RAISE(inb_{name}({arguments}, &call));"
+    yield "return loan.outputs; }" if operator.counts else "Py_RETURN_NONE; }"
 
 
 def _source() -> Iterator[str]:
@@ -128,7 +131,7 @@ def _stub() -> Iterator[str]:
     yield "from ._arrays import Descriptor, Fresh, Lender, Maker\n"
     yield (ROOT / "bindings/python/native/module.pyi").read_text()
     for operator in every(Operator):
-        parameters = ", ".join(f"{name}: {kind}" for name, _, _, kind in _parameters(operator))
+        parameters = commas(f"{it.name}: {it.annotation}" for it in _parameters(operator))
         result = "tuple[Any, ...]" if operator.counts else "None"
         yield f"def {operator.name}({parameters}, /) -> {result}: ..."
 

@@ -7,10 +7,6 @@ from dataclasses import dataclass, field
 MAX_LENGTH = 2**30
 
 
-def camel_case(name: str) -> str:
-    return name.title().replace("_", "")
-
-
 @dataclass(frozen=True)
 class Kind:
     """One kind of option in every language. In the templates, `{name}` is the option's name."""
@@ -71,7 +67,13 @@ BIT = _zero_or_one(
 LABEL = integer("i64", -(2**63), 2**63 - 1)
 # Null, or a tensor on the host that is read before the call returns. Only code by hand passes one.
 HOST_TENSOR = Kind(
-    "*const inb_tensor", "Option<Tensor>", "", "", "", "", 'CALL.optional("{name}", given.{name})?'
+    "*const inb_tensor",
+    "Option<crate::tensor::Tensor>",
+    "",
+    "",
+    "",
+    "",
+    'CALL.optional("{name}", given.{name})?',
 )
 
 
@@ -115,7 +117,8 @@ class Option:
 
 def f64_twin(option: Option, wide_inputs: str) -> Option:
     """A field that takes the place of an f32 one unless it is zero. The bindings set only this."""
-    doc = f"Unless zero, this replaces `{option.name}`. It is rounded to f32 unless {wide_inputs} f64."
+    doc = f"Unless zero, this replaces `{option.name}`."
+    doc += f" It is rounded to f32 unless {wide_inputs} f64."
     width = option.kind.field.replace("f32", "f64")
     kind = Kind(width, width, "", "", "", f"choose.or_zero(|choose| {option.kind.fuzz})")
     return Option(f"{option.name}_f64", kind, doc, option.usual)

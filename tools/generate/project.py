@@ -6,12 +6,10 @@ import ast
 import functools
 import importlib
 import re
-import textwrap
 from pathlib import Path
 from typing import TypeVar
 
 ROOT = Path(__file__).resolve().parents[2]
-NOTICE = "Generated from the operators' declarations by `make generate`. Do not edit."
 Item = TypeVar("Item")
 
 
@@ -45,17 +43,3 @@ def defined_by_hand(pattern: str, files: str) -> dict[str, str]:
     """Each name that `pattern` finds at the start of a line, with the stem of its file."""
     paths = [path for path in sorted(ROOT.glob(files)) if path.stem != "generated"]
     return {name: p.stem for p in paths for name in re.findall(f"^{pattern}", p.read_text(), re.M)}
-
-
-def wrapped(text: str, prefix: str, width: int = 100) -> str:
-    """Paragraphs as lines that start with `prefix`."""
-    paragraphs = [" ".join(part.split()) for part in text.strip().split("\n\n")]
-    filled = [
-        textwrap.fill(it, width, initial_indent=prefix, subsequent_indent=prefix)
-        for it in paragraphs
-    ]
-    return f"\n{prefix.rstrip()}\n".join(filled)
-
-
-def listed(words: list[str]) -> str:
-    return " or ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

@@ -1,25 +1,26 @@
 """Each operator's Python function, and the shapes of its results for PyTorch's compiler.
 
-The function is public unless one of its name is written by hand in `_operators`, which then calls it.
+The function is public unless one of its name is written by hand in `_operators`, which calls it.
 """
 
 from __future__ import annotations
 
 import ast
-import textwrap
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Iterator
 
 from .expressions import PROSE, Dialect, axes_of, names_in, origins_for_outputs, parse
 from .model import Operator, Output, Tensor
 from .options import Enum
-from .project import NOTICE, ROOT, defined_by_hand, every, wrapped
+from .project import ROOT, defined_by_hand, every
+from .text import NOTICE, commas, hanging, when, wrapped
 
 PACKAGE = ROOT / "bindings/python/inbounds"
-_LONG_NAMES = {"i32": "int32", "i64": "int64", "f32": "float32", "f64": "float64"}
+_DTYPES = {"i32": "int32", "i64": "int64", "f32": "float32", "f64": "float64"}
 PYTHON = Dialect(
-    dtype=lambda name: f"arrays.{_LONG_NAMES[name]}",
+    dtype=lambda name: f"arrays.{_DTYPES[name]}",
     dtype_of="{}.dtype",
     is_present="{} is not None",
     choice="({1} if {0} else {2})",
@@ -27,11 +28,21 @@ PYTHON = Dialect(
     either="{} or {}",
     list="({},)",
 )
-# The same, for dtypes as the C ABI numbers them.
+# The same for dtypes as the C ABI numbers them, for lengths that may be symbolic, and for docs.
 _CODES = replace(PYTHON, dtype=lambda name: f"_native.{name.upper()}", dtype_of="{}_view[1]")
 _SYMBOLIC = replace(PYTHON, least="arrays.least({}, {})")
-_WORDS = replace(PROSE, dtype=_LONG_NAMES.__getitem__, dtype_of="of the dtype of `{}`,")
-_SET_NAMES = {"real": "floating-point", "integer": "int32 or int64"}
+_WORDS = replace(PROSE, dtype=_DTYPES.__getitem__, dtype_of="the dtype of `{}`,")
+_SETS = {"real": "floating-point", "integer": "int32 or int64"}
+# The formatter drops the names that a file does not use.
+_IMPORTS = """from __future__ import annotations
+from typing import Any, Sequence
+from .. import _native
+from .._arguments import checked_lengths, checked_sides, choice, flag, integer, limit_or_zero
+from .._arguments import real, reals
+from .._arrays import Array, adapter_for, checked_shape, empty_map
+from .._dispatch import dispatched
+from .._types import Length, Reals, Square, Table
+"""
 
 
 def is_public(operator: Operator) -> bool:
@@ -39,177 +50,163 @@ def is_public(operator: Operator) -> bool:
     return operator.signature is not None and operator.name not in by_hand
 
 
+def _if_asked(output: Output, value: str) -> str:
+    return value + when(output.asked_by, f" if {output.asked_by} else None")
+
+
+def _empty(output: Output, like: str, shape: str) -> str:
+    arguments = f"{like}, {shape}, {PYTHON(output.result_dtype)}"
+    if output.channels_last:
+        return f"empty_map(arrays, {arguments}, channels_last)"
+    return _if_asked(output, f"arrays.empty({arguments})")
+
+
 def _signature(operator: Operator) -> str:
-    kinds = {
-        t.parameter: "Table" if t.table else "Array" + " | None" * t.optional
-        for t in operator.inputs
-    }
-    for option in operator.options.own:
-        kinds[option.name] = option.kind.annotation + " | None" * operator.options.is_optional(
-            option
-        )
+    options, kinds = operator.options, {}
+    for it in operator.inputs:
+        kinds[it.parameter] = ("Table" if it.table else "Array") + when(it.optional, " | None")
+    for option in options.own:
+        kinds[option.name] = option.kind.annotation + when(options.is_optional(option), " | None")
     if sizes := operator.sizes:
         kinds[sizes.name] = "Square" if sizes.one_for_all else "Sequence[int]"
     for parameter in operator.parameters.args + operator.parameters.kwonlyargs:
         parameter.annotation = parse(kinds.get(parameter.arg, "bool"))
-    results = ["Any" if output.asked_by else "Array" for output in operator.outputs]
-    result = results[0] if len(results) == 1 else f"tuple[{', '.join(results)}]"
+    results = ["Any" if it.asked_by else "Array" for it in operator.outputs]
+    result = results[0] if len(results) == 1 else f"tuple[{commas(results)}]"
     return f"def {operator.name}({ast.unparse(operator.parameters)}) -> {result}:"
 
 
 def _docstring(operator: Operator) -> Iterator[str]:
-    def entry(name: str, text: str) -> str:
-        text = " ".join(f"{name}: {text}".split())
-        return textwrap.fill(text, 100, initial_indent=" " * 8, subsequent_indent=" " * 12)
-
     def described(tensor: Tensor, dtype: str) -> str:
-        kind = f"{_SET_NAMES.get(dtype) or _WORDS(dtype)} {PROSE(tensor.shape)}"
-        return f"{kind}{f'; {tensor.doc}' * bool(tensor.doc)}."
+        kind = f"{_SETS.get(dtype) or _WORDS(dtype)} {PROSE(tensor.shape)}"
+        return f"{kind}{when(tensor.doc, f'; {tensor.doc}')}."
 
-    docs = {tensor.parameter: described(tensor, tensor.dtype) for tensor in operator.inputs}
+    def section(title: str, entries: dict[str, str]) -> str:
+        lines = [hanging(f"{name}: {text}", " " * 8, " " * 12) for name, text in entries.items()]
+        return "\n".join([f"\n    {title}:", *lines])
+
+    docs = {it.parameter: described(it, it.dtype) for it in operator.inputs}
     for option in operator.options.own:
         words = option.kind.enum.docs.items() if option.kind.enum else []
         docs[option.name] = " ".join([option.doc, *(f'"{word}": {doc}' for word, doc in words)])
-    yield '    """' + wrapped(operator.doc, "    ", 97).lstrip() + "\n\n    Args:"
-    yield from (entry(name, docs[name]) for name in operator.defaults)
-    yield "\n    Returns:"
-    yield from (entry(it.name, described(it, it.result_dtype)) for it in operator.outputs)
+    if operator.sizes:
+        docs[operator.sizes.name] = f"{operator.sizes.lengths}."
+    docs["channels_last"] = "Lays the result out in memory as [N, H, W, C]."
+    docs |= {it.asked_by: f"Whether to return `{it.name}`, or None." for it in operator.outputs}
+    yield '    """' + wrapped(operator.doc, "    ", 97).lstrip()
+    yield section("Args", {name: docs[name] for name in operator.defaults})
+    yield section("Returns", {it.name: described(it, it.result_dtype) for it in operator.outputs})
     yield '    """'
 
 
 def _derivatives(operator: Operator) -> Iterator[str]:
     """Refuses a gradient that would be silently missing, and records a call that has one."""
-    real = [t.parameter for t in operator.inputs if operator.is_real(t) and not t.table]
-    tracked = (operator.derivative.inputs or real) if operator.derivative else []
+    real = {it.parameter: it for it in operator.inputs if operator.is_real(it) and not it.table}
+    tracked = (operator.derivative.inputs or list(real)) if operator.derivative else []
     if any(map(operator.is_real, operator.outputs)):
-        for tensor in operator.inputs:
-            if (name := tensor.parameter) in real and name not in tracked:
-                yield f'{f"if {name} is not None: " * tensor.optional}arrays.refuse_gradient("{name}", {name})'
+        for name in [name for name in real if name not in tracked]:
+            test = when(real[name].optional, f"if {name} is not None: ")
+            yield f'{test}arrays.refuse_gradient("{name}", {name})'
     if tracked and is_public(operator):
-        arguments = ", ".join(f"{name}={name}" for name in operator.defaults)
+        arguments = commas(f"{name}={name}" for name in operator.defaults)
         yield f"if {' or '.join(f'arrays.is_tracked({name})' for name in tracked)}:"
         yield f"    return arrays.recorded({operator.name})({arguments})"
 
 
+def _lengths(operator: Operator, outputs: list[Output]) -> Iterator[str]:
+    """Reads the lengths that those outputs need, with the checks that make that safe."""
+    if sizes := operator.sizes:
+        check = "checked_sides" if sizes.one_for_all else "checked_lengths"
+        yield f'{sizes.lengths} = {check}("{sizes.name}", {sizes.name}, {len(operator.size_names)})'
+    sources = origins_for_outputs(operator, outputs)
+    for tensor in operator.inputs:
+        if own := {length: it for length, it in sources.items() if it.tensor is tensor}:
+            name, least = tensor.parameter, max(it.less for it in own.values())
+            rule = commas(
+                repr(PROSE(tensor.shape)), str(len(axes_of(tensor.shape))), when(least, str(least))
+            )
+            yield f'shape = checked_shape("{name}", {name}_view, {rule})'
+            yield from (f"{length} = {it.of(f'shape[{it.axis}]')}" for length, it in own.items())
+
+
 def _allocation(output: Output, like: str) -> Iterator[str]:
-    name, dtype = output.name, PYTHON(output.result_dtype)
-    unless = f" if {output.asked_by} else None" * bool(output.asked_by)
-    fresh = f"(arrays.address({name}), {_CODES(output.result_dtype)}, {like}_view[2], {name}_shape)"
-    yield f"{name}_shape = {PYTHON(output.shape)}"
+    name = output.name
+    view = f"(arrays.address({name}), {_CODES(output.result_dtype)}, {like}_view[2], {name}_shape)"
     if output.channels_last:
-        yield f"{name} = empty_map(arrays, {like}, {name}_shape, {dtype}, channels_last)"
-        yield f'{name}_view = arrays.describe("{name}", {name}) if channels_last else {fresh}'
-        return
-    yield f"{name}{': Any' * bool(unless)} = arrays.empty({like}, {name}_shape, {dtype}){unless}"
-    yield f"{name}_view = {fresh}{unless}"
+        view = f'arrays.describe("{name}", {name}) if channels_last else {view}'
+    yield f"{name}_shape = {PYTHON(output.shape)}"
+    yield f"{name}{when(output.asked_by, ': Any')} = {_empty(output, like, f'{name}_shape')}"
+    yield f"{name}_view = {_if_asked(output, view)}"
 
 
 def _body(operator: Operator) -> Iterator[str]:
-    like, options = operator.inputs[0].parameter, operator.options
-    known = [output for output in operator.outputs if not operator.count_of(output)]
-    shapes = [output.shape for output in known]
+    like = operator.inputs[0].parameter
+    made = list(filter(operator.is_counted, operator.outputs))
+    known = [it for it in operator.outputs if it not in made]
     yield f'arrays = adapter_for("{like}", {like})'
     if operator.widens:
         yield f"{like} = arrays.under_autocast({like})"
     yield from _derivatives(operator)
     for tensor in operator.inputs:
         name = tensor.parameter
-        view = (
-            f'describe_table("{name}", {name}, {like})'
-            if tensor.table
-            else f'describe("{name}", {name})'
-        )
-        yield f"{name}_view = {f'None if {name} is None else ' * tensor.optional}arrays.{view}"
+        view = f'arrays.describe_table("{name}", {name}, {like})'
+        view = view if tensor.table else f'arrays.describe("{name}", {name})'
+        yield f"{name}_view = {when(tensor.optional, f'None if {name} is None else ')}{view}"
 
-    arguments = [f"{tensor.parameter}_view" for tensor in operator.inputs]
+    arguments = [f"{it.parameter}_view" for it in operator.inputs]
     for option in operator.passed_options:
         name, value = option.name, option.kind.python.format(name=option.name)
-        if name in names_in(shapes):
+        if name in names_in(it.shape for it in known):
             yield f"{name} = {value}"
             value = name
-        is_optional = options.is_optional(option)
-        arguments.append(
-            f"{name} is not None, 0 if {name} is None else {value}" if is_optional else value
-        )
-    if sizes := operator.sizes:
-        check = "sides" if sizes.one_for_all else "lengths"
-        yield f'{sizes.lengths} = checked_{check}("{sizes.name}", {sizes.name}, {sizes.lengths.count(",") + 1})'
-    sources = origins_for_outputs(operator, shapes)
-    for tensor in operator.inputs:
-        own = {name: origin for name, origin in sources.items() if origin.tensor is tensor}
-        if own:
-            name, least = tensor.parameter, max(origin.less for origin in own.values())
-            rule = (
-                f'"{PROSE(tensor.shape)}", {len(axes_of(tensor.shape))}{f", {least}" * bool(least)}'
-            )
-            yield f'shape = checked_shape("{name}", {name}_view, {rule})'
-            yield f"{', '.join(own)} = {', '.join(it.of(f'shape[{it.axis}]') for it in own.values())}"
+        if operator.options.is_optional(option):
+            value = f"{name} is not None, 0 if {name} is None else {value}"
+        arguments.append(value)
+    yield from _lengths(operator, known)
     for output in known:
         yield from _allocation(output, like)
         arguments.append(f"{output.name}_view")
 
-    made = [output for output in operator.outputs if output not in known]
-    dtypes = "".join(
-        f", {PYTHON(it.result_dtype)}{f' if {it.asked_by} else None' * bool(it.asked_by)}"
-        for it in made
-    )
-    last = "maker" if made else "lender" if operator.scratch else "stream"
-    yield from (f"{output.name}: Array" for output in made)
-    targets = f"[{', '.join(output.name for output in made)}] = " * bool(made)
-    yield f"{targets}_native.{operator.name}({', '.join(arguments)}, arrays.{last}({like}{dtypes}))"
-    yield f"return {', '.join(output.name for output in operator.outputs)}"
+    memory = "maker" if made else "lender" if operator.scratch else "stream"
+    dtypes = [_if_asked(it, PYTHON(it.result_dtype)) for it in made]
+    call = f"_native.{operator.name}({commas(arguments)}, arrays.{memory}({commas(like, dtypes)}))"
+    yield from (f"{it.name}: Array" for it in made)
+    yield when(made, f"[{commas(it.name for it in made)}] = ") + call
+    yield f"return {commas(it.name for it in operator.outputs)}"
 
 
 def _calls() -> Iterator[str]:
-    yield f'''"""A call of each operator, and the words for their options.
-
-{NOTICE}
-"""
-
-from __future__ import annotations
-
-from typing import Any, Sequence
-
-from .. import _native
-from .._arguments import checked_lengths, checked_sides, choice, flag, integer, limit_or_zero, real, reals
-from .._arrays import Array, adapter_for, checked_shape, empty_map
-from .._dispatch import dispatched
-from .._types import Length, Reals, Square, Table
-'''
+    yield f'"""A call of each operator, and the words for their options.\n\n{NOTICE}\n"""'
+    yield _IMPORTS
     yield from (f"{enum.name.upper()} = {enum.codes}" for enum in every(Enum))
     for operator in every(Operator):
         if operator.signature is not None:
-            yield "@dispatched\n" * is_public(operator) + _signature(operator)
+            yield when(is_public(operator), "@dispatched\n") + _signature(operator)
             yield from _docstring(operator) if is_public(operator) else []
             yield from (f"    {line}" for line in _body(operator))
 
 
 def _shape_function(operator: Operator) -> Iterator[str]:
-    like, shapes = operator.inputs[0].parameter, [output.shape for output in operator.outputs]
-    lines = [f"{name} = arrays.unknown_length()" for name in operator.count_names]
+    lengths = {}
+    for name in operator.count_names:
+        # PyTorch needs each of its unknowns to be some result's own length, as P + 1 is.
+        least = int(all(re.match(rf"\[{name}[],]", it.shape) is None for it in operator.outputs))
+        lengths[name] = f"arrays.unknown_length({least}) - {least}"
     if operator.sizes:
-        lines.append(f"{operator.sizes.lengths} = {operator.sizes.name}")
-    for name, origin in origins_for_outputs(operator, shapes).items():
-        lines.append(f"{name} = {origin.of(f'{origin.tensor.parameter}.shape[{origin.axis}]')}")
-    results = []
-    for output in operator.outputs:
-        arguments = f"{like}, {_SYMBOLIC(output.shape)}, {PYTHON(output.result_dtype)}"
-        made = (
-            f"empty_map(arrays, {arguments}, channels_last)"
-            if output.channels_last
-            else f"arrays.empty({arguments})"
-        )
-        results.append(made + f" if {output.asked_by} else None" * bool(output.asked_by))
-    lines.append(f"return {', '.join(results)}")
-    used = names_in(line.removeprefix("return ").rpartition(" = ")[2] for line in lines)
-    parameters = "".join(f"{name}: Any, " for name in operator.defaults if name in used)
-    yield f"def {operator.name}(arrays: Any, *, {parameters}**_: Any) -> Any:"
-    yield from (f"    {line}" for line in lines)
+        lengths[operator.sizes.lengths] = operator.sizes.name
+    for name, origin in origins_for_outputs(operator, operator.outputs).items():
+        lengths[name] = origin.of(f"{origin.tensor.parameter}.shape[{origin.axis}]")
+    like = operator.inputs[0].parameter
+    results = [_empty(it, like, _SYMBOLIC(it.shape)) for it in operator.outputs]
+    used = names_in([*lengths.values(), *results])
+    parameters = commas(f"{name}: Any" for name in operator.defaults if name in used)
+    yield f"def {operator.name}(arrays: Any, *, {parameters}, **_: Any) -> Any:"
+    yield from (f"    {name} = {value}" for name, value in lengths.items())
+    yield f"    return {commas(results)}"
 
 
 def _shapes() -> Iterator[str]:
-    yield f'"""The results of each call, without their values.\n\n{NOTICE}\n"""\n'
-    yield "from __future__ import annotations\n\nfrom typing import Any\n\nfrom .._arrays import empty_map"
+    yield f'"""The results of each call, without their values.\n\n{NOTICE}\n"""\n{_IMPORTS}'
     for operator in every(Operator):
         if operator.signature is not None:
             yield from _shape_function(operator)

@@ -68,14 +68,14 @@ function Call:optional(name, value, shape, table_dtype)
   return value ~= nil and self:input(name, value, shape, table_dtype) or nil
 end
 
--- A copy of indices, or nil.
-function Call.shifted(view, shift)
+-- A packed copy with `shift` added, if there is one. Nil stays nil.
+function Call.copy(view, shift)
   return view and transfer.convert(view, view:empty(view.shape), shift)
 end
 
 -- A copy of a matrix whose first column holds indices.
 function Call.shift_first_column(view, shift)
-  local copy = transfer.convert(view, view:empty(view.shape))
+  local copy = Call.copy(view)
   if view:bytes() > 0 then
     transfer.convert(view:select(2, 1), copy:select(2, 1), shift)
   end
@@ -120,12 +120,6 @@ function Call.capacities(operator, length, ...)
   local first, second, bytes = ffi.new("int64_t[1]"), ffi.new("int64_t[1]"), ffi.new("size_t[1]")
   invoke_with("inb_" .. operator .. "_query", length == 1 and { first, bytes } or { first, second, bytes }, ...)
   return tonumber(first[0]), tonumber(second[0])
-end
-
--- The first rows of an output, in a tensor of their own, so that the spare ones can be freed.
-function Call.result(view, rows, shift)
-  view = view:narrow(1, 1, rows)
-  return tensors.wrap(transfer.convert(view, view:empty(view.shape), shift))
 end
 
 return Call

@@ -113,7 +113,7 @@ function generated.operators.nms(boxes, scores, iou_threshold, given)
   local capacity = Call.capacities("nms", 1, boxes, scores, groups, options)
   local keep = call:empty({ capacity }, dtypes.i64)
   local K = call:count("nms", 1, boxes, scores, groups, options, keep)
-  return Call.result(keep, K, 1)
+  return tensors.wrap(Call.copy(keep:narrow(1, 1, K), 1))
 end
 
 function generated.operators.nms_batch(boxes, scores, iou_threshold, given)
@@ -136,7 +136,7 @@ function generated.operators.nms_batch(boxes, scores, iou_threshold, given)
   local keep = call:empty({ B, (tonumber(options.limit) > 0) and math.min(N, tonumber(options.limit)) or N }, dtypes.i64)
   local counts = call:empty({ B }, dtypes.i64)
   call:run("nms_batch", boxes, scores, groups, lengths, options, keep, counts)
-  return tensors.wrap(Call.shifted(keep, 1)), tensors.wrap(counts)
+  return tensors.wrap(Call.copy(keep, 1)), tensors.wrap(counts)
 end
 
 function generated.operators.roi_align(input, boxes, output_size, given)
@@ -189,7 +189,7 @@ function generated.operators.soft_nms(boxes, scores, iou_threshold, given)
   local keep = call:empty({ capacity }, dtypes.i64)
   local decayed = call:empty({ capacity }, scores.dtype)
   local K = call:count("soft_nms", 1, boxes, scores, groups, options, keep, decayed)
-  return Call.result(keep, K, 1), Call.result(decayed, K)
+  return tensors.wrap(Call.copy(keep:narrow(1, 1, K), 1)), tensors.wrap(Call.copy(decayed:narrow(1, 1, K)))
 end
 
 function generated.operators.aggregate(xyz, labels, radius, class_sizes, class_radii, given)
@@ -202,7 +202,7 @@ function generated.operators.aggregate(xyz, labels, radius, class_sizes, class_r
   options.ignore_index = arguments.between("ignore_index", given.ignore_index, -9223372036854775808, 9223372036854775807, 0)
   local call = Call.start("xyz", xyz, { 0, 3 })
   xyz = call.first
-  labels = Call.shifted(call:input("labels", labels, { 0 }, dtypes.i64), -1)
+  labels = Call.copy(call:input("labels", labels, { 0 }, dtypes.i64), -1)
   local scenes = call:optional("scenes", given.scenes, { 0 }, dtypes.i64)
   class_sizes = call:input("class_sizes", class_sizes, { 0 }, dtypes.f32)
   class_radii = call:input("class_radii", class_radii, { 0 }, dtypes.f32)
@@ -210,7 +210,7 @@ function generated.operators.aggregate(xyz, labels, radius, class_sizes, class_r
   local members = call:empty({ members_capacity }, dtypes.i64)
   local offsets = call:empty({ offsets_capacity }, dtypes.i64)
   local P, S = call:count("aggregate", 2, xyz, labels, scenes, class_sizes, class_radii, options, members, offsets)
-  return Call.result(members, S, 1), Call.result(offsets, P + 1, 1)
+  return tensors.wrap(Call.copy(members:narrow(1, 1, S), 1)), tensors.wrap(Call.copy(offsets:narrow(1, 1, P + 1), 1))
 end
 
 function generated.operators.aggregate_lists(xyz, labels, spans, neighbors, class_sizes, class_radii, given)
@@ -221,17 +221,17 @@ function generated.operators.aggregate_lists(xyz, labels, spans, neighbors, clas
   options.ignore_index = arguments.between("ignore_index", given.ignore_index, -9223372036854775808, 9223372036854775807, 0)
   local call = Call.start("xyz", xyz, { 0, 3 })
   xyz = call.first
-  labels = Call.shifted(call:input("labels", labels, { 0 }, dtypes.i64), -1)
+  labels = Call.copy(call:input("labels", labels, { 0 }, dtypes.i64), -1)
   local scenes = call:optional("scenes", given.scenes, { 0 }, dtypes.i64)
   spans = Call.shift_first_column(call:input("spans", spans, { 0, 2 }, dtypes.i64), -1)
-  neighbors = Call.shifted(call:input("neighbors", neighbors, { 0 }, dtypes.i64), -1)
+  neighbors = Call.copy(call:input("neighbors", neighbors, { 0 }, dtypes.i64), -1)
   class_sizes = call:input("class_sizes", class_sizes, { 0 }, dtypes.f32)
   class_radii = call:input("class_radii", class_radii, { 0 }, dtypes.f32)
   local members_capacity, offsets_capacity = Call.capacities("aggregate_lists", 2, xyz, labels, scenes, spans, neighbors, class_sizes, class_radii, options)
   local members = call:empty({ members_capacity }, dtypes.i64)
   local offsets = call:empty({ offsets_capacity }, dtypes.i64)
   local P, S = call:count("aggregate_lists", 2, xyz, labels, scenes, spans, neighbors, class_sizes, class_radii, options, members, offsets)
-  return Call.result(members, S, 1), Call.result(offsets, P + 1, 1)
+  return tensors.wrap(Call.copy(members:narrow(1, 1, S), 1)), tensors.wrap(Call.copy(offsets:narrow(1, 1, P + 1), 1))
 end
 
 function generated.operators.cluster(xyz, radius, given)
@@ -248,7 +248,7 @@ function generated.operators.cluster(xyz, radius, given)
   local members = call:empty({ members_capacity }, dtypes.i64)
   local offsets = call:empty({ offsets_capacity }, dtypes.i64)
   local P, S = call:count("cluster", 2, xyz, labels, scenes, options, members, offsets)
-  return Call.result(members, S, 1), Call.result(offsets, P + 1, 1)
+  return tensors.wrap(Call.copy(members:narrow(1, 1, S), 1)), tensors.wrap(Call.copy(offsets:narrow(1, 1, P + 1), 1))
 end
 
 function generated.operators.cluster_lists(spans, neighbors, given)
@@ -257,13 +257,13 @@ function generated.operators.cluster_lists(spans, neighbors, given)
   options.min_size = arguments.between("min_size", given.min_size, 0, 9223372036854775807, 1)
   local call = Call.start("spans", spans, { 0, 2 })
   spans = Call.shift_first_column(call.first, -1)
-  neighbors = Call.shifted(call:input("neighbors", neighbors, { 0 }, dtypes.i64), -1)
+  neighbors = Call.copy(call:input("neighbors", neighbors, { 0 }, dtypes.i64), -1)
   local labels = call:optional("labels", given.labels, { 0 }, dtypes.i64)
   local members_capacity, offsets_capacity = Call.capacities("cluster_lists", 2, spans, neighbors, labels, options)
   local members = call:empty({ members_capacity }, dtypes.i64)
   local offsets = call:empty({ offsets_capacity }, dtypes.i64)
   local P, S = call:count("cluster_lists", 2, spans, neighbors, labels, options, members, offsets)
-  return Call.result(members, S, 1), Call.result(offsets, P + 1, 1)
+  return tensors.wrap(Call.copy(members:narrow(1, 1, S), 1)), tensors.wrap(Call.copy(offsets:narrow(1, 1, P + 1), 1))
 end
 
 function generated.operators.neighbors(xyz, radius, given)
@@ -281,7 +281,7 @@ function generated.operators.neighbors(xyz, radius, given)
   -- That run, with no room, only counted.
   neighbors = call:empty({ E }, dtypes.i32)
   call:count("neighbors", 1, xyz, scenes, options, spans, neighbors)
-  return tensors.wrap(Call.shift_first_column(spans, 1)), Call.result(neighbors, E, 1)
+  return tensors.wrap(Call.shift_first_column(spans, 1)), tensors.wrap(Call.copy(neighbors:narrow(1, 1, E), 1))
 end
 
 function generated.operators.scatter(features, coords, reduce)
@@ -289,7 +289,7 @@ function generated.operators.scatter(features, coords, reduce)
   options.reduce = arguments.choice("reduce", reduce, generated.REDUCE)
   local call = Call.start("features", features, { 0, 0 })
   features = call.first
-  coords = Call.shifted(call:input("coords", coords, { 0, 1 }, dtypes.i64), -1)
+  coords = Call.copy(call:input("coords", coords, { 0, 1 }, dtypes.i64), -1)
   local N = features.shape[1]
   local C = features.shape[2]
   local D = coords.shape[2]
@@ -299,7 +299,7 @@ function generated.operators.scatter(features, coords, reduce)
   local point_to_voxel = call:empty({ N }, dtypes.i64)
   local voxel_counts = call:empty({ capacity }, dtypes.i32)
   local M = call:count("scatter", 1, features, coords, options, reduced, voxel_coords, point_to_voxel, voxel_counts)
-  return Call.result(reduced, M), Call.result(voxel_coords, M, 1), tensors.wrap(Call.shifted(point_to_voxel, 1)), Call.result(voxel_counts, M)
+  return tensors.wrap(Call.copy(reduced:narrow(1, 1, M))), tensors.wrap(Call.copy(voxel_coords:narrow(1, 1, M), 1)), tensors.wrap(Call.copy(point_to_voxel, 1)), tensors.wrap(Call.copy(voxel_counts:narrow(1, 1, M)))
 end
 
 function generated.operators.scatter_backward(grad_reduced, point_to_voxel, reduce, given)
@@ -308,9 +308,9 @@ function generated.operators.scatter_backward(grad_reduced, point_to_voxel, redu
   options.reduce = arguments.choice("reduce", reduce, generated.REDUCE)
   local call = Call.start("grad_reduced", grad_reduced, { 0, 0 })
   grad_reduced = call.first
-  point_to_voxel = Call.shifted(call:input("point_to_voxel", point_to_voxel, { 0 }, dtypes.i64), -1)
+  point_to_voxel = Call.copy(call:input("point_to_voxel", point_to_voxel, { 0 }, dtypes.i64), -1)
   local counts = call:optional("counts", given.counts, { 0 }, dtypes.i64)
-  local winners = Call.shifted(call:optional("winners", given.winners, { 0, 0 }, dtypes.i64), -1)
+  local winners = Call.copy(call:optional("winners", given.winners, { 0, 0 }, dtypes.i64), -1)
   local C = grad_reduced.shape[2]
   local N = point_to_voxel.shape[1]
   local grad_features = call:empty({ N, C }, grad_reduced.dtype)
@@ -321,7 +321,7 @@ end
 function generated.operators.group_points(coords)
   local options = arguments.struct("group_points", {})
   local call = Call.start("coords", coords, { 0, 1 })
-  coords = Call.shifted(call.first, -1)
+  coords = Call.copy(call.first, -1)
   local N = coords.shape[1]
   local D = coords.shape[2]
   local capacity, offsets_capacity = Call.capacities("group_points", 2, coords, options)
@@ -331,7 +331,7 @@ function generated.operators.group_points(coords)
   local members = call:empty({ capacity }, dtypes.i64)
   local offsets = call:empty({ offsets_capacity }, dtypes.i64)
   local M, S = call:count("group_points", 2, coords, options, voxel_coords, point_to_voxel, voxel_counts, members, offsets)
-  return Call.result(voxel_coords, M, 1), tensors.wrap(Call.shifted(point_to_voxel, 1)), Call.result(voxel_counts, M), Call.result(members, S, 1), Call.result(offsets, M + 1, 1)
+  return tensors.wrap(Call.copy(voxel_coords:narrow(1, 1, M), 1)), tensors.wrap(Call.copy(point_to_voxel, 1)), tensors.wrap(Call.copy(voxel_counts:narrow(1, 1, M))), tensors.wrap(Call.copy(members:narrow(1, 1, S), 1)), tensors.wrap(Call.copy(offsets:narrow(1, 1, M + 1), 1))
 end
 
 function generated.operators.segment_reduce(values, offsets, reduce, given)
@@ -340,8 +340,8 @@ function generated.operators.segment_reduce(values, offsets, reduce, given)
   options.reduce = arguments.choice("reduce", reduce, generated.REDUCE)
   local call = Call.start("values", values, { 0, 0 })
   values = call.first
-  offsets = Call.shifted(call:input("offsets", offsets, { 0 }, dtypes.i64), -1)
-  local members = Call.shifted(call:optional("members", given.members, { 0 }, dtypes.i64), -1)
+  offsets = Call.copy(call:input("offsets", offsets, { 0 }, dtypes.i64), -1)
+  local members = Call.copy(call:optional("members", given.members, { 0 }, dtypes.i64), -1)
   local C = values.shape[2]
   local P = math.max(offsets.shape[1] - 1, 0)
   local reduced = call:empty({ P, C }, values.dtype)
@@ -355,14 +355,14 @@ function generated.operators.segment_select(values, offsets, reduce, given)
   options.reduce = arguments.choice("reduce", reduce, generated.REDUCE)
   local call = Call.start("values", values, { 0, 0 })
   values = call.first
-  offsets = Call.shifted(call:input("offsets", offsets, { 0 }, dtypes.i64), -1)
-  local members = Call.shifted(call:optional("members", given.members, { 0 }, dtypes.i64), -1)
+  offsets = Call.copy(call:input("offsets", offsets, { 0 }, dtypes.i64), -1)
+  local members = Call.copy(call:optional("members", given.members, { 0 }, dtypes.i64), -1)
   local C = values.shape[2]
   local P = math.max(offsets.shape[1] - 1, 0)
   local reduced = call:empty({ P, C }, values.dtype)
   local winners = call:empty({ P, C }, dtypes.i64)
   call:run("segment_select", values, offsets, members, options, reduced, winners)
-  return tensors.wrap(reduced), tensors.wrap(Call.shifted(winners, 1))
+  return tensors.wrap(reduced), tensors.wrap(Call.copy(winners, 1))
 end
 
 function generated.operators.segment_reduce_backward(grad_reduced, offsets, reduce, rows, given)
@@ -372,8 +372,8 @@ function generated.operators.segment_reduce_backward(grad_reduced, offsets, redu
   options.rows = arguments.between("rows", rows, 0, 1073741824)
   local call = Call.start("grad_reduced", grad_reduced, { 0, 0 })
   grad_reduced = call.first
-  offsets = Call.shifted(call:input("offsets", offsets, { 0 }, dtypes.i64), -1)
-  local winners = Call.shifted(call:optional("winners", given.winners, { 0, 0 }, dtypes.i64), -1)
+  offsets = Call.copy(call:input("offsets", offsets, { 0 }, dtypes.i64), -1)
+  local winners = Call.copy(call:optional("winners", given.winners, { 0, 0 }, dtypes.i64), -1)
   local C = grad_reduced.shape[2]
   local grad_values = call:empty({ tonumber(options.rows), C }, grad_reduced.dtype)
   call:run("segment_reduce_backward", grad_reduced, offsets, winners, options, grad_values)
@@ -389,7 +389,7 @@ function generated.operators.voxel_coords(points, voxel_size, point_range)
   local N = points.shape[1]
   local coords = call:empty({ N, 3 }, dtypes.i32)
   call:run("voxel_coords", points, options, coords)
-  return tensors.wrap(Call.shifted(coords, 1))
+  return tensors.wrap(Call.copy(coords, 1))
 end
 
 function generated.operators.voxelize(points, voxel_size, point_range, max_points, max_voxels, given)
@@ -412,7 +412,7 @@ function generated.operators.voxelize(points, voxel_size, point_range, max_point
   local means = given.with_means and call:empty({ capacity, C }, points.dtype) or nil
   local point_to_voxel = given.return_map and call:empty({ N }, dtypes.i64) or nil
   local M = call:count("voxelize", 1, points, lengths, options, voxels, coords, voxel_counts, means, point_to_voxel)
-  return voxels and Call.result(voxels, M), Call.result(coords, M, 1), Call.result(voxel_counts, M), means and Call.result(means, M), point_to_voxel and tensors.wrap(Call.shifted(point_to_voxel, 1))
+  return voxels and tensors.wrap(Call.copy(voxels:narrow(1, 1, M))), tensors.wrap(Call.copy(coords:narrow(1, 1, M), 1)), tensors.wrap(Call.copy(voxel_counts:narrow(1, 1, M))), means and tensors.wrap(Call.copy(means:narrow(1, 1, M))), point_to_voxel and tensors.wrap(Call.copy(point_to_voxel, 1))
 end
 
 return generated

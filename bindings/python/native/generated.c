@@ -4,9 +4,11 @@
 #include "native.h"
 
 static PyObject* call_box_iou(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand a, b, out;
-  inb_box_iou_options options = {.size = sizeof options};
+  Operand a;
+  Operand b;
+  Operand out;
   inb_call call;
+  inb_box_iou_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&O&iiiO&O&", to_operand, &a, to_operand, &b, &options.mode,
                         &options.aligned, &options.offset, to_operand, &out, to_call, &call)) {
     return NULL;
@@ -16,9 +18,11 @@ static PyObject* call_box_iou(PyObject* Py_UNUSED(module), PyObject* args) {
 }
 
 static PyObject* call_box_iou_rotated(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand a, b, out;
-  inb_box_iou_rotated_options options = {.size = sizeof options};
+  Operand a;
+  Operand b;
+  Operand out;
   inb_call call;
+  inb_box_iou_rotated_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&O&iiiO&O&", to_operand, &a, to_operand, &b, &options.mode,
                         &options.aligned, &options.counter_clockwise, to_operand, &out, to_call,
                         &call)) {
@@ -29,9 +33,12 @@ static PyObject* call_box_iou_rotated(PyObject* Py_UNUSED(module), PyObject* arg
 }
 
 static PyObject* call_sigmoid_focal_loss(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand logits, targets, weight, loss;
-  inb_sigmoid_focal_loss_options options = {.size = sizeof options};
+  Operand logits;
+  Operand targets;
+  Operand weight;
+  Operand loss;
   inb_call call;
+  inb_sigmoid_focal_loss_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&O&O&iddilO&O&", to_operand, &logits, to_operand, &targets,
                         to_operand, &weight, &options.labels, &options.gamma, &options.alpha,
                         &options.has_ignore_index, &options.ignore_index, to_operand, &loss,
@@ -44,9 +51,13 @@ static PyObject* call_sigmoid_focal_loss(PyObject* Py_UNUSED(module), PyObject* 
 }
 
 static PyObject* call_sigmoid_focal_loss_backward(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand logits, targets, weight, grad_loss, grad_logits;
-  inb_sigmoid_focal_loss_options options = {.size = sizeof options};
+  Operand logits;
+  Operand targets;
+  Operand weight;
+  Operand grad_loss;
+  Operand grad_logits;
   inb_call call;
+  inb_sigmoid_focal_loss_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&O&O&O&iddilO&O&", to_operand, &logits, to_operand, &targets,
                         to_operand, &weight, to_operand, &grad_loss, &options.labels,
                         &options.gamma, &options.alpha, &options.has_ignore_index,
@@ -60,9 +71,11 @@ static PyObject* call_sigmoid_focal_loss_backward(PyObject* Py_UNUSED(module), P
 }
 
 static PyObject* call_nms(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand boxes, scores, groups;
-  inb_nms_options options = {.size = sizeof options};
+  Operand boxes;
+  Operand scores;
+  Operand groups;
   Loan loan;
+  inb_nms_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&O&O&diiiidiO&", to_operand, &boxes, to_operand, &scores,
                         to_operand, &groups, &options.iou_threshold_f64, &options.format,
                         &options.order, &options.limit, &options.has_score_threshold,
@@ -80,9 +93,14 @@ static PyObject* call_nms(PyObject* Py_UNUSED(module), PyObject* args) {
 }
 
 static PyObject* call_nms_batch(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand boxes, scores, groups, lengths, keep, counts;
-  inb_nms_options options = {.size = sizeof options};
+  Operand boxes;
+  Operand scores;
+  Operand groups;
+  Operand lengths;
+  Operand keep;
+  Operand counts;
   Loan loan;
+  inb_nms_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&O&O&O&diiiidiO&O&O&", to_operand, &boxes, to_operand, &scores,
                         to_operand, &groups, to_operand, &lengths, &options.iou_threshold_f64,
                         &options.format, &options.order, &options.limit,
@@ -99,9 +117,11 @@ static PyObject* call_nms_batch(PyObject* Py_UNUSED(module), PyObject* args) {
 }
 
 static PyObject* call_roi_align(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand input, boxes, out;
-  inb_roi_align_options options = {.size = sizeof options};
+  Operand input;
+  Operand boxes;
+  Operand out;
   inb_call call;
+  inb_roi_align_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&O&diiO&O&", to_operand, &input, to_operand, &boxes,
                         &options.spatial_scale_f64, &options.sampling_ratio, &options.variant,
                         to_operand, &out, to_call, &call)) {
@@ -112,9 +132,11 @@ static PyObject* call_roi_align(PyObject* Py_UNUSED(module), PyObject* args) {
 }
 
 static PyObject* call_roi_align_backward(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand grad_out, boxes, grad_input;
-  inb_roi_align_options options = {.size = sizeof options};
+  Operand grad_out;
+  Operand boxes;
+  Operand grad_input;
   Loan loan;
+  inb_roi_align_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&O&diiO&O&", to_operand, &grad_out, to_operand, &boxes,
                         &options.spatial_scale_f64, &options.sampling_ratio, &options.variant,
                         to_operand, &grad_input, to_loan, &loan)) {
@@ -129,9 +151,11 @@ static PyObject* call_roi_align_backward(PyObject* Py_UNUSED(module), PyObject* 
 }
 
 static PyObject* call_soft_nms(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand boxes, scores, groups;
-  inb_soft_nms_options options = {.size = sizeof options};
+  Operand boxes;
+  Operand scores;
+  Operand groups;
   Loan loan;
+  inb_soft_nms_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&O&O&idddiilO&", to_operand, &boxes, to_operand, &scores,
                         to_operand, &groups, &options.method, &options.iou_threshold_f64,
                         &options.sigma_f64, &options.min_score_f64, &options.offset,
@@ -150,9 +174,11 @@ static PyObject* call_soft_nms(PyObject* Py_UNUSED(module), PyObject* args) {
 }
 
 static PyObject* call_convert(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand source, mask, out;
-  inb_convert_options options = {.size = sizeof options};
+  Operand source;
+  Operand mask;
+  Operand out;
   inb_call call;
+  inb_convert_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&O&iddO&O&", to_operand, &source, to_operand, &mask,
                         &options.is_scaled, &options.scale, &options.shift, to_operand, &out,
                         to_call, &call)) {
@@ -163,10 +189,12 @@ static PyObject* call_convert(PyObject* Py_UNUSED(module), PyObject* args) {
 }
 
 static PyObject* call_letterbox(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand exact_fill, out, placements;
   OPERANDS(images);
-  inb_letterbox_options options = {.size = sizeof options};
+  Operand exact_fill;
+  Operand out;
+  Operand placements;
   inb_call call;
+  inb_letterbox_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(
           args, "O&iiiiii(ffff)(ffff)(ffff)O&O&O&O&", to_operands, &images, &options.interpolation,
           &options.convention, &options.antialias, &options.fit, &options.shrink_only,
@@ -183,9 +211,10 @@ static PyObject* call_letterbox(PyObject* Py_UNUSED(module), PyObject* args) {
 }
 
 static PyObject* call_resize(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand image, out;
-  inb_resize_options options = {.size = sizeof options};
+  Operand image;
+  Operand out;
   inb_call call;
+  inb_resize_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&iiiddO&O&", to_operand, &image, &options.interpolation,
                         &options.convention, &options.antialias, &options.scale_y, &options.scale_x,
                         to_operand, &out, to_call, &call)) {
@@ -196,9 +225,10 @@ static PyObject* call_resize(PyObject* Py_UNUSED(module), PyObject* args) {
 }
 
 static PyObject* call_pyramid(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand image, out;
-  inb_pyramid_options options = {.size = sizeof options};
+  Operand image;
+  Operand out;
   inb_call call;
+  inb_pyramid_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&iO&O&", to_operand, &image, &options.direction, to_operand, &out,
                         to_call, &call)) {
     return NULL;
@@ -208,9 +238,13 @@ static PyObject* call_pyramid(PyObject* Py_UNUSED(module), PyObject* args) {
 }
 
 static PyObject* call_warp(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand image, matrices, fills, exact_fill, out;
-  inb_warp_options options = {.size = sizeof options};
+  Operand image;
+  Operand matrices;
+  Operand fills;
+  Operand exact_fill;
+  Operand out;
   inb_call call;
+  inb_warp_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&O&O&iiiii(ffff)(ddddddddd)O&O&O&", to_operand, &image, to_operand,
                         &matrices, to_operand, &fills, &options.transform, &options.inverse,
                         &options.interpolation, &options.border, &options.convention,
@@ -228,9 +262,14 @@ static PyObject* call_warp(PyObject* Py_UNUSED(module), PyObject* args) {
 }
 
 static PyObject* call_remap(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand image, map_x, map_y, fills, exact_fill, out;
-  inb_remap_options options = {.size = sizeof options};
+  Operand image;
+  Operand map_x;
+  Operand map_y;
+  Operand fills;
+  Operand exact_fill;
+  Operand out;
   inb_call call;
+  inb_remap_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&O&O&O&iiii(ffff)O&O&O&", to_operand, &image, to_operand, &map_x,
                         to_operand, &map_y, to_operand, &fills, &options.relative,
                         &options.interpolation, &options.border, &options.convention,
@@ -245,9 +284,11 @@ static PyObject* call_remap(PyObject* Py_UNUSED(module), PyObject* args) {
 }
 
 static PyObject* call_warp_maps(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand matrices, map_x, map_y;
-  inb_warp_options options = {.size = sizeof options};
+  Operand matrices;
+  Operand map_x;
+  Operand map_y;
   inb_call call;
+  inb_warp_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&ii(ddddddddd)O&O&O&", to_operand, &matrices, &options.transform,
                         &options.inverse, &options.matrix[0], &options.matrix[1],
                         &options.matrix[2], &options.matrix[3], &options.matrix[4],
@@ -261,9 +302,13 @@ static PyObject* call_warp_maps(PyObject* Py_UNUSED(module), PyObject* args) {
 }
 
 static PyObject* call_aggregate(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand xyz, labels, scenes, class_sizes, class_radii;
-  inb_aggregate_options options = {.size = sizeof options};
+  Operand xyz;
+  Operand labels;
+  Operand scenes;
+  Operand class_sizes;
+  Operand class_radii;
   Loan loan;
+  inb_aggregate_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&O&O&O&O&fiiilO&", to_operand, &xyz, to_operand, &labels,
                         to_operand, &scenes, to_operand, &class_sizes, to_operand, &class_radii,
                         &options.radius, &options.max_neighbors, &options.joining,
@@ -283,9 +328,15 @@ static PyObject* call_aggregate(PyObject* Py_UNUSED(module), PyObject* args) {
 }
 
 static PyObject* call_aggregate_lists(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand xyz, labels, scenes, spans, neighbors, class_sizes, class_radii;
-  inb_aggregate_options options = {.size = sizeof options};
+  Operand xyz;
+  Operand labels;
+  Operand scenes;
+  Operand spans;
+  Operand neighbors;
+  Operand class_sizes;
+  Operand class_radii;
   Loan loan;
+  inb_aggregate_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&iilO&", to_operand, &xyz, to_operand, &labels,
                         to_operand, &scenes, to_operand, &spans, to_operand, &neighbors, to_operand,
                         &class_sizes, to_operand, &class_radii, &options.joining,
@@ -307,9 +358,11 @@ static PyObject* call_aggregate_lists(PyObject* Py_UNUSED(module), PyObject* arg
 }
 
 static PyObject* call_cluster(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand xyz, labels, scenes;
-  inb_cluster_options options = {.size = sizeof options};
+  Operand xyz;
+  Operand labels;
+  Operand scenes;
   Loan loan;
+  inb_cluster_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&O&O&fllO&", to_operand, &xyz, to_operand, &labels, to_operand,
                         &scenes, &options.radius, &options.min_size, &options.max_neighbors,
                         to_maker, &loan)) {
@@ -327,9 +380,11 @@ static PyObject* call_cluster(PyObject* Py_UNUSED(module), PyObject* args) {
 }
 
 static PyObject* call_cluster_lists(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand spans, neighbors, labels;
-  inb_cluster_options options = {.size = sizeof options};
+  Operand spans;
+  Operand neighbors;
+  Operand labels;
   Loan loan;
+  inb_cluster_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&O&O&lO&", to_operand, &spans, to_operand, &neighbors, to_operand,
                         &labels, &options.min_size, to_maker, &loan)) {
     return NULL;
@@ -346,9 +401,11 @@ static PyObject* call_cluster_lists(PyObject* Py_UNUSED(module), PyObject* args)
 }
 
 static PyObject* call_neighbors(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand xyz, scenes, spans;
-  inb_neighbors_options options = {.size = sizeof options};
+  Operand xyz;
+  Operand scenes;
+  Operand spans;
   Loan loan;
+  inb_neighbors_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&O&flO&O&", to_operand, &xyz, to_operand, &scenes, &options.radius,
                         &options.max_neighbors, to_operand, &spans, to_maker, &loan)) {
     return NULL;
@@ -363,9 +420,11 @@ static PyObject* call_neighbors(PyObject* Py_UNUSED(module), PyObject* args) {
 }
 
 static PyObject* call_scatter(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand features, coords, point_to_voxel;
-  inb_scatter_options options = {.size = sizeof options};
+  Operand features;
+  Operand coords;
+  Operand point_to_voxel;
   Loan loan;
+  inb_scatter_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&O&iO&O&", to_operand, &features, to_operand, &coords,
                         &options.reduce, to_operand, &point_to_voxel, to_maker, &loan)) {
     return NULL;
@@ -385,9 +444,13 @@ static PyObject* call_scatter(PyObject* Py_UNUSED(module), PyObject* args) {
 }
 
 static PyObject* call_scatter_backward(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand grad_reduced, point_to_voxel, voxel_counts, winners, grad_features;
-  inb_scatter_options options = {.size = sizeof options};
+  Operand grad_reduced;
+  Operand point_to_voxel;
+  Operand voxel_counts;
+  Operand winners;
+  Operand grad_features;
   inb_call call;
+  inb_scatter_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&O&O&O&iO&O&", to_operand, &grad_reduced, to_operand,
                         &point_to_voxel, to_operand, &voxel_counts, to_operand, &winners,
                         &options.reduce, to_operand, &grad_features, to_call, &call)) {
@@ -400,9 +463,10 @@ static PyObject* call_scatter_backward(PyObject* Py_UNUSED(module), PyObject* ar
 }
 
 static PyObject* call_group_points(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand coords, point_to_voxel;
-  inb_group_points_options options = {.size = sizeof options};
+  Operand coords;
+  Operand point_to_voxel;
   Loan loan;
+  inb_group_points_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&O&O&", to_operand, &coords, to_operand, &point_to_voxel, to_maker,
                         &loan)) {
     return NULL;
@@ -422,9 +486,12 @@ static PyObject* call_group_points(PyObject* Py_UNUSED(module), PyObject* args) 
 }
 
 static PyObject* call_segment_reduce(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand values, offsets, members, reduced;
-  inb_segment_reduce_options options = {.size = sizeof options};
+  Operand values;
+  Operand offsets;
+  Operand members;
+  Operand reduced;
   Loan loan;
+  inb_segment_reduce_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&O&O&iO&O&", to_operand, &values, to_operand, &offsets, to_operand,
                         &members, &options.reduce, to_operand, &reduced, to_loan, &loan)) {
     return NULL;
@@ -438,9 +505,13 @@ static PyObject* call_segment_reduce(PyObject* Py_UNUSED(module), PyObject* args
 }
 
 static PyObject* call_segment_select(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand values, offsets, members, reduced, winners;
-  inb_segment_reduce_options options = {.size = sizeof options};
+  Operand values;
+  Operand offsets;
+  Operand members;
+  Operand reduced;
+  Operand winners;
   Loan loan;
+  inb_segment_reduce_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&O&O&iO&O&O&", to_operand, &values, to_operand, &offsets,
                         to_operand, &members, &options.reduce, to_operand, &reduced, to_operand,
                         &winners, to_loan, &loan)) {
@@ -455,9 +526,12 @@ static PyObject* call_segment_select(PyObject* Py_UNUSED(module), PyObject* args
 }
 
 static PyObject* call_segment_reduce_backward(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand grad_reduced, offsets, winners, grad_values;
-  inb_segment_reduce_backward_options options = {.size = sizeof options};
+  Operand grad_reduced;
+  Operand offsets;
+  Operand winners;
+  Operand grad_values;
   Loan loan;
+  inb_segment_reduce_backward_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&O&O&ilO&O&", to_operand, &grad_reduced, to_operand, &offsets,
                         to_operand, &winners, &options.reduce, &options.rows, to_operand,
                         &grad_values, to_loan, &loan)) {
@@ -473,9 +547,10 @@ static PyObject* call_segment_reduce_backward(PyObject* Py_UNUSED(module), PyObj
 }
 
 static PyObject* call_voxel_coords(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand points, coords;
-  inb_voxel_coords_options options = {.size = sizeof options};
+  Operand points;
+  Operand coords;
   inb_call call;
+  inb_voxel_coords_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&(ddd)(dddddd)O&O&", to_operand, &points,
                         &options.voxel_size_f64[0], &options.voxel_size_f64[1],
                         &options.voxel_size_f64[2], &options.point_range_f64[0],
@@ -489,9 +564,11 @@ static PyObject* call_voxel_coords(PyObject* Py_UNUSED(module), PyObject* args) 
 }
 
 static PyObject* call_voxelize(PyObject* Py_UNUSED(module), PyObject* args) {
-  Operand points, lengths, point_to_voxel;
-  inb_voxelize_options options = {.size = sizeof options};
+  Operand points;
+  Operand lengths;
+  Operand point_to_voxel;
   Loan loan;
+  inb_voxelize_options options = {.size = sizeof options};
   if (!PyArg_ParseTuple(args, "O&O&(ddd)(dddddd)iiiO&O&", to_operand, &points, to_operand, &lengths,
                         &options.voxel_size_f64[0], &options.voxel_size_f64[1],
                         &options.voxel_size_f64[2], &options.point_range_f64[0],
@@ -513,8 +590,8 @@ static PyObject* call_voxelize(PyObject* Py_UNUSED(module), PyObject* args) {
       loan,
       inb_voxelize_query(points.pointer, lengths.pointer, &options, NULL,
                          &loan.call.workspace_bytes),
-      inb_voxelize(points.pointer, lengths.pointer, &options, is_wanted(&loan, 0) ? &voxels : NULL,
-                   &coords, &voxel_counts, is_wanted(&loan, 3) ? &means : NULL,
+      inb_voxelize(points.pointer, lengths.pointer, &options, !is_wanted(&loan, 0) ? NULL : &voxels,
+                   &coords, &voxel_counts, !is_wanted(&loan, 3) ? NULL : &means,
                    point_to_voxel.pointer, &count, &loan.call));
   return loan.outputs;
 }

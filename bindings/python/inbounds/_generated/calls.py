@@ -69,14 +69,7 @@ def box_iou(
     N = shape[0]
     shape = checked_shape("b", b_view, "[M or N, 4]", 2)
     M = shape[0]
-    out_shape = (
-        (N,)
-        if aligned == 1
-        else (
-            N,
-            M,
-        )
-    )
+    out_shape = (N,) if aligned == 1 else (N, M)
     out = arrays.empty(
         a,
         out_shape,
@@ -117,14 +110,7 @@ def box_iou_rotated(
     N = shape[0]
     shape = checked_shape("b", b_view, "[M or N, 5]", 2)
     M = shape[0]
-    out_shape = (
-        (N,)
-        if aligned == 1
-        else (
-            N,
-            M,
-        )
-    )
+    out_shape = (N,) if aligned == 1 else (N, M)
     out = arrays.empty(
         a,
         out_shape,
@@ -181,7 +167,7 @@ def sigmoid_focal_loss(
         ignore_index: A row with this target has no loss and no gradient.
 
     Returns:
-        loss: of the dtype of `logits`, [N, C].
+        loss: the dtype of `logits`, [N, C].
     """
     arrays = adapter_for("logits", logits)
     logits = arrays.under_autocast(logits)
@@ -201,11 +187,9 @@ def sigmoid_focal_loss(
     targets_view = arrays.describe("targets", targets)
     weight_view = None if weight is None else arrays.describe("weight", weight)
     shape = checked_shape("logits", logits_view, "[N, C]", 2)
-    N, C = shape[0], shape[1]
-    loss_shape = (
-        N,
-        C,
-    )
+    N = shape[0]
+    C = shape[1]
+    loss_shape = (N, C)
     loss = arrays.empty(logits, loss_shape, logits.dtype)
     loss_view = (arrays.address(loss), logits_view[1], logits_view[2], loss_shape)
     _native.sigmoid_focal_loss(
@@ -242,8 +226,7 @@ def sigmoid_focal_loss_backward(
     Args:
         logits: floating-point [N, C].
         targets: int32 or int64 [N].
-        grad_loss: of the dtype of `logits`, [N, C]; for a summed loss, one value with strides of
-            zero.
+        grad_loss: the dtype of `logits`, [N, C]; for a summed loss, one value with strides of zero.
         gamma: The focusing exponent, from 0 to 1e6. Usually 2.
         alpha: The weight of a target's column, from 0 to 1. Usually 0.25.
         weight: floating-point [C]; multiplies a row by its target's entry, unless it is background.
@@ -253,7 +236,7 @@ def sigmoid_focal_loss_backward(
         ignore_index: A row with this target has no loss and no gradient.
 
     Returns:
-        grad_logits: of the dtype of `logits`, [N, C].
+        grad_logits: the dtype of `logits`, [N, C].
     """
     arrays = adapter_for("logits", logits)
     if arrays.is_tracked(logits) or arrays.is_tracked(weight) or arrays.is_tracked(grad_loss):
@@ -272,11 +255,9 @@ def sigmoid_focal_loss_backward(
     weight_view = None if weight is None else arrays.describe("weight", weight)
     grad_loss_view = arrays.describe("grad_loss", grad_loss)
     shape = checked_shape("logits", logits_view, "[N, C]", 2)
-    N, C = shape[0], shape[1]
-    grad_logits_shape = (
-        N,
-        C,
-    )
+    N = shape[0]
+    C = shape[1]
+    grad_logits_shape = (N, C)
     grad_logits = arrays.empty(logits, grad_logits_shape, logits.dtype)
     grad_logits_view = (
         arrays.address(grad_logits),
@@ -353,11 +334,9 @@ def nms_batch(
     lengths_view = None if lengths is None else arrays.describe("lengths", lengths)
     limit = limit_or_zero("limit", limit)
     shape = checked_shape("boxes", boxes_view, "[B, N, 4 or 5]", 3)
-    B, N = shape[0], shape[1]
-    keep_shape = (
-        B,
-        (min(N, limit) if limit > 0 else N),
-    )
+    B = shape[0]
+    N = shape[1]
+    keep_shape = (B, (min(N, limit) if limit > 0 else N))
     keep = arrays.empty(boxes, keep_shape, arrays.int64)
     keep_view = (arrays.address(keep), _native.I64, boxes_view[2], keep_shape)
     counts_shape = (B,)
@@ -399,12 +378,7 @@ def roi_align(
     C = shape[1]
     shape = checked_shape("boxes", boxes_view, "[K, 5]", 2)
     K = shape[0]
-    out_shape = (
-        K,
-        C,
-        PH,
-        PW,
-    )
+    out_shape = (K, C, PH, PW)
     out = arrays.empty(input, out_shape, input.dtype)
     out_view = (arrays.address(out), input_view[1], input_view[2], out_shape)
     _native.roi_align(
@@ -433,12 +407,7 @@ def roi_align_backward(
     grad_out_view = arrays.describe("grad_out", grad_out)
     boxes_view = arrays.describe("boxes", boxes)
     N, C, H, W = checked_lengths("input_shape", input_shape, 4)
-    grad_input_shape = (
-        N,
-        C,
-        H,
-        W,
-    )
+    grad_input_shape = (N, C, H, W)
     grad_input = empty_map(arrays, grad_out, grad_input_shape, grad_out.dtype, channels_last)
     grad_input_view = (
         arrays.describe("grad_input", grad_input)
@@ -681,10 +650,7 @@ def neighbors(
     scenes_view = None if scenes is None else arrays.describe("scenes", scenes)
     shape = checked_shape("xyz", xyz_view, "[N, 3]", 2)
     N = shape[0]
-    spans_shape = (
-        N,
-        2,
-    )
+    spans_shape = (N, 2)
     spans = arrays.empty(xyz, spans_shape, arrays.int64)
     spans_view = (arrays.address(spans), _native.I64, xyz_view[2], spans_shape)
     neighbors: Array
@@ -751,7 +717,7 @@ def scatter_backward(
         winners: int32 or int64 [M, C]; from `segment_select`; a minimum or maximum needs it.
 
     Returns:
-        grad_features: of the dtype of `grad_reduced`, [N, C]; every row.
+        grad_features: the dtype of `grad_reduced`, [N, C]; every row.
     """
     arrays = adapter_for("grad_reduced", grad_reduced)
     if arrays.is_tracked(grad_reduced):
@@ -770,10 +736,7 @@ def scatter_backward(
     C = shape[1]
     shape = checked_shape("point_to_voxel", point_to_voxel_view, "[N]", 1)
     N = shape[0]
-    grad_features_shape = (
-        N,
-        C,
-    )
+    grad_features_shape = (N, C)
     grad_features = arrays.empty(grad_reduced, grad_features_shape, grad_reduced.dtype)
     grad_features_view = (
         arrays.address(grad_features),
@@ -829,10 +792,7 @@ def segment_reduce(
     C = shape[1]
     shape = checked_shape("offsets", offsets_view, "[P + 1]", 1, 1)
     P = shape[0] - 1
-    reduced_shape = (
-        P,
-        C,
-    )
+    reduced_shape = (P, C)
     reduced = arrays.empty(values, reduced_shape, values.dtype)
     reduced_view = (arrays.address(reduced), values_view[1], values_view[2], reduced_shape)
     _native.segment_reduce(
@@ -857,16 +817,10 @@ def segment_select(
     C = shape[1]
     shape = checked_shape("offsets", offsets_view, "[P + 1]", 1, 1)
     P = shape[0] - 1
-    reduced_shape = (
-        P,
-        C,
-    )
+    reduced_shape = (P, C)
     reduced = arrays.empty(values, reduced_shape, values.dtype)
     reduced_view = (arrays.address(reduced), values_view[1], values_view[2], reduced_shape)
-    winners_shape = (
-        P,
-        C,
-    )
+    winners_shape = (P, C)
     winners = arrays.empty(values, winners_shape, arrays.int32)
     winners_view = (arrays.address(winners), _native.I32, values_view[2], winners_shape)
     _native.segment_select(
@@ -900,7 +854,7 @@ def segment_reduce_backward(
         winners: int32 or int64 [P, C]; from `segment_select`; a minimum or maximum needs it.
 
     Returns:
-        grad_values: of the dtype of `grad_reduced`, [rows, C]; every row, with 0 for those in no
+        grad_values: the dtype of `grad_reduced`, [rows, C]; every row, with 0 for those in no
             segment.
     """
     arrays = adapter_for("grad_reduced", grad_reduced)
@@ -914,10 +868,7 @@ def segment_reduce_backward(
     rows = integer("rows", rows, 1073741824, 0)
     shape = checked_shape("grad_reduced", grad_reduced_view, "[P, C]", 2)
     C = shape[1]
-    grad_values_shape = (
-        rows,
-        C,
-    )
+    grad_values_shape = (rows, C)
     grad_values = arrays.empty(grad_reduced, grad_values_shape, grad_reduced.dtype)
     grad_values_view = (
         arrays.address(grad_values),
@@ -956,10 +907,7 @@ def voxel_coords(points: Array, voxel_size: Reals, point_range: Reals) -> Array:
     points_view = arrays.describe("points", points)
     shape = checked_shape("points", points_view, "[N, C]", 2)
     N = shape[0]
-    coords_shape = (
-        N,
-        3,
-    )
+    coords_shape = (N, 3)
     coords = arrays.empty(points, coords_shape, arrays.int32)
     coords_view = (arrays.address(coords), _native.I32, points_view[2], coords_shape)
     _native.voxel_coords(

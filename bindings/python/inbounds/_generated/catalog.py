@@ -124,7 +124,6 @@ __all__ = [
 
 def _sigmoid_focal_loss_rule(
     result: Any,
-    *,
     logits: Any,
     targets: Any,
     gamma: Any,
@@ -182,7 +181,6 @@ DERIVATIVES["sigmoid_focal_loss"] = ("logits",), _sigmoid_focal_loss_rule
 
 def _roi_align_rule(
     result: Any,
-    *,
     input: Any,
     boxes: Any,
     spatial_scale: Any,
@@ -213,7 +211,6 @@ DERIVATIVES["roi_align"] = ("input",), _roi_align_rule
 
 def _roi_align_backward_rule(
     result: Any,
-    *,
     grad_out: Any,
     boxes: Any,
     spatial_scale: Any,
@@ -244,7 +241,7 @@ def _roi_align_backward_rule(
 DERIVATIVES["roi_align_backward"] = ("grad_out",), _roi_align_backward_rule
 
 
-def _scatter_rule(result: Any, *, features: Any, reduce: Any, **_: Any) -> Any:
+def _scatter_rule(result: Any, features: Any, reduce: Any, **_: Any) -> Any:
     point_to_voxel, counts = result[2:]
     voxels = counts.shape[0]
     winners = voxel_winners_again(features, point_to_voxel, reduce, voxels)
@@ -272,7 +269,6 @@ DERIVATIVES["scatter"] = ("features",), _scatter_rule
 
 def _scatter_backward_rule(
     result: Any,
-    *,
     grad_reduced: Any,
     point_to_voxel: Any,
     reduce: Any,
@@ -310,7 +306,7 @@ DERIVATIVES["scatter_backward"] = ("grad_reduced",), _scatter_backward_rule
 
 
 def _segment_reduce_rule(
-    result: Any, *, values: Any, offsets: Any, reduce: Any, members: Any, **_: Any
+    result: Any, values: Any, offsets: Any, reduce: Any, members: Any, **_: Any
 ) -> Any:
     has_members = members is not None
     rows = values.shape[0]
@@ -346,7 +342,7 @@ DERIVATIVES["segment_reduce"] = ("values",), _segment_reduce_rule
 
 
 def _segment_select_rule(
-    result: Any, *, values: Any, offsets: Any, reduce: Any, members: Any, **_: Any
+    result: Any, values: Any, offsets: Any, reduce: Any, members: Any, **_: Any
 ) -> Any:
     has_members = members is not None
     rows = values.shape[0]
@@ -382,7 +378,7 @@ DERIVATIVES["segment_select"] = ("values",), _segment_select_rule
 
 
 def _segment_reduce_backward_rule(
-    result: Any, *, offsets: Any, reduce: Any, rows: Any, winners: Any, **_: Any
+    result: Any, offsets: Any, reduce: Any, rows: Any, winners: Any, **_: Any
 ) -> Any:
     def pull(grad: Any, needs_grad_reduced: Any, offsets: Any, winners: Any) -> Any:
         grad_grad_reduced = (
@@ -404,7 +400,7 @@ DERIVATIVES["segment_reduce_backward"] = ("grad_reduced",), _segment_reduce_back
 
 
 def _select_in_groups_rule(
-    result: Any, *, point_to_voxel: Any, counts: Any, reduce: Any, **_: Any
+    result: Any, point_to_voxel: Any, counts: Any, reduce: Any, **_: Any
 ) -> Any:
     voxels = counts.shape[0]
     winners = result[1]
@@ -432,7 +428,6 @@ DERIVATIVES["select_in_groups"] = ("features",), _select_in_groups_rule
 
 def _reduce_groups_rule(
     result: Any,
-    *,
     features: Any,
     offsets: Any,
     members: Any,
@@ -478,7 +473,7 @@ def _reduce_groups_rule(
 DERIVATIVES["reduce_groups"] = ("features",), _reduce_groups_rule
 
 
-def _at_winners_rule(result: Any, *, rows: Any, winners: Any, **_: Any) -> Any:
+def _at_winners_rule(result: Any, rows: Any, winners: Any, **_: Any) -> Any:
     count = rows.shape[0]
 
     def pull(grad: Any, needs_rows: Any, winners: Any) -> Any:

@@ -15,14 +15,7 @@ def box_iou(arrays: Any, *, a: Any, b: Any, aligned: Any, **_: Any) -> Any:
     M = b.shape[0]
     return arrays.empty(
         a,
-        (
-            (N,)
-            if aligned == 1
-            else (
-                N,
-                M,
-            )
-        ),
+        ((N,) if aligned == 1 else (N, M)),
         (
             arrays.float64
             if a.dtype == arrays.float64 or b.dtype == arrays.float64
@@ -36,14 +29,7 @@ def box_iou_rotated(arrays: Any, *, a: Any, b: Any, aligned: Any, **_: Any) -> A
     M = b.shape[0]
     return arrays.empty(
         a,
-        (
-            (N,)
-            if aligned == 1
-            else (
-                N,
-                M,
-            )
-        ),
+        ((N,) if aligned == 1 else (N, M)),
         (
             arrays.float64
             if a.dtype == arrays.float64 or b.dtype == arrays.float64
@@ -55,31 +41,17 @@ def box_iou_rotated(arrays: Any, *, a: Any, b: Any, aligned: Any, **_: Any) -> A
 def sigmoid_focal_loss(arrays: Any, *, logits: Any, **_: Any) -> Any:
     N = logits.shape[0]
     C = logits.shape[1]
-    return arrays.empty(
-        logits,
-        (
-            N,
-            C,
-        ),
-        logits.dtype,
-    )
+    return arrays.empty(logits, (N, C), logits.dtype)
 
 
 def sigmoid_focal_loss_backward(arrays: Any, *, logits: Any, **_: Any) -> Any:
     N = logits.shape[0]
     C = logits.shape[1]
-    return arrays.empty(
-        logits,
-        (
-            N,
-            C,
-        ),
-        logits.dtype,
-    )
+    return arrays.empty(logits, (N, C), logits.dtype)
 
 
 def nms(arrays: Any, *, boxes: Any, **_: Any) -> Any:
-    K = arrays.unknown_length()
+    K = arrays.unknown_length(0) - 0
     return arrays.empty(boxes, (K,), arrays.int64)
 
 
@@ -87,12 +59,7 @@ def nms_batch(arrays: Any, *, boxes: Any, limit: Any, **_: Any) -> Any:
     B = boxes.shape[0]
     N = boxes.shape[1]
     return arrays.empty(
-        boxes,
-        (
-            B,
-            (arrays.least(N, limit) if limit > 0 else N),
-        ),
-        arrays.int64,
+        boxes, (B, (arrays.least(N, limit) if limit > 0 else N)), arrays.int64
     ), arrays.empty(boxes, (B,), arrays.int64)
 
 
@@ -100,100 +67,59 @@ def roi_align(arrays: Any, *, input: Any, boxes: Any, output_size: Any, **_: Any
     PH, PW = output_size
     C = input.shape[1]
     K = boxes.shape[0]
-    return arrays.empty(
-        input,
-        (
-            K,
-            C,
-            PH,
-            PW,
-        ),
-        input.dtype,
-    )
+    return arrays.empty(input, (K, C, PH, PW), input.dtype)
 
 
 def roi_align_backward(
     arrays: Any, *, grad_out: Any, input_shape: Any, channels_last: Any, **_: Any
 ) -> Any:
     N, C, H, W = input_shape
-    return empty_map(
-        arrays,
-        grad_out,
-        (
-            N,
-            C,
-            H,
-            W,
-        ),
-        grad_out.dtype,
-        channels_last,
-    )
+    return empty_map(arrays, grad_out, (N, C, H, W), grad_out.dtype, channels_last)
 
 
 def soft_nms(arrays: Any, *, boxes: Any, scores: Any, **_: Any) -> Any:
-    K = arrays.unknown_length()
+    K = arrays.unknown_length(0) - 0
     return arrays.empty(boxes, (K,), arrays.int64), arrays.empty(boxes, (K,), scores.dtype)
 
 
 def aggregate(arrays: Any, *, xyz: Any, **_: Any) -> Any:
-    P = arrays.unknown_length()
-    S = arrays.unknown_length()
+    P = arrays.unknown_length(1) - 1
+    S = arrays.unknown_length(0) - 0
     return arrays.empty(xyz, (S,), arrays.int64), arrays.empty(xyz, (P + 1,), arrays.int64)
 
 
 def aggregate_lists(arrays: Any, *, xyz: Any, **_: Any) -> Any:
-    P = arrays.unknown_length()
-    S = arrays.unknown_length()
+    P = arrays.unknown_length(1) - 1
+    S = arrays.unknown_length(0) - 0
     return arrays.empty(xyz, (S,), arrays.int64), arrays.empty(xyz, (P + 1,), arrays.int64)
 
 
 def cluster(arrays: Any, *, xyz: Any, **_: Any) -> Any:
-    P = arrays.unknown_length()
-    S = arrays.unknown_length()
+    P = arrays.unknown_length(1) - 1
+    S = arrays.unknown_length(0) - 0
     return arrays.empty(xyz, (S,), arrays.int64), arrays.empty(xyz, (P + 1,), arrays.int64)
 
 
 def cluster_lists(arrays: Any, *, spans: Any, **_: Any) -> Any:
-    P = arrays.unknown_length()
-    S = arrays.unknown_length()
+    P = arrays.unknown_length(1) - 1
+    S = arrays.unknown_length(0) - 0
     return arrays.empty(spans, (S,), arrays.int64), arrays.empty(spans, (P + 1,), arrays.int64)
 
 
 def neighbors(arrays: Any, *, xyz: Any, **_: Any) -> Any:
-    E = arrays.unknown_length()
+    E = arrays.unknown_length(0) - 0
     N = xyz.shape[0]
-    return arrays.empty(
-        xyz,
-        (
-            N,
-            2,
-        ),
-        arrays.int64,
-    ), arrays.empty(xyz, (E,), arrays.int32)
+    return arrays.empty(xyz, (N, 2), arrays.int64), arrays.empty(xyz, (E,), arrays.int32)
 
 
 def scatter(arrays: Any, *, features: Any, coords: Any, **_: Any) -> Any:
-    M = arrays.unknown_length()
+    M = arrays.unknown_length(0) - 0
     N = features.shape[0]
     C = features.shape[1]
     D = coords.shape[1]
     return (
-        arrays.empty(
-            features,
-            (
-                M,
-                C,
-            ),
-            features.dtype,
-        ),
-        arrays.empty(
-            features,
-            (
-                M,
-                D,
-            ),
-            coords.dtype,
-        ),
+        arrays.empty(features, (M, C), features.dtype),
+        arrays.empty(features, (M, D), coords.dtype),
         arrays.empty(features, (N,), arrays.int64),
         arrays.empty(features, (M,), arrays.int64),
     )
@@ -202,30 +128,16 @@ def scatter(arrays: Any, *, features: Any, coords: Any, **_: Any) -> Any:
 def scatter_backward(arrays: Any, *, grad_reduced: Any, point_to_voxel: Any, **_: Any) -> Any:
     C = grad_reduced.shape[1]
     N = point_to_voxel.shape[0]
-    return arrays.empty(
-        grad_reduced,
-        (
-            N,
-            C,
-        ),
-        grad_reduced.dtype,
-    )
+    return arrays.empty(grad_reduced, (N, C), grad_reduced.dtype)
 
 
 def group_points(arrays: Any, *, coords: Any, **_: Any) -> Any:
-    M = arrays.unknown_length()
-    S = arrays.unknown_length()
+    M = arrays.unknown_length(0) - 0
+    S = arrays.unknown_length(0) - 0
     N = coords.shape[0]
     D = coords.shape[1]
     return (
-        arrays.empty(
-            coords,
-            (
-                M,
-                D,
-            ),
-            coords.dtype,
-        ),
+        arrays.empty(coords, (M, D), coords.dtype),
         arrays.empty(coords, (N,), arrays.int64),
         arrays.empty(coords, (M,), arrays.int64),
         arrays.empty(coords, (S,), arrays.int32),
@@ -236,58 +148,23 @@ def group_points(arrays: Any, *, coords: Any, **_: Any) -> Any:
 def segment_reduce(arrays: Any, *, values: Any, offsets: Any, **_: Any) -> Any:
     C = values.shape[1]
     P = offsets.shape[0] - 1
-    return arrays.empty(
-        values,
-        (
-            P,
-            C,
-        ),
-        values.dtype,
-    )
+    return arrays.empty(values, (P, C), values.dtype)
 
 
 def segment_select(arrays: Any, *, values: Any, offsets: Any, **_: Any) -> Any:
     C = values.shape[1]
     P = offsets.shape[0] - 1
-    return arrays.empty(
-        values,
-        (
-            P,
-            C,
-        ),
-        values.dtype,
-    ), arrays.empty(
-        values,
-        (
-            P,
-            C,
-        ),
-        arrays.int32,
-    )
+    return arrays.empty(values, (P, C), values.dtype), arrays.empty(values, (P, C), arrays.int32)
 
 
 def segment_reduce_backward(arrays: Any, *, grad_reduced: Any, rows: Any, **_: Any) -> Any:
     C = grad_reduced.shape[1]
-    return arrays.empty(
-        grad_reduced,
-        (
-            rows,
-            C,
-        ),
-        grad_reduced.dtype,
-    )
+    return arrays.empty(grad_reduced, (rows, C), grad_reduced.dtype)
 
 
 def voxel_coords(arrays: Any, *, points: Any, **_: Any) -> Any:
     N = points.shape[0]
-    return arrays.empty(
-        points,
-        (
-            N,
-            3,
-        ),
-        arrays.int32,
-    )
+    return arrays.empty(points, (N, 3), arrays.int32)
 
 
 def voxelize(
@@ -301,39 +178,13 @@ def voxelize(
     return_map: Any,
     **_: Any,
 ) -> Any:
-    M = arrays.unknown_length()
+    M = arrays.unknown_length(0) - 0
     N = points.shape[0]
     C = points.shape[1]
     return (
-        arrays.empty(
-            points,
-            (
-                M,
-                max_points,
-                C,
-            ),
-            points.dtype,
-        )
-        if with_voxels
-        else None,
-        arrays.empty(
-            points,
-            (
-                M,
-                (4 if lengths is not None else 3),
-            ),
-            arrays.int32,
-        ),
+        arrays.empty(points, (M, max_points, C), points.dtype) if with_voxels else None,
+        arrays.empty(points, (M, (4 if lengths is not None else 3)), arrays.int32),
         arrays.empty(points, (M,), arrays.int32),
-        arrays.empty(
-            points,
-            (
-                M,
-                C,
-            ),
-            points.dtype,
-        )
-        if with_means
-        else None,
+        arrays.empty(points, (M, C), points.dtype) if with_means else None,
         arrays.empty(points, (N,), arrays.int64) if return_map else None,
     )

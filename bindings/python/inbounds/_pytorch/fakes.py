@@ -17,6 +17,6 @@ def empty(like: Any, shape: Any, dtype: Any) -> Any:
     return like.new_empty(shape, dtype=dtype)
 
 
-def unknown_length() -> Any:
+def unknown_length(least: int) -> Any:
     """One that depends on the data."""
-    return torch.library.get_ctx().new_dynamic_size()
+    return torch.library.get_ctx().new_dynamic_size(min=least)

@@ -1,4 +1,4 @@
-"""A function's parameters as those of an operator, which have one type each, by their annotations."""
+"""A function's parameters as an operator's, each with the one type that its annotation gives."""
 
 from __future__ import annotations
 
@@ -78,7 +78,7 @@ class Parameters:
         self.out = next((it.name for it in given if it.annotation == "Out[Array]"), "")
         self.fills = [it.name for it in given if it.annotation == "Fill"]
         kept = [it for it in given if it.name != self.out]
-        # A list of scalars would keep every digit of a fill, but `torch.jit.trace` cannot record one.
+        # A list of scalars would keep a fill's digits, but `torch.jit.trace` cannot record one.
         excess = inspect.Parameter("excess", inspect.Parameter.KEYWORD_ONLY, default=None)
         kept += [
             excess.replace(name=f"{it}_excess", annotation="Sequence[int] | None")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import torch
 
 import inbounds
@@ -31,7 +33,13 @@ def zero_based_into(
         _torch.describe("target", target),
         _torch.describe("weight", weight) if weight.numel() else None,
     )
-    options = LABELS["zero_based"], real("gamma", gamma), real("alpha", alpha), False, 0
+    options: tuple[Any, ...] = (
+        LABELS["zero_based"],
+        real("gamma", gamma),
+        real("alpha", alpha),
+        False,
+        0,
+    )
     rest = _torch.describe_out("output", out), _torch.stream(input)
     if grad_loss is None:
         _native.sigmoid_focal_loss(*inputs, *options, *rest)

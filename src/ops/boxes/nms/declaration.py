@@ -69,7 +69,8 @@ OPTIONS = Options(
         Option(
             "score_threshold",
             F64,
-            "Only boxes with a score above this take part. Rounded to f32 unless the scores are f64.",
+            """Only boxes with a score above this take part. Rounded to f32 unless the scores are
+            f64.""",
             4.0,
         ),
     ],
@@ -115,7 +116,8 @@ nms = Operator(
         )
     ],
     signature=SIGNATURE,
-    c_doc="A NaN score, or a non-finite field in a box that takes part, sets `INB_WARN_NOT_FINITE`.",
+    c_doc="""A NaN score, or a non-finite field in a box that takes part, sets
+    `INB_WARN_NOT_FINITE`.""",
     counts="K",
     capacities={"capacity": ROOM},
     scratch=True,
@@ -128,7 +130,13 @@ nms_batch = Operator(
 
     A length outside 0 to N is out of range, and counts as the nearer of those.""",
     [
-        Input("boxes", "real", f"[B, N, {FIELDS}]", "B * N is at most `INB_MAX_LENGTH`", first_check="ops::boxes::nms::refuse_huge_batch"),
+        Input(
+            "boxes",
+            "real",
+            f"[B, N, {FIELDS}]",
+            "B * N is at most `INB_MAX_LENGTH`",
+            first_check="ops::boxes::nms::refuse_huge_batch",
+        ),
         Input("scores", "real", "[B, N]"),
         Input("groups", "integer", "[B, N]", optional=True),
         Input(

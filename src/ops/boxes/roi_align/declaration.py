@@ -6,10 +6,12 @@ from tools.generate.options import F32, Enum, Option, Options, choice, f64_twin,
 VARIANT = Enum(
     "roi_variant",
     "ops::boxes::roi_align::Variant",
-    "How a box's x1 and x2 become a start and a length on the map, with s the scale. Likewise for y.",
+    """How a box's x1 and x2 become a start and a length on the map, with s the scale. Likewise for
+    y.""",
     unaligned=(
         "ROI_UNALIGNED",
-        "From x1 * s to x2 * s, and at least 1 long: torchvision's default, and maskrcnn-benchmark.",
+        """From x1 * s to x2 * s, and at least 1 long: torchvision's default, and
+        maskrcnn-benchmark.""",
     ),
     half_pixel=(
         "ROI_ALIGNED",
@@ -44,8 +46,8 @@ roi_align = Operator(
     "roi_align",
     """Cuts each box into PH x PW bins, and takes the mean of bilinear samples of `input` in each.
 
-    The arithmetic is f64 if `input` or `boxes` is, and else f32. A box's image, truncated, is one of
-    the N, or -1 for padding, which gives zeros. Any other is out of range.""",
+    The arithmetic is f64 if `input` or `boxes` is, and else f32. A box's image, truncated, is one
+    of the N, or -1 for padding, which gives zeros. Any other is out of range.""",
     [
         Input("input", "real", "[N, C, H, W]", "strides give the layout, such as channels-last"),
         BOXES,
@@ -53,9 +55,10 @@ roi_align = Operator(
     OPTIONS,
     [Output("out", "input.dtype", "[K, C, PH, PW]")],
     signature=f"input, boxes, output_size, {REST}",
-    c_doc="""A box that is not finite once scaled gives NaN, and sets `INB_WARN_NOT_FINITE`. A bin has
-    at most 2^23 samples a side. A sampling ratio above that, or a box longer than that on the map,
-    is still pooled, and sets `INB_WARN_OUT_OF_RANGE` with no error. An empty `out` does nothing.""",
+    c_doc="""A box that is not finite once scaled gives NaN, and sets `INB_WARN_NOT_FINITE`. A bin
+    has at most 2^23 samples a side. A sampling ratio above that, or a box longer than that on the
+    map, is still pooled, and sets `INB_WARN_OUT_OF_RANGE` with no error. An empty `out` does
+    nothing.""",
     sizes=Sizes("output_size", "PH, PW", one_for_all=True),
     derivative=Derivative(
         gradients={"input": UNPOOL.format("grad")},

@@ -51,7 +51,8 @@ soft_nms = Operator(
     """Exact Soft-NMS: picks the best box, lowers the scores of those that it overlaps, and repeats.
 
     The arithmetic is f64 if `boxes` or `scores` is, and else f32. Scores of NaN and then +infinity
-    come first and never decay. A box with a non-finite coordinate has an IoU of 0 with every box.""",
+    come first and never decay. A box with a non-finite coordinate has an IoU of 0 with every
+    box.""",
     [
         Input("boxes", "real", "[N, 4]", "x1, y1, x2, y2"),
         Input("scores", "real", "[N]"),

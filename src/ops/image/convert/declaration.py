@@ -16,9 +16,9 @@ convert = Operator(
     "convert",
     """Copies `source` into `out`, whatever their strides and dtypes.
 
-    Between equal dtypes, without scaling, it copies the bits. Otherwise it computes in f64. Integers
-    round half to even and saturate, and NaN becomes 0. f16 and bf16 are rounded through f32. bool,
-    u32 and u64 can only be copied.""",
+    Between equal dtypes, without scaling, it copies the bits. Otherwise it computes in f64.
+    Integers round half to even and saturate, and NaN becomes 0. f16 and bf16 are rounded through
+    f32. bool, u32 and u64 can only be copied.""",
     [
         Input("source", "any dtype,", "with up to 4 axes", "with strides of zero, it fills `out`"),
         Input(

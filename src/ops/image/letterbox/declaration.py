@@ -21,7 +21,8 @@ FIT = Enum(
     "How an image is fitted into the output.",
     centre=(
         "FIT_CENTRE",
-        "As large as its aspect allows, in the middle. An odd margin is wider below and on the right.",
+        """As large as its aspect allows, in the middle. An odd margin is wider below and on the
+        right.""",
     ),
     corner=("FIT_CORNER", "As large as its aspect allows, at the top left."),
     stretch=("FIT_STRETCH", "Over the whole output, whatever its aspect."),
@@ -41,8 +42,8 @@ OPTIONS = Options(
         Option(
             "fill",
             reals(4),
-            """The padding, in the images' units. It is normalised like a pixel. One outside the range
-            of the images' dtype is refused if `out`'s would saturate it.""",
+            """The padding, in the images' units. It is normalised like a pixel. One outside the
+            range of the images' dtype is refused if `out`'s would saturate it.""",
         ),
         Option("mean", reals(4), "In the images' units."),
         Option("std", reals(4), "In the images' units, and not zero. 255 maps u8 to 0..1."),
@@ -53,7 +54,8 @@ OPTIONS = Options(
 
 letterbox = Operator(
     "letterbox",
-    """Resizes each image as `inb_resize` does, pads it, and stores (pixel - mean) / std, in one pass.
+    """Resizes each image as `inb_resize` does, pads it, and stores (pixel - mean) / std, in one
+    pass.
 
     Label images are copied: `out` has their dtype, `mean` is 0, `std` is 1, and the fill is exact.
 

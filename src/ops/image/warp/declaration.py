@@ -34,15 +34,15 @@ STYLE = [
     Option(
         "fill",
         reals(4),
-        """Channel c of a constant border is `fill[c % 4]`. It is rounded to a pixel type, and must be
-        within its range. The dtype of a label image must hold it exactly.""",
+        """Channel c of a constant border is `fill[c % 4]`. It is rounded to a pixel type, and must
+        be within its range. The dtype of a label image must hold it exactly.""",
     ),
 ]
 EXACT_FILL = Option(
     "exact_fill",
     HOST_TENSOR,
-    """Null, or in place of `fill`, and needed for a label from 2^24 on: i64, u64 or f64, of rank 0 or
-    [C]. It is on the host wherever the image is, and is read before the call returns.""",
+    """Null, or in place of `fill`, and needed for a label from 2^24 on: i64, u64 or f64, of rank 0
+    or [C]. It is on the host wherever the image is, and is read before the call returns.""",
 )
 OPTIONS = Options(
     "warp",
@@ -75,8 +75,8 @@ MAP = "f32", "[H, W], or [N, H, W] for a batch"
 
 warp = Operator(
     "warp",
-    """Warps `image` into `out`, as `cv::warpAffine` or `cv::warpPerspective` does. Integers are pixel
-    centres.
+    """Warps `image` into `out`, as `cv::warpAffine` or `cv::warpPerspective` does. Integers are
+    pixel centres.
 
     An empty `out` does nothing; otherwise `image` needs at least one pixel. A source coordinate is
     clamped to +-2^30, and NaN counts as -2^30, so the border decides such a pixel. One that is not
@@ -91,7 +91,8 @@ warp = Operator(
 
 remap = Operator(
     "remap",
-    "Samples `image` at the points of two maps, as `cv::remap` does. The rest is as for `inb_warp`.",
+    """Samples `image` at the points of two maps, as `cv::remap` does. The rest is as for
+    `inb_warp`.""",
     [
         IMAGE,
         Input("map_x", *MAP, "with the height and width of `out`"),

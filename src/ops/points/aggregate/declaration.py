@@ -58,10 +58,11 @@ aggregate = Operator(
     A cluster of at least 0.3 of its class's size is a primary. Any other is a fragment, and joins
     the primary of its class and scene whose centre is nearest to its own, if that is closer than
     max(class radius, 0.01 * sqrt(the primary's size)) and than 100. The output is the fragments of
-    at least 0.05 of their class's size, joined or not, and then the primaries with what joined them.
+    at least 0.05 of their class's size, joined or not, and then the primaries with what joined
+    them.
 
-    A label that is neither 0 to K - 1 nor the `ignore_index` is out of range, and its point is in no
-    cluster. So is a NaN in the tables for a class that has points.""",
+    A label that is neither 0 to K - 1 nor the `ignore_index` is out of range, and its point is in
+    no cluster. So is a NaN in the tables for a class that has points.""",
     [*CLOUD, *TABLES],
     OPTIONS,
     CLUSTERS,
@@ -75,8 +76,8 @@ aggregate = Operator(
 aggregate_lists = replace(
     aggregate,
     name="aggregate_lists",
-    doc="""`inb_aggregate` of the clusters that `inb_cluster_lists` finds. A cluster has the scene of
-    its lowest point.""",
+    doc="""`inb_aggregate` of the clusters that `inb_cluster_lists` finds. A cluster has the scene
+    of its lowest point.""",
     inputs=[*CLOUD, *LISTS, *TABLES],
     signature=f"xyz, labels, spans, neighbors, {REST}",
     ranges={"E": (0, None)},

@@ -44,10 +44,10 @@ cluster = Operator(
     "cluster",
     """The connected components of a cloud, ordered by their lowest point.
 
-    Points of one label and scene are neighbours when (dx * dx + dy * dy) + dz * dz < radius * radius
-    in f32. A non-finite point has none. With `max_neighbors`, the result is that of `cluster_lists`
-    on the lists of `neighbors`, though none is stored. With 1000, these are the clusters of HAIS and
-    PointGroup.""",
+    Points of one label and scene are neighbours when (dx * dx + dy * dy) + dz * dz < radius *
+    radius in f32. A non-finite point has none. With `max_neighbors`, the result is that of
+    `cluster_lists` on the lists of `neighbors`, though none is stored. With 1000, these are the
+    clusters of HAIS and PointGroup.""",
     [XYZ, LABELS, SCENES],
     OPTIONS,
     CLUSTERS,

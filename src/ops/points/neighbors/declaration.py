@@ -34,9 +34,9 @@ neighbors = Operator(
         ),
     ],
     signature="xyz, radius, *, scenes=None, max_neighbors=None",
-    c_doc="""It also sets `INB_WARN_NOT_FINITE`. `neighbors` may have any length, and gets as much of
-    the lists as fits. If the count is above its length, call again with a longer one. i32 spans need
-    that length to be under 2^31, and a start that does not fit them is INT32_MAX. With
+    c_doc="""It also sets `INB_WARN_NOT_FINITE`. `neighbors` may have any length, and gets as much
+    of the lists as fits. If the count is above its length, call again with a longer one. i32 spans
+    need that length to be under 2^31, and a start that does not fit them is INT32_MAX. With
     `call.allocate_outputs`, spans must be i64.""",
     counts="E",
     scratch=True,

@@ -80,8 +80,8 @@ scatter_backward = Operator(
     "scatter_backward",
     """The gradient of the features of `scatter`, or of a reduction over a grouping's members.
 
-    A point whose voxel is -1 gets 0. These are out of range, and give NaN: any other voxel outside 0
-    to M - 1, a count below 1, and a winner that is neither -1 nor a point of its voxel. A voxel
+    A point whose voxel is -1 gets 0. These are out of range, and give NaN: any other voxel outside
+    0 to M - 1, a count below 1, and a winner that is neither -1 nor a point of its voxel. A voxel
     without points is not read.""",
     [
         Input("grad_reduced", "real", "[M, C]"),
@@ -148,8 +148,8 @@ reduce_groups = Function(
     derivative=Derivative(
         gradients=OF_FEATURES.gradients,
         tangents={
-            "features": """reduce_groups(d_features, offsets, members, point_to_voxel, counts, reduce)
-            if winners is None else at_winners(d_features, winners)"""
+            "features": """reduce_groups(d_features, offsets, members, point_to_voxel, counts,
+            reduce) if winners is None else at_winners(d_features, winners)"""
         },
         saves="offsets, members, point_to_voxel, counts, winners",
         notes={"winners": "winners_again(features, offsets, reduce, members)"},

@@ -74,7 +74,8 @@ segment_reduce = Operator(
 
 segment_select = Operator(
     "segment_select",
-    "`inb_segment_reduce` for `INB_MAX` or `INB_MIN`, with what their gradient needs, as HAIS's roipool.",
+    """`inb_segment_reduce` for `INB_MAX` or `INB_MIN`, with what their gradient needs, as HAIS's
+    roipool.""",
     INPUTS,
     OPTIONS,
     [

@@ -26,8 +26,8 @@ voxelize = Operator(
     `inb_voxel_coords`. Voxels come in order of first appearance, and hold their earliest points in
     order. Once a cloud has `max_voxels`, new cells are refused while existing ones still fill.
 
-    Room for B * max_voxels rows is enough, if that is less than N. Lengths are out of range if one is
-    negative, or if their sum is not N; with `padded` it may be less. They are then clamped, and
+    Room for B * max_voxels rows is enough, if that is less than N. Lengths are out of range if one
+    is negative, or if their sum is not N; with `padded` it may be less. They are then clamped, and
     `voxels` and `means` are NaN.""",
     [
         POINTS,
@@ -82,8 +82,8 @@ voxelize = Operator(
             asked_by="return_map",
         ),
     ],
-    signature="""points, voxel_size, point_range, max_points, max_voxels, lengths=None, padded=False,
-        with_voxels=True, with_means=False, return_map=False""",
+    signature="""points, voxel_size, point_range, max_points, max_voxels, lengths=None,
+    padded=False, with_voxels=True, with_means=False, return_map=False""",
     c_doc="A point that is not finite is in no voxel, and sets `INB_WARN_NOT_FINITE`.",
     counts="M",
     capacities={"capacity": "N"},

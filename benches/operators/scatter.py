@@ -7,8 +7,8 @@ import torch
 
 import inbounds
 
-from . import answers, real_data, workloads
-from .row import Row, Sweep, Trial, upload, verify
+from .. import answers, real_data, workloads
+from ..row import Row, Sweep, Trial, upload, verify
 
 
 def _torch_scatter(features, coords, reduce):

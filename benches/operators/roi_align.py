@@ -9,8 +9,8 @@ from torchvision import ops
 
 import inbounds
 
-from . import workloads
-from .row import Row, Sweep, Trial, upload, verify
+from .. import workloads
+from ..row import Row, Sweep, Trial, upload, verify
 
 IMAGES, HEIGHT, WIDTH = 2, 800, 1344
 # Both sides round the samples' places in f32, and differently.

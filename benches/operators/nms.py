@@ -8,9 +8,9 @@ from torchvision import ops
 
 import inbounds
 
-from . import answers, workloads
-from .real_data import face_detections
-from .row import Row, Sweep, Trial, upload, verify
+from .. import answers, workloads
+from ..real_data import face_detections
+from ..row import Row, Sweep, Trial, upload, verify
 
 IOU = 0.5
 

@@ -7,8 +7,8 @@ from torch.nn.functional import interpolate
 
 import inbounds
 
-from . import npp
-from .row import Row, Sweep, Trial, verify
+from .. import npp
+from ..row import Row, Sweep, Trial, verify
 
 CALLS_PER_WAIT = 5
 P360, P540, P720, P1080 = (360, 640), (540, 960), (720, 1280), (1080, 1920)

@@ -9,7 +9,7 @@ from torch.nn.functional import grid_sample
 
 import inbounds
 
-from .row import Row, Sweep, Trial, verify
+from ..row import Row, Sweep, Trial, verify
 
 CALLS_PER_WAIT = 5
 SIZE = HEIGHT, WIDTH = 1080, 1920

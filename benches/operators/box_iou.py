@@ -8,8 +8,8 @@ from torchvision import ops
 
 import inbounds
 
-from . import workloads
-from .row import Row, Sweep, Trial, upload, verify
+from .. import workloads
+from ..row import Row, Sweep, Trial, upload, verify
 
 CHECKED_PAIRS = 2_000
 

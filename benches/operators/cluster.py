@@ -7,8 +7,8 @@ import numpy as np
 
 import inbounds
 
-from . import answers, workloads
-from .row import Row, Sweep, Trial, upload, verify
+from .. import answers, workloads
+from ..row import Row, Sweep, Trial, upload, verify
 
 RADIUS = 0.03
 CUT = 1000

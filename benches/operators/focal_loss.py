@@ -7,7 +7,7 @@ from torchvision import ops
 
 import inbounds
 
-from .row import Row, Sweep, Trial, verify
+from ..row import Row, Sweep, Trial, verify
 
 ANCHORS = 403_200
 ALPHA = 0.25

@@ -6,8 +6,8 @@ import numpy as np
 
 import inbounds
 
-from . import answers, real_data, workloads
-from .row import Row, Sweep, Trial, upload, verify
+from .. import answers, real_data, workloads
+from ..row import Row, Sweep, Trial, upload, verify
 
 
 def _padded(read_scan, options, device):

@@ -8,8 +8,8 @@ from torchvision import ops
 
 import inbounds
 
-from . import workloads
-from .row import Row, Sweep, Trial, upload, verify
+from .. import workloads
+from ..row import Row, Sweep, Trial, upload, verify
 
 IOU, SIGMA, MIN_SCORE = 0.3, 0.5, 1e-3
 # The check below takes a matrix of all boxes by this many picks.
