@@ -1,28 +1,50 @@
-//! Embeds one fatbin for each kernel file, and generates the table that names their kernels.
+//! Embeds one compressed fatbin for each kernel file, and generates the Rust side of its kernels.
 //!
-//! A committed image is used while the hash beside it matches the sources; otherwise nvcc builds one.
+//! A committed image is used while the stamp beside it matches the sources; otherwise nvcc builds one.
 //! `INBOUNDS_UPDATE=1` commits what nvcc built. `INBOUNDS_ARCHS=90` builds fewer targets, for tuning.
 
+#[path = "tools/boundary/mod.rs"]
+mod boundary;
+
+use boundary::{Boundary, GUARDED, Item};
 use sha2::{Digest, Sha256};
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, thread};
 
 const NVCC_RELEASE: &str = "release 12.9";
-const ARCHS: &str = "60 70 80 87 90 100 120";
-const PTX_ARCH: &str = "60";
-// Without implicit fused multiply-add, kernels round as the CPU path does. `-compress-all` is the
-// scheme that drivers from 525 read; `--compress-mode` would need 550.
+/// For a kernel file without `INB_TARGETS`.
+const USUAL_TARGETS: &str = "sm_60, sm_70, sm_80, sm_87, sm_90, sm_100, sm_120, compute_60";
+/// Any supported GPU can run this PTX.
+const OLDEST_PTX: &str = "compute_60";
+// Without implicit fused multiply-add, kernels round as the CPU path does. Whatever nvcc compressed
+// would hide the likeness between architectures from our own compression.
 const FLAGS: &str = "-std=c++17 -O3 -DNDEBUG -fmad=false -Wno-deprecated-gpu-targets \
-                     -Werror all-warnings -fatbin -Xfatbin -compress-all -Ikernels";
+                     -Werror all-warnings -fatbin --no-compress -Ikernels";
+
+struct Settings {
+    nvcc: String,
+    /// Takes the place of each file's own list of machine code.
+    archs: Option<String>,
+    update: bool,
+}
 
 struct Image {
     name: String,
-    fatbin: PathBuf,
-    kernels: Vec<String>,
+    targets: Vec<String>,
+    boundary: Boundary,
+    file: PathBuf,
+    stamp: Stamp,
     stale: bool,
+}
+
+/// What an image was built from, and the length and CRC-32 of the fatbin in it.
+struct Stamp {
+    fingerprint: String,
+    bytes: usize,
+    checksum: u32,
 }
 
 fn main() {
@@ -31,23 +53,29 @@ fn main() {
     // A fork handler and thread-local destructors point into the library, so it must stay mapped.
     println!("cargo:rustc-cdylib-link-arg=-Wl,-z,nodelete");
 
-    let archs = setting("INBOUNDS_ARCHS").unwrap_or(ARCHS.into());
-    let update = setting("INBOUNDS_UPDATE").is_some();
-    assert!(!update || archs == ARCHS, "committed images hold every target: unset INBOUNDS_ARCHS");
-    let nvcc = setting("NVCC").unwrap_or("nvcc".into());
+    let settings = &Settings {
+        nvcc: setting("NVCC").unwrap_or("nvcc".into()),
+        archs: setting("INBOUNDS_ARCHS"),
+        update: setting("INBOUNDS_UPDATE").is_some(),
+    };
+    let is_partial = settings.archs.is_some();
+    assert!(
+        !(settings.update && is_partial),
+        "committed images hold every target: unset INBOUNDS_ARCHS"
+    );
 
-    let sources = kernel_files();
     let images: Vec<Image> = thread::scope(|scope| {
-        let (nvcc, archs) = (&nvcc, &archs);
-        let prepare = |source| scope.spawn(move || prepare_image(source, nvcc, archs, update));
-        let jobs: Vec<_> = sources.iter().map(PathBuf::as_path).map(prepare).collect();
+        let prepare = |source: PathBuf| scope.spawn(move || prepare_image(&source, settings));
+        let jobs: Vec<_> = kernel_files().into_iter().map(prepare).collect();
         jobs.into_iter().map(|job| job.join().expect("a kernel image is missing")).collect()
     });
 
     let stale: Vec<&str> = images.iter().filter(|i| i.stale).map(|i| i.name.as_str()).collect();
     println!("cargo:rustc-env=INBOUNDS_STALE_IMAGES={}", stale.join(" "));
-    println!("cargo:rustc-env=INBOUNDS_BUILT_ARCHS={archs}");
-    fs::write(out_dir().join("images.rs"), table(&images)).unwrap();
+    let mut machine_code = images[0].targets.clone();
+    machine_code.retain(|t| t.starts_with("sm_") && images.iter().all(|i| i.targets.contains(t)));
+    println!("cargo:rustc-env=INBOUNDS_MACHINE_CODE={}", machine_code.join(" "));
+    write_rust(&images);
 }
 
 fn setting(name: &str) -> Option<String> {
@@ -59,58 +87,88 @@ fn out_dir() -> PathBuf {
     env::var_os("OUT_DIR").unwrap().into()
 }
 
-fn kernel_files() -> BTreeSet<PathBuf> {
+fn kernel_files() -> Vec<PathBuf> {
     let list = |dir: PathBuf| fs::read_dir(dir).into_iter().flatten().map(|e| e.unwrap().path());
     let is_kernel_file = |path: &PathBuf| path.extension().is_some_and(|e| e == "cu");
-    list("kernels".into()).flat_map(list).filter(is_kernel_file).collect()
+    let mut files: Vec<_> = list("kernels".into()).flat_map(list).filter(is_kernel_file).collect();
+    files.sort();
+    files
 }
 
-/// The text between `prefix` and `end`, for each line of `file` that starts with `prefix`.
-fn scan_lines(file: &Path, prefix: &str, end: char) -> Vec<String> {
-    let text = fs::read_to_string(file).unwrap_or_else(|e| panic!("{}: {e}", file.display()));
-    let between = |line: &str| Some(line.strip_prefix(prefix)?.split(end).next()?.to_owned());
-    text.lines().filter_map(between).collect()
+/// The text from each `prefix` that starts a line to the next `end`.
+fn scan<'a>(text: &'a str, prefix: &str, end: char) -> Vec<&'a str> {
+    text.split(&format!("\n{prefix}")).skip(1).filter_map(|rest| rest.split(end).next()).collect()
 }
 
-fn collect_includes(file: PathBuf, seen: &mut BTreeSet<PathBuf>) {
-    if seen.insert(file.clone()) {
-        for header in scan_lines(&file, "#include \"", '"') {
-            collect_includes(Path::new("kernels").join(header), seen);
+fn read_with_includes(file: PathBuf, texts: &mut BTreeMap<PathBuf, String>) {
+    let text = fs::read_to_string(&file).unwrap_or_else(|e| panic!("{}: {e}", file.display()));
+    if texts.insert(file, text.clone()).is_none() {
+        for header in scan(&text, "#include \"", '"') {
+            read_with_includes(Path::new("kernels").join(header), texts);
         }
     }
 }
 
-fn fingerprint(source: &Path, archs: &str) -> String {
-    let mut files = BTreeSet::new();
-    collect_includes(source.into(), &mut files);
-    let mut hash = Sha256::new();
-    hash.update([NVCC_RELEASE, FLAGS, archs, PTX_ARCH].join("\n"));
-    for file in files {
-        hash.update(fs::read(file).unwrap());
+fn targets(source: &Path, text: &str, archs: Option<&str>) -> Vec<String> {
+    let listed = scan(text, "INB_TARGETS(", ')').pop().unwrap_or(USUAL_TARGETS);
+    let mut targets: Vec<String> = listed.split(',').map(|target| target.trim().into()).collect();
+    let runs_anywhere = targets.iter().any(|target| target == OLDEST_PTX);
+    assert!(runs_anywhere, "{}: INB_TARGETS must list {OLDEST_PTX}", source.display());
+    if let Some(archs) = archs {
+        targets.retain(|target| !target.starts_with("sm_"));
+        targets.extend(archs.split_whitespace().map(|arch| format!("sm_{arch}")));
     }
-    hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect::<String>() + "\n"
+    targets
 }
 
-fn prepare_image(source: &Path, nvcc: &str, archs: &str, update: bool) -> Image {
+impl Stamp {
+    fn read(image: &Path) -> Option<Self> {
+        let text = fs::read_to_string(image.with_extension("stamp")).ok()?;
+        let [fingerprint, bytes, checksum] = *text.lines().collect::<Vec<_>>() else { return None };
+        let (bytes, checksum) = (bytes.parse().ok()?, checksum.parse().ok()?);
+        image.exists().then(|| Self { fingerprint: fingerprint.into(), bytes, checksum })
+    }
+
+    fn write(&self, image: &Path) {
+        let text = format!("{}\n{}\n{}\n", self.fingerprint, self.bytes, self.checksum);
+        fs::write(image.with_extension("stamp"), text).unwrap();
+    }
+}
+
+fn prepare_image(source: &Path, settings: &Settings) -> Image {
     let name = source.file_stem().unwrap().to_str().unwrap().to_owned();
-    let wanted = fingerprint(source, archs);
-    let stamp = |fatbin: &Path| fatbin.with_extension("sha256");
-    let is_fresh = |fatbin: &Path| {
-        fatbin.exists() && fs::read_to_string(stamp(fatbin)).is_ok_and(|found| found == wanted)
-    };
+    let mut texts = BTreeMap::new();
+    read_with_includes(source.into(), &mut texts);
+    let targets = targets(source, &texts[source], settings.archs.as_deref());
+    let boundary = boundary::translate(&texts);
+    let include = format!("#include {:?}\n", source.strip_prefix("kernels").unwrap());
+    let program = include + &boundary.cuda_assertions();
 
-    let committed = PathBuf::from(format!("kernels/prebuilt/{name}.fatbin"));
-    let keep_local = !update && !is_fresh(&committed);
-    let fatbin = if keep_local { out_dir().join(format!("{name}.fatbin")) } else { committed };
-    if !is_fresh(&fatbin) {
-        compile(source, &fatbin, nvcc, archs, update);
-        fs::write(stamp(&fatbin), &wanted).unwrap();
-    }
-    let kernels = scan_lines(source, "INB_KERNEL(", ',');
-    Image { name, fatbin: fatbin.canonicalize().unwrap(), kernels, stale: keep_local }
+    // The assertions count too, so that a fresh image is one for which they held.
+    let mut hash = Sha256::new();
+    hash.update([NVCC_RELEASE, FLAGS, &targets.join(" "), &program].join("\n"));
+    texts.values().for_each(|text| hash.update(text));
+    let fingerprint: String = hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
+    let fresh = |file: &Path| Stamp::read(file).filter(|stamp| stamp.fingerprint == fingerprint);
+
+    let committed = PathBuf::from(format!("kernels/prebuilt/{name}.fatbin.br"));
+    let stale = !settings.update && fresh(&committed).is_none();
+    let file = if stale { out_dir().join(committed.file_name().unwrap()) } else { committed };
+    let stamp = fresh(&file).unwrap_or_else(|| {
+        let fatbin = compile(source, &program, &targets, settings);
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(&file, compress(&fatbin, settings.update)).unwrap();
+        let (bytes, checksum) = (fatbin.len(), crc32fast::hash(&fatbin));
+        let stamp = Stamp { fingerprint: fingerprint.clone(), bytes, checksum };
+        stamp.write(&file);
+        stamp
+    });
+    Image { name, targets, boundary, file: file.canonicalize().unwrap(), stamp, stale }
 }
 
-fn compile(source: &Path, fatbin: &Path, nvcc: &str, archs: &str, for_commit: bool) {
+/// `program` includes `source`.
+fn compile(source: &Path, program: &str, targets: &[String], settings: &Settings) -> Vec<u8> {
+    let Settings { nvcc, update, .. } = settings;
     let Ok(version) = Command::new(nvcc).arg("--version").output() else {
         panic!(
             "{} differs from its image in kernels/prebuilt, and `{nvcc}` cannot be run. Install \
@@ -119,32 +177,58 @@ fn compile(source: &Path, fatbin: &Path, nvcc: &str, archs: &str, for_commit: bo
         );
     };
     let pinned = String::from_utf8_lossy(&version.stdout).contains(NVCC_RELEASE);
-    assert!(pinned || !for_commit, "committed images come from nvcc {NVCC_RELEASE}");
+    assert!(pinned || !update, "committed images come from nvcc {NVCC_RELEASE}");
 
+    let input = out_dir().join(source.file_name().unwrap());
+    let fatbin = input.with_extension("fatbin");
+    fs::write(&input, program).unwrap();
+    let flag =
+        |code: &String| format!("-gencode=arch={},code={code}", code.replace("sm", "compute"));
     let status = Command::new(nvcc)
         .args(FLAGS.split_whitespace())
-        .args(archs.split_whitespace().map(|a| format!("-gencode=arch=compute_{a},code=sm_{a}")))
-        .arg(format!("-gencode=arch=compute_{PTX_ARCH},code=compute_{PTX_ARCH}"))
-        .arg(source)
+        .args(targets.iter().map(flag))
+        .arg(&input)
         .arg("-o")
-        .arg(fatbin)
+        .arg(&fatbin)
         .status();
     assert!(status.is_ok_and(|s| s.success()), "nvcc failed on {}", source.display());
+    fs::read(fatbin).unwrap()
 }
 
-fn table(images: &[Image]) -> String {
-    let mut code = format!("pub static IMAGES: [Image; {}] = [\n", images.len());
-    for Image { fatbin, kernels, .. } in images {
-        let names: Vec<String> = kernels.iter().map(|kernel| format!("c{kernel:?}")).collect();
-        let (fatbin, names) = (format!("&Aligned(*include_bytes!({fatbin:?}))"), names.join(", "));
-        writeln!(code, "Image {{ fatbin: {fatbin}, kernels: &[{names}] }},").unwrap();
-    }
-    code += "];\n";
-    for (image, Image { kernels, .. }) in images.iter().enumerate() {
-        for (index, kernel) in kernels.iter().enumerate() {
-            let value = format!("Kernel {{ image: {image}, index: {index} }}");
-            writeln!(code, "pub const {}: Kernel = {value};", kernel.to_uppercase()).unwrap();
+/// Only a committed image is worth the slow search. A window of 4 MiB reaches back to the same
+/// kernel's code for the architecture before.
+fn compress(mut fatbin: &[u8], for_commit: bool) -> Vec<u8> {
+    let (quality, mut compressed) = (if for_commit { 11 } else { 1 }, Vec::new());
+    let options = brotli::enc::BrotliEncoderParams { quality, lgwin: 22, ..Default::default() };
+    brotli::BrotliCompress(&mut fatbin, &mut compressed, &options).unwrap();
+    compressed
+}
+
+fn write_rust(images: &[Image]) {
+    let (mut table, mut constants) = (String::new(), String::new());
+    for (image, Image { name, boundary, file, stamp, .. }) in images.iter().enumerate() {
+        let (Stamp { bytes, checksum, .. }, mut names) = (stamp, String::new());
+        for (index, (kernel, params)) in boundary.kernels.iter().enumerate() {
+            let (constant, value) =
+                (kernel.to_uppercase(), format!("Kernel::new({image}, {index})"));
+            writeln!(constants, "pub const {constant}: Kernel<{params}> = {value};").unwrap();
+            write!(names, "c{kernel:?}, ").unwrap();
         }
+        let data =
+            format!("compressed: include_bytes!({file:?}), bytes: {bytes}, checksum: {checksum}");
+        writeln!(table, "Image {{ name: {name:?}, {data}, kernels: &[{names}] }},").unwrap();
     }
-    code
+    let write = |name: &str, code: String| {
+        let notice = "// Generated by build.rs from the sources in kernels/.\n";
+        fs::write(out_dir().join(format!("{name}.rs")), notice.to_owned() + &code).unwrap();
+    };
+    let mut items: Vec<&Item> = images.iter().flat_map(|image| &image.boundary.rust).collect();
+    items.sort();
+    items.dedup();
+    for (name, _) in GUARDED {
+        let assertions: Vec<_> = items.extract_if(.., |(module, _)| module[0] == name).collect();
+        write(name, boundary::nest(&assertions, 1));
+    }
+    let table = format!("pub static IMAGES: [Image; {}] = [\n{table}];\n", images.len());
+    write("kernels", table + &constants + &boundary::nest(&items, 0));
 }

@@ -4,11 +4,9 @@ use crate::cuda::{self, Device};
 use crate::error::Result;
 
 pub fn report() -> String {
-    let targets: Vec<String> =
-        env!("INBOUNDS_BUILT_ARCHS").split_whitespace().map(|arch| format!("sm_{arch}")).collect();
     let mut lines = vec![
         format!("inbounds {} for {}", env!("CARGO_PKG_VERSION"), std::env::consts::ARCH),
-        format!("kernels: {} and PTX", targets.join(" ")),
+        format!("kernels: {} and PTX", env!("INBOUNDS_MACHINE_CODE")),
     ];
     for name in ["CUDA_VISIBLE_DEVICES", "CUDA_FORCE_PTX_JIT", "CUDA_DISABLE_PTX_JIT"] {
         lines.extend(std::env::var_os(name).map(|value| format!("{name}={}", value.display())));

@@ -8,7 +8,6 @@
 #include "boxes/nms_rule.cuh"
 #include "common/buckets.cuh"
 
-// Laid out as `IndexSpace` in src/ops/boxes/nms/gpu.rs.
 struct IndexSpace {
   Buckets buckets;  // A power of two of them, no fewer than twice the boxes.
   Array<Core> cores;
@@ -18,9 +17,9 @@ struct IndexSpace {
 namespace window {
 
 // A cell's side is eight times its octave's least half side, which is about a whole window.
-constexpr u32 kCellShift = 3;
+FOR_HOST constexpr u32 kCellShift = 3;
 // A core this thin may not be to scale, so its partners can be of any size.
-constexpr float kThin = 0x1p-30f;
+FOR_HOST constexpr float kThin = 0x1p-30f;
 
 DEVICE u32 octave(float length) { return __float_as_uint(length) >> 23; }
 DEVICE float octave_start(u32 octave) { return __uint_as_float(octave << 23); }

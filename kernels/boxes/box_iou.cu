@@ -8,11 +8,10 @@
 #include "common/any_real.cuh"
 
 // Also the most rows, and the most columns, in a tile.
-constexpr u32 kThreads = 256;
+FOR_HOST constexpr u32 kThreads = 256;
 // The most rows of a tile that one thread visits.
-constexpr u32 kMostSteps = 32;
+FOR_HOST constexpr u32 kMostSteps = 32;
 
-// Laid out as `Params` in src/ops/boxes/box_iou/gpu.rs.
 struct BoxIouParams {
   View<2> a, b, out;
   View<1> warnings;

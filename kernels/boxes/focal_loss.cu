@@ -8,9 +8,9 @@
 #include "common/alarm.cuh"
 #include "common/any_real.cuh"
 
-constexpr u32 kThreads = 256;
+FOR_HOST constexpr u32 kThreads = 256;
+FOR_HOST constexpr u32 kPieceBytes = 16;
 
-// Laid out as `Params` in src/ops/boxes/focal_loss/gpu.rs.
 struct FocalLossParams {
   View<2> logits, upstream, out;  // `upstream` is left out in the forward pass.
   View<1> targets, weight;
@@ -231,7 +231,7 @@ DEVICE void fill_piece(const FocalLossParams& p, u64 element, Place place, bool&
 
 template <typename T, bool kBackward>
 DEVICE void fill_packed(const FocalLossParams& p) {
-  constexpr int kCount = 16 / sizeof(T);
+  constexpr int kCount = kPieceBytes / sizeof(T);
   const u32 classes = static_cast<u32>(p.logits.shape[1]);
   const u64 elements = p.logits.shape[0] * p.logits.shape[1],
             in_pieces = elements / kCount * kCount;

@@ -5,12 +5,16 @@
 #include "boxes/rotated.cuh"
 
 enum BoxKind : u32 { kUpright32, kUpright64, kRotated32, kRotated64 };
-// How the IoU of upright boxes is rounded and compared: see `Arithmetic` in the Rust code.
-enum Arithmetic : u32 { kFused, kUnfused, kProduct };
+// How the IoU of upright boxes is rounded and compared. With I the shared area, A the better box's,
+// and w and h the worse one's sides, the union U is fma(w, h, A) - I unless it is unfused.
+enum Arithmetic : u32 {
+  kFused,    // I / U > t
+  kUnfused,  // The same, with w * h rounded before it is added.
+  kProduct,  // I > t * U
+};
 
-// Laid out as `Rule` in src/ops/boxes/nms/rule.rs.
 struct Rule {
-  double wide_threshold;  // For f64 boxes.
+  double wide_threshold;  // For f64 boxes. For any others, it is rounded to f32.
   BoxKind kind;
   Arithmetic arithmetic;
   float threshold;

@@ -14,13 +14,12 @@ enum Fate : u8 {
 };
 
 constexpr u32 kBlockers = 16;
-constexpr u32 kFatesAtOnce = sizeof(uint4);
+FOR_HOST constexpr u32 kFatesAtOnce = sizeof(uint4);
 
 struct alignas(16) Blockers {
   u32 ranks[kBlockers];
 };
 
-// Laid out as `Scratch` in src/ops/boxes/nms/gpu.rs.
 struct NmsScratch {
   GridSpace grid;
   Array<u32> arrivals;

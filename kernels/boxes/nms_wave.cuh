@@ -6,7 +6,7 @@
 
 #include "boxes/nms_state.cuh"
 
-constexpr u32 kWave = kBlockThreads;
+FOR_HOST constexpr u32 kWave = kBlockThreads;
 
 // Every block of a team holds the same.
 struct Wave {
@@ -68,7 +68,8 @@ DEVICE u32 near_in_strip(const Wave& wave, u32 strip, const Core& core, u32 tag)
   return near;
 }
 
-constexpr u32 kBand = 8 * sizeof(uint4), kBands = kWave / kBand;
+constexpr u32 kBand = 8 * sizeof(uint4);
+FOR_HOST constexpr u32 kBands = kWave / kBand;
 
 // A bit for each box of the wave that suppresses box i. Those of earlier warps are in bands of 128
 // bits, and those of its own warp in one word.

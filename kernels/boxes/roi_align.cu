@@ -11,13 +11,14 @@
 #include "boxes/roi_align_bins.cuh"
 #include "common/warp.cuh"
 
-// Laid out as `Forward` in src/ops/boxes/roi_align/gpu.rs.
 struct ForwardParams : Pooling {
   u64 blocks;
   u32 slice_bits;  // A block has 2^slice_bits channels: at least 4, and at most kMostChannels.
 };
 
-constexpr u32 kMostChannels = 64;
+FOR_HOST constexpr u32 kMostChannels = 64;
+// The channels that a thread of `roi_align_by_channels` reads at once.
+FOR_HOST constexpr u32 kWidth = 4;
 constexpr u32 kListedGroups = 8;
 constexpr u32 kPatchBins = kPatchSide * kPatchSide;
 // Odd, so that channels fall in different banks.
@@ -260,7 +261,6 @@ struct ByRows {
 // For channels that are neighbours, in aligned fours. A thread takes four channels of one bin.
 struct ByChannels {
   static constexpr u32 kThreads = 128;
-  static constexpr u32 kWidth = 4;
 
   DEVICE static void pool(const ForwardParams& p, Job& job) {
     with_element(p.map.dtype, [&](auto element) { pool<decltype(element)>(p.slice_bits, job); });

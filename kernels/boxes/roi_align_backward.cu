@@ -11,12 +11,12 @@
 INB_KERNEL(roi_align_locate, BackwardParams, kBlockThreads, 1) {
   // Only scans and reductions need any space.
   const Grid grid(GridSpace{});
-  grid.for_each(p.ranges.length, [&](u64 i) { p.ranges[i] = {kNone, 0}; });
+  grid.for_each(p.scratch.ranges.length, [&](u64 i) { p.scratch.ranges[i] = {kNone, 0}; });
   grid.sync();
 
-  grid.for_each_in_step(p.bins.length, [&](u64 i, bool exists) {
+  grid.for_each_in_step(p.scratch.bins.length, [&](u64 i, bool exists) {
     // Spare lanes repeat the last patch, to take part in the shuffles.
-    const u64 number = min(i, p.bins.length - 1) / kPatchThreads;
+    const u64 number = min(i, p.scratch.bins.length - 1) / kPatchThreads;
     u64 digits = number;
     const Patch patch = Patch::take(p, digits);
     const Roi<float> roi = p.roi(patch.roi);
@@ -29,10 +29,10 @@ INB_KERNEL(roi_align_locate, BackwardParams, kBlockThreads, 1) {
     const i32 left = __shfl_xor_sync(kAllLanes, low, kPatchSide);
     const i32 right = __shfl_xor_sync(kAllLanes, high, kPatchSide);
     if (!exists) return;
-    p.bins[i] = bin;
+    p.scratch.bins[i] = bin;
     if (i % kPatchThreads != 0) return;
-    p.footprints[number] = {low, high, left, right};
-    p.images[number] = roi.image;
+    p.scratch.footprints[number] = {low, high, left, right};
+    p.scratch.images[number] = roi.image;
     if (patch.top != 0 || patch.left != 0) return;
     p.report(roi);
     if (roi.image == kNone) return;
@@ -48,8 +48,8 @@ DEVICE float unsigned_zero(float sum) { return sum + 0.f; }
 // For many channels. A thread takes one, and has the whole tile in its registers.
 namespace by_channels {
 
-constexpr u32 kThreads = 128;
-constexpr u32 kSide = 8;
+FOR_HOST constexpr u32 kThreads = 128;
+FOR_HOST constexpr u32 kSide = 8;
 
 using Sums = float[kSide][kSide];
 // A warp writes rows of this and reads columns, so that its accesses to tensors are consecutive.
@@ -246,9 +246,9 @@ DEVICE void run(const BackwardParams& p) {
 // For few channels, and for any alignment. A thread takes some channels of one pixel.
 namespace by_pixels {
 
-constexpr u32 kSide = 16;
+FOR_HOST constexpr u32 kSide = 16;
 constexpr u32 kThreads = kSide * kSide;
-constexpr u32 kSlice = 4;
+FOR_HOST constexpr u32 kSlice = 4;
 
 struct __align__(16) Values {
   float of[kSlice];

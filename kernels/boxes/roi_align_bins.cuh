@@ -8,15 +8,16 @@
 #include "common/warp.cuh"
 
 // Up to here f32 holds half-integers.
-constexpr float kMostSamples = 1 << 23;
-// Blocks work on patches of at most this many bins a side.
-constexpr u32 kPatchSide = 8;
+FOR_HOST constexpr float kMostSamples = 1 << 23;
+// Blocks work on patches of at most this many bins a side, which fixes the gradient's order of
+// sums.
+FOR_HOST constexpr u32 kPatchSide = 8;
 // A bin is summed in groups of this many taps a side.
-constexpr u32 kGroup = 4;
+FOR_HOST constexpr u32 kGroup = 4;
 
+// How a box becomes a start and a length on the map.
 enum Variant : u32 { kUnaligned, kHalfPixel, kMmdet1 };
 
-// Laid out as `Sampling` in src/ops/boxes/roi_align/mod.rs.
 struct Sampling {
   double wide_scale;  // For f64.
   float scale;
@@ -163,15 +164,19 @@ struct Roi {
   DEVICE bool is_pooled() const { return image != kNone && !is_lost; }
 };
 
-// Laid out as `Pooling` in src/ops/boxes/roi_align/mod.rs. The backward pass has gradients in
-// `map` and `pooled`.
+// How an RoI's bins are cut into patches of nearly one size: down, then across.
+struct Patches {
+  u32 shape[2], along[2];
+};
+
+// The backward pass has gradients in `map` and `pooled`.
 struct Pooling {
   View<4> map, pooled;
   View<2> boxes;
   View<1> warnings;
   Alarm bad_images;
   Sampling sampling;
-  u32 patch_shape[2], patches_along[2];  // Down, then across.
+  Patches patches;
   u32 aligned;  // Whether the elements of `map` and `pooled` are aligned to their size.
 
   template <typename Real = float>
@@ -233,11 +238,11 @@ struct Patch {
 
   // Leaves in `index` what is above the patch's number.
   DEVICE static Patch take(const Pooling& p, u64& index) {
-    const u32 left = take_digit(index, p.patches_along[1]) * p.patch_shape[1];
-    const u32 top = take_digit(index, p.patches_along[0]) * p.patch_shape[0];
+    const u32 left = take_digit(index, p.patches.along[1]) * p.patches.shape[1];
+    const u32 top = take_digit(index, p.patches.along[0]) * p.patches.shape[0];
     return {take_digit(index, p.pooled.shape[0]), top, left,
-            min(p.patch_shape[0], static_cast<u32>(p.pooled.shape[2]) - top),
-            min(p.patch_shape[1], static_cast<u32>(p.pooled.shape[3]) - left)};
+            min(p.patches.shape[0], static_cast<u32>(p.pooled.shape[2]) - top),
+            min(p.patches.shape[1], static_cast<u32>(p.pooled.shape[3]) - left)};
   }
 
   template <typename Real>

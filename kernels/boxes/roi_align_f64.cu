@@ -3,10 +3,10 @@
 
 #include "boxes/roi_align_bins.cuh"
 
-constexpr u32 kSide = 16;
-constexpr u32 kThreads = kSide * kSide;
+FOR_HOST constexpr u32 kSide = 16;
+FOR_HOST constexpr u32 kThreads = kSide * kSide;
 // The channels that a thread takes in the backward pass.
-constexpr u32 kSlice = 8;
+FOR_HOST constexpr u32 kSlice = 8;
 
 DEVICE void store(const View<4>& view, double value, u32 a, u32 b, u32 c, u32 d) {
   if (view.dtype == kF64) return view.set(value, a, b, c, d);
@@ -114,7 +114,7 @@ DEVICE void add_patch(const Pooling& p, const Tile& tile, const Patch& patch,
 DEVICE void add_roi(const Pooling& p, const Tile& tile, u32 number, double (&sums)[kSlice]) {
   __shared__ Weights weights;
   const Roi<double> roi = p.roi<double>(number);
-  const u64 patches = u64{p.patches_along[0]} * p.patches_along[1];
+  const u64 patches = u64{p.patches.along[0]} * p.patches.along[1];
   const u32 axis = threadIdx.x / (kPatchSide * kSide), bin = threadIdx.x / kSide % kPatchSide;
   const i32 pixel = (axis ? tile.corner[1] : tile.corner[0]) + threadIdx.x % kSide;
   for (u64 i = 0; i < patches; ++i) {
@@ -132,7 +132,7 @@ DEVICE void add_roi(const Pooling& p, const Tile& tile, u32 number, double (&sum
 INB_KERNEL(roi_align_backward_f64, Pooling, kThreads, 1) {
   __shared__ u32 hits[kThreads / kLanes];
   const View<4>& map = p.map;
-  const u32 rois = p.patches_along[0] == 0 || p.patches_along[1] == 0 ? 0 : p.pooled.shape[0];
+  const u32 rois = p.patches.along[0] == 0 || p.patches.along[1] == 0 ? 0 : p.pooled.shape[0];
   const u64 tiles = map.shape[0] * ceil_div<i64>(map.shape[1], kSlice) *
                     ceil_div<i64>(map.shape[2], kSide) * ceil_div<i64>(map.shape[3], kSide);
   for (u64 index = blockIdx.x; index < tiles; index += gridDim.x) {

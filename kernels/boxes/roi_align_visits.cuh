@@ -13,29 +13,32 @@ struct RoiRange {
   u32 begin, end;
 };
 
-// Laid out as `Backward` in src/ops/boxes/roi_align/gpu.rs.
-struct BackwardParams : Pooling {
+struct BackwardScratch {
   Array<Bin<float>> bins;  // For each patch, kPatchSide down and as many across.
   Array<Footprint> footprints;
   Array<u32> images;
   Array<RoiRange> ranges;
+};
+
+struct BackwardParams : Pooling {
+  BackwardScratch scratch;
   u64 blocks;
 
   // There is a range for each RoI, so images share one only if they outnumber the RoIs. One more
   // is for the RoIs of kAnyImage.
   DEVICE RoiRange& range_of(u32 image) const {
-    return ranges[long_quotient(image * (ranges.length - 1), map.shape[0])];
+    return scratch.ranges[long_quotient(image * (scratch.ranges.length - 1), map.shape[0])];
   }
-  DEVICE RoiRange& range_of_any() const { return ranges[ranges.length - 1]; }
+  DEVICE RoiRange& range_of_any() const { return scratch.ranges[scratch.ranges.length - 1]; }
 
   DEVICE RoiRange rois_to_scan(u32 image) const {
-    if (ranges.length == 0) return {0, 0};
+    if (scratch.ranges.length == 0) return {0, 0};
     const RoiRange own = range_of(image), any = range_of_any();
     return {min(own.begin, any.begin), max(own.end, any.end)};
   }
 };
 
-constexpr u32 kPatchThreads = 2 * kPatchSide;
+FOR_HOST constexpr u32 kPatchThreads = 2 * kPatchSide;
 
 constexpr u32 kVisitsAtOnce = 16;
 constexpr u32 kScannedAtOnce = kLanes * kLanes;
@@ -70,8 +73,8 @@ struct __align__(16) Visit {
   DEVICE void fill(const BackwardParams& p, const Tile<kSide>& tile, u64 number) {
     constexpr u32 kBinLanes = kLanes / kPatchSide;
     const u32 own = lane_id() / kBinLanes;
-    const Bin<float> y = p.bins[number * kPatchThreads + own];
-    const Bin<float> x = p.bins[number * kPatchThreads + kPatchSide + own];
+    const Bin<float> y = p.scratch.bins[number * kPatchThreads + own];
+    const Bin<float> x = p.scratch.bins[number * kPatchThreads + kPatchSide + own];
     const auto weigh = [&](float* weights, const Bin<float>& bin, i32 first, i32 size) {
       bool any = false;
 #pragma unroll 2
@@ -107,8 +110,8 @@ struct Visitor {
 #pragma unroll
     for (u32 i = 0; i < kLanes / kWarps; ++i) {
       const u32 number = first + i * kThreads + threadIdx.x;
-      found[i] = number < end &&
-                 is_on_image(p.images[number], tile.image) & tile.meets(p.footprints[number]);
+      found[i] = number < end && is_on_image(p.scratch.images[number], tile.image) &
+                                     tile.meets(p.scratch.footprints[number]);
     }
 #pragma unroll
     for (u32 i = 0; i < kLanes / kWarps; ++i) {
@@ -121,7 +124,7 @@ struct Visitor {
   template <typename Use>
   DEVICE void for_each_batch(const BackwardParams& p, const Tile<kSide>& tile, Use use) {
     const RoiRange range = p.rois_to_scan(tile.image);
-    const u32 per_roi = p.patches_along[0] * p.patches_along[1], end = range.end * per_roi;
+    const u32 per_roi = p.patches.along[0] * p.patches.along[1], end = range.end * per_roi;
     for (u32 first = min(range.begin, range.end) * per_roi; first < end; first += kScannedAtOnce) {
       __syncthreads();
       scan(p, tile, first, end);

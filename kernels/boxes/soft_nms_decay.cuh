@@ -2,7 +2,13 @@
 // Boxes are x1, y1, x2, y2 in a float4.
 #pragma once
 
-#include "common/prelude.cuh"
+#include "common/view.cuh"
+
+// What the parameters of both kernels start with.
+struct SoftNmsViews {
+  View<2> boxes;
+  View<1> scores, groups, keep, decayed, count, warnings;
+};
 
 enum Method : u32 { kLinear, kGaussian, kNaive };
 
@@ -26,15 +32,23 @@ DEVICE float power_of_two(float exponent) {
   return exponent < -125.f ? 0.f : sum * __uint_as_float((__float_as_uint(rounded) + 127) << 23);
 }
 
-// Laid out as `Decay` in src/ops/boxes/soft_nms/decay.rs, which explains the fields.
-struct Decay {
+template <typename Real>
+struct DecayRule {
   Method method;
-  float threshold, rate, offset, least;
+  // Scores decay when the IoU is above this. Negative only if disjoint boxes decay too.
+  Real threshold;
+  Real rate;  // The Gaussian weight is a function of this times the squared IoU.
+  Real offset;
+  // A score below this becomes zero. A subnormal one could stop falling, and so keep a heap of
+  // duplicates alive for a quadratic number of decays.
+  Real least;
+};
 
-  struct Overlap {
-    float shared, joint;
-  };
+struct Overlap {
+  float shared, joint;
+};
 
+struct Decay : DecayRule<float> {
   // What the box takes part as.
   DEVICE float4 stand_in(float4 box, bool finite) const {
     if (threshold < 0.f) return make_float4(0.f, 0.f, 1.f, 1.f);

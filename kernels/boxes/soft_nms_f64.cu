@@ -12,10 +12,7 @@ struct alignas(16) Corners {
   double x1, y1, x2, y2;
 };
 
-// Laid out as `WideParams` in src/ops/boxes/soft_nms/gpu_f64.rs.
-struct WideParams {
-  View<2> given_boxes;
-  View<1> given_scores, groups, keep, decayed, count, warnings;
+struct WideScratch {
   GridSpace grid;
   SortSpace sort;
   // By position, in the order of group and then index. A score of 0 has been picked or has left.
@@ -24,44 +21,46 @@ struct WideParams {
   Array<double> scores;
   Array<u32> starts;      // Each group's first position, and then the number of boxes.
   Array<double> results;  // By index: the score to report, or a negative number for none.
-  // As in `Decay`.
-  Method method;
-  double threshold, rate, offset, least;
+};
+
+struct WideParams : SoftNmsViews {
+  WideScratch scratch;
+  DecayRule<double> rule;
   u32 keeps_zeros, limit;
 
-  DEVICE u32 size() const { return given_boxes.shape[0]; }
+  DEVICE u32 size() const { return boxes.shape[0]; }
 
   DEVICE double area(const Corners& box) const {
-    return (box.x2 - box.x1 + offset) * (box.y2 - box.y1 + offset);
+    return (box.x2 - box.x1 + rule.offset) * (box.y2 - box.y1 + rule.offset);
   }
 
   DEVICE double lowered(double score, const Corners& pick, const Corners& box) const {
-    const double shared = fmax(fmin(pick.x2, box.x2) - fmax(pick.x1, box.x1) + offset, 0.) *
-                          fmax(fmin(pick.y2, box.y2) - fmax(pick.y1, box.y1) + offset, 0.);
+    const double shared = fmax(fmin(pick.x2, box.x2) - fmax(pick.x1, box.x1) + rule.offset, 0.) *
+                          fmax(fmin(pick.y2, box.y2) - fmax(pick.y1, box.y1) + rule.offset, 0.);
     if (shared == 0 || !isfinite(score)) return score;
     const double iou = shared / (area(pick) + area(box) - shared);
-    if (!(iou > threshold)) return score;
-    score *= method == kGaussian ? decay(fmin(iou * iou * rate, kVanished<double>))
-             : method == kLinear ? 1 - iou
-                                 : 0;
-    return score < least ? 0 : score;
+    if (!(iou > rule.threshold)) return score;
+    score *= rule.method == kGaussian ? decay(fmin(iou * iou * rule.rate, kVanished<double>))
+             : rule.method == kLinear ? 1 - iou
+                                      : 0;
+    return score < rule.least ? 0 : score;
   }
 };
 
 DEVICE void load(const WideParams& p, u32 position, u32 i) {
-  const auto side = [&](u32 k) { return get_real<double>(p.given_boxes, i, k); };
+  const auto side = [&](u32 k) { return get_real<double>(p.boxes, i, k); };
   Corners box = {side(0), side(1), side(2), side(3)};
-  const double score = get_real<double>(p.given_scores, i);
+  const double score = get_real<double>(p.scores, i);
   const bool finite = isfinite(box.x1) && isfinite(box.y1) && isfinite(box.x2) && isfinite(box.y2);
   if (!finite || !isfinite(score)) warn(p.warnings, kNotFinite);
   if (!finite) box = {INFINITY, INFINITY, -INFINITY, -INFINITY};
   // If disjoint boxes decay too, they may as well be identical.
-  if (p.threshold < 0) box = {0, 0, 1, 1};
-  p.original[position] = i;
-  p.boxes[position] = box;
-  p.scores[position] = score < p.least ? 0 : score;
+  if (p.rule.threshold < 0) box = {0, 0, 1, 1};
+  p.scratch.original[position] = i;
+  p.scratch.boxes[position] = box;
+  p.scratch.scores[position] = score < p.rule.least ? 0 : score;
   // A box that falls to zero lowers only other zeros, so it needs no turn as a pick.
-  p.results[i] = p.keeps_zeros && !(score < 0) ? 0 : -1;
+  p.scratch.results[i] = p.keeps_zeros && !(score < 0) ? 0 : -1;
 }
 
 // Lower is better. The position is kNone if no box is left.
@@ -100,12 +99,12 @@ DEVICE void pick_in_group(const WideParams& p, Span group) {
   for (u32 picks = 0; picks <= p.limit; ++picks) {
     Candidate best;
     for (u32 own = group.begin + thread_id(); own < group.end; own += kBlockThreads) {
-      double& score = p.scores[own];
+      double& score = p.scratch.scores[own];
       if (own == pick) {
-        p.results[p.original[own]] = score;
+        p.scratch.results[p.scratch.original[own]] = score;
         score = 0;
       } else if (score != 0 && pick != kNone) {
-        score = p.lowered(score, p.boxes[pick], p.boxes[own]);
+        score = p.lowered(score, p.scratch.boxes[pick], p.scratch.boxes[own]);
       }
       if (score != 0) best = best.or_better({score_key(score), own});
     }
@@ -116,39 +115,40 @@ DEVICE void pick_in_group(const WideParams& p, Span group) {
 
 INB_KERNEL(soft_nms_f64, WideParams, kBlockThreads, 1) {
   __shared__ SortShared shared;
-  Grid grid(p.grid);
+  Grid grid(p.scratch.grid);
   const auto group_of = [&](u32 i) { return p.groups.get_integer(i); };
   sort(
-      grid, p.sort, shared, p.size(), p.groups.present() ? 64 : 1,
+      grid, p.scratch.sort, shared, p.size(), p.groups.present() ? 64 : 1,
       [&](u32 i, u32 word) -> u32 { return group_of(i) >> 32 * word; },
       [&](u32 position, u32 i, u32) { load(p, position, i); });
   grid.sync();
 
   const auto starts_group = [&](u32 position) -> u32 {
-    return position == 0 || group_of(p.original[position - 1]) != group_of(p.original[position]);
+    return position == 0 ||
+           group_of(p.scratch.original[position - 1]) != group_of(p.scratch.original[position]);
   };
   const u32 groups = grid.scan(p.size(), starts_group, [&](u32 position, u32 before, u32 starts) {
-    if (starts) p.starts[before] = position;
+    if (starts) p.scratch.starts[before] = position;
   });
-  if (grid.is_first_thread()) p.starts[groups] = p.size();
+  if (grid.is_first_thread()) p.scratch.starts[groups] = p.size();
   grid.sync();
 
   for (u32 group = grid.block(); group < groups; group += grid.blocks()) {
-    pick_in_group(p, {p.starts[group], p.starts[group + 1]});
+    pick_in_group(p, {p.scratch.starts[group], p.scratch.starts[group + 1]});
   }
   grid.sync();
 
   u32 counted = 0;
-  grid.for_each(p.size(), [&](u32 i) { counted += !(p.results[i] < 0); });
+  grid.for_each(p.size(), [&](u32 i) { counted += !(p.scratch.results[i] < 0); });
   const u32 kept = min(grid.reduce(counted, Sum{}), p.limit);
   if (grid.is_first_thread()) p.count.set_integer(kept, 0);
   sort(
-      grid, p.sort, shared, p.size(), 64,
-      [&](u32 i, u32 word) { return low_of(score_key(p.results[i]) >> 32 * word); },
+      grid, p.scratch.sort, shared, p.size(), 64,
+      [&](u32 i, u32 word) { return low_of(score_key(p.scratch.results[i]) >> 32 * word); },
       [&](u32 rank, u32 i, u32) {
         if (rank >= kept) return;
         p.keep.set_integer(i, rank);
-        if (p.decayed.dtype == kF64) return p.decayed.set(p.results[i], rank);
-        p.decayed.set_f32(static_cast<float>(p.results[i]), rank);
+        if (p.decayed.dtype == kF64) return p.decayed.set(p.scratch.results[i], rank);
+        p.decayed.set_f32(static_cast<float>(p.scratch.results[i]), rank);
       });
 }

@@ -6,7 +6,7 @@
 #include "common/sort.cuh"
 
 // The largest group that a warp takes alone.
-constexpr u32 kMostInWarp = 2 * kLanes;
+FOR_HOST constexpr u32 kMostInWarp = 2 * kLanes;
 // The most boxes that a block decides at once.
 constexpr u32 kWindow = 128;
 constexpr u32 kBins = kBlockThreads;
@@ -22,7 +22,6 @@ struct Board {
   u32 entries;
 };
 
-// Laid out as `Scratch` in src/ops/boxes/soft_nms/gpu_f32.rs.
 struct SoftNmsScratch {
   GridSpace grid;
   SortSpace sort;
@@ -43,9 +42,7 @@ struct SoftNmsScratch {
   Array<Board> boards;
 };
 
-struct SoftNmsParams {
-  View<2> boxes;
-  View<1> scores, groups, keep, decayed, count, warnings;
+struct SoftNmsParams : SoftNmsViews {
   SoftNmsScratch scratch;
   Decay decay;
   u32 keeps_zeros;

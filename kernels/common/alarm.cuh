@@ -3,7 +3,7 @@
 
 #include "common/view.cuh"
 
-// Laid out as `Alarm` in src/cuda/alarm.rs. Each checked argument has one.
+// Each checked argument has one.
 struct Alarm {
   // Pinned memory that the calling thread reads, or the caller's warnings word if `tag` is zero.
   // Null for an argument that was left out.

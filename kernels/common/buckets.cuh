@@ -12,7 +12,6 @@ DEVICE u32 mix(u32 hash, u32 word) {
 
 DEVICE u32 mix_wide(u32 hash, i64 word) { return mix(mix(hash, low_of(word)), high_of(word)); }
 
-// Laid out as `Buckets` in src/ops/grid.rs.
 struct Buckets {
   Array<u32> starts;     // One for each bucket, and the total.
   Array<uint2> tickets;  // For each item: its bucket, and its turn there.

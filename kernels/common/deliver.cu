@@ -2,4 +2,4 @@
 
 #include "common/delivery.cuh"
 
-INB_KERNEL(deliver, Delivery, 256, 1) { p.run(); }
+INB_KERNEL(deliver, Delivery, kDeliveryThreads, 1) { p.run(); }

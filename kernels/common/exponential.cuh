@@ -5,8 +5,10 @@
 #include "common/prelude.cuh"
 
 // Where `decay` has reached exactly 0.
+FOR_HOST constexpr float kVanishedF32 = 88;
+FOR_HOST constexpr double kVanishedF64 = 709;
 template <typename Real>
-constexpr Real kVanished = sizeof(Real) == 4 ? 88 : 709;
+constexpr Real kVanished = sizeof(Real) == 4 ? kVanishedF32 : kVanishedF64;
 
 // exp(-x), for x from 0 to kVanished. Adding `shift` rounds to a whole power of two, and leaves its
 // biased exponent in the low bits.

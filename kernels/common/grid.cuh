@@ -6,10 +6,13 @@
 #include "common/view.cuh"
 #include "common/warp.cuh"
 
-constexpr u32 kBlockThreads = 1024;
+FOR_HOST constexpr u32 kBlockThreads = 1024;
 constexpr u32 kBlockWarps = kBlockThreads / kLanes;
+// The host launches no more, so that scratch sizes do not depend on the device.
+FOR_HOST constexpr u32 kMostBlocks = 256;
+// Words between the barrier counters of two teams.
+FOR_HOST constexpr u32 kArrivalSpacing = 8;
 
-// Laid out as `GridSpace` in src/ops/grid.rs.
 struct GridSpace {
   Array<u64> totals;  // Two for each block: alternate exchanges use alternate halves.
 };
@@ -51,9 +54,6 @@ __device__ __noinline__ inline void wait_for_team(u32& arrivals, u32 share) {
 
 class Grid {
  public:
-  // Words between the counters of two teams.
-  static constexpr u32 kArrivalSpacing = 8;
-
   DEVICE explicit Grid(const GridSpace& space)
       : totals_(space.totals), block_(blockIdx.x), blocks_(gridDim.x) {}
 

@@ -12,11 +12,17 @@
 #endif
 
 // Starts a kernel whose one parameter is `p`. The host launches it with `threads` threads a block.
-// build.rs finds kernels by this macro at the start of a line.
+// build.rs gives Rust the kernel, its `Params`, and every type that they hold.
 #ifndef INB_KERNEL
 #define INB_KERNEL(name, Params, threads, min_blocks) \
   extern "C" __global__ void __launch_bounds__(threads, min_blocks) name(const Params p)
 #endif
+
+// Marks a constant, or an enum that no parameter holds, that build.rs is to give Rust too.
+#define FOR_HOST
+
+// In a .cu file, lists the machine code and the PTX to build instead of the usual ones.
+#define INB_TARGETS(...)
 
 // The body of a loop that waits for another block. The simulator lets the others run.
 #ifndef INB_SPIN

@@ -11,7 +11,6 @@ struct alignas(8) SortEntry {
   u32 key, item;
 };
 
-// Laid out as `SortSpace` in src/ops/grid.rs.
 struct SortSpace {
   Array<SortEntry> front, back;
   Array<u32> histograms;  // kDigits for each block.
@@ -22,7 +21,7 @@ struct SortSpace {
 };
 
 constexpr u32 kDigitBits = 8;
-constexpr u32 kDigits = 1 << kDigitBits;
+FOR_HOST constexpr u32 kDigits = 1 << kDigitBits;
 constexpr u32 kRankedInAPass = 7 * 1024;  // In the time of one radix pass.
 constexpr u32 kMostToRankInBlock = 512;
 

@@ -3,7 +3,7 @@
 
 #include "common/half.cuh"
 
-// Packed, aligned scratch. Laid out as `Array` in src/cuda/scratch.rs.
+// Packed, aligned scratch.
 template <typename T>
 struct Array {
   T* data;
@@ -46,10 +46,10 @@ DEVICE void store_element(u8* address, T value) {
   for (u32 i = 0; i < sizeof(T); ++i) address[i] = static_cast<u8>(bits >> (8 * i));
 }
 
-// The values of `inb_dtype` that kernels tell apart.
-enum Dtype : u16 { kF16 = 7, kBf16 = 8, kF32 = 9, kF64 = 10 };
+// The values of `inb_dtype` that kernels tell apart. src/tensor/dtype.rs asserts them.
+enum Dtype : u16 { kU8 = 1, kI8, kU16, kI16, kI32, kI64, kF16, kBf16, kF32, kF64 };
 
-// A caller's tensor. Laid out as `View` in src/tensor/view.rs.
+// A caller's tensor.
 template <int kRank>
 struct View {
   u8* data;
@@ -122,7 +122,8 @@ struct View {
   }
 };
 
-enum Warning : u32 { kNotFinite = 1, kOutOfRange = 2 };
+// The `INB_WARN_` bits. src/ops/call.rs asserts them.
+FOR_HOST enum Warning : u32 { kNotFinite = 1, kOutOfRange = 2 };
 
 DEVICE void warn(const View<1>& warnings, Warning warning) {
   if (warnings.present()) atomicOr(reinterpret_cast<u32*>(warnings.address(0)), u32{warning});

@@ -3,7 +3,7 @@
 
 #include "common/prelude.cuh"
 
-constexpr u32 kLanes = 32;
+FOR_HOST constexpr u32 kLanes = 32;
 constexpr u32 kAllLanes = ~0u;
 
 DEVICE u32 lane_id() { return thread_id() % kLanes; }

@@ -3,13 +3,14 @@
 #include "image/pixel.cuh"
 #include "image/shortcuts.cuh"
 
-constexpr u32 kThreads = 256;
-constexpr Dtype kI8{2}, kI64{6};
+FOR_HOST constexpr u32 kThreads = 256;
 
-// Laid out as `Params` in src/ops/image/convert/gpu.rs.
-struct ConvertParams {
+struct Conversion {
   View<4> source, mask, out;
   double scale, shift;
+};
+
+struct ConvertParams : Conversion {
   u64 elements;
   Divisor lengths[3];  // Of the last three axes.
   u32 copies_bits;

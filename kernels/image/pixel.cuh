@@ -5,8 +5,6 @@
 
 using i16 = short;
 
-constexpr Dtype kU8{1}, kU16{3}, kI16{4}, kI32{5};
-
 DEVICE bool is_integer(Dtype dtype) { return dtype <= kI32; }
 
 // What a pixel's weighted sum starts from. Integers are floored on the way out, so they round half

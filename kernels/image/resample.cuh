@@ -7,9 +7,10 @@
 #include "image/shortcuts.cuh"
 #include "image/taps.cuh"
 
-constexpr u32 kMostSources = 8;
+// Sources travel in the parameter, so that a call needs neither scratch nor an upload.
+FOR_HOST constexpr u32 kMostSources = 8;
 
-// Laid out as `Source` in src/ops/image/resample/mod.rs.
+// Images of one size, and where they go. There is one plane or one channel.
 struct Source {
   View<5> image;               // Image, plane, row, column and channel.
   Axis axes[2];                // Down and across.
@@ -19,7 +20,7 @@ struct Source {
   DEVICE const Axis& across() const { return axes[1]; }
 };
 
-// A job is a band of rows by a strip of columns. Laid out as `Tiling` in resample/tiling.rs.
+// A job is a band of rows by a strip of columns.
 struct Tiling {
   u64 first_job;
   u32 band, strip;
@@ -33,21 +34,24 @@ struct Tiling {
 
 // The windows of all rows share one run of slots. As a shift, it puts every slot in the first
 // group.
-constexpr u32 kShared = 31;
+FOR_HOST constexpr u32 kShared = 31;
 
-// For one channel of the source. Laid out as `Channel` in resample/mod.rs.
+// What a letterbox makes of one channel of the source.
 struct Channel {
-  float mean, scale, padding;
+  float mean, scale;
+  float padding;  // A finished sum for the output's type.
   u32 destination;
 };
 
-// Laid out as `Params` in resample/gpu.rs.
-struct ResampleParams {
-  View<4> out;
+struct Target {
+  View<4> out;  // Image, row, column and channel.
   View<2> placements;
   Channel channels[4];
   u16 is_letterbox, rounds_between;
   u32 transposed;
+};
+
+struct ResampleParams : Target {
   u32 source_count, end_image;
   u64 jobs;
   Source sources[kMostSources];

@@ -5,10 +5,10 @@
 #include "image/pixel_access.cuh"
 #include "image/resample.cuh"
 
-constexpr u32 kWarps = 4;
-constexpr u32 kRows = 8;
+FOR_HOST constexpr u32 kWarps = 4;
+FOR_HOST constexpr u32 kRows = 8;
 
-// A warp's job is kRows rows of a lap of 32 elements. Laid out as `Params` in resample/direct.rs.
+// A warp's job is kRows rows of a lap of 32 elements.
 struct DirectParams {
   View<4> out;
   Source source;

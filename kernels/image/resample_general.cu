@@ -6,8 +6,9 @@
 #include "image/pixel_access.cuh"
 #include "image/resample.cuh"
 
-constexpr u32 kWarps = 8;
-constexpr u32 kMostTaps = 128;
+FOR_HOST constexpr u32 kWarps = 8;
+// Longer windows are summed in f64, and in another order.
+FOR_HOST constexpr u32 kMostTaps = 128;
 // Of a chunk, and of the output.
 constexpr u32 kThreadRows = 4;
 constexpr u32 kChunkRows = kWarps * kThreadRows;

@@ -6,7 +6,7 @@
 #include "image/pixel_access.cuh"
 #include "image/resample.cuh"
 
-constexpr u32 kWarps = 8;
+FOR_HOST constexpr u32 kWarps = 8;
 constexpr u32 kThreads = kWarps * kLanes;
 constexpr u32 kKeptWeights = 8192;
 constexpr u32 kChannelsAtOnce = 4;

@@ -6,6 +6,9 @@
 #include "image/narrow_bytes.cuh"
 #include "image/narrow_elements.cuh"
 
+// With the newer PTX, a later GPU keeps the asynchronous copies.
+INB_TARGETS(sm_60, sm_70, sm_80, sm_87, sm_90, sm_100, sm_120, compute_60, compute_80)
+
 template <u32 kTaps>
 DEVICE void resample_tile(const ResampleParams& p, const Job& job, Tile<kTaps>& tile) {
   prefetch_tile(p, job);

@@ -9,7 +9,7 @@
 #include "image/pieces.cuh"
 #include "image/resample.cuh"
 
-constexpr u32 kTunedWarps = 4;
+FOR_HOST constexpr u32 kTunedWarps = 4;
 constexpr u32 kTunedThreads = kTunedWarps * kLanes;
 // What a slot has to spare, for the pieces at a row's ends.
 constexpr u32 kSlotMargin = 2 * (kPiece - 1);

@@ -25,7 +25,7 @@ DEVICE u32 small_quotient(u32 value, u32 divisor) {
   return (value + 0.5f) * reciprocal_of_normal(divisor);
 }
 
-// Laid out as `Divisor` in src/ops/image/divisor.rs.
+// Divides by a multiplication and a shift, which the host has worked out.
 struct Divisor {
   u32 value, multiplier, shift;
 

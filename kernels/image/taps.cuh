@@ -1,12 +1,35 @@
 // Which source pixels an output pixel reads along one axis, and with what weights.
-// src/ops/image/resample/taps.rs is the CPU's, and describes the fields.
+// src/ops/image/resample/taps.rs is the CPU's.
 #pragma once
 
 #include "common/prelude.cuh"
 
-enum Filter : u8 { kNearest, kTriangle, kCubic, kLanczos, kBinomial, kOverlap, kBox, kTouched };
-enum Position : u8 { kExact, kSingle, kRunningSum, kAreaStep };
-enum Edge : u8 { kDrop, kRepeat, kMirror, kMirrorStart };
+enum Filter : u8 {
+  kNearest,
+  kTriangle,
+  kCubic,     // With `shape` as its parameter a.
+  kLanczos,   // With `shape` lobes.
+  kBinomial,  // 1, 4, 6, 4, 1.
+  kOverlap,   // The part of each pixel that the output pixel covers. `shape` is the radius.
+  kBox,       // The pixels whose centres the output pixel covers.
+  kTouched,   // The pixels that the output pixel touches. Its position is its left edge.
+};
+
+// Where a library's rounding decides which pixels are read.
+enum Position : u8 {
+  kExact,
+  kSingle,      // Rounded to f32.
+  kRunningSum,  // Exact, but a tie goes to the side on which adding up steps in f64 lands.
+  kAreaStep,  // Where `cv::resize` samples linearly, when its area interpolation enlarges an axis.
+};
+
+// What becomes of a tap outside the image.
+enum Edge : u8 {
+  kDrop,
+  kRepeat,
+  kMirror,       // Reflected about the last pixel's centre.
+  kMirrorStart,  // kMirror at the start, and kRepeat at the end.
+};
 
 // Neither end falls from one output pixel to the next, which the tuned kernels rely on.
 struct Window {
@@ -49,10 +72,15 @@ DEVICE double running_sum(double step, u32 count) {
   return sum;
 }
 
+// Output pixel d is centred at (d * step + origin) / divisor, where source pixel j spans j to
+// j + 1. With one division of whole numbers, a tie is exact.
 struct Axis {
-  double step, origin, divisor, radius;
-  float inverse_width, shape;
-  u32 from, to, most_taps;
+  double step, origin, divisor;
+  double radius;        // How far from the centre the filter reaches, in source pixels.
+  float inverse_width;  // Turns a distance in source pixels into the filter's argument.
+  float shape;
+  u32 from, to;
+  u32 most_taps;  // No window is longer.
   Filter filter;
   Position position;
   Edge edge;

@@ -5,9 +5,8 @@
 #include "image/warp_sampler.cuh"
 
 constexpr u32 kThreads = 256;
-constexpr u32 kTileSide = 32;
+FOR_HOST constexpr u32 kTileSide = 32;
 
-// Laid out as `Tiles` in src/ops/image/warp/gpu.rs.
 struct Tiles {
   u64 count;
   u32 across, down;
@@ -36,7 +35,6 @@ struct Tiles {
   }
 };
 
-// Laid out as `GeneralParams` in src/ops/image/warp/gpu.rs.
 struct WarpParams {
   View<4> image, out;
   Mapping mapping;
@@ -62,7 +60,6 @@ INB_KERNEL(warp_general, WarpParams, kThreads, 3) {
   p.tiles.for_each_pixel(p.mapping, p.out.shape[1], p.out.shape[2], p.lane_bits, visit);
 }
 
-// Laid out as `MapsParams` in src/ops/image/warp/gpu.rs.
 struct WarpMapsParams {
   Mapping mapping;
   View<3> map_x, map_y;

@@ -58,7 +58,6 @@ DEVICE Matrix inverted(const double (&m)[9]) {
 // A tensor with one entry serves every image.
 DEVICE u32 entry_for(const View<3>& tensor, u32 image) { return tensor.shape[0] == 1 ? 0 : image; }
 
-// Laid out as `Mapping` in src/ops/image/warp/mapping.rs.
 struct Mapping {
   View<3> matrices, map_x, map_y;
   Matrix matrix;  // From output to source, unless `matrices` is present.

@@ -4,13 +4,14 @@
 
 #include "image/pixel_access.cuh"
 
+// Each value is the number of taps on an axis.
+enum Filter : u32 { kNearest = 1, kLinear = 2, kCubic = 4 };
 enum Border : u32 { kConstant, kReplicate, kReflect, kWrap, kReflect101 };
 
-// Laid out as `Sampling` in src/ops/image/warp/sampling.rs.
 struct Sampling {
   View<1> fills;
   float fill[4];
-  u32 taps;  // On each axis: 1 for nearest, 2 for linear and 4 for cubic.
+  Filter taps;
   Border border;
   u32 nearest_truncates;
   float cubic_a;
@@ -58,7 +59,7 @@ struct Weights {
 };
 
 // Outside the longest axis, and far from overflowing an index.
-constexpr float kFarthest = 0x1p30f;
+FOR_HOST constexpr float kFarthest = 0x1p30f;
 
 // The consecutive places on one axis that a coordinate reads.
 template <u32 kTaps>

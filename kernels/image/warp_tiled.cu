@@ -12,7 +12,7 @@
 
 constexpr u32 kBlocksPerMultiprocessor = 4;
 constexpr u32 kWarps = kThreads / kLanes;
-constexpr u32 kTileWidth = 64, kTileHeight = 64;
+FOR_HOST constexpr u32 kTileWidth = 64, kTileHeight = 64;
 constexpr u32 kWarpsAcross = kTileWidth / kLanes, kRowStep = kWarps / kWarpsAcross;
 constexpr u32 kFewestBandRows = 16;
 constexpr u32 kStagedWords = 10240;
@@ -21,7 +21,6 @@ constexpr u32 kMapBandRows = 32;
 constexpr u32 kWordsBesideMaps = kStagedWords - 2 * kMapBandRows * kTileWidth;
 static_assert(kRowStep % 4 == 0, "RowWriter needs it");
 
-// Laid out as `TiledParams` in src/ops/image/warp/gpu.rs.
 struct TiledWarpParams {
   View<4> image, out;
   Mapping mapping;

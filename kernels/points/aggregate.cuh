@@ -6,11 +6,15 @@
 #include "points/cells.cuh"
 #include "points/segments.cuh"
 
+// No fragment joins a primary whose centre is this far from its own.
+FOR_HOST constexpr float kFurthest = 100.f;
+
 enum Role : u32 { kIgnored, kFragment, kKeptFragment, kPrimary };
 
+// What becomes of a fragment that is within reach of a primary.
 enum Joining : u32 { kJoinAndList, kJoinOnly, kNever };
 
-// Laid out as `Scratch` in src/ops/points/aggregate/gpu.rs. Arrays are by cluster unless noted.
+// Arrays are by cluster unless noted.
 struct AggregateScratch {
   GridSpace grid;
   SortSpace sort;
@@ -68,8 +72,6 @@ class Aggregator {
   }
 
  private:
-  static constexpr float kFurthest = 100.f;
-
   DEVICE u32 seed(u32 cluster) const { return s_.clusters.rows[s_.clusters.starts[cluster]]; }
   DEVICE i64 label(u32 cluster) const { return p_.cloud.labels.get_integer(seed(cluster)); }
   DEVICE i64 scene(u32 cluster) const { return p_.cloud.scenes.get_integer(seed(cluster)); }

@@ -9,7 +9,8 @@
 #include "common/sort.cuh"
 #include "points/cloud.cuh"
 
-constexpr u32 kCorners = 8;
+// The cells in which a point is entered.
+FOR_HOST constexpr u32 kCorners = 8;
 // Lanes take this many steps of a list at once, to have their loads in flight together.
 constexpr u32 kBatch = 4;
 
@@ -23,7 +24,6 @@ struct alignas(16) Candidate {
   u32 point;
 };
 
-// Laid out as `Candidates` in src/ops/points/neighbors/gpu.rs.
 struct Candidates {
   Array<Candidate> entries;
   Array<u32> marks;    // Of each entry: twice its bucket, plus 1 if that is the point's own.

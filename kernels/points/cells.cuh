@@ -22,7 +22,6 @@ struct alignas(16) CellKey {
   }
 };
 
-// Laid out as `Cells` in src/ops/points/cluster/gpu.rs.
 struct Cells {
   Array<CellKey> keys;   // Of each point.
   Array<u32> table;      // Leaders. A power of two of slots, at most half of them used.

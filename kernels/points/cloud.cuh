@@ -5,7 +5,7 @@
 
 // Past this many cells, consecutive floats are out of each other's reach, so each is a cell of its
 // own.
-constexpr double kFarCells = 0x1p26;
+FOR_HOST constexpr double kFarCells = 0x1p26;
 
 DEVICE i32 cell_at(float position, double cells_per_unit) {
   const double scaled = position * cells_per_unit;
@@ -14,7 +14,6 @@ DEVICE i32 cell_at(float position, double cells_per_unit) {
   return position < 0.f ? -magnitude : magnitude;
 }
 
-// Laid out as `CloudView` in src/ops/points/cloud.rs.
 struct Cloud {
   View<2> xyz;  // May be absent where neighbours are given.
   View<1> labels, scenes;

@@ -9,7 +9,6 @@
 #include "points/aggregate.cuh"
 #include "points/links.cuh"
 
-// Laid out as `Scratch` in src/ops/points/cluster/gpu.rs.
 struct ClusterScratch {
   GridSpace grid;
   SortSpace sort;
@@ -20,11 +19,15 @@ struct ClusterScratch {
   Array<u32> sizes;    // By root: its cluster's size, then its number, or kNone if it is left out.
 };
 
-struct ClusterParams {
-  Cloud cloud;
+struct ClusterOutputs {
   View<1> members, offsets, count, warnings;
   // For aggregation, else absent: the cluster at each position of `members`, and of each point.
   View<1> cluster_at, cluster_of;
+};
+
+struct ClusterParams {
+  Cloud cloud;
+  ClusterOutputs out;
   ClusterScratch scratch;
   u32 min_size;  // At least 1.
   u32 has_roots;
@@ -38,7 +41,7 @@ DEVICE void find_roots(Grid& grid, const ClusterParams& p, SortShared& shared) {
     s.forest.parents[i] = i;
     s.sizes[i] = 0;
   });
-  const u32 cells = s.cells.build(grid, p.cloud, p.warnings);
+  const u32 cells = s.cells.build(grid, p.cloud, p.out.warnings);
   Linker(p.cloud, s.cells, s.forest, s.crowded).run(grid, s.sort, shared, cells);
 
   grid.for_each_in_step(cells, [&](u32 cell, bool valid) {
@@ -65,13 +68,13 @@ INB_KERNEL(cluster, ClusterParams, kBlockThreads, 1) {
       points, [&](u32 i) { return s.sizes[i] >= p.min_size ? pack(1, s.sizes[i]) : 0; },
       [&](u32 i, u64 before, u64 listed) {
         s.sizes[i] = listed ? high_of(before) : kNone;
-        if (listed) p.offsets.set_integer(low_of(before), high_of(before));
+        if (listed) p.out.offsets.set_integer(low_of(before), high_of(before));
       });
   const u32 clusters = high_of(totals), members = low_of(totals);
   if (grid.is_first_thread()) {
-    p.offsets.set_integer(members, clusters);
-    p.count.set_integer(clusters, 0);
-    p.count.set_integer(members, 1);
+    p.out.offsets.set_integer(members, clusters);
+    p.out.count.set_integer(clusters, 0);
+    p.out.count.set_integer(members, 1);
   }
   grid.sync();
 
@@ -82,9 +85,9 @@ INB_KERNEL(cluster, ClusterParams, kBlockThreads, 1) {
       },
       [&](u32 position, u32 i, u32 number) {
         if (number == clusters) return;
-        p.members.set_integer(i, position);
-        p.cluster_at.set_integer(number, position);
-        p.cluster_of.set_integer(number, i);
+        p.out.members.set_integer(i, position);
+        p.out.cluster_at.set_integer(number, position);
+        p.out.cluster_of.set_integer(number, i);
       });
 }
 

@@ -51,28 +51,28 @@ DEVICE void group_by_radix(Grid& grid, const GroupParams& p, SortShared& shared)
   const KeyLayout layout = measure_keys(grid, p);
   if (points > 0) {
     sorting::by_radix(
-        grid, p.sort, shared, points, layout.bits(),
+        grid, p.scratch.sort, shared, points, layout.bits(),
         [&](u32 point, u32 index) { return layout.word(p.voxel_of(point), index); },
-        [&](u32 position, u32 point, u32 key) { p.words[position] = pack(key, point); });
+        [&](u32 position, u32 point, u32 key) { p.scratch.words[position] = pack(key, point); });
   }
   grid.sync();
 
   // Dropped points come last. A weight counts a voxel's start, and a kept point.
   const auto weight = [&](u32 i) -> u64 {
-    const u64 word = p.words[i];
+    const u64 word = p.scratch.words[i];
     if (layout.is_dropped(high_of(word))) return 0;
-    bool starts = i == 0 || high_of(word) != high_of(p.words[i - 1]);
+    bool starts = i == 0 || high_of(word) != high_of(p.scratch.words[i - 1]);
     if (!starts && layout.bits() > 32) {
-      starts = differ(p.coords, low_of(word), low_of(p.words[i - 1]));
+      starts = differ(p.coords, low_of(word), low_of(p.scratch.words[i - 1]));
     }
     return pack(starts, 1);
   };
   const u64 total = grid.scan(points, weight, [&](u32 i, u64 before, u64 own) {
-    const u32 point = low_of(p.words[i]), voxel = high_of(before + own) - 1;
+    const u32 point = low_of(p.scratch.words[i]), voxel = high_of(before + own) - 1;
     p.point_to_voxel.set_integer(own == 0 ? -1 : i64{voxel}, point);
     if (own != 0) p.list_point(i, point, voxel);
     if (high_of(own) == 0) return;
-    p.lists.starts[voxel] = i;
+    p.scratch.lists.starts[voxel] = i;
     if (!p.voxel_coords.present()) return;
 #pragma unroll 1
     for (u32 c = 0; c < p.coords.shape[1]; ++c) {

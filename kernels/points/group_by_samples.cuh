@@ -8,6 +8,8 @@
 #include "points/block_sort.cuh"
 #include "points/grouping.cuh"
 
+static_assert(kMostBlocks <= kMostCells, "each block's range is a cell between two pivots");
+
 class SampleGrouper {
  public:
   // With more points a block, some range would usually exceed kMostWords.
@@ -115,10 +117,11 @@ class SampleGrouper {
   }
 
   DEVICE void hand_out(const Grid& grid, u32 first, const u64 (&own)[kShareEach]) {
-    shared_.partition(own, [&](u32 position, u64 word) { p_.words[first + position] = word; });
+    shared_.partition(own,
+                      [&](u32 position, u64 word) { p_.scratch.words[first + position] = word; });
     if (const u32 range = thread_id(); range < grid.blocks()) {
       const u32 start = shared_.starts[range];
-      p_.runs[range * grid.blocks() + grid.block()] =
+      p_.scratch.runs[range * grid.blocks() + grid.block()] =
           make_uint2(first + start, shared_.starts[range + 1] - start);
     }
     const u32 share = ceil_div(points_, grid.blocks());
@@ -134,7 +137,8 @@ class SampleGrouper {
   // Sorts this block's range, and returns its size.
   DEVICE u32 collect(const Grid& grid) {
     const bool has_run = thread_id() < grid.blocks();
-    const uint2 run = has_run ? p_.runs[grid.block() * grid.blocks() + thread_id()] : uint2{};
+    const uint2 run =
+        has_run ? p_.scratch.runs[grid.block() * grid.blocks() + thread_id()] : uint2{};
     const Prefix<u32> sizes = block_scan(run.y);
     if (sizes.total > kMostWords) {
       failed_ = true;
@@ -152,7 +156,7 @@ class SampleGrouper {
       own[k] = kNoWord;
       if (i >= sizes.total) continue;
       const u32 source = count_leading([&](u32 block) { return shared_.spare[block].x <= i; });
-      own[k] = p_.words[shared_.spare[source].y + i];
+      own[k] = p_.scratch.words[shared_.spare[source].y + i];
     }
     shared_.sort(own, sizes.total);
     return sizes.total;
@@ -194,7 +198,7 @@ class SampleGrouper {
   }
 
   DEVICE void start_voxel(u32 voxel, u32 position, u64 key) const {
-    p_.lists.starts[voxel] = position;
+    p_.scratch.lists.starts[voxel] = position;
 #pragma unroll 1
     for (u32 c = columns_; c-- > 0; key >>= width_) {
       p_.voxel_coords.set_integer(c == 0 ? key : key & ((u64{1} << width_) - 1), voxel, c);

@@ -4,7 +4,7 @@
 #include "common/sort.cuh"
 #include "points/segments.cuh"
 
-constexpr u32 kMostColumns = 4;
+FOR_HOST constexpr u32 kMostColumns = 4;
 
 struct Voxel {
   i64 columns[kMostColumns];
@@ -12,18 +12,20 @@ struct Voxel {
   DEVICE bool dropped() const { return (columns[0] | columns[1] | columns[2] | columns[3]) < 0; }
 };
 
-// Laid out as `Params` in src/ops/points/scatter/gpu.rs. Any output but `count` may be left out.
-struct GroupParams {
-  View<2> coords, voxel_coords;
-  View<1> point_to_voxel, voxel_counts, members, offsets, count;
-  GridSpace grid;
-  Segments lists;
-  Array<u32> totals;  // Of voxels, and of points in them.
+// Each list is the points of a voxel.
+struct GroupScratch : ListSpace {
   SortSpace sort;
   Array<u64> words;   // One for each point.
   Array<uint2> runs;  // For each pair of blocks.
-  u32 aligned;        // Whether `coords` is.
-  u32 width;          // Of the reduction that follows.
+};
+
+// Any output but `count` may be left out.
+struct GroupParams {
+  View<2> coords, voxel_coords;
+  View<1> point_to_voxel, voxel_counts, members, offsets, count;
+  GroupScratch scratch;
+  u32 aligned;  // Whether `coords` is.
+  u32 width;    // Of the reduction that follows.
 
   DEVICE Voxel voxel_of(u32 point) const {
     Voxel voxel = {};
@@ -40,14 +42,14 @@ struct GroupParams {
 
   // The point at a position of the sorted order.
   DEVICE void list_point(u32 position, u32 point, u32 voxel) const {
-    lists.rows[position] = point;
-    if (position % kChunk == 0) lists.segment_at[position] = voxel;
+    scratch.lists.rows[position] = point;
+    if (position % kChunk == 0) scratch.lists.segment_at[position] = voxel;
   }
 
   DEVICE void write_totals(u32 voxels, u32 points) const {
 #pragma unroll 1
     for (u32 i = 0; i < count.shape[0]; ++i) count.set(i64{i == 0 ? voxels : points}, i);
-    totals[0] = voxels;
-    totals[1] = lists.starts[voxels] = points;
+    scratch.totals[0] = voxels;
+    scratch.totals[1] = scratch.lists.starts[voxels] = points;
   }
 };

@@ -18,7 +18,6 @@ struct Bounds {
   float4 low, high;
 };
 
-// Laid out as `Crowded` in src/ops/points/cluster/gpu.rs.
 struct Crowded {
   // A crowded pair has a cell of over 256 points, which has 124 partners: fewer than N / 2 in all.
   Array<uint2> pairs;

@@ -8,19 +8,23 @@
 #include "common/alarm.cuh"
 #include "points/reach.cuh"
 
-// The structs are laid out as in src/ops/points/neighbors/gpu.rs and cluster/reach.rs.
-struct FilingParams {
-  Cloud cloud;
-  View<1> warnings;
+// The scratch in which candidates are filed.
+struct Filing {
   GridSpace grid;
   SortSpace sort;
   Candidates table;
 };
 
+struct FilingParams {
+  Cloud cloud;
+  View<1> warnings;
+  Filing filing;
+};
+
 INB_KERNEL(file_candidates, FilingParams, kBlockThreads, 1) {
   __shared__ SortShared shared;
-  Grid grid(p.grid);
-  p.table.build(grid, p.sort, shared, p.cloud, p.warnings);
+  Grid grid(p.filing.grid);
+  p.filing.table.build(grid, p.filing.sort, shared, p.cloud, p.warnings);
 }
 
 struct NeighborsParams {

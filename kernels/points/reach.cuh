@@ -17,7 +17,7 @@
 #include "points/candidates.cuh"
 #include "points/forest.cuh"
 
-// Laid out as `Reach` in src/ops/points/cluster/reach.rs. All are by point.
+// All are by point.
 struct Reach {
   Forest forest;
   Array<u32> sets;     // The root in the forest, as of the last `flatten`.

@@ -13,20 +13,21 @@ union GroupShared {
 
 INB_KERNEL(group_points, GroupParams, kBlockThreads, 1) {
   __shared__ GroupShared shared;
-  Grid grid(p.grid);
+  Grid grid(p.scratch.grid);
   const bool suits_samples =
       p.aligned && p.coords.shape[0] <= grid.blocks() * SampleGrouper::kMostShare;
   if (!suits_samples || !SampleGrouper(p, shared.by_samples).run(grid)) {
     group_by_radix(grid, p, shared.by_radix);
   }
-  p.lists.clear_arrivals(grid, p.width);
+  p.scratch.lists.clear_arrivals(grid, p.width);
   if (!p.voxel_counts.present() && !p.members.present() && !p.offsets.present()) return;
 
   grid.sync();
-  const u32 voxels = p.totals[0];
-  for_each_rolled(grid, p.totals[1], [&](u32 i) { write_integer(p.members, p.lists.rows[i], i); });
+  const u32 voxels = p.scratch.totals[0];
+  for_each_rolled(grid, p.scratch.totals[1],
+                  [&](u32 i) { write_integer(p.members, p.scratch.lists.rows[i], i); });
   for_each_rolled(grid, voxels + 1, [&](u32 voxel) {
-    write_integer(p.offsets, p.lists.starts[voxel], voxel);
-    if (voxel < voxels) write_integer(p.voxel_counts, p.lists.size(voxel), voxel);
+    write_integer(p.offsets, p.scratch.lists.starts[voxel], voxel);
+    if (voxel < voxels) write_integer(p.voxel_counts, p.scratch.lists.size(voxel), voxel);
   });
 }

@@ -6,25 +6,24 @@
 #include "common/delivery.cuh"
 #include "points/segments.cuh"
 
-constexpr u32 kRowThreads = 128;
+FOR_HOST constexpr u32 kRowThreads = 128;
+// The channels that a thread of a `_by_4` kernel takes.
+FOR_HOST constexpr u32 kVector = 4;
 // Where offsets are bad, this stands for the total of positions, and for each position's list.
 constexpr u32 kBadOffsets = kNone - 1;
 
-// Laid out as `OffsetsParams` in src/ops/points/segment_reduce/gpu.rs.
 struct OffsetsParams {
   View<1> offsets, members, sizes;
   Alarm bad_offsets, bad_members;
-  GridSpace grid;
-  Segments lists;
-  Array<u32> totals;  // Of lists, and of positions up to the last list's end.
+  ListSpace scratch;
   u32 rows, positions;
   u32 spacing;  // Of the positions whose list is wanted.
   u32 width;    // Of the reduction that follows.
 };
 
 INB_KERNEL(read_offsets, OffsetsParams, kBlockThreads, 1) {
-  Grid grid(p.grid);
-  const Segments& lists = p.lists;
+  Grid grid(p.scratch.grid);
+  const Segments& lists = p.scratch.lists;
   const u32 count = p.offsets.shape[0] - 1;
   u32 bad = 0;
   for_each_rolled(grid, count + 1, [&](u32 segment) {
@@ -40,7 +39,7 @@ INB_KERNEL(read_offsets, OffsetsParams, kBlockThreads, 1) {
   if (bad) for_each_rolled(grid, count + 1, [&](u32 segment) { lists.starts[segment] = 0; });
   const Span covered = bad ? Span{0, 0} : Span{lists.starts[0], lists.starts[count]};
   if (grid.is_first_thread()) {
-    p.totals[0] = count, p.totals[1] = bad ? kBadOffsets : covered.end;
+    p.scratch.totals[0] = count, p.scratch.totals[1] = bad ? kBadOffsets : covered.end;
     if (bad) p.bad_offsets.raise();
   }
 
@@ -67,7 +66,6 @@ INB_KERNEL(read_offsets, OffsetsParams, kBlockThreads, 1) {
   });
 }
 
-// Laid out as `ReduceParams` in src/ops/points/segment_reduce/gpu.rs.
 struct ReduceParams {
   View<2> values, reduced, winners;
   View<1> sizes;
@@ -92,15 +90,14 @@ DEVICE void reduce(const ReduceParams& p) {
   for_each_lane(count, 1, [&](u32 list, u32) { p.sizes.set_integer(p.lists.size(list), list); });
 }
 
-INB_KERNEL(reduce_f32_by_4, ReduceParams, kRowThreads, 9) { reduce<float, 4, false>(p); }
-INB_KERNEL(select_f32_by_4, ReduceParams, kRowThreads, 8) { reduce<float, 4, true>(p); }
-INB_KERNEL(reduce_half_by_4, ReduceParams, kRowThreads, 10) { reduce<Half, 4, false>(p); }
-INB_KERNEL(select_half_by_4, ReduceParams, kRowThreads, 9) { reduce<Half, 4, true>(p); }
+INB_KERNEL(reduce_f32_by_4, ReduceParams, kRowThreads, 9) { reduce<float, kVector, false>(p); }
+INB_KERNEL(select_f32_by_4, ReduceParams, kRowThreads, 8) { reduce<float, kVector, true>(p); }
+INB_KERNEL(reduce_half_by_4, ReduceParams, kRowThreads, 10) { reduce<Half, kVector, false>(p); }
+INB_KERNEL(select_half_by_4, ReduceParams, kRowThreads, 9) { reduce<Half, kVector, true>(p); }
 INB_KERNEL(reduce_f32, ReduceParams, kRowThreads, 12) { reduce<float, 1, false>(p); }
 INB_KERNEL(reduce_any, ReduceParams, kRowThreads, 10) { reduce<Single, 1, true, kAnyAlignment>(p); }
 INB_KERNEL(reduce_f64, ReduceParams, kRowThreads, 10) { reduce<double, 1, true, kAnyAlignment>(p); }
 
-// Laid out as `SpreadParams` in src/ops/points/segment_reduce/gpu.rs.
 struct SpreadParams {
   View<2> upstream, winners, out;
   View<1> segment_of, sizes;
@@ -185,7 +182,7 @@ DEVICE void spread(const SpreadParams& p) {
   if (bad_source) p.bad_source.raise();
 }
 
-INB_KERNEL(spread_f32_by_4, SpreadParams, kRowThreads, 12) { spread<float, 4>(p); }
-INB_KERNEL(spread_half_by_4, SpreadParams, kRowThreads, 12) { spread<Half, 4>(p); }
+INB_KERNEL(spread_f32_by_4, SpreadParams, kRowThreads, 12) { spread<float, kVector>(p); }
+INB_KERNEL(spread_half_by_4, SpreadParams, kRowThreads, 12) { spread<Half, kVector>(p); }
 INB_KERNEL(spread_any, SpreadParams, kRowThreads, 12) { spread<Single, 1, kAnyAlignment>(p); }
 INB_KERNEL(spread_f64, SpreadParams, kRowThreads, 12) { spread<double, 1, kAnyAlignment>(p); }

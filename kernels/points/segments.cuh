@@ -8,7 +8,7 @@
 #include "common/grid.cuh"
 #include "points/rows.cuh"
 
-constexpr u32 kChunk = 32;
+FOR_HOST constexpr u32 kChunk = 32;
 
 enum Reduce : u32 { kSum, kMean, kMax, kMin };
 
@@ -19,7 +19,7 @@ DEVICE void for_each_rolled(const Grid& grid, Index count, Visit visit) {
   for (Index i = grid.warp() * kLanes + lane_id(); i < count; i += grid.warps() * kLanes) visit(i);
 }
 
-// Laid out as `Segments` in src/ops/points/segments/gpu.rs. A window is kChunk positions of `rows`.
+// A window is kChunk positions of `rows`.
 struct Segments {
   // The lists, one after another, with kNone for a row that does not exist, which counts as NaN.
   // If it is empty, position i is row i.
@@ -37,6 +37,13 @@ struct Segments {
   DEVICE void clear_arrivals(const Grid& grid, u32 width) const {
     for_each_rolled(grid, arrivals.length >> (__ffs(width) - 1), [&](u64 i) { arrivals[i] = 0; });
   }
+};
+
+// The scratch of a kernel that makes lists, and of the reduction that follows it.
+struct ListSpace {
+  GridSpace grid;
+  Segments lists;
+  Array<u32> totals;  // Of lists, and of positions up to the last list's end.
 };
 
 // The result of some rows, and with kTracks the row that each value came from.

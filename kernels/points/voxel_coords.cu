@@ -3,9 +3,8 @@
 #include "common/view.cuh"
 #include "points/voxel_grid.cuh"
 
-constexpr u32 kThreads = 256;
+FOR_HOST constexpr u32 kThreads = 256;
 
-// Laid out as `Params` in src/ops/points/voxel_coords/gpu.rs.
 struct VoxelCoordsParams {
   View<2> points, coords;
   View<1> warnings;

@@ -9,6 +9,7 @@ struct Cell {
   bool inside, finite;
 };
 
+// Each field is along x, y and z.
 template <typename Real>
 struct GridAxes {
   Real least[3], size[3], cells[3];
@@ -38,7 +39,7 @@ struct GridAxes {
   }
 };
 
-// Laid out as `Grid` in src/ops/points/voxel_coords/grid.rs.
+// Only the axes for the points' precision are filled in. The others are zero.
 struct VoxelGrid {
   GridAxes<double> wide;  // For f64 points.
   GridAxes<float> narrow;

@@ -38,13 +38,13 @@ DEVICE void find_cloud_ends(const Grid& grid, const VoxelizeParams& p) {
     // In halves, whose sums fit 32 bits.
     const Prefix<u32> high = block_scan(length >> 16), low = block_scan(length & 0xFFFF);
     const u64 end = points + (u64{high.before} << 16) + low.before + length;
-    if (cloud < p.clouds()) p.cloud_ends[cloud] = min(end, u64{p.size()});
+    if (cloud < p.clouds()) p.scratch.cloud_ends[cloud] = min(end, u64{p.size()});
     in_range &= length == asked && end <= p.size();
     points += (u64{high.total} << 16) + low.total;
   }
   if (grid.block() == 0) {
     const bool bad = __syncthreads_or(!in_range) || (points < p.size() && !p.is_padded);
-    if (thread_id() == 0) p.tallies[kBadLengths] = bad;
+    if (thread_id() == 0) p.scratch.tallies[kBadLengths] = bad;
     if (thread_id() == 0 && bad) p.bad_lengths.raise();
   }
   grid.sync();
@@ -57,25 +57,27 @@ DEVICE void number_groups(const Grid& grid, const VoxelizeParams& p) {
   u32 groups = 0, listed = 0;
   u64 work = 0;
   for (u32 tile = begin; tile < end; tile += kBlockThreads) {
-    const u32 point = tile + thread_id(), head = point < end ? p.tickets[point].head : kNone;
+    const u32 point = tile + thread_id(),
+              head = point < end ? p.scratch.tickets[point].head : kNone;
     uint2 first_and_size = {kNone, 0};
-    if (head != kNone) first_and_size = reinterpret_cast<const uint2&>(p.groups[head].first);
+    if (head != kNone)
+      first_and_size = reinterpret_cast<const uint2&>(p.scratch.groups[head].first);
     const u32 size = first_and_size.x == point ? first_and_size.y : 0;
     const Prefix<u32> number = block_count(size != 0), start = block_scan(size);
     if (size != 0) {
-      reinterpret_cast<uint2&>(p.groups[head].number) =
+      reinterpret_cast<uint2&>(p.scratch.groups[head].number) =
           make_uint2(groups + number.before, listed + start.before);
     }
-    if (p.is_batch() && point < end) p.firsts_before[point] = groups + number.before;
+    if (p.is_batch() && point < end) p.scratch.firsts_before[point] = groups + number.before;
     if (size > kShortList) work += u64{size} * size;
     groups += number.total;
     listed += start.total;
   }
   if (lanes_where(work != 0)) {
     work = warp_reduce(work, Sum{});
-    if (lane_id() == 0) atomicAdd(&p.tallies[kCountingWork], work);
+    if (lane_id() == 0) atomicAdd(&p.scratch.tallies[kCountingWork], work);
   }
-  if (thread_id() == 0) p.shares[grid.block()] = pack(groups, listed);
+  if (thread_id() == 0) p.scratch.shares[grid.block()] = pack(groups, listed);
   grid.sync();
 }
 
@@ -87,7 +89,7 @@ struct Shares {
 
   // Includes a barrier for the block.
   DEVICE void gather(const Grid& grid, const VoxelizeParams& p) {
-    const u64 share = thread_id() < grid.blocks() ? p.shares[thread_id()] : 0;
+    const u64 share = thread_id() < grid.blocks() ? p.scratch.shares[thread_id()] : 0;
     before[thread_id()] = {block_scan(high_of(share)).before, block_scan(low_of(share)).before};
     __syncthreads();
   }
@@ -98,49 +100,50 @@ struct Shares {
 // Applies the limit to each cloud, and returns the number of voxels. Ends with a barrier.
 DEVICE u32 find_cloud_starts(const Grid& grid, const VoxelizeParams& p, const Shares& shares) {
   const auto groups_before = [&](u32 cloud) {
-    const u32 point = cloud == 0 ? 0 : p.cloud_ends[cloud - 1];
+    const u32 point = cloud == 0 ? 0 : p.scratch.cloud_ends[cloud - 1];
     if (point == p.size()) return shares.groups();
-    return shares.before[point / share_of_block(grid, p)].groups + p.firsts_before[point];
+    return shares.before[point / share_of_block(grid, p)].groups + p.scratch.firsts_before[point];
   };
   u32 voxels = 0;
   for (u32 tile = 0; grid.block() == 0 && tile <= p.clouds(); tile += kBlockThreads) {
     const u32 cloud = tile + thread_id(), begin = groups_before(min(cloud, p.clouds()));
     const u32 end = groups_before(min(cloud + 1, p.clouds()));
     const Prefix<u32> kept = block_scan(min(end - begin, p.max_voxels));
-    if (cloud <= p.clouds()) p.cloud_starts[cloud] = {begin, voxels + kept.before};
+    if (cloud <= p.clouds()) p.scratch.cloud_starts[cloud] = {begin, voxels + kept.before};
     voxels += kept.total;
   }
   if (grid.is_first_thread()) put_integer(p.count, voxels, 0);
   grid.sync();
-  return p.cloud_starts[p.clouds()].voxels;
+  return p.scratch.cloud_starts[p.clouds()].voxels;
 }
 
 DEVICE void fill_lists(const Grid& grid, const VoxelizeParams& p, const Shares& shares) {
   const u32 share = share_of_block(grid, p);
   grid.for_each(p.size(), [&](u32 point) {
-    const Ticket ticket = p.tickets[point];
+    const Ticket ticket = p.scratch.tickets[point];
     Seat seat = {kNone, p.size(), 0, 0};
     if (ticket.head != kNone) {
-      const Group group = p.groups[ticket.head];
+      const Group group = p.scratch.groups[ticket.head];
       const auto before = shares.before[group.first / share];
-      const CloudStart cloud = p.is_batch() ? p.cloud_starts[p.cloud_of(point)] : CloudStart{};
+      const CloudStart cloud =
+          p.is_batch() ? p.scratch.cloud_starts[p.cloud_of(point)] : CloudStart{};
       const u32 number = before.groups + group.number - cloud.groups;
       seat = {kNone, before.listed + group.start, group.size, 0};
       if (number < p.max_voxels) {
         seat.voxel = cloud.voxels + number;
-        if (group.size > 1) p.lists[seat.start + ticket.turn] = point;
+        if (group.size > 1) p.scratch.lists[seat.start + ticket.turn] = point;
       }
     }
-    p.seats[point] = seat;
+    p.scratch.seats[point] = seat;
   });
 }
 
 // Sorted by the start of their list, the points fall into those lists in order.
 DEVICE void rank_by_sorting(const Grid& grid, const VoxelizeParams& p, SortShared& shared) {
   sorting::by_radix(
-      grid, p.sort, shared, p.size(), bit_length(p.size()),
-      [&](u32 point, u32) { return p.seats[point].start; },
-      [&](u32 position, u32 point, u32 start) { p.seats[point].rank = position - start; });
+      grid, p.scratch.sort, shared, p.size(), bit_length(p.size()),
+      [&](u32 point, u32) { return p.scratch.seats[point].start; },
+      [&](u32 position, u32 point, u32 start) { p.scratch.seats[point].rank = position - start; });
   grid.sync();
 }
 
@@ -153,7 +156,7 @@ DEVICE u32 count_below(const VoxelizeParams& p, Span list, u32 first, u32 step, 
     u32 entries[kInFlight];
 #pragma unroll
     for (u32 k = 0; k < kInFlight; ++k) {
-      entries[k] = i + k * step < list.end ? p.lists[i + k * step] : kNone;
+      entries[k] = i + k * step < list.end ? p.scratch.lists[i + k * step] : kNone;
     }
 #pragma unroll
     for (const u32 entry : entries) below += entry < bound;
@@ -194,7 +197,7 @@ DEVICE void describe_voxel(const VoxelizeParams& p, u32 point, const Seat& seat)
 template <bool kWide>
 DEVICE void write_points(const Grid& grid, const VoxelizeParams& p, bool sorted) {
   grid.for_each_in_step(p.size(), [&](u32 point, bool valid) {
-    const Seat seat = valid ? p.seats[point] : Seat{kNone, p.size(), 0, 0};
+    const Seat seat = valid ? p.scratch.seats[point] : Seat{kNone, p.size(), 0, 0};
     const u32 rank = sorted ? seat.rank : rank_by_counting(p, point, seat);
     if (p.voxels.present()) copy_rows(p, point, seat.voxel, rank);
     if (valid) put_integer(p.point_to_voxel, static_cast<i32>(seat.voxel), point);
@@ -222,7 +225,7 @@ DEVICE void voxelize_all(const VoxelizeParams& p) {
     Shares shares;
     SortShared sort;
   } shared;
-  const Grid grid(p.grid);
+  const Grid grid(p.scratch.grid);
   u32 voxels = p.known_count;
   if (p.launch != kWritingOnly) {
     if (p.is_batch()) find_cloud_ends(grid, p);
@@ -235,7 +238,7 @@ DEVICE void voxelize_all(const VoxelizeParams& p) {
     if (p.launch == kCountingOnly) return;
   }
 
-  const bool crowded = p.tallies[kCountingWork] > kSortWork + kSortWorkAPoint * p.size();
+  const bool crowded = p.scratch.tallies[kCountingWork] > kSortWork + kSortWorkAPoint * p.size();
   clear_voxels(grid, p, voxels);
   if (p.means.present()) clear_chunks(grid, p);
   grid.sync();
@@ -243,7 +246,7 @@ DEVICE void voxelize_all(const VoxelizeParams& p) {
   if (crowded) rank_by_sorting(grid, p, shared.sort);
   write_points<kWide>(grid, p, crowded);
   if (p.means.present()) write_means(grid, p, voxels);
-  if (p.is_batch() && p.tallies[kBadLengths]) spoil_reals(grid, p, voxels);
+  if (p.is_batch() && p.scratch.tallies[kBadLengths]) spoil_reals(grid, p, voxels);
 }
 
 INB_KERNEL(voxelize, VoxelizeParams, kBlockThreads, 1) { voxelize_all<false>(p); }

@@ -63,9 +63,9 @@ DEVICE bool is_in(const VoxelizeParams& p, u32 point, const Place& place) {
 // The table has more slots than there are points, and an odd step visits them all.
 template <bool kWide>
 DEVICE u32 find_head(const VoxelizeParams& p, u32 point, const Place& place, u32 tag) {
-  const u32 slots = p.table.length, hash = mix(mix(0, tag), 0), step = mix(hash, 0) | 1;
+  const u32 slots = p.scratch.table.length, hash = mix(mix(0, tag), 0), step = mix(hash, 0) | 1;
   for (u32 slot = hash;; slot += step) {
-    const u64 held = atomicCAS(&p.table[slot & (slots - 1)], kFreeSlot, pack(tag, point));
+    const u64 held = atomicCAS(&p.scratch.table[slot & (slots - 1)], kFreeSlot, pack(tag, point));
     if (held == kFreeSlot) return point;
     if (high_of(held) == tag && (p.exact_tags || is_in<kWide>(p, low_of(held), place)))
       return low_of(held);
@@ -83,8 +83,8 @@ DEVICE Ticket join_group(const VoxelizeParams& p, u32 point, const Place& place)
   // A group starts with its head in it, so a point alone in its cell needs no more atomics.
   const u32 is_head = head == point, joining = __popc(peers) - is_head;
   if (head != kNone && joining != 0) {
-    if (point < head) atomicMin(&p.groups[head].first, point);
-    turn = atomicAdd(&p.groups[head].size, joining) - is_head;
+    if (point < head) atomicMin(&p.scratch.groups[head].first, point);
+    turn = atomicAdd(&p.scratch.groups[head].size, joining) - is_head;
   }
   head = from_lane(head, leader);
   turn = from_lane(turn, leader) + __popc(peers & lanes_below());
@@ -96,11 +96,12 @@ template <bool kWide>
 DEVICE void find_groups(const Grid& grid, const VoxelizeParams& p) {
   __shared__ u32 heads_in_block;
   if (thread_id() == 0) heads_in_block = 0;
-  if (grid.is_first_thread()) p.tallies[kBlocksAndGroups] = p.tallies[kCountingWork] = 0;
-  grid.for_each(static_cast<u32>(p.table.length / 2), [&](u32 pair) {
-    reinterpret_cast<uint4&>(p.table[2 * pair]) = make_uint4(kNone, kNone, kNone, kNone);
+  if (grid.is_first_thread())
+    p.scratch.tallies[kBlocksAndGroups] = p.scratch.tallies[kCountingWork] = 0;
+  grid.for_each(static_cast<u32>(p.scratch.table.length / 2), [&](u32 pair) {
+    reinterpret_cast<uint4&>(p.scratch.table[2 * pair]) = make_uint4(kNone, kNone, kNone, kNone);
   });
-  grid.for_each(p.size(), [&](u32 point) { p.groups[point] = {point, 1, 0, 0}; });
+  grid.for_each(p.size(), [&](u32 point) { p.scratch.groups[point] = {point, 1, 0, 0}; });
 
   u32 point = grid.warp() * kLanes + lane_id(), heads = 0;
   Place ahead = place_of<kWide>(p, point);
@@ -110,7 +111,7 @@ DEVICE void find_groups(const Grid& grid, const VoxelizeParams& p) {
     const Place place = ahead;
     ahead = place_of<kWide>(p, point + step);
     const Ticket ticket = join_group<kWide>(p, point, place);
-    if (point < p.size()) p.tickets[point] = ticket;
+    if (point < p.size()) p.scratch.tickets[point] = ticket;
     heads += __popc(lanes_where(ticket.head == point));
     finite &= place.cell.finite;
   }
@@ -120,7 +121,7 @@ DEVICE void find_groups(const Grid& grid, const VoxelizeParams& p) {
   // The last block here does it, so that the host can go on before the barrier.
   if (thread_id() == 0 && !p.is_batch()) {
     const u64 own = pack(1, heads_in_block),
-              tally = atomicAdd(&p.tallies[kBlocksAndGroups], own) + own;
+              tally = atomicAdd(&p.scratch.tallies[kBlocksAndGroups], own) + own;
     if (high_of(tally) == grid.blocks()) put_integer(p.count, min(low_of(tally), p.max_voxels), 0);
   }
   grid.sync();

@@ -4,7 +4,8 @@
 
 #include "points/voxelize_state.cuh"
 
-constexpr u32 kParts = 32;
+// The points in one sum of a mean's tree, and the sums in each sum above.
+FOR_HOST constexpr u32 kParts = 32;
 
 // One column of the points that a voxel holds.
 struct MeanColumn {
@@ -14,7 +15,7 @@ struct MeanColumn {
   // Any kParts places of the lists hold the start of at most one long list, and one later chunk.
   DEVICE double& partial(u32 rank) const {
     const u64 slot = (start + rank) / kParts * 2 + (rank == 0);
-    return p.partials[slot * p.points.shape[1] + column];
+    return p.scratch.partials[slot * p.points.shape[1] + column];
   }
 
   DEVICE double add_points(u32 first) const {
@@ -23,12 +24,13 @@ struct MeanColumn {
     if (p.plain_points) {
 #pragma unroll 4
       for (u32 i = start + first; i < end; ++i) {
-        sum += p.points.get<float, kAligned>(p.ordered[i], column);
+        sum += p.points.get<float, kAligned>(p.scratch.ordered[i], column);
       }
     } else {
 #pragma unroll 1
       for (u32 i = start + first; i < end; ++i) {
-        sum += load_any_real<double>(p.points.address(p.ordered[i], column), p.points.dtype);
+        sum +=
+            load_any_real<double>(p.points.address(p.scratch.ordered[i], column), p.points.dtype);
       }
     }
     return sum;
@@ -62,9 +64,9 @@ DEVICE void write_means(const Grid& grid, const VoxelizeParams& p, u32 voxels) {
     grid.for_each_by_warp(ceil_div(jobs, jobs_a_warp), [&](u32 of_warp) {
       const u32 job = of_warp * jobs_a_warp + lane_id() / lanes;
       if (job >= jobs) return;
-      const Chunk chunk = job < voxels ? Chunk{job, 0} : p.later_chunks[job - voxels];
+      const Chunk chunk = job < voxels ? Chunk{job, 0} : p.scratch.later_chunks[job - voxels];
       if (chunk.voxel == kNone || (chunk.rank & (step * kParts - 1)) != 0) return;
-      const Span list = p.kept_lists[chunk.voxel];
+      const Span list = p.scratch.kept_lists[chunk.voxel];
       MeanColumn mean = {p, chunk.voxel, list.begin, list.end - list.begin, lane_id() % lanes};
       if (step > 1 && mean.kept <= step) return;
       for (; mean.column < columns; mean.column += lanes) mean.add_parts(chunk.rank, step);
@@ -74,15 +76,15 @@ DEVICE void write_means(const Grid& grid, const VoxelizeParams& p, u32 voxels) {
 
 // A barrier must come between this and `list_for_mean`.
 DEVICE void clear_chunks(const Grid& grid, const VoxelizeParams& p) {
-  grid.for_each(ceil_div(p.size(), kParts), [&](u32 i) { p.later_chunks[i] = {kNone, 0}; });
+  grid.for_each(ceil_div(p.size(), kParts), [&](u32 i) { p.scratch.later_chunks[i] = {kNone, 0}; });
 }
 
 DEVICE void list_for_mean(const VoxelizeParams& p, u32 point, const Seat& seat, u32 rank) {
   if (rank >= p.max_points) return;
-  p.ordered[seat.start + rank] = point;
+  p.scratch.ordered[seat.start + rank] = point;
   if (rank == 0) {
-    p.kept_lists[seat.voxel] = {seat.start, seat.start + min(seat.size, p.max_points)};
+    p.scratch.kept_lists[seat.voxel] = {seat.start, seat.start + min(seat.size, p.max_points)};
   } else if (rank % kParts == 0) {
-    p.later_chunks[(seat.start + rank) / kParts] = {seat.voxel, rank};
+    p.scratch.later_chunks[(seat.start + rank) / kParts] = {seat.voxel, rank};
   }
 }

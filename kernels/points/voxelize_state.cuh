@@ -37,20 +37,15 @@ struct alignas(8) Chunk {
   u32 voxel, rank;
 };
 
-enum Tally : u32 { kBlocksAndGroups, kCountingWork, kBadLengths };
+FOR_HOST enum Tally : u32 { kBlocksAndGroups, kCountingWork, kBadLengths, kTallies };
 
+// Outputs that are allocated once the count is known need two launches.
 enum Launch : u32 { kWhole, kCountingOnly, kWritingOnly };
 
 // The widest piece in which a row can be copied.
 enum RowPiece : u32 { kElement, kWord, kVector };
 
-// Laid out as `Params` in src/ops/points/voxelize/gpu.rs.
-struct VoxelizeParams {
-  View<3> voxels;
-  View<2> points, coords, means;
-  View<1> lengths, point_to_voxel, voxel_counts, count, warnings;
-  Alarm bad_lengths;
-
+struct VoxelizeScratch {
   GridSpace grid;
   SortSpace sort;
   Array<u64> tallies;
@@ -67,7 +62,14 @@ struct VoxelizeParams {
   Array<u32> cloud_ends;
   Array<u32> firsts_before;  // For each point of a batch, the first points before it in its share.
   Array<CloudStart> cloud_starts;
+};
 
+struct VoxelizeParams {
+  View<3> voxels;
+  View<2> points, coords, means;
+  View<1> lengths, point_to_voxel, voxel_counts, count, warnings;
+  Alarm bad_lengths;
+  VoxelizeScratch scratch;
   VoxelGrid geometry;
   u32 max_points, max_voxels;
   Launch launch;
@@ -87,7 +89,7 @@ struct VoxelizeParams {
     u32 low = 0;
     for (u32 high = clouds(); low < high;) {
       const u32 middle = (low + high) / 2;
-      if (cloud_ends[middle] <= point) {
+      if (scratch.cloud_ends[middle] <= point) {
         low = middle + 1;
       } else {
         high = middle;

@@ -4,6 +4,7 @@
 //! value stores a tag there, which names the call and the rule. Each later call of the thread in
 //! that context looks at the line first.
 
+use super::Alarm;
 use super::context::Entered;
 use super::driver::Stream;
 use super::mailbox::SLOT_WORDS;
@@ -12,14 +13,6 @@ use crossbeam_queue::SegQueue;
 use std::cell::RefCell;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
-
-/// Laid out as `Alarm` in `kernels/common/alarm.cuh`.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Alarm {
-    word: usize,
-    tag: u64,
-}
 
 impl Alarm {
     /// For an argument that was left out. Raising it does nothing.

@@ -149,7 +149,7 @@ impl Entered {
         self.resources.modules[image].get_or_try_init(|| Module::load(self.driver, &IMAGES[image]))
     }
 
-    pub(super) fn function(&self, kernel: Kernel) -> Result<&'static Function> {
+    pub(super) fn function<P>(&self, kernel: Kernel<P>) -> Result<&'static Function> {
         Ok(&self.module(kernel.image)?.functions[kernel.index])
     }
 

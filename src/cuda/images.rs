@@ -2,32 +2,44 @@
 
 use super::device::Shared;
 use super::driver::{Driver, call};
+use super::inflate::Fatbin;
 use crate::error::Result;
 use cudarc::driver::sys::{CUfunc_st, CUfunction_attribute as Attribute, CUmodule};
 use std::ffi::CStr;
+use std::marker::PhantomData;
 use std::ptr::null_mut;
 
 pub use kernels::IMAGES;
 
-/// `IMAGES`, and a constant for each `INB_KERNEL` in the sources, named in upper case.
+/// What build.rs derives from `kernels/`: `IMAGES`, a constant for each `INB_KERNEL`, and for each
+/// file a module with the types and constants that it shares with the host.
 pub mod kernels {
-    use super::{Aligned, Image, Kernel};
-    include!(concat!(env!("OUT_DIR"), "/images.rs"));
+    use super::{Image, Kernel};
+    include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
 }
 
-/// The driver reads a fatbin's headers in place.
-#[repr(C, align(16))]
-struct Aligned<T: ?Sized>(T);
-
+/// A fatbin in Brotli's format.
 pub struct Image {
-    fatbin: &'static Aligned<[u8]>,
+    pub(super) name: &'static str,
+    pub(super) compressed: &'static [u8],
+    /// The length and the CRC-32 of the fatbin itself.
+    pub(super) bytes: usize,
+    pub(super) checksum: u32,
     kernels: &'static [&'static CStr],
 }
 
+/// A kernel whose one parameter is a `P`.
 #[derive(Clone, Copy)]
-pub struct Kernel {
+pub struct Kernel<P> {
     pub(super) image: usize,
     pub(super) index: usize,
+    params: PhantomData<P>,
+}
+
+impl<P> Kernel<P> {
+    const fn new(image: usize, index: usize) -> Self {
+        Self { image, index, params: PhantomData }
+    }
 }
 
 pub struct Function {
@@ -62,9 +74,10 @@ impl Function {
 impl Module {
     /// Resolves every kernel now, so that no later launch of an operator finds one missing.
     pub fn load(driver: &Driver, image: &Image) -> Result<Self> {
-        let mut module = null_mut();
-        // SAFETY: the image is a whole fatbin, and the pointer is to a local.
-        unsafe { call!(driver, cuModuleLoadData(&mut module, image.fatbin.0.as_ptr().cast())) }?;
+        let (fatbin, mut module) = (Fatbin::inflate(image)?, null_mut());
+        // SAFETY: the fatbin is whole, the driver copies what it keeps of it, and the pointer is to a
+        // local.
+        unsafe { call!(driver, cuModuleLoadData(&mut module, fatbin.as_ptr().cast())) }?;
         let functions = image.kernels.iter().map(|name| Function::find(driver, module, name));
         let functions = functions.collect::<Result<_>>().inspect_err(|_| {
             // SAFETY: nothing was launched from the module.

@@ -1,9 +1,11 @@
 //! One operator call on a GPU: its scratch, its launches, and the wait for a count on the host.
 
-use super::alarm::{Alarm, Watch};
+use super::Alarm;
+use super::alarm::Watch;
 use super::context::Entered;
 use super::driver::{Stream, call};
 use super::images::{Function, Kernel};
+use super::kernels::common::grid::MOST_BLOCKS;
 use super::mailbox::Mailbox;
 use super::pointer::{check_latecomer, enter_for};
 use super::scratch::Arena;
@@ -38,9 +40,6 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    /// The most blocks in a cooperative launch, so that scratch sizes do not depend on the device.
-    /// cbindgen:ignore
-    pub const MAX_BLOCKS: usize = 256;
     /// cbindgen:ignore
     pub const MOST_INDEPENDENT_BLOCKS: u64 = i32::MAX as u64;
 
@@ -126,8 +125,7 @@ impl Gpu {
     }
 
     /// Launches independent blocks. Kernels loop over their work, so any number gives the answer.
-    /// `P` is laid out as the kernel's one parameter.
-    pub fn launch<P: Copy>(&self, kernel: Kernel, blocks: u64, params: &P) -> Result<()> {
+    pub fn launch<P>(&self, kernel: Kernel<P>, blocks: u64, params: &P) -> Result<()> {
         let (driver, stream) = (self.entered.driver, self.stream.handle());
         let &Function { ref handle, threads } = self.entered.function(kernel)?;
         let blocks = blocks.clamp(1, Self::MOST_INDEPENDENT_BLOCKS) as u32;
@@ -143,14 +141,14 @@ impl Gpu {
     /// Launches blocks that share grid barriers: as many as are useful, at most one a multiprocessor.
     pub fn launch_together<P: Copy>(
         &self,
-        kernel: Kernel,
+        kernel: Kernel<P>,
         useful: usize,
         params: &P,
     ) -> Result<()> {
         let (driver, stream) = (self.entered.driver, self.stream.handle());
         let &Function { ref handle, threads } = self.entered.function(kernel)?;
         let device = self.entered.device;
-        let mut blocks = device.multiprocessors.min(useful.min(Self::MAX_BLOCKS) as u32);
+        let mut blocks = device.multiprocessors.min(useful.min(MOST_BLOCKS) as u32);
         // One block needs no grid barrier, and gives the same results.
         while blocks > 1 && device.has_cooperative_launch {
             let (launch, list) = (driver.cuLaunchCooperativeKernel, &mut arguments(params));

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 const ALIGNMENT: usize = 256;
 
-/// Laid out as `Array` in `kernels/common/view.cuh`. The simulator checks indices against `length`.
+/// `Array` of `kernels/common/view.cuh`. The simulator checks indices against `length`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Array<T> {
@@ -13,6 +13,9 @@ pub struct Array<T> {
     length: usize,
     element: PhantomData<T>,
 }
+
+// Asserts that the kernels lay it out likewise.
+include!(concat!(env!("OUT_DIR"), "/Array.rs"));
 
 impl<T> Array<T> {
     pub fn bytes(&self) -> std::ops::Range<usize> {

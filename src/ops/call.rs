@@ -1,6 +1,7 @@
 //! The checks that all operators share, and the choice between CPU and GPU.
 
 use super::Allocator;
+use crate::cuda::kernels::common::view::Warning;
 use crate::cuda::{self, Alarm, Arena, Gpu, Stream};
 use crate::error::{RangeRule, Result};
 use crate::tensor::{Axis, Dtype, Memory, Tensor, View, check_disjoint};
@@ -10,6 +11,10 @@ use std::fmt::Debug;
 pub const INB_WARN_NOT_FINITE: i32 = 1;
 /// A label, index, length or offset was outside its range. Or an RoI had too many samples.
 pub const INB_WARN_OUT_OF_RANGE: i32 = 2;
+
+// cbindgen needs the values spelled out here, so the kernels' are checked against them.
+const _: () = assert!(Warning::NotFinite as i32 == INB_WARN_NOT_FINITE);
+const _: () = assert!(Warning::OutOfRange as i32 == INB_WARN_OUT_OF_RANGE);
 
 pub struct Call {
     pub stream: Stream,

@@ -5,6 +5,8 @@
 //! are written by a later launch. Small ones are *staged* in scratch, and then copied.
 
 use super::Call;
+pub use crate::cuda::kernels::common::delivery::Delivery;
+use crate::cuda::kernels::common::delivery::{DELIVERY_THREADS, Transfer};
 use crate::cuda::{Array, Gpu, kernels};
 use crate::error::Result;
 use crate::tensor::{Axis, Tensor};
@@ -15,32 +17,25 @@ pub type Allocator = Box<dyn Fn(&[(&Tensor, usize)]) -> Result<Vec<Tensor>>>;
 /// An output that may be left out, and the rows that it needs.
 pub type Wanted<'a> = (Option<&'a Tensor>, usize);
 
-const MOST_OUTPUTS: usize = 4;
 const VECTOR_BYTES: usize = 16;
-const BYTES_A_BLOCK: usize = 256 * VECTOR_BYTES;
-
-/// Laid out as `Delivery` in `kernels/common/delivery.cuh`: a source, a destination and a number of
-/// bytes for each output.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub struct Delivery([[usize; 3]; MOST_OUTPUTS]);
+const BYTES_A_BLOCK: usize = DELIVERY_THREADS * VECTOR_BYTES;
 
 impl Delivery {
     /// Of each staged tensor to its output, where both exist.
     pub fn new(staged: &[Option<&Tensor>], outputs: &[Option<Tensor>]) -> Self {
         let pairs = staged.iter().zip(outputs).filter_map(|(from, to)| from.zip(to.as_ref()));
-        let mut copies = [[0; 3]; MOST_OUTPUTS];
-        for (copy, (from, to)) in copies.iter_mut().zip(pairs) {
+        let mut delivery = Self::default();
+        for (copy, (from, to)) in delivery.copies.iter_mut().zip(pairs) {
             assert!(to.extent().len() <= from.extent().len());
-            *copy = [from.data(), to.data(), to.extent().len()];
+            *copy = Transfer { from: from.data(), to: to.data(), bytes: to.extent().len() as u64 };
         }
-        Self(copies)
+        delivery
     }
 
     pub fn launch(&self, gpu: &Gpu) -> Result<()> {
-        match self.0.iter().map(|&[.., bytes]| bytes).max() {
+        match self.copies.iter().map(|copy| copy.bytes).max() {
             None | Some(0) => Ok(()),
-            Some(most) => gpu.launch(kernels::DELIVER, most.div_ceil(BYTES_A_BLOCK) as u64, self),
+            Some(most) => gpu.launch(kernels::DELIVER, most.div_ceil(BYTES_A_BLOCK as u64), self),
         }
     }
 }

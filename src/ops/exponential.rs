@@ -2,11 +2,7 @@
 
 use std::f64::consts::{LN_2, LOG2_E};
 
-/// Where `decay` has reached exactly 0.
-/// cbindgen:ignore
-pub const VANISHED: f64 = 709.0;
-
-/// exp(-x), for x from 0 to `VANISHED`.
+/// exp(-x), for x from 0 to `VANISHED_F64`.
 #[inline(always)]
 pub fn decay(x: f64) -> f64 {
     let shift = ((3_i64 << 51) + 1023) as f64;

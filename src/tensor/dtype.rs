@@ -50,6 +50,15 @@ pub enum Dtype {
     U64 = INB_U64,
 }
 
+// cbindgen needs the values spelled out here, so the kernels' are checked against them.
+const _: () = {
+    use crate::cuda::kernels::common::view::Dtype::*;
+    assert!(U8 as i32 == INB_U8 && I8 as i32 == INB_I8 && U16 as i32 == INB_U16);
+    assert!(I16 as i32 == INB_I16 && I32 as i32 == INB_I32 && I64 as i32 == INB_I64);
+    assert!(F16 as i32 == INB_F16 && Bf16 as i32 == INB_BF16);
+    assert!(F32 as i32 == INB_F32 && F64 as i32 == INB_F64);
+};
+
 /// What indices, labels and coordinates may be.
 pub const INTEGERS: &[Dtype] = &[Dtype::I32, Dtype::I64];
 pub const FLOAT32: &[Dtype] = &[Dtype::F32];

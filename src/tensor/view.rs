@@ -20,7 +20,7 @@ mod sealed {
     impl Plain for half::bf16 {}
 }
 
-/// Laid out as `View` in `kernels/common/view.cuh`. Nothing is assumed about alignment.
+/// `View` of `kernels/common/view.cuh`. Nothing is assumed about alignment.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct View<const R: usize> {
@@ -33,6 +33,9 @@ pub struct View<const R: usize> {
     dtype: u16,
     on_host: u16,
 }
+
+// Asserts that the kernels lay it out likewise.
+include!(concat!(env!("OUT_DIR"), "/View.rs"));
 
 impl Tensor {
     /// The tensor as a view of its own rank; a scalar becomes one element.

@@ -1,14 +1,10 @@
 //! A caller's points, and the arithmetic that decides which are neighbours.
 
+pub use crate::cuda::kernels::points::cloud::{Cloud as CloudView, FAR_CELLS};
 use crate::error::Result;
 use crate::tensor::{Axis, Dtype, FLOAT32, INTEGERS, Tensor, View};
 
 pub type Point = [f32; 3];
-
-/// Past this many cells, consecutive floats are out of each other's reach, so each is a cell of its
-/// own.
-/// cbindgen:ignore
-pub const FAR_CELLS: f64 = (1 << 26) as f64;
 
 /// Every distance that decides something is summed this way, here and in the kernels.
 pub fn squared_length([x, y, z]: Point) -> f32 {
@@ -44,19 +40,6 @@ pub struct Cloud {
     pub labels: Option<Tensor>,
     pub scenes: Option<Tensor>,
     pub size: usize,
-}
-
-/// Laid out as `Cloud` in `kernels/points/cloud.cuh`.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct CloudView {
-    pub xyz: View<2>,
-    pub labels: View<1>,
-    pub scenes: View<1>,
-    /// For cells whose points are all neighbours.
-    pub cells_per_unit: f64,
-    pub squared_radius: f32,
-    pub size: u32,
 }
 
 impl Cloud {

@@ -1,32 +1,13 @@
 //! Picks a kernel of `kernels/boxes/box_iou.cu`, and the tiles that it works in.
 
 use super::{BoxIou, Options, Shape};
+use crate::cuda::kernels::boxes::box_iou::{BoxIouParams, MOST_STEPS, THREADS};
 use crate::cuda::{Gpu, kernels};
 use crate::error::Result;
 use crate::ops::Call;
-use crate::tensor::View;
 
-const THREADS: usize = 256;
-const MOST_STEPS: usize = 32;
 /// Tiles are shortened until there are this many, to occupy the whole device.
 const ENOUGH_TILES: usize = 384;
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Params {
-    a: View<2>,
-    b: View<2>,
-    out: View<2>,
-    warnings: View<1>,
-    tiles: u64,
-    tiles_across: u32,
-    tile_rows: u32,
-    tile_columns: u32,
-    out_is_aligned_f32: u32,
-    over_first: u32,
-    offset: f32,
-    turn: f32,
-}
 
 pub fn run(gpu: Gpu, &BoxIou { a, b, out, is_f64, options }: &BoxIou, call: &Call) -> Result<()> {
     let Options { shape, over_first, row_wise } = options;
@@ -56,7 +37,7 @@ pub fn run(gpu: Gpu, &BoxIou { a, b, out, is_f64, options }: &BoxIou, call: &Cal
     let (tiles_across, row_step) = (columns.div_ceil(tile_columns), THREADS / tile_columns);
     let steps = (rows * tiles_across).div_ceil(row_step * ENOUGH_TILES).min(MOST_STEPS);
     let tile_rows = (row_step * steps).min(THREADS);
-    let params = Params {
+    let params = BoxIouParams {
         a,
         b,
         out,

@@ -1,6 +1,7 @@
 //! The focal loss of one logit: `kernels/boxes/focal_loss.cuh`, operation for operation. That file
 //! explains the method.
 
+use crate::cuda::kernels::common::exponential::{VANISHED_F32, VANISHED_F64};
 use crate::ops::exponential;
 use crate::ops::precision::Precision;
 use std::f32;
@@ -24,7 +25,7 @@ fn polynomial<const N: usize>(x: f32, coefficients: [f32; N]) -> f32 {
 }
 
 impl Elementary for f32 {
-    const VANISHED: f32 = 88.0;
+    const VANISHED: f32 = VANISHED_F32;
 
     #[inline(always)]
     fn decay(self) -> f32 {
@@ -53,7 +54,7 @@ impl Elementary for f32 {
 }
 
 impl Elementary for f64 {
-    const VANISHED: f64 = exponential::VANISHED;
+    const VANISHED: f64 = VANISHED_F64;
 
     #[inline(always)]
     fn decay(self) -> f64 {

@@ -1,45 +1,20 @@
 //! Picks a kernel of `kernels/boxes/focal_loss.cu`.
 
 use super::{FocalLoss, Options};
-use crate::cuda::{Alarm, Gpu, Kernel, kernels};
+use crate::cuda::kernels::boxes::focal_loss::{FocalLossParams, PIECE_BYTES, THREADS};
+use crate::cuda::{Gpu, Kernel, kernels};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::tensor::{Dtype, View};
 
-const THREADS: usize = 256;
-const PIECE_BYTES: usize = 16;
 /// A thread takes up to this many pieces or elements, once there are enough blocks.
 const MOST_STEPS: usize = 4;
 const ENOUGH_BLOCKS: usize = 2048;
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Params {
-    logits: View<2>,
-    upstream: View<2>,
-    out: View<2>,
-    targets: View<1>,
-    weight: View<1>,
-    bad_targets: Alarm,
-    ignore_index: i64,
-    background: i64,
-    counted_classes: u64,
-    step_rows: usize,
-    gamma: f64,
-    alpha: f64,
-    gamma_f32: f32,
-    alpha_f32: f32,
-    beta_f32: f32,
-    first_label: u32,
-    has_ignore_index: u32,
-    counts_background: u32,
-    step_columns: u32,
-}
-
 /// The forward and backward kernels, and how many elements they take in a step.
 fn plan(
     &FocalLoss { logits, targets, upstream, out, dtype, target_bytes, .. }: &FocalLoss,
-) -> ([Kernel; 2], usize) {
+) -> ([Kernel<FocalLossParams>; 2], usize) {
     use kernels::*;
     let is_run = |view: View<2>| view.is_packed(2) && view.is_aligned(PIECE_BYTES, 0);
     let is_one_value = upstream.strides() == [0, 0] && upstream.is_aligned(dtype.size(), 0);
@@ -66,7 +41,7 @@ pub fn run(mut gpu: Gpu, loss: &FocalLoss, call: &Call) -> Result<()> {
     let step = blocks * THREADS * per_step;
     let background = if first_label == 0 { classes as i64 } else { 0 };
     let ignored_column = ignore_index.map(|label| (label as u64).wrapping_sub(first_label.into()));
-    let params = Params {
+    let params = FocalLossParams {
         logits,
         upstream,
         out,
@@ -76,7 +51,7 @@ pub fn run(mut gpu: Gpu, loss: &FocalLoss, call: &Call) -> Result<()> {
         ignore_index: ignore_index.unwrap_or(0),
         background,
         counted_classes: ignored_column.unwrap_or(u64::MAX).min(classes as u64),
-        step_rows: step / classes,
+        step_rows: (step / classes) as i64,
         gamma,
         alpha,
         gamma_f32: gamma as f32,

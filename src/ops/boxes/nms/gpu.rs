@@ -1,69 +1,38 @@
-//! Launches `kernels/boxes/nms.cu`. The structs are laid out as in `nms_state.cuh`.
+//! Launches `kernels/boxes/nms.cu`.
 
-use super::rule::{Core, Kind, Rule};
+use super::rule::Kind;
 use super::{LENGTH_RULE, Nms, Order, Views};
-use crate::cuda::{Alarm, Arena, Array, Gpu, kernels};
+use crate::cuda::kernels::boxes::box_index::IndexSpace;
+use crate::cuda::kernels::boxes::nms_state::{FATES_AT_ONCE, NmsParams, NmsScratch};
+use crate::cuda::kernels::boxes::nms_wave::{BANDS, WAVE};
+use crate::cuda::kernels::common::grid::MOST_BLOCKS;
+use crate::cuda::kernels::common::warp::LANES;
+use crate::cuda::{Arena, Array, Gpu, kernels};
 use crate::error::Result;
 use crate::ops::Call;
-use crate::ops::grid::{BLOCK_THREADS, Buckets, GridSpace, SortSpace, carve_arrivals};
-use crate::tensor::{Dtype, Tensor, View};
+use crate::ops::grid::{Buckets, GridSpace, SortSpace, carve_arrivals};
+use crate::tensor::{Dtype, Tensor};
 
-const WAVE: usize = BLOCK_THREADS;
 /// Up to this many boxes, waves are about as quick as the sparse route even if they drop nothing.
 const ONLY_WAVES: usize = 4 * WAVE;
 /// Up to this many boxes, one block is done before several would have passed their barriers.
 const ONE_BLOCK: usize = 32;
-const BANDS: usize = WAVE / 128;
 const BOXES_A_BLOCK: usize = 8;
-const BLOCKERS: usize = 16;
-const FATES_AT_ONCE: usize = 16;
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct IndexSpace {
-    buckets: Buckets,
-    cores: Array<Core>,
-    ranks: Array<u32>,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Scratch {
-    grid: GridSpace,
-    arrivals: Array<u32>,
-    original: Array<u32>,
-    boxes: Array<[f32; 4]>,
-    wide_boxes: Array<[f64; 4]>,
-    turned_f64: Array<[f64; 8]>,
-    cores: Array<Core>,
-    groups: Array<i64>,
-    fates: Array<u8>,
-    blockers: Array<[u32; BLOCKERS]>,
-    blocker_counts: Array<u8>,
-    sort: SortSpace,
-    candidates: Array<u32>,
-    chosen: Array<u8>,
-    bands: Array<[u32; 4]>,
-    own_words: Array<u32>,
-    filtered: Array<u32>,
-    index: IndexSpace,
-    ranks_a_team: u32,
-}
 
 /// The kernel's scratch, and room to stage one image's result.
-pub fn carve(arena: &mut Arena, nms: &Nms) -> (Array<u64>, Scratch) {
-    let scratch = Scratch::carve(arena, nms);
+pub fn carve(arena: &mut Arena, nms: &Nms) -> (Array<u64>, NmsScratch) {
+    let scratch = NmsScratch::carve(arena, nms);
     (arena.take(if nms.is_batch() { 0 } else { nms.limit }), scratch)
 }
 
-impl Scratch {
+impl NmsScratch {
     fn carve(arena: &mut Arena, nms: &Nms) -> Self {
-        let (size, teams) = (nms.size, nms.images.min(Gpu::MAX_BLOCKS));
+        let (size, teams) = (nms.size, nms.images.min(MOST_BLOCKS));
         let ranks_a_team = size.next_multiple_of(FATES_AT_ONCE);
         let ranks = teams * ranks_a_team;
         let only_if = |needed: bool, length: usize| if needed { length } else { 0 };
         let (kind, sparse) = (nms.rule.kind, size > ONLY_WAVES);
-        let (rows, indexed) = (size.min(WAVE).next_multiple_of(32), only_if(sparse, size));
+        let (rows, indexed) = (size.min(WAVE).next_multiple_of(LANES), only_if(sparse, size));
         Self {
             grid: GridSpace::carve(arena),
             arrivals: carve_arrivals(arena, teams),
@@ -93,30 +62,12 @@ impl Scratch {
     }
 }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Params {
-    boxes: View<3>,
-    scores: View<2>,
-    groups: View<2>,
-    keep: View<2>,
-    lengths: View<1>,
-    counts: View<1>,
-    warnings: View<1>,
-    bad_lengths: Alarm,
-    scratch: Scratch,
-    score_threshold: f64,
-    rule: Rule,
-    limit: u32,
-    pads: u32,
-}
-
 pub fn run(mut gpu: Gpu, nms: &Nms, keep: &Tensor, counts: &Tensor, call: &Call) -> Result<()> {
     let Views { boxes, scores, groups, lengths } = nms.views();
     let counts = gpu.count(counts)?;
     let (staging, scratch) = gpu.scratch(|arena| carve(arena, nms))?;
     let keep = if nms.is_batch() { keep.clone() } else { call.staged(keep, staging, nms.limit)? };
-    let params = Params {
+    let params = NmsParams {
         boxes,
         scores,
         groups,

@@ -6,6 +6,7 @@ mod kept;
 mod rule;
 mod window;
 
+pub use crate::cuda::kernels::boxes::nms_rule::Arithmetic;
 use crate::error::{RangeRule, Result};
 use crate::ops::{Call, Operands, Path, check_count, workspace_bytes};
 use crate::tensor::{Axis, Dtype, INB_MAX_LENGTH, INTEGERS, REALS, Tensor, View};
@@ -33,19 +34,6 @@ impl Format {
 pub enum Order {
     Score,
     Index,
-}
-
-/// How the IoU of upright boxes is rounded and compared. With I the shared area, A the better box's,
-/// and w and h the worse one's sides, the union U is fma(w, h, A) - I unless it is unfused.
-#[derive(Clone, Copy, PartialEq)]
-#[repr(u32)]
-pub enum Arithmetic {
-    /// I / U > t
-    Fused,
-    /// The same, with w * h rounded before it is added.
-    Unfused,
-    /// I > t * U
-    Product,
 }
 
 const LENGTH_RULE: RangeRule = RangeRule {

@@ -13,40 +13,10 @@
 //! the sides of two hulls are within a factor t / 2, and they overlap when scaled by 1 − min(t, ½).
 
 use super::{Arithmetic, Format};
+pub use crate::cuda::kernels::boxes::nms_rule::{BoxKind as Kind, Rule};
 use crate::ops::boxes::rotated::{self, Rotated};
 use crate::ops::precision::Precision;
 use crate::tensor::{Dtype, View};
-
-#[derive(Clone, Copy, PartialEq)]
-#[repr(u32)]
-pub enum Kind {
-    Upright32,
-    Upright64,
-    Rotated32,
-    Rotated64,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Rule {
-    /// The threshold for f64 boxes. For any others, it is rounded to f32.
-    wide_threshold: f64,
-    pub kind: Kind,
-    arithmetic: Arithmetic,
-    threshold: f32,
-    /// Added to an upright box's sides.
-    offset: f32,
-    /// Multiplies a rotated box's angle.
-    turn: f32,
-    /// From a box's extent to its core's.
-    shrink: f32,
-    /// Of a side, between the cores of a pair that is over the threshold.
-    pub least_ratio: f32,
-    /// Likewise of their areas.
-    pub least_area_ratio: f32,
-    /// Whether the threshold is below 0.
-    takes_disjoint: u32,
-}
 
 const MARGIN: f32 = 1.01;
 
@@ -92,7 +62,6 @@ impl Rule {
 }
 
 #[derive(Clone, Copy)]
-#[repr(C)]
 pub struct Core {
     pub centre: [f32; 2],
     pub half: [f32; 2],

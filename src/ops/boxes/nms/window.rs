@@ -1,12 +1,8 @@
 //! Where the cores are that a given one can pair with, as in `kernels/boxes/box_index.cuh`.
 
 use super::rule::{Core, Rule};
+use crate::cuda::kernels::boxes::box_index::window::{CELL_SHIFT, THIN};
 use std::ops::RangeInclusive;
-
-/// A cell's side is eight times its octave's least half side, which is about a whole window.
-const CELL_SHIFT: u32 = 3;
-/// A core this thin may not be to scale, so its partners can be of any size.
-const THIN: f32 = 1.0 / (1 << 30) as f32;
 
 /// The octave and the cell under which a core is filed, across and down.
 pub fn home(core: &Core) -> [(u32, i64); 2] {
@@ -45,7 +41,7 @@ impl Axis {
 }
 
 fn cell(position: f32, octave: u32) -> i64 {
-    let scaled = position * octave_start(254 - CELL_SHIFT - octave);
+    let scaled = position * octave_start(254 - CELL_SHIFT as u32 - octave);
     // `floor` is a library call on plain x86-64.
     let truncated = scaled as i32;
     i64::from(truncated) - i64::from(truncated as f32 > scaled)

@@ -1,13 +1,11 @@
 //! Where an RoI's samples fall, with the arithmetic of `kernels/boxes/roi_align_bins.cuh`.
 
 use super::{Sampling, Variant};
+use crate::cuda::kernels::boxes::roi_align_bins::MOST_SAMPLES;
 use crate::ops::precision::Precision;
 use crate::ops::{INB_WARN_NOT_FINITE, INB_WARN_OUT_OF_RANGE};
 use crate::tensor::View;
 use std::ops::Range;
-
-/// Up to here f32 holds half-integers.
-const MOST_SAMPLES: f32 = (1 << 23) as f32;
 
 #[derive(Clone, Copy, Default)]
 pub struct Tap<R> {

@@ -3,6 +3,7 @@
 
 use super::bins::{Bin, Extent, Place, Roi, Tap};
 use super::{IMAGE_RULE, IMAGE_RULE_BACKWARD, Pooling};
+use crate::cuda::kernels::boxes::roi_align_bins::GROUP;
 use crate::error::{RangeRule, Result};
 use crate::ops::Call;
 use crate::ops::heap::{collected, filled, reserved};
@@ -11,7 +12,6 @@ use crate::tensor::View;
 use std::array::from_fn;
 use std::ops::Range;
 
-const GROUP: usize = 4;
 const AT_ONCE: usize = 8;
 
 /// One value for each of `AT_ONCE` channels.

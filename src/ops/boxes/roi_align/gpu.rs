@@ -1,33 +1,46 @@
 //! Launches `kernels/boxes/roi_align.cu`, `roi_align_backward.cu` and `roi_align_f64.cu`.
 
-use super::{IMAGE_RULE, IMAGE_RULE_BACKWARD, PATCH_SIDE, Patches, Pooling};
+use super::{IMAGE_RULE, IMAGE_RULE_BACKWARD, Patches, Pooling};
+use crate::cuda::kernels::boxes::roi_align::{ForwardParams, MOST_CHANNELS, WIDTH};
+use crate::cuda::kernels::boxes::roi_align_backward::{by_channels, by_pixels};
+use crate::cuda::kernels::boxes::roi_align_f64 as in_f64;
+use crate::cuda::kernels::boxes::roi_align_visits::{
+    BackwardParams, BackwardScratch, PATCH_THREADS,
+};
+use crate::cuda::kernels::common::grid::BLOCK_THREADS;
 use crate::cuda::kernels::*;
-use crate::cuda::{Arena, Array, Gpu, Kernel};
+use crate::cuda::{Arena, Gpu, Kernel};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::tensor::{Dtype, View};
 
-const VECTOR: usize = 4;
 /// Enough blocks to fill a large GPU a few times over.
 const MANY_BLOCKS: usize = 2048;
 
-const LOCATE_THREADS: usize = 1024;
 /// Below this many channels, the gradient is gathered with a thread for each pixel.
 const MANY_CHANNELS: usize = 25;
 
 /// A block's share of the gradient.
-struct Tile {
-    kernel: Kernel,
+struct Tile<P> {
+    kernel: Kernel<P>,
     side: usize,
     channels: usize,
 }
 
-const BY_CHANNELS: Tile = Tile { kernel: ROI_ALIGN_BACKWARD_BY_CHANNELS, side: 8, channels: 128 };
-const BY_PIXELS: Tile = Tile { kernel: ROI_ALIGN_BACKWARD_BY_PIXELS, side: 16, channels: 4 };
-const IN_F64: Tile = Tile { kernel: ROI_ALIGN_BACKWARD_F64, side: 16, channels: 8 };
-const F64_THREADS: usize = 256;
+const BY_CHANNELS: Tile<BackwardParams> = Tile {
+    kernel: ROI_ALIGN_BACKWARD_BY_CHANNELS,
+    side: by_channels::SIDE,
+    channels: by_channels::THREADS,
+};
+const BY_PIXELS: Tile<BackwardParams> = Tile {
+    kernel: ROI_ALIGN_BACKWARD_BY_PIXELS,
+    side: by_pixels::SIDE,
+    channels: by_pixels::SLICE,
+};
+const IN_F64: Tile<Pooling> =
+    Tile { kernel: ROI_ALIGN_BACKWARD_F64, side: in_f64::SIDE, channels: in_f64::SLICE };
 
-impl Tile {
+impl<P> Tile<P> {
     fn blocks_for(&self, map: &View<4>) -> u64 {
         let [images, channels, height, width] = map.shape();
         let tiles = images * height.div_ceil(self.side) * width.div_ceil(self.side);
@@ -35,36 +48,11 @@ impl Tile {
     }
 }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Forward {
-    pooling: Pooling,
-    blocks: u64,
-    slice_bits: u32,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Scratch {
-    bins: Array<[u32; 8]>,
-    footprints: Array<[i32; 4]>,
-    images: Array<u32>,
-    ranges: Array<[u32; 2]>,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Backward {
-    pooling: Pooling,
-    scratch: Scratch,
-    blocks: u64,
-}
-
 /// Whether each pixel's channels are a run of aligned vectors.
 fn has_vectors(map: &View<4>, dtype: Dtype) -> bool {
-    let ([image, channel, row, column], bytes) = (map.strides(), VECTOR * dtype.size());
+    let ([image, channel, row, column], bytes) = (map.strides(), WIDTH * dtype.size());
     channel == dtype.size() as i64
-        && map.shape()[1].is_multiple_of(VECTOR)
+        && map.shape()[1].is_multiple_of(WIDTH)
         && map.is_aligned(bytes, 0)
         && [image, row, column].iter().all(|stride| stride % bytes as i64 == 0)
 }
@@ -73,35 +61,35 @@ fn has_vectors(map: &View<4>, dtype: Dtype) -> bool {
 /// taps. Fewer spread a small call over the device, and a large RoI if it has many samples.
 fn slice_bits(pooling: &Pooling, patches: usize) -> u32 {
     let channels = pooling.pooled.shape()[1];
-    let most = if matches!(pooling.sampling.ratio, 1..=4) { 6 } else { 5 };
+    let most = if matches!(pooling.sampling.ratio, 1..=4) { MOST_CHANNELS.ilog2() } else { 5 };
     let fills = |&bits: &u32| channels >> bits > 0 && patches * (channels >> bits) >= MANY_BLOCKS;
     (5..=most).rev().find(fills).unwrap_or(4)
 }
 
 pub fn forward(mut gpu: Gpu, mut pooling: Pooling, dtype: Dtype, call: &Call) -> Result<()> {
     pooling.bad_images = call.alarm(&mut gpu, IMAGE_RULE)?;
-    let by_channels = pooling.aligned != 0 && has_vectors(&pooling.map, dtype);
-    let kernel = if by_channels { ROI_ALIGN_BY_CHANNELS } else { ROI_ALIGN_BY_ROWS };
+    let in_vectors = pooling.aligned != 0 && has_vectors(&pooling.map, dtype);
+    let kernel = if in_vectors { ROI_ALIGN_BY_CHANNELS } else { ROI_ALIGN_BY_ROWS };
     let [rois, channels, ..] = pooling.pooled.shape();
     let patches = pooling.patches.total(rois);
     let slice_bits = slice_bits(&pooling, patches);
     let blocks = (patches * channels.div_ceil(1 << slice_bits)) as u64;
-    gpu.launch(kernel, blocks, &Forward { pooling, blocks, slice_bits })?;
+    gpu.launch(kernel, blocks, &ForwardParams { pooling, blocks, slice_bits })?;
     gpu.finish()
 }
 
 pub fn forward_f64(mut gpu: Gpu, mut pooling: Pooling, call: &Call) -> Result<()> {
     pooling.bad_images = call.alarm(&mut gpu, IMAGE_RULE)?;
     let elements: usize = pooling.pooled.shape().iter().product();
-    gpu.launch(ROI_ALIGN_F64, elements.div_ceil(F64_THREADS) as u64, &pooling)?;
+    gpu.launch(ROI_ALIGN_F64, elements.div_ceil(in_f64::THREADS) as u64, &pooling)?;
     gpu.finish()
 }
 
-pub fn carve(arena: &mut Arena, grad_out: &View<4>) -> Scratch {
+pub fn carve(arena: &mut Arena, grad_out: &View<4>) -> BackwardScratch {
     let rois = grad_out.shape()[0];
     let patches = Patches::new(grad_out).total(rois);
-    Scratch {
-        bins: arena.take(patches * 2 * PATCH_SIDE),
+    BackwardScratch {
+        bins: arena.take(patches * PATCH_THREADS),
         footprints: arena.take(patches),
         images: arena.take(patches),
         ranges: arena.take(if patches == 0 { 0 } else { rois + 1 }),
@@ -115,11 +103,11 @@ pub fn backward(mut gpu: Gpu, mut pooling: Pooling, call: &Call) -> Result<()> {
     let tile =
         if pooling.aligned != 0 && channels >= MANY_CHANNELS { BY_CHANNELS } else { BY_PIXELS };
     let blocks = tile.blocks_for(&pooling.map);
-    let bins = pooling.patches.total(pooling.pooled.shape()[0]) * 2 * PATCH_SIDE;
-    let params = Backward { pooling, scratch, blocks };
+    let bins = pooling.patches.total(pooling.pooled.shape()[0]) * PATCH_THREADS;
+    let params = BackwardParams { pooling, scratch, blocks };
 
     if bins > 0 {
-        gpu.launch_together(ROI_ALIGN_LOCATE, bins.div_ceil(LOCATE_THREADS), &params)?;
+        gpu.launch_together(ROI_ALIGN_LOCATE, bins.div_ceil(BLOCK_THREADS), &params)?;
     }
     gpu.launch(tile.kernel, blocks, &params)?;
     gpu.finish()

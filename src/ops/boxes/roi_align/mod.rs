@@ -5,6 +5,8 @@ mod cpu;
 mod gpu;
 
 use crate::cuda::Alarm;
+use crate::cuda::kernels::boxes::roi_align_bins::{PATCH_SIDE, Patches, Pooling};
+pub use crate::cuda::kernels::boxes::roi_align_bins::{Sampling, Variant};
 use crate::error::{RangeRule, Result};
 use crate::ops::{Call, Operands, Path, workspace_bytes};
 use crate::tensor::Axis::{Any, Is};
@@ -16,29 +18,6 @@ const IMAGE_RULE: RangeRule = RangeRule {
     requirement: "the first column must be the number of an image, or -1 for padding",
 };
 const IMAGE_RULE_BACKWARD: RangeRule = RangeRule { operator: "roi_align_backward", ..IMAGE_RULE };
-
-/// Bins are taken in patches of at most this many a side, which fixes the gradient's order of sums.
-const PATCH_SIDE: usize = 8;
-
-/// How a box becomes a start and a length on the map.
-#[derive(Clone, Copy)]
-#[repr(u32)]
-pub enum Variant {
-    Unaligned,
-    HalfPixel,
-    Mmdet1,
-}
-
-/// Laid out as `Sampling` in `kernels/boxes/roi_align_bins.cuh`.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Sampling {
-    /// For f64.
-    wide_scale: f64,
-    scale: f32,
-    ratio: i32,
-    variant: Variant,
-}
 
 impl Sampling {
     pub fn new(wide_scale: f64, ratio: i32, variant: Variant) -> Result<Self> {
@@ -52,14 +31,6 @@ impl Sampling {
     }
 }
 
-/// How an RoI's bins are cut into patches of nearly one size: down, then across.
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Patches {
-    shape: [u32; 2],
-    along: [u32; 2],
-}
-
 impl Patches {
     fn new(pooled: &View<4>) -> Self {
         let [_, _, bins @ ..] = pooled.shape();
@@ -71,22 +42,6 @@ impl Patches {
     fn total(self, rois: usize) -> usize {
         rois.saturating_mul(self.along[0] as usize * self.along[1] as usize)
     }
-}
-
-/// Laid out as `Pooling` in `kernels/boxes/roi_align_bins.cuh`. The backward pass has gradients in
-/// `map` and `pooled`.
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Pooling {
-    map: View<4>,
-    pooled: View<4>,
-    boxes: View<2>,
-    warnings: View<1>,
-    bad_images: Alarm,
-    sampling: Sampling,
-    patches: Patches,
-    /// Whether the elements of `map` and `pooled` are aligned to their size.
-    aligned: u32,
 }
 
 impl Pooling {

@@ -1,6 +1,6 @@
 //! Soft-NMS on the CPU: one pick at a time in each group, and then one sort by final score.
 
-use super::decay::{Corners, Decay};
+use super::decay::{Corners, DecayRule};
 use super::score::Score;
 use super::tree::{Entry, Tree};
 use super::{Picks, SoftNms};
@@ -13,7 +13,7 @@ use std::cmp::Reverse;
 
 pub fn run<R: Score>(nms: &SoftNms, picks: &Picks, call: &Call) -> Result<()> {
     let (boxes, scores) = (nms.boxes.view::<2>(), nms.scores.view::<1>());
-    let (decay, keeps_zeros) = (Decay::<R>::new(&nms.options), nms.keeps_zeros());
+    let (decay, keeps_zeros) = (DecayRule::<R>::new(&nms.options), nms.keeps_zeros());
     let groups = View::optional(nms.groups.as_ref());
     let mut order = collected((0..nms.size).map(|i| (groups.key(i), i as u32)))?;
     order.sort_unstable();

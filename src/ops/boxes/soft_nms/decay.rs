@@ -2,6 +2,7 @@
 
 use super::score::Score;
 use super::{Method, Options};
+pub use crate::cuda::kernels::boxes::soft_nms_decay::DecayRule;
 
 /// x1, y1, x2, y2.
 pub type Corners<R> = [R; 4];
@@ -22,22 +23,7 @@ fn greater<R: Score>(a: R, b: R) -> R {
     if a > b { a } else { b }
 }
 
-/// In f32, laid out as `Decay` in `kernels/boxes/soft_nms_decay.cuh`.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Decay<R> {
-    method: Method,
-    /// Scores decay when the IoU is above this. Negative only if disjoint boxes decay too.
-    threshold: R,
-    /// The Gaussian weight is a function of this times the squared IoU.
-    rate: R,
-    offset: R,
-    /// A score below this becomes zero. A subnormal one could stop falling, and so keep a heap of
-    /// duplicates alive for a quadratic number of decays.
-    least: R,
-}
-
-impl<R: Score> Decay<R> {
+impl<R: Score> DecayRule<R> {
     pub fn new(options: &Options) -> Self {
         let &Options { method, strict, offset, .. } = options;
         let iou_threshold = R::rounded(options.iou_threshold);

@@ -1,28 +1,16 @@
 //! What the launches of the two Soft-NMS kernels share.
 
 use super::{Picks, SoftNms};
+use crate::cuda::kernels::boxes::soft_nms_decay::SoftNmsViews;
 use crate::cuda::{Arena, Array, Gpu};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::tensor::View;
 
-/// The first fields of each kernel's parameter.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Views {
-    boxes: View<2>,
-    scores: View<1>,
-    groups: View<1>,
-    keep: View<1>,
-    decayed: View<1>,
-    count: View<1>,
-    warnings: View<1>,
-}
-
 /// The scratch of one kernel.
 pub trait KernelScratch {
     fn carve(arena: &mut Arena, nms: &SoftNms) -> Self;
-    fn launch(self, gpu: &Gpu, nms: &SoftNms, views: Views) -> Result<()>;
+    fn launch(self, gpu: &Gpu, nms: &SoftNms, views: SoftNmsViews) -> Result<()>;
 }
 
 /// Room to stage `keep` and `decayed`, and the kernel's scratch.
@@ -40,7 +28,7 @@ pub fn run<S: KernelScratch>(
     let (staging, scratch) = gpu.scratch(|arena| carve::<S>(arena, nms))?;
     let keep = call.staged(&picks.keep, staging[0], nms.limit)?;
     let decayed = call.staged(&picks.decayed, staging[1], nms.limit)?;
-    let views = Views {
+    let views = SoftNmsViews {
         boxes: nms.boxes.view(),
         scores: nms.scores.view(),
         groups: View::optional(nms.groups.as_ref()),

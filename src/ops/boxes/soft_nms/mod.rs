@@ -8,18 +8,10 @@ mod gpu_f64;
 mod score;
 mod tree;
 
+pub use crate::cuda::kernels::boxes::soft_nms_decay::Method;
 use crate::error::Result;
 use crate::ops::{Call, Operands, Path, check_count, workspace_bytes};
 use crate::tensor::{Axis, Dtype, INTEGERS, REALS, Tensor};
-
-/// Numbered as in `kernels/boxes/soft_nms_decay.cuh`.
-#[derive(Clone, Copy, PartialEq)]
-#[repr(u32)]
-pub enum Method {
-    Linear,
-    Gaussian,
-    Naive,
-}
 
 #[derive(Clone, Copy)]
 pub struct Options {

@@ -1,6 +1,7 @@
 //! What Soft-NMS does differently in f32 and in f64.
 
-use crate::ops::exponential::{VANISHED, decay};
+use crate::cuda::kernels::common::exponential::VANISHED_F64;
+use crate::ops::exponential::decay;
 use crate::ops::precision::Precision;
 use std::f32::consts::LN_2;
 use std::f64::consts::LOG2_E;
@@ -69,6 +70,6 @@ impl Score for f64 {
 
     #[inline]
     fn gaussian(self) -> Self {
-        decay(self.min(VANISHED))
+        decay(self.min(VANISHED_F64))
     }
 }

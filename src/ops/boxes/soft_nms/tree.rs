@@ -1,7 +1,7 @@
 //! The live boxes of one group, in a tree whose nodes know their extent and their best box. A pick
 //! visits only the leaves that it may lower.
 
-use super::decay::{Corners, Decay, nowhere};
+use super::decay::{Corners, DecayRule, nowhere};
 use super::score::Score;
 use crate::error::Result;
 use crate::ops::heap::reserved;
@@ -66,7 +66,7 @@ impl Subtree {
 }
 
 pub struct Tree<R: Score> {
-    decay: Decay<R>,
+    decay: DecayRule<R>,
     nodes: Vec<Node<R>>,
     leaves: Vec<Leaf<R>>,
 }
@@ -82,7 +82,7 @@ fn ranges<R: Score>(entries: &[Entry<R>]) -> [Corners<R>; 2] {
 }
 
 impl<R: Score> Tree<R> {
-    pub fn new(decay: Decay<R>, most_entries: usize) -> Result<Self> {
+    pub fn new(decay: DecayRule<R>, most_entries: usize) -> Result<Self> {
         let leaves = most_entries.div_ceil(LEAF).max(1);
         Ok(Self { decay, nodes: reserved(2 * leaves)?, leaves: reserved(leaves)? })
     }

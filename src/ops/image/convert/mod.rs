@@ -3,6 +3,7 @@
 mod cpu;
 mod gpu;
 
+use crate::cuda::kernels::image::convert::Conversion;
 use crate::error::Result;
 use crate::ops::{Call, Operands, Path};
 use crate::tensor::{Dtype, INB_MAX_LENGTH, Tensor, View};
@@ -10,16 +11,6 @@ use crate::tensor::{Dtype, INB_MAX_LENGTH, Tensor, View};
 const RANK: usize = 4;
 /// The kernel has no arithmetic for these.
 const ONLY_COPIED: &[Dtype] = &[Dtype::Bool, Dtype::U32, Dtype::U64];
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Conversion {
-    source: View<RANK>,
-    mask: View<RANK>,
-    out: View<RANK>,
-    scale: f64,
-    shift: f64,
-}
 
 impl Conversion {
     fn change(self, change: impl Fn(View<RANK>) -> Option<View<RANK>>) -> Option<Self> {

@@ -74,7 +74,7 @@ fn round_row<T: Pixel>(sums: &mut [f32]) {
 }
 
 fn run_short<T: Pixel>(source: &Source, target: &Target) -> Result<()> {
-    let Source { image, down, across, .. } = source;
+    let Source { image, axes: [down, across], .. } = source;
     let [images, planes, _, _, channels] = image.shape();
     let mut columns = Across::<T>::new(across, channels)?;
     let elements = across.to as usize * channels;
@@ -132,7 +132,7 @@ fn normalise<Out: Pixel>(
 
 /// Fills what a letterbox's images leave uncovered, and reports where they went.
 fn pad<Out: Pixel>(source: &Source, target: &Target) {
-    let &Source { image, down, across, first_image, top, left } = source;
+    let &Source { image, axes: [down, across], first_image, top, left } = source;
     let [_, height, width, channels] = target.out.shape();
     for n in (first_image as usize..).take(image.shape()[0]) {
         if target.placements.is_present() {

@@ -14,7 +14,7 @@ fn halves(axis: &Axis) -> bool {
         && [axis.step, axis.origin, axis.divisor] == [2.0, 1.0, 1.0]
 }
 
-pub fn applies(Source { image, down, across, .. }: &Source, target: &Target) -> bool {
+pub fn applies(Source { image, axes: [down, across], .. }: &Source, target: &Target) -> bool {
     image.dtype() == Dtype::U8 && target.rounds_between == 0 && halves(down) && halves(across)
 }
 

@@ -2,12 +2,11 @@
 
 use super::cpu::rounded_between;
 use super::{Axis, Source};
+use crate::cuda::kernels::common::warp::LANES;
 use crate::error::Result;
 use crate::ops::heap::{collected, filled, reserved};
 use crate::ops::image::pixel::Pixel;
 use std::ops::Range;
-
-const LANES: usize = 32;
 
 /// A sum as a warp makes it: each lane takes every 32nd term, and then halves are added.
 fn warp_sum(terms: impl Iterator<Item = f64>) -> f64 {
@@ -43,7 +42,7 @@ pub fn run<T: Pixel>(
     rounds_between: bool,
     write: impl Fn([usize; 3], &[T]),
 ) -> Result<()> {
-    let Source { image, down, across, .. } = source;
+    let Source { image, axes: [down, across], .. } = source;
     let [images, planes, _, source_width, channels] = image.shape();
     let mut columns = reserved(across.to as usize)?;
     for x in 0..across.to as usize {

@@ -1,30 +1,15 @@
 //! When `kernels/image/resample_direct.cu` serves a source, and its launch.
 
 use super::{Filter, Source, Target};
+use crate::cuda::kernels::common::warp::LANES;
+use crate::cuda::kernels::image::resample_direct::{DirectParams, ROWS, WARPS};
 use crate::cuda::{Gpu, kernels};
 use crate::error::Result;
 use crate::ops::image::divisor::Divisor;
-use crate::tensor::{Dtype, View};
-
-const LANES: usize = 32;
-const ROWS: usize = 8;
-const WARPS: u32 = 4;
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Params {
-    out: View<4>,
-    source: Source,
-    laps: Divisor,
-    bands: Divisor,
-    planes: Divisor,
-    channels: Divisor,
-    jobs: u32,
-    rounds_between: u32,
-}
+use crate::tensor::Dtype;
 
 /// A job is a lap of a row's elements, in a band of rows, of a plane, of an image.
-fn jobs_along(Source { image, down, across, .. }: &Source) -> [usize; 4] {
+fn jobs_along(Source { image, axes: [down, across], .. }: &Source) -> [usize; 4] {
     let [images, planes, _, _, channels] = image.shape();
     [
         (across.to as usize * channels).div_ceil(LANES),
@@ -40,7 +25,7 @@ fn jobs(source: &Source) -> usize {
 
 /// Its indices are 31 bits wide.
 pub fn can_serve(source: &Source, target: &Target) -> bool {
-    let Source { down, across, .. } = source;
+    let Source { axes: [down, across], .. } = source;
     target.is_letterbox == 0
         && down.taps_with_outside().max(across.taps_with_outside()) <= 2
         && across.filter != Filter::Lanczos
@@ -50,7 +35,7 @@ pub fn can_serve(source: &Source, target: &Target) -> bool {
 /// Staging reads whole rows, and takes longer to start. It pays most for narrow elements.
 pub fn beats_staging(source: &Source, multiprocessors: f64) -> bool {
     const RESIDENT_WARPS: f64 = 32.0;
-    let ratio = source.down.ratio().min(source.across.ratio());
+    let ratio = source.down().ratio().min(source.across().ratio());
     match source.image.dtype() {
         Dtype::F32 => ratio >= 2.5 || jobs(source) as f64 <= RESIDENT_WARPS * multiprocessors,
         _ => ratio >= 7.0,
@@ -63,6 +48,6 @@ pub fn launch(gpu: &Gpu, &source: &Source, target: &Target) -> Result<()> {
         [laps, bands, planes, source.image.shape()[4]].map(Divisor::new);
     let (out, jobs, rounds_between) =
         (target.out, jobs(&source) as u32, target.rounds_between.into());
-    let params = Params { out, source, laps, bands, planes, channels, jobs, rounds_between };
-    gpu.launch(kernels::RESAMPLE_DIRECT, jobs.div_ceil(WARPS).into(), &params)
+    let params = DirectParams { out, source, laps, bands, planes, channels, jobs, rounds_between };
+    gpu.launch(kernels::RESAMPLE_DIRECT, jobs.div_ceil(WARPS as u32).into(), &params)
 }

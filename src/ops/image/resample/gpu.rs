@@ -1,22 +1,13 @@
 //! Launches the kernels that share `kernels/image/resample.cuh`.
 
-use super::tiling::{MOST_SOURCES, Plan, Route, Tiling, plan};
+use super::tiling::{Plan, Route, plan};
 use super::{Source, Target, direct};
+use crate::cuda::kernels::image::resample::{MOST_SOURCES, ResampleParams, Tiling};
+use crate::cuda::kernels::image::{resample_general, resample_long, row_copier::TUNED_WARPS};
 use crate::cuda::{Gpu, kernels};
 use crate::error::Result;
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Params {
-    target: Target,
-    source_count: u32,
-    end_image: u32,
-    jobs: u64,
-    sources: [Source; MOST_SOURCES],
-    tilings: [Tiling; MOST_SOURCES],
-}
-
-impl Params {
+impl ResampleParams {
     fn new(target: Target, source: Source, tiling: Tiling) -> Self {
         let (sources, tilings) = ([source; MOST_SOURCES], [tiling; MOST_SOURCES]);
         let mut params = Self { target, source_count: 0, end_image: 0, jobs: 0, sources, tilings };
@@ -37,18 +28,18 @@ impl Params {
     }
 }
 
-fn launch(gpu: &Gpu, route: Route, params: &Params) -> Result<()> {
+fn launch(gpu: &Gpu, route: Route, params: &ResampleParams) -> Result<()> {
     let (kernel, warps) = match route {
-        Route::TwoTaps => (kernels::RESAMPLE_TWO_TAPS, 4),
-        Route::FourTaps => (kernels::RESAMPLE_FOUR_TAPS, 4),
-        Route::Wide => (kernels::RESAMPLE_WIDE, 4),
-        Route::General => (kernels::RESAMPLE_GENERAL, 8),
-        Route::Long => (kernels::RESAMPLE_LONG, 8),
+        Route::TwoTaps => (kernels::RESAMPLE_TWO_TAPS, TUNED_WARPS),
+        Route::FourTaps => (kernels::RESAMPLE_FOUR_TAPS, TUNED_WARPS),
+        Route::Wide => (kernels::RESAMPLE_WIDE, TUNED_WARPS),
+        Route::General => (kernels::RESAMPLE_GENERAL, resample_general::WARPS),
+        Route::Long => (kernels::RESAMPLE_LONG, resample_long::WARPS),
     };
     // A letterbox of thin images is mostly padding, which any warp can write.
     let images = u64::from(params.end_image - params.sources[0].first_image);
     let rows = u64::from(params.target.is_letterbox) * images * params.target.out.shape()[1] as u64;
-    gpu.launch(kernel, params.jobs.max(rows.min(2048) / warps), params)
+    gpu.launch(kernel, params.jobs.max(rows.min(2048) / warps as u64), params)
 }
 
 pub fn queue(gpu: &Gpu, work: impl ExactSizeIterator<Item = (Target, Source)>) -> Result<()> {
@@ -60,7 +51,7 @@ pub fn queue(gpu: &Gpu, work: impl ExactSizeIterator<Item = (Target, Source)>) -
             direct::launch(gpu, &source, &target)?;
             continue;
         };
-        let mut params = Params::new(target, source, tiling);
+        let mut params = ResampleParams::new(target, source, tiling);
         while let Some(&(Plan::Tiled(next_route, tiling), target, source)) = planned.peek() {
             if next_route != route || !params.has_room_for(&target) {
                 break;

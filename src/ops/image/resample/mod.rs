@@ -10,28 +10,14 @@ pub mod labels;
 mod taps;
 mod tiling;
 
+pub use crate::cuda::kernels::image::resample::{Channel, Source, Target};
 pub use taps::{Axis, Edge, Filter, Position};
 
 use super::shapes::Axes;
+use crate::cuda::kernels::image::resample_general::MOST_TAPS;
 use crate::error::Result;
 use crate::ops::Path;
 use crate::tensor::{Tensor, View};
-
-/// Longer windows are summed in f64, and in another order.
-const MOST_TAPS: u32 = 128;
-
-/// Images of one size, and where they go. Laid out as `Source` in `kernels/image/resample.cuh`.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Source {
-    /// Image, plane, row, column and channel. There is one plane or one channel.
-    image: View<5>,
-    down: Axis,
-    across: Axis,
-    first_image: u32,
-    top: u32,
-    left: u32,
-}
 
 impl Source {
     pub fn new(image: &Tensor, [batch, row, column, channel]: Axes, axes: [Axis; 2]) -> Self {
@@ -41,23 +27,30 @@ impl Source {
         if channel_stride.abs() > column_stride.abs() && column_stride != 0 {
             image = image.transposed(1, 4);
         }
-        let [down, across] = axes;
-        Self { image, down, across, first_image: 0, top: 0, left: 0 }
+        Self { image, axes, first_image: 0, top: 0, left: 0 }
     }
 
     pub fn placed(self, first_image: usize, top: usize, left: usize) -> Self {
         Self { first_image: first_image as u32, top: top as u32, left: left as u32, ..self }
     }
 
+    fn down(&self) -> &Axis {
+        &self.axes[0]
+    }
+
+    fn across(&self) -> &Axis {
+        &self.axes[1]
+    }
+
     fn is_long(&self) -> bool {
-        self.down.most_taps.max(self.across.most_taps) > MOST_TAPS
+        self.axes.iter().any(|axis| axis.most_taps as usize > MOST_TAPS)
     }
 
     /// Whether to sum down first. Otherwise the first pass could make far more values than there
     /// are in the input and output, or leave a very long sum to one thread.
     fn goes_down_first(&self) -> bool {
         let area = |rows: u32, columns: u32| f64::from(rows) * f64::from(columns);
-        let Self { down, across, .. } = self;
+        let [down, across] = &self.axes;
         let ample =
             16.0 * (area(down.from, across.from) + area(down.to, across.to)) + area(2048, 2048);
         let first_pass = |first: &Axis, second: &Axis| {
@@ -68,34 +61,10 @@ impl Source {
     }
 
     fn transposed(self) -> Self {
-        let Self { image, down, across, first_image, top, left } = self;
+        let Self { image, axes: [down, across], first_image, top, left } = self;
         let image = image.transposed(2, 3);
-        Self { image, down: across, across: down, first_image, top: left, left: top }
+        Self { image, axes: [across, down], first_image, top: left, left: top }
     }
-}
-
-/// What a letterbox makes of one channel of the source.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub struct Channel {
-    pub mean: f32,
-    pub scale: f32,
-    /// A finished sum for the output's type.
-    pub padding: f32,
-    pub destination: u32,
-}
-
-/// Laid out as the start of `ResampleParams` in `kernels/image/resample.cuh`.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Target {
-    /// Image, row, column and channel.
-    out: View<4>,
-    placements: View<2>,
-    channels: [Channel; 4],
-    is_letterbox: u16,
-    rounds_between: u16,
-    transposed: u32,
 }
 
 impl Target {

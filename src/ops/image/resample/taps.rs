@@ -1,73 +1,8 @@
 //! Which source pixels an output pixel reads along one axis, and with what weights, as in
 //! `kernels/image/taps.cuh`.
 
+pub use crate::cuda::kernels::image::taps::{Axis, Edge, Filter, Position};
 use std::ops::Range;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(u8)]
-pub enum Filter {
-    Nearest,
-    Triangle,
-    /// With `shape` as its parameter a.
-    Cubic,
-    /// With `shape` lobes.
-    Lanczos,
-    /// 1, 4, 6, 4, 1.
-    Binomial,
-    /// The part of each pixel that the output pixel covers. `shape` is the radius.
-    Overlap,
-    /// The pixels whose centres the output pixel covers.
-    Box,
-    /// The pixels that the output pixel touches. Its position is its left edge.
-    Touched,
-}
-
-/// Where a library's rounding decides which pixels are read.
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(u8)]
-pub enum Position {
-    Exact,
-    /// Rounded to f32.
-    Single,
-    /// Exact, but a tie goes to the side on which adding up steps in f64 lands.
-    RunningSum,
-    /// Where `cv::resize` samples linearly, when its area interpolation enlarges an axis.
-    AreaStep,
-}
-
-/// What becomes of a tap outside the image.
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(u8)]
-pub enum Edge {
-    Drop,
-    Repeat,
-    /// Reflected about the last pixel's centre.
-    Mirror,
-    /// `Mirror` at the start, and `Repeat` at the end.
-    MirrorStart,
-}
-
-/// Output pixel d is centred at (d × `step` + `origin`) / `divisor`, where source pixel j spans j
-/// to j + 1. With one division of whole numbers, a tie is exact.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Axis {
-    pub step: f64,
-    pub origin: f64,
-    pub divisor: f64,
-    /// How far from the centre the filter reaches, in source pixels.
-    pub radius: f64,
-    /// Turns a distance in source pixels into the filter's argument.
-    pub inverse_width: f32,
-    pub shape: f32,
-    pub from: u32,
-    pub to: u32,
-    /// No window is longer.
-    pub most_taps: u32,
-    pub filter: Filter,
-    pub position: Position,
-    pub edge: Edge,
-}
 
 pub struct Taps {
     /// These may lie outside the image, and then fold into `window`.

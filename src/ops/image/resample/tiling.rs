@@ -1,6 +1,7 @@
 //! Picks a kernel for a source, and cuts its output into jobs that fit that kernel's shared memory.
 
 use super::{Axis, Filter, Source, Target, direct};
+use crate::cuda::kernels::image::resample::{MOST_SOURCES, Tiling};
 use crate::ops::image::divisor::Divisor;
 use crate::tensor::Dtype;
 use std::ops::RangeInclusive;
@@ -9,8 +10,6 @@ const PIECE: usize = 16;
 /// Of a block of the narrow and wide kernels, which has a thread for each piece of a row.
 const WARPS: usize = 4;
 const MOST_SLOT_BYTES: usize = WARPS * 32 * PIECE;
-/// Sources travel in the parameter, so that a call needs neither scratch nor an upload.
-pub(super) const MOST_SOURCES: usize = 8;
 /// The narrow and wide kernels take a block for each job.
 const MOST_TUNED_JOBS: u64 = i32::MAX as u64 / MOST_SOURCES as u64;
 
@@ -28,28 +27,11 @@ pub enum Route {
     Long,
 }
 
-/// Laid out as `Tiling` in `kernels/image/resample.cuh`.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub struct Tiling {
-    first_job: u64,
-    band: u32,
-    strip: u32,
-    strips: Divisor,
-    bands: Divisor,
-    planes: Divisor,
-    ratios: [f32; 2],
-    slot_bytes: u32,
-    ring_rows: u32,
-    group_shift: u32,
-    stores_rows: u32,
-}
-
 impl Tiling {
     /// Equal bands within `heights`, whose jobs fill whole waves of `resident` ones.
     fn new(source: &Source, strip: usize, heights: [usize; 2], resident: f64) -> Self {
         let [images, planes, ..] = source.image.shape();
-        let (height, strips) = (source.down.to, source.across.to.div_ceil(strip as u32));
+        let (height, strips) = (source.down().to, source.across().to.div_ceil(strip as u32));
         let [least, most] = heights.map(|rows| rows as u32);
         let bands_a_wave = resident / ((images * planes) as f64 * f64::from(strips));
         let fewest = height.div_ceil(most);
@@ -60,7 +42,7 @@ impl Tiling {
     }
 
     fn with_band(self, source: &Source, band: u32) -> Self {
-        Self { band, bands: Divisor::new(source.down.to.div_ceil(band) as usize), ..self }
+        Self { band, bands: Divisor::new(source.down().to.div_ceil(band) as usize), ..self }
     }
 
     pub fn starting_at(self, first_job: u64) -> Self {
@@ -81,7 +63,11 @@ fn spread(axis: &Axis, count: usize) -> usize {
 
 /// From one staged row of `strip` windows to the next. It has room for the pieces at a row's ends,
 /// and equals the image's pitch modulo a piece.
-fn slot_bytes(Source { image, across, .. }: &Source, strip: usize, taps: usize) -> usize {
+fn slot_bytes(
+    Source { image, axes: [_, across], .. }: &Source,
+    strip: usize,
+    taps: usize,
+) -> usize {
     let pixels = spread(across, strip.min(across.to as usize)) + taps;
     let least = pixels * image.shape()[4] * image.dtype().size() + 2 * (PIECE - 1);
     least + (image.strides()[2] as usize).wrapping_sub(least) % PIECE
@@ -124,8 +110,8 @@ fn widest_narrow_strip(source: &Source, target: &Target) -> Option<usize> {
 
 fn narrow(source: &Source, target: &Target, multiprocessors: f64) -> Option<(Route, Tiling)> {
     const MOST_BAND: usize = 128;
-    const SHARED: u32 = 31;
-    let Source { down, across, .. } = source;
+    const SHARED: u32 = crate::cuda::kernels::image::resample::SHARED as u32;
+    let Source { axes: [down, across], .. } = source;
     let (route, taps, staged_bytes, blocks) =
         match down.taps_with_outside().max(across.taps_with_outside()) {
             _ if across.filter == Filter::Lanczos => return None,
@@ -163,7 +149,7 @@ fn narrow(source: &Source, target: &Target, multiprocessors: f64) -> Option<(Rou
 fn least_conflicting(source: &Source, slots: RangeInclusive<usize>) -> Option<usize> {
     const BANKS: usize = 32;
     let pixel = source.image.shape()[4] * source.image.dtype().size();
-    let ratio = source.across.ratio();
+    let ratio = source.across().ratio();
     let columns: [usize; 16] = std::array::from_fn(|k| (k as f64 * ratio) as usize * pixel);
     let longest_queue = |slot: usize, columns: &[usize]| {
         let (mut queues, mut last) = ([0u8; BANKS], usize::MAX);
@@ -183,7 +169,7 @@ fn wide(source: &Source, target: &Target, multiprocessors: f64) -> Option<(Route
     const LEAST_BAND: usize = 8;
     /// Source rows: enough to share a job's set-up, and few enough to balance the load.
     const JOB_ROWS: f64 = 160.0;
-    let Source { image, down, across, .. } = source;
+    let Source { image, axes: [down, across], .. } = source;
     let channels = image.shape()[4];
     // Every source row is summed, so most of them should count.
     if channels > 4 || down.ratio() > 2.0 * f64::from(down.most_taps) {
@@ -216,7 +202,7 @@ fn wide(source: &Source, target: &Target, multiprocessors: f64) -> Option<(Route
 
 fn general(source: &Source, multiprocessors: f64) -> Tiling {
     // A job should be large enough to share its set-up, which long windows see to themselves.
-    let (elements, least_band) = if source.across.most_taps < 16 { (512, 8) } else { (32, 1) };
+    let (elements, least_band) = if source.across().most_taps < 16 { (512, 8) } else { (32, 1) };
     let strip = (elements / source.image.shape()[4]).clamp(1, 32);
     Tiling::new(source, strip, [least_band, 32], multiprocessors * 3.0)
 }

@@ -35,7 +35,7 @@ pub fn warp(warp: &Warp, call: &Call) {
 
 fn warp_as<T: Pixel>(warp: &Warp, call: &Call) {
     let channels = warp.out.shape()[3];
-    match warp.sampling.filter {
+    match warp.sampling.taps {
         Filter::Nearest => warp_with(warp, gather_for::<T, 1>(channels), call),
         Filter::Linear => warp_with(warp, gather_for::<T, 2>(channels), call),
         Filter::Cubic => warp_with(warp, gather_for::<T, 4>(channels), call),

@@ -2,75 +2,28 @@
 
 use super::Warp;
 use super::mapping::Mapping;
-use super::sampling::Sampling;
+use crate::cuda::kernels::image::warp::{TILE_SIDE, Tiles, WarpMapsParams, WarpParams};
+use crate::cuda::kernels::image::warp_tiled::{TILE_HEIGHT, TILE_WIDTH, TiledWarpParams};
 use crate::cuda::{Gpu, kernels};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::image::divisor::Divisor;
 use crate::tensor::{Dtype, View};
 
-const GENERAL_TILE_SIDE: usize = 32;
-const TILE_WIDTH: usize = 64;
-const TILE_HEIGHT: usize = 64;
 /// The tiled kernel counts rows in f32.
 const MOST_TILED_ROWS: usize = 1 << 24;
 /// From this many consecutive channels on, several threads share a pixel.
 const SHARED_CHANNELS: usize = 8;
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Tiles {
-    count: u64,
-    across: u32,
-    down: u32,
-}
-
 impl Tiles {
     fn new(images: usize, height: usize, width: usize) -> Self {
-        let [down, across] = [height, width].map(|side| side.div_ceil(GENERAL_TILE_SIDE));
+        let [down, across] = [height, width].map(|side| side.div_ceil(TILE_SIDE));
         Self { count: (images * down * across) as u64, across: across as u32, down: down as u32 }
     }
 }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct GeneralParams {
-    image: View<4>,
-    out: View<4>,
-    mapping: Mapping,
-    sampling: Sampling,
-    warnings: View<1>,
-    tiles: Tiles,
-    lane_bits: u32,
-    is_aligned: u32,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct TiledParams {
-    image: View<4>,
-    out: View<4>,
-    mapping: Mapping,
-    sampling: Sampling,
-    warnings: View<1>,
-    tiles_across: Divisor,
-    tiles_down: Divisor,
-    planes: Divisor,
-    channels: u32,
-    rows_are_aligned: u32,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct MapsParams {
-    mapping: Mapping,
-    maps: [View<3>; 2],
-    warnings: View<1>,
-    tiles: Tiles,
-}
-
 /// The blocks and parameters of the tiled kernel, if it applies.
-fn tiled(warp: &Warp, warnings: View<1>) -> Option<(u64, TiledParams)> {
+fn tiled(warp: &Warp, warnings: View<1>) -> Option<(u64, TiledWarpParams)> {
     let &Warp { image, out, dtype, mapping, sampling } = warp;
     if dtype != Dtype::U8 || !mapping.maps_are_aligned() || out.shape()[1] > MOST_TILED_ROWS {
         return None;
@@ -85,7 +38,7 @@ fn tiled(warp: &Warp, warnings: View<1>) -> Option<(u64, TiledParams)> {
     let planes_are_aligned = planes == 1 || image.strides()[3] % 4 == 0;
     let (across, down) = (width.div_ceil(TILE_WIDTH), height.div_ceil(TILE_HEIGHT));
     let blocks = i32::try_from(images * planes * down * across).ok()?;
-    let params = TiledParams {
+    let params = TiledWarpParams {
         image,
         out,
         mapping,
@@ -100,11 +53,11 @@ fn tiled(warp: &Warp, warnings: View<1>) -> Option<(u64, TiledParams)> {
     Some((blocks as u64, params))
 }
 
-fn general(warp: &Warp, warnings: View<1>) -> GeneralParams {
+fn general(warp: &Warp, warnings: View<1>) -> WarpParams {
     let &Warp { image, out, dtype, mapping, sampling } = warp;
     let [images, height, width, channels] = out.shape();
     let is_shared = channels >= SHARED_CHANNELS && image.is_packed(1);
-    GeneralParams {
+    WarpParams {
         image,
         out,
         mapping,
@@ -126,10 +79,15 @@ pub fn queue_warp(gpu: &Gpu, warp: &Warp, call: &Call) -> Result<()> {
     }
 }
 
-pub fn build_maps(gpu: Gpu, mapping: Mapping, maps: [View<3>; 2], call: &Call) -> Result<()> {
-    let [images, height, width] = maps[0].shape();
+pub fn build_maps(
+    gpu: Gpu,
+    mapping: Mapping,
+    [map_x, map_y]: [View<3>; 2],
+    call: &Call,
+) -> Result<()> {
+    let [images, height, width] = map_x.shape();
     let tiles = Tiles::new(images, height, width);
-    let params = MapsParams { mapping, maps, warnings: call.warnings_view(), tiles };
+    let params = WarpMapsParams { mapping, map_x, map_y, warnings: call.warnings_view(), tiles };
     gpu.launch(kernels::WARP_MAPS, tiles.count, &params)?;
     gpu.finish()
 }

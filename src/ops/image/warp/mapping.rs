@@ -1,19 +1,12 @@
 //! Where in the source each output pixel lies, as in `kernels/image/warp_mapping.cuh`.
 
 use super::matrix::to_source;
+pub use crate::cuda::kernels::image::warp_mapping::Mapping;
+use crate::cuda::kernels::image::warp_mapping::{MappingKind as Kind, Matrix};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::tensor::Axis::{Any, Is};
 use crate::tensor::{Dtype, FLOAT32, Memory, Tensor, View};
-
-#[derive(Clone, Copy, PartialEq)]
-#[repr(u32)]
-enum Kind {
-    Affine,
-    Perspective,
-    Maps,
-    RelativeMaps,
-}
 
 /// Points are f32, which can name each pixel of an axis this long.
 const LONGEST_SIDE: usize = 1 << 24;
@@ -25,19 +18,6 @@ pub struct Transform<'a> {
     pub matrix: [f64; 9],
     pub is_perspective: bool,
     pub is_inverse: bool,
-}
-
-/// Laid out as `Mapping` in the kernels. A view with one entry serves every image.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Mapping {
-    matrices: View<3>,
-    map_x: View<3>,
-    map_y: View<3>,
-    /// From output to source, unless `matrices` is present.
-    matrix: [f32; 9],
-    kind: Kind,
-    matrices_are_inverse: u32,
 }
 
 /// Views a tensor that is one table for all images, or one for each of a batch of `images`.
@@ -79,7 +59,7 @@ impl Mapping {
             matrices: matrices.map_or(Ok(View::absent()), view)?,
             map_x: View::absent(),
             map_y: View::absent(),
-            matrix: to_source(completed(kind, |i| matrix[i]), is_inverse),
+            matrix: Matrix { m: to_source(completed(kind, |i| matrix[i]), is_inverse) },
             kind,
             matrices_are_inverse: is_inverse.into(),
         })
@@ -104,7 +84,7 @@ impl Mapping {
             matrices: View::absent(),
             map_x: x,
             map_y: y,
-            matrix: [0.0; 9],
+            matrix: Matrix::default(),
             kind: if is_relative { Kind::RelativeMaps } else { Kind::Maps },
             matrices_are_inverse: 0,
         })
@@ -132,7 +112,7 @@ impl Mapping {
         };
         match matrices {
             _ if call.warnings.is_some() => Ok(()),
-            None if is_finite(self.matrix) => Ok(()),
+            None if is_finite(self.matrix.m) => Ok(()),
             None => Err(refusal("the matrix")),
             Some(tensor) if tensor.memory() == Memory::Device => Ok(()),
             Some(_) => (0..self.matrices.shape()[0])
@@ -148,7 +128,7 @@ impl Mapping {
     /// From output to source.
     pub fn matrix_of(&self, image: usize) -> [f32; 9] {
         if !self.matrices.is_present() {
-            return self.matrix;
+            return self.matrix.m;
         }
         let entry = entry_for(&self.matrices, image);
         let given = completed(self.kind, |i| self.matrices.get_f64([entry, i / 3, i % 3]));

@@ -1,30 +1,13 @@
 //! Which pixels a coordinate reads, and their weights, as in `kernels/image/warp_sampler.cuh`.
 
+use crate::cuda::kernels::image::warp_sampler::FARTHEST;
+pub use crate::cuda::kernels::image::warp_sampler::{Border, Filter, Sampling};
 use crate::error::Result;
 use crate::ops::image::fill::Fill;
 use crate::ops::image::pixel::Pixel;
 use crate::ops::image::shapes::is_label;
 use crate::tensor::Axis::Is;
 use crate::tensor::{Dtype, FLOAT32, Tensor, View};
-
-/// Each value is the number of taps on an axis.
-#[derive(Clone, Copy, PartialEq)]
-#[repr(u32)]
-pub enum Filter {
-    Nearest = 1,
-    Linear = 2,
-    Cubic = 4,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-#[repr(u32)]
-pub enum Border {
-    Constant,
-    Replicate,
-    Reflect,
-    Wrap,
-    Reflect101,
-}
 
 /// How the caller wants pixels read.
 pub struct Style<'a> {
@@ -54,28 +37,13 @@ impl<'a> Style<'a> {
     }
 }
 
-/// Laid out as `Sampling` in the kernels.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Sampling {
-    fills: View<1>,
-    fill: [f32; 4],
-    pub filter: Filter,
-    border: Border,
-    nearest_truncates: u32,
-    cubic_a: f32,
-}
-
-/// Outside the longest axis, and far from overflowing an index.
-const FARTHEST: f32 = (1 << 30) as f32;
-
 impl Sampling {
     pub fn new(style: &Style) -> Self {
         let &Style { filter, border, like_opencv_cuda, fill, fills } = style;
         Self {
             fills: View::optional(fills),
             fill: fill.short,
-            filter,
+            taps: filter,
             border,
             nearest_truncates: like_opencv_cuda.into(),
             cubic_a: if like_opencv_cuda { -0.5 } else { -0.75 },

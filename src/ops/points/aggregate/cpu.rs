@@ -1,6 +1,7 @@
 //! Aggregation on the CPU.
 
 use super::{Aggregate, Joining};
+use crate::cuda::kernels::points::aggregate::FURTHEST;
 use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::hash::{Chains, hash};
@@ -10,8 +11,6 @@ use crate::ops::points::cluster::Clusters;
 use crate::ops::points::cluster::cpu::components;
 use crate::ops::points::groups::Groups;
 use crate::ops::points::segments::Reduce;
-
-const FURTHEST: f32 = 100.0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {

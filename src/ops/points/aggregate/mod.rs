@@ -5,18 +5,10 @@ mod gpu;
 
 use super::cluster::graph::{Edges, Graph};
 use super::cluster::{Capacity, Clusters};
+pub use crate::cuda::kernels::points::aggregate::Joining;
 use crate::error::{RangeRule, Result};
 use crate::ops::{Call, Path, workspace_bytes};
 use crate::tensor::{Axis, FLOAT32, Tensor};
-
-/// What becomes of a fragment that is within reach of a primary.
-#[derive(Clone, Copy, PartialEq)]
-#[repr(u32)]
-pub enum Joining {
-    JoinAndList,
-    JoinOnly,
-    Never,
-}
 
 pub struct Aggregate {
     joining: Joining,

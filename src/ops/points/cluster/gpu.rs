@@ -2,79 +2,26 @@
 
 use super::graph::{Edges, Graph};
 use super::{Capacity, Cluster, Clusters, reach};
+use crate::cuda::kernels::common::warp::LANES;
+use crate::cuda::kernels::points::cluster::{ClusterOutputs, ClusterParams, ClusterScratch};
+use crate::cuda::kernels::points::{cells::Cells, forest::Forest, links::Crowded};
 use crate::cuda::{Arena, Array, Gpu, kernels};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::grid::{Buckets, GridSpace, SortSpace, blocks_for};
-use crate::ops::points::cloud::CloudView;
 use crate::tensor::{Tensor, View};
 
 #[derive(Clone, Copy)]
-#[repr(C)]
-struct Cells {
-    keys: Array<[u32; 8]>,
-    table: Array<u32>,
-    leader_of: Array<u32>,
-    buckets: Buckets,
-    points: Array<[f32; 4]>,
-    leaders: Array<u32>,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Crowded {
-    pairs: Array<[u32; 2]>,
-    first_jobs: Array<u32>,
-    count: Array<u32>,
-    tiles: Array<[f32; 8]>,
-    sheets: Array<[f32; 8]>,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct KernelScratch {
-    grid: GridSpace,
-    sort: SortSpace,
-    cells: Cells,
-    parents: Array<u32>,
-    crowded: Crowded,
-    root_of: Array<u32>,
-    sizes: Array<u32>,
-}
-
-#[derive(Clone, Copy)]
 pub struct Scratch {
-    own: KernelScratch,
+    own: ClusterScratch,
     reach: reach::Scratch,
-}
-
-/// Where the clusters go. The last two are for aggregation, and otherwise absent.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Outputs {
-    pub members: View<1>,
-    pub offsets: View<1>,
-    pub count: View<1>,
-    pub warnings: View<1>,
-    pub cluster_at: View<1>,
-    pub cluster_of: View<1>,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Params {
-    cloud: CloudView,
-    outputs: Outputs,
-    scratch: KernelScratch,
-    min_size: u32,
-    has_roots: u32,
 }
 
 impl Scratch {
     pub fn carve(arena: &mut Arena, graph: &Graph) -> Self {
         let points = graph.cloud.size;
         let in_cells = if matches!(graph.edges, Edges::Within(_)) { points } else { 0 };
-        let own = KernelScratch {
+        let own = ClusterScratch {
             grid: GridSpace::carve(arena),
             sort: SortSpace::carve(arena, points),
             cells: Cells {
@@ -85,13 +32,13 @@ impl Scratch {
                 points: arena.take(in_cells),
                 leaders: arena.take(in_cells),
             },
-            parents: arena.take(in_cells),
+            forest: Forest { parents: arena.take(in_cells) },
             crowded: Crowded {
                 pairs: arena.take(in_cells / 2),
                 first_jobs: arena.take(in_cells / 2),
                 count: arena.take(1),
-                tiles: arena.take(in_cells.div_ceil(32)),
-                sheets: arena.take(in_cells.div_ceil(32 * 32)),
+                tiles: arena.take(in_cells.div_ceil(LANES)),
+                sheets: arena.take(in_cells.div_ceil(LANES * LANES)),
             },
             root_of: arena.take(points),
             sizes: arena.take(points),
@@ -109,12 +56,17 @@ impl Scratch {
         gpu: &mut Gpu,
         graph: &Graph,
         min_size: u32,
-        outputs: Outputs,
+        outputs: ClusterOutputs,
         call: &Call,
     ) -> Result<()> {
         let has_roots = self.reach.launch(gpu, graph, self.own.grid, call)?.into();
-        let params =
-            Params { cloud: graph.view(), outputs, scratch: self.own, min_size, has_roots };
+        let params = ClusterParams {
+            cloud: graph.view(),
+            out: outputs,
+            scratch: self.own,
+            min_size,
+            has_roots,
+        };
         gpu.launch_together(kernels::CLUSTER, blocks_for(graph.cloud.size), &params)
     }
 }
@@ -151,7 +103,7 @@ pub fn run(mut gpu: Gpu, cluster: &Cluster, out: &Clusters, call: &Call) -> Resu
     let (staging, scratch) = gpu.scratch(|arena| carve(arena, cluster))?;
     staging.run(gpu, out, call, |gpu, [members, offsets]| {
         let (cluster_at, cluster_of) = (View::absent(), View::absent());
-        let outputs = Outputs { members, offsets, count, warnings, cluster_at, cluster_of };
+        let outputs = ClusterOutputs { members, offsets, count, warnings, cluster_at, cluster_of };
         scratch.launch(gpu, &cluster.graph, cluster.min_size, outputs, call)
     })
 }

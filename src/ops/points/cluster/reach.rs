@@ -1,25 +1,14 @@
 //! Launches the kernels of `kernels/points/neighbors.cu` that find each point's seed.
 
 use super::graph::{Edges, Graph};
-use crate::cuda::{Alarm, Arena, Array, Gpu, kernels};
+use crate::cuda::kernels::points::neighbors::{
+    CutLists, CutParams, Filing, GivenLists, GivenParams, List,
+};
+use crate::cuda::kernels::points::{forest::Forest, reach::Reach};
+use crate::cuda::{Arena, Array, Gpu, kernels};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::grid::{GridSpace, blocks_for};
-use crate::ops::points::cloud::CloudView;
-use crate::ops::points::neighbors::gpu::{Candidates, Filing};
-use crate::tensor::View;
-
-/// Laid out as `Reach` in `kernels/points/reach.cuh`.
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Reach {
-    parents: Array<u32>,
-    sets: Array<u32>,
-    lowest: Array<u32>,
-    carried: Array<u32>,
-    seeds: Array<u32>,
-    sizes: Array<u32>,
-}
 
 /// Empty where the graph does not need it.
 #[derive(Clone, Copy)]
@@ -27,37 +16,7 @@ pub struct Scratch {
     reach: Reach,
     filing: Filing,
     lasts: Array<u32>,
-    checked: Array<[u64; 2]>,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct CutLists {
-    cloud: CloudView,
-    table: Candidates,
-    lasts: Array<u32>,
-    most: u32,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct CutParams {
-    lists: CutLists,
-    grid: GridSpace,
-    reach: Reach,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct GivenParams {
-    cloud: CloudView,
-    spans: View<2>,
-    bad_spans: Alarm,
-    neighbors: View<1>,
-    bad_neighbors: Alarm,
-    checked: Array<[u64; 2]>,
-    grid: GridSpace,
-    reach: Reach,
+    checked: Array<List>,
 }
 
 impl Scratch {
@@ -70,7 +29,7 @@ impl Scratch {
         };
         let [parents, sets, lowest, carried] = [(); 4].map(|()| arena.take(cut + given));
         Self {
-            reach: Reach { parents, sets, lowest, carried, seeds, sizes },
+            reach: Reach { forest: Forest { parents }, sets, lowest, carried, seeds, sizes },
             filing: Filing::carve(arena, cut),
             lasts: arena.take(cut),
             checked: arena.take(given),
@@ -100,9 +59,11 @@ impl Scratch {
                     cloud,
                     spans: lists.spans.view(),
                     bad_spans: call.alarm(gpu, lists.span_rule())?,
-                    neighbors: lists.neighbors.view(),
-                    bad_neighbors: call.alarm(gpu, lists.neighbor_rule())?,
-                    checked,
+                    lists: GivenLists {
+                        neighbors: lists.neighbors.view(),
+                        bad_neighbors: call.alarm(gpu, lists.neighbor_rule())?,
+                        checked,
+                    },
                     grid,
                     reach,
                 };

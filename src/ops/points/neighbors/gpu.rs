@@ -1,41 +1,14 @@
 //! Launches the first three kernels of `kernels/points/neighbors.cu`.
 
 use super::{CORNERS, Lists, Neighbors, Search, buckets_for};
+use crate::cuda::kernels::points::candidates::Candidates;
+use crate::cuda::kernels::points::neighbors::{Filing, FilingParams, NeighborsParams};
 use crate::cuda::{Arena, Array, Gpu, kernels};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::grid::{GridSpace, SortSpace, blocks_for};
 use crate::ops::points::cloud::CloudView;
 use crate::tensor::View;
-
-/// Laid out as `Candidates` in `kernels/points/candidates.cuh`.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Candidates {
-    entries: Array<[u32; 4]>,
-    marks: Array<u32>,
-    spans: Array<[u32; 2]>,
-    queries: Array<u32>,
-    query_count: Array<u32>,
-    cells_per_unit: f64,
-}
-
-/// The scratch in which candidates are filed.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Filing {
-    grid: GridSpace,
-    sort: SortSpace,
-    table: Candidates,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct FilingParams {
-    cloud: CloudView,
-    warnings: View<1>,
-    filing: Filing,
-}
 
 impl Filing {
     pub fn carve(arena: &mut Arena, points: usize) -> Self {
@@ -80,25 +53,11 @@ impl Scratch {
     }
 }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Params {
-    cloud: CloudView,
-    neighbors: View<1>,
-    count: View<1>,
-    spans: View<2>,
-    grid: GridSpace,
-    table: Candidates,
-    lengths: Array<u32>,
-    starts: Array<u64>,
-    most: u32,
-}
-
 pub fn run(mut gpu: Gpu, neighbors: &Neighbors, out: &Lists, call: &Call) -> Result<()> {
     let (search, points) = (neighbors.search, neighbors.cloud.size);
     let (cloud, count) = (neighbors.cloud.view(search.radius), gpu.count(&out.count)?);
     let Scratch { filing, lengths, starts } = gpu.scratch(|arena| Scratch::carve(arena, points))?;
-    let mut params = Params {
+    let mut params = NeighborsParams {
         cloud,
         neighbors: out.neighbors.view(),
         count,

@@ -4,12 +4,11 @@ pub mod cpu;
 pub mod gpu;
 
 use super::cloud::{Cloud, check_radius};
+use crate::cuda::kernels::points::candidates::CORNERS;
 use crate::error::Result;
 use crate::ops::{Call, Operands, Path, check_count, workspace_bytes};
 use crate::tensor::{Axis, Dtype, INTEGERS, Tensor};
 
-/// The cells in which a point is entered.
-const CORNERS: usize = 8;
 /// So that every entry has a 32-bit position.
 const MOST_POINTS: usize = 1 << 28;
 

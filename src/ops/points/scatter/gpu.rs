@@ -1,32 +1,25 @@
 //! Launches `kernels/points/scatter.cu`, and then any reduction.
 
 use super::{Combining, Grouping, Scatter, Voxels};
+use crate::cuda::kernels::common::grid::MOST_BLOCKS;
+use crate::cuda::kernels::points::grouping::{GroupParams, GroupScratch};
+use crate::cuda::kernels::points::segments::ListSpace;
 use crate::cuda::{Arena, Array, Gpu, kernels};
 use crate::error::Result;
 use crate::ops::grid::SortSpace;
-use crate::ops::points::segment_reduce::gpu::Lists;
 use crate::ops::points::segments::gpu::Room;
 use crate::ops::{Call, Delivery};
 use crate::tensor::{Tensor, View};
 
 fn blocks_for(points: usize) -> usize {
     const POINTS_A_BLOCK: usize = 256;
-    points.div_ceil(POINTS_A_BLOCK).clamp(1, Gpu::MAX_BLOCKS)
+    points.div_ceil(POINTS_A_BLOCK).clamp(1, MOST_BLOCKS)
 }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Scratch {
-    lists: Lists,
-    sort: SortSpace,
-    words: Array<u64>,
-    runs: Array<[u32; 2]>,
-}
-
-impl Scratch {
+impl GroupScratch {
     fn carve(arena: &mut Arena, room: Room) -> Self {
         Self {
-            lists: Lists::carve(arena, room),
+            list_space: ListSpace::carve(arena, room),
             sort: SortSpace::carve(arena, room.positions),
             words: arena.take(room.positions),
             runs: arena.take(blocks_for(room.positions).pow(2)),
@@ -39,29 +32,14 @@ pub fn carve(
     arena: &mut Arena,
     grouping: &Grouping,
     scatter: Option<&Scatter>,
-) -> ([Array<u64>; 4], Scratch) {
+) -> ([Array<u64>; 4], GroupScratch) {
     let (Grouping { coords, points }, room) =
         (grouping, scatter.map_or(grouping.room(), Scatter::room));
     let coord_bytes = points * coords.shape()[1] as usize * coords.dtype().size();
     let counts = if room.channels == 0 { *points } else { 0 };
     let lists = if scatter.is_none() { points + 1 } else { 0 };
     let staging = [coord_bytes.div_ceil(size_of::<u64>()), counts, lists, lists];
-    (staging.map(|words| arena.take(words)), Scratch::carve(arena, room))
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Params {
-    coords: View<2>,
-    voxel_coords: View<2>,
-    point_to_voxel: View<1>,
-    voxel_counts: View<1>,
-    members: View<1>,
-    offsets: View<1>,
-    count: View<1>,
-    scratch: Scratch,
-    aligned: u32,
-    width: u32,
+    (staging.map(|words| arena.take(words)), GroupScratch::carve(arena, room))
 }
 
 pub fn run(
@@ -92,7 +70,7 @@ pub fn run(
         let like = if call.allocator.is_some() { &it.scatter.features } else { it.reduced };
         it.reduction_into(like).width()
     });
-    let params = Params {
+    let params = GroupParams {
         coords,
         voxel_coords: View::optional(voxel_coords),
         point_to_voxel: View::optional(out.point_to_voxel.as_ref()),
@@ -120,7 +98,7 @@ pub fn run(
                 (it.reduction_into(&reduced), View::optional(counts.as_ref()));
             if totals[0] > 0 {
                 assert_eq!(reduction.width(), width);
-                reduction.launch(&gpu, &scratch.lists, it.scatter.room(), counts, delivery)?;
+                reduction.launch(&gpu, &scratch.list_space, it.scatter.room(), counts, delivery)?;
             }
         }
         _ => delivery.launch(&gpu)?,

@@ -7,11 +7,10 @@ use super::segment_reduce::Reduction;
 use super::segment_reduce::gpu::partial_words;
 use super::segments::Reduce;
 use super::segments::gpu::Room;
+use crate::cuda::kernels::points::grouping::MOST_COLUMNS;
 use crate::error::Result;
 use crate::ops::{Call, Operands, Path, Wanted, check_count, workspace_bytes};
 use crate::tensor::{Axis, INTEGERS, REALS, Tensor, View};
-
-const MOST_COLUMNS: usize = 4;
 
 pub struct Grouping {
     coords: Tensor,

@@ -1,6 +1,10 @@
 //! Launches `kernels/points/segment_reduce.cu`.
 
 use super::{Reduction, SegmentBackward, SegmentReduce, Upstream, rules};
+use crate::cuda::kernels::points::segment_reduce::{
+    OffsetsParams, ROW_THREADS, ReduceParams, SpreadParams, VECTOR,
+};
+use crate::cuda::kernels::points::segments::ListSpace;
 use crate::cuda::{Alarm, Arena, Array, Gpu, kernels};
 use crate::error::Result;
 use crate::ops::grid::{BLOCK_THREADS, GridSpace};
@@ -9,19 +13,7 @@ use crate::ops::points::segments::{CHUNK, Reduce};
 use crate::ops::{Call, Delivery};
 use crate::tensor::{Dtype, View};
 
-const ROW_THREADS: usize = 128;
-const VECTOR_WIDTH: usize = 4;
-
-/// The scratch of a kernel that makes lists, and of the reduction that follows it.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Lists {
-    grid: GridSpace,
-    lists: Segments,
-    totals: Array<u32>,
-}
-
-impl Lists {
+impl ListSpace {
     pub fn carve(arena: &mut Arena, room: Room) -> Self {
         let (grid, lists) = (GridSpace::carve(arena), Segments::with_room(arena, room));
         Self { grid, lists, totals: arena.take(2) }
@@ -36,13 +28,13 @@ pub fn partial_words(dtype: Dtype) -> usize {
 /// The channels that a thread takes: a vector's worth if all of the tensors allow it.
 fn width(dtype: Dtype, reals: [&View<2>; 2], winners: &View<2>) -> usize {
     let suits = |rows: &View<2>, item_size: usize| {
-        rows.strides()[1] == item_size as i64 && rows.is_aligned(VECTOR_WIDTH * item_size, 1)
+        rows.strides()[1] == item_size as i64 && rows.is_aligned(VECTOR * item_size, 1)
     };
     let vectors = dtype != Dtype::F64
-        && reals[0].shape()[1].is_multiple_of(VECTOR_WIDTH)
+        && reals[0].shape()[1].is_multiple_of(VECTOR)
         && reals.iter().all(|rows| suits(rows, dtype.size()))
         && (!winners.is_present() || winners.is_packed(1) && suits(winners, size_of::<i32>()));
-    if vectors { VECTOR_WIDTH } else { 1 }
+    if vectors { VECTOR } else { 1 }
 }
 
 /// The blocks in which a thread has a few jobs, and each lane has a thread.
@@ -55,39 +47,11 @@ fn blocks_for(jobs: usize, lanes: usize) -> u64 {
     threads.min(MOST_THREADS).div_ceil(ROW_THREADS) as u64
 }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct OffsetsParams {
-    offsets: View<1>,
-    members: View<1>,
-    sizes: View<1>,
-    bad_offsets: Alarm,
-    bad_members: Alarm,
-    scratch: Lists,
-    rows: u32,
-    positions: u32,
-    spacing: u32,
-    width: u32,
-}
-
 impl OffsetsParams {
     fn launch(&self, gpu: &Gpu) -> Result<()> {
         let items = self.offsets.shape()[0].max(self.positions as usize);
         gpu.launch_together(kernels::READ_OFFSETS, items.div_ceil(BLOCK_THREADS), self)
     }
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct ReduceParams {
-    values: View<2>,
-    reduced: View<2>,
-    winners: View<2>,
-    sizes: View<1>,
-    lists: Segments,
-    totals: Array<u32>,
-    delivery: Delivery,
-    reduce: Reduce,
 }
 
 impl Reduction {
@@ -100,7 +64,7 @@ impl Reduction {
     pub fn launch(
         &self,
         gpu: &Gpu,
-        scratch: &Lists,
+        scratch: &ListSpace,
         room: Room,
         sizes: View<1>,
         delivery: Delivery,
@@ -119,7 +83,7 @@ impl Reduction {
             (.., false) => kernels::REDUCE_HALF_BY_4,
             (.., true) => kernels::SELECT_HALF_BY_4,
         };
-        let &Lists { lists, totals, .. } = scratch;
+        let &ListSpace { lists, totals, .. } = scratch;
         let params =
             ReduceParams { values, reduced, winners, sizes, lists, totals, delivery, reduce };
         let jobs = room.lists + room.positions.div_ceil(CHUNK);
@@ -146,7 +110,7 @@ pub(super) fn reduce_segments(
     reduction: &Reduction,
     call: &Call,
 ) -> Result<()> {
-    let scratch = gpu.scratch(|arena| Lists::carve(arena, job.room()))?;
+    let scratch = gpu.scratch(|arena| ListSpace::carve(arena, job.room()))?;
     let params = OffsetsParams {
         offsets: job.offsets.view(),
         members: View::optional(job.members.as_ref()),
@@ -166,19 +130,6 @@ pub(super) fn reduce_segments(
     params.launch(&gpu)?;
     reduction.launch(&gpu, &scratch, job.room(), View::absent(), Delivery::default())?;
     gpu.finish()
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct SpreadParams {
-    upstream: View<2>,
-    winners: View<2>,
-    out: View<2>,
-    segment_of: View<1>,
-    sizes: View<1>,
-    bad_segments: Alarm,
-    bad_source: Alarm,
-    reduce: Reduce,
 }
 
 pub(super) fn spread_by_map(
@@ -235,10 +186,10 @@ fn spread(
 
 impl SegmentBackward {
     /// The lists, and the size of each.
-    pub(super) fn carve(&self, arena: &mut Arena) -> (Lists, Array<u32>) {
+    pub(super) fn carve(&self, arena: &mut Arena) -> (ListSpace, Array<u32>) {
         let lists = self.upstream.segments;
         let room = Room { lists, positions: self.rows, indirect: false, channels: 0, words: 0 };
-        (Lists::carve(arena, room), arena.take(lists))
+        (ListSpace::carve(arena, room), arena.take(lists))
     }
 }
 

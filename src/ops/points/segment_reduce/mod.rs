@@ -5,6 +5,7 @@ pub(super) mod gpu;
 mod rules;
 
 use super::segments::Reduce;
+use crate::cuda::kernels::points::segments::ListSpace;
 use crate::error::Result;
 use crate::ops::{Call, Operands, Path, workspace_bytes};
 use crate::tensor::{Axis, Dtype, INB_MAX_LENGTH, INTEGERS, REALS, Tensor, View};
@@ -65,7 +66,7 @@ impl SegmentReduce {
     }
 
     pub fn workspace_bytes(&self) -> usize {
-        workspace_bytes(&self.values, |arena| gpu::Lists::carve(arena, self.room()))
+        workspace_bytes(&self.values, |arena| ListSpace::carve(arena, self.room()))
     }
 
     pub fn run(&self, reduced: &Tensor, winners: Option<&Tensor>, call: &Call) -> Result<()> {

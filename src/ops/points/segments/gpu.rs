@@ -1,18 +1,8 @@
 //! The scratch in which kernels hold the lists and their partial results.
 
 use super::CHUNK;
-use crate::cuda::{Arena, Array};
-
-/// The lists, in a kernel's scratch.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Segments {
-    pub rows: Array<u32>,
-    pub segment_at: Array<u32>,
-    pub starts: Array<u32>,
-    partials: Array<u32>,
-    arrivals: Array<u32>,
-}
+use crate::cuda::Arena;
+pub use crate::cuda::kernels::points::segments::Segments;
 
 /// What a set of lists needs room for.
 #[derive(Clone, Copy)]

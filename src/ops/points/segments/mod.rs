@@ -3,17 +3,7 @@
 pub mod cpu;
 pub mod gpu;
 
-/// cbindgen:ignore
-pub const CHUNK: usize = 32;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(u32)]
-pub enum Reduce {
-    Sum,
-    Mean,
-    Max,
-    Min,
-}
+pub use crate::cuda::kernels::points::segments::{CHUNK, Reduce};
 
 impl Reduce {
     /// Whether the result is one of the values.

@@ -1,5 +1,7 @@
 //! The rule that puts a point in a cell, as in `kernels/points/voxel_grid.cuh`.
 
+use crate::cuda::kernels::points::voxel_grid::GridAxes;
+pub use crate::cuda::kernels::points::voxel_grid::VoxelGrid as Grid;
 use crate::error::Result;
 use crate::ops::precision::Precision;
 use crate::ops::{Call, INB_WARN_NOT_FINITE};
@@ -13,16 +15,7 @@ pub struct Bounds {
     pub range: [f64; 6],
 }
 
-/// Each field is along x, y and z.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-struct Axes<R> {
-    least: [R; 3],
-    size: [R; 3],
-    cells: [R; 3],
-}
-
-impl<R: Precision + Debug> Axes<R> {
+impl<R: Precision + Debug> GridAxes<R> {
     fn new(bounds: Bounds) -> Result<Self> {
         let (size, range) = (bounds.size.map(R::rounded), bounds.range.map(R::rounded));
         ensure!(
@@ -64,22 +57,13 @@ impl<R: Precision + Debug> Axes<R> {
     }
 }
 
-/// Only the axes for the points' precision are filled in. The others are zero.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub struct Grid {
-    wide: Axes<f64>,
-    narrow: Axes<f32>,
-    cells: [u32; 3],
-}
-
 impl Grid {
     pub fn new(bounds: Bounds, points: Dtype) -> Result<Self> {
         Ok(if points == Dtype::F64 {
-            let wide = Axes::new(bounds)?;
+            let wide = GridAxes::new(bounds)?;
             Self { wide, cells: wide.counts(), ..Self::default() }
         } else {
-            let narrow = Axes::new(bounds)?;
+            let narrow = GridAxes::new(bounds)?;
             Self { narrow, cells: narrow.counts(), ..Self::default() }
         })
     }

@@ -1,7 +1,10 @@
-//! Launches `kernels/points/voxelize.cu`. The structs are laid out as in `voxelize_state.cuh`.
+//! Launches `kernels/points/voxelize.cu`.
 
-use super::{Grid, LENGTH_RULE, Limits, Outputs, PARTS, Voxelize};
-use crate::cuda::{Alarm, Arena, Array, Gpu, kernels};
+use super::{LENGTH_RULE, Outputs, PARTS, Voxelize};
+use crate::cuda::kernels::common::grid::MOST_BLOCKS;
+pub use crate::cuda::kernels::points::voxelize_state::VoxelizeScratch as Scratch;
+use crate::cuda::kernels::points::voxelize_state::{Launch, RowPiece, Tally, VoxelizeParams};
+use crate::cuda::{Arena, Gpu, kernels};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::grid::{GridSpace, SortSpace};
@@ -12,27 +15,6 @@ const SPARSE_SLOTS: usize = 1 << 18;
 const POINTS_A_BLOCK: usize = 256;
 const PADDED_ELEMENTS_A_BLOCK: usize = 1 << 14;
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Scratch {
-    grid: GridSpace,
-    sort: SortSpace,
-    tallies: Array<u64>,
-    shares: Array<u64>,
-    table: Array<u64>,
-    groups: Array<[u32; 4]>,
-    tickets: Array<[u32; 2]>,
-    seats: Array<[u32; 4]>,
-    lists: Array<u32>,
-    ordered: Array<u32>,
-    kept_lists: Array<[u32; 2]>,
-    later_chunks: Array<[u32; 2]>,
-    partials: Array<f64>,
-    cloud_ends: Array<u32>,
-    firsts_before: Array<u32>,
-    cloud_starts: Array<[u32; 2]>,
-}
-
 impl Scratch {
     pub fn carve(arena: &mut Arena, voxelize: &Voxelize) -> Self {
         let &Voxelize { size, columns, clouds, limits, .. } = voxelize;
@@ -42,8 +24,8 @@ impl Scratch {
         Self {
             grid: GridSpace::carve(arena),
             sort: SortSpace::carve(arena, size),
-            tallies: arena.take(3),
-            shares: arena.take(Gpu::MAX_BLOCKS),
+            tallies: arena.take(Tally::Tallies as usize),
+            shares: arena.take(MOST_BLOCKS),
             table: arena.take(slots),
             groups: arena.take(size),
             tickets: arena.take(size),
@@ -60,14 +42,6 @@ impl Scratch {
     }
 }
 
-#[derive(Clone, Copy)]
-#[repr(u32)]
-enum RowPiece {
-    Element,
-    Word,
-    Vector,
-}
-
 impl RowPiece {
     fn of(points: &View<2>, voxels: &View<3>, item_size: usize) -> Self {
         let packed = points.is_packed(1) && voxels.is_packed(1);
@@ -82,41 +56,7 @@ impl RowPiece {
     }
 }
 
-/// Outputs that are allocated once the count is known need two launches.
-#[derive(Clone, Copy)]
-#[repr(u32)]
-enum Launch {
-    Whole,
-    CountingOnly,
-    WritingOnly,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Params {
-    voxels: View<3>,
-    points: View<2>,
-    coords: View<2>,
-    means: View<2>,
-    lengths: View<1>,
-    point_to_voxel: View<1>,
-    voxel_counts: View<1>,
-    count: View<1>,
-    warnings: View<1>,
-    bad_lengths: Alarm,
-    scratch: Scratch,
-    geometry: Grid,
-    limits: Limits,
-    launch: Launch,
-    known_count: u32,
-    piece: RowPiece,
-    exact_tags: bool,
-    plain_points: bool,
-    packed_voxels: bool,
-    is_padded: bool,
-}
-
-impl Params {
+impl VoxelizeParams {
     fn with_outputs(
         self,
         [voxels, coords, counts, means]: [Option<&Tensor>; 4],
@@ -145,7 +85,7 @@ impl Params {
 
 pub fn run(mut gpu: Gpu, voxelize: &Voxelize, out: &Outputs, call: &Call) -> Result<()> {
     let (points, dtype) = (voxelize.points.view(), voxelize.points.dtype());
-    let counting = Params {
+    let counting = VoxelizeParams {
         voxels: View::optional(None),
         points,
         coords: View::optional(None),
@@ -158,7 +98,8 @@ pub fn run(mut gpu: Gpu, voxelize: &Voxelize, out: &Outputs, call: &Call) -> Res
         bad_lengths: call.alarm_if(voxelize.lengths.is_some(), &mut gpu, LENGTH_RULE)?,
         scratch: gpu.scratch(|arena| Scratch::carve(arena, voxelize))?,
         geometry: voxelize.grid,
-        limits: voxelize.limits,
+        max_points: voxelize.limits.points,
+        max_voxels: voxelize.limits.voxels,
         launch: Launch::CountingOnly,
         known_count: 0,
         piece: RowPiece::Element,
@@ -171,10 +112,10 @@ pub fn run(mut gpu: Gpu, voxelize: &Voxelize, out: &Outputs, call: &Call) -> Res
         counting.launch(&gpu, voxelize)?;
         let [count, _] = gpu.await_counts()?;
         let outputs = call.allocate_on(&gpu, out.by_voxel(count))?;
-        Params { launch: Launch::WritingOnly, known_count: count as u32, ..counting }
+        VoxelizeParams { launch: Launch::WritingOnly, known_count: count as u32, ..counting }
             .with_outputs(outputs.each_ref().map(Option::as_ref), dtype)
     } else {
-        Params { launch: Launch::Whole, ..counting }
+        VoxelizeParams { launch: Launch::Whole, ..counting }
             .with_outputs(out.by_voxel(0).map(|(output, _)| output), dtype)
     };
     writing.launch(&gpu, voxelize)?;

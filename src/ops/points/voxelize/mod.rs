@@ -4,12 +4,10 @@ mod cpu;
 mod gpu;
 
 use super::voxel_coords::{Bounds, Grid};
+use crate::cuda::kernels::points::voxelize_means::PARTS;
 use crate::error::{RangeRule, Result};
 use crate::ops::{Call, Operands, Path, Wanted, check_count, workspace_bytes};
 use crate::tensor::{Axis, INB_MAX_LENGTH, INTEGERS, REALS, Tensor};
-
-/// The points in one sum of a mean's tree, and the sums in each sum above.
-const PARTS: usize = 32;
 
 const LENGTH_RULE: RangeRule = RangeRule {
     operator: "voxelize",
@@ -19,7 +17,6 @@ const LENGTH_RULE: RangeRule = RangeRule {
 };
 
 #[derive(Clone, Copy)]
-#[repr(C)]
 pub struct Limits {
     points: u32,
     voxels: u32,
