@@ -4,6 +4,7 @@
 # frameworks are in build/inbounds-frameworks.tar.gz, which unpacks into the same folder.
 #
 #   PYTHON              an interpreter with pip, setuptools and wheel
+#   NVCC                the CUDA compiler, if it is not on PATH
 #   INBOUNDS_TEST_DATA  a folder of real inputs to include, if set
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -39,6 +40,10 @@ strip "$library" "$pack"/site/inbounds/_native*.so "$pack/bin/demo"
 
 cp include/inbounds.h "$pack/include"
 cp -r tests/abi tests/frameworks tests/gpu tests/python "$pack/tests"
+for arch in 60 75 80 90; do
+  "${NVCC:-nvcc}" -std=c++17 -O3 -DNDEBUG -fmad=false -Wno-deprecated-gpu-targets -Ikernels -fatbin \
+    -arch="sm_$arch" tests/gpu/rig/tiled_product.cu -o "$pack/tests/gpu/rig/tiled_product_$arch.fatbin"
+done
 cp -r benches docs pyproject.toml README.md "$pack"
 cp tools/run-packed.sh "$pack/run.sh"
 if [[ -n ${INBOUNDS_TEST_DATA:-} ]]; then

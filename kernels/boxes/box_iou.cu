@@ -122,15 +122,10 @@ DEVICE bool is_moderate(const Upright<float>& box) {
 // double an element's cost. Between moderate boxes no step overflows or underflows.
 struct ModerateQuotient {
   DEVICE float operator()(float shared, float whole) const {
-#ifdef __CUDACC__
-    float inverse;
-    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(whole));
+    float inverse = ptx::approximate_reciprocal(whole);
     inverse = fmaf(inverse, fmaf(-whole, inverse, 1.f), inverse);
     const float estimate = shared * inverse;
     return fmaf(fmaf(-whole, estimate, shared), inverse, estimate);
-#else
-    return shared / whole;
-#endif
   }
 };
 

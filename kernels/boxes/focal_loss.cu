@@ -170,35 +170,23 @@ struct alignas(kCount * sizeof(T)) Piece {
   T items[kCount];
 };
 
-#if __CUDA_ARCH__ >= 800
-DEVICE u32 narrow_pair(f16, float low, float high) {
-  u32 pair;
-  asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
-  return pair;
-}
-
-DEVICE u32 narrow_pair(bf16, float low, float high) {
-  u32 pair;
-  asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
-  return pair;
-}
-#endif
+DEVICE u32 narrow_pair(f16, float low, float high) { return ptx::to_f16_pair(low, high); }
+DEVICE u32 narrow_pair(bf16, float low, float high) { return ptx::to_bf16_pair(low, high); }
 
 template <typename T, int kCount>
 DEVICE Piece<T, kCount> narrow_all(const float (&values)[kCount]) {
   Piece<T, kCount> piece;
 #pragma unroll
   for (int i = 0; i < kCount; ++i) piece.items[i] = narrow<T>(values[i]);
-#if __CUDA_ARCH__ >= 800
   // The same bits, two to an instruction.
   if constexpr (sizeof(T) == 2 && kCount > 1) {
+    if (!arch_at_least(80)) return piece;
     u32 pairs[kCount / 2];
 #pragma unroll
     for (int i = 0; i < kCount / 2; ++i)
       pairs[i] = narrow_pair(T{}, values[2 * i], values[2 * i + 1]);
     memcpy(&piece, pairs, sizeof piece);
   }
-#endif
   return piece;
 }
 

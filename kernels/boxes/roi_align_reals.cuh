@@ -29,9 +29,7 @@ DEVICE void with_element(Dtype dtype, bool aligned, Use use) {
 // Hides the sum from the compiler, which would otherwise work out each address of a series afresh.
 DEVICE void advance(const u8*& address, i64 bytes) {
   address += bytes;
-#ifdef __CUDACC__
-  asm("" : "+l"(address));
-#endif
+  ptx::hide(address);
 }
 
 // Loading is apart from widening, which would wait for each load in turn.

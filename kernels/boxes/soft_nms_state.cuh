@@ -91,14 +91,6 @@ union SoftNmsShared {
   } picking;
 };
 
-DEVICE u32 warp_highest(u32 value) {
-#if __CUDA_ARCH__ >= 800
-  return __reduce_max_sync(kAllLanes, value);
-#else
-  return warp_reduce(value, Max{});
-#endif
-}
-
 DEVICE float4 box_from_lane(float4 box, u32 lane) {
   return make_float4(from_lane(box.x, lane), from_lane(box.y, lane), from_lane(box.z, lane),
                      from_lane(box.w, lane));

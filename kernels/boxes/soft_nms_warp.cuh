@@ -30,7 +30,7 @@ DEVICE u32 pick_in_warp(const SoftNmsParams& p, Span group) {
         box = boxes[k];
       }
     }
-    const u32 highest = warp_highest(best);
+    const u32 highest = warp_max(best);
     if (highest == 0) break;
     const u32 leader = first_lane(lanes_where(best == highest));
     const float4 pick = box_from_lane(box, leader);

@@ -94,12 +94,12 @@ DEVICE void pick_entangled(Window& window, u32 size, u64 cutoff) {
     u32 best = 0, pick = kWindow;
 #pragma unroll
     for (u32 k = 0; k < kSlots; ++k) best = max(best, __float_as_uint(scores[k]));
-    best = warp_highest(best);
+    best = warp_max(best);
 #pragma unroll
     for (u32 k = 0; k < kSlots; ++k) {
       pick = min(pick, __float_as_uint(scores[k]) == best ? k * kLanes + lane_id() : kWindow);
     }
-    pick = ~warp_highest(~pick);
+    pick = ~warp_max(~pick);
     const u64 key = key_of(__uint_as_float(best), window.positions[pick]);
 #pragma unroll
     for (u32 k = 0; k < kSlots; ++k) {

@@ -12,15 +12,7 @@ struct bf16 {
 
 DEVICE float widen(float value) { return value; }
 DEVICE float widen(bf16 value) { return __uint_as_float(u32{value.bits} << 16); }
-DEVICE float widen(f16 value) {
-#ifdef __CUDACC__
-  float wide;
-  asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(value.bits));
-  return wide;
-#else
-  return __builtin_bit_cast(_Float16, value);
-#endif
-}
+DEVICE float widen(f16 value) { return ptx::from_f16(value.bits); }
 
 // Rounds to nearest even.
 template <typename T>
@@ -36,11 +28,5 @@ DEVICE bf16 narrow(float value) {
 
 template <>
 DEVICE f16 narrow(float value) {
-#ifdef __CUDACC__
-  f16 half;
-  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half.bits) : "f"(value));
-  return half;
-#else
-  return __builtin_bit_cast(f16, static_cast<_Float16>(value));
-#endif
+  return {ptx::to_f16(value)};
 }

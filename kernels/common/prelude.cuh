@@ -11,6 +11,8 @@
 #include <cooperative_groups.h>
 #endif
 
+#include "common/ptx.cuh"
+
 // Starts a kernel whose one parameter is `p`. The host launches it with `threads` threads a block.
 // build.rs finds kernels by this macro at the start of a line.
 #ifndef INB_KERNEL
@@ -37,11 +39,8 @@ constexpr u32 kNone = ~0u;
 // A kernel of many phases can define INB_REREAD_THREAD_ID. The compiler then cannot compute what
 // every phase derives from the id up front, and spill it.
 DEVICE u32 thread_id() {
-#if defined(__CUDACC__) && defined(INB_REREAD_THREAD_ID)
-  u32 id;
-  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(id));
-  __builtin_assume(id < 1024);
-  return id;
+#ifdef INB_REREAD_THREAD_ID
+  return ptx::reread_thread_id();
 #else
   return threadIdx.x;
 #endif

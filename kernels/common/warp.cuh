@@ -40,9 +40,13 @@ DEVICE T warp_reduce(T value, Combine combine) {
   return value;
 }
 
-#if __CUDA_ARCH__ >= 800
-DEVICE u32 warp_reduce(u32 value, Sum) { return __reduce_add_sync(kAllLanes, value); }
-#endif
+DEVICE u32 warp_reduce(u32 value, Sum sum) {
+  return arch_at_least(80) ? __reduce_add_sync(kAllLanes, value) : warp_reduce<u32>(value, sum);
+}
+
+DEVICE u32 warp_max(u32 value) {
+  return arch_at_least(80) ? __reduce_max_sync(kAllLanes, value) : warp_reduce(value, Max{});
+}
 
 template <typename T>
 DEVICE T warp_inclusive_sum(T value) {

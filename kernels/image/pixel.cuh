@@ -27,30 +27,13 @@ DEVICE i32 to_integer(Dtype dtype, float sum) {
 }
 
 // `to_integer` for u8, in one instruction.
-DEVICE u32 to_byte(float sum) {
-#ifdef __CUDACC__
-  u32 byte;
-  asm("cvt.rzi.sat.u8.f32 %0, %1;" : "=r"(byte) : "f"(sum));
-  return byte;
-#else
-  return to_integer(kU8, sum);
-#endif
-}
+DEVICE u32 to_byte(float sum) { return ptx::to_u8(sum); }
 
 // Four sums as bytes, in two instructions on recent GPUs.
 DEVICE u32 to_bytes(float a, float b, float c, float d) {
-#if __CUDA_ARCH__ >= 800
-  u32 high, word;
-  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, 0;"
-      : "=r"(high)
-      : "r"(static_cast<i32>(d)), "r"(static_cast<i32>(c)));
-  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;"
-      : "=r"(word)
-      : "r"(static_cast<i32>(b)), "r"(static_cast<i32>(a)), "r"(high));
-  return word;
-#else
-  return to_byte(a) | to_byte(b) << 8 | to_byte(c) << 16 | to_byte(d) << 24;
-#endif
+  if (!arch_at_least(80)) return to_byte(a) | to_byte(b) << 8 | to_byte(c) << 16 | to_byte(d) << 24;
+  const u32 high = ptx::to_u8_pair(__float2int_rz(c), __float2int_rz(d), 0);
+  return ptx::to_u8_pair(__float2int_rz(a), __float2int_rz(b), high);
 }
 
 // The bits of the pixel that a finished sum becomes.
@@ -84,9 +67,7 @@ DEVICE void store_bits(u32 item_size, u8* address, u32 bits) {
 constexpr float kByteGain = 0x1p110f, kByteLoss = 0x1p39f;
 
 DEVICE float tiny_byte(u32 word, u32 byte) {
-#if __CUDA_ARCH__ >= 800
   // Another unit than the permutations' does this, so the two work side by side.
-  if (byte == 1) return __uint_as_float(__dp4a(word, 1u << 8, 0u));
-#endif
+  if (arch_at_least(80) && byte == 1) return __uint_as_float(__dp4a(word, 1u << 8, 0u));
   return __uint_as_float(__byte_perm(word, 0, 0x4440 + byte));
 }

@@ -9,14 +9,9 @@ DEVICE u32 own_warp() { return from_lane(warp_id(), 0); }
 // 1 / value, rounded as a division is, for a magnitude between 2^-120 and 2^120. These are the
 // compiler's own instructions, without its branch for the other values.
 DEVICE float reciprocal_of_normal(float value) {
-#ifdef __CUDACC__
-  float estimate;
-  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(estimate) : "f"(value));
-  return fmaf(estimate, -fmaf(value, estimate, -1.f), estimate);
-#else
   assert(fabsf(value) > 0x1p-120f && fabsf(value) < 0x1p120f);
-  return 1.f / value;
-#endif
+  const float estimate = ptx::approximate_reciprocal(value);
+  return fmaf(estimate, -fmaf(value, estimate, -1.f), estimate);
 }
 
 // A fraction of the cost of an integer division, and exact for numbers below 2^16.
@@ -46,13 +41,7 @@ struct Divisor {
 // Hides where a value came from, so that the compiler keeps it instead of deriving it again.
 template <typename T>
 DEVICE T opaque(T value) {
-#ifdef __CUDACC__
-  if constexpr (sizeof(T) == 8) {
-    asm volatile("" : "+l"(value));
-  } else {
-    asm volatile("" : "+r"(value));
-  }
-#endif
+  ptx::hide_here(value);
   return value;
 }
 
@@ -60,18 +49,8 @@ DEVICE T opaque(T value) {
 template <typename T>
 DEVICE T* opaque_global(T* address) {
   address = opaque(address);
-#ifdef __CUDACC__
   __builtin_assume(__isGlobal(address));
-#endif
   return address;
 }
 
-// Asks for a line of global memory to be brought to the L2 cache.
-DEVICE void prefetch(const u8* global) {
-#ifdef __CUDACC__
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
-#else
-  // Holds the address to the rules for a load.
-  load_fresh(*global);
-#endif
-}
+using ptx::prefetch;

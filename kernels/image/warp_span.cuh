@@ -11,19 +11,7 @@ constexpr u32 kReach = 1 << 21;
 
 // floor(value * scale) + kBias, without the slow conversion unit. `scale` is a power of two.
 DEVICE float biased_floor(float value, float scale = 1.f) {
-#ifdef __CUDACC__
   return scale == 1.f ? __fadd_rd(value, kBias) : __fmaf_rd(value, scale, kBias);
-#else
-  return floorf(value * scale) + kBias;
-#endif
-}
-
-DEVICE u32 warp_max(u32 value) {
-#if __CUDA_ARCH__ >= 800
-  return __reduce_max_sync(kAllLanes, value);
-#else
-  return warp_reduce(value, Max{});
-#endif
 }
 
 // The extremes of some points, as the bits of biased floors. A NaN or a huge coordinate takes one

@@ -77,10 +77,8 @@ DEVICE void store_items(u8* address, Dtype dtype, Items items) {
 // Keeps the compiler from taking an address apart, to compute it afresh at every use.
 template <typename T>
 DEVICE T* settled(T* global) {
-#ifdef __CUDACC__
-  asm("" : "+l"(global));
+  ptx::hide(global);
   __builtin_assume(__isGlobal(global));
-#endif
   return global;
 }
 

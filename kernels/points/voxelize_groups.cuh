@@ -31,13 +31,10 @@ DEVICE u32 tag_of(const VoxelizeParams& p, const Place& place) {
 
 // Lanes that hold the same value as this one. Before Volta, only the first lane's are found.
 DEVICE u32 lanes_alike(u32 value) {
-#if __CUDA_ARCH__ >= 700
-  return __match_any_sync(kAllLanes, value);
-#else
+  if (arch_at_least(70)) return __match_any_sync(kAllLanes, value);
   const bool like_first = value == from_lane(value, 0);
   const u32 lanes = lanes_where(like_first);
   return like_first ? lanes : 1u << lane_id();
-#endif
 }
 
 // Lanes in the same cell act as one, so that a crowded cell does not queue an atomic a point.

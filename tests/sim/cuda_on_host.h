@@ -19,13 +19,14 @@
 // block may declare, which leaves room for a red zone after each.
 #define __shared__ static thread_local __attribute__((aligned(64 << 10)))
 
-#define INB_KERNEL(name, Params, threads, min_blocks)                                        \
-  static void kernel_##name(const Params& p);                                                \
-  static const bool registered_##name =                                                      \
-      ::sim::register_kernel({#name, sizeof(Params), (threads), [](const void* parameters) { \
-                                kernel_##name(*static_cast<const Params*>(parameters));      \
-                              }});                                                           \
+#define INB_KERNEL(name, Params, threads, min_blocks)                                            \
+  static void kernel_##name(const Params& p);                                                    \
+  static const bool registered_##name = ::sim::register_kernel(                                  \
+      {#name, sizeof(Params), (threads), (min_blocks),                                           \
+       [](const void* parameters) { kernel_##name(*static_cast<const Params*>(parameters)); }}); \
   static void kernel_##name(const Params& p)
+
+#define __builtin_assume(condition) assert(condition)
 
 #define INB_SPIN() ::sim::spin()
 
@@ -124,6 +125,19 @@ inline int __all_sync(unsigned mask, int predicate, sim::Site site = sim::here()
   return sim::warp_ballot(mask, predicate, site) == ~0u;
 }
 
+inline unsigned __match_any_sync(unsigned mask, unsigned value, sim::Site site = sim::here()) {
+  sim::require_arch(70);
+  return sim::warp_match(mask, value, site);
+}
+inline unsigned __reduce_add_sync(unsigned mask, unsigned value, sim::Site site = sim::here()) {
+  sim::require_arch(80);
+  return sim::warp_sum(mask, value, site);
+}
+inline unsigned __reduce_max_sync(unsigned mask, unsigned value, sim::Site site = sim::here()) {
+  sim::require_arch(80);
+  return sim::warp_max(mask, value, site);
+}
+
 namespace cooperative_groups {
 struct grid_group {
   void sync(sim::Site site = sim::here()) const { sim::grid_barrier(site); }
@@ -176,6 +190,20 @@ inline unsigned __dp2a_lo(unsigned halves, unsigned bytes, unsigned sum) {
 inline unsigned __dp2a_hi(unsigned halves, unsigned bytes, unsigned sum) {
   return __dp2a_lo(halves, bytes >> 16, sum);
 }
+inline unsigned __dp4a(unsigned a, unsigned b, unsigned sum) {
+  sim::require_arch(61);
+  for (unsigned shift = 0; shift < 32; shift += 8) sum += (a >> shift & 0xff) * (b >> shift & 0xff);
+  return sum;
+}
+
+// Rounds down. The sum is rounded as a double first, so this finds what that lost.
+inline float __fmaf_rd(float a, float b, float c) {
+  const double product = double(a) * b, sum = product + c, of_c = sum - product;
+  const double lost = (product - (sum - of_c)) + (c - of_c);
+  const float nearest = sum;
+  return nearest > sum || (nearest == sum && lost < 0) ? nextafterf(nearest, -INFINITY) : nearest;
+}
+inline float __fadd_rd(float a, float b) { return __fmaf_rd(a, 1.f, b); }
 
 inline unsigned __float_as_uint(float x) { return sim::bit_cast<unsigned>(x); }
 inline int __float_as_int(float x) { return sim::bit_cast<int>(x); }
@@ -187,8 +215,15 @@ inline int __double2int_rd(double x) { return sim::saturate_to_int(floor(x)); }
 inline int __double2int_ru(double x) { return sim::saturate_to_int(ceil(x)); }
 inline int __float2int_rd(float x) { return sim::saturate_to_int(floorf(x)); }
 inline int __float2int_rn(float x) { return sim::saturate_to_int(rintf(x)); }
+inline int __float2int_rz(float x) { return sim::saturate_to_int(truncf(x)); }
 
 // Memory.
+
+inline size_t __cvta_generic_to_shared(const void* address) {
+  return uintptr_t(address) - uintptr_t(sim::shared_window());
+}
+inline void* __cvta_shared_to_generic(size_t address) { return sim::shared_window() + address; }
+inline bool __isGlobal(const void* address) { return !sim::is_shared(address); }
 
 inline void __threadfence() {}
 inline void __threadfence_system() {}

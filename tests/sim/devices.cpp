@@ -18,13 +18,35 @@ namespace {
 
 std::atomic<bool> forked_after_init;
 
-enum DeviceAttribute {
-  kMultiprocessorCount = 16,
-  kComputeCapabilityMajor = 75,
-  kComputeCapabilityMinor = 76,
-  kCooperativeLaunch = 95,
-  kMemoryPoolsSupported = 115,
-};
+int attribute_of(int device, int attribute) {
+  switch (attribute) {
+    case 1:  // MAX_THREADS_PER_BLOCK
+      return kMaxThreadsPerBlock;
+    case 8:  // MAX_SHARED_MEMORY_PER_BLOCK
+      return kSharedBytesWithoutOptIn;
+    case 16:  // MULTIPROCESSOR_COUNT
+      return profile.multiprocessors[device];
+    case 39:  // MAX_THREADS_PER_MULTIPROCESSOR
+      return profile.resident_threads;
+    case 75:  // COMPUTE_CAPABILITY_MAJOR
+      return profile.arch / 10;
+    case 76:  // COMPUTE_CAPABILITY_MINOR
+      return profile.arch % 10;
+    case 81:  // MAX_SHARED_MEMORY_PER_MULTIPROCESSOR
+      return profile.resident_shared_bytes;
+    case 95:  // COOPERATIVE_LAUNCH
+      return has_cooperative_launch;
+    case 97:  // MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
+      return profile.opt_in_shared_bytes;
+    case 106:  // MAX_BLOCKS_PER_MULTIPROCESSOR
+      return profile.resident_blocks;
+    case 111:  // RESERVED_SHARED_MEMORY_PER_BLOCK
+      return profile.reserved_shared_bytes();
+    case 115:  // MEMORY_POOLS_SUPPORTED
+      return has_memory_pools;
+  }
+  fail("device attribute %d is not simulated", attribute);
+}
 
 }  // namespace
 
@@ -84,25 +106,7 @@ SIM_EXPORT Result cuDeviceGetName(char* name, int capacity, int device) {
 SIM_EXPORT Result cuDeviceGetAttribute(int* value, int attribute, int device) {
   return driver_call([&] {
     SIM_TRY(check_device(device));
-    switch (attribute) {
-      case kMultiprocessorCount:
-        *value = kMultiprocessors[device];
-        break;
-      case kComputeCapabilityMajor:
-        *value = 9;
-        break;
-      case kComputeCapabilityMinor:
-        *value = 0;
-        break;
-      case kCooperativeLaunch:
-        *value = has_cooperative_launch;
-        break;
-      case kMemoryPoolsSupported:
-        *value = has_memory_pools;
-        break;
-      default:
-        fail("device attribute %d is not simulated", attribute);
-    }
+    *value = attribute_of(device, attribute);
     return CUDA_SUCCESS;
   });
 }

@@ -7,6 +7,7 @@
 #include <functional>
 #include <mutex>
 
+#include "profile.h"
 #include "support.h"
 
 #define SIM_EXPORT extern "C" __attribute__((visibility("default")))
@@ -49,8 +50,6 @@ enum Result : unsigned {
 
 // devices.cpp
 
-constexpr int kDevices = 2;
-constexpr unsigned kMultiprocessors[kDevices] = {3, 5};
 constexpr size_t kMemoryBytes = size_t(32) << 30;
 
 extern std::mutex driver_lock;

@@ -65,6 +65,12 @@ struct Warp {
   unsigned turn = 0;
 };
 
+// A thread's copies that have not landed, oldest first, each with the number of its group.
+struct CopyQueue {
+  std::vector<std::pair<Copy, unsigned>> copies;
+  unsigned groups = 0;
+};
+
 struct Block {
   unsigned index;
   size_t first_stack;
@@ -77,6 +83,8 @@ struct Block {
   Warp* spinning = nullptr;
   Site spin_site;
   std::vector<char> saved_shared_memory;
+  // One for each thread, or none until the block copies.
+  std::vector<CopyQueue> copy_queues;
 };
 
 // The driver's lock allows one launch at a time.
@@ -139,6 +147,11 @@ void record_previous(fibers::transfer_t from) {
 
 fibers::fcontext_t* running_thread() { return &warp->lanes[threadIdx.x % kWarpSize]; }
 
+CopyQueue& own_copy_queue() {
+  block->copy_queues.resize(blockDim.x);
+  return block->copy_queues[threadIdx.x];
+}
+
 // The running warp must have a ready lane.
 void preempt_warp() {
   block->ready_warps.add(warp - block->warps);
@@ -162,8 +175,16 @@ void thread_main(fibers::transfer_t from) {
   switch_from(running_thread());
 }
 
+// The other lanes are all waiting, so the operands on their stacks are still there.
+void apply(WarpOperation* operation, const Exchange& exchange) {
+  void* operands[kWarpSize];
+  memcpy(operands, exchange.values, sizeof operands);
+  operation(operands);
+}
+
 [[gnu::always_inline]] inline const Exchange& meet_warp(Collective kind, unsigned mask,
-                                                        uint64_t value, Site site) {
+                                                        uint64_t value, Site site,
+                                                        WarpOperation* operation = nullptr) {
   if (mask != ~0u) fail_in_block("the mask at " + describe(site) + " is not the full warp");
   Exchange& exchange = warp->exchanges[warp->turn];
   const unsigned lane = threadIdx.x % kWarpSize;
@@ -178,6 +199,7 @@ void thread_main(fibers::transfer_t from) {
 
   fibers::fcontext_t* self = running_thread();
   if (arrived == kWarpSize) {
+    if (operation) apply(operation, exchange);
     warp->meeting.arrived = 0;
     warp->turn ^= 1;
     warp->ready_lanes.fill(kWarpSize);
@@ -197,6 +219,7 @@ void create_threads(Block& fresh, unsigned index, size_t first_stack) {
   fresh.index = index;
   fresh.first_stack = first_stack;
   fresh.exited = 0;
+  for (CopyQueue& queue : fresh.copy_queues) queue.copies.clear();
   for (unsigned i = 0; i < blockDim.x; ++i) {
     // The size only offsets the top on a stack that grows upwards.
     fresh.warps[i / kWarpSize].lanes[i % kWarpSize] =
@@ -289,7 +312,8 @@ void run_kernel(const Kernel& launched, Grid grid, const void* launch_parameters
   cooperative = grid.cooperative;
   gridDim.x = grid.blocks;
   blockDim.x = grid.threads;
-  (cooperative ? run_cooperating_blocks : run_independent_blocks)(SharedMemory(launched));
+  (cooperative ? run_cooperating_blocks
+               : run_independent_blocks)(SharedMemory(launched, grid.dynamic_shared_bytes));
 }
 
 uint64_t warp_exchange(Collective kind, unsigned mask, uint64_t value, unsigned source, Site site) {
@@ -298,6 +322,28 @@ uint64_t warp_exchange(Collective kind, unsigned mask, uint64_t value, unsigned 
 
 unsigned warp_ballot(unsigned mask, bool predicate, Site site) {
   return meet_warp(Collective::kVote, mask, predicate, site).votes;
+}
+
+unsigned warp_match(unsigned mask, unsigned value, Site site) {
+  const auto& values = meet_warp(Collective::kMatch, mask, value, site).values;
+  unsigned lanes = 0;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane)
+    lanes |= unsigned(values[lane] == value) << lane;
+  return lanes;
+}
+
+unsigned warp_sum(unsigned mask, unsigned value, Site site) {
+  const auto& values = meet_warp(Collective::kSum, mask, value, site).values;
+  return std::accumulate(values, values + kWarpSize, uint64_t{0});
+}
+
+unsigned warp_max(unsigned mask, unsigned value, Site site) {
+  const auto& values = meet_warp(Collective::kMax, mask, value, site).values;
+  return *std::max_element(values, values + kWarpSize);
+}
+
+void warp_apply(WarpOperation* operation, void* operands, Site site) {
+  meet_warp(Collective::kApply, ~0u, uintptr_t(operands), site, operation);
 }
 
 unsigned block_barrier(bool predicate, Site site) {
@@ -337,6 +383,26 @@ void maybe_preempt() {
   warp->ready_lanes.add(threadIdx.x % kWarpSize);
   preempt_warp();
   switch_from(self);
+}
+
+void fail_for_arch(const char* instruction, unsigned arch) {
+  fail_in_block(instruction + (" needs sm_" + std::to_string(arch)));
+}
+
+void start_copy(const Copy& copy) {
+  CopyQueue& queue = own_copy_queue();
+  queue.copies.emplace_back(copy, queue.groups);
+}
+
+void group_copies() { ++own_copy_queue().groups; }
+
+void finish_copies(unsigned groups_left) {
+  auto& [copies, groups] = own_copy_queue();
+  auto next = copies.begin();
+  for (; next != copies.end() && next->second + groups_left < groups; ++next) {
+    memcpy(next->first.to, next->first.bytes, sizeof Copy::bytes);
+  }
+  copies.erase(copies.begin(), next);
 }
 
 }  // namespace sim

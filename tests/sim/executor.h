@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "profile.h"
+
 namespace sim {
 
 constexpr unsigned kWarpSize = 32;
@@ -11,7 +13,7 @@ constexpr unsigned kWarpSize = 32;
 struct Kernel {
   const char* name;
   size_t parameter_bytes;
-  unsigned max_threads;
+  unsigned max_threads, min_blocks;
   void (*entry)(const void* parameters);
 };
 
@@ -21,6 +23,7 @@ bool register_kernel(const Kernel& kernel);
 struct Grid {
   unsigned blocks;
   unsigned threads;
+  unsigned dynamic_shared_bytes;
   bool cooperative;
 };
 
@@ -44,11 +47,29 @@ inline Site here(const char* file = __builtin_FILE(), uint64_t line = __builtin_
   return Site(uintptr_t(file) | line << kSiteLineShift);
 }
 
-enum class Collective { kSync, kShuffle, kShuffleUp, kShuffleDown, kShuffleXor, kVote };
+enum class Collective {
+  kSync,
+  kShuffle,
+  kShuffleUp,
+  kShuffleDown,
+  kShuffleXor,
+  kVote,
+  kMatch,
+  kSum,
+  kMax,
+  kApply
+};
 
 // Waits for the whole warp, and returns the value that lane `source` brought.
 uint64_t warp_exchange(Collective kind, unsigned mask, uint64_t value, unsigned source, Site site);
 unsigned warp_ballot(unsigned mask, bool predicate, Site site);
+// The lanes that brought the same value as this one.
+unsigned warp_match(unsigned mask, unsigned value, Site site);
+unsigned warp_sum(unsigned mask, unsigned value, Site site);
+unsigned warp_max(unsigned mask, unsigned value, Site site);
+// Waits for the whole warp, and runs the operation once on the operands that the lanes brought.
+using WarpOperation = void(void* const* operands_of_lanes);
+void warp_apply(WarpOperation* operation, void* operands, Site site);
 // Returns how many threads brought a true predicate.
 unsigned block_barrier(bool predicate, Site site);
 void grid_barrier(Site site);
@@ -56,6 +77,25 @@ void grid_barrier(Site site);
 void spin(Site site = here());
 // Sometimes lets other threads of the block run first.
 void maybe_preempt();
+
+[[noreturn]] void fail_for_arch(const char* instruction, unsigned arch);
+inline void require_arch(unsigned arch, const char* instruction = __builtin_FUNCTION()) {
+  if (profile.arch < arch) fail_for_arch(instruction, arch);
+}
+
+// The running thread's asynchronous copies, each of which lands only when its group is finished.
+struct Copy {
+  void* to;
+  char bytes[16];
+};
+void start_copy(const Copy& copy);
+void group_copies();
+void finish_copies(unsigned groups_left);
+
+// What addresses in shared memory count from.
+char* shared_window();
+bool is_shared(const void* address);
+void* dynamic_shared();
 
 }  // namespace sim
 

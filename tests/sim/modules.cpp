@@ -1,5 +1,6 @@
 // Modules and launches. An image's code is ignored: kernels are found by name among those linked
 // in.
+#include <algorithm>
 #include <cstring>
 #include <list>
 #include <map>
@@ -9,12 +10,15 @@
 #include "arena.h"
 #include "driver.h"
 #include "executor.h"
+#include "shared_memory.h"
 
 namespace sim {
 
 struct Function {
   const Kernel* kernel;
   Context* context;
+  unsigned static_shared_bytes = static_shared_bytes_of(*kernel);
+  unsigned max_dynamic_shared_bytes = kSharedBytesWithoutOptIn - static_shared_bytes;
 };
 
 struct Module {
@@ -25,10 +29,16 @@ struct Module {
 namespace {
 
 constexpr uint32_t kFatbinMagic = 0xBA55ED50;
-constexpr unsigned kMaxBlocks = INT32_MAX, kMaxThreads = 1024;
+constexpr unsigned kMaxBlocks = INT32_MAX;
 constexpr size_t kMaxParameterBytes = 4096;
 
-enum FunctionAttribute { kMaxThreadsPerBlock = 0, kPtxVersion = 5, kBinaryVersion = 6 };
+enum FunctionAttribute {
+  kMaxThreads = 0,
+  kStaticSharedBytes = 1,
+  kPtxVersion = 5,
+  kBinaryVersion = 6,
+  kMaxDynamicSharedBytes = 8,
+};
 
 std::list<Module> modules;
 uint64_t module_loads, launches;
@@ -62,6 +72,16 @@ struct Extent {
   bool is_linear() const { return y == 1 && z == 1; }
 };
 
+// How many blocks one multiprocessor is sure to hold. The compiler leaves registers for as many as
+// the kernel asks, and perhaps for no more.
+unsigned resident_blocks(const Function& function, unsigned threads, unsigned dynamic_bytes) {
+  const unsigned bytes =
+      function.static_shared_bytes + dynamic_bytes + profile.reserved_shared_bytes();
+  return std::min({function.kernel->min_blocks, profile.resident_blocks,
+                   profile.resident_threads / threads,
+                   profile.resident_shared_bytes / std::max(bytes, 1u)});
+}
+
 Result launch(const Function* function, Extent blocks, Extent threads, unsigned shared_bytes,
               Stream* handle, void** arguments, bool cooperative) {
   Context* context;
@@ -75,26 +95,28 @@ Result launch(const Function* function, Extent blocks, Extent threads, unsigned 
     fail("the stream for kernel %s is not of the current context", kernel.name);
   }
 
-  if (blocks.is_empty() || threads.is_empty() || blocks.x > kMaxBlocks || threads.x > kMaxThreads ||
+  if (blocks.is_empty() || threads.is_empty() || blocks.x > kMaxBlocks ||
+      threads.x > kMaxThreadsPerBlock || shared_bytes > function->max_dynamic_shared_bytes ||
       threads.x > kernel.max_threads || kernel.parameter_bytes > kMaxParameterBytes || !arguments) {
     return CUDA_ERROR_INVALID_VALUE;
   }
-  if (!blocks.is_linear() || !threads.is_linear() || shared_bytes != 0) {
-    fail("only one-dimensional launches without dynamic shared memory are simulated");
+  if (!blocks.is_linear() || !threads.is_linear()) {
+    fail("only one-dimensional launches are simulated");
   }
   if (cooperative && !has_cooperative_launch) return CUDA_ERROR_NOT_SUPPORTED;
-  if (cooperative && blocks.x > kMultiprocessors[context->device]) {
+  if (cooperative && blocks.x > profile.multiprocessors[context->device] *
+                                    resident_blocks(*function, threads.x, shared_bytes)) {
     return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
   }
 
   ++launches;
   const char* argument = static_cast<const char*>(arguments[0]);
-  enqueue(*stream,
-          [&kernel, device = context->device, grid = Grid{blocks.x, threads.x, cooperative},
-           parameters = std::vector<char>(argument, argument + kernel.parameter_bytes)] {
-            const Arena::Window window(Arena::of_device(device));
-            run_kernel(kernel, grid, parameters.data());
-          });
+  enqueue(*stream, [&kernel, device = context->device,
+                    grid = Grid{blocks.x, threads.x, shared_bytes, cooperative},
+                    parameters = std::vector<char>(argument, argument + kernel.parameter_bytes)] {
+    const Arena::Window window(Arena::of_device(device));
+    run_kernel(kernel, grid, parameters.data());
+  });
   return CUDA_SUCCESS;
 }
 
@@ -142,7 +164,7 @@ SIM_EXPORT Result cuModuleGetFunction(Function** function, Module* module, const
     const auto found = kernels().find(name);
     if (found == kernels().end()) return CUDA_ERROR_NOT_FOUND;
     const Kernel* kernel = &found->second;
-    *function = &(module->functions[kernel] = {kernel, module->context});
+    *function = &module->functions.emplace(kernel, Function{kernel, module->context}).first->second;
     return CUDA_SUCCESS;
   });
 }
@@ -151,16 +173,35 @@ SIM_EXPORT Result cuFuncGetAttribute(int* value, int attribute, Function* functi
   return driver_call([&] {
     check_function(function);
     switch (attribute) {
-      case kMaxThreadsPerBlock:
+      case kStaticSharedBytes:
+        *value = function->static_shared_bytes;
+        break;
+      case kMaxDynamicSharedBytes:
+        *value = function->max_dynamic_shared_bytes;
+        break;
+      case kMaxThreads:
         *value = function->kernel->max_threads;
         break;
       case kPtxVersion:
       case kBinaryVersion:
-        *value = 90;
+        *value = profile.arch;
         break;
       default:
         fail("function attribute %d is not simulated", attribute);
     }
+    return CUDA_SUCCESS;
+  });
+}
+
+SIM_EXPORT Result cuFuncSetAttribute(Function* function, int attribute, int value) {
+  return driver_call([&] {
+    check_function(function);
+    if (attribute != kMaxDynamicSharedBytes)
+      fail("function attribute %d is not simulated", attribute);
+    if (value < 0 || value + function->static_shared_bytes > profile.opt_in_shared_bytes) {
+      return CUDA_ERROR_INVALID_VALUE;
+    }
+    function->max_dynamic_shared_bytes = value;
     return CUDA_SUCCESS;
   });
 }

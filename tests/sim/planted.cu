@@ -1,6 +1,8 @@
 // Kernels for testing the simulator. Each is correct, unless `bug` switches its planted bug on.
 // Every thread owns one element of `data`.
 
+#include "common/shared_memory.cuh"
+
 struct Planted {
   unsigned* data;
   unsigned bug;
@@ -31,6 +33,46 @@ INB_KERNEL(planted_shared_pointer_overrun, Planted, kThreads, 1) {
   store_seven(shared_tile<unsigned>(), threadIdx.x + p.bug);
   p.data[grid_thread()] = shared_tile<unsigned>()[threadIdx.x];
 }
+
+// The launch gives a word to each thread. The words must survive the grid barrier.
+INB_KERNEL(planted_dynamic_overrun_in_grid, Planted, kThreads, 1) {
+  unsigned& own = dynamic_shared<unsigned>()[threadIdx.x + p.bug];
+  own = grid_thread();
+  cooperative_groups::this_grid().sync();
+  p.data[grid_thread()] = own;
+}
+
+// Copies each thread's number through shared memory. The second group is empty.
+INB_KERNEL(planted_missing_wait, Planted, kThreads, 1) {
+  __shared__ __align__(16) unsigned tile[kThreads];
+  p.data[grid_thread()] = grid_thread();
+  __syncthreads();
+  if (threadIdx.x % 4 == 0) {
+    start_copy(shared_address(&tile[threadIdx.x]), reinterpret_cast<u8*>(&p.data[grid_thread()]));
+  }
+  group_copies();
+  group_copies();
+  p.bug ? finish_copies<2>() : finish_copies<1>();
+  __syncthreads();
+  p.data[grid_thread()] = tile[threadIdx.x];
+}
+
+// Reads a piece after starting the copy that replaces it.
+INB_KERNEL(planted_early_copy, Planted, kThreads, 1) {
+  __shared__ __align__(16) unsigned tile[kThreads];
+  tile[threadIdx.x] = 7;
+  __syncthreads();
+  if (p.bug && threadIdx.x == 0) start_copy(shared_address(tile), reinterpret_cast<u8*>(p.data));
+  p.data[grid_thread()] = tile[threadIdx.x];
+}
+
+// Its bug shows only on a GPU before sm_80.
+INB_KERNEL(planted_unguarded_instruction, Planted, kThreads, 1) {
+  p.data[grid_thread()] = p.bug || arch_at_least(80) ? __reduce_max_sync(~0u, threadIdx.x % 8) : 7;
+}
+
+// It asks for more resident blocks than any GPU has, so only the GPU's limits count.
+INB_KERNEL(planted_many_blocks, Planted, kThreads, 64) {}
 
 INB_KERNEL(planted_unset_shared, Planted, kThreads, 1) {
   __shared__ unsigned tile[kThreads];

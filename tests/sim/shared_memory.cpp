@@ -17,6 +17,9 @@ namespace {
 // The only thread-local with an initial value, which the linker therefore places at offset zero.
 thread_local char first_byte = 1;
 
+// Longer than any GPU's. The alignment leaves a red zone before it, as before every variable.
+alignas(64 << 10) thread_local char dynamic_pool[256 << 10];
+
 using Variable = SharedMemory::Variable;
 
 template <class T>
@@ -84,6 +87,12 @@ const std::vector<Variable>& variables_in_file_of(const Kernel& kernel) {
   return kSymbols.variables_of_files[found->second];
 }
 
+size_t total_bytes(const std::vector<Variable>& variables) {
+  size_t total = 0;
+  for (const Variable& variable : variables) total += variable.bytes;
+  return total;
+}
+
 // The calling thread's variables, which the loader allocates and clears at their first use.
 char* prepared_variables() {
   char* const start = &first_byte;
@@ -108,17 +117,32 @@ char* prepared_variables() {
 
 }  // namespace
 
-SharedMemory::SharedMemory(const Kernel& kernel)
-    : start_(prepared_variables()), variables_(variables_in_file_of(kernel)) {}
+char* shared_window() { return &first_byte; }
+
+bool is_shared(const void* address) {
+  const Variable& last = kSymbols.variables.back();
+  return uintptr_t(address) - uintptr_t(&first_byte) < last.offset + last.bytes;
+}
+
+void* dynamic_shared() { return dynamic_pool; }
+
+unsigned static_shared_bytes_of(const Kernel& kernel) {
+  return std::min<size_t>(total_bytes(variables_in_file_of(kernel)), kSharedBytesWithoutOptIn);
+}
+
+SharedMemory::SharedMemory(const Kernel& kernel, size_t dynamic_bytes)
+    : start_(prepared_variables()), variables_(variables_in_file_of(kernel)) {
+  __asan_poison_memory_region(dynamic_pool, sizeof dynamic_pool);
+  __asan_unpoison_memory_region(dynamic_pool, dynamic_bytes);
+  variables_.push_back({uintptr_t(dynamic_pool) - uintptr_t(start_), dynamic_bytes});
+}
 
 void SharedMemory::scramble() const {
   for (const auto [offset, bytes] : variables_) fill_with_garbage(start_ + offset, bytes);
 }
 
 void SharedMemory::save(std::vector<char>& copy) const {
-  size_t total = 0;
-  for (const Variable& variable : variables_) total += variable.bytes;
-  copy.resize(total);
+  copy.resize(total_bytes(variables_));
   // Not vector::insert, which calls memmove: ASan's moves a byte at a time.
   char* next = copy.data();
   for (const auto [offset, bytes] : variables_) {

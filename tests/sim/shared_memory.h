@@ -1,4 +1,5 @@
-// `__shared__` variables, which are this library's only thread-local ones.
+// `__shared__` variables and dynamic shared memory, which are this library's only thread-local
+// data.
 #pragma once
 
 #include <vector>
@@ -7,6 +8,9 @@
 
 namespace sim {
 
+// An upper bound: that of all variables in the kernel's file, up to the most that nvcc allows.
+unsigned static_shared_bytes_of(const Kernel& kernel);
+
 class SharedMemory {
  public:
   struct Variable {
@@ -14,8 +18,8 @@ class SharedMemory {
   };
 
   // The calling host thread's copy of the variables in the kernel's file, which are all that it can
-  // name. Everything between variables is poisoned.
-  explicit SharedMemory(const Kernel& kernel);
+  // name, and its dynamic shared memory. Everything between and after them is poisoned.
+  SharedMemory(const Kernel& kernel, size_t dynamic_bytes);
 
   void scramble() const;
   void save(std::vector<char>& copy) const;
@@ -23,7 +27,7 @@ class SharedMemory {
 
  private:
   char* start_;
-  const std::vector<Variable>& variables_;
+  std::vector<Variable> variables_;
 };
 
 }  // namespace sim

@@ -18,10 +18,10 @@ SIM_SANITIZERS := -fsanitize=address,undefined,bounds-strict,float-cast-overflow
 # Each .cu file is a program of its own on a GPU, so inline definitions must not merge across
 # files: -fwhole-program separates the functions, and objcopy their __shared__ variables.
 # stacks.cpp relies on the limit to a frame.
-SIM_KERNEL_FLAGS := -x c++ -include tests/sim/cuda_on_host.h -Ikernels -O1 -fwhole-program \
+SIM_KERNEL_FLAGS := -x c++ -include tests/sim/ptx_on_host.h -Ikernels -O1 -fwhole-program \
   -fno-gnu-unique -ffp-contract=off -fno-strict-aliasing -Werror=stack-usage=8192 $(SIM_SANITIZERS)
 
-SIM_SOURCES := $(wildcard kernels/*/*.cu tests/sim/*.cpp) tests/sim/planted.cu
+SIM_SOURCES := $(wildcard kernels/*/*.cu tests/gpu/rig/*.cu tests/sim/*.cpp tests/sim/*.cu)
 SIM_OBJECTS := $(SIM_SOURCES:%=build/sim/%.o)
 
 $(SIM_LIBRARY): $(SIM_OBJECTS)

@@ -13,7 +13,10 @@
 namespace sim {
 namespace {
 
-constexpr size_t kStacks = 1024 * *std::max_element(kMultiprocessors, kMultiprocessors + kDevices);
+// More threads than any GPU holds.
+constexpr size_t kStacks = 1 << 19;
+// A larger grid would fill gigabytes of huge pages, though a thread touches little of its stack.
+constexpr size_t kStacksInHugePages = 5 * kMaxThreadsPerBlock;
 // An odd number of cache lines, or every stack would compete for the same cache sets.
 constexpr size_t kStackBytes = (24 << 10) + 7 * 64;
 // A sanitizer's last words run over the stacks below, so the lowest needs room too.
@@ -32,10 +35,11 @@ char* map_stacks() {
   void* mapping = mmap(nullptr, kBytes, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (mapping == MAP_FAILED) fail("no memory for the threads' stacks");
-  madvise(mapping, kBytes, MADV_HUGEPAGE);
+  constexpr size_t kHugeBytes = kReportBytes + kStacksInHugePages * kStackBytes;
+  madvise(mapping, kHugeBytes, MADV_HUGEPAGE);
   size_t scale, offset;
   __asan_get_shadow_mapping(&scale, &offset);
-  prefer_huge_pages((uintptr_t(mapping) >> scale) + offset, kBytes >> scale);
+  prefer_huge_pages((uintptr_t(mapping) >> scale) + offset, kHugeBytes >> scale);
   return static_cast<char*>(mapping) + kReportBytes;
 }
 

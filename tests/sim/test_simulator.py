@@ -12,6 +12,7 @@ import pytest
 
 INVALID_VALUE, OUT_OF_MEMORY, NOT_INITIALIZED, NO_DEVICE = 1, 2, 3, 100
 INVALID_IMAGE, NOT_READY, CONTEXT_IS_DESTROYED, COOPERATIVE_LAUNCH_TOO_LARGE = 200, 600, 709, 720
+FATBIN = struct.pack("<I", 0xBA55ED50)
 BLOCKS, THREADS = 3, 128
 COUNT = BLOCKS * THREADS
 SEVENS = [7] * COUNT
@@ -19,6 +20,10 @@ EXPECTED = {
     "global_overrun": SEVENS,
     "shared_overrun": SEVENS,
     "shared_pointer_overrun": SEVENS,
+    "dynamic_overrun_in_grid": list(range(COUNT)),
+    "missing_wait": list(range(COUNT)),
+    "early_copy": SEVENS,
+    "unguarded_instruction": SEVENS,
     "unset_shared": SEVENS,
     "stack_overflow": SEVENS,
     "misaligned_vector": SEVENS,
@@ -30,6 +35,17 @@ EXPECTED = {
     "divergent_warp": [(i % 32 + 1) // 2 for i in range(COUNT)],
 }
 
+STATIC_SHARED_BYTES, MAX_DYNAMIC_SHARED_BYTES = 1, 8
+# Multiprocessors, the KiB of shared memory that a block can have, and how many small blocks one
+# multiprocessor holds.
+PROFILES = {
+    "hopper": (3, 227, 16),
+    "gtx1080": (20, 48, 16),
+    "t4": (40, 64, 8),
+    "rtx4090": (128, 99, 12),
+    "rtxpro6000": (188, 99, 12),
+}
+
 
 class Gpu:
     """A context of its own, with the planted kernels loaded."""
@@ -38,7 +54,7 @@ class Gpu:
         self.cuda = ctypes.CDLL("libcuda.so.1")
         self.call("cuInit", 0)
         self.context = self.create("cuCtxCreate_v2", 0, device)
-        self.module = self.create("cuModuleLoadData", struct.pack("<I", 0xBA55ED50))
+        self.module = self.create("cuModuleLoadData", FATBIN)
 
     def call(self, name, *arguments):
         assert getattr(self.cuda, name)(*arguments) == 0, name
@@ -59,11 +75,24 @@ class Gpu:
         self.call("cuMemcpyAsync", values, data, c_size_t(4 * count), stream)
         return list(values)
 
-    def launch(self, kernel, data, bug=0, blocks=BLOCKS, threads=THREADS, stream=None, grid=False):
-        function = self.create("cuModuleGetFunction", self.module, f"planted_{kernel}".encode())
+    def function(self, kernel):
+        return self.create("cuModuleGetFunction", self.module, f"planted_{kernel}".encode())
+
+    def launch(
+        self,
+        kernel,
+        data,
+        bug=0,
+        blocks=BLOCKS,
+        threads=THREADS,
+        stream=None,
+        grid=False,
+        shared=4 * THREADS,
+    ):
+        function = self.function(kernel)
         parameters = ctypes.create_string_buffer(struct.pack("PI", data.value, bug), 16)
         arguments = (c_void_p * 1)(ctypes.addressof(parameters))
-        common = (function, c_uint(blocks), 1, 1, threads, 1, 1, 0, stream, arguments)
+        common = (function, c_uint(blocks), 1, 1, threads, 1, 1, shared, stream, arguments)
         if grid:
             return self.cuda.cuLaunchCooperativeKernel(*common)
         return self.cuda.cuLaunchKernel(*common, None)
@@ -94,8 +123,8 @@ def in_subprocess(code, **environment):
     )
 
 
-def assert_dies(code, message):
-    result = in_subprocess(code)
+def assert_dies(code, message, **environment):
+    result = in_subprocess(code, **environment)
     assert result.returncode != 0
     assert message in result.stderr
 
@@ -105,7 +134,10 @@ def test_correct_kernel_passes(gpu, kernel):
     assert gpu.run(kernel) == EXPECTED[kernel]
 
 
-@pytest.mark.parametrize("kernel", ["missing_barrier", "missing_grid_barrier", "unset_shared"])
+@pytest.mark.parametrize(
+    "kernel",
+    ["missing_barrier", "missing_grid_barrier", "unset_shared", "missing_wait", "early_copy"],
+)
 def test_planted_bug_changes_the_answer(gpu, kernel):
     assert gpu.run(kernel, bug=1) != EXPECTED[kernel]
 
@@ -116,6 +148,7 @@ def test_planted_bug_changes_the_answer(gpu, kernel):
         ("global_overrun", "AddressSanitizer: use-after-poison"),
         ("shared_overrun", "index 128 out of bounds"),
         ("shared_pointer_overrun", "AddressSanitizer: use-after-poison"),
+        ("dynamic_overrun_in_grid", "AddressSanitizer: use-after-poison"),
         ("stack_overflow", "a stack overflowed"),
         ("misaligned_vector", "misaligned address"),
         ("divergent_barrier", "divergent barrier: only 127 of 128 threads"),
@@ -126,6 +159,11 @@ def test_planted_bug_changes_the_answer(gpu, kernel):
 )
 def test_planted_bug_is_fatal(kernel, message):
     assert_dies(f"Gpu().run({kernel!r}, bug=1)", message)
+
+
+def test_an_instruction_that_the_gpu_lacks_is_fatal():
+    code = "Gpu().run('unguarded_instruction', bug=1)"
+    assert_dies(code, "__reduce_max_sync needs sm_80", INBOUNDS_SIM_GPU="t4")
 
 
 MISUSES = {
@@ -225,6 +263,48 @@ def test_launch_limits(gpu):
     assert gpu.launch("oversized_parameters", data) == INVALID_VALUE
     assert gpu.launch("global_overrun", data, blocks=4, grid=True) == COOPERATIVE_LAUNCH_TOO_LARGE
     assert gpu.cuda.inb_sim_launch_count() == launches
+
+
+def meet_the_limits(multiprocessors, shared_kib, resident):
+    gpu = Gpu()
+    data, function = gpu.allocate(), gpu.function("many_blocks")
+    static = gpu.create("cuFuncGetAttribute", STATIC_SHARED_BYTES, function).value
+    unasked, most = (48 << 10) - static, (shared_kib << 10) - static
+
+    def launch(**how):
+        return gpu.launch("many_blocks", data, **how)
+
+    def opt_in(size):
+        return gpu.cuda.cuFuncSetAttribute(function, MAX_DYNAMIC_SHARED_BYTES, size)
+
+    assert [launch(shared=unasked + more) for more in (0, 1)] == [0, INVALID_VALUE]
+    assert [opt_in(most + more) for more in (0, 1)] == [0, INVALID_VALUE]
+    assert [launch(shared=most + more) for more in (0, 1)] == [0, INVALID_VALUE]
+    # Two blocks that have all the shared memory they can fit only in a Pascal multiprocessor.
+    for shared, blocks in [(0, resident), (most, 2 if shared_kib == 48 else 1)]:
+        grids = [multiprocessors * blocks + more for more in (0, 1)]
+        codes = [launch(blocks=grid, shared=shared, grid=True) for grid in grids]
+        assert codes == [0, COOPERATIVE_LAUNCH_TOO_LARGE]
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_the_limits_of_each_profile(profile):
+    result = in_subprocess(f"meet_the_limits(*{PROFILES[profile]})", INBOUNDS_SIM_GPU=profile)
+    assert result.returncode == 0, result.stderr
+
+
+def multiply_tiles():
+    from rig.tiled_product import check_products
+
+    Gpu()
+    check_products(FATBIN)
+
+
+@pytest.mark.parametrize("profile", ["gtx1080", "t4", "hopper"])
+def test_a_tiled_product_by_each_kind_of_matrix_instruction(profile):
+    path = os.pathsep.join(sys.path)
+    result = in_subprocess("multiply_tiles()", INBOUNDS_SIM_GPU=profile, PYTHONPATH=path)
+    assert result.returncode == 0, result.stderr
 
 
 def test_an_image_must_be_a_fatbin(gpu):
