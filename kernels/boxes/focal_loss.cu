@@ -180,12 +180,13 @@ DEVICE Piece<T, kCount> narrow_all(const float (&values)[kCount]) {
   for (int i = 0; i < kCount; ++i) piece.items[i] = narrow<T>(values[i]);
   // The same bits, two to an instruction.
   if constexpr (sizeof(T) == 2 && kCount > 1) {
-    if (!arch_at_least(80)) return piece;
-    u32 pairs[kCount / 2];
+    if (arch_at_least(80)) {
+      u32 pairs[kCount / 2];
 #pragma unroll
-    for (int i = 0; i < kCount / 2; ++i)
-      pairs[i] = narrow_pair(T{}, values[2 * i], values[2 * i + 1]);
-    memcpy(&piece, pairs, sizeof piece);
+      for (int i = 0; i < kCount / 2; ++i)
+        pairs[i] = narrow_pair(T{}, values[2 * i], values[2 * i + 1]);
+      memcpy(&piece, pairs, sizeof piece);
+    }
   }
   return piece;
 }
