@@ -7,8 +7,11 @@ mod cpu_long;
 mod direct;
 mod gpu;
 pub mod labels;
+mod narrow;
+mod staging;
 mod taps;
 mod tiling;
+mod wide;
 
 pub use taps::{Axis, Edge, Filter, Position};
 

@@ -1,0 +1,111 @@
+//! Tilings for `kernels/image/resample_narrow.cu`, which takes filters of up to four taps. A block
+//! stages all the source rows of its job at once, so they must fit its shared memory.
+
+use super::staging::{self, MOST_SLOT_BYTES, PIECE, WARPS};
+use super::tiling::{Route, Tiling};
+use super::{Filter, Source, Target};
+use crate::tensor::Dtype;
+
+/// The kernels' tables have room for this many rows.
+const MOST_BAND: usize = 128;
+/// Strips are multiples of this. In a narrower one, most of what is staged would go unused.
+const STRIP_STEP: usize = 16;
+/// The `group_shift` which says that the windows of all rows share one run of slots.
+const SHARED: u32 = 31;
+
+struct Kernel {
+    route: Route,
+    taps: usize,
+    /// Its shared memory for source rows, which is what lets that many blocks run at once.
+    staged_bytes: usize,
+    blocks_per_multiprocessor: f64,
+}
+
+const TWO_TAPS: Kernel = Kernel {
+    route: Route::TwoTaps,
+    taps: 2,
+    staged_bytes: 25 << 10,
+    blocks_per_multiprocessor: 7.0,
+};
+const FOUR_TAPS: Kernel = Kernel {
+    route: Route::FourTaps,
+    taps: 4,
+    staged_bytes: 34 << 10,
+    blocks_per_multiprocessor: 5.0,
+};
+
+/// Takes the widest strip that fits, if a narrow kernel can serve the source.
+pub fn plan(source: &Source, target: &Target, multiprocessors: f64) -> Option<(Route, Tiling)> {
+    let Source { down, across, .. } = source;
+    let kernel = match down.taps_with_outside().max(across.taps_with_outside()) {
+        _ if across.filter == Filter::Lanczos => return None,
+        1..=2 => TWO_TAPS,
+        3..=4 => FOUR_TAPS,
+        _ => return None,
+    };
+    let most_steps = widest_strip(source, target)? / STRIP_STEP;
+    let mut strips = (1..=most_steps).rev().map(|steps| steps * STRIP_STEP);
+    let tiling = strips.find_map(|strip| kernel.tiling(source, strip, multiprocessors))?;
+    Some((kernel.route, tiling))
+}
+
+/// The most columns that a warp can take, since its lanes keep their sums in registers.
+fn widest_strip(source: &Source, target: &Target) -> Option<usize> {
+    /// What a warp takes of a row, unless it stores packed bytes.
+    const WARP_ELEMENTS: usize = 192;
+    /// A warp adds an offset for the column to one for the channel, in an i32.
+    const OFFSET_LIMIT: usize = 1 << 30;
+    let (channels, out) = (source.image.shape()[4], &target.out);
+    if source.image.dtype() == Dtype::U8 && staging::stores_rows(source, target) {
+        match channels {
+            1 => return Some(256),
+            2 | 3 => return Some(128),
+            4 => return Some(64),
+            _ => {}
+        }
+    }
+    let [_, _, column_stride, channel_stride] = out.strides().map(|s| s.unsigned_abs() as usize);
+    let column_offsets = WARP_ELEMENTS.saturating_mul(column_stride);
+    let channel_offsets = out.shape()[3].saturating_mul(channel_stride);
+    (column_offsets.max(channel_offsets) < OFFSET_LIMIT).then_some(WARP_ELEMENTS / channels)
+}
+
+/// When an image shrinks so much that no window reads some rows, those are not staged. Each output
+/// row then has a group of slots to itself, whose size this gives.
+fn group_slots(Source { down, .. }: &Source) -> Option<usize> {
+    let slots = down.most_taps.next_power_of_two();
+    (down.ratio() > f64::from(slots)).then_some(slots as usize)
+}
+
+impl Kernel {
+    /// A tiling with strips of this width, unless even the shortest band would not fit.
+    fn tiling(&self, source: &Source, strip: usize, multiprocessors: f64) -> Option<Tiling> {
+        let slot_bytes = staging::slot_bytes(source, strip, self.taps);
+        let most_band = self.tallest_band(source, slot_bytes);
+        if slot_bytes > MOST_SLOT_BYTES || most_band == 0 {
+            return None;
+        }
+        let wave_jobs = multiprocessors * self.blocks_per_multiprocessor;
+        let tiling = Tiling::new(source, strip, WARPS..=most_band, wave_jobs);
+        Some(Tiling {
+            ratios: [source.down, source.across].map(|axis| axis.ratio() as f32),
+            slot_bytes: slot_bytes as u32,
+            group_shift: group_slots(source).map_or(SHARED, usize::ilog2),
+            ..tiling.with_band(source, tiling.band.next_multiple_of(WARPS as u32))
+        })
+    }
+
+    /// The most output rows whose source rows fit, or zero. The warps share a band equally, so this
+    /// is a multiple of their number.
+    fn tallest_band(&self, source: &Source, slot_bytes: usize) -> usize {
+        // The first slot may start part of the way into a piece, and the last may end so.
+        let room = self.staged_bytes - 2 * PIECE;
+        let (down, group_slots) = (&source.down, group_slots(source));
+        let bytes_for = |band: usize| match group_slots {
+            Some(slots) => band * staging::run_bytes(slots, slot_bytes),
+            None => staging::span(down, band, down.most_taps as usize) * slot_bytes,
+        };
+        let bands: [usize; MOST_BAND / WARPS] = std::array::from_fn(|k| (k + 1) * WARPS);
+        WARPS * bands.partition_point(|&band| bytes_for(band) <= room)
+    }
+}
