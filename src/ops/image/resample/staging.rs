@@ -1,8 +1,8 @@
 //! What the narrow and wide kernels have in common: they stage source rows, which is to copy them
 //! to shared memory, with `kernels/image/row_copier.cuh`.
 //!
-//! A piece is 16 aligned bytes, which one thread copies at once. A slot is the shared memory for the
-//! part of one source row that a strip reads.
+//! A piece is 16 aligned bytes, which one thread copies at once. A slot is the shared memory for
+//! the part of one source row that a strip reads.
 
 use super::{Axis, Source, Target};
 
@@ -41,8 +41,8 @@ pub fn span(axis: &Axis, count: usize, taps: usize) -> usize {
 
 /// The smallest slot for a strip whose windows have `taps` taps.
 ///
-/// It has room for the rest of the pieces in which a row begins and ends. It also equals the image's
-/// pitch modulo a piece, so that each staged row is aligned as it is in the image.
+/// It has room for the rest of the pieces in which a row begins and ends. It also equals the
+/// image's pitch modulo a piece, so that each staged row is aligned as it is in the image.
 pub fn slot_bytes(source: &Source, strip: usize, taps: usize) -> usize {
     let pixels = span(&source.across, strip.min(source.across.to as usize), taps);
     let least = pixels * pixel_bytes(source) + 2 * (PIECE - 1);

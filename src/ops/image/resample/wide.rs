@@ -1,4 +1,4 @@
-//! Tilings for `kernels/image/resample_wide.cu`, whose opening comment defines a chunk and the ring.
+//! Tilings for `kernels/image/resample_wide.cu`, whose first comment defines a chunk and the ring.
 //! A job's tables, which `wide_tables.cuh` lays out, must fit the block's pool of shared memory.
 
 use super::Source;
