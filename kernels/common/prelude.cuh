@@ -23,8 +23,9 @@
 // Marks a constant, or an enum that no parameter holds, that build.rs is to give Rust too.
 #define FOR_HOST
 
-// In a .cu file, lists the machine code and the PTX to build instead of the usual ones.
-#define INB_TARGETS(...)
+// In a .cu file, lists the machine code and the PTX that build.rs builds instead of the usual ones.
+// It expands to a declaration that does nothing.
+#define INB_TARGETS(...) static_assert(true)
 
 // The body of a loop that waits for another block. The simulator lets the others run.
 #ifndef INB_SPIN

@@ -7,7 +7,7 @@
 
 #include "common/prelude.cuh"
 
-constexpr u32 kPiece = 16;
+FOR_HOST constexpr u32 kPiece = 16;
 
 // The block's dynamic shared memory, which is aligned to a piece.
 template <typename T>

@@ -3,7 +3,11 @@
 
 #include "image/row_copier.cuh"
 
-constexpr u32 kMostBand = 128, kMostStrip = 256;
+FOR_HOST constexpr u32 kMostBand = 128;
+constexpr u32 kMostStrip = 256;
+// The shared memory for source rows, and the blocks that then fit one multiprocessor of an H100.
+FOR_HOST constexpr u32 kTwoTapBytes = 25 << 10, kTwoTapBlocks = 7;
+FOR_HOST constexpr u32 kFourTapBytes = 34 << 10, kFourTapBlocks = 5;
 constexpr u32 kMostLaneWords = 3;
 
 // Where the first row of an output row's window is staged, and the row after its last.
@@ -13,7 +17,7 @@ struct __align__(8) Reach {
 
 template <u32 kTaps>
 struct Tile {
-  static constexpr u32 kStagedBytes = (kTaps == 2 ? 25 : 34) << 10;
+  static constexpr u32 kStagedBytes = kTaps == 2 ? kTwoTapBytes : kFourTapBytes;
 
   __align__(16) u8 staged[kStagedBytes];
   // The newest source row has the last weight.

@@ -7,6 +7,7 @@
 #include "image/resample.cuh"
 
 FOR_HOST constexpr u32 kWarps = 8;
+FOR_HOST constexpr u32 kResidentBlocks = 3;
 // Longer windows are summed in f64, and in another order.
 FOR_HOST constexpr u32 kMostTaps = 128;
 // Of a chunk, and of the output.
@@ -144,7 +145,7 @@ DEVICE void resample_tile(const ResampleParams& p, const Job& job, Tile& tile) {
   }
 }
 
-INB_KERNEL(resample_general, ResampleParams, kWarps* kLanes, 3) {
+INB_KERNEL(resample_general, ResampleParams, kWarps* kLanes, kResidentBlocks) {
   __shared__ Tile tile;
   for (u64 index = blockIdx.x; index < p.jobs; index += gridDim.x) {
     resample_tile(p, Job(p, index), tile);

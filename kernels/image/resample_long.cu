@@ -10,6 +10,8 @@ FOR_HOST constexpr u32 kWarps = 8;
 constexpr u32 kThreads = kWarps * kLanes;
 constexpr u32 kKeptWeights = 8192;
 constexpr u32 kChannelsAtOnce = 4;
+// A thread sums each element of a job's column down.
+FOR_HOST constexpr u32 kMostBand = kThreads / kChannelsAtOnce;
 // They share each weight.
 constexpr u32 kWarpLines = 4;
 

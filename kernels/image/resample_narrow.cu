@@ -7,7 +7,10 @@
 #include "image/narrow_elements.cuh"
 
 // With the newer PTX, a later GPU keeps the asynchronous copies.
-INB_TARGETS(sm_60, sm_70, sm_80, sm_87, sm_90, sm_100, sm_120, compute_60, compute_80)
+INB_TARGETS(sm_60, sm_70, sm_80, sm_87, sm_90, sm_100, sm_120, compute_60, compute_80);
+
+// The pixels that a lane takes of packed bytes, by their channels.
+FOR_HOST constexpr u32 kPixelsOfOne = 8, kPixelsOfTwoOrThree = 4, kPixelsOfFour = 2;
 
 template <u32 kTaps>
 DEVICE void resample_tile(const ResampleParams& p, const Job& job, Tile<kTaps>& tile) {
@@ -20,10 +23,11 @@ DEVICE void resample_tile(const ResampleParams& p, const Job& job, Tile<kTaps>& 
   const u32 byte_channels =
       image.dtype == kU8 && p.tilings[job.which].stores_rows ? image.shape[4] : 0;
   // To keep the code small, only the commonest pixels take turns.
-  if (byte_channels == 3) return resample_bytes<3, 4, kTaps>(p, job, tile, staging);
-  if (byte_channels == 1) return resample_bytes<1, 8, 1>(p, job, tile, staging);
-  if (byte_channels == 2) return resample_bytes<2, 4, 1>(p, job, tile, staging);
-  if (byte_channels == 4) return resample_bytes<4, 2, 1>(p, job, tile, staging);
+  if (byte_channels == 3)
+    return resample_bytes<3, kPixelsOfTwoOrThree, kTaps>(p, job, tile, staging);
+  if (byte_channels == 1) return resample_bytes<1, kPixelsOfOne, 1>(p, job, tile, staging);
+  if (byte_channels == 2) return resample_bytes<2, kPixelsOfTwoOrThree, 1>(p, job, tile, staging);
+  if (byte_channels == 4) return resample_bytes<4, kPixelsOfFour, 1>(p, job, tile, staging);
   resample_elements(p, job, tile, staging);
 }
 
@@ -34,5 +38,9 @@ DEVICE void resample_narrow(const ResampleParams& p) {
   pad<kAligned>(p);
 }
 
-INB_KERNEL(resample_two_taps, ResampleParams, kTunedThreads, 7) { resample_narrow<2>(p); }
-INB_KERNEL(resample_four_taps, ResampleParams, kTunedThreads, 5) { resample_narrow<4>(p); }
+INB_KERNEL(resample_two_taps, ResampleParams, kTunedThreads, kTwoTapBlocks) {
+  resample_narrow<2>(p);
+}
+INB_KERNEL(resample_four_taps, ResampleParams, kTunedThreads, kFourTapBlocks) {
+  resample_narrow<4>(p);
+}

@@ -146,7 +146,8 @@ fn scan(scope: Tokens, file: &[String], namespaces: &[&'static str]) -> Vec<Decl
         }
         let marked = statement.strip_prefix(&["FOR_HOST"]);
         let names = declared(marked.unwrap_or(statement));
-        assert!(marked.is_none() || !names.is_empty(), "cannot read `{}`", statement.join(" "));
+        let is_lost = names.is_empty() && statement.contains(&"FOR_HOST");
+        assert!(!is_lost, "`{}` cannot be translated to Rust", statement.join(" "));
         found.extend(names.into_iter().map(|(name, kind)| {
             let for_host = marked.is_some() || matches!(kind, Kind::Kernel { .. });
             Declaration {
