@@ -38,9 +38,14 @@ fn driver_release() -> Option<String> {
 
 fn describe(device: &Device) -> Result<String> {
     let (major, minor) = device.compute_capability()?;
+    let name_code = |(binary, source): (u32, u32)| match binary == source {
+        true => format!("sm_{binary} machine code"),
+        false => format!("compute_{source} PTX, compiled for sm_{binary}"),
+    };
     let code = match cuda::helpers::loaded_code(device) {
-        Ok((binary, source)) if binary == source => format!("runs sm_{binary} machine code"),
-        Ok((binary, source)) => format!("runs compute_{source} PTX, compiled for sm_{binary}"),
+        Ok(kinds) => {
+            format!("runs {}", Vec::from_iter(kinds.into_iter().map(name_code)).join(", and "))
+        }
         Err(error) => format!("cannot be used: {}", error.message),
     };
     Ok(format!(

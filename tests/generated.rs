@@ -41,6 +41,14 @@ fn kernel_images_are_fresh() {
     assert_eq!(env!("INBOUNDS_STALE_IMAGES"), "", "run `make generate`");
 }
 
+/// Every version of an image stays in the history.
+#[test]
+fn kernel_images_are_within_their_budget() {
+    let files = fs::read_dir("kernels/prebuilt").unwrap();
+    let bytes: u64 = files.map(|file| file.unwrap().metadata().unwrap().len()).sum();
+    assert!(bytes <= 16_000_000, "kernels/prebuilt holds {bytes} bytes");
+}
+
 /// cbindgen copies any `pub const`, however internal.
 #[test]
 fn header_defines_only_prefixed_names() {

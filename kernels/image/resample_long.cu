@@ -3,32 +3,37 @@
 // 32nd tap, and then a thread sums an output element down. The sums are f64, so that a million taps
 // lose nothing. A product of two f32 is exact there, so fusing it changes no bit.
 
+#include "common/shared_memory.cuh"
 #include "image/pixel_access.cuh"
 #include "image/resample.cuh"
 
 FOR_HOST constexpr u32 kWarps = 8;
 constexpr u32 kThreads = kWarps * kLanes;
-constexpr u32 kKeptWeights = 8192;
+FOR_HOST constexpr u32 kResidentBlocks = 3;
 constexpr u32 kChannelsAtOnce = 4;
 // A thread sums each element of a job's column down.
 FOR_HOST constexpr u32 kMostBand = kThreads / kChannelsAtOnce;
 // They share each weight.
 constexpr u32 kWarpLines = 4;
 
+struct LongParams : ResampleParams {
+  // The first weights of a window are kept in dynamic shared memory. Any others are found anew.
+  u32 kept_weights;
+
+  DEVICE float weight(const Axis& axis, const Taps& taps, u32 k) const {
+    return k < kept_weights ? dynamic_shared<float>()[k] : axis.weight(taps, k);
+  }
+};
+
 struct Column {
-  float weights[kKeptWeights];
   // Of a chunk of lines.
   double sums[kThreads];
   float means[kThreads];
   u32 first_row, end_row;
-
-  DEVICE float weight(const Axis& axis, const Taps& taps, u32 k) const {
-    return k < kKeptWeights ? weights[k] : axis.weight(taps, k);
-  }
 };
 
 // `lines` point at their first taps. Every lane gets the sums.
-DEVICE void sum_across(const Source& source, const Taps& taps, const Column& column,
+DEVICE void sum_across(const LongParams& p, const Source& source, const Taps& taps,
                        const u8* (&lines)[kWarpLines], double (&sums)[kWarpLines]) {
   const u32 count = taps.window.count;
   with_pixels(source.image, [&](auto pixels) {
@@ -44,7 +49,7 @@ DEVICE void sum_across(const Source& source, const Taps& taps, const Column& col
       }
 #pragma unroll 1
       for (u32 tap = first; tap < min(first + kAtOnce * kLanes, count); tap += kLanes) {
-        const double weight = column.weight(source.across(), taps, tap);
+        const double weight = p.weight(source.across(), taps, tap);
 #pragma unroll
         for (u32 k = 0; k < kWarpLines; ++k) {
           if (weight != 0) sums[k] = fma(weight, double{decode(pixels.dtype, bits[0][k])}, sums[k]);
@@ -58,7 +63,7 @@ DEVICE void sum_across(const Source& source, const Taps& taps, const Column& col
   for (double& sum : sums) sum = warp_reduce(sum, Sum{});
 }
 
-DEVICE void resample_column(const ResampleParams& p, const Job& job, Column& column) {
+DEVICE void resample_column(const LongParams& p, const Job& job, Column& column) {
   const Source& source = p.sources[job.which];
   const View<5>& image = source.image;
   const u32 group = min(static_cast<u32>(image.shape[4]), kChannelsAtOnce);
@@ -71,15 +76,15 @@ DEVICE void resample_column(const ResampleParams& p, const Job& job, Column& col
   if (threadIdx.x == 0) column.first_row = down.window.first;
   if (threadIdx.x == kThreads - 1) column.end_row = down.window.end();
 #pragma unroll 1
-  for (u32 k = threadIdx.x; k < min(across.window.count, kKeptWeights); k += kThreads) {
-    column.weights[k] = source.across().weight(across, k);
+  for (u32 k = threadIdx.x; k < min(across.window.count, p.kept_weights); k += kThreads) {
+    dynamic_shared<float>()[k] = source.across().weight(across, k);
   }
   __syncthreads();
 
   double weights_across = 0;
 #pragma unroll 1
   for (u32 k = lane_id(); k < across.window.count; k += kLanes) {
-    weights_across += column.weight(source.across(), across, k);
+    weights_across += p.weight(source.across(), across, k);
   }
   weights_across = warp_reduce(weights_across, Sum{});
 
@@ -100,7 +105,7 @@ DEVICE void resample_column(const ResampleParams& p, const Job& job, Column& col
           lines[k] = image.address(job.image, job.plane, start + row, across.window.first, channel);
           sums[k] = -0.0;
         }
-        sum_across(source, across, column, lines, sums);
+        sum_across(p, source, across, lines, sums);
 #pragma unroll
         for (u32 k = 0; k < kWarpLines; ++k) {
           if (lane_id() == 0) column.sums[first + k] = sums[k];
@@ -131,7 +136,7 @@ DEVICE void resample_column(const ResampleParams& p, const Job& job, Column& col
   }
 }
 
-INB_KERNEL(resample_long, ResampleParams, kThreads, 3) {
+INB_KERNEL(resample_long, LongParams, kThreads, kResidentBlocks) {
   __shared__ Column column;
   for (u64 index = blockIdx.x; index < p.jobs; index += gridDim.x) {
     resample_column(p, Job(p, index), column);

@@ -146,10 +146,10 @@ impl Entered {
     }
 
     pub(super) fn module(&self, image: usize) -> Result<&'static Module> {
-        self.resources.modules[image].get_or_try_init(|| Module::load(self.driver, &IMAGES[image]))
+        self.resources.modules[image].get_or_try_init(|| Module::load(self.device, &IMAGES[image]))
     }
 
-    pub(super) fn function<P>(&self, kernel: Kernel<P>) -> Result<&'static Function> {
+    pub(super) fn function<P>(&self, kernel: &Kernel<P>) -> Result<&'static Function> {
         Ok(&self.module(kernel.image)?.functions[kernel.index])
     }
 

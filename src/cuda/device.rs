@@ -20,10 +20,20 @@ unsafe impl<T> Send for Shared<T> {}
 // SAFETY: as for `Send`.
 unsafe impl<T> Sync for Shared<T> {}
 
+/// The limits on shared memory, in bytes.
+pub(super) struct SharedLimits {
+    /// For a kernel that has opted in to more than the usual 48 KiB.
+    pub of_block: usize,
+    pub of_multiprocessor: usize,
+    /// What the driver takes of a multiprocessor's for each block.
+    pub reserved: usize,
+}
+
 pub struct Device {
     pub(super) driver: &'static Driver,
     pub ordinal: i32,
     pub multiprocessors: u32,
+    pub(super) shared: SharedLimits,
     pub(super) has_pools: bool,
     /// Whether a call has taken scratch from `SpareBlocks`.
     pub(super) has_spare_blocks: AtomicBool,
@@ -77,8 +87,19 @@ impl Device {
 
     fn describe(driver: &'static Driver, ordinal: i32) -> Result<Self> {
         let read = |which| attribute(driver, ordinal, which);
+        let bytes = |which| read(which).map(|bytes| bytes as usize);
+        let shared = SharedLimits {
+            // A GPU on which there is nothing to opt in to may report 0.
+            of_block: bytes(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
+                .max(48 << 10),
+            of_multiprocessor: bytes(
+                Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR,
+            )?,
+            reserved: bytes(Attribute::CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK)?,
+        };
         Ok(Self {
             driver,
+            shared,
             ordinal,
             multiprocessors: read(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
             has_pools: read(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0,

@@ -9,6 +9,7 @@ use super::pointer::{Allocation, Kind, enter_for};
 use crate::error::Result;
 use crate::tensor::{Dtype, Layout, Memory, Tensor, check_disjoint};
 use cudarc::driver::sys::{CUfunction_attribute as Attribute, CUresult, CUstream, CUstream_flags};
+use std::collections::BTreeSet;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub fn allocate(ordinal: i32, bytes: usize) -> Result<usize> {
@@ -156,14 +157,17 @@ pub fn trim() -> Result<()> {
     Ok(())
 }
 
-/// The architectures, such as 90, that the code loaded on `device` was compiled to and from.
-/// They differ when the driver compiled the embedded PTX.
-pub fn loaded_code(device: &Device) -> Result<(u32, u32)> {
+/// The architectures, such as 90, that the code loaded on `device` was compiled to and from. They
+/// differ when the driver compiled the embedded PTX. Images with other targets may give other pairs.
+pub fn loaded_code(device: &Device) -> Result<BTreeSet<(u32, u32)>> {
     preload(device.ordinal)?;
     let entered = Entered::device(device)?;
-    let function = &entered.module(0)?.functions[0];
-    Ok((
-        function.attribute(entered.driver, Attribute::CU_FUNC_ATTRIBUTE_BINARY_VERSION)?,
-        function.attribute(entered.driver, Attribute::CU_FUNC_ATTRIBUTE_PTX_VERSION)?,
-    ))
+    let of_image = |image| {
+        let function = &entered.module(image)?.functions[0];
+        Ok((
+            function.attribute(entered.driver, Attribute::CU_FUNC_ATTRIBUTE_BINARY_VERSION)?,
+            function.attribute(entered.driver, Attribute::CU_FUNC_ATTRIBUTE_PTX_VERSION)?,
+        ))
+    };
+    (0..IMAGES.len()).map(of_image).collect()
 }

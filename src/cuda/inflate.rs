@@ -76,3 +76,33 @@ impl Fatbin {
         self.0[self.start()..].as_ptr()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cuda::images::IMAGES;
+    use crate::error::{INB_ERROR_INTERNAL, INB_ERROR_OUT_OF_MEMORY, inb_status};
+
+    fn refusal(image: Image) -> Option<inb_status> {
+        Fatbin::inflate(&image).err().map(|error| error.status)
+    }
+
+    #[test]
+    fn a_damaged_image_is_refused() {
+        let image = IMAGES.iter().min_by_key(|image| image.bytes).unwrap();
+        assert_eq!(refusal(*image), None);
+        for eighth in 0..8 {
+            let (at, mut flipped) =
+                (image.compressed.len() * eighth / 8, image.compressed.to_vec());
+            flipped[at] ^= 0xFF;
+            for compressed in [&image.compressed[..at], flipped.leak()] {
+                assert_eq!(refusal(Image { compressed, ..*image }), Some(INB_ERROR_INTERNAL));
+            }
+        }
+    }
+
+    #[test]
+    fn an_image_that_does_not_fit_in_memory_is_refused() {
+        assert_eq!(refusal(Image { bytes: 1 << 60, ..IMAGES[0] }), Some(INB_ERROR_OUT_OF_MEMORY));
+    }
+}

@@ -3,6 +3,7 @@
 use super::Alarm;
 use super::alarm::Watch;
 use super::context::Entered;
+use super::device::SharedLimits;
 use super::driver::{Stream, call};
 use super::images::{Function, Kernel};
 use super::kernels::common::grid::MOST_BLOCKS;
@@ -11,7 +12,7 @@ use super::pointer::{check_latecomer, enter_for};
 use super::scratch::Arena;
 use crate::error::{RangeRule, Result};
 use crate::tensor::{Memory, Tensor, View};
-use cudarc::driver::sys::CUresult;
+use cudarc::driver::sys::{CUfunction, CUresult};
 use std::ffi::c_void;
 use std::ops::Range;
 use std::ptr::null_mut;
@@ -124,36 +125,57 @@ impl Gpu {
         Ok(carve(&mut Arena::at(address)))
     }
 
+    /// The most dynamic shared memory for each block with which this many blocks of the kernel fit
+    /// one multiprocessor.
+    pub fn shared_room<P>(&self, kernel: Kernel<P>, resident_blocks: usize) -> Result<usize> {
+        /// A block's shared memory is rounded up to a multiple of at most this.
+        const GRAIN: usize = 256;
+        let SharedLimits { of_block, of_multiprocessor, reserved } = self.entered.device.shared;
+        let share = (of_multiprocessor / resident_blocks / GRAIN * GRAIN).saturating_sub(reserved);
+        let forgone = of_block.saturating_sub(share);
+        Ok(self.entered.function(&kernel)?.most_shared_bytes.saturating_sub(forgone))
+    }
+
+    /// The kernel's handle, and the threads and dynamic shared bytes of a block.
+    fn prepare<P>(&self, kernel: &Kernel<P>) -> Result<(CUfunction, u32, u32)> {
+        let &Function { ref handle, threads, most_shared_bytes } = self.entered.function(kernel)?;
+        ensure!(
+            kernel.shared_bytes <= most_shared_bytes,
+            INB_ERROR_UNSUPPORTED_GPU,
+            "this call needs {} bytes of dynamic shared memory a block; the limit on this GPU is {most_shared_bytes}",
+            kernel.shared_bytes
+        );
+        Ok((handle.0, threads, kernel.shared_bytes as u32))
+    }
+
     /// Launches independent blocks. Kernels loop over their work, so any number gives the answer.
     pub fn launch<P>(&self, kernel: Kernel<P>, blocks: u64, params: &P) -> Result<()> {
         let (driver, stream) = (self.entered.driver, self.stream.handle());
-        let &Function { ref handle, threads } = self.entered.function(kernel)?;
+        let (function, threads, shared) = self.prepare(&kernel)?;
         let blocks = blocks.clamp(1, Self::MOST_INDEPENDENT_BLOCKS) as u32;
         let (list, extra) = (&mut arguments(params), null_mut());
         // SAFETY: the driver copies the parameter before it returns. Its views and arrays were
         // checked by `enter` or carved by `scratch`, and kernels stay inside them.
         let code = unsafe {
-            (driver.cuLaunchKernel)(handle.0, blocks, 1, 1, threads, 1, 1, 0, stream, list, extra)
+            (driver.cuLaunchKernel)(
+                function, blocks, 1, 1, threads, 1, 1, shared, stream, list, extra,
+            )
         };
         driver.check("cuLaunchKernel", code)
     }
 
     /// Launches blocks that share grid barriers: as many as are useful, at most one a multiprocessor.
-    pub fn launch_together<P: Copy>(
-        &self,
-        kernel: Kernel<P>,
-        useful: usize,
-        params: &P,
-    ) -> Result<()> {
+    pub fn launch_together<P>(&self, kernel: Kernel<P>, useful: usize, params: &P) -> Result<()> {
         let (driver, stream) = (self.entered.driver, self.stream.handle());
-        let &Function { ref handle, threads } = self.entered.function(kernel)?;
+        let (function, threads, shared) = self.prepare(&kernel)?;
         let device = self.entered.device;
         let mut blocks = device.multiprocessors.min(useful.min(MOST_BLOCKS) as u32);
         // One block needs no grid barrier, and gives the same results.
         while blocks > 1 && device.has_cooperative_launch {
             let (launch, list) = (driver.cuLaunchCooperativeKernel, &mut arguments(params));
             // SAFETY: as in `launch`.
-            let code = unsafe { launch(handle.0, blocks, 1, 1, threads, 1, 1, 0, stream, list) };
+            let code =
+                unsafe { launch(function, blocks, 1, 1, threads, 1, 1, shared, stream, list) };
             if !code.is(CUresult::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE) {
                 return driver.check("cuLaunchCooperativeKernel", code);
             }
@@ -218,5 +240,22 @@ impl Drop for Gpu {
         if self.host_count.is_some() && self.entered.wait(self.stream).is_err() {
             std::mem::forget(self.host_count.take());
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cuda::kernels::{DELIVER, common::delivery::Delivery};
+
+    /// This compiles only if the kernel alone decides what `params` must be.
+    #[test]
+    fn a_kernel_takes_only_its_own_parameter() {
+        fn accepted<P>(_: impl Fn(&Gpu, &P) -> Result<()>) -> &'static str {
+            std::any::type_name::<P>()
+        }
+        let own = std::any::type_name::<Delivery>();
+        assert_eq!(accepted(|gpu, params| gpu.launch(DELIVER, 1, params)), own);
+        assert_eq!(accepted(|gpu, params| gpu.launch_together(DELIVER, 1, params)), own);
     }
 }

@@ -26,6 +26,13 @@ impl ResampleParams {
         self.source_count += 1;
         self.end_image = source.first_image + source.image.shape()[0] as u32;
     }
+
+    /// A letterbox of thin images is mostly padding, which any of a block's `warps` can write.
+    fn blocks(&self, warps: usize) -> u64 {
+        let images = u64::from(self.end_image - self.sources[0].first_image);
+        let rows = u64::from(self.target.is_letterbox) * images * self.target.out.shape()[1] as u64;
+        self.jobs.max(rows.min(2048) / warps as u64)
+    }
 }
 
 fn launch(gpu: &Gpu, route: Route, params: &ResampleParams) -> Result<()> {
@@ -34,12 +41,19 @@ fn launch(gpu: &Gpu, route: Route, params: &ResampleParams) -> Result<()> {
         Route::FourTaps => (kernels::RESAMPLE_FOUR_TAPS, TUNED_WARPS),
         Route::Wide => (kernels::RESAMPLE_WIDE, TUNED_WARPS),
         Route::General => (kernels::RESAMPLE_GENERAL, resample_general::WARPS),
-        Route::Long => (kernels::RESAMPLE_LONG, resample_long::WARPS),
+        Route::Long => return launch_long(gpu, *params),
     };
-    // A letterbox of thin images is mostly padding, which any warp can write.
-    let images = u64::from(params.end_image - params.sources[0].first_image);
-    let rows = u64::from(params.target.is_letterbox) * images * params.target.out.shape()[1] as u64;
-    gpu.launch(kernel, params.jobs.max(rows.min(2048) / warps as u64), params)
+    gpu.launch(kernel, params.blocks(warps), params)
+}
+
+/// The kernel keeps as many weights of a window as the device has room for.
+fn launch_long(gpu: &Gpu, resample_params: ResampleParams) -> Result<()> {
+    let room = gpu.shared_room(kernels::RESAMPLE_LONG, resample_long::RESIDENT_BLOCKS)?;
+    let windows = resample_params.sources.iter().map(|source| source.across().most_taps);
+    let kept_weights = windows.fold(0, u32::max).min((room / size_of::<f32>()) as u32);
+    let kernel = kernels::RESAMPLE_LONG.with_shared_bytes(kept_weights as usize * size_of::<f32>());
+    let blocks = resample_params.blocks(resample_long::WARPS);
+    gpu.launch(kernel, blocks, &resample_long::LongParams { resample_params, kept_weights })
 }
 
 pub fn queue(gpu: &Gpu, work: impl ExactSizeIterator<Item = (Target, Source)>) -> Result<()> {
