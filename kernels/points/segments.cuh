@@ -115,9 +115,15 @@ class SegmentReducer {
     return result;
   }
 
-  DEVICE void absorb(Result& result, u32 c, Real next, u32 row) const {
+  // Calls `use(adds())` with a constant, so that a batch of values takes one branch, not one each.
+  template <typename Use>
+  DEVICE void with_adding(Use use) const {
+    adds() ? use(true) : use(false);
+  }
+
+  DEVICE static void absorb(bool adding, Result& result, u32 c, Real next, u32 row) {
     Real& so_far = result.reals.values[c];
-    if (adds()) {
+    if (adding) {
       so_far += next;
     } else if constexpr (kTracks) {
       u32& winner = result.winners.values[c];
@@ -125,7 +131,7 @@ class SegmentReducer {
       const bool beats = !(next <= so_far) && !isnan(so_far);
       if (beats || (next == so_far && winner == kNone)) so_far = next, winner = row;
     } else {
-      so_far = next > so_far || isnan(next) ? next : so_far;
+      so_far = (next > so_far) | isnan(next) ? next : so_far;
     }
   }
 
@@ -166,17 +172,14 @@ class SegmentReducer {
         const u32 k = i / kWidth, c = i % kWidth;
         reals[k][c] = Stored<Item>::to_real(items[k].values[c], in_.dtype);
       }
-      const auto absorb_all = [&](Real factor) {
+      with_adding([&](bool adding) {
+        const Real factor = adding ? 1 : sign();
 #pragma unroll
         for (u32 i = 0; i < kInFlight * kWidth; ++i) {
-          absorb(result, i % kWidth, factor * reals[i / kWidth][i % kWidth], rows[i / kWidth]);
+          const u32 k = i / kWidth, c = i % kWidth;
+          absorb(adding, result, c, factor * reals[k][c], rows[k]);
         }
-      };
-      if (adds()) {
-        absorb_all(1);
-      } else {
-        absorb_all(sign());
-      }
+      });
     }
     return result;
   }
@@ -204,15 +207,15 @@ class SegmentReducer {
         assert(part == &partial(begin, group + (done + k) * step, lane));
         loaded[k] = *part;
       }
+      with_adding([&](bool adding) {
 #pragma unroll
-      for (const Result& part : loaded) {
-#pragma unroll
-        for (u32 c = 0; c < kWidth; ++c) {
+        for (u32 i = 0; i < kPartsInFlight * kWidth; ++i) {
+          const u32 k = i / kWidth, c = i % kWidth;
           u32 winner = kNone;
-          if constexpr (kTracks) winner = part.winners.values[c];
-          absorb(result, c, part.reals.values[c], winner);
+          if constexpr (kTracks) winner = loaded[k].winners.values[c];
+          absorb(adding, result, c, loaded[k].reals.values[c], winner);
         }
-      }
+      });
     }
     return result;
   }
