@@ -5,7 +5,7 @@
 // the matrix, written once. Every element depends on its two boxes alone.
 
 #include "boxes/rotated.cuh"
-#include "common/any_real.cuh"
+#include "common/view.cuh"
 
 // Also the most rows, and the most columns, in a tile.
 FOR_HOST constexpr u32 kThreads = 256;
@@ -28,7 +28,7 @@ DEVICE bool read_fields(const BoxIouParams& p, const View<2>& boxes, i64 box,
                         Real (&fields)[kFields]) {
   bool finite = true;
 #pragma unroll
-  for (u32 i = 0; i < kFields; ++i) fields[i] = get_real<Real>(boxes, box, i);
+  for (u32 i = 0; i < kFields; ++i) fields[i] = boxes.get_real<Real, kInlineUsual>(box, i);
 #pragma unroll
   for (u32 i = 0; i < kFields; ++i) finite &= isfinite(fields[i]);
   if (!finite) warn(p.warnings, kNotFinite);
@@ -226,7 +226,7 @@ INB_KERNEL(box_iou_rotated, BoxIouParams, kThreads, 4) {
 #pragma unroll 1
         for (u32 row = tile.first_row; row < tile.rows; row += tile.row_step) {
           note(row);
-          p.out.set_f32(0.f, tile.top + row, tile.left + tile.column);
+          p.out.set_real(0.f, tile.top + row, tile.left + tile.column);
         }
       }
       u32 slot = atomicAdd(&near_count, u32(__popc(near_steps)));
@@ -240,7 +240,7 @@ INB_KERNEL(box_iou_rotated, BoxIouParams, kThreads, 4) {
     for (u32 slot = threadIdx.x; slot < near_count; slot += kThreads) {
       const u32 row = near_pairs[slot] / kThreads, column = near_pairs[slot] % kThreads;
       const float ratio = rotated_ratio(p, row_boxes[row], column_boxes[column]);
-      if (ratio != 0.f) p.out.set_f32(ratio, tile.top + row, tile.left + column);
+      if (ratio != 0.f) p.out.set_real(ratio, tile.top + row, tile.left + column);
     }
     __syncthreads();
   }

@@ -6,7 +6,6 @@
 
 #include "boxes/focal_loss.cuh"
 #include "common/alarm.cuh"
-#include "common/any_real.cuh"
 
 FOR_HOST constexpr u32 kThreads = 256;
 FOR_HOST constexpr u32 kPieceBytes = 16;
@@ -45,8 +44,7 @@ struct Row {
 
 template <Alignment kAlignment>
 DEVICE i64 read_target(const FocalLossParams& p, i64 row) {
-  return p.targets.item_size == 4 ? p.targets.get<i32, kAlignment>(row)
-                                  : p.targets.get<i64, kAlignment>(row);
+  return load_integer<kAlignment>(p.targets.address(row), p.targets.item_size);
 }
 
 // Sets `stray` for a target that is out of range, and gives its row factors of NaN.
@@ -66,7 +64,7 @@ DEVICE Row<Real> interpret(const FocalLossParams& p, i64 target, bool& stray) {
   }
   result.target_column = static_cast<i32>(column);
   if (p.weight.present()) {
-    const Real weight = load_any_real<Real>(p.weight.address(column), p.weight.dtype);
+    const Real weight = p.weight.get_real<Real, kInlineNone>(column);
     result.target_factor *= weight;
     result.other_factor *= weight;
   }
@@ -146,13 +144,14 @@ DEVICE void fill_strided(const FocalLossParams& p) {
   bool stray = false;
   for (Place at(u64{blockIdx.x} * kThreads + threadIdx.x, classes); at.row < p.logits.shape[0];
        at.advance(p, classes)) {
-    Real value[] = {get_real<Real>(p.logits, at.row, at.column)};
-    const Real upstream = kBackward ? get_real<Real>(p.upstream, at.row, at.column) : 1;
+    Real value[] = {p.logits.get_real<Real, kInlineUsual>(at.row, at.column)};
+    const Real upstream =
+        kBackward ? p.upstream.get_real<Real, kInlineUsual>(at.row, at.column) : 1;
     transform<kBackward>(p, at, read_target<kAnyAlignment>(p, at.row), value, stray);
     if constexpr (sizeof(Real) == 8) {
       p.out.set(value[0] * upstream, at.row, at.column);
     } else {
-      p.out.set_f32(value[0] * upstream, at.row, at.column);
+      p.out.set_real(value[0] * upstream, at.row, at.column);
     }
   }
   report(p, stray);
@@ -165,57 +164,30 @@ INB_KERNEL(focal_gradient_f64, FocalLossParams, kThreads, 1) { fill_strided<doub
 
 // Packed tensors ----------------------------------------------------------------------------------
 
-template <typename T, int kCount>
-struct alignas(kCount * sizeof(T)) Piece {
-  T items[kCount];
-};
-
-DEVICE u32 narrow_pair(f16, float low, float high) { return ptx::to_f16_pair(low, high); }
-DEVICE u32 narrow_pair(bf16, float low, float high) { return ptx::to_bf16_pair(low, high); }
-
-template <typename T, int kCount>
-DEVICE Piece<T, kCount> narrow_all(const float (&values)[kCount]) {
-  Piece<T, kCount> piece;
-#pragma unroll
-  for (int i = 0; i < kCount; ++i) piece.items[i] = narrow<T>(values[i]);
-  // The same bits, two to an instruction.
-  if constexpr (sizeof(T) == 2 && kCount > 1) {
-    if (arch_at_least(80)) {
-      u32 pairs[kCount / 2];
-#pragma unroll
-      for (int i = 0; i < kCount / 2; ++i)
-        pairs[i] = narrow_pair(T{}, values[2 * i], values[2 * i + 1]);
-      memcpy(&piece, pairs, sizeof piece);
-    }
-  }
-  return piece;
-}
-
 // `upstream` is packed too, or one value for all, as the gradient of a sum is.
 template <typename T, bool kBackward, int kCount>
 DEVICE void fill_piece(const FocalLossParams& p, u64 element, Place place, bool& stray) {
-  const auto piece_of = [&](const View<2>& view) {
+  const Format<T> format;
+  const auto address_in = [&](const View<2>& view) {
     assert(view.data + element * sizeof(T) == view.address(place.row, place.column));
     assert(element + kCount <= static_cast<u64>(view.shape[0] * view.shape[1]));
-    return reinterpret_cast<Piece<T, kCount>*>(view.data + element * sizeof(T));
+    return view.data + element * sizeof(T);
   };
-  const Piece<T, kCount> logits = *piece_of(p.logits);
-  Piece<T, kCount> upstream{};
+  const auto logits = load_vector<kCount>(format, address_in(p.logits));
+  BitsVector<Format<T>, kCount> upstream{};
   if (kBackward && (p.upstream.strides[0] | p.upstream.strides[1]) != 0) {
-    upstream = *piece_of(p.upstream);
+    upstream = load_vector<kCount>(format, address_in(p.upstream));
   } else if (kBackward) {
-    const T for_all = p.upstream.get<T, kAligned>(0, 0);
-#pragma unroll
-    for (int i = 0; i < kCount; ++i) upstream.items[i] = for_all;
+    upstream = upstream.all(format.load(p.upstream.address(0, 0)));
   }
 
   float values[kCount];
 #pragma unroll
-  for (int i = 0; i < kCount; ++i) values[i] = widen(logits.items[i]);
+  for (int i = 0; i < kCount; ++i) values[i] = format.widen(logits.values[i]);
   transform<kBackward>(p, place, read_target<kAligned>(p, place.row), values, stray);
 #pragma unroll
-  for (int i = 0; i < kCount; ++i) values[i] *= kBackward ? widen(upstream.items[i]) : 1.f;
-  *piece_of(p.out) = narrow_all<T>(values);
+  for (int i = 0; i < kCount; ++i) values[i] *= kBackward ? format.widen(upstream.values[i]) : 1.f;
+  store_vector(format, address_in(p.out), narrow_vector(format, values));
 }
 
 template <typename T, bool kBackward>

@@ -17,7 +17,7 @@ DEVICE u32 length_of(const Image& image) {
 DEVICE u32 list_candidates(Grid& grid, const Image& image, u32 length) {
   const NmsParams& p = image.p;
   const auto passes = [&](u32 i) -> u32 {
-    const double score = p.scores.get_f64(image.index, i);
+    const double score = p.scores.get_real<double>(image.index, i);
     if (isnan(score)) warn(p.warnings, kNotFinite);
     return score > p.score_threshold;
   };
@@ -60,7 +60,7 @@ DEVICE bool file_box(const Image& image, u32 rank, u32 i) {
     return is_finite(box);
   }
 
-  const auto field = [&](u32 k) { return p.boxes.get_f32(image.index, i, k); };
+  const auto field = [&](u32 k) { return p.boxes.get_real<float>(image.index, i, k); };
   const bool packed = p.boxes.dtype == kF32 && p.boxes.strides[2] == sizeof(float) &&
                       reinterpret_cast<uintptr_t>(first) % sizeof(Upright<float>) == 0;
   const Upright<float> box = packed ? load_element<Upright<float>, kAligned>(first)
@@ -84,7 +84,7 @@ DEVICE u32 rank_boxes(Grid& grid, const Image& image, SortShared& shared) {
   };
   const auto key = [&](u32 item, u32 word) {
     if (image.is_plain()) return score_key(p.scores.get<float, kAligned>(0, index_of(item)));
-    if (!wide) return score_key(p.scores.get_f32(image.index, index_of(item)));
+    if (!wide) return score_key(p.scores.get_real<float>(image.index, index_of(item)));
     return low_of(score_key(p.scores.get<double>(image.index, index_of(item))) >> 32 * word);
   };
   const auto file = [&](u32 rank, u32 item, u32 own_key) {

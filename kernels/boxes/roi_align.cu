@@ -143,17 +143,18 @@ struct Job {
 #pragma unroll 1
       for (u32 bin = threadIdx.x >> p.slice_bits; bin < by_bins.divisor; bin += step) {
         u8* const to = place(channel, bin, from);
-        store_any_real(to, out.dtype, *from);
+        out_of_line<store_real<float>>(to, out.dtype, *from);
       }
       return;
     }
     const u32 first = by_bins.quotient(threadIdx.x), step = by_bins.quotient(kThreads);
     if (first >= step) return;
     u8* to = place(first, by_bins.remainder(threadIdx.x), from);
-    with_element(out.dtype, p.aligned, [&](auto element) {
-#pragma unroll(sizeof(element) == 4 ? 4 : 1)
+    with_format(out.dtype, p.aligned, [&](auto format) {
+      constexpr u32 kUnrolled = std::is_same_v<decltype(format), Format<float>> ? 4 : 1;
+#pragma unroll kUnrolled
       for (u32 channel = first; channel < count; channel += step) {
-        store_real<decltype(element)>(to, out.dtype, *from);
+        format.store(to, format.narrow(*from));
         to += step * out.strides[1], from += step * kPitch;
       }
     });
@@ -187,13 +188,13 @@ struct ByRows {
     u32 bits[kAtOnce][kGroup];
 
     // Moves on by kCount channels, of which only the first `channels` exist.
-    template <typename T, u32 kCount>
-    DEVICE void add(const View<4>& map, u32 channels = kCount) {
+    template <u32 kCount, typename AnyFormat>
+    DEVICE void add(AnyFormat format, const View<4>& map, u32 channels = kCount) {
 #pragma unroll
       for (u32 k = 0; k < kCount; ++k) {
 #pragma unroll
         for (u32 i = 0; i < kGroup; ++i) {
-          if (counts[i] && k < channels) bits[k][i] = load_bits<T>(pixels[i], map.dtype);
+          if (counts[i] && k < channels) bits[k][i] = format.load_read_only(pixels[i]);
           advance(pixels[i], map.strides[1]);
         }
       }
@@ -202,7 +203,7 @@ struct ByRows {
       for (u32 k = 0; k < kCount; ++k) {
         float sum = 0.f;
 #pragma unroll
-        for (u32 i = 0; i < kGroup; ++i) sum = fmaf(down[i], to_real<T>(bits[k][i]), sum);
+        for (u32 i = 0; i < kGroup; ++i) sum = fmaf(down[i], format.widen(bits[k][i]), sum);
         terms[k] = across * sum;
       }
 #pragma unroll
@@ -242,16 +243,15 @@ struct ByRows {
         }
         taps.pooled = &job.pooled[first + member][row * kPatchSide + column];
         taps.starts = top + left == 0;
-        with_element(map.dtype, p.aligned, [&](auto element) {
-          using T = decltype(element);
+        with_format(map.dtype, p.aligned, [&](auto format) {
           i32 remaining = end - first;
           // More loads in flight, for the type that moves the most bytes.
-          if constexpr (std::is_same_v<T, float>) {
+          if constexpr (std::is_same_v<decltype(format), Format<float>>) {
 #pragma unroll 1
-            for (; remaining >= i32{kAtOnce}; remaining -= kAtOnce) taps.add<T, kAtOnce>(map);
+            for (; remaining >= i32{kAtOnce}; remaining -= kAtOnce) taps.add<kAtOnce>(format, map);
           }
 #pragma unroll 1
-          for (; remaining > 0; remaining -= 4) taps.add<T, 4>(map, remaining);
+          for (; remaining > 0; remaining -= 4) taps.add<4>(format, map, remaining);
         });
       }
     }
@@ -263,15 +263,16 @@ struct ByChannels {
   static constexpr u32 kThreads = 128;
 
   DEVICE static void pool(const ForwardParams& p, Job& job) {
-    with_element(p.map.dtype, [&](auto element) { pool<decltype(element)>(p.slice_bits, job); });
+    with_format(p.map.dtype, [&](auto format) { pool(format, p.slice_bits, job); });
   }
 
-  template <typename T>
-  DEVICE static void pool(u32 slice_bits, Job& job) {
-    using Words = std::conditional_t<sizeof(T) == 4, uint4, uint2>;
+  template <typename AnyFormat>
+  DEVICE static void pool(AnyFormat format, u32 slice_bits, Job& job) {
+    using Bits = typename AnyFormat::Bits;
+    using Words = std::conditional_t<sizeof(Bits) == 4, uint4, uint2>;
     const u32 channel = threadIdx.x * kWidth & ((1u << slice_bits) - 1);
     if (channel >= job.channels) return;
-    const u8* const source = job.source + channel * sizeof(T);
+    const u8* const source = job.source + channel * sizeof(Bits);
     const u32 bins = job.by_bins.divisor, step = kThreads * kWidth >> slice_bits;
     for (u32 bin = threadIdx.x * kWidth >> slice_bits; bin < bins; bin += step) {
       const u32 row = job.by_columns.quotient(bin), column = job.by_columns.remainder(bin);
@@ -290,14 +291,13 @@ struct ByChannels {
               if (across.weights[j] == 0.f || down.weights[i] == 0.f) continue;
               words[i] = __ldg(reinterpret_cast<const Words*>(line + down.offsets[i]));
             }
-            T pixels[kGroup][kWidth];
-            memcpy(pixels, words, sizeof(words));
 #pragma unroll
             for (u32 k = 0; k < kWidth; ++k) {
               float sum = 0.f;
 #pragma unroll
               for (u32 i = 0; i < kGroup; ++i) {
-                sum = fmaf(down.weights[i], widen(pixels[i][k]), sum);
+                const auto pixel = bit_cast<Vector<Bits, kWidth>>(words[i]);
+                sum = fmaf(down.weights[i], format.widen(pixel.values[k]), sum);
               }
               terms[j][k] = across.weights[j] * sum;
             }

@@ -57,24 +57,25 @@ using Turned = float[kLanes][kLanes + 1];
 
 // Each lane copies one bin's gradient in every channel. Returns whether no sum of a row of them can
 // be infinite or NaN.
-template <typename T>
-DEVICE bool fetch(const View<4>& pooled, const u8* address, u32 channels, Turned& turned) {
+template <typename AnyFormat>
+DEVICE bool fetch(AnyFormat format, const View<4>& pooled, const u8* address, u32 channels,
+                  Turned& turned) {
   float magnitude = 0.f;
   const auto keep = [&](u32 channel, u32 bits) {
-    magnitude += fabsf(turned[channel][lane_id()] = to_real<T>(bits));
+    magnitude += fabsf(turned[channel][lane_id()] = format.widen(bits));
   };
   if (channels == kLanes) {
     u32 bits[kLanes];
 #pragma unroll
     for (u32 i = 0; i < kLanes; ++i, advance(address, pooled.strides[1])) {
-      bits[i] = load_bits<T>(address, pooled.dtype);
+      bits[i] = format.load_read_only(address);
     }
 #pragma unroll
     for (u32 i = 0; i < kLanes; ++i) keep(i, bits[i]);
   } else {
 #pragma unroll 4
     for (u32 i = 0; i < channels; ++i, advance(address, pooled.strides[1])) {
-      keep(i, load_bits<T>(address, pooled.dtype));
+      keep(i, format.load_read_only(address));
     }
   }
   return lanes_where(magnitude < FLT_MAX / (2 * kPatchSide)) == kAllLanes;
@@ -164,9 +165,8 @@ DEVICE void gather(const View<4>& pooled, const Visit<kSide>* visits, u32 count,
     const u8* const gradient = visit.gradient + first_channel * pooled.strides[1] +
                                row * pooled.strides[2] + column * pooled.strides[3];
     __syncwarp();
-    with_element(pooled.dtype, [&](auto element) {
-      finite &= fetch<decltype(element)>(pooled, gradient, channels, turned);
-    });
+    with_format(pooled.dtype,
+                [&](auto format) { finite &= fetch(format, pooled, gradient, channels, turned); });
     __syncwarp();
     const u32 fetched = min(total - done, kLanes);
     if (finite) {
@@ -180,9 +180,9 @@ DEVICE void gather(const View<4>& pooled, const Visit<kSide>* visits, u32 count,
 constexpr u32 kBandRows = kLanes / kSide;
 
 // Writes kBandRows rows of a tile from `turned`, with neighbouring lanes on neighbouring elements.
-template <typename T>
-DEVICE void write_band(const View<4>& map, u32 image, u32 first_channel, i32 top, i32 left,
-                       u32 channels, const Turned& turned) {
+template <typename AnyFormat>
+DEVICE void write_band(AnyFormat format, const View<4>& map, u32 image, u32 first_channel, i32 top,
+                       i32 left, u32 channels, const Turned& turned) {
   const u32 rows = min(max(static_cast<i32>(map.shape[2]) - top, 0), kBandRows);
   const u32 columns = min(static_cast<i32>(map.shape[3]) - left, kSide);
   if (!has_channels_last(map)) {
@@ -191,7 +191,7 @@ DEVICE void write_band(const View<4>& map, u32 image, u32 first_channel, i32 top
     u8* address = map.address(image, first_channel, top + y, left + x);
 #pragma unroll 4
     for (u32 channel = 0; channel < channels; ++channel, address += map.strides[1]) {
-      store_real<T>(address, map.dtype, turned[channel][lane_id()]);
+      format.store(address, format.narrow(turned[channel][lane_id()]));
     }
   } else if (lane_id() < channels) {
 #pragma unroll 1
@@ -199,7 +199,7 @@ DEVICE void write_band(const View<4>& map, u32 image, u32 first_channel, i32 top
       u8* address = map.address(image, first_channel + lane_id(), top + y, left);
 #pragma unroll 1
       for (u32 x = 0; x < columns; ++x, address += map.strides[3]) {
-        store_real<T>(address, map.dtype, turned[lane_id()][y * kSide + x]);
+        format.store(address, format.narrow(turned[lane_id()][y * kSide + x]));
       }
     }
   }
@@ -217,9 +217,9 @@ DEVICE void write_tile(const View<4>& map, const Tile<kSide>& tile, u32 first_ch
       turned[lane_id()][i] = unsigned_zero(band == 0 ? sums[y][x] : sums[kBandRows + y][x]);
     }
     __syncwarp();
-    with_element(map.dtype, [&](auto element) {
-      write_band<decltype(element)>(map, tile.image, first_channel, tile.top + band, tile.left,
-                                    channels, turned);
+    with_format(map.dtype, [&](auto format) {
+      write_band(format, map, tile.image, first_channel, tile.top + band, tile.left, channels,
+                 turned);
     });
   }
 }
@@ -256,9 +256,9 @@ struct __align__(16) Values {
 // Those of a visit's bins, from its first.
 using Gradients = Values[kPatchSide][kPatchSide];
 
-template <typename T>
-DEVICE void fetch(const View<4>& pooled, const Visit<kSide>* visits, u32 count, u32 first_channel,
-                  u32 channels, Gradients* gradients) {
+template <typename AnyFormat>
+DEVICE void fetch(AnyFormat format, const View<4>& pooled, const Visit<kSide>* visits, u32 count,
+                  u32 first_channel, u32 channels, Gradients* gradients) {
   constexpr u32 kBins = kPatchSide * kPatchSide;
   const u32 row = threadIdx.x % kBins / kPatchSide, column = threadIdx.x % kPatchSide;
   const i64 offset =
@@ -270,10 +270,10 @@ DEVICE void fetch(const View<4>& pooled, const Visit<kSide>* visits, u32 count, 
     u32 bits[kSlice];
 #pragma unroll
     for (u32 k = 0; k < kSlice; ++k, advance(address, pooled.strides[1])) {
-      bits[k] = k < channels ? load_bits<T>(address, pooled.dtype) : 0;
+      bits[k] = k < channels ? format.load_read_only(address) : 0;
     }
 #pragma unroll
-    for (u32 k = 0; k < kSlice; ++k) gradients[i][row][column].of[k] = to_real<T>(bits[k]);
+    for (u32 k = 0; k < kSlice; ++k) gradients[i][row][column].of[k] = format.widen(bits[k]);
   }
 }
 
@@ -313,8 +313,8 @@ DEVICE void run(const BackwardParams& p) {
     const u32 first = tile.slice * kSlice, channels = min(p.map.shape[1] - first, i64{kSlice});
     Values sums = {};
     visitor.for_each_batch(p, tile, [&](u32 count) {
-      with_element(p.pooled.dtype, p.aligned, [&](auto element) {
-        fetch<decltype(element)>(p.pooled, visitor.visits, count, first, channels, gradients);
+      with_format(p.pooled.dtype, p.aligned, [&](auto format) {
+        fetch(format, p.pooled, visitor.visits, count, first, channels, gradients);
       });
       __syncthreads();
 #pragma unroll 1
@@ -326,7 +326,8 @@ DEVICE void run(const BackwardParams& p) {
 #pragma unroll
     for (u32 k = 0; k < kSlice; ++k) {
       if (k >= channels) break;
-      store_any_real(address + k * p.map.strides[1], p.map.dtype, unsigned_zero(sums.of[k]));
+      out_of_line<store_real<float>>(address + k * p.map.strides[1], p.map.dtype,
+                                     unsigned_zero(sums.of[k]));
     }
   }
 }

@@ -3,7 +3,6 @@
 // src/ops/boxes/roi_align/bins.rs does the same arithmetic.
 #pragma once
 
-#include "boxes/roi_align_reals.cuh"
 #include "common/alarm.cuh"
 #include "common/warp.cuh"
 
@@ -187,8 +186,7 @@ struct Pooling {
       for (u32 i = 0; i < 5; ++i) box[i] = boxes.get<float, kAligned>(index, i);
     } else {
 #pragma unroll
-      for (u32 i = 0; i < 5; ++i)
-        box[i] = load_any_real<Real>(boxes.address(index, i), boxes.dtype);
+      for (u32 i = 0; i < 5; ++i) box[i] = boxes.get_real<Real, kInlineNone>(index, i);
     }
     return Roi<Real>(box, sampling, map.shape[0]);
   }
@@ -259,3 +257,13 @@ struct Patch {
     return bin(p, of, axis, index);
   }
 };
+
+DEVICE bool has_channels_last(const View<4>& view) {
+  return view.strides[1] == view.item_size && view.strides[3] != 0;
+}
+
+// Hides the sum from the compiler, which would otherwise work out each address of a series afresh.
+DEVICE void advance(const u8*& address, i64 bytes) {
+  address += bytes;
+  ptx::hide(address);
+}

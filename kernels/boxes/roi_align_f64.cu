@@ -10,11 +10,11 @@ FOR_HOST constexpr u32 kSlice = 8;
 
 DEVICE void store(const View<4>& view, double value, u32 a, u32 b, u32 c, u32 d) {
   if (view.dtype == kF64) return view.set(value, a, b, c, d);
-  store_any_real(view.address(a, b, c, d), view.dtype, static_cast<float>(value));
+  view.set_real<kInlineNone>(static_cast<float>(value), a, b, c, d);
 }
 
 DEVICE double load(const View<4>& view, u32 a, u32 b, u32 c, u32 d) {
-  return get_real<double>(view, a, b, c, d);
+  return view.get_real<double, kInlineUsual>(a, b, c, d);
 }
 
 DEVICE double pool_bin(const Pooling& p, u32 image, u32 channel, const Bin<double>& down,

@@ -25,9 +25,9 @@ struct Intake {
 
   DEVICE void load(const SoftNmsParams& p, u32 position, u32 i) {
     const SoftNmsScratch& s = p.scratch;
-    const auto side = [&](u32 k) { return p.boxes.get_f32(i, k); };
+    const auto side = [&](u32 k) { return p.boxes.get_real<float>(i, k); };
     const float4 box = make_float4(side(0), side(1), side(2), side(3));
-    const float score = p.scores.get_f32(i);
+    const float score = p.scores.get_real<float>(i);
     const bool finite = isfinite(box.x) && isfinite(box.y) && isfinite(box.z) && isfinite(box.w);
     if (!finite || !isfinite(score)) warn(p.warnings, kNotFinite);
     s.original[position] = i;
@@ -141,7 +141,7 @@ INB_KERNEL(soft_nms, SoftNmsParams, kBlockThreads, 1) {
     });
   }
   const u32 best = low_of(~grid.reduce(intake.best, Greater{}));
-  const float best_score = p.scores.get_f32(best);
+  const float best_score = p.scores.get_real<float>(best);
   if (bits != 0) counts = list_groups(grid, p);
 
   const u32 picked = pick_in_groups(grid, p, shared, counts, p.decay.stand_in(best_score));
@@ -151,6 +151,6 @@ INB_KERNEL(soft_nms, SoftNmsParams, kBlockThreads, 1) {
   sort(grid, s.sort, shared.sort, p.size(), 32, key, [&](u32 rank, u32 i, u32) {
     if (rank >= kept) return;
     p.keep.set_integer(i, rank);
-    p.decayed.set_f32(s.results[i], rank);
+    p.decayed.set_real(s.results[i], rank);
   });
 }

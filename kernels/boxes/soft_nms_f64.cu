@@ -4,7 +4,6 @@
 
 #include "boxes/score_key.cuh"
 #include "boxes/soft_nms_decay.cuh"
-#include "common/any_real.cuh"
 #include "common/exponential.cuh"
 #include "common/sort.cuh"
 
@@ -48,9 +47,9 @@ struct WideParams : SoftNmsViews {
 };
 
 DEVICE void load(const WideParams& p, u32 position, u32 i) {
-  const auto side = [&](u32 k) { return get_real<double>(p.boxes, i, k); };
+  const auto side = [&](u32 k) { return p.boxes.get_real<double, kInlineUsual>(i, k); };
   Corners box = {side(0), side(1), side(2), side(3)};
-  const double score = get_real<double>(p.scores, i);
+  const double score = p.scores.get_real<double, kInlineUsual>(i);
   const bool finite = isfinite(box.x1) && isfinite(box.y1) && isfinite(box.x2) && isfinite(box.y2);
   if (!finite || !isfinite(score)) warn(p.warnings, kNotFinite);
   if (!finite) box = {INFINITY, INFINITY, -INFINITY, -INFINITY};
@@ -148,7 +147,6 @@ INB_KERNEL(soft_nms_f64, WideParams, kBlockThreads, 1) {
       [&](u32 rank, u32 i, u32) {
         if (rank >= kept) return;
         p.keep.set_integer(i, rank);
-        if (p.decayed.dtype == kF64) return p.decayed.set(p.scratch.results[i], rank);
-        p.decayed.set_f32(static_cast<float>(p.scratch.results[i]), rank);
+        p.decayed.set_real(p.scratch.results[i], rank);
       });
 }

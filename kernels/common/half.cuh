@@ -10,15 +10,14 @@ struct bf16 {
   u16 bits;
 };
 
+DEVICE double widen(double value) { return value; }
 DEVICE float widen(float value) { return value; }
 DEVICE float widen(bf16 value) { return __uint_as_float(u32{value.bits} << 16); }
 DEVICE float widen(f16 value) { return ptx::from_f16(value.bits); }
 
-// Rounds to nearest even.
+// Rounds to f16 or bf16, to nearest even.
 template <typename T>
-DEVICE T narrow(float value) {
-  return value;
-}
+DEVICE T narrow(float value);
 
 template <>
 DEVICE bf16 narrow(float value) {

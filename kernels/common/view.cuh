@@ -1,7 +1,7 @@
 // The two ways in which kernels reach memory. Only the simulator compiles their asserts.
 #pragma once
 
-#include "common/half.cuh"
+#include "common/element.cuh"
 
 // Packed, aligned scratch.
 template <typename T>
@@ -18,36 +18,9 @@ struct Array {
   DEVICE Array copy(u32 which) const { return {data + which * length, length}; }
 };
 
-// A template argument that says whether elements are known to be aligned to their size.
-enum Alignment { kAnyAlignment, kAligned };
-
-template <typename T, Alignment kAlignment = kAnyAlignment>
-DEVICE T load_element(const u8* address) {
-  if (kAlignment == kAligned || reinterpret_cast<uintptr_t>(address) % sizeof(T) == 0) {
-    return *reinterpret_cast<const T*>(address);
-  }
-  u64 bits = 0;
-#pragma unroll 1
-  for (u32 i = 0; i < sizeof(T); ++i) bits |= u64{address[i]} << (8 * i);
-  T value;
-  memcpy(&value, &bits, sizeof(T) < sizeof(bits) ? sizeof(T) : sizeof(bits));
-  return value;
-}
-
-template <typename T, Alignment kAlignment = kAnyAlignment>
-DEVICE void store_element(u8* address, T value) {
-  if (kAlignment == kAligned || reinterpret_cast<uintptr_t>(address) % sizeof(T) == 0) {
-    *reinterpret_cast<T*>(address) = value;
-    return;
-  }
-  u64 bits = 0;
-  memcpy(&bits, &value, sizeof(T) < sizeof(bits) ? sizeof(T) : sizeof(bits));
-#pragma unroll 1
-  for (u32 i = 0; i < sizeof(T); ++i) address[i] = static_cast<u8>(bits >> (8 * i));
-}
-
-// The values of `inb_dtype` that kernels tell apart. src/tensor/dtype.rs asserts them.
-enum Dtype : u16 { kU8 = 1, kI8, kU16, kI16, kI32, kI64, kF16, kBf16, kF32, kF64 };
+// How much of an access that converts is inlined. The rest is a function call, which is slower but
+// keeps a kernel small. The usual case is an aligned i32, or an aligned real of the type asked for.
+enum Inlining { kInlineAll, kInlineUsual, kInlineNone };
 
 // A caller's tensor.
 template <int kRank>
@@ -76,49 +49,61 @@ struct View {
 
   template <typename T, Alignment kAlignment = kAnyAlignment, typename... Index>
   DEVICE T get(Index... index) const {
-    static_assert(kAlignment == kAligned || sizeof(T) <= sizeof(u64));
     return load_element<T, kAlignment>(address(index...));
   }
 
   template <Alignment kAlignment = kAnyAlignment, typename T, typename... Index>
   DEVICE void set(T value, Index... index) const {
-    static_assert(kAlignment == kAligned || sizeof(T) <= sizeof(u64));
     store_element<T, kAlignment>(address(index...), value);
   }
 
-  // An element of any real type, widened or rounded to f32.
-  template <typename... Index>
-  DEVICE float get_f32(Index... index) const {
-    if (dtype == kF32) return get<float>(index...);
-    if (dtype == kF64) return static_cast<float>(get<double>(index...));
-    const u16 bits = get<u16>(index...);
-    return dtype == kF16 ? widen(f16{bits}) : widen(bf16{bits});
+  // An element of any real dtype, as float or double.
+  template <typename Real, Inlining kInlining = kInlineAll, typename... Index>
+  DEVICE Real get_real(Index... index) const {
+    const u8* const from = address(index...);
+    if (kInlining == kInlineAll) return load_real<Real>(from, dtype);
+    return is_usual<Real, kInlining>(from) ? load_element<Real, kAligned>(from)
+                                           : out_of_line<load_real<Real>>(from, dtype);
   }
 
-  template <typename... Index>
-  DEVICE double get_f64(Index... index) const {
-    return dtype == kF64 ? get<double>(index...) : get_f32(index...);
+  template <Inlining kInlining = kInlineAll, typename Real, typename... Index>
+  DEVICE void set_real(Real real, Index... index) const {
+    u8* const to = address(index...);
+    if (kInlining == kInlineAll) return store_real(to, dtype, real);
+    if (is_usual<Real, kInlining>(to)) return store_element<Real, kAligned>(to, real);
+    out_of_line<store_real<Real>>(to, dtype, real);
   }
 
-  template <typename... Index>
-  DEVICE void set_f32(float value, Index... index) const {
-    if (dtype == kF32) return set(value, index...);
-    if (dtype == kF64) return set(double{value}, index...);
-    set(dtype == kF16 ? narrow<f16>(value).bits : narrow<bf16>(value).bits, index...);
-  }
-
-  // Element of an i32 or i64 tensor, or 0 if it was left out.
-  template <typename... Index>
+  // An element of an i32 or i64 tensor. Only kInlineAll takes a tensor that was left out, as zeros.
+  template <Inlining kInlining = kInlineAll, typename... Index>
   DEVICE i64 get_integer(Index... index) const {
-    if (!present()) return 0;
-    return item_size == 4 ? get<i32>(index...) : get<i64>(index...);
+    if constexpr (kInlining == kInlineAll) {
+      if (!present()) return 0;
+      return item_size == 4 ? get<i32>(index...) : get<i64>(index...);
+    } else {
+      const u8* const from = address(index...);
+      if (is_usual<i32, kInlining>(from)) return load_element<i32, kAligned>(from);
+      return out_of_line<load_integer<>>(from, item_size);
+    }
   }
 
   // Does nothing to a tensor that was left out.
-  template <typename... Index>
+  template <Inlining kInlining = kInlineAll, typename... Index>
   DEVICE void set_integer(i64 value, Index... index) const {
-    if (item_size == 4) set(static_cast<i32>(value), index...);
-    if (item_size == 8) set(value, index...);
+    if constexpr (kInlining == kInlineAll) {
+      if (item_size == 4) set(static_cast<i32>(value), index...);
+      if (item_size == 8) set(value, index...);
+    } else if (present()) {
+      u8* const to = address(index...);
+      if (is_usual<i32, kInlining>(to)) return store_element<i32, kAligned>(to, value);
+      out_of_line<store_integer>(to, item_size, value);
+    }
+  }
+
+ private:
+  template <typename T, Inlining kInlining>
+  DEVICE bool is_usual(const u8* element) const {
+    return kInlining == kInlineUsual && item_size == sizeof(T) && is_aligned_for<T>(element);
   }
 };
 

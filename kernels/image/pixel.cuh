@@ -37,15 +37,12 @@ DEVICE u32 to_bytes(float a, float b, float c, float d) {
 // The bits of the pixel that a finished sum becomes.
 DEVICE u32 encode(Dtype dtype, float sum) {
   if (is_integer(dtype)) return to_integer(dtype, sum);
-  if (dtype == kF32) return __float_as_uint(sum);
-  return dtype == kF16 ? narrow<f16>(sum).bits : narrow<bf16>(sum).bits;
+  return SmallFormat{dtype}.narrow(sum);
 }
 
 DEVICE float decode(Dtype dtype, u32 bits) {
   if (is_integer(dtype)) return dtype == kI16 ? static_cast<i16>(bits) : static_cast<i32>(bits);
-  if (dtype == kF32) return __uint_as_float(bits);
-  const u16 half = bits;
-  return dtype == kF16 ? widen(f16{half}) : widen(bf16{half});
+  return SmallFormat{dtype}.widen(bits);
 }
 
 DEVICE u32 load_bits(u32 item_size, const u8* address) {

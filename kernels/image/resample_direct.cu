@@ -54,15 +54,15 @@ INB_KERNEL(resample_direct, DirectParams, kWarps* kLanes, 8) {
         float sum = sum_start(pixels.dtype);
 #pragma unroll
         for (u32 i = 0; i < 2; ++i) {
-          float line = add_weighted(-0.f, across[0], decode(pixels.dtype, bits[k][i][0]));
-          line = add_weighted(line, across[1], decode(pixels.dtype, bits[k][i][1]));
+          float line = add_weighted(-0.f, across[0], pixels.widen(bits[k][i][0]));
+          line = add_weighted(line, across[1], pixels.widen(bits[k][i][1]));
           if (is_integer(pixels.dtype) && p.rounds_between) {
             line = rounded_between(pixels.dtype, line);
           }
           sum = add_weighted(sum, from_lane(down[i], first + k), line);
         }
         if (first + k < rows && element < elements) {
-          store_bits(pixels.item_size, out, encode(pixels.dtype, sum));
+          store_bits(pixels.item_size, out, pixels.narrow(sum));
         }
       }
     }

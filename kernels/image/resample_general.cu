@@ -70,7 +70,7 @@ DEVICE void sum_across(const View<5>& image, const Tile& tile, u32 column,
         const float weight = first + j < count ? tile.weights[1][first + j][column] : 0.f;
 #pragma unroll
         for (u32 k = 0; k < kThreadRows; ++k) {
-          sums[k] = add_weighted(sums[k], weight, decode(pixels.dtype, bits[j][k]));
+          sums[k] = add_weighted(sums[k], weight, pixels.widen(bits[j][k]));
         }
       }
     }

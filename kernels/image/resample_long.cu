@@ -52,7 +52,7 @@ DEVICE void sum_across(const LongParams& p, const Source& source, const Taps& ta
         const double weight = p.weight(source.across(), taps, tap);
 #pragma unroll
         for (u32 k = 0; k < kWarpLines; ++k) {
-          if (weight != 0) sums[k] = fma(weight, double{decode(pixels.dtype, bits[0][k])}, sums[k]);
+          if (weight != 0) sums[k] = fma(weight, double{pixels.widen(bits[0][k])}, sums[k]);
 #pragma unroll
           for (u32 j = 0; j + 1 < kAtOnce; ++j) bits[j][k] = bits[j + 1][k];
         }

@@ -75,7 +75,8 @@ struct Mapping {
     } else {
       if (i < 9) {
         const bool is_stored = i < 6 || kind == kPerspective;
-        given[i] = is_stored ? matrices.get_f64(entry_for(matrices, image), i / 3, i % 3) : i == 8;
+        given[i] = is_stored ? matrices.get_real<double>(entry_for(matrices, image), i / 3, i % 3)
+                             : i == 8;
         shared.m[i] = static_cast<float>(given[i]);
       }
       __syncwarp();

@@ -121,7 +121,7 @@ struct Sampler {
       const u32 j = k / kTaps, i = k % kTaps;
       sum = add_weighted(sum, wy.of[j] * wx.of[i], value(j, i));
     }
-    return encode(pixels.dtype, sum);
+    return pixels.narrow(sum);
   }
 
   // Loads several channels before it uses any, since each load takes long.
@@ -149,7 +149,7 @@ struct Sampler {
 #pragma unroll
       for (u32 n = 0; n < kAtOnce; ++n, result += result_step) {
         if (!exists(n)) break;
-        const auto value = [&](u32 j, u32 i) { return decode(pixels.dtype, taps[n][j][i]); };
+        const auto value = [&](u32 j, u32 i) { return pixels.widen(taps[n][j][i]); };
         pixels.store(result, kTaps == 1 ? taps[n][0][0] : blend(value));
       }
     }
@@ -166,7 +166,7 @@ struct Sampler {
       const u32 fill = sampling.border == kConstant ? sampling.fill_bits(pixels.dtype, c) : 0;
       const auto value = [&](u32 j, u32 i) {
         const float found = pixels.value(source + rows.offsets[j] + columns.offsets[i]);
-        return rows.inside[j] && columns.inside[i] ? found : decode(pixels.dtype, fill);
+        return rows.inside[j] && columns.inside[i] ? found : pixels.widen(fill);
       };
       // A pixel that is wholly outside is the fill itself, since weights may not add up to 1.
       u32 bits = fill;

@@ -54,7 +54,7 @@ class Aggregator {
                              sizeof(float),
                              kF32,
                              false};
-    SegmentReducer<1, kAnyAlignment>(s_.clusters, p_.cloud.xyz, centres, kMean)
+    SegmentReducer<Format<float, kAnyAlignment>, 1>(s_.clusters, p_.cloud.xyz, centres, kMean)
         .run(grid, clusters_);
     assign_roles(grid);
     if (p_.joining != kNever) file_primaries(grid);

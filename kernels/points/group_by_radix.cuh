@@ -7,7 +7,8 @@
 DEVICE bool differ(const View<2>& coords, u32 point, u32 other) {
 #pragma unroll 1
   for (u32 c = 0; c < coords.shape[1]; ++c) {
-    if (read_integer(coords, point, c) != read_integer(coords, other, c)) return true;
+    const i64 own = coords.get_integer<kInlineNone>(point, c);
+    if (own != coords.get_integer<kInlineNone>(other, c)) return true;
   }
   return false;
 }
@@ -76,7 +77,8 @@ DEVICE void group_by_radix(Grid& grid, const GroupParams& p, SortShared& shared)
     if (!p.voxel_coords.present()) return;
 #pragma unroll 1
     for (u32 c = 0; c < p.coords.shape[1]; ++c) {
-      write_integer(p.voxel_coords, read_integer(p.coords, point, c), voxel, c);
+      const i64 coordinate = p.coords.get_integer<kInlineNone>(point, c);
+      p.voxel_coords.set_integer<kInlineNone>(coordinate, voxel, c);
     }
   });
   if (grid.is_first_thread()) p.write_totals(high_of(total), low_of(total));

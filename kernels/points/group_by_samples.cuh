@@ -130,7 +130,7 @@ class SampleGrouper {
     for (u32 k = 0; k < kShareEach; ++k) dropped |= (own[k] == kNoWord) << k;
 #pragma unroll 1
     for (u32 i = thread_id(); i < share && first + i < points_; i += kBlockThreads, dropped /= 2) {
-      if (dropped & 1) write_integer(p_.point_to_voxel, -1, first + i);
+      if (dropped & 1) p_.point_to_voxel.set_integer<kInlineNone>(-1, first + i);
     }
   }
 

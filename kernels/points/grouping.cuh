@@ -33,9 +33,8 @@ struct GroupParams {
 #pragma unroll
     for (u32 c = 0; c < kMostColumns; ++c, column += coords.strides[1]) {
       if (c >= static_cast<u32>(coords.shape[1])) break;
-      voxel.columns[c] = !aligned                ? load_integer(column, coords.item_size)
-                         : coords.item_size == 4 ? load_element<i32, kAligned>(column)
-                                                 : load_element<i64, kAligned>(column);
+      voxel.columns[c] = !aligned ? out_of_line<load_integer<>>(column, coords.item_size)
+                                  : load_integer<kAligned>(column, coords.item_size);
     }
     return voxel;
   }

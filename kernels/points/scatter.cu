@@ -25,9 +25,9 @@ INB_KERNEL(group_points, GroupParams, kBlockThreads, 1) {
   grid.sync();
   const u32 voxels = p.scratch.totals[0];
   for_each_rolled(grid, p.scratch.totals[1],
-                  [&](u32 i) { write_integer(p.members, p.scratch.lists.rows[i], i); });
+                  [&](u32 i) { p.members.set_integer<kInlineNone>(p.scratch.lists.rows[i], i); });
   for_each_rolled(grid, voxels + 1, [&](u32 voxel) {
-    write_integer(p.offsets, p.scratch.lists.starts[voxel], voxel);
-    if (voxel < voxels) write_integer(p.voxel_counts, p.scratch.lists.size(voxel), voxel);
+    p.offsets.set_integer<kInlineNone>(p.scratch.lists.starts[voxel], voxel);
+    if (voxel < voxels) p.voxel_counts.set_integer<kInlineNone>(p.scratch.lists.size(voxel), voxel);
   });
 }

@@ -12,6 +12,9 @@ FOR_HOST constexpr u32 kVector = 4;
 // Where offsets are bad, this stands for the total of positions, and for each position's list.
 constexpr u32 kBadOffsets = kNone - 1;
 
+using F32Format = Format<float>;
+using F64Format = Format<double, kAnyAlignment>;
+
 struct OffsetsParams {
   View<1> offsets, members, sizes;
   Alarm bad_offsets, bad_members;
@@ -27,11 +30,12 @@ INB_KERNEL(read_offsets, OffsetsParams, kBlockThreads, 1) {
   const u32 count = p.offsets.shape[0] - 1;
   u32 bad = 0;
   for_each_rolled(grid, count + 1, [&](u32 segment) {
-    const u64 start = read_integer(p.offsets, segment);
-    const u64 end = segment == count ? p.positions : read_integer(p.offsets, segment + 1);
+    const u64 start = p.offsets.get_integer<kInlineNone>(segment);
+    const u64 end =
+        segment == count ? p.positions : p.offsets.get_integer<kInlineNone>(segment + 1);
     bad |= end < start;
     lists.starts[segment] = start;
-    if (segment < count) write_integer(p.sizes, static_cast<u32>(end - start), segment);
+    if (segment < count) p.sizes.set_integer<kInlineNone>(static_cast<u32>(end - start), segment);
   });
   lists.clear_arrivals(grid, p.width);
 
@@ -46,7 +50,7 @@ INB_KERNEL(read_offsets, OffsetsParams, kBlockThreads, 1) {
   // Members that are in no segment may hold anything.
   bool has_bad_member = false;
   for_each_rolled(grid, p.members.present() ? covered.end - covered.begin : 0, [&](u32 i) {
-    const u64 row = read_integer(p.members, covered.begin + i);
+    const u64 row = p.members.get_integer<kInlineNone>(covered.begin + i);
     lists.rows[covered.begin + i] = row < p.rows ? row : kNone;
     has_bad_member |= row >= p.rows;
   });
@@ -75,10 +79,10 @@ struct ReduceParams {
   Reduce reduce;
 };
 
-template <typename Item, u32 kWidth, bool kTracks, Alignment kAlignment = kAligned>
+template <typename AnyFormat, u32 kWidth, bool kTracks>
 DEVICE void reduce(const ReduceParams& p) {
-  const SegmentReducer<kWidth, kAlignment, Item, kTracks> reducer(p.lists, p.values, p.reduced,
-                                                                  p.reduce, &p.winners);
+  const SegmentReducer<AnyFormat, kWidth, kTracks> reducer(p.lists, p.values, p.reduced, p.reduce,
+                                                           &p.winners);
   const bool bad = p.totals[1] == kBadOffsets;
   const u32 count = p.totals[0], windows = bad ? 0 : ceil_div(p.totals[1], kChunk);
   for_each_lane(windows + count, reducer.lanes(),
@@ -90,13 +94,15 @@ DEVICE void reduce(const ReduceParams& p) {
   for_each_lane(count, 1, [&](u32 list, u32) { p.sizes.set_integer(p.lists.size(list), list); });
 }
 
-INB_KERNEL(reduce_f32_by_4, ReduceParams, kRowThreads, 9) { reduce<float, kVector, false>(p); }
-INB_KERNEL(select_f32_by_4, ReduceParams, kRowThreads, 8) { reduce<float, kVector, true>(p); }
-INB_KERNEL(reduce_half_by_4, ReduceParams, kRowThreads, 10) { reduce<Half, kVector, false>(p); }
-INB_KERNEL(select_half_by_4, ReduceParams, kRowThreads, 9) { reduce<Half, kVector, true>(p); }
-INB_KERNEL(reduce_f32, ReduceParams, kRowThreads, 12) { reduce<float, 1, false>(p); }
-INB_KERNEL(reduce_any, ReduceParams, kRowThreads, 10) { reduce<Single, 1, true, kAnyAlignment>(p); }
-INB_KERNEL(reduce_f64, ReduceParams, kRowThreads, 10) { reduce<double, 1, true, kAnyAlignment>(p); }
+INB_KERNEL(reduce_f32_by_4, ReduceParams, kRowThreads, 9) { reduce<F32Format, kVector, false>(p); }
+INB_KERNEL(select_f32_by_4, ReduceParams, kRowThreads, 8) { reduce<F32Format, kVector, true>(p); }
+INB_KERNEL(reduce_half_by_4, ReduceParams, kRowThreads, 10) {
+  reduce<HalfFormat, kVector, false>(p);
+}
+INB_KERNEL(select_half_by_4, ReduceParams, kRowThreads, 9) { reduce<HalfFormat, kVector, true>(p); }
+INB_KERNEL(reduce_f32, ReduceParams, kRowThreads, 12) { reduce<F32Format, 1, false>(p); }
+INB_KERNEL(reduce_any, ReduceParams, kRowThreads, 10) { reduce<SmallFormat, 1, true>(p); }
+INB_KERNEL(reduce_f64, ReduceParams, kRowThreads, 10) { reduce<F64Format, 1, true>(p); }
 
 struct SpreadParams {
   View<2> upstream, winners, out;
@@ -109,7 +115,7 @@ struct SpreadParams {
 // Whether each winner is a row of the segment, or -1. With no branch between them, the reads
 // overlap.
 template <typename Index, typename Winner, u32 kWidth, Alignment kAlignment>
-DEVICE u32 stray_winners(const SpreadParams& p, const Channels<Winner, kWidth>& winners, u32 row,
+DEVICE u32 stray_winners(const SpreadParams& p, const Vector<Winner, kWidth>& winners, u32 row,
                          Index segment) {
   using Unsigned = std::make_unsigned_t<Winner>;
   u32 strays = 0;
@@ -123,42 +129,41 @@ DEVICE u32 stray_winners(const SpreadParams& p, const Channels<Winner, kWidth>& 
   return strays;
 }
 
-template <typename Item, u32 kWidth, Alignment kAlignment = kAligned>
+template <typename AnyFormat, u32 kWidth>
 DEVICE void spread(const SpreadParams& p) {
-  using Items = Channels<Item, kWidth>;
-  using Real = typename Stored<Item>::Real;
+  using Items = BitsVector<AnyFormat, kWidth>;
+  using Real = typename AnyFormat::Real;
+  // The host gives the kernels of an aligned format aligned integers too.
+  constexpr Alignment kAlignment = AnyFormat::kIsAligned ? kAligned : kAnyAlignment;
+  const AnyFormat format{p.out.dtype};
   bool bad_segment = false, bad_source = false;
   for_each_lane(p.out.shape[0], static_cast<u32>(p.out.shape[1]) / kWidth, [&](u32 row, u32 lane) {
     const u32 channel = lane * kWidth;
-    const i64 segment = p.segment_of.item_size == 4 ? p.segment_of.get<i32, kAlignment>(row)
-                                                    : p.segment_of.get<i64, kAlignment>(row);
-    Items items = Items::all(segment == -1 ? Item{} : Stored<Item>::nan());
+    const i64 segment = load_integer<kAlignment>(p.segment_of.address(row), p.segment_of.item_size);
+    Items items = Items::all(segment == -1 ? 0 : format.nan());
     if (segment < 0 || segment >= p.upstream.shape[0]) {
       bad_segment |= segment != -1;
     } else {
-      items = load_items<Items, kAlignment>(p.upstream.address(segment, channel), p.out.dtype);
+      items = load_vector<kWidth>(format, p.upstream.address(segment, channel));
       if (p.reduce == kMean) {
         const i64 given = p.sizes.get_integer(segment);
         const Real size = given > 0 ? static_cast<Real>(given) : NAN;
         bad_source |= given <= 0;
 #pragma unroll
-        for (Item& item : items.values) {
-          item =
-              Stored<Item>::from_real(Stored<Item>::to_real(item, p.out.dtype) / size, p.out.dtype);
-        }
+        for (auto& bits : items.values) bits = format.narrow(format.widen(bits) / size);
       } else if (p.reduce != kSum) {
         using Winner = std::conditional_t<kWidth == 1, i64, i32>;
-        Channels<Winner, kWidth> winners;
+        Vector<Winner, kWidth> winners;
         if constexpr (kWidth == 1) {
           winners.values[0] = p.winners.get_integer(segment, channel);
         } else {
-          winners = p.winners.get<Channels<i32, kWidth>, kAligned>(segment, channel);
+          winners = p.winners.get<Vector<i32, kWidth>, kAligned>(segment, channel);
         }
         bool wins_all = true;
 #pragma unroll
         for (u32 c = 0; c < kWidth; ++c) {
           const bool wins = winners.values[c] == static_cast<Winner>(row);
-          if (!wins) items.values[c] = Item{};
+          if (!wins) items.values[c] = 0;
           wins_all &= wins;
         }
         u32 strays = 0;
@@ -171,18 +176,18 @@ DEVICE void spread(const SpreadParams& p) {
           bad_source = true;
 #pragma unroll
           for (u32 c = 0; c < kWidth; ++c) {
-            if (strays >> c & 1) items.values[c] = Stored<Item>::nan();
+            if (strays >> c & 1) items.values[c] = format.nan();
           }
         }
       }
     }
-    store_items<kAlignment>(p.out.address(row, channel), p.out.dtype, items);
+    store_vector(format, p.out.address(row, channel), items);
   });
   if (bad_segment) p.bad_segments.raise();
   if (bad_source) p.bad_source.raise();
 }
 
-INB_KERNEL(spread_f32_by_4, SpreadParams, kRowThreads, 12) { spread<float, kVector>(p); }
-INB_KERNEL(spread_half_by_4, SpreadParams, kRowThreads, 12) { spread<Half, kVector>(p); }
-INB_KERNEL(spread_any, SpreadParams, kRowThreads, 12) { spread<Single, 1, kAnyAlignment>(p); }
-INB_KERNEL(spread_f64, SpreadParams, kRowThreads, 12) { spread<double, 1, kAnyAlignment>(p); }
+INB_KERNEL(spread_f32_by_4, SpreadParams, kRowThreads, 12) { spread<F32Format, kVector>(p); }
+INB_KERNEL(spread_half_by_4, SpreadParams, kRowThreads, 12) { spread<HalfFormat, kVector>(p); }
+INB_KERNEL(spread_any, SpreadParams, kRowThreads, 12) { spread<SmallFormat, 1>(p); }
+INB_KERNEL(spread_f64, SpreadParams, kRowThreads, 12) { spread<F64Format, 1>(p); }

@@ -49,22 +49,22 @@ struct ListSpace {
 // The result of some rows, and with kTracks the row that each value came from.
 template <typename Real, u32 kWidth, bool kTracks>
 struct Folded {
-  Channels<Real, kWidth> reals;
-  Channels<u32, kWidth> winners;
+  Vector<Real, kWidth> reals;
+  Vector<u32, kWidth> winners;
 };
 
 template <typename Real, u32 kWidth>
 struct Folded<Real, kWidth, false> {
-  Channels<Real, kWidth> reals;
+  Vector<Real, kWidth> reals;
 };
 
 // Reduces kWidth channels a thread. Wider than one needs packed rows, aligned to that width. With
 // kTracks, it can also report the first row that has each minimum or maximum. A wide one that
 // tracks cannot add.
-template <u32 kWidth, Alignment kAlignment, typename Item = float, bool kTracks = false>
+template <typename AnyFormat, u32 kWidth, bool kTracks = false>
 class SegmentReducer {
-  using Real = typename Stored<Item>::Real;
-  using Items = Channels<Item, kWidth>;
+  using Real = typename AnyFormat::Real;
+  using Items = BitsVector<AnyFormat, kWidth>;
   using Result = Folded<Real, kWidth, kTracks>;
 
  public:
@@ -147,7 +147,8 @@ class SegmentReducer {
       return row;
     };
     const u8* column = settled(in_.data + channel * in_.strides[1]);
-    const Item no_effect = Stored<Item>::from_real(adds() ? 0 : -sign() * INFINITY, in_.dtype);
+    const AnyFormat format{in_.dtype};
+    const auto no_effect = format.narrow(adds() ? 0 : -sign() * INFINITY);
     Result result = nothing();
     u32 ahead[kInFlight];
 #pragma unroll
@@ -159,10 +160,10 @@ class SegmentReducer {
 #pragma unroll
       for (u32 k = 0; k < kInFlight; ++k) {
         rows[k] = ahead[k];
-        items[k] = Items::all(done + k < count ? Stored<Item>::nan() : no_effect);
+        items[k] = Items::all(done + k < count ? format.nan() : no_effect);
         if (rows[k] == kNone) continue;
         assert(rows[k] < in_.shape[0] && channel + kWidth <= in_.shape[1]);
-        items[k] = load_items<Items, kAlignment>(column + rows[k] * in_.strides[0], in_.dtype);
+        items[k] = load_vector<kWidth>(format, column + rows[k] * in_.strides[0]);
       }
 #pragma unroll
       for (u32 k = 0; k < kInFlight; ++k) ahead[k] = row_at(done + kInFlight, k);
@@ -170,7 +171,7 @@ class SegmentReducer {
 #pragma unroll
       for (u32 i = 0; i < kInFlight * kWidth; ++i) {
         const u32 k = i / kWidth, c = i % kWidth;
-        reals[k][c] = Stored<Item>::to_real(items[k].values[c], in_.dtype);
+        reals[k][c] = format.widen(items[k].values[c]);
       }
       with_adding([&](bool adding) {
         const Real factor = adding ? 1 : sign();
@@ -246,14 +247,14 @@ class SegmentReducer {
 #pragma unroll
       for (Real& real : result.reals.values) real /= static_cast<Real>(size);
     }
-    Items items;
 #pragma unroll
-    for (u32 c = 0; c < kWidth; ++c) {
-      items.values[c] = Stored<Item>::from_real(sign() * result.reals.values[c], out_.dtype);
-    }
-    store_items<kAlignment>(out_.address(segment, channel), out_.dtype, items);
+    for (Real& real : result.reals.values) real *= sign();
+    const AnyFormat format{out_.dtype};
+    store_vector(format, out_.address(segment, channel),
+                 narrow_vector(format, result.reals.values));
     if constexpr (kTracks && kWidth == 1) {
-      write_integer(*winners_, static_cast<i32>(result.winners.values[0]), segment, channel);
+      winners_->set_integer<kInlineNone>(static_cast<i32>(result.winners.values[0]), segment,
+                                         channel);
     } else if constexpr (kTracks) {
       winners_->set<kAligned>(result.winners, segment, channel);
     }

@@ -2,7 +2,7 @@
 // across cells.
 #pragma once
 
-#include "common/any_real.cuh"
+#include "common/view.cuh"
 
 struct Cell {
   u32 along[3];  // x, y, z. Zero unless inside.
@@ -34,7 +34,9 @@ struct GridAxes {
   DEVICE Cell cell_of(const View<2>& points, u32 point) const {
     Real position[3];
 #pragma unroll
-    for (u32 axis = 0; axis < 3; ++axis) position[axis] = get_real<Real>(points, point, axis);
+    for (u32 axis = 0; axis < 3; ++axis) {
+      position[axis] = points.get_real<Real, kInlineUsual>(point, axis);
+    }
     return cell_of(position);
   }
 };

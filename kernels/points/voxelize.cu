@@ -112,7 +112,7 @@ DEVICE u32 find_cloud_starts(const Grid& grid, const VoxelizeParams& p, const Sh
     if (cloud <= p.clouds()) p.scratch.cloud_starts[cloud] = {begin, voxels + kept.before};
     voxels += kept.total;
   }
-  if (grid.is_first_thread()) put_integer(p.count, voxels, 0);
+  if (grid.is_first_thread()) p.count.set_integer<kInlineUsual>(voxels, 0);
   grid.sync();
   return p.scratch.cloud_starts[p.clouds()].voxels;
 }
@@ -186,12 +186,12 @@ DEVICE u32 rank_by_counting(const VoxelizeParams& p, u32 point, const Seat& seat
 template <bool kWide>
 DEVICE void describe_voxel(const VoxelizeParams& p, u32 point, const Seat& seat) {
   const Cell cell = p.cell_of<kWide>(point);
-  if (p.is_batch()) put_integer(p.coords, p.cloud_of(point), seat.voxel, 0);
+  if (p.is_batch()) p.coords.set_integer<kInlineUsual>(p.cloud_of(point), seat.voxel, 0);
 #pragma unroll
   for (u32 axis = 0; axis < 3; ++axis) {
-    put_integer(p.coords, cell.along[axis], seat.voxel, p.is_batch() + 2 - axis);
+    p.coords.set_integer<kInlineUsual>(cell.along[axis], seat.voxel, p.is_batch() + 2 - axis);
   }
-  put_integer(p.voxel_counts, min(seat.size, p.max_points), seat.voxel);
+  p.voxel_counts.set_integer<kInlineUsual>(min(seat.size, p.max_points), seat.voxel);
 }
 
 template <bool kWide>
@@ -200,7 +200,7 @@ DEVICE void write_points(const Grid& grid, const VoxelizeParams& p, bool sorted)
     const Seat seat = valid ? p.scratch.seats[point] : Seat{kNone, p.size(), 0, 0};
     const u32 rank = sorted ? seat.rank : rank_by_counting(p, point, seat);
     if (p.voxels.present()) copy_rows(p, point, seat.voxel, rank);
-    if (valid) put_integer(p.point_to_voxel, static_cast<i32>(seat.voxel), point);
+    if (valid) p.point_to_voxel.set_integer<kInlineUsual>(static_cast<i32>(seat.voxel), point);
     if (seat.voxel == kNone) return;
     if (p.means.present()) list_for_mean(p, point, seat, rank);
     if (rank == 0) describe_voxel<kWide>(p, point, seat);
@@ -213,9 +213,9 @@ DEVICE void spoil_reals(const Grid& grid, const VoxelizeParams& p, u32 voxels) {
   const u32 columns = p.points.shape[1];
   grid.for_each(u64{voxels} * columns, [&](u64 i) {
     const u32 voxel = i / columns, column = i - u64{voxel} * columns;
-    if (p.means.present()) p.means.set_f32(NAN, voxel, column);
+    if (p.means.present()) p.means.set_real(NAN, voxel, column);
 #pragma unroll 1
-    for (u32 row = 0; row < p.voxels.shape[1]; ++row) p.voxels.set_f32(NAN, voxel, row, column);
+    for (u32 row = 0; row < p.voxels.shape[1]; ++row) p.voxels.set_real(NAN, voxel, row, column);
   });
 }
 

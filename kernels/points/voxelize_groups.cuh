@@ -119,7 +119,9 @@ DEVICE void find_groups(const Grid& grid, const VoxelizeParams& p) {
   if (thread_id() == 0 && !p.is_batch()) {
     const u64 own = pack(1, heads_in_block),
               tally = atomicAdd(&p.scratch.tallies[kBlocksAndGroups], own) + own;
-    if (high_of(tally) == grid.blocks()) put_integer(p.count, min(low_of(tally), p.max_voxels), 0);
+    if (high_of(tally) == grid.blocks()) {
+      p.count.set_integer<kInlineUsual>(min(low_of(tally), p.max_voxels), 0);
+    }
   }
   grid.sync();
 }

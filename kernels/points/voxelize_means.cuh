@@ -29,8 +29,7 @@ struct MeanColumn {
     } else {
 #pragma unroll 1
       for (u32 i = start + first; i < end; ++i) {
-        sum +=
-            load_any_real<double>(p.points.address(p.scratch.ordered[i], column), p.points.dtype);
+        sum += p.points.get_real<double, kInlineNone>(p.scratch.ordered[i], column);
       }
     }
     return sum;
@@ -44,10 +43,8 @@ struct MeanColumn {
     for (u32 rank = first; step > 1 && rank < end; rank += step) sum += partial(rank);
     if (first > 0 || end < kept) {
       partial(first) = sum;
-    } else if (const double mean = sum / kept; p.means.dtype == kF64) {
-      p.means.set(mean, voxel, column);
     } else {
-      p.means.set_f32(static_cast<float>(mean), voxel, column);
+      p.means.set_real(sum / kept, voxel, column);
     }
   }
 };

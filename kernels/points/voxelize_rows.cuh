@@ -3,8 +3,8 @@
 
 #include "points/voxelize_state.cuh"
 
-// Copies an element of any width and alignment, or zeroes it if `from` is null. Like
-// `load_any_real`, it is not inlined.
+// Copies an element of any width and alignment, or zeroes it if `from` is null. It is not inlined,
+// to keep the kernel small.
 __device__ __noinline__ inline void move_element(const u8* from, u8* to, u32 item_size) {
   const auto move = [&](auto zero) {
     store_element(to, from ? load_element<decltype(zero)>(from) : zero);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "common/alarm.cuh"
-#include "common/any_real.cuh"
 #include "common/sort.cuh"
 #include "points/voxel_grid.cuh"
 
@@ -110,26 +109,9 @@ struct VoxelizeParams {
     } else {
 #pragma unroll
       for (u32 axis = 0; axis < 3; ++axis) {
-        position[axis] = load_any_real<float>(points.address(point, axis), points.dtype);
+        position[axis] = points.get_real<float, kInlineNone>(point, axis);
       }
     }
     return geometry.narrow.cell_of(position);
   }
 };
-
-// Not inlined, like `load_any_real`.
-__device__ __noinline__ inline void store_any_integer(u8* address, u32 item_size, i32 value) {
-  View<1>{address, {1}, {0}, item_size, {}, 0}.set_integer(value, 0);
-}
-
-// `set_integer` in less code.
-template <int kRank, typename... Index>
-DEVICE void put_integer(const View<kRank>& view, i32 value, Index... index) {
-  if (!view.present()) return;
-  u8* const address = view.address(index...);
-  if (view.item_size == 4 && reinterpret_cast<uintptr_t>(address) % 4 == 0) {
-    store_element<i32, kAligned>(address, value);
-  } else {
-    store_any_integer(address, view.item_size, value);
-  }
-}
