@@ -22,7 +22,7 @@ struct FocalLossParams {
   float gamma_f32, alpha_f32, beta_f32;  // beta is 1 - alpha.
   u32 first_label;
   u32 has_ignore_index;
-  u32 counts_background;  // Whether it is not the `ignore_index`.
+  u32 counts_background;  // Whether `background` differs from `ignore_index`.
   u32 step_columns;
 
   DEVICE bool ignores(i64 target) const {

@@ -34,7 +34,7 @@ DEVICE u32 suppress(Grid& grid, const Image& image, Wave& wave) {
   const NmsParams& p = image.p;
   BoxIndex index(p.scratch.index, image.team, p.rule);
   u32 kept = 0, cursor = 0, in_waves = 0;
-  // Before the last filter.
+  // The undecided boxes outside the previous wave, before its survivors dropped any.
   u32 others = image.size;
   // From this rank on, boxes are in the index, and are output at the end.
   u32 first_indexed = kNone;
@@ -55,7 +55,7 @@ DEVICE u32 suppress(Grid& grid, const Image& image, Wave& wave) {
         image.fate(rank) = verdict.kept ? kSpent : kDropped;
       }
       leave_survivors(wave, verdict);
-      // A few survivors of a heap have much to drop, so spare warps help them.
+      // In a heap of duplicates, a few survivors drop many boxes each, so several warps share each.
       const u32 parts = min(grid.warps() / max(survivors, 1u), 255u) | 1;
       spend_kept(grid, image, index, cursor < image.size ? survivors : 0, parts,
                  [&](u32 i) { return wave.ranks[i]; });
@@ -64,7 +64,8 @@ DEVICE u32 suppress(Grid& grid, const Image& image, Wave& wave) {
 
     const bool is_last = size == undecided || survivors >= p.limit - kept;
     if (!is_last && p.scratch.blockers.length != 0) {
-      // A box of this wave had half as many better ones to be dropped by as the others have.
+      // Estimates the share of the remaining boxes that this wave's survivors would drop. Each of
+      // those faces the whole wave, while a box within it faced half on average: hence the 2.
       const float here = 1.f - survivors * (1.f / kWave);
       const float last_time = is_first ? 1.f : 1.f - 1.f * undecided / others;
       const float share = fminf(2.f * fminf(here, last_time), 1.f);
@@ -134,5 +135,5 @@ DEVICE void run_batch(const NmsParams& p, Calls calls) {
 }
 
 INB_KERNEL(nms, NmsParams, kBlockThreads, 1) { run_batch(p, kOthers); }
-// Its exact test needs every register, which would slow the other kinds.
+// The exact test of rotated f64 boxes needs every register, so sharing a kernel would slow others.
 INB_KERNEL(nms_rotated_f64, NmsParams, kBlockThreads, 1) { run_batch(p, kRotatedF64); }

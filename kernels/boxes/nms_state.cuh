@@ -5,10 +5,11 @@
 #include "common/alarm.cuh"
 #include "common/sort.cuh"
 
-// A box leaves kUndecided once and for all, so a stale read only delays a decision.
+// A box's fate is what has been decided about it. It leaves kUndecided once and for all, so a stale
+// read only delays a decision.
 enum Fate : u8 {
   kDropped = 0,
-  kUndecided = 1,  // The only odd one.
+  kUndecided = 1,  // The only odd value, so that one bit of a fate tells.
   kKept = 2,
   kSpent = 4,  // Kept, and every box that it suppresses is dropped.
 };
@@ -66,7 +67,7 @@ enum Calls {
 // The image that a team of blocks is working on, and its boxes by rank.
 struct Image {
   const NmsParams& p;
-  Calls calls;  // A constant.
+  Calls calls;  // Known at compile time, so each kernel drops the others' code.
   u32 team, index;
   u32 size = 0;  // The boxes that have a rank.
 

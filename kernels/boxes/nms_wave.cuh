@@ -55,6 +55,7 @@ DEVICE u32 pick_wave(const Image& image, Wave& wave, u32& cursor, bool none_deci
   return size;
 }
 
+// A strip is this many consecutive boxes of a wave.
 constexpr u32 kStrip = 8;
 
 // A bit for each box in a strip of the wave that is near enough to need the exact test.

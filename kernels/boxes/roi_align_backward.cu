@@ -62,7 +62,9 @@ DEVICE bool fetch(AnyFormat format, const View<4>& pooled, const u8* address, u3
                   Turned& turned) {
   float magnitude = 0.f;
   const auto keep = [&](u32 channel, u32 bits) {
-    magnitude += fabsf(turned[channel][lane_id()] = format.widen(bits));
+    const float gradient = format.widen(bits);
+    turned[channel][lane_id()] = gradient;
+    magnitude += fabsf(gradient);
   };
   if (channels == kLanes) {
     u32 bits[kLanes];
@@ -253,7 +255,7 @@ FOR_HOST constexpr u32 kSlice = 4;
 struct __align__(16) Values {
   float of[kSlice];
 };
-// Those of a visit's bins, from its first.
+// The upstream gradients of a visit's bins, counted from its first bin.
 using Gradients = Values[kPatchSide][kPatchSide];
 
 template <typename AnyFormat>

@@ -61,7 +61,7 @@ struct Tile {
   }
 };
 
-// What one patch gives to one tile.
+// A visit is what one patch of bins gives to one tile of the map.
 template <u32 kSide>
 struct __align__(16) Visit {
   float across[kPatchSide][kSide], down[kPatchSide][kSide];

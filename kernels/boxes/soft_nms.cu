@@ -53,7 +53,7 @@ DEVICE GroupCounts list_one_group(const Grid& grid, const SoftNmsParams& p) {
     s.starts[0] = 0;
     s.starts[1] = p.size();
     if (for_block) s.block_groups[0] = 0;
-    // This thread is also the one that cleared it.
+    // This same thread cleared the entry, so no barrier is needed between the two writes.
     if (for_grid) s.grid_groups[0] = 0;
   }
   return {1, for_block};
@@ -107,7 +107,7 @@ DEVICE u32 pick_in_groups(const Grid& grid, const SoftNmsParams& p, SoftNmsShare
     }
     __syncthreads();
   }
-  // These start at the last block, which is the likeliest to be idle.
+  // Groups that take one warp start at the last block, which is the likeliest to be idle.
   const u32 first = warp_id() * grid.blocks() + grid.blocks() - 1 - blockIdx.x;
   for (u32 number = first; number < counts.all; number += grid.warps()) {
     const Span group = p.group(number);

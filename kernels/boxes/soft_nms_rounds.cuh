@@ -48,7 +48,8 @@ class Rounds {
       const Choice choice = choose_window(bound);
       if (choice.size == 0 && choice.cutoff == 0) return counted;
       if (choice.size == 0) {
-        // The best boxes crowd one distant bin.
+        // The best boxes are too many for a window and all in one bin, which is coarse because it
+        // is far below the bound. A tighter bound splits it.
         bound = find_best();
         fresh_picks = 0;
         continue;

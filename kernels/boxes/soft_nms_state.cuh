@@ -38,7 +38,7 @@ struct SoftNmsScratch {
   Array<u32> block_groups;
   // At a group's start over `most_for_block`, that group if it takes the grid. Otherwise kNone.
   Array<u32> grid_groups;
-  // Likewise.
+  // For each entry of `grid_groups`, the board of that group.
   Array<Board> boards;
 };
 

@@ -25,7 +25,7 @@ struct Tile {
   Reach reaches[kMostBand];
   Window windows[kMostBand];
   union {
-    // Until the lanes have taken them into registers.
+    // The columns' tables are needed only until the lanes have taken them into registers.
     struct {
       __align__(16) float weights[kTaps][kMostStrip];
       u32 firsts[kMostStrip];

@@ -10,7 +10,7 @@ FOR_HOST constexpr u32 kWarps = 8;
 FOR_HOST constexpr u32 kResidentBlocks = 3;
 // Longer windows are summed in f64, and in another order.
 FOR_HOST constexpr u32 kMostTaps = 128;
-// Of a chunk, and of the output.
+// The rows that a thread sums at once, in a chunk of the source and in the output alike.
 constexpr u32 kThreadRows = 4;
 constexpr u32 kChunkRows = kWarps * kThreadRows;
 static_assert(kChunkRows == kLanes);

@@ -13,7 +13,7 @@ FOR_HOST constexpr u32 kResidentBlocks = 3;
 constexpr u32 kChannelsAtOnce = 4;
 // A thread sums each element of a job's column down.
 FOR_HOST constexpr u32 kMostBand = kThreads / kChannelsAtOnce;
-// They share each weight.
+// A warp sums this many lines at once, so that they share each load of a weight.
 constexpr u32 kWarpLines = 4;
 
 struct LongParams : ResampleParams {

@@ -1,9 +1,9 @@
 // Moves a strip of an image's rows to shared memory in aligned pieces, whatever the image's own
 // alignment, without touching a byte outside a row.
 //
-// A staged row keeps its misalignment. Slots are spaced as the image's rows are, modulo a piece, so
-// where a row starts is linear in its number. The host's sizes fit every window; the limits here
-// are a second guard.
+// A piece is 16 aligned bytes, and a slot is the shared memory for one row. A staged row keeps its
+// misalignment. Slots are spaced as the image's rows are, modulo a piece, so where a row starts is
+// linear in its number. The host's sizes fit every window; the limits here are a second guard.
 #pragma once
 
 #include "image/pieces.cuh"

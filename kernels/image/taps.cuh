@@ -193,7 +193,10 @@ struct Axis {
       for (u32 k = 0; k < kTaps; ++k) weights[k] = filter(distance(found, k));
     });
 #pragma unroll
-    for (u32 k = 0; k < kTaps; ++k) sum += weights[k] = k < count ? weights[k] : 0.f;
+    for (u32 k = 0; k < kTaps; ++k) {
+      weights[k] = k < count ? weights[k] : 0.f;
+      sum += weights[k];
+    }
     if (count != found.window.count) {
       float folded[kTaps] = {};
 #pragma unroll

@@ -64,7 +64,8 @@ struct Progress {
   u32 done_rows, band_rows;
 
   DEVICE Band next_band(const TiledWarpParams& p) const {
-    // Nothing that derives from the tile is then kept in registers from one band to the next.
+    // Hiding the block's index keeps the compiler from holding the tile's place in registers from
+    // one band to the next.
     u32 index = opaque(blockIdx.x);
     Band band;
     band.left = p.tiles_across.take_from(index) * kTileWidth;
@@ -129,7 +130,7 @@ DEVICE void make_plan(const TiledWarpParams& p, const Band& band, TileShared& sh
     reinterpret_cast<u8*>(&plan.fill)[c] =
         c < p.channels ? p.sampling.fill_bits(kU8, band.plane + c) : 0;
   }
-  // A wide load of the matrix takes in fields that the first lane is about to write.
+  // Other lanes load the matrix in wide words, which overlap fields that lane 0 is about to write.
   __syncwarp();
   if (lane_id() != 0) return;
 

@@ -134,7 +134,10 @@ struct alignas(16) BlockSort {
     constexpr u32 kEach = kMostCells / kLanes;
     u32 sizes[kEach], sum = 0;
 #pragma unroll
-    for (u32 k = 0; k < kEach; ++k) sum += sizes[k] = starts[lane_id() * kEach + k];
+    for (u32 k = 0; k < kEach; ++k) {
+      sizes[k] = starts[lane_id() * kEach + k];
+      sum += sizes[k];
+    }
     u32 before = warp_inclusive_sum(sum) - sum;
 #pragma unroll
     for (u32 k = 0; k < kEach; ++k) {

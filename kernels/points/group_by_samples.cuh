@@ -44,7 +44,7 @@ class SampleGrouper {
   static constexpr u32 kSampleBits = 11, kSamplesEach = (1 << kSampleBits) / kBlockThreads;
   static constexpr u32 kPointsASample = 128;
   static constexpr u32 kShareEach = (kMostShare + kBlockThreads - 1) / kBlockThreads;
-  // In the scan's count of points, above any real sum.
+  // Added to the prefix sum's count of points to signal a failure. No true count is as high.
   static constexpr u32 kFailure = 1 << 20;
 
   DEVICE u32 sample_bits() const { return min(32u - __clz(points_ / kPointsASample), kSampleBits); }

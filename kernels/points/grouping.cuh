@@ -24,8 +24,8 @@ struct GroupParams {
   View<2> coords, voxel_coords;
   View<1> point_to_voxel, voxel_counts, members, offsets, count;
   GroupScratch scratch;
-  u32 aligned;  // Whether `coords` is.
-  u32 width;    // Of the reduction that follows.
+  u32 aligned;  // Whether the elements of `coords` are aligned to their size.
+  u32 width;    // The channels that a thread takes in the reduction that follows.
 
   DEVICE Voxel voxel_of(u32 point) const {
     Voxel voxel = {};

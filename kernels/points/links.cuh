@@ -104,7 +104,7 @@ class Linker {
     grid.sync();
   }
 
-  // Returns whether that was enough to tell.
+  // One thread tries a few pairs of points. Returns whether that settled if the cells are joined.
   DEVICE bool settle_by_thread(u32 a, u32 b) const {
     const Span left = cells_.buckets.span(a), right = cells_.buckets.span(b);
     u32 tried = 0;

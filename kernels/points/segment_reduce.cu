@@ -20,8 +20,8 @@ struct OffsetsParams {
   Alarm bad_offsets, bad_members;
   ListSpace scratch;
   u32 rows, positions;
-  u32 spacing;  // Of the positions whose list is wanted.
-  u32 width;    // Of the reduction that follows.
+  u32 spacing;  // `segment_at` is filled at the multiples of this.
+  u32 width;    // The channels that a thread takes in the reduction that follows.
 };
 
 INB_KERNEL(read_offsets, OffsetsParams, kBlockThreads, 1) {

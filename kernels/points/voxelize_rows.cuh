@@ -83,7 +83,8 @@ DEVICE void copy_pieces(RowWalk& walk) {
     for (u32 k = 0; k < kInFlight; ++k) {
       if (step + k == walk.steps()) break;
       const RowWalk::Move move = walk.next();
-      if ((to[k] = move.to)) pieces[k] = load_element<Piece, kAligned>(move.from);
+      to[k] = move.to;
+      if (move.to) pieces[k] = load_element<Piece, kAligned>(move.from);
     }
 #pragma unroll
     for (u32 k = 0; k < kInFlight; ++k) {
