@@ -52,7 +52,7 @@ pub enum Dtype {
 
 // cbindgen needs the values spelled out here, so the kernels' are checked against them.
 const _: () = {
-    use crate::cuda::kernels::common::view::Dtype::*;
+    use crate::cuda::kernels::common::element::Dtype::*;
     assert!(U8 as i32 == INB_U8 && I8 as i32 == INB_I8 && U16 as i32 == INB_U16);
     assert!(I16 as i32 == INB_I16 && I32 as i32 == INB_I32 && I64 as i32 == INB_I64);
     assert!(F16 as i32 == INB_F16 && Bf16 as i32 == INB_BF16);
