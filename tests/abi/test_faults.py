@@ -1,10 +1,15 @@
-"""Whichever driver call fails, the status is clear, nothing leaks, and the next call works."""
+"""Whichever driver call fails, the status is clear, nothing leaks, and the next call works.
+
+Entries share most of their driver calls. So a call meets every kind of fault only in the first entry
+that reaches it by a given sequence of calls, and at most one kind in the others.
+"""
 
 import contextlib
 import functools
 import itertools
 import os
 import re
+import sys
 
 import numpy as np
 import pytest
@@ -82,22 +87,60 @@ def trial(name, nth, code, *, lasting=False):
         return failed, status == lib.INB_OK, simulator().live_resources()
 
 
-def sweep(name, run_trial):
-    """`run_trial` starts from the same state each time."""
-    _, _, unharmed = run_trial(name, 0, 0)
-    survived = {}
-    for nth in itertools.count(1):
-        for code in FAULTS:
-            failed, succeeded, resources = run_trial(name, nth, code)
+def calls_of(name):
+    with ALL_ENTRIES[name]() as attempt:
+        with as_a_guest():
+            calls = simulator().calls_made_by(lambda: check(attempt.submit()))
+        attempt.settle()
+    return calls
+
+
+def faults_to_try(calls, swept, *, every_call):
+    """Yields the number of a call, from 1, and a code. `swept` collects the sequences that have met
+    every code. In other sequences one code is tried: at every call, or else at the last call of
+    each entry point."""
+    last_of = {call: nth for nth, call in enumerate(calls, 1)}
+    codes = itertools.cycle(FAULTS)
+    for nth, call in enumerate(calls, 1):
+        # Without repeats, so that a loop over kernels or tensors counts only as its first rounds.
+        sequence = (*dict.fromkeys(calls[: nth - 1]), *calls[:nth][-2:])
+        if sequence not in swept:
+            swept.add(sequence)
+            yield from ((nth, code) for code in FAULTS)
+        elif every_call or nth == last_of[call]:
+            yield nth, next(codes)
+
+
+def sweep(names, from_the_start, *, every_call=False):
+    """`from_the_start(function, name, ...)` calls the function in the same state each time."""
+    swept, met = set(), set()
+    for name in names:
+        calls = from_the_start(calls_of, name)
+        assert calls, f"{name} made no driver call"
+        _, _, unharmed = from_the_start(trial, name, 0, 0)
+        failed_calls, survived = set(), {}
+        for nth, code in faults_to_try(calls, swept, every_call=every_call):
+            print(f"{name}: call {nth} returns {code}", file=sys.stderr)
+            failed, succeeded, resources = from_the_start(trial, name, nth, code)
+            assert failed == calls[nth - 1]
             assert resources == unharmed, f"{failed}, call {nth}: {resources}, not {unharmed}"
-            if failed and succeeded:
+            failed_calls.add(failed)
+            met.add((failed, code))
+            if succeeded:
                 survived[nth] = failed
-        if not failed:
-            break
-    assert nth > 1, f"{name} made no driver call"
-    # A broken driver does not stop the use of host memory, which a host count is.
-    has_host_count = name in BY_NAME and BY_NAME[name].counts > 0
-    assert list(survived.values()) == ["cuPointerGetAttributes"] * has_host_count, survived
+        assert failed_calls == set(calls), f"{name}: some of its driver calls never failed"
+        # A broken driver does not stop the use of host memory, which a host count is.
+        has_host_count = name in BY_NAME and BY_NAME[name].counts > 0
+        assert list(survived.values()) == ["cuPointerGetAttributes"] * has_host_count, survived
+    assert met == {(call, code) for call, _ in met for code in FAULTS}, "a call missed a fault"
+
+
+def test_more_kernels_add_no_trials():
+    def trials(files):
+        calls = ["enter", *["load", *["find", "describe"] * 9] * files, "launch"]
+        return len(list(faults_to_try(calls, set(), every_call=False)))
+
+    assert trials(3) == trials(100)
 
 
 def test_every_function_that_reaches_the_driver_is_an_entry():
@@ -106,14 +149,6 @@ def test_every_function_that_reaches_the_driver_is_an_entry():
     without_driver = {"version", "last_error", "tensor_packed", "tensor_from_dlpack", *queries}
     without_driver.add("rotation_matrix")
     assert declared - without_driver == {*ENTRIES, "report"}
-
-
-def calls_of(name):
-    with ALL_ENTRIES[name]() as attempt:
-        with as_a_guest():
-            calls = simulator().calls_made_by(lambda: check(attempt.submit()))
-        attempt.settle()
-    return calls
 
 
 def check_that_the_sweeps_reach_the_whole_driver_table():
@@ -132,43 +167,45 @@ def test_the_sweeps_reach_the_whole_driver_table():
     in_fresh_process(check_that_the_sweeps_reach_the_whole_driver_table)
 
 
-@pytest.mark.parametrize("name", WARM_ENTRIES)
-def test_each_call_of_a_warm_entry(name):
+def at_once(function, *arguments):
+    return function(*arguments)
+
+
+def test_each_call_of_a_warm_entry():
     with primary_context():
-        trial(name, 0, 0)
-        sweep(name, trial)
+        for name in WARM_ENTRIES:
+            trial(name, 0, 0)
+        sweep(WARM_ENTRIES, at_once, every_call=True)
 
 
-@pytest.mark.parametrize("name", WARM_ENTRIES)
-def test_each_call_of_the_first_use_after_a_reset(name):
-    def after_reset(*arguments):
+def test_each_call_of_the_first_use_after_a_reset():
+    def after_reset(function, *arguments):
         cuda("cuDevicePrimaryCtxReset_v2", 0)
-        return trial(*arguments)
+        return function(*arguments)
 
     check(lib.inb_preload(0))
-    sweep(name, after_reset)
+    sweep(WARM_ENTRIES, after_reset)
 
 
-def sweep_first_use(name):
+def sweep_first_uses():
     """Children forked before CUDA starts are cheaper than interpreters, and inherit the caches."""
     simulator()
-    if name in BY_NAME:
-        solved_example(BY_NAME[name])
-    sweep(name, functools.partial(in_forked_child, trial))
+    for operator in OPERATORS:
+        solved_example(operator)
+    sweep(ENTRIES, in_forked_child)
 
 
-@pytest.mark.parametrize("name", ENTRIES)
-def test_each_call_of_the_first_use_in_a_process(name):
+def test_each_call_of_the_first_use_in_a_process():
     # A fork costs in proportion to ASan's quarantine. This still holds all that a child frees.
     options = os.environ["ASAN_OPTIONS"] + ":quarantine_size_mb=8"
-    in_fresh_process(sweep_first_use, name, ASAN_OPTIONS=options)
+    in_fresh_process(sweep_first_uses, ASAN_OPTIONS=options)
 
 
 def sweep_a_free_without_pools():
     simulator().driver.inb_sim_remove_memory_pools()
     with primary_context():
         assert "cuMemFree_v2" in calls_of("free")
-        sweep("free", trial)
+        sweep(["free"], at_once, every_call=True)
 
 
 def test_each_call_of_a_free_without_memory_pools():
