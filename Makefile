@@ -54,7 +54,15 @@ $(DEMO): examples/demo.c include/inbounds.h | library
 demo: $(DEMO)
 	@$(DEMO) $(if $(SCAN),"$(SCAN)")
 
-test: lint test-rust test-demo test-clients test-cpu test-sim test-python
+# Many steps use one core, so two run at a time. The longest come early, to leave no core idle.
+ifneq ($(filter test,$(MAKECMDGOALS)),)
+MAKEFLAGS += --jobs=2 --output-sync=target
+endif
+test: library simulator lint test-sim test-rust test-cpu test-clients test-python test-demo
+
+# Nobody debugs these builds, so they go without what would slow them down.
+lint test-rust: export CARGO_INCREMENTAL := 0
+lint test-rust: export CARGO_PROFILE_DEV_DEBUG := false
 
 test-rust:
 	cargo test --locked
@@ -70,7 +78,8 @@ test-demo: $(DEMO) simulator
 
 # Programs in C, C++ and Lua, built and run outside the checkout against an installed copy.
 test-clients: library simulator
-	folder=$$(mktemp -d) && trap 'rm -r "$$folder"' EXIT && tests/clients/build.sh "$$folder" \
+	folder=$$(mktemp -d) && trap 'rm -r "$$folder"' EXIT \
+	  && MAKEFLAGS= tests/clients/build.sh "$$folder" \
 	  && "$$folder/run.sh" cpu && $(SIM_ENV) "$$folder/run.sh" gpu
 
 test-cpu: library $(TOOLS)

@@ -1,6 +1,7 @@
 """Chooses the backend and the tests that apply to it. `harness/__init__.py` lists the settings."""
 
 import functools
+import gc
 import os
 import sys
 import zlib
@@ -15,6 +16,7 @@ pytest.register_assert_rewrite("harness")
 from harness import backends, invocation  # noqa: E402
 
 DATA_VARIABLE = "INBOUNDS_TEST_DATA"
+FOLDER = f"{Path(__file__).parent}/"
 
 
 def pytest_configure(config):
@@ -22,7 +24,7 @@ def pytest_configure(config):
 
 
 def applies(item):
-    if not item.path.is_relative_to(Path(__file__).parent):
+    if not str(item.path).startswith(FOLDER):
         return True
     if "data" in item.fixturenames and not os.environ.get(DATA_VARIABLE):
         return False
@@ -32,6 +34,11 @@ def applies(item):
 def pytest_collection_modifyitems(config, items):
     config.hook.pytest_deselected(items=[item for item in items if not applies(item)])
     items[:] = filter(applies, items)
+
+
+def pytest_collection_finish():
+    # The garbage collector would otherwise walk through every collected test again and again.
+    gc.freeze()
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -1,7 +1,7 @@
 """Whichever driver call fails, the status is clear, nothing leaks, and the next call works.
 
-Entries share most of their driver calls. So a call meets every kind of fault only in the first entry
-that reaches it by a given sequence of calls, and at most one kind in the others.
+Entries share most of their driver calls. So a call meets every kind of fault only in the first
+entry that reaches it by a given sequence of calls, and at most one kind in the others.
 """
 
 import contextlib

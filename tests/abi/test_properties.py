@@ -5,6 +5,7 @@ import functools
 import numpy as np
 import pytest
 
+from harness import backends
 from harness.backends import per_backend
 from harness.invocation import assert_same, run, run_on_cpu
 from harness.layouts import any_layout, packed
@@ -51,10 +52,12 @@ def assert_documented_result(backend, operator, size, hostile, rng):
     copies = arguments | {name: packed(view) for name, view in views.items()}
 
     of_copies = run_on_cpu(operator, copies)
-    with np.errstate(all="ignore"):
-        expected = operator.reference(copies)
-    assert expected.keys() == of_copies.keys()
-    operator.compare(of_copies, expected)
+    # The simulator's cases are among the CPU backend's, which makes this very comparison.
+    if backends.NAME != "sim":
+        with np.errstate(all="ignore"):
+            expected = operator.reference(copies)
+        assert expected.keys() == of_copies.keys()
+        operator.compare(of_copies, expected)
     assert_same(
         of_copies, run(backend, operator, arguments | views, **any_way_to_call(operator, rng))
     )

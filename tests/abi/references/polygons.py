@@ -1,10 +1,10 @@
-"""Rotated boxes as polygons of fractions, clipped exactly. Only the f64 sine and cosine round.
+"""Rotated boxes as polygons, clipped exactly. Only the f64 sine and cosine round.
 
-A box is cx, cy, w, h, radians.
+A box is cx, cy, w, h, radians. A point is three integers x, y, w, and lies at (x / w, y / w). That
+is as exact as `Fraction`, and much faster, since nothing is ever reduced.
 """
 
 import math
-from fractions import Fraction
 
 import numpy as np
 
@@ -18,33 +18,42 @@ def is_empty(box, real=np.float32):
     return not (sized and all(math.isfinite(field) for field in box))
 
 
-def corners(box):
-    """In the order that gives a positive area."""
-    x, y, w, h = (Fraction(float(field)) for field in box[:4])
-    cos, sin = Fraction(math.cos(box[4])), Fraction(math.sin(box[4]))
-    halves = [(w / 2, h / 2), (-w / 2, h / 2), (-w / 2, -h / 2), (w / 2, -h / 2)]
-    return [(x + u * cos - v * sin, y + u * sin + v * cos) for u, v in halves]
+def corners(*boxes):
+    """Each box's, in the order that gives a positive area. All are magnified alike, to w = 1."""
+    fields = [(*box[:4], math.cos(box[4]), math.sin(box[4])) for box in boxes]
+    ratios = [[field.as_integer_ratio() for field in box] for box in fields]
+    # A float's denominator is a power of two, so the largest is a multiple of them all.
+    scale = max(denominator for box in ratios for _, denominator in box)
+    for box in ratios:
+        x, y, w, h, cos, sin = (
+            numerator * (scale // denominator) for numerator, denominator in box
+        )
+        x, y, sides = 2 * scale * x, 2 * scale * y, [(w, h), (-w, h), (-w, -h), (w, -h)]
+        yield [(x + u * cos - v * sin, y + u * sin + v * cos, 1) for u, v in sides]
 
 
 def edges(polygon):
     return zip(polygon, polygon[1:] + polygon[:1], strict=True)
 
 
-def area(polygon):
-    return sum((p[0] * q[1] - q[0] * p[1] for p, q in edges(polygon)), Fraction(0)) / 2
+def twice_the_area(polygon):
+    """As a numerator and a denominator."""
+    top, bottom = 0, 1
+    for (px, py, pw), (qx, qy, qw) in edges(polygon):
+        top, bottom = top * pw * qw + (px * qy - qx * py) * bottom, bottom * pw * qw
+    return top, bottom
 
 
 def clip(polygon, window):
-    """The part of a polygon inside a convex one, cut off by one side at a time."""
-    for (x0, y0), (x1, y1) in edges(window):
-        marked = [(x, y, (x1 - x0) * (y - y0) - (y1 - y0) * (x - x0)) for x, y in polygon]
-        polygon = []
-        for (px, py, p_depth), (qx, qy, q_depth) in edges(marked):
+    """The part of a polygon inside a box's corners, cut off by one side at a time."""
+    for (x0, y0, _), (x1, y1, _) in edges(window):
+        depths = [(x1 - x0) * (y - y0 * w) - (y1 - y0) * (x - x0 * w) for x, y, w in polygon]
+        marked, polygon = list(zip(polygon, depths, strict=True)), []
+        for (p, p_depth), (q, q_depth) in edges(marked):
             if p_depth >= 0:
-                polygon.append((px, py))
-            if p_depth * q_depth < 0:
-                t = p_depth / (p_depth - q_depth)
-                polygon.append((px + t * (qx - px), py + t * (qy - py)))
+                polygon.append(p)
+            if min(p_depth, q_depth) < 0 < max(p_depth, q_depth):
+                polygon.append([abs(q_depth) * p[i] + abs(p_depth) * q[i] for i in range(3)])
     return polygon
 
 
@@ -59,9 +68,10 @@ def rotated_iou(a, b, mode="iou", real=np.float32):
         or math.dist(a[:2], b[:2]) > sum(a[2:4]) + sum(b[2:4])
     ):
         return 0.0
-    first, second = corners(a), corners(b)
-    shared = area(clip(first, second))
-    return float(shared / (area(first) if mode == "iof" else area(first) + area(second) - shared))
+    first, second = corners(a, b)
+    shared, denominator = twice_the_area(clip(first, second))
+    of_a, of_b = (twice_the_area(box)[0] * denominator for box in (first, second))
+    return shared / (of_a if mode == "iof" else of_a + of_b - shared)
 
 
 def error_bound(a, b, mode="iou", real=np.float32):
