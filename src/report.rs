@@ -4,11 +4,9 @@ use crate::cuda::{self, Device};
 use crate::error::Result;
 
 pub fn report() -> String {
-    let targets: Vec<String> =
-        env!("INBOUNDS_BUILT_ARCHS").split_whitespace().map(|arch| format!("sm_{arch}")).collect();
     let mut lines = vec![
         format!("inbounds {} for {}", env!("CARGO_PKG_VERSION"), std::env::consts::ARCH),
-        format!("kernels: {} and PTX", targets.join(" ")),
+        format!("kernels: {} and PTX", env!("INBOUNDS_MACHINE_CODE")),
     ];
     for name in ["CUDA_VISIBLE_DEVICES", "CUDA_FORCE_PTX_JIT", "CUDA_DISABLE_PTX_JIT"] {
         lines.extend(std::env::var_os(name).map(|value| format!("{name}={}", value.display())));
@@ -40,9 +38,14 @@ fn driver_release() -> Option<String> {
 
 fn describe(device: &Device) -> Result<String> {
     let (major, minor) = device.compute_capability()?;
+    let name_code = |(binary, source): (u32, u32)| match binary == source {
+        true => format!("sm_{binary} machine code"),
+        false => format!("compute_{source} PTX, compiled for sm_{binary}"),
+    };
     let code = match cuda::helpers::loaded_code(device) {
-        Ok((binary, source)) if binary == source => format!("runs sm_{binary} machine code"),
-        Ok((binary, source)) => format!("runs compute_{source} PTX, compiled for sm_{binary}"),
+        Ok(kinds) => {
+            format!("runs {}", Vec::from_iter(kinds.into_iter().map(name_code)).join(", and "))
+        }
         Err(error) => format!("cannot be used: {}", error.message),
     };
     Ok(format!(

@@ -6,8 +6,10 @@
 #include "image/pixel_access.cuh"
 #include "image/resample.cuh"
 
-constexpr u32 kWarps = 8;
-constexpr u32 kMostTaps = 128;
+FOR_HOST constexpr u32 kWarps = 8;
+FOR_HOST constexpr u32 kResidentBlocks = 3;
+// Longer windows are summed in f64, and in another order.
+FOR_HOST constexpr u32 kMostTaps = 128;
 // Of a chunk, and of the output.
 constexpr u32 kThreadRows = 4;
 constexpr u32 kChunkRows = kWarps * kThreadRows;
@@ -143,7 +145,7 @@ DEVICE void resample_tile(const ResampleParams& p, const Job& job, Tile& tile) {
   }
 }
 
-INB_KERNEL(resample_general, ResampleParams, kWarps* kLanes, 3) {
+INB_KERNEL(resample_general, ResampleParams, kWarps* kLanes, kResidentBlocks) {
   __shared__ Tile tile;
   for (u64 index = blockIdx.x; index < p.jobs; index += gridDim.x) {
     resample_tile(p, Job(p, index), tile);
