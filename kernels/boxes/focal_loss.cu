@@ -6,11 +6,10 @@
 
 #include "boxes/focal_loss.cuh"
 #include "common/alarm.cuh"
-#include "common/any_real.cuh"
 
-constexpr u32 kThreads = 256;
+FOR_HOST constexpr u32 kThreads = 256;
+FOR_HOST constexpr u32 kPieceBytes = 16;
 
-// Laid out as `Params` in src/ops/boxes/focal_loss/gpu.rs.
 struct FocalLossParams {
   View<2> logits, upstream, out;  // `upstream` is left out in the forward pass.
   View<1> targets, weight;
@@ -23,7 +22,7 @@ struct FocalLossParams {
   float gamma_f32, alpha_f32, beta_f32;  // beta is 1 - alpha.
   u32 first_label;
   u32 has_ignore_index;
-  u32 counts_background;  // Whether it is not the `ignore_index`.
+  u32 counts_background;  // Whether `background` differs from `ignore_index`.
   u32 step_columns;
 
   DEVICE bool ignores(i64 target) const {
@@ -45,8 +44,7 @@ struct Row {
 
 template <Alignment kAlignment>
 DEVICE i64 read_target(const FocalLossParams& p, i64 row) {
-  return p.targets.item_size == 4 ? p.targets.get<i32, kAlignment>(row)
-                                  : p.targets.get<i64, kAlignment>(row);
+  return load_integer<kAlignment>(p.targets.address(row), p.targets.item_size);
 }
 
 // Sets `stray` for a target that is out of range, and gives its row factors of NaN.
@@ -66,7 +64,7 @@ DEVICE Row<Real> interpret(const FocalLossParams& p, i64 target, bool& stray) {
   }
   result.target_column = static_cast<i32>(column);
   if (p.weight.present()) {
-    const Real weight = load_any_real<Real>(p.weight.address(column), p.weight.dtype);
+    const Real weight = p.weight.get_real<Real, kInlineNone>(column);
     result.target_factor *= weight;
     result.other_factor *= weight;
   }
@@ -146,13 +144,14 @@ DEVICE void fill_strided(const FocalLossParams& p) {
   bool stray = false;
   for (Place at(u64{blockIdx.x} * kThreads + threadIdx.x, classes); at.row < p.logits.shape[0];
        at.advance(p, classes)) {
-    Real value[] = {get_real<Real>(p.logits, at.row, at.column)};
-    const Real upstream = kBackward ? get_real<Real>(p.upstream, at.row, at.column) : 1;
+    Real value[] = {p.logits.get_real<Real, kInlineUsual>(at.row, at.column)};
+    const Real upstream =
+        kBackward ? p.upstream.get_real<Real, kInlineUsual>(at.row, at.column) : 1;
     transform<kBackward>(p, at, read_target<kAnyAlignment>(p, at.row), value, stray);
     if constexpr (sizeof(Real) == 8) {
       p.out.set(value[0] * upstream, at.row, at.column);
     } else {
-      p.out.set_f32(value[0] * upstream, at.row, at.column);
+      p.out.set_real(value[0] * upstream, at.row, at.column);
     }
   }
   report(p, stray);
@@ -165,73 +164,35 @@ INB_KERNEL(focal_gradient_f64, FocalLossParams, kThreads, 1) { fill_strided<doub
 
 // Packed tensors ----------------------------------------------------------------------------------
 
-template <typename T, int kCount>
-struct alignas(kCount * sizeof(T)) Piece {
-  T items[kCount];
-};
-
-#if __CUDA_ARCH__ >= 800
-DEVICE u32 narrow_pair(f16, float low, float high) {
-  u32 pair;
-  asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
-  return pair;
-}
-
-DEVICE u32 narrow_pair(bf16, float low, float high) {
-  u32 pair;
-  asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
-  return pair;
-}
-#endif
-
-template <typename T, int kCount>
-DEVICE Piece<T, kCount> narrow_all(const float (&values)[kCount]) {
-  Piece<T, kCount> piece;
-#pragma unroll
-  for (int i = 0; i < kCount; ++i) piece.items[i] = narrow<T>(values[i]);
-#if __CUDA_ARCH__ >= 800
-  // The same bits, two to an instruction.
-  if constexpr (sizeof(T) == 2 && kCount > 1) {
-    u32 pairs[kCount / 2];
-#pragma unroll
-    for (int i = 0; i < kCount / 2; ++i)
-      pairs[i] = narrow_pair(T{}, values[2 * i], values[2 * i + 1]);
-    memcpy(&piece, pairs, sizeof piece);
-  }
-#endif
-  return piece;
-}
-
 // `upstream` is packed too, or one value for all, as the gradient of a sum is.
 template <typename T, bool kBackward, int kCount>
 DEVICE void fill_piece(const FocalLossParams& p, u64 element, Place place, bool& stray) {
-  const auto piece_of = [&](const View<2>& view) {
+  const Format<T> format;
+  const auto address_in = [&](const View<2>& view) {
     assert(view.data + element * sizeof(T) == view.address(place.row, place.column));
     assert(element + kCount <= static_cast<u64>(view.shape[0] * view.shape[1]));
-    return reinterpret_cast<Piece<T, kCount>*>(view.data + element * sizeof(T));
+    return view.data + element * sizeof(T);
   };
-  const Piece<T, kCount> logits = *piece_of(p.logits);
-  Piece<T, kCount> upstream{};
+  const auto logits = load_vector<kCount>(format, address_in(p.logits));
+  BitsVector<Format<T>, kCount> upstream{};
   if (kBackward && (p.upstream.strides[0] | p.upstream.strides[1]) != 0) {
-    upstream = *piece_of(p.upstream);
+    upstream = load_vector<kCount>(format, address_in(p.upstream));
   } else if (kBackward) {
-    const T for_all = p.upstream.get<T, kAligned>(0, 0);
-#pragma unroll
-    for (int i = 0; i < kCount; ++i) upstream.items[i] = for_all;
+    upstream = upstream.all(format.load(p.upstream.address(0, 0)));
   }
 
   float values[kCount];
 #pragma unroll
-  for (int i = 0; i < kCount; ++i) values[i] = widen(logits.items[i]);
+  for (int i = 0; i < kCount; ++i) values[i] = format.widen(logits.values[i]);
   transform<kBackward>(p, place, read_target<kAligned>(p, place.row), values, stray);
 #pragma unroll
-  for (int i = 0; i < kCount; ++i) values[i] *= kBackward ? widen(upstream.items[i]) : 1.f;
-  *piece_of(p.out) = narrow_all<T>(values);
+  for (int i = 0; i < kCount; ++i) values[i] *= kBackward ? format.widen(upstream.values[i]) : 1.f;
+  store_vector(format, address_in(p.out), narrow_vector(format, values));
 }
 
 template <typename T, bool kBackward>
 DEVICE void fill_packed(const FocalLossParams& p) {
-  constexpr int kCount = 16 / sizeof(T);
+  constexpr int kCount = kPieceBytes / sizeof(T);
   const u32 classes = static_cast<u32>(p.logits.shape[1]);
   const u64 elements = p.logits.shape[0] * p.logits.shape[1],
             in_pieces = elements / kCount * kCount;

@@ -11,12 +11,12 @@
 INB_KERNEL(roi_align_locate, BackwardParams, kBlockThreads, 1) {
   // Only scans and reductions need any space.
   const Grid grid(GridSpace{});
-  grid.for_each(p.ranges.length, [&](u64 i) { p.ranges[i] = {kNone, 0}; });
+  grid.for_each(p.scratch.ranges.length, [&](u64 i) { p.scratch.ranges[i] = {kNone, 0}; });
   grid.sync();
 
-  grid.for_each_in_step(p.bins.length, [&](u64 i, bool exists) {
+  grid.for_each_in_step(p.scratch.bins.length, [&](u64 i, bool exists) {
     // Spare lanes repeat the last patch, to take part in the shuffles.
-    const u64 number = min(i, p.bins.length - 1) / kPatchThreads;
+    const u64 number = min(i, p.scratch.bins.length - 1) / kPatchThreads;
     u64 digits = number;
     const Patch patch = Patch::take(p, digits);
     const Roi<float> roi = p.roi(patch.roi);
@@ -29,10 +29,10 @@ INB_KERNEL(roi_align_locate, BackwardParams, kBlockThreads, 1) {
     const i32 left = __shfl_xor_sync(kAllLanes, low, kPatchSide);
     const i32 right = __shfl_xor_sync(kAllLanes, high, kPatchSide);
     if (!exists) return;
-    p.bins[i] = bin;
+    p.scratch.bins[i] = bin;
     if (i % kPatchThreads != 0) return;
-    p.footprints[number] = {low, high, left, right};
-    p.images[number] = roi.image;
+    p.scratch.footprints[number] = {low, high, left, right};
+    p.scratch.images[number] = roi.image;
     if (patch.top != 0 || patch.left != 0) return;
     p.report(roi);
     if (roi.image == kNone) return;
@@ -48,8 +48,8 @@ DEVICE float unsigned_zero(float sum) { return sum + 0.f; }
 // For many channels. A thread takes one, and has the whole tile in its registers.
 namespace by_channels {
 
-constexpr u32 kThreads = 128;
-constexpr u32 kSide = 8;
+FOR_HOST constexpr u32 kThreads = 128;
+FOR_HOST constexpr u32 kSide = 8;
 
 using Sums = float[kSide][kSide];
 // A warp writes rows of this and reads columns, so that its accesses to tensors are consecutive.
@@ -57,24 +57,27 @@ using Turned = float[kLanes][kLanes + 1];
 
 // Each lane copies one bin's gradient in every channel. Returns whether no sum of a row of them can
 // be infinite or NaN.
-template <typename T>
-DEVICE bool fetch(const View<4>& pooled, const u8* address, u32 channels, Turned& turned) {
+template <typename AnyFormat>
+DEVICE bool fetch(AnyFormat format, const View<4>& pooled, const u8* address, u32 channels,
+                  Turned& turned) {
   float magnitude = 0.f;
   const auto keep = [&](u32 channel, u32 bits) {
-    magnitude += fabsf(turned[channel][lane_id()] = to_real<T>(bits));
+    const float gradient = format.widen(bits);
+    turned[channel][lane_id()] = gradient;
+    magnitude += fabsf(gradient);
   };
   if (channels == kLanes) {
     u32 bits[kLanes];
 #pragma unroll
     for (u32 i = 0; i < kLanes; ++i, advance(address, pooled.strides[1])) {
-      bits[i] = load_bits<T>(address, pooled.dtype);
+      bits[i] = format.load_read_only(address);
     }
 #pragma unroll
     for (u32 i = 0; i < kLanes; ++i) keep(i, bits[i]);
   } else {
 #pragma unroll 4
     for (u32 i = 0; i < channels; ++i, advance(address, pooled.strides[1])) {
-      keep(i, load_bits<T>(address, pooled.dtype));
+      keep(i, format.load_read_only(address));
     }
   }
   return lanes_where(magnitude < FLT_MAX / (2 * kPatchSide)) == kAllLanes;
@@ -164,9 +167,8 @@ DEVICE void gather(const View<4>& pooled, const Visit<kSide>* visits, u32 count,
     const u8* const gradient = visit.gradient + first_channel * pooled.strides[1] +
                                row * pooled.strides[2] + column * pooled.strides[3];
     __syncwarp();
-    with_element(pooled.dtype, [&](auto element) {
-      finite &= fetch<decltype(element)>(pooled, gradient, channels, turned);
-    });
+    with_format(pooled.dtype,
+                [&](auto format) { finite &= fetch(format, pooled, gradient, channels, turned); });
     __syncwarp();
     const u32 fetched = min(total - done, kLanes);
     if (finite) {
@@ -180,9 +182,9 @@ DEVICE void gather(const View<4>& pooled, const Visit<kSide>* visits, u32 count,
 constexpr u32 kBandRows = kLanes / kSide;
 
 // Writes kBandRows rows of a tile from `turned`, with neighbouring lanes on neighbouring elements.
-template <typename T>
-DEVICE void write_band(const View<4>& map, u32 image, u32 first_channel, i32 top, i32 left,
-                       u32 channels, const Turned& turned) {
+template <typename AnyFormat>
+DEVICE void write_band(AnyFormat format, const View<4>& map, u32 image, u32 first_channel, i32 top,
+                       i32 left, u32 channels, const Turned& turned) {
   const u32 rows = min(max(static_cast<i32>(map.shape[2]) - top, 0), kBandRows);
   const u32 columns = min(static_cast<i32>(map.shape[3]) - left, kSide);
   if (!has_channels_last(map)) {
@@ -191,7 +193,7 @@ DEVICE void write_band(const View<4>& map, u32 image, u32 first_channel, i32 top
     u8* address = map.address(image, first_channel, top + y, left + x);
 #pragma unroll 4
     for (u32 channel = 0; channel < channels; ++channel, address += map.strides[1]) {
-      store_real<T>(address, map.dtype, turned[channel][lane_id()]);
+      format.store(address, format.narrow(turned[channel][lane_id()]));
     }
   } else if (lane_id() < channels) {
 #pragma unroll 1
@@ -199,7 +201,7 @@ DEVICE void write_band(const View<4>& map, u32 image, u32 first_channel, i32 top
       u8* address = map.address(image, first_channel + lane_id(), top + y, left);
 #pragma unroll 1
       for (u32 x = 0; x < columns; ++x, address += map.strides[3]) {
-        store_real<T>(address, map.dtype, turned[lane_id()][y * kSide + x]);
+        format.store(address, format.narrow(turned[lane_id()][y * kSide + x]));
       }
     }
   }
@@ -217,9 +219,9 @@ DEVICE void write_tile(const View<4>& map, const Tile<kSide>& tile, u32 first_ch
       turned[lane_id()][i] = unsigned_zero(band == 0 ? sums[y][x] : sums[kBandRows + y][x]);
     }
     __syncwarp();
-    with_element(map.dtype, [&](auto element) {
-      write_band<decltype(element)>(map, tile.image, first_channel, tile.top + band, tile.left,
-                                    channels, turned);
+    with_format(map.dtype, [&](auto format) {
+      write_band(format, map, tile.image, first_channel, tile.top + band, tile.left, channels,
+                 turned);
     });
   }
 }
@@ -246,19 +248,19 @@ DEVICE void run(const BackwardParams& p) {
 // For few channels, and for any alignment. A thread takes some channels of one pixel.
 namespace by_pixels {
 
-constexpr u32 kSide = 16;
+FOR_HOST constexpr u32 kSide = 16;
 constexpr u32 kThreads = kSide * kSide;
-constexpr u32 kSlice = 4;
+FOR_HOST constexpr u32 kSlice = 4;
 
 struct __align__(16) Values {
   float of[kSlice];
 };
-// Those of a visit's bins, from its first.
+// The upstream gradients of a visit's bins, counted from its first bin.
 using Gradients = Values[kPatchSide][kPatchSide];
 
-template <typename T>
-DEVICE void fetch(const View<4>& pooled, const Visit<kSide>* visits, u32 count, u32 first_channel,
-                  u32 channels, Gradients* gradients) {
+template <typename AnyFormat>
+DEVICE void fetch(AnyFormat format, const View<4>& pooled, const Visit<kSide>* visits, u32 count,
+                  u32 first_channel, u32 channels, Gradients* gradients) {
   constexpr u32 kBins = kPatchSide * kPatchSide;
   const u32 row = threadIdx.x % kBins / kPatchSide, column = threadIdx.x % kPatchSide;
   const i64 offset =
@@ -270,10 +272,10 @@ DEVICE void fetch(const View<4>& pooled, const Visit<kSide>* visits, u32 count, 
     u32 bits[kSlice];
 #pragma unroll
     for (u32 k = 0; k < kSlice; ++k, advance(address, pooled.strides[1])) {
-      bits[k] = k < channels ? load_bits<T>(address, pooled.dtype) : 0;
+      bits[k] = k < channels ? format.load_read_only(address) : 0;
     }
 #pragma unroll
-    for (u32 k = 0; k < kSlice; ++k) gradients[i][row][column].of[k] = to_real<T>(bits[k]);
+    for (u32 k = 0; k < kSlice; ++k) gradients[i][row][column].of[k] = format.widen(bits[k]);
   }
 }
 
@@ -313,8 +315,8 @@ DEVICE void run(const BackwardParams& p) {
     const u32 first = tile.slice * kSlice, channels = min(p.map.shape[1] - first, i64{kSlice});
     Values sums = {};
     visitor.for_each_batch(p, tile, [&](u32 count) {
-      with_element(p.pooled.dtype, p.aligned, [&](auto element) {
-        fetch<decltype(element)>(p.pooled, visitor.visits, count, first, channels, gradients);
+      with_format(p.pooled.dtype, p.aligned, [&](auto format) {
+        fetch(format, p.pooled, visitor.visits, count, first, channels, gradients);
       });
       __syncthreads();
 #pragma unroll 1
@@ -326,7 +328,8 @@ DEVICE void run(const BackwardParams& p) {
 #pragma unroll
     for (u32 k = 0; k < kSlice; ++k) {
       if (k >= channels) break;
-      store_any_real(address + k * p.map.strides[1], p.map.dtype, unsigned_zero(sums.of[k]));
+      out_of_line<store_real<float>>(address + k * p.map.strides[1], p.map.dtype,
+                                     unsigned_zero(sums.of[k]));
     }
   }
 }

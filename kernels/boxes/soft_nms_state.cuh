@@ -6,7 +6,7 @@
 #include "common/sort.cuh"
 
 // The largest group that a warp takes alone.
-constexpr u32 kMostInWarp = 2 * kLanes;
+FOR_HOST constexpr u32 kMostInWarp = 2 * kLanes;
 // The most boxes that a block decides at once.
 constexpr u32 kWindow = 128;
 constexpr u32 kBins = kBlockThreads;
@@ -22,7 +22,6 @@ struct Board {
   u32 entries;
 };
 
-// Laid out as `Scratch` in src/ops/boxes/soft_nms/gpu_f32.rs.
 struct SoftNmsScratch {
   GridSpace grid;
   SortSpace sort;
@@ -39,13 +38,11 @@ struct SoftNmsScratch {
   Array<u32> block_groups;
   // At a group's start over `most_for_block`, that group if it takes the grid. Otherwise kNone.
   Array<u32> grid_groups;
-  // Likewise.
+  // For each entry of `grid_groups`, the board of that group.
   Array<Board> boards;
 };
 
-struct SoftNmsParams {
-  View<2> boxes;
-  View<1> scores, groups, keep, decayed, count, warnings;
+struct SoftNmsParams : SoftNmsViews {
   SoftNmsScratch scratch;
   Decay decay;
   u32 keeps_zeros;
@@ -90,14 +87,6 @@ union SoftNmsShared {
     Board board;  // For a group that has only this block.
   } picking;
 };
-
-DEVICE u32 warp_highest(u32 value) {
-#if __CUDA_ARCH__ >= 800
-  return __reduce_max_sync(kAllLanes, value);
-#else
-  return warp_reduce(value, Max{});
-#endif
-}
 
 DEVICE float4 box_from_lane(float4 box, u32 lane) {
   return make_float4(from_lane(box.x, lane), from_lane(box.y, lane), from_lane(box.z, lane),

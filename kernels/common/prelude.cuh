@@ -11,12 +11,21 @@
 #include <cooperative_groups.h>
 #endif
 
+#include "common/ptx.cuh"
+
 // Starts a kernel whose one parameter is `p`. The host launches it with `threads` threads a block.
-// build.rs finds kernels by this macro at the start of a line.
+// build.rs gives Rust the kernel, its `Params`, and every type that they hold.
 #ifndef INB_KERNEL
 #define INB_KERNEL(name, Params, threads, min_blocks) \
   extern "C" __global__ void __launch_bounds__(threads, min_blocks) name(const Params p)
 #endif
+
+// Marks a constant, or an enum that no parameter holds, that build.rs is to give Rust too.
+#define FOR_HOST
+
+// In a .cu file, lists the machine code and the PTX that build.rs builds instead of the usual ones.
+// It expands to a declaration that does nothing.
+#define INB_TARGETS(...) static_assert(true)
 
 // The body of a loop that waits for another block. The simulator lets the others run.
 #ifndef INB_SPIN
@@ -37,11 +46,8 @@ constexpr u32 kNone = ~0u;
 // A kernel of many phases can define INB_REREAD_THREAD_ID. The compiler then cannot compute what
 // every phase derives from the id up front, and spill it.
 DEVICE u32 thread_id() {
-#if defined(__CUDACC__) && defined(INB_REREAD_THREAD_ID)
-  u32 id;
-  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(id));
-  __builtin_assume(id < 1024);
-  return id;
+#ifdef INB_REREAD_THREAD_ID
+  return ptx::reread_thread_id();
 #else
   return threadIdx.x;
 #endif

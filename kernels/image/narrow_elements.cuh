@@ -4,7 +4,7 @@
 
 #include "image/narrow_tile.cuh"
 
-constexpr u32 kLaneElements = 6;
+FOR_HOST constexpr u32 kLaneElements = 6;
 
 // A lane's elements: their windows, their sums across in the last few source rows, and where they
 // go.

@@ -6,9 +6,11 @@
 #include "image/pixel_access.cuh"
 #include "image/resample.cuh"
 
-constexpr u32 kWarps = 8;
-constexpr u32 kMostTaps = 128;
-// Of a chunk, and of the output.
+FOR_HOST constexpr u32 kWarps = 8;
+FOR_HOST constexpr u32 kResidentBlocks = 3;
+// Longer windows are summed in f64, and in another order.
+FOR_HOST constexpr u32 kMostTaps = 128;
+// The rows that a thread sums at once, in a chunk of the source and in the output alike.
 constexpr u32 kThreadRows = 4;
 constexpr u32 kChunkRows = kWarps * kThreadRows;
 static_assert(kChunkRows == kLanes);
@@ -68,7 +70,7 @@ DEVICE void sum_across(const View<5>& image, const Tile& tile, u32 column,
         const float weight = first + j < count ? tile.weights[1][first + j][column] : 0.f;
 #pragma unroll
         for (u32 k = 0; k < kThreadRows; ++k) {
-          sums[k] = add_weighted(sums[k], weight, decode(pixels.dtype, bits[j][k]));
+          sums[k] = add_weighted(sums[k], weight, pixels.widen(bits[j][k]));
         }
       }
     }
@@ -143,7 +145,7 @@ DEVICE void resample_tile(const ResampleParams& p, const Job& job, Tile& tile) {
   }
 }
 
-INB_KERNEL(resample_general, ResampleParams, kWarps* kLanes, 3) {
+INB_KERNEL(resample_general, ResampleParams, kWarps* kLanes, kResidentBlocks) {
   __shared__ Tile tile;
   for (u64 index = blockIdx.x; index < p.jobs; index += gridDim.x) {
     resample_tile(p, Job(p, index), tile);

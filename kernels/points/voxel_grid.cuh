@@ -2,13 +2,14 @@
 // across cells.
 #pragma once
 
-#include "common/any_real.cuh"
+#include "common/view.cuh"
 
 struct Cell {
   u32 along[3];  // x, y, z. Zero unless inside.
   bool inside, finite;
 };
 
+// Each field is along x, y and z.
 template <typename Real>
 struct GridAxes {
   Real least[3], size[3], cells[3];
@@ -33,12 +34,14 @@ struct GridAxes {
   DEVICE Cell cell_of(const View<2>& points, u32 point) const {
     Real position[3];
 #pragma unroll
-    for (u32 axis = 0; axis < 3; ++axis) position[axis] = get_real<Real>(points, point, axis);
+    for (u32 axis = 0; axis < 3; ++axis) {
+      position[axis] = points.get_real<Real, kInlineUsual>(point, axis);
+    }
     return cell_of(position);
   }
 };
 
-// Laid out as `Grid` in src/ops/points/voxel_coords/grid.rs.
+// Only the axes for the points' precision are filled in. The others are zero.
 struct VoxelGrid {
   GridAxes<double> wide;  // For f64 points.
   GridAxes<float> narrow;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "common/alarm.cuh"
-#include "common/any_real.cuh"
 #include "common/sort.cuh"
 #include "points/voxel_grid.cuh"
 
@@ -37,20 +36,15 @@ struct alignas(8) Chunk {
   u32 voxel, rank;
 };
 
-enum Tally : u32 { kBlocksAndGroups, kCountingWork, kBadLengths };
+FOR_HOST enum Tally : u32 { kBlocksAndGroups, kCountingWork, kBadLengths, kTallies };
 
+// Outputs that are allocated once the count is known need two launches.
 enum Launch : u32 { kWhole, kCountingOnly, kWritingOnly };
 
 // The widest piece in which a row can be copied.
 enum RowPiece : u32 { kElement, kWord, kVector };
 
-// Laid out as `Params` in src/ops/points/voxelize/gpu.rs.
-struct VoxelizeParams {
-  View<3> voxels;
-  View<2> points, coords, means;
-  View<1> lengths, point_to_voxel, voxel_counts, count, warnings;
-  Alarm bad_lengths;
-
+struct VoxelizeScratch {
   GridSpace grid;
   SortSpace sort;
   Array<u64> tallies;
@@ -67,7 +61,14 @@ struct VoxelizeParams {
   Array<u32> cloud_ends;
   Array<u32> firsts_before;  // For each point of a batch, the first points before it in its share.
   Array<CloudStart> cloud_starts;
+};
 
+struct VoxelizeParams {
+  View<3> voxels;
+  View<2> points, coords, means;
+  View<1> lengths, point_to_voxel, voxel_counts, count, warnings;
+  Alarm bad_lengths;
+  VoxelizeScratch scratch;
   VoxelGrid geometry;
   u32 max_points, max_voxels;
   Launch launch;
@@ -87,7 +88,7 @@ struct VoxelizeParams {
     u32 low = 0;
     for (u32 high = clouds(); low < high;) {
       const u32 middle = (low + high) / 2;
-      if (cloud_ends[middle] <= point) {
+      if (scratch.cloud_ends[middle] <= point) {
         low = middle + 1;
       } else {
         high = middle;
@@ -108,26 +109,9 @@ struct VoxelizeParams {
     } else {
 #pragma unroll
       for (u32 axis = 0; axis < 3; ++axis) {
-        position[axis] = load_any_real<float>(points.address(point, axis), points.dtype);
+        position[axis] = points.get_real<float, kInlineNone>(point, axis);
       }
     }
     return geometry.narrow.cell_of(position);
   }
 };
-
-// Not inlined, like `load_any_real`.
-__device__ __noinline__ inline void store_any_integer(u8* address, u32 item_size, i32 value) {
-  View<1>{address, {1}, {0}, item_size, {}, 0}.set_integer(value, 0);
-}
-
-// `set_integer` in less code.
-template <int kRank, typename... Index>
-DEVICE void put_integer(const View<kRank>& view, i32 value, Index... index) {
-  if (!view.present()) return;
-  u8* const address = view.address(index...);
-  if (view.item_size == 4 && reinterpret_cast<uintptr_t>(address) % 4 == 0) {
-    store_element<i32, kAligned>(address, value);
-  } else {
-    store_any_integer(address, view.item_size, value);
-  }
-}

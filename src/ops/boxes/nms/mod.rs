@@ -7,6 +7,7 @@ mod rule;
 mod window;
 
 use super::{Format, NmsOptions, Order};
+pub use crate::cuda::kernels::boxes::nms_rule::Arithmetic;
 use crate::error::{RangeRule, Result};
 use crate::ops::{Call, Path, workspace_bytes};
 use crate::tensor::{Dtype, INB_MAX_LENGTH, Tensor, View};
@@ -16,19 +17,6 @@ impl Format {
     fn is_rotated(self) -> bool {
         matches!(self, Self::Clockwise | Self::CounterClockwise)
     }
-}
-
-/// How the IoU of upright boxes is rounded and compared. With I the shared area, A the better box's,
-/// and w and h the worse one's sides, the union U is fma(w, h, A) - I unless it is unfused.
-#[derive(Clone, Copy, PartialEq)]
-#[repr(u32)]
-pub enum Arithmetic {
-    /// I / U > t
-    Fused,
-    /// The same, with w * h rounded before it is added.
-    Unfused,
-    /// I > t * U
-    Product,
 }
 
 const LENGTH_RULE: RangeRule = RangeRule {

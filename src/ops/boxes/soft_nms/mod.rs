@@ -9,18 +9,10 @@ mod score;
 mod tree;
 
 use super::SoftNmsOptions as Options;
+pub use crate::cuda::kernels::boxes::soft_nms_decay::Method;
 use crate::error::Result;
 use crate::ops::{Call, Path, workspace_bytes};
 use crate::tensor::{Dtype, Tensor};
-
-/// Numbered as in `kernels/boxes/soft_nms_decay.cuh`.
-#[derive(Clone, Copy, PartialEq)]
-#[repr(u32)]
-pub enum Method {
-    Linear,
-    Gaussian,
-    Naive,
-}
 
 pub struct SoftNms {
     boxes: Tensor,

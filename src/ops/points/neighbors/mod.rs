@@ -5,12 +5,11 @@ pub mod gpu;
 
 use super::NeighborsOptions;
 use super::cloud::{Cloud, check_radius};
+use crate::cuda::kernels::points::candidates::CORNERS;
 use crate::error::Result;
 use crate::ops::{Call, Path, workspace_bytes};
 use crate::tensor::{Dtype, Tensor};
 
-/// The cells in which a point is entered.
-const CORNERS: usize = 8;
 /// So that every entry has a 32-bit position.
 const MOST_POINTS: usize = 1 << 28;
 

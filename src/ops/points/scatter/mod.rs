@@ -8,11 +8,10 @@ use super::segment_reduce::gpu::partial_words;
 use super::segment_reduce::{self, Reduction, Upstream};
 use super::segments::Reduce;
 use super::segments::gpu::Room;
+use crate::cuda::kernels::points::grouping::MOST_COLUMNS;
 use crate::error::Result;
 use crate::ops::{Call, Path, Wanted, workspace_bytes};
 use crate::tensor::{Tensor, View};
-
-const MOST_COLUMNS: usize = 4;
 
 pub struct Grouping {
     coords: Tensor,

@@ -6,6 +6,7 @@ mod rules;
 
 use super::segments::Reduce;
 use super::{SegmentReduceBackwardOptions, SegmentReduceOptions};
+use crate::cuda::kernels::points::segments::ListSpace;
 use crate::error::Result;
 use crate::ops::{Call, Path, workspace_bytes};
 use crate::tensor::{Dtype, INB_MAX_LENGTH, Tensor, View};
@@ -86,7 +87,7 @@ impl SegmentSelect {
 
 impl SegmentReduce {
     pub fn workspace_bytes(&self) -> usize {
-        workspace_bytes(&self.values, |arena| gpu::Lists::carve(arena, self.room()))
+        workspace_bytes(&self.values, |arena| ListSpace::carve(arena, self.room()))
     }
 
     pub fn run(&self, reduced: Tensor, call: &Call, path: Path) -> Result<()> {

@@ -5,12 +5,10 @@ mod gpu;
 
 use super::VoxelizeOptions;
 use super::voxel_coords::{Bounds, Grid};
+use crate::cuda::kernels::points::voxelize_means::PARTS;
 use crate::error::{RangeRule, Result};
 use crate::ops::{Call, Path, Wanted, workspace_bytes};
 use crate::tensor::{INB_MAX_LENGTH, Tensor};
-
-/// The points in one sum of a mean's tree, and the sums in each sum above.
-const PARTS: usize = 32;
 
 const LENGTH_RULE: RangeRule = RangeRule {
     operator: "voxelize",
@@ -20,7 +18,6 @@ const LENGTH_RULE: RangeRule = RangeRule {
 };
 
 #[derive(Clone, Copy)]
-#[repr(C)]
 pub struct Limits {
     points: u32,
     voxels: u32,
