@@ -25,7 +25,7 @@ ROWS = {
 
 def peer_and_ratio(page: str, work: str) -> tuple[str, str]:
     [line] = re.findall(rf"^\| `{re.escape(work)}` .*", page, re.MULTILINE)
-    *_, peer, _, ratio, _, _ = (cell.strip() for cell in line.split("|"))
+    *_, peer, _, ratio, _ = (cell.strip() for cell in line.split("|"))
     return peer.partition(",")[0], ratio
 
 

@@ -14,8 +14,8 @@ from typing import Any
 
 PAGE = Path(__file__).parents[1] / "docs/benchmarks.md"
 HEAD = """\
-| Work | Call, µs | GPU, µs | Floor, µs | Peer | Peer, µs | Ratio | Goal |
-|---|--:|--:|--:|---|--:|--:|---|
+| Work | Call, µs | GPU, µs | Floor, µs | Peer | Peer, µs | Ratio |
+|---|--:|--:|--:|---|--:|--:|
 """
 
 
@@ -29,20 +29,10 @@ def ratio(value: float | None) -> str:
     return f"{value:,.0f}×" if value >= 100 else f"{value:.3g}×"
 
 
-def goal(row: dict[str, Any]) -> str:
-    if row["target_ratio"]:
-        text, met = ratio(row["target_ratio"]), row["ratio"] >= row["target_ratio"]
-    elif row["target_us"]:
-        text, met = f"{row['target_us']:,} µs", row["ours_us"] <= row["target_us"]
-    else:
-        return ""
-    return f"{text}, {'met' if met else '**missed**'}"
-
-
 def line(row: dict[str, Any]) -> str:
     ours = f"`{row['work']}`", time(row["ours_us"]), time(row["gpu_us"]), time(row["floor_us"])
     peer = row["peer"] or "", time(row["peer_us"]), ratio(row["ratio"])
-    return f"| {' | '.join((*ours, *peer, goal(row)))} |\n"
+    return f"| {' | '.join((*ours, *peer))} |\n"
 
 
 def main() -> None:

@@ -93,7 +93,8 @@ def _docstring(operator: Operator) -> Iterator[str]:
         docs[operator.sizes.name] = f"{operator.sizes.lengths}."
     docs["channels_last"] = "Lays the result out in memory as [N, H, W, C]."
     docs |= {it.asked_by: f"Whether to return `{it.name}`, or None." for it in operator.outputs}
-    yield '    """' + wrapped(operator.doc, "    ", 97).lstrip()
+    autocast = f"\n\nUnder autocast, `{operator.inputs[0].parameter}` is widened to float32."
+    yield '    """' + wrapped(operator.doc + when(operator.widens, autocast), "    ", 97).lstrip()
     yield section("Args", {name: docs[name] for name in operator.defaults})
     yield section("Returns", {it.name: described(it, it.result_dtype) for it in operator.outputs})
     yield '    """'

@@ -155,6 +155,8 @@ def sigmoid_focal_loss(
     column -(1 - alpha) p^gamma ln(1 - p). A target that is not 0 to C, and not ignored, is out
     of range, and its row is NaN. An empty call checks none.
 
+    Under autocast, `logits` is widened to float32.
+
     Args:
         logits: floating-point [N, C].
         targets: int32 or int64 [N].
@@ -557,6 +559,8 @@ def cluster(
     `cluster_lists` on the lists of `neighbors`, though none is stored. With 1000, these are the
     clusters of HAIS and PointGroup.
 
+    Under autocast, `xyz` is widened to float32.
+
     Args:
         xyz: float32 [N, 3].
         radius: Points closer than this are neighbours. From 1e-15 to 1e15.
@@ -632,6 +636,8 @@ def neighbors(
     """Lists the points of its scene that are neighbours of each point, ascending and with itself.
 
     N is at most 2^28. A non-finite point has an empty list.
+
+    Under autocast, `xyz` is widened to float32.
 
     Args:
         xyz: float32 [N, 3].

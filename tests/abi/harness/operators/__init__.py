@@ -5,11 +5,11 @@ import pkgutil
 
 from ..description import Operator
 
+MODULES = [
+    importlib.import_module(f".{it.name}", __name__) for it in pkgutil.iter_modules(__path__)
+]
 OPERATORS = tuple(
-    value
-    for module in pkgutil.iter_modules(__path__)
-    for value in vars(importlib.import_module(f".{module.name}", __name__)).values()
-    if isinstance(value, Operator)
+    value for module in MODULES for value in vars(module).values() if isinstance(value, Operator)
 )
 BY_NAME = {operator.name: operator for operator in OPERATORS}
 COUNTING_OPERATORS = tuple(operator for operator in OPERATORS if operator.counts)

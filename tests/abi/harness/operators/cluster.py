@@ -263,3 +263,19 @@ AGGREGATE_LISTS = Operator(
     counts=2,
     options_of="aggregate",
 )
+
+
+def scratch_rows(n, tensor):
+    cloud = {"xyz": tensor("f4", n, 3), "labels": tensor("i4", n)}
+    cloud |= {"class_sizes": tensor("f4", 20), "class_radii": tensor("f4", 20)}
+    cloud |= {"spans": tensor("i4", n, 2), "neighbors": tensor("i4", 100 * n)}
+    near, cut = {"radius": 0.03}, {"radius": 0.03, "max_neighbors": 1000}
+    return [
+        ("neighbors", "points", cloud, near),
+        ("cluster", "points", cloud, near),
+        ("cluster", "points, with `max_neighbors`", cloud, cut),
+        ("cluster_lists", "points", cloud, {}),
+        ("aggregate", "points", cloud, near),
+        ("aggregate", "points, with `max_neighbors`", cloud, cut),
+        ("aggregate_lists", "points", cloud, {}),
+    ]

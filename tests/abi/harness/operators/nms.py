@@ -175,3 +175,9 @@ NMS_BATCH = Operator(
         "turns": lambda: batch_of([_detections(100, seed) for seed in range(300)]),
     },
 )
+
+
+def scratch_rows(n, tensor):
+    boxes = {"boxes": tensor("f4", n, 4), "scores": tensor("f4", n)}
+    batch = {"boxes": tensor("f4", n // 1000, 1000, 4), "scores": tensor("f4", n // 1000, 1000)}
+    return [("nms", "boxes", boxes, {}), ("nms_batch", "boxes, 1,000 an image", batch, {})]

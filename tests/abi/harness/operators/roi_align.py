@@ -178,3 +178,8 @@ ROI_ALIGN_BACKWARD = Operator(
         "f64": lambda: _large(300, (9, 2), dtype=np.float64),
     },
 )
+
+
+def scratch_rows(n, tensor):
+    pooled = {"grad_out": tensor("f4", n, 256, 7, 7), "boxes": tensor("f4", n, 5)}
+    return [("roi_align_backward", "boxes, 7×7 bins", pooled, {"spatial_scale": 1})]

@@ -338,3 +338,16 @@ SEGMENT_REDUCE_BACKWARD = Operator(
         "max": lambda: _segment_backward_example(LARGE, lib.INB_MAX),
     },
 )
+
+
+def scratch_rows(n, tensor):
+    cells = {"features": tensor("f4", n, 64), "coords": tensor("i4", n, 3)}
+    runs = {"values": tensor("f4", n, 64), "offsets": tensor("i4", 101)}
+    runs["grad_reduced"] = tensor("f4", 100, 64)
+    return [
+        ("scatter", "points, 64 channels", cells, {}),
+        ("group_points", "points", cells, {}),
+        ("segment_reduce", "rows, 64 channels", runs, {}),
+        ("segment_select", "rows, 64 channels", runs, {"reduce": lib.INB_MAX}),
+        ("segment_reduce_backward", "rows, 64 channels", runs, {"rows": n}),
+    ]

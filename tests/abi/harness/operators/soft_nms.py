@@ -107,3 +107,7 @@ SOFT_NMS = Operator(
         "f64": lambda: _in_f64(3000),
     },
 )
+
+
+def scratch_rows(n, tensor):
+    return [("soft_nms", "boxes", {"boxes": tensor("f4", n, 4), "scores": tensor("f4", n)}, {})]

@@ -121,3 +121,9 @@ VOXELIZE = Operator(
         "vast_batch": _route((1, 1, 1), VAST, 5, 100, lengths=np.int64([9000, 0, 11_000])),
     },
 )
+
+
+def scratch_rows(n, tensor):
+    options = {"voxel_size": [0.1] * 3, "point_range": [0, 0, 0, 70, 80, 4]}
+    options |= {"max_points": 10, "max_voxels": 160_000}
+    return [("voxelize", "points, 10 a voxel", {"points": tensor("f4", n, 4)}, options)]
