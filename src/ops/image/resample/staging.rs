@@ -9,7 +9,7 @@ use crate::cuda::kernels::common::shared_memory::PIECE;
 use crate::cuda::kernels::image::row_copier::{SLOT_MARGIN, TUNED_THREADS};
 
 /// A block has a thread for each piece of a slot.
-pub const MOST_SLOT_BYTES: usize = TUNED_THREADS * PIECE;
+pub(super) const MOST_SLOT_BYTES: usize = TUNED_THREADS * PIECE;
 
 /// Whether the source's rows are packed, and the elements of both tensors aligned.
 pub fn can_serve(Source { image, .. }: &Source, Target { out, .. }: &Target) -> bool {
