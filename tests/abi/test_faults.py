@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 from harness.caller import cuda, current, own_context, primary_context
-from harness.entries import ENTRIES, MEMORY_ENTRIES, solved_example
+from harness.entries import ENTRIES, MEMORY_ENTRIES, Attempt, solved_example
 from harness.invocation import Invocation, assert_same, run_on_cpu
 from harness.library import (
     HEADER,
@@ -40,6 +40,9 @@ FAULTS = {
     POISONED: ("CONTEXT_LOST", "stays unusable"),
     54321: ("CUDA", "the driver failed"),
 }
+# An entry's own code sees a failure of each of these steps, which a warm call may skip: starting
+# CUDA, checking tensors, loading kernels, and getting pinned memory.
+ALWAYS_TRIED = {"cuInit", "cuPointerGetAttributes", "cuModuleLoadData", "cuMemHostAlloc"}
 ALL_ENTRIES = {**ENTRIES, **MEMORY_ENTRIES}
 # Once the devices are listed, counting them needs no driver.
 WARM_ENTRIES = [name for name in ALL_ENTRIES if name != "device_count"]
@@ -98,7 +101,7 @@ def calls_of(name):
 def faults_to_try(calls, swept, *, every_call):
     """Yields the number of a call, from 1, and a code. `swept` collects the sequences that have met
     every code. In other sequences one code is tried: at every call, or else at the last call of
-    each entry point."""
+    each of ALWAYS_TRIED."""
     last_of = {call: nth for nth, call in enumerate(calls, 1)}
     codes = itertools.cycle(FAULTS)
     for nth, call in enumerate(calls, 1):
@@ -107,37 +110,37 @@ def faults_to_try(calls, swept, *, every_call):
         if sequence not in swept:
             swept.add(sequence)
             yield from ((nth, code) for code in FAULTS)
-        elif every_call or nth == last_of[call]:
+        elif every_call or (call in ALWAYS_TRIED and nth == last_of[call]):
             yield nth, next(codes)
 
 
 def sweep(names, from_the_start, *, every_call=False):
     """`from_the_start(function, name, ...)` calls the function in the same state each time."""
-    swept, met = set(), set()
+    swept, made, met = set(), set(), set()
     for name in names:
         calls = from_the_start(calls_of, name)
         assert calls, f"{name} made no driver call"
         _, _, unharmed = from_the_start(trial, name, 0, 0)
-        failed_calls, survived = set(), {}
+        made.update(calls)
+        survived = {}
         for nth, code in faults_to_try(calls, swept, every_call=every_call):
             print(f"{name}: call {nth} returns {code}", file=sys.stderr)
             failed, succeeded, resources = from_the_start(trial, name, nth, code)
             assert failed == calls[nth - 1]
             assert resources == unharmed, f"{failed}, call {nth}: {resources}, not {unharmed}"
-            failed_calls.add(failed)
             met.add((failed, code))
             if succeeded:
                 survived[nth] = failed
-        assert failed_calls == set(calls), f"{name}: some of its driver calls never failed"
         # A broken driver does not stop the use of host memory, which a host count is.
         has_host_count = name in BY_NAME and BY_NAME[name].counts > 0
         assert list(survived.values()) == ["cuPointerGetAttributes"] * has_host_count, survived
-    assert met == {(call, code) for call, _ in met for code in FAULTS}, "a call missed a fault"
+    missed = set(itertools.product(made, FAULTS)) - met
+    assert not missed, f"these driver calls never met these faults: {missed}"
 
 
 def test_more_kernels_add_no_trials():
     def trials(files):
-        calls = ["enter", *["load", *["find", "describe"] * 9] * files, "launch"]
+        calls = ["cuInit", *["cuModuleLoadData", *["find", "describe"] * 9] * files, "launch"]
         return len(list(faults_to_try(calls, set(), every_call=False)))
 
     assert trials(3) == trials(100)
@@ -257,19 +260,14 @@ def test_the_cpu_path_outlives_a_poisoned_context(backend, name):
         simulator().driver.inb_sim_fail_call(0, 0)
 
 
-@pytest.mark.parametrize("code", FAULTS)
-def test_the_report_tells_of_each_failing_call(code):
+def test_the_report_tells_of_each_failing_call():
     healthy, resources = report(), simulator().live_resources()
     text = ffi.new("char[]", 4096)
-    for nth in itertools.count(1):
-        with as_a_guest():
-            simulator().driver.inb_sim_fail_call(nth, code)
-            status = lib.inb_report(text, len(text), ffi.NULL)
-            failed = simulator().failed_entry_point()
-            simulator().driver.inb_sim_fail_call(0, 0)
-        check(status)
-        if not failed:
-            break
-        assert f"{failed} returned {code}" in ffi.string(text).decode()
-    assert nth > 1
+    attempt = Attempt(lambda: lib.inb_report(text, len(text), ffi.NULL))
+    with as_a_guest():
+        calls = simulator().calls_made_by(attempt.submit)
+    assert calls
+    for nth, code in faults_to_try(calls, set(), every_call=False):
+        assert submit_with_fault(attempt, nth, code) == (lib.INB_OK, calls[nth - 1])
+        assert f"{calls[nth - 1]} returned {code}" in ffi.string(text).decode()
     assert (report(), simulator().live_resources()) == (healthy, resources)

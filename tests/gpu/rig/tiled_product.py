@@ -12,7 +12,7 @@ DTYPES = [np.dtype(dtype) for dtype in (np.float16, ml_dtypes.bfloat16, np.float
 # Rows, depth and columns: one whole tile, a single element, and ragged edges all round.
 SHAPES = [(16, 16, 16), (1, 1, 1), (37, 75, 21)]
 SIDE = PIECE = 16
-MOST_SHARED_BYTES, MAX_DYNAMIC_SHARED_BYTES = 97, 8
+MOST_SHARED_BYTES, STATIC_SHARED_BYTES, MAX_DYNAMIC_SHARED_BYTES = 97, 1, 8
 
 
 def call(name, *arguments):
@@ -52,6 +52,7 @@ def product(module, a, b):
     function = result_of("cuModuleGetFunction", module, f"tiled_product_{a.dtype.name}".encode())
     # It needs far less, but asking for all that the device has tests the opt-in too.
     shared_bytes = result_of("cuDeviceGetAttribute", MOST_SHARED_BYTES, 0).value
+    shared_bytes -= result_of("cuFuncGetAttribute", STATIC_SHARED_BYTES, function).value or 0
     call("cuFuncSetAttribute", function, MAX_DYNAMIC_SHARED_BYTES, shared_bytes)
     out = np.full((len(a), b.shape[1]), np.nan, np.float32)
     blocks = -(-out.shape[0] // SIDE) * -(-out.shape[1] // SIDE)
