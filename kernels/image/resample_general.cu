@@ -10,7 +10,7 @@ FOR_HOST constexpr u32 kWarps = 8;
 FOR_HOST constexpr u32 kResidentBlocks = 3;
 // Longer windows are summed in f64, and in another order.
 FOR_HOST constexpr u32 kMostTaps = 128;
-// Of a chunk, and of the output.
+// The rows that a thread sums at once, in a chunk of the source and in the output alike.
 constexpr u32 kThreadRows = 4;
 constexpr u32 kChunkRows = kWarps * kThreadRows;
 static_assert(kChunkRows == kLanes);
@@ -70,7 +70,7 @@ DEVICE void sum_across(const View<5>& image, const Tile& tile, u32 column,
         const float weight = first + j < count ? tile.weights[1][first + j][column] : 0.f;
 #pragma unroll
         for (u32 k = 0; k < kThreadRows; ++k) {
-          sums[k] = add_weighted(sums[k], weight, decode(pixels.dtype, bits[j][k]));
+          sums[k] = add_weighted(sums[k], weight, pixels.widen(bits[j][k]));
         }
       }
     }

@@ -13,7 +13,7 @@ FOR_HOST constexpr u32 kResidentBlocks = 3;
 constexpr u32 kChannelsAtOnce = 4;
 // A thread sums each element of a job's column down.
 FOR_HOST constexpr u32 kMostBand = kThreads / kChannelsAtOnce;
-// They share each weight.
+// A warp sums this many lines at once, so that they share each load of a weight.
 constexpr u32 kWarpLines = 4;
 
 struct LongParams : ResampleParams {
@@ -52,7 +52,7 @@ DEVICE void sum_across(const LongParams& p, const Source& source, const Taps& ta
         const double weight = p.weight(source.across(), taps, tap);
 #pragma unroll
         for (u32 k = 0; k < kWarpLines; ++k) {
-          if (weight != 0) sums[k] = fma(weight, double{decode(pixels.dtype, bits[0][k])}, sums[k]);
+          if (weight != 0) sums[k] = fma(weight, double{pixels.widen(bits[0][k])}, sums[k]);
 #pragma unroll
           for (u32 j = 0; j + 1 < kAtOnce; ++j) bits[j][k] = bits[j + 1][k];
         }

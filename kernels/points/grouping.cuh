@@ -24,8 +24,8 @@ struct GroupParams {
   View<2> coords, voxel_coords;
   View<1> point_to_voxel, voxel_counts, members, offsets, count;
   GroupScratch scratch;
-  u32 aligned;  // Whether `coords` is.
-  u32 width;    // Of the reduction that follows.
+  u32 aligned;  // Whether the elements of `coords` are aligned to their size.
+  u32 width;    // The channels that a thread takes in the reduction that follows.
 
   DEVICE Voxel voxel_of(u32 point) const {
     Voxel voxel = {};
@@ -33,9 +33,8 @@ struct GroupParams {
 #pragma unroll
     for (u32 c = 0; c < kMostColumns; ++c, column += coords.strides[1]) {
       if (c >= static_cast<u32>(coords.shape[1])) break;
-      voxel.columns[c] = !aligned                ? load_integer(column, coords.item_size)
-                         : coords.item_size == 4 ? load_element<i32, kAligned>(column)
-                                                 : load_element<i64, kAligned>(column);
+      voxel.columns[c] = !aligned ? out_of_line<load_integer<>>(column, coords.item_size)
+                                  : load_integer<kAligned>(column, coords.item_size);
     }
     return voxel;
   }
