@@ -135,7 +135,7 @@ fuzz:
 
 generate: $(TOOLS)
 	$(VENV)/bin/python -m tools.generate
-	INBOUNDS_UPDATE=1 cargo test --test generated
+	INBOUNDS_UPDATE=1 CARGO_PROFILE_DEV_BUILD_OVERRIDE_OPT_LEVEL=3 cargo test --test generated
 
 pack: $(TOOLS)
 	PYTHON=$(VENV)/bin/python tools/pack.sh

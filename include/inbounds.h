@@ -35,9 +35,6 @@
 // A label, index, length or offset was outside its range. Or an RoI had too many samples.
 #define INB_WARN_OUT_OF_RANGE 2
 
-// A block has a thread for each piece of a slot.
-#define MOST_SLOT_BYTES (TUNED_THREADS * PIECE)
-
 // The most axes that a tensor can have.
 #define INB_MAX_RANK 8
 

@@ -3,7 +3,6 @@ return [[
 enum { INB_CALL_EARLY_COUNT = 1 };
 enum { INB_WARN_NOT_FINITE = 1 };
 enum { INB_WARN_OUT_OF_RANGE = 2 };
-enum { MOST_SLOT_BYTES = (TUNED_THREADS * PIECE) };
 enum { INB_MAX_RANK = 8 };
 enum { INB_MAX_LENGTH = 1073741824 };
 typedef int32_t inb_status;
