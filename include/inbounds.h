@@ -11,8 +11,8 @@
 //   the stream. An output's entries past its count are left as they were.
 // - An index, label, offset or length inside a tensor that is "out of range" gives
 //   INB_ERROR_OUT_OF_RANGE: at once from a call that is on the host or waits, and otherwise from a
-//   later call of the thread, while the real outputs concerned are NaN. With `call.warnings`, it sets
-//   INB_WARN_OUT_OF_RANGE there instead.
+//   later call of the thread, while the real outputs concerned are NaN. With `call.warnings`, it
+//   sets INB_WARN_OUT_OF_RANGE there instead.
 // - A "real" tensor is f16, bf16, f32 or f64.
 // - An options struct starts with its size. Zero it, then set `size` and the fields that you need.
 // - A `_query` function reads the dtype, shape and memory of its descriptors, never their data.

@@ -32,6 +32,10 @@ fn header_and_lua_declarations_are_fresh() {
     let builder = cbindgen::Builder::new().with_config(config).with_src("src/lib.rs");
     builder.generate().unwrap().write(&mut generated);
     let header = String::from_utf8(generated).unwrap();
+    // cbindgen copies any `pub const`, however internal.
+    for name in header.lines().filter_map(|line| line.strip_prefix("#define ")) {
+        assert!(name.starts_with("INB_") || name == "INBOUNDS_H", "{name}");
+    }
     assert_fresh("include/inbounds.h", &header);
     assert_fresh("bindings/lua/inbounds/declarations.lua", &lua_declarations(&header));
 }
@@ -47,13 +51,4 @@ fn kernel_images_are_within_their_budget() {
     let files = fs::read_dir("kernels/prebuilt").unwrap();
     let bytes: u64 = files.map(|file| file.unwrap().metadata().unwrap().len()).sum();
     assert!(bytes <= 16_000_000, "kernels/prebuilt holds {bytes} bytes");
-}
-
-/// cbindgen copies any `pub const`, however internal.
-#[test]
-fn header_defines_only_prefixed_names() {
-    let header = fs::read_to_string("include/inbounds.h").unwrap();
-    for name in header.lines().filter_map(|line| line.strip_prefix("#define ")) {
-        assert!(name.starts_with("INB_") || name == "INBOUNDS_H", "{name}");
-    }
 }

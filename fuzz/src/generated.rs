@@ -3,7 +3,7 @@
 
 #![allow(clippy::useless_vec)]
 
-use crate::descriptors::{F32, F64, I64, REALS};
+use crate::descriptors::*;
 use crate::scene::Scene;
 use inbounds::ffi::*;
 

@@ -50,7 +50,7 @@ def declared():
         tangents={"x": "affine(d_x, w)", "w": "affine(x, d_w)", "b": "d_b"},
         saves="x, w",
     )
-    source = "\n".join(rule("affine", ["x", "w", "b", "fixed"], derivative))
+    source = "\n".join(rule("affine", affine.__annotations__, derivative))
     exec(source, {**globals(), "Any": Any})
     FUNCTIONS["affine"] = Entry(affine, lambda _, x, **__: torch.empty_like(x))
     register("affine", FUNCTIONS["affine"])

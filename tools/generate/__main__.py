@@ -6,8 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import catalog, cpp, exports, fuzz, lua, native, python, structs
-from .project import ROOT
+from . import catalog, cpp, exports, fuzz, limits, lua, native, python, structs
+from .model import Operator
+from .project import ROOT, every
 
 _TOOLS = Path(sys.executable).parent
 
@@ -38,6 +39,8 @@ def _formatted(path: Path, text: str) -> str:
 
 
 def main() -> None:
+    if faults := [f"{it.name}: {fault}" for it in every(Operator) for fault in limits.faults(it)]:
+        sys.exit("\n".join(faults))
     stale = []
     for target in (structs, exports, cpp, lua, native, python, catalog, fuzz):
         for path, lines in target.files().items():

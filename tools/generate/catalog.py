@@ -13,21 +13,32 @@ from pathlib import Path
 from .expressions import names_in
 from .model import Derivative, Function, Operator
 from .project import definitions, every
-from .python import PACKAGE, is_public
+from .python import PACKAGE, annotations_of, is_public
 from .text import NOTICE, commas, when
+
+_IMMUTABLE = "bool", "int", "Length", "str"
 
 
 def _typed(*names: str) -> str:
     return commas(f"{name}: Any" for name in names)
 
 
-def rule(name: str, parameters: list[str], derivative: Derivative) -> Iterator[str]:
+def rule(name: str, annotations: dict[str, str], derivative: Derivative) -> Iterator[str]:
     """A `Rule` of `_catalog`. Its closures hold no tensor, as each takes those that are saved."""
     inputs, tangents, saved = derivative.inputs, derivative.tangents, derivative.saved
-    formulas = [*derivative.gradients.values(), *tangents.values(), *derivative.notes.values()]
-    used = [it for it in parameters if it in names_in(formulas) + saved]
+    notes = dict(derivative.notes)
+    later = names_in([*derivative.gradients.values(), *tangents.values()])
+    for held in [
+        it for it in later if it in ("result", *annotations) and it not in [*saved, *notes]
+    ]:
+        # The caller may change it before the backward pass, and a real may be a tensor too.
+        if annotations.get(held) == "float":
+            notes[held] = f"float({held})"
+        elif annotations.get(held, "").removesuffix(" | None") not in _IMMUTABLE:
+            raise ValueError(f"{name}: a formula uses {held}, which is neither saved nor noted")
+    used = [it for it in annotations if it in [*later, *names_in(notes.values()), *saved]]
     yield f"def _{name}_rule({commas(_typed('result', *used), '**_: Any')}) -> Any:"
-    yield from (f"    {note} = {formula}" for note, formula in derivative.notes.items())
+    yield from (f"    {note} = {formula}" for note, formula in notes.items())
 
     yield f"    def pull({_typed('grad', *[f'needs_{it}' for it in inputs], *saved)}) -> Any:"
     for key, formula in derivative.gradients.items():
@@ -65,7 +76,7 @@ def _catalog() -> Iterator[str]:
     functions |= {it.name: it for it in every(Function)}
     generated = [name for name, operator in operators.items() if is_public(operator)]
     exported, registered, by_hand = list(generated), list(generated), set()
-    parameters = {name: list(operators[name].defaults) for name in generated}
+    parameters = {name: annotations_of(operators[name]) for name in generated}
 
     yield f'"""The public names, and the entries of `_catalog`.\n\n{NOTICE}\n"""'
     yield "from __future__ import annotations\nfrom typing import Any"
@@ -81,7 +92,7 @@ def _catalog() -> Iterator[str]:
                 by_hand.add(name)
             if isinstance(statement, ast.FunctionDef):
                 arguments = statement.args.args + statement.args.kwonlyargs
-                parameters[name] = [it.arg for it in arguments]
+                parameters[name] = {it.arg: ast.unparse(it.annotation or it) for it in arguments}
                 if "dispatched" in map(ast.unparse, statement.decorator_list):
                     registered.append(name)
 

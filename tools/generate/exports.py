@@ -11,7 +11,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from .expressions import PROSE, Dialect, axes_of, names_in, origins, parse
+from .expressions import PROSE, Dialect, axes_of, names_in, origins, parse, plain_lengths
 from .model import Input, Operator, Output, Tensor
 from .options import Enum, Options
 from .project import ROOT, declared
@@ -63,16 +63,16 @@ def _check(operator: Operator, tensor: Tensor) -> str:
         if isinstance(length, ast.IfExp) and any(map(str.isupper, names_in([length]))):
             test = RUST(length.test, names)
             return RUST.choice.format(test, axis(length.body), axis(length.orelse))
-        name = text.partition(" + ")[0]
+        name, less = next(iter(plain_lengths(length).items()), ("", 0))
         if isinstance(tensor, Output) and name in operator.count_names:
             return f"call.room({tensor.capacity or 0})"
-        if not name.isupper() or name in sources and sources[name].tensor is not tensor:
+        if not name or name in sources and sources[name].tensor is not tensor:
             return f"{'Holds' if text.startswith('at_least') else 'Is'}({RUST(length, names)})"
         # This tensor sets the length.
         if name in operator.ranges:
             least, most = operator.ranges[name]
             return f"Holds({least})" if most is None else f"Between({least}, {most})"
-        return f'Any("{text}")' if name == text else f'Past("{text}", {sources[name].less})'
+        return f'Any("{text}")' if name == text else f'Past("{text}", {less})'
 
     def check(shape: ast.expr) -> str:
         if isinstance(shape, ast.IfExp):

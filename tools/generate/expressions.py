@@ -41,7 +41,7 @@ class Dialect:
                 return filled(self.dtype_of, tensor)
             case ast.List(axes):
                 return self.list.format(", ".join(self(axis, names) for axis in axes))
-            case ast.IfExp(test, then, otherwise):
+            case ast.IfExp(test, then, otherwise) if not _any_choice(then, otherwise):
                 return filled(self.choice, test, then, otherwise)
             case ast.Compare(tensor, [ast.IsNot()]):
                 return filled(self.is_present, tensor)
@@ -49,10 +49,10 @@ class Dialect:
                 return filled(f"{{}} {_COMPARISONS[type(comparison)]} {{}}", left, right)
             case ast.BoolOp(ast.Or(), [left, right]):
                 return filled(self.either, left, right)
-            case ast.BinOp(left, ast.Add() | ast.Mult() as operation, right):
-                return filled(
-                    self.sum if isinstance(operation, ast.Add) else self.product, left, right
-                )
+            case ast.BinOp(left, ast.Add(), right) if not _any_choice(left, right):
+                return filled(self.sum, left, right)
+            case ast.BinOp(ast.Name() | ast.Constant() as left, ast.Mult(), ast.Name() as right):
+                return filled(self.product, left, right)
             case ast.Call(ast.Name("min"), [left, right]):
                 return filled(self.least, left, right)
             case ast.Call(ast.Name("at_least"), [length]):
@@ -65,6 +65,11 @@ PROSE = Dialect(str, "as {}", "{}", "{2} or {1}", "min({}, {})", "{} or {}")
 
 def parse(source: str | ast.expr) -> ast.expr:
     return ast.parse(f"({source})", mode="eval").body if isinstance(source, str) else source
+
+
+def _any_choice(*parts: ast.expr) -> bool:
+    """Such a part would need brackets, which the dialects do not write."""
+    return any(isinstance(part, ast.IfExp) for part in parts)
 
 
 def axes_of(shape: str | ast.expr) -> list[ast.expr]:
@@ -90,13 +95,24 @@ class Origin:
         return f"{length} - {self.less}" if self.less else length
 
 
+def plain_lengths(axis: ast.expr) -> dict[str, int]:
+    """The lengths that an axis can set, as `N` or `N + 1` does, each with its constant."""
+    match axis:
+        case ast.Name(name) if name.isupper():
+            return {name: 0}
+        case ast.BinOp(ast.Name(name), ast.Add(), ast.Constant(int(less))) if name.isupper():
+            return {name: less}
+        case ast.IfExp(_, then, otherwise):
+            return plain_lengths(then) | plain_lengths(otherwise)
+    return {}
+
+
 def origins(operator: Operator) -> dict[str, Origin]:
     found: dict[str, Origin] = {}
     for tensor in operator.inputs if operator.signature is not None else []:
-        for axis, length in enumerate(axes_of(tensor.shape)):
-            less = int(ast.unparse(length.right)) if isinstance(length, ast.BinOp) else 0
-            for name in filter(str.isupper, names_in([length])):
-                found.setdefault(name, Origin(tensor, axis, less))
+        for position, axis in enumerate(axes_of(tensor.shape)):
+            for name, less in plain_lengths(axis).items():
+                found.setdefault(name, Origin(tensor, position, less))
     return found
 
 

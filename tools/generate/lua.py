@@ -34,16 +34,14 @@ def _options(operator: Operator, given: dict[str, str]) -> Iterator[str]:
     yield f'local options = arguments.struct("{options.name}", {{}})'
     for option in operator.passed_options:
         value = given[option.name]
-        default = ast.literal_eval(operator.defaults[option.name] or "None")
+        checked = option.kind.lua.format(name=option.name, value=value)
+        line = f"options.{options.widest(option).name} = {checked}"
         if options.is_optional(option):
-            yield f"options.has_{option.name} = {value} ~= nil and 1 or 0"
-            default = 0
-        default = when(default is not None, f", {json.dumps(default)}")
-        checked = option.kind.lua.format(name=option.name, value=value, default=default)
-        yield f"options.{options.widest(option).name} = {checked}"
+            line = f"if {value} ~= nil then options.has_{option.name} = 1; {line} end"
+        yield line
     if sizes := operator.sizes:
         rule = commas(str(len(operator.size_names)), when(sizes.one_for_all, "true"))
-        checked = f'arguments.lengths("{sizes.name}", {sizes.name}, {rule})'
+        checked = f'arguments.lengths("{sizes.name}", {given[sizes.name]}, {rule})'
         yield f"local {sizes.lengths} = unpack({checked})"
 
 
@@ -120,6 +118,10 @@ def _function(operator: Operator) -> Iterator[str]:
     yield f"\nfunction generated.operators.{operator.name}({parameters})"
     if named:
         yield f'  given = arguments.options(given, "{" ".join(named)}")'
+    for name in named:
+        if (default := ast.literal_eval(operator.defaults[name] or "None")) is not None:
+            value = json.dumps(default).replace("[", "{").replace("]", "}")
+            yield f"  if given.{name} == nil then given.{name} = {value} end"
     yield from (f"  {line}" for line in _body(operator, given))
     yield "end"
 

@@ -25,7 +25,7 @@ C = Dialect(
     least="Py_MIN({}, {})",
     either="{} || {}",
 )
-_FORMATS = {"f32": "f", "f64": "d", "i64": "l"}
+_FORMATS = {"f32": "f", "f64": "d", "i32": "i", "i64": "l"}
 
 
 class Parameter(NamedTuple):
@@ -51,7 +51,9 @@ def _field(option: Option) -> Parameter:
         places = commas(f"&options.{name}[{position}]" for position in range(length))
         return Parameter(name, "Sequence[float]", f"({_FORMATS[array[1]] * length})", places)
     annotation = "float" if field in ("f32", "f64") else "int"
-    return Parameter(name, annotation, _FORMATS.get(field, "i"), f"&options.{name}")
+    return Parameter(
+        name, annotation, "i" if option.kind.enum else _FORMATS[field], f"&options.{name}"
+    )
 
 
 def _parameters(operator: Operator) -> Iterator[Parameter]:

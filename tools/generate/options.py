@@ -19,7 +19,7 @@ class Kind:
     python: str
     """Checks a Python argument, and gives the field's value."""
     lua: str
-    """Likewise. `{value}` is the argument, and `{default}` a comma and its default, or nothing."""
+    """Likewise. `{value}` is the argument."""
     fuzz: str
     """Picks a value. `{usual}` is one that makes sense."""
     read: str = "given.{name}"
@@ -28,7 +28,7 @@ class Kind:
 
 
 def _real(width: str) -> Kind:
-    python, lua = 'real("{name}", {name})', 'arguments.real("{name}", {value}{default})'
+    python, lua = 'real("{name}", {name})', 'arguments.real("{name}", {value})'
     return Kind(width, width, "float", python, lua, "choose.near({usual})")
 
 
@@ -43,7 +43,7 @@ def reals(length: int, width: str = "f32") -> Kind:
 def integer(width: str, least: int, most: int, annotation: str = "int") -> Kind:
     """The bindings hold it to this range, so that the field can. The operator checks its value."""
     python = f'integer("{{name}}", {{name}}, {most}, {least})'
-    lua = f'arguments.between("{{name}}", {{value}}, {least}, {most}{{default}})'
+    lua = f'arguments.between("{{name}}", {{value}}, {least}, {min(most, 2**31 - 1)})'
     return Kind(width, width, annotation, python, lua, "choose.whole({usual})")
 
 
@@ -60,10 +60,8 @@ def _zero_or_one(annotation: str, python: str, lua: str) -> Kind:
 
 
 F32, F64 = _real("f32"), _real("f64")
-FLAG = _zero_or_one("bool", 'flag("{name}", {name})', 'arguments.flag("{name}", {value}{default})')
-BIT = _zero_or_one(
-    "int", 'integer("{name}", {name}, 1)', 'arguments.integer("{name}", {value}{default})'
-)
+FLAG = _zero_or_one("bool", 'flag("{name}", {name})', 'arguments.flag("{name}", {value})')
+BIT = _zero_or_one("int", 'integer("{name}", {name}, 1)', 'arguments.integer("{name}", {value})')
 LABEL = integer("i64", -(2**63), 2**63 - 1)
 # Null, or a tensor on the host that is read before the call returns. Only code by hand passes one.
 HOST_TENSOR = Kind(
@@ -100,7 +98,7 @@ class Enum:
 def choice(enum: Enum) -> Kind:
     table, codes = enum.name.upper(), list(enum.codes.values())
     python = f'choice("{{name}}", {{name}}, {table})'
-    lua = f'arguments.choice("{{name}}", {{value}}, generated.{table}{{default}})'
+    lua = f'arguments.choice("{{name}}", {{value}}, generated.{table})'
     read = f'read_{enum.name}("{{name}}", given.{{name}})?'
     fuzz = f"choose.enumeration(&{codes})"
     return Kind(f"inb_{enum.name}", enum.rust, "str", python, lua, fuzz, read, enum)

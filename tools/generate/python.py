@@ -61,7 +61,7 @@ def _empty(output: Output, like: str, shape: str) -> str:
     return _if_asked(output, f"arrays.empty({arguments})")
 
 
-def _signature(operator: Operator) -> str:
+def annotations_of(operator: Operator) -> dict[str, str]:
     options, kinds = operator.options, {}
     for it in operator.inputs:
         kinds[it.parameter] = ("Table" if it.table else "Array") + when(it.optional, " | None")
@@ -69,8 +69,12 @@ def _signature(operator: Operator) -> str:
         kinds[option.name] = option.kind.annotation + when(options.is_optional(option), " | None")
     if sizes := operator.sizes:
         kinds[sizes.name] = "Square" if sizes.one_for_all else "Sequence[int]"
+    return {name: kinds.get(name, "bool") for name in operator.defaults}
+
+
+def _signature(operator: Operator) -> str:
     for parameter in operator.parameters.args + operator.parameters.kwonlyargs:
-        parameter.annotation = parse(kinds.get(parameter.arg, "bool"))
+        parameter.annotation = parse(annotations_of(operator)[parameter.arg])
     results = ["Any" if it.asked_by else "Array" for it in operator.outputs]
     result = results[0] if len(results) == 1 else f"tuple[{commas(results)}]"
     return f"def {operator.name}({ast.unparse(operator.parameters)}) -> {result}:"

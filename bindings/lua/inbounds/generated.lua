@@ -27,10 +27,13 @@ generated.REDUCE = { sum = 0, mean = 1, max = 2, min = 3 }
 
 function generated.operators.box_iou(a, b, given)
   given = arguments.options(given, "mode aligned offset")
+  if given.mode == nil then given.mode = "iou" end
+  if given.aligned == nil then given.aligned = false end
+  if given.offset == nil then given.offset = 0 end
   local options = arguments.struct("box_iou", {})
-  options.mode = arguments.choice("mode", given.mode, generated.OVERLAP, "iou")
-  options.aligned = arguments.flag("aligned", given.aligned, false)
-  options.offset = arguments.integer("offset", given.offset, 0)
+  options.mode = arguments.choice("mode", given.mode, generated.OVERLAP)
+  options.aligned = arguments.flag("aligned", given.aligned)
+  options.offset = arguments.integer("offset", given.offset)
   local call = Call.start("a", a, { 0, 4 })
   a = call.first
   b = call:input("b", b, { (tonumber(options.aligned) == 1) and 0 or 0, 4 })
@@ -43,10 +46,13 @@ end
 
 function generated.operators.box_iou_rotated(a, b, given)
   given = arguments.options(given, "mode aligned counter_clockwise")
+  if given.mode == nil then given.mode = "iou" end
+  if given.aligned == nil then given.aligned = false end
+  if given.counter_clockwise == nil then given.counter_clockwise = false end
   local options = arguments.struct("box_iou_rotated", {})
-  options.mode = arguments.choice("mode", given.mode, generated.OVERLAP, "iou")
-  options.aligned = arguments.flag("aligned", given.aligned, false)
-  options.counter_clockwise = arguments.flag("counter_clockwise", given.counter_clockwise, false)
+  options.mode = arguments.choice("mode", given.mode, generated.OVERLAP)
+  options.aligned = arguments.flag("aligned", given.aligned)
+  options.counter_clockwise = arguments.flag("counter_clockwise", given.counter_clockwise)
   local call = Call.start("a", a, { 0, 5 })
   a = call.first
   b = call:input("b", b, { (tonumber(options.aligned) == 1) and 0 or 0, 5 })
@@ -59,12 +65,14 @@ end
 
 function generated.operators.sigmoid_focal_loss(logits, targets, given)
   given = arguments.options(given, "gamma alpha weight labels ignore_index")
+  if given.gamma == nil then given.gamma = 2.0 end
+  if given.alpha == nil then given.alpha = 0.25 end
+  if given.labels == nil then given.labels = "zero_based" end
   local options = arguments.struct("sigmoid_focal_loss", {})
-  options.labels = arguments.choice("labels", given.labels, generated.LABELS, "zero_based")
-  options.gamma = arguments.real("gamma", given.gamma, 2.0)
-  options.alpha = arguments.real("alpha", given.alpha, 0.25)
-  options.has_ignore_index = given.ignore_index ~= nil and 1 or 0
-  options.ignore_index = arguments.between("ignore_index", given.ignore_index, -9223372036854775808, 9223372036854775807, 0)
+  options.labels = arguments.choice("labels", given.labels, generated.LABELS)
+  options.gamma = arguments.real("gamma", given.gamma)
+  options.alpha = arguments.real("alpha", given.alpha)
+  if given.ignore_index ~= nil then options.has_ignore_index = 1; options.ignore_index = arguments.between("ignore_index", given.ignore_index, -9223372036854775808, 2147483647) end
   local call = Call.start("logits", logits, { 0, 0 })
   logits = call.first
   targets = call:input("targets", targets, { 0 }, dtypes.i64)
@@ -78,12 +86,14 @@ end
 
 function generated.operators.sigmoid_focal_loss_backward(logits, targets, grad_loss, given)
   given = arguments.options(given, "gamma alpha weight labels ignore_index")
+  if given.gamma == nil then given.gamma = 2.0 end
+  if given.alpha == nil then given.alpha = 0.25 end
+  if given.labels == nil then given.labels = "zero_based" end
   local options = arguments.struct("sigmoid_focal_loss", {})
-  options.labels = arguments.choice("labels", given.labels, generated.LABELS, "zero_based")
-  options.gamma = arguments.real("gamma", given.gamma, 2.0)
-  options.alpha = arguments.real("alpha", given.alpha, 0.25)
-  options.has_ignore_index = given.ignore_index ~= nil and 1 or 0
-  options.ignore_index = arguments.between("ignore_index", given.ignore_index, -9223372036854775808, 9223372036854775807, 0)
+  options.labels = arguments.choice("labels", given.labels, generated.LABELS)
+  options.gamma = arguments.real("gamma", given.gamma)
+  options.alpha = arguments.real("alpha", given.alpha)
+  if given.ignore_index ~= nil then options.has_ignore_index = 1; options.ignore_index = arguments.between("ignore_index", given.ignore_index, -9223372036854775808, 2147483647) end
   local call = Call.start("logits", logits, { 0, 0 })
   logits = call.first
   targets = call:input("targets", targets, { 0 }, dtypes.i64)
@@ -98,14 +108,16 @@ end
 
 function generated.operators.nms(boxes, scores, iou_threshold, given)
   given = arguments.options(given, "format groups score_threshold limit order arithmetic")
+  if given.format == nil then given.format = "corners" end
+  if given.order == nil then given.order = "score" end
+  if given.arithmetic == nil then given.arithmetic = "fused" end
   local options = arguments.struct("nms", {})
   options.iou_threshold_f64 = arguments.real("iou_threshold", iou_threshold)
-  options.format = arguments.choice("format", given.format, generated.NMS_FORMAT, "corners")
-  options.order = arguments.choice("order", given.order, generated.NMS_ORDER, "score")
+  options.format = arguments.choice("format", given.format, generated.NMS_FORMAT)
+  options.order = arguments.choice("order", given.order, generated.NMS_ORDER)
   options.limit = arguments.limit("limit", given.limit)
-  options.has_score_threshold = given.score_threshold ~= nil and 1 or 0
-  options.score_threshold = arguments.real("score_threshold", given.score_threshold, 0)
-  options.arithmetic = arguments.choice("arithmetic", given.arithmetic, generated.NMS_ARITHMETIC, "fused")
+  if given.score_threshold ~= nil then options.has_score_threshold = 1; options.score_threshold = arguments.real("score_threshold", given.score_threshold) end
+  options.arithmetic = arguments.choice("arithmetic", given.arithmetic, generated.NMS_ARITHMETIC)
   local call = Call.start("boxes", boxes, { 0, (tonumber(options.format) >= 2) and 5 or 4 })
   boxes = call.first
   scores = call:input("scores", scores, { 0 })
@@ -118,14 +130,16 @@ end
 
 function generated.operators.nms_batch(boxes, scores, iou_threshold, given)
   given = arguments.options(given, "format groups score_threshold limit order arithmetic lengths")
+  if given.format == nil then given.format = "corners" end
+  if given.order == nil then given.order = "score" end
+  if given.arithmetic == nil then given.arithmetic = "fused" end
   local options = arguments.struct("nms", {})
   options.iou_threshold_f64 = arguments.real("iou_threshold", iou_threshold)
-  options.format = arguments.choice("format", given.format, generated.NMS_FORMAT, "corners")
-  options.order = arguments.choice("order", given.order, generated.NMS_ORDER, "score")
+  options.format = arguments.choice("format", given.format, generated.NMS_FORMAT)
+  options.order = arguments.choice("order", given.order, generated.NMS_ORDER)
   options.limit = arguments.limit("limit", given.limit)
-  options.has_score_threshold = given.score_threshold ~= nil and 1 or 0
-  options.score_threshold = arguments.real("score_threshold", given.score_threshold, 0)
-  options.arithmetic = arguments.choice("arithmetic", given.arithmetic, generated.NMS_ARITHMETIC, "fused")
+  if given.score_threshold ~= nil then options.has_score_threshold = 1; options.score_threshold = arguments.real("score_threshold", given.score_threshold) end
+  options.arithmetic = arguments.choice("arithmetic", given.arithmetic, generated.NMS_ARITHMETIC)
   local call = Call.start("boxes", boxes, { 0, 0, (tonumber(options.format) >= 2) and 5 or 4 })
   boxes = call.first
   scores = call:input("scores", scores, { 0, 0 })
@@ -141,10 +155,13 @@ end
 
 function generated.operators.roi_align(input, boxes, output_size, given)
   given = arguments.options(given, "spatial_scale sampling_ratio variant")
+  if given.spatial_scale == nil then given.spatial_scale = 1.0 end
+  if given.sampling_ratio == nil then given.sampling_ratio = -1 end
+  if given.variant == nil then given.variant = "unaligned" end
   local options = arguments.struct("roi_align", {})
-  options.spatial_scale_f64 = arguments.real("spatial_scale", given.spatial_scale, 1.0)
-  options.sampling_ratio = arguments.between("sampling_ratio", given.sampling_ratio, -2147483648, 2147483647, -1)
-  options.variant = arguments.choice("variant", given.variant, generated.ROI_VARIANT, "unaligned")
+  options.spatial_scale_f64 = arguments.real("spatial_scale", given.spatial_scale)
+  options.sampling_ratio = arguments.between("sampling_ratio", given.sampling_ratio, -2147483648, 2147483647)
+  options.variant = arguments.choice("variant", given.variant, generated.ROI_VARIANT)
   local PH, PW = unpack(arguments.lengths("output_size", output_size, 2, true))
   local call = Call.start("input", input, { 0, 0, 0, 0 })
   input = call.first
@@ -158,10 +175,13 @@ end
 
 function generated.operators.roi_align_backward(grad_out, boxes, input_shape, given)
   given = arguments.options(given, "spatial_scale sampling_ratio variant")
+  if given.spatial_scale == nil then given.spatial_scale = 1.0 end
+  if given.sampling_ratio == nil then given.sampling_ratio = -1 end
+  if given.variant == nil then given.variant = "unaligned" end
   local options = arguments.struct("roi_align", {})
-  options.spatial_scale_f64 = arguments.real("spatial_scale", given.spatial_scale, 1.0)
-  options.sampling_ratio = arguments.between("sampling_ratio", given.sampling_ratio, -2147483648, 2147483647, -1)
-  options.variant = arguments.choice("variant", given.variant, generated.ROI_VARIANT, "unaligned")
+  options.spatial_scale_f64 = arguments.real("spatial_scale", given.spatial_scale)
+  options.sampling_ratio = arguments.between("sampling_ratio", given.sampling_ratio, -2147483648, 2147483647)
+  options.variant = arguments.choice("variant", given.variant, generated.ROI_VARIANT)
   local N, C, H, W = unpack(arguments.lengths("input_shape", input_shape, 4))
   local call = Call.start("grad_out", grad_out, { 0, C, 0, 0 })
   grad_out = call.first
@@ -173,13 +193,18 @@ end
 
 function generated.operators.soft_nms(boxes, scores, iou_threshold, given)
   given = arguments.options(given, "method sigma min_score groups offset strict limit")
+  if given.method == nil then given.method = "linear" end
+  if given.sigma == nil then given.sigma = 0.5 end
+  if given.min_score == nil then given.min_score = 0.001 end
+  if given.offset == nil then given.offset = 0 end
+  if given.strict == nil then given.strict = false end
   local options = arguments.struct("soft_nms", {})
-  options.method = arguments.choice("method", given.method, generated.DECAY, "linear")
+  options.method = arguments.choice("method", given.method, generated.DECAY)
   options.iou_threshold_f64 = arguments.real("iou_threshold", iou_threshold)
-  options.sigma_f64 = arguments.real("sigma", given.sigma, 0.5)
-  options.min_score_f64 = arguments.real("min_score", given.min_score, 0.001)
-  options.offset = arguments.integer("offset", given.offset, 0)
-  options.strict = arguments.flag("strict", given.strict, false)
+  options.sigma_f64 = arguments.real("sigma", given.sigma)
+  options.min_score_f64 = arguments.real("min_score", given.min_score)
+  options.offset = arguments.integer("offset", given.offset)
+  options.strict = arguments.flag("strict", given.strict)
   options.limit = arguments.limit("limit", given.limit)
   local call = Call.start("boxes", boxes, { 0, 4 })
   boxes = call.first
@@ -194,12 +219,12 @@ end
 
 function generated.operators.aggregate(xyz, labels, radius, class_sizes, class_radii, given)
   given = arguments.options(given, "scenes joining ignore_index max_neighbors")
+  if given.joining == nil then given.joining = "join_and_list" end
   local options = arguments.struct("aggregate", {})
   options.radius = arguments.real("radius", radius)
   options.max_neighbors = arguments.limit("max_neighbors", given.max_neighbors)
-  options.joining = arguments.choice("joining", given.joining, generated.JOINING, "join_and_list")
-  options.has_ignore_index = given.ignore_index ~= nil and 1 or 0
-  options.ignore_index = arguments.between("ignore_index", given.ignore_index, -9223372036854775808, 9223372036854775807, 0)
+  options.joining = arguments.choice("joining", given.joining, generated.JOINING)
+  if given.ignore_index ~= nil then options.has_ignore_index = 1; options.ignore_index = arguments.between("ignore_index", given.ignore_index, -9223372036854775808, 2147483647) end
   local call = Call.start("xyz", xyz, { 0, 3 })
   xyz = call.first
   labels = Call.copy(call:input("labels", labels, { 0 }, dtypes.i64), -1)
@@ -215,10 +240,10 @@ end
 
 function generated.operators.aggregate_lists(xyz, labels, spans, neighbors, class_sizes, class_radii, given)
   given = arguments.options(given, "scenes joining ignore_index")
+  if given.joining == nil then given.joining = "join_and_list" end
   local options = arguments.struct("aggregate", {})
-  options.joining = arguments.choice("joining", given.joining, generated.JOINING, "join_and_list")
-  options.has_ignore_index = given.ignore_index ~= nil and 1 or 0
-  options.ignore_index = arguments.between("ignore_index", given.ignore_index, -9223372036854775808, 9223372036854775807, 0)
+  options.joining = arguments.choice("joining", given.joining, generated.JOINING)
+  if given.ignore_index ~= nil then options.has_ignore_index = 1; options.ignore_index = arguments.between("ignore_index", given.ignore_index, -9223372036854775808, 2147483647) end
   local call = Call.start("xyz", xyz, { 0, 3 })
   xyz = call.first
   labels = Call.copy(call:input("labels", labels, { 0 }, dtypes.i64), -1)
@@ -236,9 +261,10 @@ end
 
 function generated.operators.cluster(xyz, radius, given)
   given = arguments.options(given, "labels scenes min_size max_neighbors")
+  if given.min_size == nil then given.min_size = 1 end
   local options = arguments.struct("cluster", {})
   options.radius = arguments.real("radius", radius)
-  options.min_size = arguments.between("min_size", given.min_size, 0, 9223372036854775807, 1)
+  options.min_size = arguments.between("min_size", given.min_size, 0, 2147483647)
   options.max_neighbors = arguments.limit("max_neighbors", given.max_neighbors)
   local call = Call.start("xyz", xyz, { 0, 3 })
   xyz = call.first
@@ -253,8 +279,9 @@ end
 
 function generated.operators.cluster_lists(spans, neighbors, given)
   given = arguments.options(given, "labels min_size")
+  if given.min_size == nil then given.min_size = 1 end
   local options = arguments.struct("cluster", {})
-  options.min_size = arguments.between("min_size", given.min_size, 0, 9223372036854775807, 1)
+  options.min_size = arguments.between("min_size", given.min_size, 0, 2147483647)
   local call = Call.start("spans", spans, { 0, 2 })
   spans = Call.shift_first_column(call.first, -1)
   neighbors = Call.copy(call:input("neighbors", neighbors, { 0 }, dtypes.i64), -1)
@@ -394,12 +421,16 @@ end
 
 function generated.operators.voxelize(points, voxel_size, point_range, max_points, max_voxels, given)
   given = arguments.options(given, "lengths padded with_voxels with_means return_map")
+  if given.padded == nil then given.padded = false end
+  if given.with_voxels == nil then given.with_voxels = true end
+  if given.with_means == nil then given.with_means = false end
+  if given.return_map == nil then given.return_map = false end
   local options = arguments.struct("voxelize", {})
   options.voxel_size_f64 = arguments.reals("voxel_size", voxel_size, 3)
   options.point_range_f64 = arguments.reals("point_range", point_range, 6)
   options.max_points = arguments.between("max_points", max_points, 1, 1073741824)
   options.max_voxels = arguments.between("max_voxels", max_voxels, 1, 1073741824)
-  options.padded = arguments.flag("padded", given.padded, false)
+  options.padded = arguments.flag("padded", given.padded)
   local call = Call.start("points", points, { 0, 3 })
   points = call.first
   local lengths = call:optional("lengths", given.lengths, { 0 }, dtypes.i64)

@@ -68,6 +68,10 @@ def record(
             ctx.save_for_forward(*saved)
     others = len(results) - 1 if type(results) is tuple else 0
     if others:
+        if rule is not None and any(
+            it is not None and it.is_floating_point() for it in results[1:]
+        ):
+            raise Error(f"{name} has a rule for the derivative of only one of its real results")
         # Their gradients are not used, so autograd need not make zeros for them.
         ctx.set_materialize_grads(False)
     ctx.plan = name, inputs, sources, pull, push, others

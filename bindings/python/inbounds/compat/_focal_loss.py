@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import torch
 
 import inbounds
@@ -28,24 +26,15 @@ def zero_based_into(
     """mmcv's loss, or with `grad_loss` its gradient."""
     # To mmcv, a negative target is the background. One above the background is an error there too.
     target = torch.threshold(target, -1, input.shape[-1])
-    inputs = (
-        _torch.describe("input", input),
-        _torch.describe("target", target),
-        _torch.describe("weight", weight) if weight.numel() else None,
-    )
-    options: tuple[Any, ...] = (
-        LABELS["zero_based"],
-        real("gamma", gamma),
-        real("alpha", alpha),
-        False,
-        0,
-    )
-    rest = _torch.describe_out("output", out), _torch.stream(input)
+    logits, targets = _torch.describe("input", input), _torch.describe("target", target)
+    weights = _torch.describe("weight", weight) if weight.numel() else None
+    options = LABELS["zero_based"], real("gamma", gamma), real("alpha", alpha), False, 0
+    rest = *options, _torch.describe_out("output", out), _torch.stream(input)
     if grad_loss is None:
-        _native.sigmoid_focal_loss(*inputs, *options, *rest)
+        _native.sigmoid_focal_loss(logits, targets, weights, *rest)
     else:
         upstream = _torch.describe("grad_loss", grad_loss)
-        _native.sigmoid_focal_loss_backward(*inputs, upstream, *options, *rest)
+        _native.sigmoid_focal_loss_backward(logits, targets, weights, upstream, *rest)
 
 
 def _known(targets: Tensor, logits: Tensor) -> Tensor:

@@ -61,7 +61,6 @@ sigmoid_focal_loss = Operator(
         gradients={"logits": TIMES_SLOPE.format("grad")},
         tangents={"logits": TIMES_SLOPE.format("d_logits")},
         saves="logits, targets, weight",
-        notes={"gamma": "float(gamma)", "alpha": "float(alpha)"},
     ),
 )
 
