@@ -3,11 +3,13 @@
 
 SIM_LIBRARY := build/sim/libcuda.so.1
 
+# Kernels use the simulator's own memory, so ASan need not spend time on the history of the heap.
+LEAN_HEAP := malloc_context_size=0:quarantine_size_mb=8:allocator_release_to_os_interval_ms=-1
 # The environment of a process that loads the simulator. ASan must be loaded first, and needs
 # libstdc++ by then to intercept exceptions. Its fake stacks cannot follow fibers.
 SIM_ENV = LD_LIBRARY_PATH=$(abspath build/sim) \
   LD_PRELOAD=$(shell $(CXX) -print-file-name=libasan.so):$(shell $(CXX) -print-file-name=libstdc++.so) \
-  ASAN_OPTIONS=detect_leaks=0:detect_stack_use_after_return=0:intercept_tls_get_addr=0:allocator_may_return_null=1:abort_on_error=1 \
+  ASAN_OPTIONS=detect_leaks=0:detect_stack_use_after_return=0:intercept_tls_get_addr=0:allocator_may_return_null=1:abort_on_error=1:$(LEAN_HEAP) \
   UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1
 
 # TLS descriptors make `__shared__` accesses cheap. They are already the default on Arm.
