@@ -491,6 +491,114 @@ typedef struct inb_voxelize_options {
   uint32_t reserved;
 } inb_voxelize_options;
 
+// Options of `inb_sparse_cells` or `inb_sparse_links`. Each array has a number for each of the D
+// axes, and then zeros.
+typedef struct inb_sparse_window_options {
+  // `sizeof(inb_sparse_window_options)`.
+  uint32_t size;
+  // The number of batch items.
+  int32_t batch;
+  // The lengths of the grid that `cells` lie in.
+  int32_t grid[4];
+  // The lengths of the grid that the new cells lie in.
+  int32_t new_grid[4];
+  // The window's taps along each axis.
+  int32_t kernel[4];
+  // The fine cells from one coarse cell to the next.
+  int32_t stride[4];
+  // How far before the fine grid the first window starts.
+  int32_t padding[4];
+  // The fine cells from one tap to the next.
+  int32_t dilation[4];
+  // 1 or 0. The new cells are the fine ones, rather than the coarse ones.
+  int32_t transposed;
+} inb_sparse_window_options;
+
+// Options of `inb_sparse_cells_padded`. Each array has a number for each of the D axes, and then
+// zeros.
+typedef struct inb_sparse_cells_padded_options {
+  // `sizeof(inb_sparse_cells_padded_options)`.
+  uint32_t size;
+  // The number of batch items.
+  int32_t batch;
+  // The lengths of the grid that `cells` lie in.
+  int32_t grid[4];
+  // The lengths of the grid that the new cells lie in.
+  int32_t new_grid[4];
+  // The window's taps along each axis.
+  int32_t kernel[4];
+  // The fine cells from one coarse cell to the next.
+  int32_t stride[4];
+  // How far before the fine grid the first window starts.
+  int32_t padding[4];
+  // The fine cells from one tap to the next.
+  int32_t dilation[4];
+  // 1 or 0. The new cells are the fine ones, rather than the coarse ones.
+  int32_t transposed;
+  // The rows of `new_cells`.
+  int32_t capacity;
+} inb_sparse_cells_padded_options;
+
+// Options of `inb_sparse_conv`.
+typedef struct inb_sparse_conv_options {
+  // `sizeof(inb_sparse_conv_options)`.
+  uint32_t size;
+  // 1 or 0. Tap k of the links goes with tap K - 1 - k of the weight.
+  int32_t mirrored;
+  // 1 or 0. Negative results become 0.
+  int32_t relu;
+} inb_sparse_conv_options;
+
+// Options of `inb_sparse_conv_backward_weight`.
+typedef struct inb_sparse_conv_backward_weight_options {
+  // `sizeof(inb_sparse_conv_backward_weight_options)`.
+  uint32_t size;
+  // 1 or 0. Tap k of the links goes with tap K - 1 - k of the weight.
+  int32_t mirrored;
+} inb_sparse_conv_backward_weight_options;
+
+// Options of `inb_sparse_to_dense` or `inb_sparse_from_dense`. Each array has a number for each of
+// the D axes, and then zeros.
+typedef struct inb_sparse_dense_options {
+  // `sizeof(inb_sparse_dense_options)`.
+  uint32_t size;
+  // The number of batch items.
+  int32_t batch;
+  // The lengths of the grid that `cells` lie in.
+  int32_t grid[4];
+} inb_sparse_dense_options;
+
+// Options of `inb_submanifold_links`. Each array has a number for each of the D axes, and then
+// zeros.
+typedef struct inb_submanifold_links_options {
+  // `sizeof(inb_submanifold_links_options)`.
+  uint32_t size;
+  // The number of batch items.
+  int32_t batch;
+  // The lengths of the grid that `cells` lie in.
+  int32_t grid[4];
+  // The window's taps along each axis.
+  int32_t kernel[4];
+  // The fine cells from one tap to the next.
+  int32_t dilation[4];
+} inb_submanifold_links_options;
+
+// Options of `inb_reverse_links`.
+typedef struct inb_reverse_links_options {
+  // `sizeof(inb_reverse_links_options)`.
+  uint32_t size;
+  // The number of input rows.
+  int32_t rows;
+} inb_reverse_links_options;
+
+// Options of `inb_sparse_pool` or `inb_sparse_pool_backward`.
+typedef struct inb_sparse_pool_options {
+  // `sizeof(inb_sparse_pool_options)`.
+  uint32_t size;
+  // How the rows of a voxel or a segment are combined.
+  inb_reduce reduce;
+} inb_sparse_pool_options;
+
 // Success.
 #define INB_OK 0
 
@@ -1451,6 +1559,258 @@ inb_status inb_voxelize_query(const struct inb_tensor *points,
                               const struct inb_voxelize_options *options,
                               int64_t *out_capacity,
                               size_t *out_workspace_bytes);
+
+// The cells of a strided or transposed layer: every cell of the new grid that has a link to one of
+// `cells`, in ascending order.
+//
+//   cells      i32 or i64 [N, D + 1]; each row's batch item, and then its position. A batch item
+//                of -1 marks padding
+//   new_cells  as cells [M, D + 1]; out, with room for N * volume(kernel) rows
+//   count      i64 [1]; out: M
+//
+// Along each axis, tap j links the coarse cell c with the fine cell c * stride - padding + j *
+// dilation. A row of `cells` that is outside its grid, and is not padding, is out of range. The
+// query's capacity is smaller than that where there is a stride.
+inb_status inb_sparse_cells(const struct inb_tensor *cells,
+                            const struct inb_sparse_window_options *options,
+                            const struct inb_tensor *new_cells,
+                            const struct inb_tensor *count,
+                            const struct inb_call *call);
+
+// The workspace size for `inb_sparse_cells`. `out_capacity` is the number of rows that `new_cells`
+// needs.
+inb_status inb_sparse_cells_query(const struct inb_tensor *cells,
+                                  const struct inb_sparse_window_options *options,
+                                  int64_t *out_capacity,
+                                  size_t *out_workspace_bytes);
+
+// `sparse_cells` with a fixed number of rows, so that nothing waits for their count.
+//
+//   cells      i32 or i64 [N, D + 1]; each row's batch item, and then its position. A batch item
+//                of -1 marks padding
+//   new_cells  as cells [capacity, D + 1]; out
+//   found      i64 [1]; out: the number of new cells, even if they do not fit
+//
+// Padding follows the new cells, with -1 in every column. If they do not fit, `capacity` is out of
+// range, and the first ones are kept.
+inb_status inb_sparse_cells_padded(const struct inb_tensor *cells,
+                                   const struct inb_sparse_cells_padded_options *options,
+                                   const struct inb_tensor *new_cells,
+                                   const struct inb_tensor *found,
+                                   const struct inb_call *call);
+
+// The workspace size for `inb_sparse_cells_padded`.
+inb_status inb_sparse_cells_padded_query(const struct inb_tensor *cells,
+                                         const struct inb_sparse_cells_padded_options *options,
+                                         size_t *out_workspace_bytes);
+
+// Sparse convolution: row m of the result is the sum, over its taps k that have a link, of
+// `weight[:, k]` times `features[links[m, k]]`. That is multiplied by `scale`, and `bias` and
+// `residual` are added.
+//
+//   features  real [N, I]
+//   weight    real [O, K, I]
+//   links     i32 [M, K]; the input row of each output row and tap, or -1
+//   order     i32 [M, 2], or null; the row at each position, and the position of each row
+//   scale     real [O], or null
+//   bias      real [O], or null
+//   residual  as features [M, O], or null
+//   out       as features [M, O]; out
+//
+// The weight is rounded to the dtype of the features, and sums are in f32, or in f64 for f64
+// features. Only those take an f64 weight, scale or bias. A link that is neither -1 nor a row is
+// out of range, and makes its output row NaN. So is a row on which the columns of `order`
+// disagree. The order changes no finite result.
+//
+// The gradient of the features is this operator over `reverse_links`, with the first and last axes
+// of the weight exchanged. For `submanifold_links`, the same table serves, with `mirrored`.
+inb_status inb_sparse_conv(const struct inb_tensor *features,
+                           const struct inb_tensor *weight,
+                           const struct inb_tensor *links,
+                           const struct inb_tensor *order,
+                           const struct inb_tensor *scale,
+                           const struct inb_tensor *bias,
+                           const struct inb_tensor *residual,
+                           const struct inb_sparse_conv_options *options,
+                           const struct inb_tensor *out,
+                           const struct inb_call *call);
+
+// The workspace size for `inb_sparse_conv`.
+inb_status inb_sparse_conv_query(const struct inb_tensor *features,
+                                 const struct inb_tensor *weight,
+                                 const struct inb_tensor *links,
+                                 const struct inb_tensor *order,
+                                 const struct inb_tensor *scale,
+                                 const struct inb_tensor *bias,
+                                 const struct inb_tensor *residual,
+                                 const struct inb_sparse_conv_options *options,
+                                 size_t *out_workspace_bytes);
+
+// The gradient of the weight of `sparse_conv`, given that of its sums.
+//
+//   features     real [N, I]
+//   links        i32 [M, K]; the input row of each output row and tap, or -1
+//   grad_out     as features [M, O]
+//   grad_weight  f32 or f64 [O, K, I]; out
+//
+// A link that is out of range makes the gradient of its tap NaN.
+inb_status inb_sparse_conv_backward_weight(const struct inb_tensor *features,
+                                           const struct inb_tensor *links,
+                                           const struct inb_tensor *grad_out,
+                                           const struct inb_sparse_conv_backward_weight_options *options,
+                                           const struct inb_tensor *grad_weight,
+                                           const struct inb_call *call);
+
+// The workspace size for `inb_sparse_conv_backward_weight`.
+inb_status inb_sparse_conv_backward_weight_query(const struct inb_tensor *features,
+                                                 const struct inb_tensor *links,
+                                                 const struct inb_tensor *grad_out,
+                                                 const struct inb_sparse_conv_backward_weight_options *options,
+                                                 size_t *out_workspace_bytes);
+
+// Puts each row of features at its cell of a dense tensor, and zeros elsewhere.
+//
+//   features  real [N, C]
+//   cells     i32 or i64 [N, D + 1]; each row's batch item, and then its position. A batch item of
+//               -1 marks padding
+//   dense     as features [batch, C, volume(grid)]; out: with the grid's axes merged, the last
+//               fastest
+//
+// Of several rows with one cell, the first is taken. Padding is left out. Any other row outside
+// the grid is out of range.
+inb_status inb_sparse_to_dense(const struct inb_tensor *features,
+                               const struct inb_tensor *cells,
+                               const struct inb_sparse_dense_options *options,
+                               const struct inb_tensor *dense,
+                               const struct inb_call *call);
+
+// The workspace size for `inb_sparse_to_dense`.
+inb_status inb_sparse_to_dense_query(const struct inb_tensor *features,
+                                     const struct inb_tensor *cells,
+                                     const struct inb_sparse_dense_options *options,
+                                     size_t *out_workspace_bytes);
+
+// Takes each row of features from its cell of a dense tensor.
+//
+//   dense     real [batch, C, volume(grid)]; with the grid's axes merged, the last fastest
+//   cells     i32 or i64 [N, D + 1]; each row's batch item, and then its position. A batch item of
+//               -1 marks padding
+//   features  as dense [N, C]; out
+//
+// As the gradient of `sparse_to_dense`, it gives zeros for padding, and for a row that repeats an
+// earlier row's cell. Any other row outside the grid is out of range, and is NaN.
+inb_status inb_sparse_from_dense(const struct inb_tensor *dense,
+                                 const struct inb_tensor *cells,
+                                 const struct inb_sparse_dense_options *options,
+                                 const struct inb_tensor *features,
+                                 const struct inb_call *call);
+
+// The workspace size for `inb_sparse_from_dense`.
+inb_status inb_sparse_from_dense_query(const struct inb_tensor *dense,
+                                       const struct inb_tensor *cells,
+                                       const struct inb_sparse_dense_options *options,
+                                       size_t *out_workspace_bytes);
+
+// Links each of `new_cells` to the rows of `cells` that its window covers, with the geometry of
+// `sparse_cells`.
+//
+//   cells      i32 or i64 [N, D + 1]; each row's batch item, and then its position. A batch item
+//                of -1 marks padding
+//   new_cells  i32 or i64 [M, D + 1]; likewise
+//   links      i32 [M, volume(kernel)]; out: the row of `cells` for each new cell and tap, or -1
+//   order      i32 [M, 2], or null; out: an order of those rows in which `sparse_conv` is fast
+//
+// Taps are numbered with the last axis fastest. Of several rows of `cells` with one cell, only the
+// first is linked. Padding has no links. Any other row outside its grid is out of range.
+inb_status inb_sparse_links(const struct inb_tensor *cells,
+                            const struct inb_tensor *new_cells,
+                            const struct inb_sparse_window_options *options,
+                            const struct inb_tensor *links,
+                            const struct inb_tensor *order,
+                            const struct inb_call *call);
+
+// The workspace size for `inb_sparse_links`.
+inb_status inb_sparse_links_query(const struct inb_tensor *cells,
+                                  const struct inb_tensor *new_cells,
+                                  const struct inb_sparse_window_options *options,
+                                  size_t *out_workspace_bytes);
+
+// Links each of `cells` to the rows that a window centred on it covers. The kernel's lengths must
+// be odd.
+//
+//   cells  i32 or i64 [N, D + 1]; each row's batch item, and then its position. A batch item of -1
+//            marks padding
+//   links  i32 [N, volume(kernel)]; out: the row for each row and tap, or -1
+//   order  i32 [N, 2], or null; out: an order of those rows in which `sparse_conv` is fast
+//
+// A row that repeats an earlier row's cell is linked only to itself, at the centre. So the table
+// with its taps mirrored is its own reverse. Otherwise this is `sparse_links`.
+inb_status inb_submanifold_links(const struct inb_tensor *cells,
+                                 const struct inb_submanifold_links_options *options,
+                                 const struct inb_tensor *links,
+                                 const struct inb_tensor *order,
+                                 const struct inb_call *call);
+
+// The workspace size for `inb_submanifold_links`.
+inb_status inb_submanifold_links_query(const struct inb_tensor *cells,
+                                       const struct inb_submanifold_links_options *options,
+                                       size_t *out_workspace_bytes);
+
+// The same links as seen from the input rows, for inverse layers and for gradients.
+//
+//   links    i32 [M, K]; the input row of each output row and tap, or -1
+//   reverse  i32 [rows, K]; out: the output row that reads each input row at each tap, or -1
+//   order    i32 [rows, 2], or null; out: an order of those rows in which `sparse_conv` is fast
+//
+// A link is out of range if it is neither -1 nor below `rows`, or if another row has the same link
+// at the same tap.
+inb_status inb_reverse_links(const struct inb_tensor *links,
+                             const struct inb_reverse_links_options *options,
+                             const struct inb_tensor *reverse,
+                             const struct inb_tensor *order,
+                             const struct inb_call *call);
+
+// The workspace size for `inb_reverse_links`.
+inb_status inb_reverse_links_query(const struct inb_tensor *links,
+                                   const struct inb_reverse_links_options *options,
+                                   size_t *out_workspace_bytes);
+
+// Sparse pooling: combines the input rows that each output row is linked to, in the order of their
+// taps. Needs no workspace.
+//
+//   features  real [N, C]
+//   links     i32 [M, K]; the input row of each output row and tap, or -1
+//   out       as features [M, C]; out
+//   winners   i32 [M, C], or null; out: the first tap that has the maximum or minimum, or else -1
+//   counts    i32 [M], or null; out: each row's links
+//
+// A row with no links is 0, for a maximum and a minimum too. A link that is neither -1 nor a row
+// is out of range, and makes its output row NaN.
+inb_status inb_sparse_pool(const struct inb_tensor *features,
+                           const struct inb_tensor *links,
+                           const struct inb_sparse_pool_options *options,
+                           const struct inb_tensor *out,
+                           const struct inb_tensor *winners,
+                           const struct inb_tensor *counts,
+                           const struct inb_call *call);
+
+// The gradient of the features of `sparse_pool`. Needs no workspace.
+//
+//   grad_out       real [M, C]
+//   reverse        i32 [N, K]; from `reverse_links`
+//   winners        i32 [M, C], or null; a maximum or minimum needs them
+//   counts         i32 [M], or null; a mean needs them
+//   grad_features  as grad_out [N, C]; out
+//
+// Links are checked as there. For a row that is linked, a winner that is no tap is out of range,
+// and so is a count outside 1 to K.
+inb_status inb_sparse_pool_backward(const struct inb_tensor *grad_out,
+                                    const struct inb_tensor *reverse,
+                                    const struct inb_tensor *winners,
+                                    const struct inb_tensor *counts,
+                                    const struct inb_sparse_pool_options *options,
+                                    const struct inb_tensor *grad_features,
+                                    const struct inb_call *call);
 
 // The library's version, as "major.minor.patch".
 const char *inb_version(void);

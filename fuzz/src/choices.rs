@@ -82,6 +82,14 @@ impl<'a> Choices<'a> {
         T::try_from(self.integer(usual)).unwrap_or_default()
     }
 
+    /// A number up to `most` for each of a grid's axes, and usually zeros after them.
+    pub fn per_axis(&mut self, axes: i64, most: usize) -> [i32; 4] {
+        [0, 1, 2, 3].map(|axis| {
+            let usual = if axis < axes { most - self.below(most.max(1)) } else { 0 };
+            if self.sometimes() { self.integer(usual as i64) as i32 } else { usual as i32 }
+        })
+    }
+
     /// As `float`, in either width. An f64 is now and then far outside the range of f32.
     pub fn near<T: Real>(&mut self, most: f32) -> T {
         let scale = if self.rarely() { self.one_of(&[1e-200, 1e200]) } else { 1.0 };
@@ -109,4 +117,9 @@ impl<'a> Choices<'a> {
         let most = if self.rarely() { 1500 } else { 48 };
         self.length(most)
     }
+}
+
+/// The number of cells or taps that the result of `per_axis` describes.
+pub fn volume(lengths: [i32; 4]) -> i64 {
+    lengths.into_iter().fold(1, |product, length| product.saturating_mul(length.max(1).into()))
 }

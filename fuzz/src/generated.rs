@@ -3,6 +3,7 @@
 
 #![allow(clippy::useless_vec)]
 
+use crate::choices::volume;
 use crate::descriptors::*;
 use crate::scene::Scene;
 use inbounds::ffi::*;
@@ -37,6 +38,17 @@ pub const OPERATORS: &[fn(&mut Scene)] = &[
     segment_reduce_backward,
     voxel_coords,
     voxelize,
+    sparse_cells,
+    sparse_cells_padded,
+    sparse_conv,
+    sparse_conv_backward_weight,
+    sparse_to_dense,
+    sparse_from_dense,
+    sparse_links,
+    submanifold_links,
+    reverse_links,
+    sparse_pool,
+    sparse_pool_backward,
 ];
 
 fn box_iou(scene: &mut Scene) {
@@ -193,7 +205,7 @@ fn nms(scene: &mut Scene) {
     };
     let options = scene.options(|size| inb_nms_options { size, ..given });
     let boxes_dtype = scene.choose.one_of(REALS);
-    let shape = vec![length_n, if i64::from(given.format) >= 2 { 5 } else { 4 }];
+    let shape = vec![length_n, if given.format >= 2 { 5 } else { 4 }];
     let boxes = scene.input(boxes_dtype, &shape);
     let scores_dtype = scene.choose.one_of(REALS);
     let shape = vec![length_n];
@@ -243,7 +255,7 @@ fn nms_batch(scene: &mut Scene) {
     };
     let options = scene.options(|size| inb_nms_options { size, ..given });
     let boxes_dtype = scene.choose.one_of(REALS);
-    let shape = vec![length_b, length_n, if i64::from(given.format) >= 2 { 5 } else { 4 }];
+    let shape = vec![length_b, length_n, if given.format >= 2 { 5 } else { 4 }];
     let boxes = scene.input(boxes_dtype, &shape);
     let scores_dtype = scene.choose.one_of(REALS);
     let shape = vec![length_b, length_n];
@@ -1060,6 +1072,422 @@ fn voxelize(scene: &mut Scene) {
                 means,
                 point_to_voxel,
                 count,
+                call,
+            )
+        });
+    }
+}
+
+fn sparse_cells(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_d = choose.length(5);
+    let given = inb_sparse_window_options {
+        size: 0,
+        batch: choose.whole(2),
+        grid: choose.per_axis(length_d, 6),
+        new_grid: choose.per_axis(length_d, 6),
+        kernel: choose.per_axis(length_d, 3),
+        stride: choose.per_axis(length_d, 2),
+        padding: choose.per_axis(length_d, 1),
+        dilation: choose.per_axis(length_d, 2),
+        transposed: choose.enumeration(&[0, 1]),
+    };
+    let options = scene.options(|size| inb_sparse_window_options { size, ..given });
+    let cells_dtype = scene.index_type();
+    let shape = vec![length_n, i64::saturating_add(length_d, 1)];
+    let cells = scene.input(cells_dtype, &shape);
+    let room = scene.room_for(i64::saturating_mul(length_n, volume(given.kernel)));
+    let new_cells_dtype = cells_dtype;
+    let shape = vec![room, i64::saturating_add(length_d, 1)];
+    let new_cells = scene.output(new_cells_dtype, &shape);
+    let count_dtype = I64;
+    let shape = vec![1];
+    let count = scene.output(count_dtype, &shape);
+    let call = scene.call();
+    let capacity = scene.result();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("sparse_cells_query", || unsafe {
+        inb_sparse_cells_query(cells, options, capacity, bytes)
+    });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("sparse_cells", || unsafe {
+            inb_sparse_cells(cells, options, new_cells, count, call)
+        });
+    }
+}
+
+fn sparse_cells_padded(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_d = choose.length(5);
+    let given = inb_sparse_cells_padded_options {
+        size: 0,
+        batch: choose.whole(2),
+        grid: choose.per_axis(length_d, 6),
+        new_grid: choose.per_axis(length_d, 6),
+        kernel: choose.per_axis(length_d, 3),
+        stride: choose.per_axis(length_d, 2),
+        padding: choose.per_axis(length_d, 1),
+        dilation: choose.per_axis(length_d, 2),
+        transposed: choose.enumeration(&[0, 1]),
+        capacity: choose.whole(30),
+    };
+    let options = scene.options(|size| inb_sparse_cells_padded_options { size, ..given });
+    let cells_dtype = scene.index_type();
+    let shape = vec![length_n, i64::saturating_add(length_d, 1)];
+    let cells = scene.input(cells_dtype, &shape);
+    let new_cells_dtype = cells_dtype;
+    let shape = vec![i64::from(given.capacity), i64::saturating_add(length_d, 1)];
+    let new_cells = scene.output(new_cells_dtype, &shape);
+    let found_dtype = I64;
+    let shape = vec![1];
+    let found = scene.output(found_dtype, &shape);
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("sparse_cells_padded_query", || unsafe {
+        inb_sparse_cells_padded_query(cells, options, bytes)
+    });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("sparse_cells_padded", || unsafe {
+            inb_sparse_cells_padded(cells, options, new_cells, found, call)
+        });
+    }
+}
+
+fn sparse_conv(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_i = choose.length(9);
+    let length_o = choose.length(9);
+    let length_k = choose.length(9);
+    let length_m = choose.items();
+    let given = inb_sparse_conv_options {
+        size: 0,
+        mirrored: choose.enumeration(&[0, 1]),
+        relu: choose.enumeration(&[0, 1]),
+    };
+    let options = scene.options(|size| inb_sparse_conv_options { size, ..given });
+    let features_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n, length_i];
+    let features = scene.input(features_dtype, &shape);
+    let weight_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_o, length_k, length_i];
+    let weight = scene.input(weight_dtype, &shape);
+    let links_dtype = I32;
+    let shape = vec![length_m, length_k];
+    let links = scene.input(links_dtype, &shape);
+    let order_dtype = I32;
+    let shape = vec![length_m, 2];
+    let order = scene.optional(|scene| scene.input(order_dtype, &shape));
+    let scale_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_o];
+    let scale = scene.optional(|scene| scene.input(scale_dtype, &shape));
+    let bias_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_o];
+    let bias = scene.optional(|scene| scene.input(bias_dtype, &shape));
+    let residual_dtype = features_dtype;
+    let shape = vec![length_m, length_o];
+    let residual = scene.optional(|scene| scene.input(residual_dtype, &shape));
+    let out_dtype = features_dtype;
+    let shape = vec![length_m, length_o];
+    let out = scene.output(out_dtype, &shape);
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("sparse_conv_query", || unsafe {
+        inb_sparse_conv_query(features, weight, links, order, scale, bias, residual, options, bytes)
+    });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("sparse_conv", || unsafe {
+            inb_sparse_conv(
+                features, weight, links, order, scale, bias, residual, options, out, call,
+            )
+        });
+    }
+}
+
+fn sparse_conv_backward_weight(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_i = choose.length(9);
+    let length_m = choose.items();
+    let length_k = choose.length(9);
+    let length_o = choose.length(9);
+    let given =
+        inb_sparse_conv_backward_weight_options { size: 0, mirrored: choose.enumeration(&[0, 1]) };
+    let options = scene.options(|size| inb_sparse_conv_backward_weight_options { size, ..given });
+    let features_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n, length_i];
+    let features = scene.input(features_dtype, &shape);
+    let links_dtype = I32;
+    let shape = vec![length_m, length_k];
+    let links = scene.input(links_dtype, &shape);
+    let grad_out_dtype = features_dtype;
+    let shape = vec![length_m, length_o];
+    let grad_out = scene.input(grad_out_dtype, &shape);
+    let grad_weight_dtype = if features_dtype == F64 { F64 } else { F32 };
+    let shape = vec![length_o, length_k, length_i];
+    let grad_weight = scene.output(grad_weight_dtype, &shape);
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("sparse_conv_backward_weight_query", || unsafe {
+        inb_sparse_conv_backward_weight_query(features, links, grad_out, options, bytes)
+    });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("sparse_conv_backward_weight", || unsafe {
+            inb_sparse_conv_backward_weight(features, links, grad_out, options, grad_weight, call)
+        });
+    }
+}
+
+fn sparse_to_dense(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_c = choose.length(9);
+    let length_d = choose.length(5);
+    let given = inb_sparse_dense_options {
+        size: 0,
+        batch: choose.whole(2),
+        grid: choose.per_axis(length_d, 6),
+    };
+    let options = scene.options(|size| inb_sparse_dense_options { size, ..given });
+    let features_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n, length_c];
+    let features = scene.input(features_dtype, &shape);
+    let cells_dtype = scene.index_type();
+    let shape = vec![length_n, i64::saturating_add(length_d, 1)];
+    let cells = scene.input(cells_dtype, &shape);
+    let dense_dtype = features_dtype;
+    let shape = vec![i64::from(given.batch), length_c, volume(given.grid)];
+    let dense = scene.output(dense_dtype, &shape);
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("sparse_to_dense_query", || unsafe {
+        inb_sparse_to_dense_query(features, cells, options, bytes)
+    });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("sparse_to_dense", || unsafe {
+            inb_sparse_to_dense(features, cells, options, dense, call)
+        });
+    }
+}
+
+fn sparse_from_dense(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_c = choose.length(9);
+    let length_n = choose.items();
+    let length_d = choose.length(5);
+    let given = inb_sparse_dense_options {
+        size: 0,
+        batch: choose.whole(2),
+        grid: choose.per_axis(length_d, 6),
+    };
+    let options = scene.options(|size| inb_sparse_dense_options { size, ..given });
+    let dense_dtype = scene.choose.one_of(REALS);
+    let shape = vec![i64::from(given.batch), length_c, volume(given.grid)];
+    let dense = scene.input(dense_dtype, &shape);
+    let cells_dtype = scene.index_type();
+    let shape = vec![length_n, i64::saturating_add(length_d, 1)];
+    let cells = scene.input(cells_dtype, &shape);
+    let features_dtype = dense_dtype;
+    let shape = vec![length_n, length_c];
+    let features = scene.output(features_dtype, &shape);
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("sparse_from_dense_query", || unsafe {
+        inb_sparse_from_dense_query(dense, cells, options, bytes)
+    });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("sparse_from_dense", || unsafe {
+            inb_sparse_from_dense(dense, cells, options, features, call)
+        });
+    }
+}
+
+fn sparse_links(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_d = choose.length(5);
+    let length_m = choose.items();
+    let given = inb_sparse_window_options {
+        size: 0,
+        batch: choose.whole(2),
+        grid: choose.per_axis(length_d, 6),
+        new_grid: choose.per_axis(length_d, 6),
+        kernel: choose.per_axis(length_d, 3),
+        stride: choose.per_axis(length_d, 2),
+        padding: choose.per_axis(length_d, 1),
+        dilation: choose.per_axis(length_d, 2),
+        transposed: choose.enumeration(&[0, 1]),
+    };
+    let options = scene.options(|size| inb_sparse_window_options { size, ..given });
+    let cells_dtype = scene.index_type();
+    let shape = vec![length_n, i64::saturating_add(length_d, 1)];
+    let cells = scene.input(cells_dtype, &shape);
+    let new_cells_dtype = scene.index_type();
+    let shape = vec![length_m, i64::saturating_add(length_d, 1)];
+    let new_cells = scene.input(new_cells_dtype, &shape);
+    let links_dtype = I32;
+    let shape = vec![length_m, volume(given.kernel)];
+    let links = scene.output(links_dtype, &shape);
+    let order_dtype = I32;
+    let shape = vec![length_m, 2];
+    let order = scene.optional(|scene| scene.output(order_dtype, &shape));
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("sparse_links_query", || unsafe {
+        inb_sparse_links_query(cells, new_cells, options, bytes)
+    });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("sparse_links", || unsafe {
+            inb_sparse_links(cells, new_cells, options, links, order, call)
+        });
+    }
+}
+
+fn submanifold_links(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_d = choose.length(5);
+    let given = inb_submanifold_links_options {
+        size: 0,
+        batch: choose.whole(2),
+        grid: choose.per_axis(length_d, 6),
+        kernel: choose.per_axis(length_d, 3),
+        dilation: choose.per_axis(length_d, 2),
+    };
+    let options = scene.options(|size| inb_submanifold_links_options { size, ..given });
+    let cells_dtype = scene.index_type();
+    let shape = vec![length_n, i64::saturating_add(length_d, 1)];
+    let cells = scene.input(cells_dtype, &shape);
+    let links_dtype = I32;
+    let shape = vec![length_n, volume(given.kernel)];
+    let links = scene.output(links_dtype, &shape);
+    let order_dtype = I32;
+    let shape = vec![length_n, 2];
+    let order = scene.optional(|scene| scene.output(order_dtype, &shape));
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("submanifold_links_query", || unsafe {
+        inb_submanifold_links_query(cells, options, bytes)
+    });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("submanifold_links", || unsafe {
+            inb_submanifold_links(cells, options, links, order, call)
+        });
+    }
+}
+
+fn reverse_links(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_m = choose.items();
+    let length_k = choose.length(9);
+    let given = inb_reverse_links_options { size: 0, rows: choose.whole(20) };
+    let options = scene.options(|size| inb_reverse_links_options { size, ..given });
+    let links_dtype = I32;
+    let shape = vec![length_m, length_k];
+    let links = scene.input(links_dtype, &shape);
+    let reverse_dtype = I32;
+    let shape = vec![i64::from(given.rows), length_k];
+    let reverse = scene.output(reverse_dtype, &shape);
+    let order_dtype = I32;
+    let shape = vec![i64::from(given.rows), 2];
+    let order = scene.optional(|scene| scene.output(order_dtype, &shape));
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene
+        .query("reverse_links_query", || unsafe { inb_reverse_links_query(links, options, bytes) });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("reverse_links", || unsafe {
+            inb_reverse_links(links, options, reverse, order, call)
+        });
+    }
+}
+
+fn sparse_pool(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_c = choose.length(9);
+    let length_m = choose.items();
+    let length_k = choose.length(9);
+    let given = inb_sparse_pool_options { size: 0, reduce: choose.enumeration(&[0, 1, 2, 3]) };
+    let options = scene.options(|size| inb_sparse_pool_options { size, ..given });
+    let features_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n, length_c];
+    let features = scene.input(features_dtype, &shape);
+    let links_dtype = I32;
+    let shape = vec![length_m, length_k];
+    let links = scene.input(links_dtype, &shape);
+    let out_dtype = features_dtype;
+    let shape = vec![length_m, length_c];
+    let out = scene.output(out_dtype, &shape);
+    let winners_dtype = I32;
+    let shape = vec![length_m, length_c];
+    let winners = scene.optional(|scene| scene.output(winners_dtype, &shape));
+    let counts_dtype = I32;
+    let shape = vec![length_m];
+    let counts = scene.optional(|scene| scene.output(counts_dtype, &shape));
+    let call = scene.call();
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("sparse_pool", || unsafe {
+            inb_sparse_pool(features, links, options, out, winners, counts, call)
+        });
+    }
+}
+
+fn sparse_pool_backward(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_m = choose.items();
+    let length_c = choose.length(9);
+    let length_n = choose.items();
+    let length_k = choose.length(9);
+    let given = inb_sparse_pool_options { size: 0, reduce: choose.enumeration(&[0, 1, 2, 3]) };
+    let options = scene.options(|size| inb_sparse_pool_options { size, ..given });
+    let grad_out_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_m, length_c];
+    let grad_out = scene.input(grad_out_dtype, &shape);
+    let reverse_dtype = I32;
+    let shape = vec![length_n, length_k];
+    let reverse = scene.input(reverse_dtype, &shape);
+    let winners_dtype = I32;
+    let shape = vec![length_m, length_c];
+    let winners = scene.optional(|scene| scene.input(winners_dtype, &shape));
+    let counts_dtype = I32;
+    let shape = vec![length_m];
+    let counts = scene.optional(|scene| scene.input(counts_dtype, &shape));
+    let grad_features_dtype = grad_out_dtype;
+    let shape = vec![length_n, length_c];
+    let grad_features = scene.output(grad_features_dtype, &shape);
+    let call = scene.call();
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("sparse_pool_backward", || unsafe {
+            inb_sparse_pool_backward(
+                grad_out,
+                reverse,
+                winners,
+                counts,
+                options,
+                grad_features,
                 call,
             )
         });

@@ -331,4 +331,121 @@ inline Needs voxelize_query(const View& points, const View& lengths, inb_voxeliz
   return detail::query<1>(inb_voxelize_query, points, lengths, options);
 }
 
+inline void sparse_cells(const View& cells, inb_sparse_window_options options,
+                         const View& new_cells, const View& count, const Call& call) {
+  detail::run(inb_sparse_cells, cells, options, new_cells, count, call);
+}
+
+inline std::int64_t sparse_cells(const View& cells, inb_sparse_window_options options,
+                                 const View& new_cells, const Call& call = {}) {
+  return detail::count<1>(inb_sparse_cells, call, cells, options, new_cells)[0];
+}
+
+inline Needs sparse_cells_query(const View& cells, inb_sparse_window_options options) {
+  return detail::query<1>(inb_sparse_cells_query, cells, options);
+}
+
+inline void sparse_cells_padded(const View& cells, inb_sparse_cells_padded_options options,
+                                const View& new_cells, const View& found, const Call& call = {}) {
+  detail::run(inb_sparse_cells_padded, cells, options, new_cells, found, call);
+}
+
+inline Needs sparse_cells_padded_query(const View& cells, inb_sparse_cells_padded_options options) {
+  return detail::query<0>(inb_sparse_cells_padded_query, cells, options);
+}
+
+inline void sparse_conv(const View& features, const View& weight, const View& links,
+                        const View& order, const View& scale, const View& bias,
+                        const View& residual, inb_sparse_conv_options options, const View& out,
+                        const Call& call = {}) {
+  detail::run(inb_sparse_conv, features, weight, links, order, scale, bias, residual, options, out,
+              call);
+}
+
+inline Needs sparse_conv_query(const View& features, const View& weight, const View& links,
+                               const View& order, const View& scale, const View& bias,
+                               const View& residual, inb_sparse_conv_options options) {
+  return detail::query<0>(inb_sparse_conv_query, features, weight, links, order, scale, bias,
+                          residual, options);
+}
+
+inline void sparse_conv_backward_weight(const View& features, const View& links,
+                                        const View& grad_out,
+                                        inb_sparse_conv_backward_weight_options options,
+                                        const View& grad_weight, const Call& call = {}) {
+  detail::run(inb_sparse_conv_backward_weight, features, links, grad_out, options, grad_weight,
+              call);
+}
+
+inline Needs sparse_conv_backward_weight_query(const View& features, const View& links,
+                                               const View& grad_out,
+                                               inb_sparse_conv_backward_weight_options options) {
+  return detail::query<0>(inb_sparse_conv_backward_weight_query, features, links, grad_out,
+                          options);
+}
+
+inline void sparse_to_dense(const View& features, const View& cells,
+                            inb_sparse_dense_options options, const View& dense,
+                            const Call& call = {}) {
+  detail::run(inb_sparse_to_dense, features, cells, options, dense, call);
+}
+
+inline Needs sparse_to_dense_query(const View& features, const View& cells,
+                                   inb_sparse_dense_options options) {
+  return detail::query<0>(inb_sparse_to_dense_query, features, cells, options);
+}
+
+inline void sparse_from_dense(const View& dense, const View& cells,
+                              inb_sparse_dense_options options, const View& features,
+                              const Call& call = {}) {
+  detail::run(inb_sparse_from_dense, dense, cells, options, features, call);
+}
+
+inline Needs sparse_from_dense_query(const View& dense, const View& cells,
+                                     inb_sparse_dense_options options) {
+  return detail::query<0>(inb_sparse_from_dense_query, dense, cells, options);
+}
+
+inline void sparse_links(const View& cells, const View& new_cells,
+                         inb_sparse_window_options options, const View& links,
+                         const View& order = {}, const Call& call = {}) {
+  detail::run(inb_sparse_links, cells, new_cells, options, links, order, call);
+}
+
+inline Needs sparse_links_query(const View& cells, const View& new_cells,
+                                inb_sparse_window_options options) {
+  return detail::query<0>(inb_sparse_links_query, cells, new_cells, options);
+}
+
+inline void submanifold_links(const View& cells, inb_submanifold_links_options options,
+                              const View& links, const View& order = {}, const Call& call = {}) {
+  detail::run(inb_submanifold_links, cells, options, links, order, call);
+}
+
+inline Needs submanifold_links_query(const View& cells, inb_submanifold_links_options options) {
+  return detail::query<0>(inb_submanifold_links_query, cells, options);
+}
+
+inline void reverse_links(const View& links, inb_reverse_links_options options, const View& reverse,
+                          const View& order = {}, const Call& call = {}) {
+  detail::run(inb_reverse_links, links, options, reverse, order, call);
+}
+
+inline Needs reverse_links_query(const View& links, inb_reverse_links_options options) {
+  return detail::query<0>(inb_reverse_links_query, links, options);
+}
+
+inline void sparse_pool(const View& features, const View& links, inb_sparse_pool_options options,
+                        const View& out, const View& winners, const View& counts = {},
+                        const Call& call = {}) {
+  detail::run(inb_sparse_pool, features, links, options, out, winners, counts, call);
+}
+
+inline void sparse_pool_backward(const View& grad_out, const View& reverse, const View& winners,
+                                 const View& counts, inb_sparse_pool_options options,
+                                 const View& grad_features, const Call& call = {}) {
+  detail::run(inb_sparse_pool_backward, grad_out, reverse, winners, counts, options, grad_features,
+              call);
+}
+
 }  // namespace inbounds

@@ -32,43 +32,53 @@ DEVICE void load_tiles_transposed(u32 (&words)[4], SharedAddress row) {
   ptx::ldmatrix<true>(words, row);
 }
 
-// One step, for f16, bf16 or float.
-template <typename T>
-DEVICE void multiply_add(float (&sums)[4], const u32 (&a)[4], const u32 (&b)[2]);
+// A lane's words of A or B, ready to be multiplied any number of times.
+template <typename T, u32 kCount>
+struct Fragment {
+  u32 words[kCount];
 
-template <>
-DEVICE void multiply_add<f16>(float (&sums)[4], const u32 (&a)[4], const u32 (&b)[2]) {
-  if (arch_at_least(80)) return ptx::mma_f16(sums, a, b);
-  ptx::mma_f16_k8(sums, a[0], a[1], b[0]);
-  ptx::mma_f16_k8(sums, a[2], a[3], b[1]);
-}
+  Fragment() = default;
+  DEVICE explicit Fragment(const u32* loaded) {
+#pragma unroll
+    for (u32 i = 0; i < kCount; ++i) words[i] = loaded[i];
+  }
+};
 
-template <>
-DEVICE void multiply_add<bf16>(float (&sums)[4], const u32 (&a)[4], const u32 (&b)[2]) {
-  ptx::mma_bf16(sums, a, b);
-}
-
-// Floats as sums of two tf32 values, which have 11 significant bits each.
+// Floats become sums of two tf32 values, which have 11 significant bits each.
 template <u32 kCount>
-struct SplitFloats {
+struct Fragment<float, kCount> {
   u32 high[kCount], low[kCount];
 
-  DEVICE explicit SplitFloats(const u32 (&bits)[kCount]) {
+  Fragment() = default;
+  DEVICE explicit Fragment(const u32* loaded) {
 #pragma unroll
     for (u32 i = 0; i < kCount; ++i) {
-      const float value = __uint_as_float(bits[i]);
+      const float value = __uint_as_float(loaded[i]);
       high[i] = ptx::to_tf32(value);
       low[i] = ptx::to_tf32(value - __uint_as_float(high[i]));
     }
   }
 };
 
+// One step.
+DEVICE void multiply_add(float (&sums)[4], const Fragment<f16, 4>& a, const Fragment<f16, 2>& b) {
+  if (arch_at_least(80)) return ptx::mma_f16(sums, a.words, b.words);
+  ptx::mma_f16_k8(sums, a.words[0], a.words[1], b.words[0]);
+  ptx::mma_f16_k8(sums, a.words[2], a.words[3], b.words[1]);
+}
+
+DEVICE void multiply_add(float (&sums)[4], const Fragment<bf16, 4>& a, const Fragment<bf16, 2>& b) {
+  ptx::mma_bf16(sums, a.words, b.words);
+}
+
 // Three passes, the small terms first, keep about 21 bits of each product. An infinity gives NaN.
-template <>
-DEVICE void multiply_add<float>(float (&sums)[4], const u32 (&a)[4], const u32 (&b)[2]) {
-  const SplitFloats<4> split_a(a);
-  const SplitFloats<2> split_b(b);
-  ptx::mma_tf32(sums, split_a.low, split_b.high);
-  ptx::mma_tf32(sums, split_a.high, split_b.low);
-  ptx::mma_tf32(sums, split_a.high, split_b.high);
+// The step's sum is added outside, so that a long sum rounds to nearest as f32 does.
+DEVICE void multiply_add(float (&sums)[4], const Fragment<float, 4>& a,
+                         const Fragment<float, 2>& b) {
+  float step[4] = {};
+  ptx::mma_tf32(step, a.low, b.high);
+  ptx::mma_tf32(step, a.high, b.low);
+  ptx::mma_tf32(step, a.high, b.high);
+#pragma unroll
+  for (u32 i = 0; i < 4; ++i) sums[i] += step[i];
 }

@@ -45,7 +45,7 @@ impl Mailbox {
     /// Empties the slot for a kernel. With unified addressing, it has the same address there.
     pub fn open(&self, length: usize) -> View<1> {
         (0..length).for_each(|index| self.entry(index).store(EMPTY, Relaxed));
-        View::on_device(self.address, length, Dtype::I64)
+        View::on_device(self.address, [length], Dtype::I64)
     }
 
     /// Gives up the slot to another use, and returns its address.

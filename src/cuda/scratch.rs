@@ -18,6 +18,10 @@ pub struct Array<T> {
 include!(concat!(env!("OUT_DIR"), "/Array.rs"));
 
 impl<T> Array<T> {
+    pub fn address(&self) -> usize {
+        self.data
+    }
+
     pub fn bytes(&self) -> std::ops::Range<usize> {
         self.data..self.data + self.length * size_of::<T>()
     }
@@ -25,7 +29,7 @@ impl<T> Array<T> {
 
 impl Array<u32> {
     pub fn view(&self) -> View<1> {
-        View::on_device(self.data, self.length, Dtype::I32)
+        View::on_device(self.data, [self.length], Dtype::I32)
     }
 }
 

@@ -4,7 +4,7 @@
 use super::barrier::guard;
 use super::call::{inb_call, read_call, read_sized};
 use super::descriptor::{CALL, QUERY, inb_tensor};
-use super::options::{Narrow, bad_option, check_reserved, read_flag, read_limit};
+use super::options::{Narrow, bad_option, check_reserved, read_flag, read_limit, volume};
 use super::store;
 use crate::error::{Result, inb_status};
 use crate::ops::{self, Operands, check_count};
@@ -470,7 +470,7 @@ pub unsafe extern "C" fn inb_nms(
         let boxes = CALL.required("boxes", boxes)?;
         let scores = CALL.required("scores", scores)?;
         let groups = CALL.optional("groups", groups)?;
-        boxes.check(REALS, [Any("N"), Is(if i64::from(given.format) >= 2 { 5 } else { 4 })])?;
+        boxes.check(REALS, [Any("N"), Is(if given.format >= 2 { 5 } else { 4 })])?;
         let length_n = boxes.shape()[0];
         scores.check(REALS, [Is(length_n)])?;
         if let Some(groups) = &groups {
@@ -518,7 +518,7 @@ pub unsafe extern "C" fn inb_nms_query(
         let boxes = QUERY.required("boxes", boxes)?;
         let scores = QUERY.required("scores", scores)?;
         let groups = QUERY.optional("groups", groups)?;
-        boxes.check(REALS, [Any("N"), Is(if i64::from(given.format) >= 2 { 5 } else { 4 })])?;
+        boxes.check(REALS, [Any("N"), Is(if given.format >= 2 { 5 } else { 4 })])?;
         let length_n = boxes.shape()[0];
         scores.check(REALS, [Is(length_n)])?;
         if let Some(groups) = &groups {
@@ -571,10 +571,7 @@ pub unsafe extern "C" fn inb_nms_batch(
         let groups = CALL.optional("groups", groups)?;
         let lengths = CALL.optional("lengths", lengths)?;
         ops::boxes::nms::refuse_huge_batch(&boxes)?;
-        boxes.check(
-            REALS,
-            [Any("B"), Any("N"), Is(if i64::from(given.format) >= 2 { 5 } else { 4 })],
-        )?;
+        boxes.check(REALS, [Any("B"), Any("N"), Is(if given.format >= 2 { 5 } else { 4 })])?;
         let length_b = boxes.shape()[0];
         let length_n = boxes.shape()[1];
         scores.check(REALS, [Is(length_b), Is(length_n)])?;
@@ -643,10 +640,7 @@ pub unsafe extern "C" fn inb_nms_batch_query(
         let groups = QUERY.optional("groups", groups)?;
         let lengths = QUERY.optional("lengths", lengths)?;
         ops::boxes::nms::refuse_huge_batch(&boxes)?;
-        boxes.check(
-            REALS,
-            [Any("B"), Any("N"), Is(if i64::from(given.format) >= 2 { 5 } else { 4 })],
-        )?;
+        boxes.check(REALS, [Any("B"), Any("N"), Is(if given.format >= 2 { 5 } else { 4 })])?;
         let length_b = boxes.shape()[0];
         let length_n = boxes.shape()[1];
         scores.check(REALS, [Is(length_b), Is(length_n)])?;
@@ -2954,5 +2948,984 @@ pub unsafe extern "C" fn inb_voxelize_query(
         store(out_capacity, job.capacities()[0]);
         store(out_workspace_bytes, job.workspace_bytes());
         Ok(())
+    })
+}
+
+/// Options of `inb_sparse_cells` or `inb_sparse_links`. Each array has a number for each of the D
+/// axes, and then zeros.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_sparse_window_options {
+    /// `sizeof(inb_sparse_window_options)`.
+    pub size: u32,
+    /// The number of batch items.
+    pub batch: i32,
+    /// The lengths of the grid that `cells` lie in.
+    pub grid: [i32; 4],
+    /// The lengths of the grid that the new cells lie in.
+    pub new_grid: [i32; 4],
+    /// The window's taps along each axis.
+    pub kernel: [i32; 4],
+    /// The fine cells from one coarse cell to the next.
+    pub stride: [i32; 4],
+    /// How far before the fine grid the first window starts.
+    pub padding: [i32; 4],
+    /// The fine cells from one tap to the next.
+    pub dilation: [i32; 4],
+    /// 1 or 0. The new cells are the fine ones, rather than the coarse ones.
+    pub transposed: i32,
+}
+
+/// Options of `inb_sparse_cells_padded`. Each array has a number for each of the D axes, and then
+/// zeros.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_sparse_cells_padded_options {
+    /// `sizeof(inb_sparse_cells_padded_options)`.
+    pub size: u32,
+    /// The number of batch items.
+    pub batch: i32,
+    /// The lengths of the grid that `cells` lie in.
+    pub grid: [i32; 4],
+    /// The lengths of the grid that the new cells lie in.
+    pub new_grid: [i32; 4],
+    /// The window's taps along each axis.
+    pub kernel: [i32; 4],
+    /// The fine cells from one coarse cell to the next.
+    pub stride: [i32; 4],
+    /// How far before the fine grid the first window starts.
+    pub padding: [i32; 4],
+    /// The fine cells from one tap to the next.
+    pub dilation: [i32; 4],
+    /// 1 or 0. The new cells are the fine ones, rather than the coarse ones.
+    pub transposed: i32,
+    /// The rows of `new_cells`.
+    pub capacity: i32,
+}
+
+/// The cells of a strided or transposed layer: every cell of the new grid that has a link to one of
+/// `cells`, in ascending order.
+///
+///   cells      i32 or i64 [N, D + 1]; each row's batch item, and then its position. A batch item
+///                of -1 marks padding
+///   new_cells  as cells [M, D + 1]; out, with room for N * volume(kernel) rows
+///   count      i64 [1]; out: M
+///
+/// Along each axis, tap j links the coarse cell c with the fine cell c * stride - padding + j *
+/// dilation. A row of `cells` that is outside its grid, and is not padding, is out of range. The
+/// query's capacity is smaller than that where there is a stride.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_sparse_cells(
+    cells: *const inb_tensor,
+    options: *const inb_sparse_window_options,
+    new_cells: *const inb_tensor,
+    count: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_sparse_window_options>())?;
+        let options = ops::sparse::SparseWindowOptions {
+            batch: given.batch,
+            grid: given.grid,
+            new_grid: given.new_grid,
+            kernel: given.kernel,
+            stride: given.stride,
+            padding: given.padding,
+            dilation: given.dilation,
+            transposed: read_flag("transposed", given.transposed)?,
+        };
+        let cells = CALL.required("cells", cells)?;
+        cells.check(INTEGERS, [Any("N"), Between(2, 5)])?;
+        let length_d = cells.shape()[1] - 1;
+        let new_cells = CALL.required("new_cells", new_cells)?;
+        let count = CALL.required("count", count)?;
+        let call = read_call(call)?;
+        let job = ops::sparse::cells::sparse_cells(cells.clone(), options)?;
+        let [capacity] = job.capacities();
+        new_cells.check(&[cells.dtype()], [call.room(capacity), Is(length_d + 1)])?;
+        check_count(&count, 1)?;
+        let path = call.path(Operands {
+            inputs: &[Some(&cells)],
+            outputs: &[Some(&new_cells)],
+            count: Some(&count),
+        })?;
+        job.run(new_cells, count, &call, path)
+    })
+}
+
+/// The workspace size for `inb_sparse_cells`. `out_capacity` is the number of rows that `new_cells`
+/// needs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_sparse_cells_query(
+    cells: *const inb_tensor,
+    options: *const inb_sparse_window_options,
+    out_capacity: *mut i64,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_sparse_window_options>())?;
+        let options = ops::sparse::SparseWindowOptions {
+            batch: given.batch,
+            grid: given.grid,
+            new_grid: given.new_grid,
+            kernel: given.kernel,
+            stride: given.stride,
+            padding: given.padding,
+            dilation: given.dilation,
+            transposed: read_flag("transposed", given.transposed)?,
+        };
+        let cells = QUERY.required("cells", cells)?;
+        cells.check(INTEGERS, [Any("N"), Between(2, 5)])?;
+        let job = ops::sparse::cells::sparse_cells(cells, options)?;
+        store(out_capacity, job.capacities()[0]);
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// `sparse_cells` with a fixed number of rows, so that nothing waits for their count.
+///
+///   cells      i32 or i64 [N, D + 1]; each row's batch item, and then its position. A batch item
+///                of -1 marks padding
+///   new_cells  as cells [capacity, D + 1]; out
+///   found      i64 [1]; out: the number of new cells, even if they do not fit
+///
+/// Padding follows the new cells, with -1 in every column. If they do not fit, `capacity` is out of
+/// range, and the first ones are kept.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_sparse_cells_padded(
+    cells: *const inb_tensor,
+    options: *const inb_sparse_cells_padded_options,
+    new_cells: *const inb_tensor,
+    found: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_sparse_cells_padded_options>())?;
+        let options = ops::sparse::SparseCellsPaddedOptions {
+            batch: given.batch,
+            grid: given.grid,
+            new_grid: given.new_grid,
+            kernel: given.kernel,
+            stride: given.stride,
+            padding: given.padding,
+            dilation: given.dilation,
+            transposed: read_flag("transposed", given.transposed)?,
+            capacity: given.capacity,
+        };
+        let cells = CALL.required("cells", cells)?;
+        cells.check(INTEGERS, [Any("N"), Between(2, 5)])?;
+        let length_d = cells.shape()[1] - 1;
+        let new_cells = CALL.required("new_cells", new_cells)?;
+        let found = CALL.required("found", found)?;
+        let call = read_call(call)?;
+        let job = ops::sparse::cells::sparse_cells_padded(cells.clone(), options)?;
+        new_cells.check(&[cells.dtype()], [Is(i64::from(given.capacity)), Is(length_d + 1)])?;
+        found.check(&[Dtype::I64], [Is(1)])?;
+        let path = call.path(Operands {
+            inputs: &[Some(&cells)],
+            outputs: &[Some(&new_cells), Some(&found)],
+            count: None,
+        })?;
+        job.run(new_cells, found, &call, path)
+    })
+}
+
+/// The workspace size for `inb_sparse_cells_padded`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_sparse_cells_padded_query(
+    cells: *const inb_tensor,
+    options: *const inb_sparse_cells_padded_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_sparse_cells_padded_options>())?;
+        let options = ops::sparse::SparseCellsPaddedOptions {
+            batch: given.batch,
+            grid: given.grid,
+            new_grid: given.new_grid,
+            kernel: given.kernel,
+            stride: given.stride,
+            padding: given.padding,
+            dilation: given.dilation,
+            transposed: read_flag("transposed", given.transposed)?,
+            capacity: given.capacity,
+        };
+        let cells = QUERY.required("cells", cells)?;
+        cells.check(INTEGERS, [Any("N"), Between(2, 5)])?;
+        let job = ops::sparse::cells::sparse_cells_padded(cells, options)?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// Options of `inb_sparse_conv`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_sparse_conv_options {
+    /// `sizeof(inb_sparse_conv_options)`.
+    pub size: u32,
+    /// 1 or 0. Tap k of the links goes with tap K - 1 - k of the weight.
+    pub mirrored: i32,
+    /// 1 or 0. Negative results become 0.
+    pub relu: i32,
+}
+
+/// Options of `inb_sparse_conv_backward_weight`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_sparse_conv_backward_weight_options {
+    /// `sizeof(inb_sparse_conv_backward_weight_options)`.
+    pub size: u32,
+    /// 1 or 0. Tap k of the links goes with tap K - 1 - k of the weight.
+    pub mirrored: i32,
+}
+
+/// Sparse convolution: row m of the result is the sum, over its taps k that have a link, of
+/// `weight[:, k]` times `features[links[m, k]]`. That is multiplied by `scale`, and `bias` and
+/// `residual` are added.
+///
+///   features  real [N, I]
+///   weight    real [O, K, I]
+///   links     i32 [M, K]; the input row of each output row and tap, or -1
+///   order     i32 [M, 2], or null; the row at each position, and the position of each row
+///   scale     real [O], or null
+///   bias      real [O], or null
+///   residual  as features [M, O], or null
+///   out       as features [M, O]; out
+///
+/// The weight is rounded to the dtype of the features, and sums are in f32, or in f64 for f64
+/// features. Only those take an f64 weight, scale or bias. A link that is neither -1 nor a row is
+/// out of range, and makes its output row NaN. So is a row on which the columns of `order`
+/// disagree. The order changes no finite result.
+///
+/// The gradient of the features is this operator over `reverse_links`, with the first and last axes
+/// of the weight exchanged. For `submanifold_links`, the same table serves, with `mirrored`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_sparse_conv(
+    features: *const inb_tensor,
+    weight: *const inb_tensor,
+    links: *const inb_tensor,
+    order: *const inb_tensor,
+    scale: *const inb_tensor,
+    bias: *const inb_tensor,
+    residual: *const inb_tensor,
+    options: *const inb_sparse_conv_options,
+    out: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_sparse_conv_options>())?;
+        let options = ops::sparse::SparseConvOptions {
+            mirrored: read_flag("mirrored", given.mirrored)?,
+            relu: read_flag("relu", given.relu)?,
+        };
+        let features = CALL.required("features", features)?;
+        let weight = CALL.required("weight", weight)?;
+        let links = CALL.required("links", links)?;
+        let order = CALL.optional("order", order)?;
+        let scale = CALL.optional("scale", scale)?;
+        let bias = CALL.optional("bias", bias)?;
+        let residual = CALL.optional("residual", residual)?;
+        features.check(REALS, [Any("N"), Any("I")])?;
+        let length_i = features.shape()[1];
+        weight.check(REALS, [Any("O"), Between(1, 65536), Is(length_i)])?;
+        let length_o = weight.shape()[0];
+        let length_k = weight.shape()[1];
+        links.check(&[Dtype::I32], [Any("M"), Is(length_k)])?;
+        let length_m = links.shape()[0];
+        if let Some(order) = &order {
+            order.check(&[Dtype::I32], [Is(length_m), Is(2)])?;
+        }
+        if let Some(scale) = &scale {
+            scale.check(REALS, [Is(length_o)])?;
+        }
+        if let Some(bias) = &bias {
+            bias.check(REALS, [Is(length_o)])?;
+        }
+        if let Some(residual) = &residual {
+            residual.check(&[features.dtype()], [Is(length_m), Is(length_o)])?;
+        }
+        let out = CALL.required("out", out)?;
+        let call = read_call(call)?;
+        let job = ops::sparse::conv::sparse_conv(
+            features.clone(),
+            weight.clone(),
+            links.clone(),
+            order.clone(),
+            scale.clone(),
+            bias.clone(),
+            residual.clone(),
+            options,
+        )?;
+        out.check(&[features.dtype()], [Is(length_m), Is(length_o)])?;
+        let path = call.path(Operands {
+            inputs: &[
+                Some(&features),
+                Some(&weight),
+                Some(&links),
+                order.as_ref(),
+                scale.as_ref(),
+                bias.as_ref(),
+                residual.as_ref(),
+            ],
+            outputs: &[Some(&out)],
+            count: None,
+        })?;
+        job.run(out, &call, path)
+    })
+}
+
+/// The workspace size for `inb_sparse_conv`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_sparse_conv_query(
+    features: *const inb_tensor,
+    weight: *const inb_tensor,
+    links: *const inb_tensor,
+    order: *const inb_tensor,
+    scale: *const inb_tensor,
+    bias: *const inb_tensor,
+    residual: *const inb_tensor,
+    options: *const inb_sparse_conv_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_sparse_conv_options>())?;
+        let options = ops::sparse::SparseConvOptions {
+            mirrored: read_flag("mirrored", given.mirrored)?,
+            relu: read_flag("relu", given.relu)?,
+        };
+        let features = QUERY.required("features", features)?;
+        let weight = QUERY.required("weight", weight)?;
+        let links = QUERY.required("links", links)?;
+        let order = QUERY.optional("order", order)?;
+        let scale = QUERY.optional("scale", scale)?;
+        let bias = QUERY.optional("bias", bias)?;
+        let residual = QUERY.optional("residual", residual)?;
+        features.check(REALS, [Any("N"), Any("I")])?;
+        let length_i = features.shape()[1];
+        weight.check(REALS, [Any("O"), Between(1, 65536), Is(length_i)])?;
+        let length_o = weight.shape()[0];
+        let length_k = weight.shape()[1];
+        links.check(&[Dtype::I32], [Any("M"), Is(length_k)])?;
+        let length_m = links.shape()[0];
+        if let Some(order) = &order {
+            order.check(&[Dtype::I32], [Is(length_m), Is(2)])?;
+        }
+        if let Some(scale) = &scale {
+            scale.check(REALS, [Is(length_o)])?;
+        }
+        if let Some(bias) = &bias {
+            bias.check(REALS, [Is(length_o)])?;
+        }
+        if let Some(residual) = &residual {
+            residual.check(&[features.dtype()], [Is(length_m), Is(length_o)])?;
+        }
+        let job = ops::sparse::conv::sparse_conv(
+            features, weight, links, order, scale, bias, residual, options,
+        )?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// The gradient of the weight of `sparse_conv`, given that of its sums.
+///
+///   features     real [N, I]
+///   links        i32 [M, K]; the input row of each output row and tap, or -1
+///   grad_out     as features [M, O]
+///   grad_weight  f32 or f64 [O, K, I]; out
+///
+/// A link that is out of range makes the gradient of its tap NaN.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_sparse_conv_backward_weight(
+    features: *const inb_tensor,
+    links: *const inb_tensor,
+    grad_out: *const inb_tensor,
+    options: *const inb_sparse_conv_backward_weight_options,
+    grad_weight: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given =
+            read_sized("options", options, size_of::<inb_sparse_conv_backward_weight_options>())?;
+        let options = ops::sparse::SparseConvBackwardWeightOptions {
+            mirrored: read_flag("mirrored", given.mirrored)?,
+        };
+        let features = CALL.required("features", features)?;
+        let links = CALL.required("links", links)?;
+        let grad_out = CALL.required("grad_out", grad_out)?;
+        features.check(REALS, [Any("N"), Any("I")])?;
+        let length_i = features.shape()[1];
+        links.check(&[Dtype::I32], [Any("M"), Between(1, 65536)])?;
+        let length_m = links.shape()[0];
+        let length_k = links.shape()[1];
+        grad_out.check(&[features.dtype()], [Is(length_m), Any("O")])?;
+        let length_o = grad_out.shape()[1];
+        let grad_weight = CALL.required("grad_weight", grad_weight)?;
+        let call = read_call(call)?;
+        let job = ops::sparse::conv::sparse_conv_backward_weight(
+            features.clone(),
+            links.clone(),
+            grad_out.clone(),
+            options,
+        )?;
+        grad_weight.check(
+            &[if features.dtype() == Dtype::F64 { Dtype::F64 } else { Dtype::F32 }],
+            [Is(length_o), Is(length_k), Is(length_i)],
+        )?;
+        let path = call.path(Operands {
+            inputs: &[Some(&features), Some(&links), Some(&grad_out)],
+            outputs: &[Some(&grad_weight)],
+            count: None,
+        })?;
+        job.run(grad_weight, &call, path)
+    })
+}
+
+/// The workspace size for `inb_sparse_conv_backward_weight`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_sparse_conv_backward_weight_query(
+    features: *const inb_tensor,
+    links: *const inb_tensor,
+    grad_out: *const inb_tensor,
+    options: *const inb_sparse_conv_backward_weight_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given =
+            read_sized("options", options, size_of::<inb_sparse_conv_backward_weight_options>())?;
+        let options = ops::sparse::SparseConvBackwardWeightOptions {
+            mirrored: read_flag("mirrored", given.mirrored)?,
+        };
+        let features = QUERY.required("features", features)?;
+        let links = QUERY.required("links", links)?;
+        let grad_out = QUERY.required("grad_out", grad_out)?;
+        features.check(REALS, [Any("N"), Any("I")])?;
+        links.check(&[Dtype::I32], [Any("M"), Between(1, 65536)])?;
+        let length_m = links.shape()[0];
+        grad_out.check(&[features.dtype()], [Is(length_m), Any("O")])?;
+        let job =
+            ops::sparse::conv::sparse_conv_backward_weight(features, links, grad_out, options)?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// Options of `inb_sparse_to_dense` or `inb_sparse_from_dense`. Each array has a number for each of
+/// the D axes, and then zeros.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_sparse_dense_options {
+    /// `sizeof(inb_sparse_dense_options)`.
+    pub size: u32,
+    /// The number of batch items.
+    pub batch: i32,
+    /// The lengths of the grid that `cells` lie in.
+    pub grid: [i32; 4],
+}
+
+/// Puts each row of features at its cell of a dense tensor, and zeros elsewhere.
+///
+///   features  real [N, C]
+///   cells     i32 or i64 [N, D + 1]; each row's batch item, and then its position. A batch item of
+///               -1 marks padding
+///   dense     as features [batch, C, volume(grid)]; out: with the grid's axes merged, the last
+///               fastest
+///
+/// Of several rows with one cell, the first is taken. Padding is left out. Any other row outside
+/// the grid is out of range.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_sparse_to_dense(
+    features: *const inb_tensor,
+    cells: *const inb_tensor,
+    options: *const inb_sparse_dense_options,
+    dense: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_sparse_dense_options>())?;
+        let options = ops::sparse::SparseDenseOptions { batch: given.batch, grid: given.grid };
+        let features = CALL.required("features", features)?;
+        let cells = CALL.required("cells", cells)?;
+        features.check(REALS, [Any("N"), Any("C")])?;
+        let length_n = features.shape()[0];
+        let length_c = features.shape()[1];
+        cells.check(INTEGERS, [Is(length_n), Between(2, 5)])?;
+        let dense = CALL.required("dense", dense)?;
+        let call = read_call(call)?;
+        let job = ops::sparse::dense::sparse_to_dense(features.clone(), cells.clone(), options)?;
+        dense.check(
+            &[features.dtype()],
+            [Is(i64::from(given.batch)), Is(length_c), Is(volume(given.grid))],
+        )?;
+        let path = call.path(Operands {
+            inputs: &[Some(&features), Some(&cells)],
+            outputs: &[Some(&dense)],
+            count: None,
+        })?;
+        job.run(dense, &call, path)
+    })
+}
+
+/// The workspace size for `inb_sparse_to_dense`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_sparse_to_dense_query(
+    features: *const inb_tensor,
+    cells: *const inb_tensor,
+    options: *const inb_sparse_dense_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_sparse_dense_options>())?;
+        let options = ops::sparse::SparseDenseOptions { batch: given.batch, grid: given.grid };
+        let features = QUERY.required("features", features)?;
+        let cells = QUERY.required("cells", cells)?;
+        features.check(REALS, [Any("N"), Any("C")])?;
+        let length_n = features.shape()[0];
+        cells.check(INTEGERS, [Is(length_n), Between(2, 5)])?;
+        let job = ops::sparse::dense::sparse_to_dense(features, cells, options)?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// Takes each row of features from its cell of a dense tensor.
+///
+///   dense     real [batch, C, volume(grid)]; with the grid's axes merged, the last fastest
+///   cells     i32 or i64 [N, D + 1]; each row's batch item, and then its position. A batch item of
+///               -1 marks padding
+///   features  as dense [N, C]; out
+///
+/// As the gradient of `sparse_to_dense`, it gives zeros for padding, and for a row that repeats an
+/// earlier row's cell. Any other row outside the grid is out of range, and is NaN.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_sparse_from_dense(
+    dense: *const inb_tensor,
+    cells: *const inb_tensor,
+    options: *const inb_sparse_dense_options,
+    features: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_sparse_dense_options>())?;
+        let options = ops::sparse::SparseDenseOptions { batch: given.batch, grid: given.grid };
+        let dense = CALL.required("dense", dense)?;
+        let cells = CALL.required("cells", cells)?;
+        dense.check(REALS, [Is(i64::from(given.batch)), Any("C"), Is(volume(given.grid))])?;
+        let length_c = dense.shape()[1];
+        cells.check(INTEGERS, [Any("N"), Between(2, 5)])?;
+        let length_n = cells.shape()[0];
+        let features = CALL.required("features", features)?;
+        let call = read_call(call)?;
+        let job = ops::sparse::dense::sparse_from_dense(dense.clone(), cells.clone(), options)?;
+        features.check(&[dense.dtype()], [Is(length_n), Is(length_c)])?;
+        let path = call.path(Operands {
+            inputs: &[Some(&dense), Some(&cells)],
+            outputs: &[Some(&features)],
+            count: None,
+        })?;
+        job.run(features, &call, path)
+    })
+}
+
+/// The workspace size for `inb_sparse_from_dense`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_sparse_from_dense_query(
+    dense: *const inb_tensor,
+    cells: *const inb_tensor,
+    options: *const inb_sparse_dense_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_sparse_dense_options>())?;
+        let options = ops::sparse::SparseDenseOptions { batch: given.batch, grid: given.grid };
+        let dense = QUERY.required("dense", dense)?;
+        let cells = QUERY.required("cells", cells)?;
+        dense.check(REALS, [Is(i64::from(given.batch)), Any("C"), Is(volume(given.grid))])?;
+        cells.check(INTEGERS, [Any("N"), Between(2, 5)])?;
+        let job = ops::sparse::dense::sparse_from_dense(dense, cells, options)?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// Options of `inb_submanifold_links`. Each array has a number for each of the D axes, and then
+/// zeros.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_submanifold_links_options {
+    /// `sizeof(inb_submanifold_links_options)`.
+    pub size: u32,
+    /// The number of batch items.
+    pub batch: i32,
+    /// The lengths of the grid that `cells` lie in.
+    pub grid: [i32; 4],
+    /// The window's taps along each axis.
+    pub kernel: [i32; 4],
+    /// The fine cells from one tap to the next.
+    pub dilation: [i32; 4],
+}
+
+/// Options of `inb_reverse_links`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_reverse_links_options {
+    /// `sizeof(inb_reverse_links_options)`.
+    pub size: u32,
+    /// The number of input rows.
+    pub rows: i32,
+}
+
+/// Links each of `new_cells` to the rows of `cells` that its window covers, with the geometry of
+/// `sparse_cells`.
+///
+///   cells      i32 or i64 [N, D + 1]; each row's batch item, and then its position. A batch item
+///                of -1 marks padding
+///   new_cells  i32 or i64 [M, D + 1]; likewise
+///   links      i32 [M, volume(kernel)]; out: the row of `cells` for each new cell and tap, or -1
+///   order      i32 [M, 2], or null; out: an order of those rows in which `sparse_conv` is fast
+///
+/// Taps are numbered with the last axis fastest. Of several rows of `cells` with one cell, only the
+/// first is linked. Padding has no links. Any other row outside its grid is out of range.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_sparse_links(
+    cells: *const inb_tensor,
+    new_cells: *const inb_tensor,
+    options: *const inb_sparse_window_options,
+    links: *const inb_tensor,
+    order: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_sparse_window_options>())?;
+        let options = ops::sparse::SparseWindowOptions {
+            batch: given.batch,
+            grid: given.grid,
+            new_grid: given.new_grid,
+            kernel: given.kernel,
+            stride: given.stride,
+            padding: given.padding,
+            dilation: given.dilation,
+            transposed: read_flag("transposed", given.transposed)?,
+        };
+        let cells = CALL.required("cells", cells)?;
+        let new_cells = CALL.required("new_cells", new_cells)?;
+        cells.check(INTEGERS, [Any("N"), Between(2, 5)])?;
+        let length_d = cells.shape()[1] - 1;
+        new_cells.check(INTEGERS, [Any("M"), Is(length_d + 1)])?;
+        let length_m = new_cells.shape()[0];
+        let links = CALL.required("links", links)?;
+        let order = CALL.optional("order", order)?;
+        let call = read_call(call)?;
+        let job = ops::sparse::links::sparse_links(cells.clone(), new_cells.clone(), options)?;
+        links.check(&[Dtype::I32], [Is(length_m), Is(volume(given.kernel))])?;
+        if let Some(order) = &order {
+            order.check(&[Dtype::I32], [Is(length_m), Is(2)])?;
+        }
+        let path = call.path(Operands {
+            inputs: &[Some(&cells), Some(&new_cells)],
+            outputs: &[Some(&links), order.as_ref()],
+            count: None,
+        })?;
+        job.run(links, order, &call, path)
+    })
+}
+
+/// The workspace size for `inb_sparse_links`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_sparse_links_query(
+    cells: *const inb_tensor,
+    new_cells: *const inb_tensor,
+    options: *const inb_sparse_window_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_sparse_window_options>())?;
+        let options = ops::sparse::SparseWindowOptions {
+            batch: given.batch,
+            grid: given.grid,
+            new_grid: given.new_grid,
+            kernel: given.kernel,
+            stride: given.stride,
+            padding: given.padding,
+            dilation: given.dilation,
+            transposed: read_flag("transposed", given.transposed)?,
+        };
+        let cells = QUERY.required("cells", cells)?;
+        let new_cells = QUERY.required("new_cells", new_cells)?;
+        cells.check(INTEGERS, [Any("N"), Between(2, 5)])?;
+        let length_d = cells.shape()[1] - 1;
+        new_cells.check(INTEGERS, [Any("M"), Is(length_d + 1)])?;
+        let job = ops::sparse::links::sparse_links(cells, new_cells, options)?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// Links each of `cells` to the rows that a window centred on it covers. The kernel's lengths must
+/// be odd.
+///
+///   cells  i32 or i64 [N, D + 1]; each row's batch item, and then its position. A batch item of -1
+///            marks padding
+///   links  i32 [N, volume(kernel)]; out: the row for each row and tap, or -1
+///   order  i32 [N, 2], or null; out: an order of those rows in which `sparse_conv` is fast
+///
+/// A row that repeats an earlier row's cell is linked only to itself, at the centre. So the table
+/// with its taps mirrored is its own reverse. Otherwise this is `sparse_links`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_submanifold_links(
+    cells: *const inb_tensor,
+    options: *const inb_submanifold_links_options,
+    links: *const inb_tensor,
+    order: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_submanifold_links_options>())?;
+        let options = ops::sparse::SubmanifoldLinksOptions {
+            batch: given.batch,
+            grid: given.grid,
+            kernel: given.kernel,
+            dilation: given.dilation,
+        };
+        let cells = CALL.required("cells", cells)?;
+        cells.check(INTEGERS, [Any("N"), Between(2, 5)])?;
+        let length_n = cells.shape()[0];
+        let links = CALL.required("links", links)?;
+        let order = CALL.optional("order", order)?;
+        let call = read_call(call)?;
+        let job = ops::sparse::links::submanifold_links(cells.clone(), options)?;
+        links.check(&[Dtype::I32], [Is(length_n), Is(volume(given.kernel))])?;
+        if let Some(order) = &order {
+            order.check(&[Dtype::I32], [Is(length_n), Is(2)])?;
+        }
+        let path = call.path(Operands {
+            inputs: &[Some(&cells)],
+            outputs: &[Some(&links), order.as_ref()],
+            count: None,
+        })?;
+        job.run(links, order, &call, path)
+    })
+}
+
+/// The workspace size for `inb_submanifold_links`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_submanifold_links_query(
+    cells: *const inb_tensor,
+    options: *const inb_submanifold_links_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_submanifold_links_options>())?;
+        let options = ops::sparse::SubmanifoldLinksOptions {
+            batch: given.batch,
+            grid: given.grid,
+            kernel: given.kernel,
+            dilation: given.dilation,
+        };
+        let cells = QUERY.required("cells", cells)?;
+        cells.check(INTEGERS, [Any("N"), Between(2, 5)])?;
+        let job = ops::sparse::links::submanifold_links(cells, options)?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// The same links as seen from the input rows, for inverse layers and for gradients.
+///
+///   links    i32 [M, K]; the input row of each output row and tap, or -1
+///   reverse  i32 [rows, K]; out: the output row that reads each input row at each tap, or -1
+///   order    i32 [rows, 2], or null; out: an order of those rows in which `sparse_conv` is fast
+///
+/// A link is out of range if it is neither -1 nor below `rows`, or if another row has the same link
+/// at the same tap.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_reverse_links(
+    links: *const inb_tensor,
+    options: *const inb_reverse_links_options,
+    reverse: *const inb_tensor,
+    order: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_reverse_links_options>())?;
+        let options = ops::sparse::ReverseLinksOptions { rows: given.rows };
+        let links = CALL.required("links", links)?;
+        links.check(&[Dtype::I32], [Any("M"), Between(1, 65536)])?;
+        let length_k = links.shape()[1];
+        let reverse = CALL.required("reverse", reverse)?;
+        let order = CALL.optional("order", order)?;
+        let call = read_call(call)?;
+        let job = ops::sparse::links::reverse_links(links.clone(), options)?;
+        reverse.check(&[Dtype::I32], [Is(i64::from(given.rows)), Is(length_k)])?;
+        if let Some(order) = &order {
+            order.check(&[Dtype::I32], [Is(i64::from(given.rows)), Is(2)])?;
+        }
+        let path = call.path(Operands {
+            inputs: &[Some(&links)],
+            outputs: &[Some(&reverse), order.as_ref()],
+            count: None,
+        })?;
+        job.run(reverse, order, &call, path)
+    })
+}
+
+/// The workspace size for `inb_reverse_links`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_reverse_links_query(
+    links: *const inb_tensor,
+    options: *const inb_reverse_links_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_reverse_links_options>())?;
+        let options = ops::sparse::ReverseLinksOptions { rows: given.rows };
+        let links = QUERY.required("links", links)?;
+        links.check(&[Dtype::I32], [Any("M"), Between(1, 65536)])?;
+        let job = ops::sparse::links::reverse_links(links, options)?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// Options of `inb_sparse_pool` or `inb_sparse_pool_backward`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_sparse_pool_options {
+    /// `sizeof(inb_sparse_pool_options)`.
+    pub size: u32,
+    /// How the rows of a voxel or a segment are combined.
+    pub reduce: inb_reduce,
+}
+
+/// Sparse pooling: combines the input rows that each output row is linked to, in the order of their
+/// taps. Needs no workspace.
+///
+///   features  real [N, C]
+///   links     i32 [M, K]; the input row of each output row and tap, or -1
+///   out       as features [M, C]; out
+///   winners   i32 [M, C], or null; out: the first tap that has the maximum or minimum, or else -1
+///   counts    i32 [M], or null; out: each row's links
+///
+/// A row with no links is 0, for a maximum and a minimum too. A link that is neither -1 nor a row
+/// is out of range, and makes its output row NaN.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_sparse_pool(
+    features: *const inb_tensor,
+    links: *const inb_tensor,
+    options: *const inb_sparse_pool_options,
+    out: *const inb_tensor,
+    winners: *const inb_tensor,
+    counts: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_sparse_pool_options>())?;
+        let options =
+            ops::sparse::SparsePoolOptions { reduce: read_reduce("reduce", given.reduce)? };
+        let features = CALL.required("features", features)?;
+        let links = CALL.required("links", links)?;
+        features.check(REALS, [Any("N"), Any("C")])?;
+        let length_c = features.shape()[1];
+        links.check(&[Dtype::I32], [Any("M"), Between(1, 65536)])?;
+        let length_m = links.shape()[0];
+        let out = CALL.required("out", out)?;
+        let winners = CALL.optional("winners", winners)?;
+        let counts = CALL.optional("counts", counts)?;
+        let call = read_call(call)?;
+        out.check(&[features.dtype()], [Is(length_m), Is(length_c)])?;
+        if let Some(winners) = &winners {
+            winners.check(&[Dtype::I32], [Is(length_m), Is(length_c)])?;
+        }
+        if let Some(counts) = &counts {
+            counts.check(&[Dtype::I32], [Is(length_m)])?;
+        }
+        let path = call.path(Operands {
+            inputs: &[Some(&features), Some(&links)],
+            outputs: &[Some(&out), winners.as_ref(), counts.as_ref()],
+            count: None,
+        })?;
+        ops::sparse::pool::sparse_pool(features, links, options, out, winners, counts, &call, path)
+    })
+}
+
+/// The gradient of the features of `sparse_pool`. Needs no workspace.
+///
+///   grad_out       real [M, C]
+///   reverse        i32 [N, K]; from `reverse_links`
+///   winners        i32 [M, C], or null; a maximum or minimum needs them
+///   counts         i32 [M], or null; a mean needs them
+///   grad_features  as grad_out [N, C]; out
+///
+/// Links are checked as there. For a row that is linked, a winner that is no tap is out of range,
+/// and so is a count outside 1 to K.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_sparse_pool_backward(
+    grad_out: *const inb_tensor,
+    reverse: *const inb_tensor,
+    winners: *const inb_tensor,
+    counts: *const inb_tensor,
+    options: *const inb_sparse_pool_options,
+    grad_features: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_sparse_pool_options>())?;
+        let options =
+            ops::sparse::SparsePoolOptions { reduce: read_reduce("reduce", given.reduce)? };
+        let grad_out = CALL.required("grad_out", grad_out)?;
+        let reverse = CALL.required("reverse", reverse)?;
+        let winners = CALL.optional("winners", winners)?;
+        let counts = CALL.optional("counts", counts)?;
+        grad_out.check(REALS, [Any("M"), Any("C")])?;
+        let length_m = grad_out.shape()[0];
+        let length_c = grad_out.shape()[1];
+        reverse.check(&[Dtype::I32], [Any("N"), Between(1, 65536)])?;
+        let length_n = reverse.shape()[0];
+        if let Some(winners) = &winners {
+            winners.check(&[Dtype::I32], [Is(length_m), Is(length_c)])?;
+        }
+        if let Some(counts) = &counts {
+            counts.check(&[Dtype::I32], [Is(length_m)])?;
+        }
+        let grad_features = CALL.required("grad_features", grad_features)?;
+        let call = read_call(call)?;
+        grad_features.check(&[grad_out.dtype()], [Is(length_n), Is(length_c)])?;
+        let path = call.path(Operands {
+            inputs: &[Some(&grad_out), Some(&reverse), winners.as_ref(), counts.as_ref()],
+            outputs: &[Some(&grad_features)],
+            count: None,
+        })?;
+        ops::sparse::pool::sparse_pool_backward(
+            grad_out,
+            reverse,
+            winners,
+            counts,
+            options,
+            grad_features,
+            &call,
+            path,
+        )
     })
 }

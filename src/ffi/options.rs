@@ -23,6 +23,11 @@ pub fn check_reserved(value: u32) -> Result<()> {
     if value == 0 { Ok(()) } else { Err(bad_option("reserved", value, "zero")) }
 }
 
+/// The product of an option that has a number for each axis, and zeros after them.
+pub fn volume(lengths: [i32; 4]) -> i64 {
+    lengths.into_iter().fold(1, |product, length| product.saturating_mul(length.max(1).into()))
+}
+
 /// An f32 field, whose f64 twin takes its place unless that is zero.
 pub trait Narrow<Wide> {
     fn or_wider(self, wide: Wide) -> Wide;

@@ -20,3 +20,4 @@ pub use delivery::{Allocator, Delivery, Wanted};
 pub mod boxes;
 pub mod image;
 pub mod points;
+pub mod sparse;

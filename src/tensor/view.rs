@@ -61,19 +61,6 @@ impl Tensor {
 }
 
 impl View<1> {
-    /// Packed memory that only kernels touch.
-    pub fn on_device(data: usize, length: usize, dtype: Dtype) -> Self {
-        let (shape, strides) = ([length as i64], [dtype.size() as i64]);
-        Self {
-            data,
-            shape,
-            strides,
-            item_size: dtype.size() as u32,
-            dtype: dtype as u16,
-            on_host: 0,
-        }
-    }
-
     /// Element `i` of an optional integer tensor, or 0 if it was left out.
     pub fn key(&self, i: usize) -> i64 {
         if self.is_present() { self.get_integer([i]) } else { 0 }
@@ -86,6 +73,19 @@ impl View<1> {
 }
 
 impl<const R: usize> View<R> {
+    /// Packed memory that only kernels touch.
+    pub fn on_device(data: usize, shape: [usize; R], dtype: Dtype) -> Self {
+        let step = |axis: usize| shape[axis + 1..].iter().product::<usize>() * dtype.size();
+        Self {
+            data,
+            shape: shape.map(|length| length as i64),
+            strides: std::array::from_fn(|axis| step(axis) as i64),
+            item_size: dtype.size() as u32,
+            dtype: dtype as u16,
+            on_host: 0,
+        }
+    }
+
     pub fn absent() -> Self {
         Self { data: 0, shape: [0; R], strides: [0; R], item_size: 0, dtype: 0, on_host: 0 }
     }

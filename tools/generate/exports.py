@@ -30,7 +30,7 @@ _SETS = {"real": "REALS", "integer": "INTEGERS"}
 _IMPORTS = """use super::barrier::guard;
 use super::call::{inb_call, read_call, read_sized};
 use super::descriptor::{CALL, QUERY, inb_tensor};
-use super::options::{Narrow, bad_option, check_reserved, read_flag, read_limit};
+use super::options::{Narrow, bad_option, check_reserved, read_flag, read_limit, volume};
 use super::store;
 use crate::error::{Result, inb_status};
 use crate::ops::{self, Operands, check_count};
@@ -42,7 +42,7 @@ use std::mem::{offset_of, zeroed};"""
 def option_values(options: Options) -> dict[str, str]:
     """Each field of the C struct `given`, as a length."""
     return {
-        name: f"given.{name}" if option.kind.field == "i64" else f"i64::from(given.{name})"
+        name: f"i64::from(given.{name})" if option.kind.field == "i32" else f"given.{name}"
         for name, option in options.fields.items()
     }
 
@@ -71,7 +71,9 @@ def _check(operator: Operator, tensor: Tensor) -> str:
         # This tensor sets the length.
         if name in operator.ranges:
             least, most = operator.ranges[name]
-            return f"Holds({least})" if most is None else f"Between({least}, {most})"
+            if most is None:
+                return f"Holds({least + less})"
+            return f"Between({least + less}, {most + less})"
         return f'Any("{text}")' if name == text else f'Past("{text}", {less})'
 
     def check(shape: ast.expr) -> str:

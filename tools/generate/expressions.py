@@ -25,6 +25,8 @@ class Dialect:
     list: str = "[{}]"
     sum: str = "{} + {}"
     product: str = "{} * {}"
+    volume: str = "volume({})"
+    """The product of an option that has a number for each axis."""
 
     def __call__(self, source: str | ast.expr, names: Mapping[str, str] = {}) -> str:  # noqa: B006
         """`names` has the translation of each name that does not stay as it is."""
@@ -51,10 +53,14 @@ class Dialect:
                 return filled(self.either, left, right)
             case ast.BinOp(left, ast.Add(), right) if not _any_choice(left, right):
                 return filled(self.sum, left, right)
-            case ast.BinOp(ast.Name() | ast.Constant() as left, ast.Mult(), ast.Name() as right):
+            case ast.BinOp(
+                ast.Name() | ast.Constant() as left, ast.Mult(), ast.Name() | ast.Call() as right
+            ):
                 return filled(self.product, left, right)
             case ast.Call(ast.Name("min"), [left, right]):
                 return filled(self.least, left, right)
+            case ast.Call(ast.Name("volume"), [option]):
+                return filled(self.volume, option)
             case ast.Call(ast.Name("at_least"), [length]):
                 return self(length, names)
         raise ValueError(f"{ast.unparse(parse(source))} cannot be translated")

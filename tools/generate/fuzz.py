@@ -77,7 +77,7 @@ def _target(operator: Operator) -> Iterator[str]:
 
 def _module() -> Iterator[str]:
     yield f"//! A call of each operator.\n//! {NOTICE}\n\n#![allow(clippy::useless_vec)]\n"
-    yield "use crate::descriptors::*;"
+    yield "use crate::choices::volume;\nuse crate::descriptors::*;"
     yield "use crate::scene::Scene;\nuse inbounds::ffi::*;\n"
     by_hand = defined_by_hand(r"pub fn (\w+)\(scene", "fuzz/src/*.rs")
     names = [it.name for it in every(Operator)]

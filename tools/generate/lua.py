@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .expressions import Dialect, axes_of, names_in, origins_for_outputs
 from .model import Input, Operator, Output
-from .options import Enum
+from .options import PER_AXIS, Enum
 from .project import ROOT, defined_by_hand, every
 from .text import NOTICE, commas, when
 
@@ -21,6 +21,7 @@ LUA = Dialect(
     least="math.min({}, {})",
     either="{} or {}",
     list="{{ {} }}",
+    volume="arguments.volume({})",
 )
 
 
@@ -82,7 +83,10 @@ def _result(operator: Operator, output: Output) -> str:
 
 def _body(operator: Operator, given: dict[str, str]) -> Iterator[str]:
     name, outputs = operator.name, operator.outputs
-    names = {field: f"tonumber(options.{field})" for field in operator.options.fields}
+    names = {
+        field: given[field] if option.kind is PER_AXIS else f"tonumber(options.{field})"
+        for field, option in operator.options.fields.items()
+    }
     yield from _options(operator, given)
     for tensor in operator.inputs:
         yield from _input(operator, tensor, given[tensor.parameter], names)

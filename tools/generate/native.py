@@ -49,7 +49,8 @@ def _field(option: Option) -> Parameter:
     if array := re.fullmatch(r"\[(\w+); (\d+)]", field):
         length = int(array[2])
         places = commas(f"&options.{name}[{position}]" for position in range(length))
-        return Parameter(name, "Sequence[float]", f"({_FORMATS[array[1]] * length})", places)
+        annotation = "Sequence[int]" if array[1] == "i32" else "Sequence[float]"
+        return Parameter(name, annotation, f"({_FORMATS[array[1]] * length})", places)
     annotation = "float" if field in ("f32", "f64") else "int"
     return Parameter(
         name, annotation, "i" if option.kind.enum else _FORMATS[field], f"&options.{name}"

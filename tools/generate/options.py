@@ -63,6 +63,15 @@ F32, F64 = _real("f32"), _real("f64")
 FLAG = _zero_or_one("bool", 'flag("{name}", {name})', 'arguments.flag("{name}", {value})')
 BIT = _zero_or_one("int", 'integer("{name}", {name}, 1)', 'arguments.integer("{name}", {value})')
 LABEL = integer("i64", -(2**63), 2**63 - 1)
+# A number for each axis of the option `grid`, and in C zeros after them.
+PER_AXIS = Kind(
+    "[i32; 4]",
+    "[i32; 4]",
+    "Sequence[int]",
+    'per_axis("{name}", {name}, grid)',
+    'arguments.per_axis("{name}", {value}, grid)',
+    "choose.per_axis(length_d, {usual})",
+)
 # Null, or a tensor on the host that is read before the call returns. Only code by hand passes one.
 HOST_TENSOR = Kind(
     "*const inb_tensor",

@@ -38,7 +38,7 @@ _IMPORTS = """from __future__ import annotations
 from typing import Any, Sequence
 from .. import _native
 from .._arguments import checked_lengths, checked_sides, choice, flag, integer, limit_or_zero
-from .._arguments import real, reals
+from .._arguments import per_axis, real, reals, volume
 from .._arrays import Array, adapter_for, checked_shape, empty_map
 from .._dispatch import dispatched
 from .._types import Length, Reals, Square, Table
@@ -126,7 +126,8 @@ def _lengths(operator: Operator, outputs: list[Output]) -> Iterator[str]:
     sources = origins_for_outputs(operator, outputs)
     for tensor in operator.inputs:
         if own := {length: it for length, it in sources.items() if it.tensor is tensor}:
-            name, least = tensor.parameter, max(it.less for it in own.values())
+            name = tensor.parameter
+            least = max(it.less if it.axis == 0 else 0 for it in own.values())
             rule = commas(
                 repr(PROSE(tensor.shape)), str(len(axes_of(tensor.shape))), when(least, str(least))
             )

@@ -105,6 +105,24 @@ function arguments.lengths(name, values, count, one_for_all)
   return lengths
 end
 
+-- A number for each axis of `grid`, and then zeros, as the library takes them.
+function arguments.per_axis(name, values, grid)
+  if type(grid) ~= "table" or #grid < 1 or #grid > 4 then
+    fail("grid must be a table of 1 to 4 numbers")
+  end
+  local lengths = arguments.lengths(name, values, #grid)
+  return { lengths[1], lengths[2] or 0, lengths[3] or 0, lengths[4] or 0 }
+end
+
+-- The product of numbers that `per_axis` has checked.
+function arguments.volume(lengths)
+  local product = 1
+  for k = 1, #lengths do
+    product = product * math.max(lengths[k], 1)
+  end
+  return product
+end
+
 -- A copy of the table of options, which may be nil, and may hold only the keys that `names` lists.
 function arguments.options(given, names)
   if given ~= nil and (type(given) ~= "table" or getmetatable(given)) then

@@ -209,6 +209,58 @@ typedef struct inb_voxelize_options {
   int32_t padded;
   uint32_t reserved;
 } inb_voxelize_options;
+typedef struct inb_sparse_window_options {
+  uint32_t size;
+  int32_t batch;
+  int32_t grid[4];
+  int32_t new_grid[4];
+  int32_t kernel[4];
+  int32_t stride[4];
+  int32_t padding[4];
+  int32_t dilation[4];
+  int32_t transposed;
+} inb_sparse_window_options;
+typedef struct inb_sparse_cells_padded_options {
+  uint32_t size;
+  int32_t batch;
+  int32_t grid[4];
+  int32_t new_grid[4];
+  int32_t kernel[4];
+  int32_t stride[4];
+  int32_t padding[4];
+  int32_t dilation[4];
+  int32_t transposed;
+  int32_t capacity;
+} inb_sparse_cells_padded_options;
+typedef struct inb_sparse_conv_options {
+  uint32_t size;
+  int32_t mirrored;
+  int32_t relu;
+} inb_sparse_conv_options;
+typedef struct inb_sparse_conv_backward_weight_options {
+  uint32_t size;
+  int32_t mirrored;
+} inb_sparse_conv_backward_weight_options;
+typedef struct inb_sparse_dense_options {
+  uint32_t size;
+  int32_t batch;
+  int32_t grid[4];
+} inb_sparse_dense_options;
+typedef struct inb_submanifold_links_options {
+  uint32_t size;
+  int32_t batch;
+  int32_t grid[4];
+  int32_t kernel[4];
+  int32_t dilation[4];
+} inb_submanifold_links_options;
+typedef struct inb_reverse_links_options {
+  uint32_t size;
+  int32_t rows;
+} inb_reverse_links_options;
+typedef struct inb_sparse_pool_options {
+  uint32_t size;
+  inb_reduce reduce;
+} inb_sparse_pool_options;
 enum { INB_OK = 0 };
 enum { INB_ERROR_NULL_POINTER = 1 };
 enum { INB_ERROR_INVALID_ARGUMENT = 2 };
@@ -586,6 +638,111 @@ inb_status inb_voxelize_query(const struct inb_tensor *points,
                               const struct inb_voxelize_options *options,
                               int64_t *out_capacity,
                               size_t *out_workspace_bytes);
+inb_status inb_sparse_cells(const struct inb_tensor *cells,
+                            const struct inb_sparse_window_options *options,
+                            const struct inb_tensor *new_cells,
+                            const struct inb_tensor *count,
+                            const struct inb_call *call);
+inb_status inb_sparse_cells_query(const struct inb_tensor *cells,
+                                  const struct inb_sparse_window_options *options,
+                                  int64_t *out_capacity,
+                                  size_t *out_workspace_bytes);
+inb_status inb_sparse_cells_padded(const struct inb_tensor *cells,
+                                   const struct inb_sparse_cells_padded_options *options,
+                                   const struct inb_tensor *new_cells,
+                                   const struct inb_tensor *found,
+                                   const struct inb_call *call);
+inb_status inb_sparse_cells_padded_query(const struct inb_tensor *cells,
+                                         const struct inb_sparse_cells_padded_options *options,
+                                         size_t *out_workspace_bytes);
+inb_status inb_sparse_conv(const struct inb_tensor *features,
+                           const struct inb_tensor *weight,
+                           const struct inb_tensor *links,
+                           const struct inb_tensor *order,
+                           const struct inb_tensor *scale,
+                           const struct inb_tensor *bias,
+                           const struct inb_tensor *residual,
+                           const struct inb_sparse_conv_options *options,
+                           const struct inb_tensor *out,
+                           const struct inb_call *call);
+inb_status inb_sparse_conv_query(const struct inb_tensor *features,
+                                 const struct inb_tensor *weight,
+                                 const struct inb_tensor *links,
+                                 const struct inb_tensor *order,
+                                 const struct inb_tensor *scale,
+                                 const struct inb_tensor *bias,
+                                 const struct inb_tensor *residual,
+                                 const struct inb_sparse_conv_options *options,
+                                 size_t *out_workspace_bytes);
+inb_status inb_sparse_conv_backward_weight(const struct inb_tensor *features,
+                                           const struct inb_tensor *links,
+                                           const struct inb_tensor *grad_out,
+                                           const struct inb_sparse_conv_backward_weight_options *options,
+                                           const struct inb_tensor *grad_weight,
+                                           const struct inb_call *call);
+inb_status inb_sparse_conv_backward_weight_query(const struct inb_tensor *features,
+                                                 const struct inb_tensor *links,
+                                                 const struct inb_tensor *grad_out,
+                                                 const struct inb_sparse_conv_backward_weight_options *options,
+                                                 size_t *out_workspace_bytes);
+inb_status inb_sparse_to_dense(const struct inb_tensor *features,
+                               const struct inb_tensor *cells,
+                               const struct inb_sparse_dense_options *options,
+                               const struct inb_tensor *dense,
+                               const struct inb_call *call);
+inb_status inb_sparse_to_dense_query(const struct inb_tensor *features,
+                                     const struct inb_tensor *cells,
+                                     const struct inb_sparse_dense_options *options,
+                                     size_t *out_workspace_bytes);
+inb_status inb_sparse_from_dense(const struct inb_tensor *dense,
+                                 const struct inb_tensor *cells,
+                                 const struct inb_sparse_dense_options *options,
+                                 const struct inb_tensor *features,
+                                 const struct inb_call *call);
+inb_status inb_sparse_from_dense_query(const struct inb_tensor *dense,
+                                       const struct inb_tensor *cells,
+                                       const struct inb_sparse_dense_options *options,
+                                       size_t *out_workspace_bytes);
+inb_status inb_sparse_links(const struct inb_tensor *cells,
+                            const struct inb_tensor *new_cells,
+                            const struct inb_sparse_window_options *options,
+                            const struct inb_tensor *links,
+                            const struct inb_tensor *order,
+                            const struct inb_call *call);
+inb_status inb_sparse_links_query(const struct inb_tensor *cells,
+                                  const struct inb_tensor *new_cells,
+                                  const struct inb_sparse_window_options *options,
+                                  size_t *out_workspace_bytes);
+inb_status inb_submanifold_links(const struct inb_tensor *cells,
+                                 const struct inb_submanifold_links_options *options,
+                                 const struct inb_tensor *links,
+                                 const struct inb_tensor *order,
+                                 const struct inb_call *call);
+inb_status inb_submanifold_links_query(const struct inb_tensor *cells,
+                                       const struct inb_submanifold_links_options *options,
+                                       size_t *out_workspace_bytes);
+inb_status inb_reverse_links(const struct inb_tensor *links,
+                             const struct inb_reverse_links_options *options,
+                             const struct inb_tensor *reverse,
+                             const struct inb_tensor *order,
+                             const struct inb_call *call);
+inb_status inb_reverse_links_query(const struct inb_tensor *links,
+                                   const struct inb_reverse_links_options *options,
+                                   size_t *out_workspace_bytes);
+inb_status inb_sparse_pool(const struct inb_tensor *features,
+                           const struct inb_tensor *links,
+                           const struct inb_sparse_pool_options *options,
+                           const struct inb_tensor *out,
+                           const struct inb_tensor *winners,
+                           const struct inb_tensor *counts,
+                           const struct inb_call *call);
+inb_status inb_sparse_pool_backward(const struct inb_tensor *grad_out,
+                                    const struct inb_tensor *reverse,
+                                    const struct inb_tensor *winners,
+                                    const struct inb_tensor *counts,
+                                    const struct inb_sparse_pool_options *options,
+                                    const struct inb_tensor *grad_features,
+                                    const struct inb_call *call);
 const char *inb_version(void);
 const char *inb_last_error(void);
 inb_status inb_report(char *out_text, size_t capacity, size_t *out_bytes);

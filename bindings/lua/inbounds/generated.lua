@@ -446,4 +446,201 @@ function generated.operators.voxelize(points, voxel_size, point_range, max_point
   return voxels and tensors.wrap(Call.copy(voxels:narrow(1, 1, M))), tensors.wrap(Call.copy(coords:narrow(1, 1, M), 1)), tensors.wrap(Call.copy(voxel_counts:narrow(1, 1, M))), means and tensors.wrap(Call.copy(means:narrow(1, 1, M))), point_to_voxel and tensors.wrap(Call.copy(point_to_voxel, 1))
 end
 
+function generated.operators.sparse_cells(cells, batch, grid, new_grid, kernel, stride, padding, dilation, given)
+  given = arguments.options(given, "transposed")
+  if given.transposed == nil then given.transposed = false end
+  local options = arguments.struct("sparse_window", {})
+  options.batch = arguments.between("batch", batch, 0, 1073741824)
+  options.grid = arguments.per_axis("grid", grid, grid)
+  options.new_grid = arguments.per_axis("new_grid", new_grid, grid)
+  options.kernel = arguments.per_axis("kernel", kernel, grid)
+  options.stride = arguments.per_axis("stride", stride, grid)
+  options.padding = arguments.per_axis("padding", padding, grid)
+  options.dilation = arguments.per_axis("dilation", dilation, grid)
+  options.transposed = arguments.flag("transposed", given.transposed)
+  local call = Call.start("cells", cells, { 0, 0 })
+  cells = Call.copy(call.first, -1)
+  local D = math.max(cells.shape[2] - 1, 0)
+  local capacity = Call.capacities("sparse_cells", 1, cells, options)
+  local new_cells = call:empty({ capacity, D + 1 }, cells.dtype)
+  local M = call:count("sparse_cells", 1, cells, options, new_cells)
+  return tensors.wrap(Call.copy(new_cells:narrow(1, 1, M), 1))
+end
+
+function generated.operators.sparse_cells_padded(cells, batch, grid, new_grid, kernel, stride, padding, dilation, capacity, given)
+  given = arguments.options(given, "transposed")
+  if given.transposed == nil then given.transposed = false end
+  local options = arguments.struct("sparse_cells_padded", {})
+  options.batch = arguments.between("batch", batch, 0, 1073741824)
+  options.grid = arguments.per_axis("grid", grid, grid)
+  options.new_grid = arguments.per_axis("new_grid", new_grid, grid)
+  options.kernel = arguments.per_axis("kernel", kernel, grid)
+  options.stride = arguments.per_axis("stride", stride, grid)
+  options.padding = arguments.per_axis("padding", padding, grid)
+  options.dilation = arguments.per_axis("dilation", dilation, grid)
+  options.transposed = arguments.flag("transposed", given.transposed)
+  options.capacity = arguments.between("capacity", capacity, 0, 1073741824)
+  local call = Call.start("cells", cells, { 0, 0 })
+  cells = Call.copy(call.first, -1)
+  local D = math.max(cells.shape[2] - 1, 0)
+  local new_cells = call:empty({ tonumber(options.capacity), D + 1 }, cells.dtype)
+  local found = call:empty({ 1 }, dtypes.i64)
+  call:run("sparse_cells_padded", cells, options, new_cells, found)
+  return tensors.wrap(Call.copy(new_cells, 1)), tensors.wrap(found)
+end
+
+function generated.operators.sparse_conv(features, weight, links, given)
+  given = arguments.options(given, "order scale bias residual relu mirrored")
+  if given.relu == nil then given.relu = false end
+  if given.mirrored == nil then given.mirrored = false end
+  local options = arguments.struct("sparse_conv", {})
+  options.mirrored = arguments.flag("mirrored", given.mirrored)
+  options.relu = arguments.flag("relu", given.relu)
+  local call = Call.start("features", features, { 0, 0 })
+  features = call.first
+  weight = call:input("weight", weight, { 0, 1, 0 })
+  links = Call.copy(call:input("links", links, { 0, 1 }, dtypes.i32), -1)
+  local order = Call.copy(call:optional("order", given.order, { 0, 2 }, dtypes.i32), -1)
+  local scale = call:optional("scale", given.scale, { 0 })
+  local bias = call:optional("bias", given.bias, { 0 })
+  local residual = call:optional("residual", given.residual, { 0, 0 }, features.dtype)
+  local O = weight.shape[1]
+  local M = links.shape[1]
+  local out = call:empty({ M, O }, features.dtype)
+  call:run("sparse_conv", features, weight, links, order, scale, bias, residual, options, out)
+  return tensors.wrap(out)
+end
+
+function generated.operators.sparse_conv_backward_weight(features, links, grad_out, given)
+  given = arguments.options(given, "mirrored")
+  if given.mirrored == nil then given.mirrored = false end
+  local options = arguments.struct("sparse_conv_backward_weight", {})
+  options.mirrored = arguments.flag("mirrored", given.mirrored)
+  local call = Call.start("features", features, { 0, 0 })
+  features = call.first
+  links = Call.copy(call:input("links", links, { 0, 1 }, dtypes.i32), -1)
+  grad_out = call:input("grad_out", grad_out, { 0, 0 }, features.dtype)
+  local I = features.shape[2]
+  local K = links.shape[2]
+  local O = grad_out.shape[2]
+  local grad_weight = call:empty({ O, K, I }, (features.dtype == dtypes.f64) and dtypes.f64 or dtypes.f32)
+  call:run("sparse_conv_backward_weight", features, links, grad_out, options, grad_weight)
+  return tensors.wrap(grad_weight)
+end
+
+function generated.operators.sparse_to_dense(features, cells, batch, grid)
+  local options = arguments.struct("sparse_dense", {})
+  options.batch = arguments.between("batch", batch, 0, 1073741824)
+  options.grid = arguments.per_axis("grid", grid, grid)
+  local call = Call.start("features", features, { 0, 0 })
+  features = call.first
+  cells = Call.copy(call:input("cells", cells, { 0, 0 }, dtypes.i64), -1)
+  local C = features.shape[2]
+  local dense = call:empty({ tonumber(options.batch), C, arguments.volume(grid) }, features.dtype)
+  call:run("sparse_to_dense", features, cells, options, dense)
+  return tensors.wrap(dense)
+end
+
+function generated.operators.sparse_from_dense(dense, cells, batch, grid)
+  local options = arguments.struct("sparse_dense", {})
+  options.batch = arguments.between("batch", batch, 0, 1073741824)
+  options.grid = arguments.per_axis("grid", grid, grid)
+  local call = Call.start("dense", dense, { tonumber(options.batch), 0, arguments.volume(grid) })
+  dense = call.first
+  cells = Call.copy(call:input("cells", cells, { 0, 0 }, dtypes.i64), -1)
+  local C = dense.shape[2]
+  local N = cells.shape[1]
+  local features = call:empty({ N, C }, dense.dtype)
+  call:run("sparse_from_dense", dense, cells, options, features)
+  return tensors.wrap(features)
+end
+
+function generated.operators.sparse_links(cells, new_cells, batch, grid, new_grid, kernel, stride, padding, dilation, given)
+  given = arguments.options(given, "transposed with_order")
+  if given.transposed == nil then given.transposed = false end
+  if given.with_order == nil then given.with_order = true end
+  local options = arguments.struct("sparse_window", {})
+  options.batch = arguments.between("batch", batch, 0, 1073741824)
+  options.grid = arguments.per_axis("grid", grid, grid)
+  options.new_grid = arguments.per_axis("new_grid", new_grid, grid)
+  options.kernel = arguments.per_axis("kernel", kernel, grid)
+  options.stride = arguments.per_axis("stride", stride, grid)
+  options.padding = arguments.per_axis("padding", padding, grid)
+  options.dilation = arguments.per_axis("dilation", dilation, grid)
+  options.transposed = arguments.flag("transposed", given.transposed)
+  local call = Call.start("cells", cells, { 0, 0 })
+  cells = Call.copy(call.first, -1)
+  new_cells = Call.copy(call:input("new_cells", new_cells, { 0, 0 }, dtypes.i64), -1)
+  local M = new_cells.shape[1]
+  local links = call:empty({ M, arguments.volume(kernel) }, dtypes.i32)
+  local order = given.with_order and call:empty({ M, 2 }, dtypes.i32) or nil
+  call:run("sparse_links", cells, new_cells, options, links, order)
+  return tensors.wrap(Call.copy(links, 1)), order and tensors.wrap(Call.copy(order, 1))
+end
+
+function generated.operators.submanifold_links(cells, batch, grid, kernel, dilation, given)
+  given = arguments.options(given, "with_order")
+  if given.with_order == nil then given.with_order = true end
+  local options = arguments.struct("submanifold_links", {})
+  options.batch = arguments.between("batch", batch, 0, 1073741824)
+  options.grid = arguments.per_axis("grid", grid, grid)
+  options.kernel = arguments.per_axis("kernel", kernel, grid)
+  options.dilation = arguments.per_axis("dilation", dilation, grid)
+  local call = Call.start("cells", cells, { 0, 0 })
+  cells = Call.copy(call.first, -1)
+  local N = cells.shape[1]
+  local links = call:empty({ N, arguments.volume(kernel) }, dtypes.i32)
+  local order = given.with_order and call:empty({ N, 2 }, dtypes.i32) or nil
+  call:run("submanifold_links", cells, options, links, order)
+  return tensors.wrap(Call.copy(links, 1)), order and tensors.wrap(Call.copy(order, 1))
+end
+
+function generated.operators.reverse_links(links, rows, given)
+  given = arguments.options(given, "with_order")
+  if given.with_order == nil then given.with_order = true end
+  local options = arguments.struct("reverse_links", {})
+  options.rows = arguments.between("rows", rows, 0, 1073741824)
+  local call = Call.start("links", links, { 0, 1 })
+  links = Call.copy(call.first, -1)
+  local K = links.shape[2]
+  local reverse = call:empty({ tonumber(options.rows), K }, dtypes.i32)
+  local order = given.with_order and call:empty({ tonumber(options.rows), 2 }, dtypes.i32) or nil
+  call:run("reverse_links", links, options, reverse, order)
+  return tensors.wrap(Call.copy(reverse, 1)), order and tensors.wrap(Call.copy(order, 1))
+end
+
+function generated.operators.sparse_pool(features, links, reduce, given)
+  given = arguments.options(given, "with_winners with_counts")
+  if given.with_winners == nil then given.with_winners = false end
+  if given.with_counts == nil then given.with_counts = false end
+  local options = arguments.struct("sparse_pool", {})
+  options.reduce = arguments.choice("reduce", reduce, generated.REDUCE)
+  local call = Call.start("features", features, { 0, 0 })
+  features = call.first
+  links = Call.copy(call:input("links", links, { 0, 1 }, dtypes.i32), -1)
+  local C = features.shape[2]
+  local M = links.shape[1]
+  local out = call:empty({ M, C }, features.dtype)
+  local winners = given.with_winners and call:empty({ M, C }, dtypes.i32) or nil
+  local counts = given.with_counts and call:empty({ M }, dtypes.i32) or nil
+  call:run("sparse_pool", features, links, options, out, winners, counts)
+  return tensors.wrap(out), winners and tensors.wrap(Call.copy(winners, 1)), counts and tensors.wrap(counts)
+end
+
+function generated.operators.sparse_pool_backward(grad_out, reverse, reduce, given)
+  given = arguments.options(given, "winners counts")
+  local options = arguments.struct("sparse_pool", {})
+  options.reduce = arguments.choice("reduce", reduce, generated.REDUCE)
+  local call = Call.start("grad_out", grad_out, { 0, 0 })
+  grad_out = call.first
+  reverse = Call.copy(call:input("reverse", reverse, { 0, 1 }, dtypes.i32), -1)
+  local winners = Call.copy(call:optional("winners", given.winners, { 0, 0 }, dtypes.i32), -1)
+  local counts = call:optional("counts", given.counts, { 0 }, dtypes.i32)
+  local C = grad_out.shape[2]
+  local N = reverse.shape[1]
+  local grad_features = call:empty({ N, C }, grad_out.dtype)
+  call:run("sparse_pool_backward", grad_out, reverse, winners, counts, options, grad_features)
+  return tensors.wrap(grad_features)
+end
+
 return generated

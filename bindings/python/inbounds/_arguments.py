@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 import sys
 from typing import Any, Mapping, Sequence, TypeVar
@@ -13,6 +14,7 @@ from ._native import MAX_LENGTH
 Meaning = TypeVar("Meaning")
 _PLAIN_NUMBERS = frozenset((int, float))
 _ONLY_INT = frozenset([int])
+_GRID_AXES = 4
 
 
 def real(name: str, value: Any) -> float:
@@ -65,6 +67,19 @@ def checked_sides(name: str, size: Any, count: int) -> Sequence[int]:
     if type(size) is not int and hasattr(size, "__len__") and getattr(size, "shape", None) != ():
         return checked_lengths(name, size, count)
     return (integer(name, size, MAX_LENGTH),) * count
+
+
+def per_axis(name: str, values: Any, grid: Any) -> Sequence[int]:
+    """A number for each axis of `grid`, and then zeros, as the library takes them."""
+    axes = len(grid) if hasattr(grid, "__len__") else 0
+    if not 1 <= axes <= _GRID_AXES:
+        raise Error(f"grid is {grid!r}; it must be 1 to {_GRID_AXES} integers")
+    return (*checked_lengths(name, values, axes), 0, 0, 0)[:_GRID_AXES]
+
+
+def volume(lengths: Sequence[int]) -> int:
+    """The product of numbers as `per_axis` takes or returns them."""
+    return math.prod([length or 1 for length in lengths])
 
 
 def flag(name: str, value: Any) -> bool:

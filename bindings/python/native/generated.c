@@ -596,6 +596,239 @@ static PyObject* call_voxelize(PyObject* Py_UNUSED(module), PyObject* args) {
   return loan.outputs;
 }
 
+static PyObject* call_sparse_cells(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand cells;
+  Loan loan;
+  inb_sparse_window_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(
+          args, "O&i(iiii)(iiii)(iiii)(iiii)(iiii)(iiii)iO&", to_operand, &cells, &options.batch,
+          &options.grid[0], &options.grid[1], &options.grid[2], &options.grid[3],
+          &options.new_grid[0], &options.new_grid[1], &options.new_grid[2], &options.new_grid[3],
+          &options.kernel[0], &options.kernel[1], &options.kernel[2], &options.kernel[3],
+          &options.stride[0], &options.stride[1], &options.stride[2], &options.stride[3],
+          &options.padding[0], &options.padding[1], &options.padding[2], &options.padding[3],
+          &options.dilation[0], &options.dilation[1], &options.dilation[2], &options.dilation[3],
+          &options.transposed, to_maker, &loan)) {
+    return NULL;
+  }
+  const inb_tensor new_cells =
+      outline(&cells.tensor, cells.tensor.dtype, 2, (int64_t[]){0, cells.tensor.shape[1] - 1 + 1});
+  const inb_tensor count = host_counts((int64_t[1]){0}, 1);
+  BORROW_AND_CALL(loan,
+                  inb_sparse_cells_query(cells.pointer, &options, NULL, &loan.call.workspace_bytes),
+                  inb_sparse_cells(cells.pointer, &options, &new_cells, &count, &loan.call));
+  return loan.outputs;
+}
+
+static PyObject* call_sparse_cells_padded(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand cells;
+  Operand new_cells;
+  Operand found;
+  Loan loan;
+  inb_sparse_cells_padded_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(
+          args, "O&i(iiii)(iiii)(iiii)(iiii)(iiii)(iiii)iiO&O&O&", to_operand, &cells,
+          &options.batch, &options.grid[0], &options.grid[1], &options.grid[2], &options.grid[3],
+          &options.new_grid[0], &options.new_grid[1], &options.new_grid[2], &options.new_grid[3],
+          &options.kernel[0], &options.kernel[1], &options.kernel[2], &options.kernel[3],
+          &options.stride[0], &options.stride[1], &options.stride[2], &options.stride[3],
+          &options.padding[0], &options.padding[1], &options.padding[2], &options.padding[3],
+          &options.dilation[0], &options.dilation[1], &options.dilation[2], &options.dilation[3],
+          &options.transposed, &options.capacity, to_operand, &new_cells, to_operand, &found,
+          to_loan, &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(
+      loan, inb_sparse_cells_padded_query(cells.pointer, &options, &loan.call.workspace_bytes),
+      inb_sparse_cells_padded(cells.pointer, &options, new_cells.pointer, found.pointer,
+                              &loan.call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_sparse_conv(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand features;
+  Operand weight;
+  Operand links;
+  Operand order;
+  Operand scale;
+  Operand bias;
+  Operand residual;
+  Operand out;
+  Loan loan;
+  inb_sparse_conv_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&iiO&O&", to_operand, &features, to_operand, &weight,
+                        to_operand, &links, to_operand, &order, to_operand, &scale, to_operand,
+                        &bias, to_operand, &residual, &options.mirrored, &options.relu, to_operand,
+                        &out, to_loan, &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(
+      loan,
+      inb_sparse_conv_query(features.pointer, weight.pointer, links.pointer, order.pointer,
+                            scale.pointer, bias.pointer, residual.pointer, &options,
+                            &loan.call.workspace_bytes),
+      inb_sparse_conv(features.pointer, weight.pointer, links.pointer, order.pointer, scale.pointer,
+                      bias.pointer, residual.pointer, &options, out.pointer, &loan.call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_sparse_conv_backward_weight(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand features;
+  Operand links;
+  Operand grad_out;
+  Operand grad_weight;
+  Loan loan;
+  inb_sparse_conv_backward_weight_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&O&iO&O&", to_operand, &features, to_operand, &links, to_operand,
+                        &grad_out, &options.mirrored, to_operand, &grad_weight, to_loan, &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(
+      loan,
+      inb_sparse_conv_backward_weight_query(features.pointer, links.pointer, grad_out.pointer,
+                                            &options, &loan.call.workspace_bytes),
+      inb_sparse_conv_backward_weight(features.pointer, links.pointer, grad_out.pointer, &options,
+                                      grad_weight.pointer, &loan.call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_sparse_to_dense(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand features;
+  Operand cells;
+  Operand dense;
+  Loan loan;
+  inb_sparse_dense_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&i(iiii)O&O&", to_operand, &features, to_operand, &cells,
+                        &options.batch, &options.grid[0], &options.grid[1], &options.grid[2],
+                        &options.grid[3], to_operand, &dense, to_loan, &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(
+      loan,
+      inb_sparse_to_dense_query(features.pointer, cells.pointer, &options,
+                                &loan.call.workspace_bytes),
+      inb_sparse_to_dense(features.pointer, cells.pointer, &options, dense.pointer, &loan.call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_sparse_from_dense(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand dense;
+  Operand cells;
+  Operand features;
+  Loan loan;
+  inb_sparse_dense_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&i(iiii)O&O&", to_operand, &dense, to_operand, &cells,
+                        &options.batch, &options.grid[0], &options.grid[1], &options.grid[2],
+                        &options.grid[3], to_operand, &features, to_loan, &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(
+      loan,
+      inb_sparse_from_dense_query(dense.pointer, cells.pointer, &options,
+                                  &loan.call.workspace_bytes),
+      inb_sparse_from_dense(dense.pointer, cells.pointer, &options, features.pointer, &loan.call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_sparse_links(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand cells;
+  Operand new_cells;
+  Operand links;
+  Operand order;
+  Loan loan;
+  inb_sparse_window_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(
+          args, "O&O&i(iiii)(iiii)(iiii)(iiii)(iiii)(iiii)iO&O&O&", to_operand, &cells, to_operand,
+          &new_cells, &options.batch, &options.grid[0], &options.grid[1], &options.grid[2],
+          &options.grid[3], &options.new_grid[0], &options.new_grid[1], &options.new_grid[2],
+          &options.new_grid[3], &options.kernel[0], &options.kernel[1], &options.kernel[2],
+          &options.kernel[3], &options.stride[0], &options.stride[1], &options.stride[2],
+          &options.stride[3], &options.padding[0], &options.padding[1], &options.padding[2],
+          &options.padding[3], &options.dilation[0], &options.dilation[1], &options.dilation[2],
+          &options.dilation[3], &options.transposed, to_operand, &links, to_operand, &order,
+          to_loan, &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(loan,
+                  inb_sparse_links_query(cells.pointer, new_cells.pointer, &options,
+                                         &loan.call.workspace_bytes),
+                  inb_sparse_links(cells.pointer, new_cells.pointer, &options, links.pointer,
+                                   order.pointer, &loan.call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_submanifold_links(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand cells;
+  Operand links;
+  Operand order;
+  Loan loan;
+  inb_submanifold_links_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&i(iiii)(iiii)(iiii)O&O&O&", to_operand, &cells, &options.batch,
+                        &options.grid[0], &options.grid[1], &options.grid[2], &options.grid[3],
+                        &options.kernel[0], &options.kernel[1], &options.kernel[2],
+                        &options.kernel[3], &options.dilation[0], &options.dilation[1],
+                        &options.dilation[2], &options.dilation[3], to_operand, &links, to_operand,
+                        &order, to_loan, &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(
+      loan, inb_submanifold_links_query(cells.pointer, &options, &loan.call.workspace_bytes),
+      inb_submanifold_links(cells.pointer, &options, links.pointer, order.pointer, &loan.call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_reverse_links(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand links;
+  Operand reverse;
+  Operand order;
+  Loan loan;
+  inb_reverse_links_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&iO&O&O&", to_operand, &links, &options.rows, to_operand, &reverse,
+                        to_operand, &order, to_loan, &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(
+      loan, inb_reverse_links_query(links.pointer, &options, &loan.call.workspace_bytes),
+      inb_reverse_links(links.pointer, &options, reverse.pointer, order.pointer, &loan.call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_sparse_pool(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand features;
+  Operand links;
+  Operand out;
+  Operand winners;
+  Operand counts;
+  inb_call call;
+  inb_sparse_pool_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&iO&O&O&O&", to_operand, &features, to_operand, &links,
+                        &options.reduce, to_operand, &out, to_operand, &winners, to_operand,
+                        &counts, to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_sparse_pool(features.pointer, links.pointer, &options, out.pointer,
+                                winners.pointer, counts.pointer, &call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_sparse_pool_backward(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand grad_out;
+  Operand reverse;
+  Operand winners;
+  Operand counts;
+  Operand grad_features;
+  inb_call call;
+  inb_sparse_pool_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&O&O&iO&O&", to_operand, &grad_out, to_operand, &reverse,
+                        to_operand, &winners, to_operand, &counts, &options.reduce, to_operand,
+                        &grad_features, to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_sparse_pool_backward(grad_out.pointer, reverse.pointer, winners.pointer,
+                                         counts.pointer, &options, grad_features.pointer, &call));
+  Py_RETURN_NONE;
+}
+
 PyMethodDef operator_methods[] = {
     {"box_iou", call_box_iou, METH_VARARGS, NULL},
     {"box_iou_rotated", call_box_iou_rotated, METH_VARARGS, NULL},
@@ -626,5 +859,16 @@ PyMethodDef operator_methods[] = {
     {"segment_reduce_backward", call_segment_reduce_backward, METH_VARARGS, NULL},
     {"voxel_coords", call_voxel_coords, METH_VARARGS, NULL},
     {"voxelize", call_voxelize, METH_VARARGS, NULL},
+    {"sparse_cells", call_sparse_cells, METH_VARARGS, NULL},
+    {"sparse_cells_padded", call_sparse_cells_padded, METH_VARARGS, NULL},
+    {"sparse_conv", call_sparse_conv, METH_VARARGS, NULL},
+    {"sparse_conv_backward_weight", call_sparse_conv_backward_weight, METH_VARARGS, NULL},
+    {"sparse_to_dense", call_sparse_to_dense, METH_VARARGS, NULL},
+    {"sparse_from_dense", call_sparse_from_dense, METH_VARARGS, NULL},
+    {"sparse_links", call_sparse_links, METH_VARARGS, NULL},
+    {"submanifold_links", call_submanifold_links, METH_VARARGS, NULL},
+    {"reverse_links", call_reverse_links, METH_VARARGS, NULL},
+    {"sparse_pool", call_sparse_pool, METH_VARARGS, NULL},
+    {"sparse_pool_backward", call_sparse_pool_backward, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -48,8 +48,8 @@ DEVICE void add_on_tensor_cores(float (&sums)[2][4], const Stage<T>& stage) {
   } else {
     load_tiles(b, shared_address(&stage.b[lane / 16 * 8 + lane % 8][lane / 8 % 2 * half_depth]));
   }
-  multiply_add<T>(sums[0], a, {b[0], b[1]});
-  multiply_add<T>(sums[1], a, {b[2], b[3]});
+  multiply_add(sums[0], Fragment<T, 4>(a), Fragment<T, 2>(b));
+  multiply_add(sums[1], Fragment<T, 4>(a), Fragment<T, 2>(b + 2));
 }
 
 // Calls visit(sum, row, column) for each sum that this lane holds.

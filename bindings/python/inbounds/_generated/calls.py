@@ -15,8 +15,10 @@ from .._arguments import (
     flag,
     integer,
     limit_or_zero,
+    per_axis,
     real,
     reals,
+    volume,
 )
 from .._arrays import Array, adapter_for, checked_shape, empty_map
 from .._dispatch import dispatched
@@ -975,3 +977,600 @@ def voxelize(
         ),
     )
     return voxels, coords, voxel_counts, means, point_to_voxel
+
+
+@dispatched
+def sparse_cells(
+    cells: Array,
+    batch: Length,
+    grid: Sequence[int],
+    new_grid: Sequence[int],
+    kernel: Sequence[int],
+    stride: Sequence[int],
+    padding: Sequence[int],
+    dilation: Sequence[int],
+    transposed: bool = False,
+) -> Array:
+    """The cells of a strided or transposed layer: every cell of the new grid that has a link to one
+    of `cells`, in ascending order.
+
+    Along each axis, tap j links the coarse cell c with the fine cell c * stride - padding + j *
+    dilation. A row of `cells` that is outside its grid, and is not padding, is out of range.
+
+    Args:
+        cells: int32 or int64 [N, D + 1]; each row's batch item, and then its position. A batch item
+            of -1 marks padding.
+        batch: The number of batch items.
+        grid: The lengths of the grid that `cells` lie in.
+        new_grid: The lengths of the grid that the new cells lie in.
+        kernel: The window's taps along each axis.
+        stride: The fine cells from one coarse cell to the next.
+        padding: How far before the fine grid the first window starts.
+        dilation: The fine cells from one tap to the next.
+        transposed: The new cells are the fine ones, rather than the coarse ones.
+
+    Returns:
+        new_cells: the dtype of `cells`, [M, D + 1].
+    """
+    arrays = adapter_for("cells", cells)
+    cells_view = arrays.describe("cells", cells)
+    new_cells: Array
+    [new_cells] = _native.sparse_cells(
+        cells_view,
+        integer("batch", batch, 1073741824, 0),
+        per_axis("grid", grid, grid),
+        per_axis("new_grid", new_grid, grid),
+        per_axis("kernel", kernel, grid),
+        per_axis("stride", stride, grid),
+        per_axis("padding", padding, grid),
+        per_axis("dilation", dilation, grid),
+        flag("transposed", transposed),
+        arrays.maker(cells, cells.dtype),
+    )
+    return new_cells
+
+
+@dispatched
+def sparse_cells_padded(
+    cells: Array,
+    batch: Length,
+    grid: Sequence[int],
+    new_grid: Sequence[int],
+    kernel: Sequence[int],
+    stride: Sequence[int],
+    padding: Sequence[int],
+    dilation: Sequence[int],
+    capacity: Length,
+    transposed: bool = False,
+) -> tuple[Array, Array]:
+    """`sparse_cells` with a fixed number of rows, so that nothing waits for their count.
+
+    Padding follows the new cells, with -1 in every column. If they do not fit, `capacity` is out
+    of range, and the first ones are kept.
+
+    Args:
+        cells: int32 or int64 [N, D + 1]; each row's batch item, and then its position. A batch item
+            of -1 marks padding.
+        batch: The number of batch items.
+        grid: The lengths of the grid that `cells` lie in.
+        new_grid: The lengths of the grid that the new cells lie in.
+        kernel: The window's taps along each axis.
+        stride: The fine cells from one coarse cell to the next.
+        padding: How far before the fine grid the first window starts.
+        dilation: The fine cells from one tap to the next.
+        capacity: The rows of `new_cells`.
+        transposed: The new cells are the fine ones, rather than the coarse ones.
+
+    Returns:
+        new_cells: the dtype of `cells`, [capacity, D + 1].
+        found: int64 [1]; the number of new cells, even if they do not fit.
+    """
+    arrays = adapter_for("cells", cells)
+    cells_view = arrays.describe("cells", cells)
+    capacity = integer("capacity", capacity, 1073741824, 0)
+    shape = checked_shape("cells", cells_view, "[N, D + 1]", 2)
+    D = shape[1] - 1
+    new_cells_shape = (capacity, D + 1)
+    new_cells = arrays.empty(cells, new_cells_shape, cells.dtype)
+    new_cells_view = (arrays.address(new_cells), cells_view[1], cells_view[2], new_cells_shape)
+    found_shape = (1,)
+    found = arrays.empty(cells, found_shape, arrays.int64)
+    found_view = (arrays.address(found), _native.I64, cells_view[2], found_shape)
+    _native.sparse_cells_padded(
+        cells_view,
+        integer("batch", batch, 1073741824, 0),
+        per_axis("grid", grid, grid),
+        per_axis("new_grid", new_grid, grid),
+        per_axis("kernel", kernel, grid),
+        per_axis("stride", stride, grid),
+        per_axis("padding", padding, grid),
+        per_axis("dilation", dilation, grid),
+        flag("transposed", transposed),
+        capacity,
+        new_cells_view,
+        found_view,
+        arrays.lender(cells),
+    )
+    return new_cells, found
+
+
+@dispatched
+def sparse_conv(
+    features: Array,
+    weight: Array,
+    links: Array,
+    order: Array | None = None,
+    scale: Array | None = None,
+    bias: Array | None = None,
+    residual: Array | None = None,
+    relu: bool = False,
+    mirrored: bool = False,
+) -> Array:
+    """Sparse convolution: row m of the result is the sum, over its taps k that have a link, of
+    `weight[:, k]` times `features[links[m, k]]`. That is multiplied by `scale`, and `bias` and
+    `residual` are added.
+
+    The weight is rounded to the dtype of the features, and sums are in f32, or in f64 for f64
+    features. Only those take an f64 weight, scale or bias. A link that is neither -1 nor a row
+    is out of range, and makes its output row NaN. So is a row on which the columns of `order`
+    disagree. The order changes no finite result.
+
+    The gradient of the features is this operator over `reverse_links`, with the first and last
+    axes of the weight exchanged. For `submanifold_links`, the same table serves, with
+    `mirrored`.
+
+    Args:
+        features: floating-point [N, I].
+        weight: floating-point [O, K, I].
+        links: int32 [M, K]; the input row of each output row and tap, or -1.
+        order: int32 [M, 2]; the row at each position, and the position of each row.
+        scale: floating-point [O].
+        bias: floating-point [O].
+        residual: the dtype of `features`, [M, O].
+        relu: Negative results become 0.
+        mirrored: Tap k of the links goes with tap K - 1 - k of the weight.
+
+    Returns:
+        out: the dtype of `features`, [M, O].
+    """
+    arrays = adapter_for("features", features)
+    arrays.refuse_gradient("features", features)
+    arrays.refuse_gradient("weight", weight)
+    if scale is not None:
+        arrays.refuse_gradient("scale", scale)
+    if bias is not None:
+        arrays.refuse_gradient("bias", bias)
+    if residual is not None:
+        arrays.refuse_gradient("residual", residual)
+    features_view = arrays.describe("features", features)
+    weight_view = arrays.describe("weight", weight)
+    links_view = arrays.describe("links", links)
+    order_view = None if order is None else arrays.describe("order", order)
+    scale_view = None if scale is None else arrays.describe("scale", scale)
+    bias_view = None if bias is None else arrays.describe("bias", bias)
+    residual_view = None if residual is None else arrays.describe("residual", residual)
+    shape = checked_shape("weight", weight_view, "[O, K, I]", 3)
+    O = shape[0]
+    shape = checked_shape("links", links_view, "[M, K]", 2)
+    M = shape[0]
+    out_shape = (M, O)
+    out = arrays.empty(features, out_shape, features.dtype)
+    out_view = (arrays.address(out), features_view[1], features_view[2], out_shape)
+    _native.sparse_conv(
+        features_view,
+        weight_view,
+        links_view,
+        order_view,
+        scale_view,
+        bias_view,
+        residual_view,
+        flag("mirrored", mirrored),
+        flag("relu", relu),
+        out_view,
+        arrays.lender(features),
+    )
+    return out
+
+
+@dispatched
+def sparse_conv_backward_weight(
+    features: Array, links: Array, grad_out: Array, mirrored: bool = False
+) -> Array:
+    """The gradient of the weight of `sparse_conv`, given that of its sums.
+
+    A link that is out of range makes the gradient of its tap NaN.
+
+    Args:
+        features: floating-point [N, I].
+        links: int32 [M, K]; the input row of each output row and tap, or -1.
+        grad_out: the dtype of `features`, [M, O].
+        mirrored: Tap k of the links goes with tap K - 1 - k of the weight.
+
+    Returns:
+        grad_weight: float32 or float64 [O, K, I].
+    """
+    arrays = adapter_for("features", features)
+    arrays.refuse_gradient("features", features)
+    arrays.refuse_gradient("grad_out", grad_out)
+    features_view = arrays.describe("features", features)
+    links_view = arrays.describe("links", links)
+    grad_out_view = arrays.describe("grad_out", grad_out)
+    shape = checked_shape("features", features_view, "[N, I]", 2)
+    I = shape[1]
+    shape = checked_shape("links", links_view, "[M, K]", 2)
+    K = shape[1]
+    shape = checked_shape("grad_out", grad_out_view, "[M, O]", 2)
+    O = shape[1]
+    grad_weight_shape = (O, K, I)
+    grad_weight = arrays.empty(
+        features,
+        grad_weight_shape,
+        (arrays.float64 if features.dtype == arrays.float64 else arrays.float32),
+    )
+    grad_weight_view = (
+        arrays.address(grad_weight),
+        (_native.F64 if features_view[1] == _native.F64 else _native.F32),
+        features_view[2],
+        grad_weight_shape,
+    )
+    _native.sparse_conv_backward_weight(
+        features_view,
+        links_view,
+        grad_out_view,
+        flag("mirrored", mirrored),
+        grad_weight_view,
+        arrays.lender(features),
+    )
+    return grad_weight
+
+
+@dispatched
+def sparse_to_dense(features: Array, cells: Array, batch: Length, grid: Sequence[int]) -> Array:
+    """Puts each row of features at its cell of a dense tensor, and zeros elsewhere.
+
+    Of several rows with one cell, the first is taken. Padding is left out. Any other row outside
+    the grid is out of range.
+
+    Args:
+        features: floating-point [N, C].
+        cells: int32 or int64 [N, D + 1]; each row's batch item, and then its position. A batch item
+            of -1 marks padding.
+        batch: The number of batch items.
+        grid: The lengths of the grid that `cells` lie in.
+
+    Returns:
+        dense: the dtype of `features`, [batch, C, volume(grid)]; with the grid's axes merged, the
+            last fastest.
+    """
+    arrays = adapter_for("features", features)
+    arrays.refuse_gradient("features", features)
+    features_view = arrays.describe("features", features)
+    cells_view = arrays.describe("cells", cells)
+    batch = integer("batch", batch, 1073741824, 0)
+    grid = per_axis("grid", grid, grid)
+    shape = checked_shape("features", features_view, "[N, C]", 2)
+    C = shape[1]
+    dense_shape = (batch, C, volume(grid))
+    dense = arrays.empty(features, dense_shape, features.dtype)
+    dense_view = (arrays.address(dense), features_view[1], features_view[2], dense_shape)
+    _native.sparse_to_dense(
+        features_view, cells_view, batch, grid, dense_view, arrays.lender(features)
+    )
+    return dense
+
+
+@dispatched
+def sparse_from_dense(dense: Array, cells: Array, batch: Length, grid: Sequence[int]) -> Array:
+    """Takes each row of features from its cell of a dense tensor.
+
+    As the gradient of `sparse_to_dense`, it gives zeros for padding, and for a row that repeats
+    an earlier row's cell. Any other row outside the grid is out of range, and is NaN.
+
+    Args:
+        dense: floating-point [batch, C, volume(grid)]; with the grid's axes merged, the last
+            fastest.
+        cells: int32 or int64 [N, D + 1]; each row's batch item, and then its position. A batch item
+            of -1 marks padding.
+        batch: The number of batch items.
+        grid: The lengths of the grid that `cells` lie in.
+
+    Returns:
+        features: the dtype of `dense`, [N, C].
+    """
+    arrays = adapter_for("dense", dense)
+    arrays.refuse_gradient("dense", dense)
+    dense_view = arrays.describe("dense", dense)
+    cells_view = arrays.describe("cells", cells)
+    shape = checked_shape("dense", dense_view, "[batch, C, volume(grid)]", 3)
+    C = shape[1]
+    shape = checked_shape("cells", cells_view, "[N, D + 1]", 2)
+    N = shape[0]
+    features_shape = (N, C)
+    features = arrays.empty(dense, features_shape, dense.dtype)
+    features_view = (arrays.address(features), dense_view[1], dense_view[2], features_shape)
+    _native.sparse_from_dense(
+        dense_view,
+        cells_view,
+        integer("batch", batch, 1073741824, 0),
+        per_axis("grid", grid, grid),
+        features_view,
+        arrays.lender(dense),
+    )
+    return features
+
+
+@dispatched
+def sparse_links(
+    cells: Array,
+    new_cells: Array,
+    batch: Length,
+    grid: Sequence[int],
+    new_grid: Sequence[int],
+    kernel: Sequence[int],
+    stride: Sequence[int],
+    padding: Sequence[int],
+    dilation: Sequence[int],
+    transposed: bool = False,
+    with_order: bool = True,
+) -> tuple[Array, Any]:
+    """Links each of `new_cells` to the rows of `cells` that its window covers, with the geometry of
+    `sparse_cells`.
+
+    Taps are numbered with the last axis fastest. Of several rows of `cells` with one cell, only
+    the first is linked. Padding has no links. Any other row outside its grid is out of range.
+
+    Args:
+        cells: int32 or int64 [N, D + 1]; each row's batch item, and then its position. A batch item
+            of -1 marks padding.
+        new_cells: int32 or int64 [M, D + 1]; likewise.
+        batch: The number of batch items.
+        grid: The lengths of the grid that `cells` lie in.
+        new_grid: The lengths of the grid that the new cells lie in.
+        kernel: The window's taps along each axis.
+        stride: The fine cells from one coarse cell to the next.
+        padding: How far before the fine grid the first window starts.
+        dilation: The fine cells from one tap to the next.
+        transposed: The new cells are the fine ones, rather than the coarse ones.
+        with_order: Whether to return `order`, or None.
+
+    Returns:
+        links: int32 [M, volume(kernel)]; the row of `cells` for each new cell and tap, or -1.
+        order: int32 [M, 2]; an order of those rows in which `sparse_conv` is fast.
+    """
+    arrays = adapter_for("cells", cells)
+    cells_view = arrays.describe("cells", cells)
+    new_cells_view = arrays.describe("new_cells", new_cells)
+    kernel = per_axis("kernel", kernel, grid)
+    shape = checked_shape("new_cells", new_cells_view, "[M, D + 1]", 2)
+    M = shape[0]
+    links_shape = (M, volume(kernel))
+    links = arrays.empty(cells, links_shape, arrays.int32)
+    links_view = (arrays.address(links), _native.I32, cells_view[2], links_shape)
+    order_shape = (M, 2)
+    order: Any = arrays.empty(cells, order_shape, arrays.int32) if with_order else None
+    order_view = (
+        (arrays.address(order), _native.I32, cells_view[2], order_shape) if with_order else None
+    )
+    _native.sparse_links(
+        cells_view,
+        new_cells_view,
+        integer("batch", batch, 1073741824, 0),
+        per_axis("grid", grid, grid),
+        per_axis("new_grid", new_grid, grid),
+        kernel,
+        per_axis("stride", stride, grid),
+        per_axis("padding", padding, grid),
+        per_axis("dilation", dilation, grid),
+        flag("transposed", transposed),
+        links_view,
+        order_view,
+        arrays.lender(cells),
+    )
+    return links, order
+
+
+@dispatched
+def submanifold_links(
+    cells: Array,
+    batch: Length,
+    grid: Sequence[int],
+    kernel: Sequence[int],
+    dilation: Sequence[int],
+    with_order: bool = True,
+) -> tuple[Array, Any]:
+    """Links each of `cells` to the rows that a window centred on it covers. The kernel's lengths
+    must be odd.
+
+    A row that repeats an earlier row's cell is linked only to itself, at the centre. So the
+    table with its taps mirrored is its own reverse. Otherwise this is `sparse_links`.
+
+    Args:
+        cells: int32 or int64 [N, D + 1]; each row's batch item, and then its position. A batch item
+            of -1 marks padding.
+        batch: The number of batch items.
+        grid: The lengths of the grid that `cells` lie in.
+        kernel: The window's taps along each axis.
+        dilation: The fine cells from one tap to the next.
+        with_order: Whether to return `order`, or None.
+
+    Returns:
+        links: int32 [N, volume(kernel)]; the row for each row and tap, or -1.
+        order: int32 [N, 2]; an order of those rows in which `sparse_conv` is fast.
+    """
+    arrays = adapter_for("cells", cells)
+    cells_view = arrays.describe("cells", cells)
+    kernel = per_axis("kernel", kernel, grid)
+    shape = checked_shape("cells", cells_view, "[N, D + 1]", 2)
+    N = shape[0]
+    links_shape = (N, volume(kernel))
+    links = arrays.empty(cells, links_shape, arrays.int32)
+    links_view = (arrays.address(links), _native.I32, cells_view[2], links_shape)
+    order_shape = (N, 2)
+    order: Any = arrays.empty(cells, order_shape, arrays.int32) if with_order else None
+    order_view = (
+        (arrays.address(order), _native.I32, cells_view[2], order_shape) if with_order else None
+    )
+    _native.submanifold_links(
+        cells_view,
+        integer("batch", batch, 1073741824, 0),
+        per_axis("grid", grid, grid),
+        kernel,
+        per_axis("dilation", dilation, grid),
+        links_view,
+        order_view,
+        arrays.lender(cells),
+    )
+    return links, order
+
+
+@dispatched
+def reverse_links(links: Array, rows: Length, with_order: bool = True) -> tuple[Array, Any]:
+    """The same links as seen from the input rows, for inverse layers and for gradients.
+
+    A link is out of range if it is neither -1 nor below `rows`, or if another row has the same
+    link at the same tap.
+
+    Args:
+        links: int32 [M, K]; the input row of each output row and tap, or -1.
+        rows: The number of input rows.
+        with_order: Whether to return `order`, or None.
+
+    Returns:
+        reverse: int32 [rows, K]; the output row that reads each input row at each tap, or -1.
+        order: int32 [rows, 2]; an order of those rows in which `sparse_conv` is fast.
+    """
+    arrays = adapter_for("links", links)
+    links_view = arrays.describe("links", links)
+    rows = integer("rows", rows, 1073741824, 0)
+    shape = checked_shape("links", links_view, "[M, K]", 2)
+    K = shape[1]
+    reverse_shape = (rows, K)
+    reverse = arrays.empty(links, reverse_shape, arrays.int32)
+    reverse_view = (arrays.address(reverse), _native.I32, links_view[2], reverse_shape)
+    order_shape = (rows, 2)
+    order: Any = arrays.empty(links, order_shape, arrays.int32) if with_order else None
+    order_view = (
+        (arrays.address(order), _native.I32, links_view[2], order_shape) if with_order else None
+    )
+    _native.reverse_links(links_view, rows, reverse_view, order_view, arrays.lender(links))
+    return reverse, order
+
+
+@dispatched
+def sparse_pool(
+    features: Array,
+    links: Array,
+    reduce: str,
+    with_winners: bool = False,
+    with_counts: bool = False,
+) -> tuple[Array, Any, Any]:
+    """Sparse pooling: combines the input rows that each output row is linked to, in the order of
+    their taps.
+
+    A row with no links is 0, for a maximum and a minimum too. A link that is neither -1 nor a
+    row is out of range, and makes its output row NaN.
+
+    Args:
+        features: floating-point [N, C].
+        links: int32 [M, K]; the input row of each output row and tap, or -1.
+        reduce: How the rows of a voxel or a segment are combined. "sum": Their sum, in a fixed
+            order. "mean": That sum over their number. "max": The greatest, or NaN if one is. Of no
+            rows, minus infinity. "min": The least, or NaN if one is. Of no rows, infinity.
+        with_winners: Whether to return `winners`, or None.
+        with_counts: Whether to return `counts`, or None.
+
+    Returns:
+        out: the dtype of `features`, [M, C].
+        winners: int32 [M, C]; the first tap that has the maximum or minimum, or else -1.
+        counts: int32 [M]; each row's links.
+    """
+    arrays = adapter_for("features", features)
+    arrays.refuse_gradient("features", features)
+    features_view = arrays.describe("features", features)
+    links_view = arrays.describe("links", links)
+    shape = checked_shape("features", features_view, "[N, C]", 2)
+    C = shape[1]
+    shape = checked_shape("links", links_view, "[M, K]", 2)
+    M = shape[0]
+    out_shape = (M, C)
+    out = arrays.empty(features, out_shape, features.dtype)
+    out_view = (arrays.address(out), features_view[1], features_view[2], out_shape)
+    winners_shape = (M, C)
+    winners: Any = arrays.empty(features, winners_shape, arrays.int32) if with_winners else None
+    winners_view = (
+        (arrays.address(winners), _native.I32, features_view[2], winners_shape)
+        if with_winners
+        else None
+    )
+    counts_shape = (M,)
+    counts: Any = arrays.empty(features, counts_shape, arrays.int32) if with_counts else None
+    counts_view = (
+        (arrays.address(counts), _native.I32, features_view[2], counts_shape)
+        if with_counts
+        else None
+    )
+    _native.sparse_pool(
+        features_view,
+        links_view,
+        choice("reduce", reduce, REDUCE),
+        out_view,
+        winners_view,
+        counts_view,
+        arrays.stream(features),
+    )
+    return out, winners, counts
+
+
+@dispatched
+def sparse_pool_backward(
+    grad_out: Array,
+    reverse: Array,
+    reduce: str,
+    winners: Array | None = None,
+    counts: Array | None = None,
+) -> Array:
+    """The gradient of the features of `sparse_pool`.
+
+    Links are checked as there. For a row that is linked, a winner that is no tap is out of
+    range, and so is a count outside 1 to K.
+
+    Args:
+        grad_out: floating-point [M, C].
+        reverse: int32 [N, K]; from `reverse_links`.
+        reduce: How the rows of a voxel or a segment are combined. "sum": Their sum, in a fixed
+            order. "mean": That sum over their number. "max": The greatest, or NaN if one is. Of no
+            rows, minus infinity. "min": The least, or NaN if one is. Of no rows, infinity.
+        winners: int32 [M, C]; a maximum or minimum needs them.
+        counts: int32 [M]; a mean needs them.
+
+    Returns:
+        grad_features: the dtype of `grad_out`, [N, C].
+    """
+    arrays = adapter_for("grad_out", grad_out)
+    arrays.refuse_gradient("grad_out", grad_out)
+    grad_out_view = arrays.describe("grad_out", grad_out)
+    reverse_view = arrays.describe("reverse", reverse)
+    winners_view = None if winners is None else arrays.describe("winners", winners)
+    counts_view = None if counts is None else arrays.describe("counts", counts)
+    shape = checked_shape("grad_out", grad_out_view, "[M, C]", 2)
+    C = shape[1]
+    shape = checked_shape("reverse", reverse_view, "[N, K]", 2)
+    N = shape[0]
+    grad_features_shape = (N, C)
+    grad_features = arrays.empty(grad_out, grad_features_shape, grad_out.dtype)
+    grad_features_view = (
+        arrays.address(grad_features),
+        grad_out_view[1],
+        grad_out_view[2],
+        grad_features_shape,
+    )
+    _native.sparse_pool_backward(
+        grad_out_view,
+        reverse_view,
+        winners_view,
+        counts_view,
+        choice("reduce", reduce, REDUCE),
+        grad_features_view,
+        arrays.stream(grad_out),
+    )
+    return grad_features

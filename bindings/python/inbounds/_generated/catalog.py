@@ -74,10 +74,21 @@ from .calls import (
     cluster,
     cluster_lists,
     neighbors,
+    reverse_links,
     scatter_backward,
     segment_reduce_backward,
     sigmoid_focal_loss,
     sigmoid_focal_loss_backward,
+    sparse_cells,
+    sparse_cells_padded,
+    sparse_conv,
+    sparse_conv_backward_weight,
+    sparse_from_dense,
+    sparse_links,
+    sparse_pool,
+    sparse_pool_backward,
+    sparse_to_dense,
+    submanifold_links,
     voxel_coords,
 )
 
@@ -102,6 +113,7 @@ __all__ = [
     "pyr_up",
     "remap",
     "resize",
+    "reverse_links",
     "roi_align",
     "roi_align_backward",
     "rotate",
@@ -113,6 +125,16 @@ __all__ = [
     "sigmoid_focal_loss",
     "sigmoid_focal_loss_backward",
     "soft_nms",
+    "sparse_cells",
+    "sparse_cells_padded",
+    "sparse_conv",
+    "sparse_conv_backward_weight",
+    "sparse_from_dense",
+    "sparse_links",
+    "sparse_pool",
+    "sparse_pool_backward",
+    "sparse_to_dense",
+    "submanifold_links",
     "voxel_coords",
     "voxelize",
     "warp_affine",
@@ -507,6 +529,7 @@ FUNCTIONS["pyr_up"] = Entry(pyr_up, pyr_up_shapes)
 FUNCTIONS["reduce_groups"] = Entry(reduce_groups, reduce_groups_shapes)
 FUNCTIONS["remap"] = Entry(remap, remap_shapes)
 FUNCTIONS["resize"] = Entry(resize, resize_shapes)
+FUNCTIONS["reverse_links"] = Entry(reverse_links, shapes.reverse_links)
 FUNCTIONS["roi_align"] = Entry(roi_align, shapes.roi_align, before_tracing=roi_align_before_tracing)
 FUNCTIONS["roi_align_backward"] = Entry(
     roi_align_backward, shapes.roi_align_backward, before_tracing=roi_align_backward_before_tracing
@@ -525,6 +548,18 @@ FUNCTIONS["sigmoid_focal_loss_backward"] = Entry(
     sigmoid_focal_loss_backward, shapes.sigmoid_focal_loss_backward
 )
 FUNCTIONS["soft_nms"] = Entry(soft_nms, shapes.soft_nms, waits=True)
+FUNCTIONS["sparse_cells"] = Entry(sparse_cells, shapes.sparse_cells, waits=True)
+FUNCTIONS["sparse_cells_padded"] = Entry(sparse_cells_padded, shapes.sparse_cells_padded)
+FUNCTIONS["sparse_conv"] = Entry(sparse_conv, shapes.sparse_conv)
+FUNCTIONS["sparse_conv_backward_weight"] = Entry(
+    sparse_conv_backward_weight, shapes.sparse_conv_backward_weight
+)
+FUNCTIONS["sparse_from_dense"] = Entry(sparse_from_dense, shapes.sparse_from_dense)
+FUNCTIONS["sparse_links"] = Entry(sparse_links, shapes.sparse_links)
+FUNCTIONS["sparse_pool"] = Entry(sparse_pool, shapes.sparse_pool)
+FUNCTIONS["sparse_pool_backward"] = Entry(sparse_pool_backward, shapes.sparse_pool_backward)
+FUNCTIONS["sparse_to_dense"] = Entry(sparse_to_dense, shapes.sparse_to_dense)
+FUNCTIONS["submanifold_links"] = Entry(submanifold_links, shapes.submanifold_links)
 FUNCTIONS["voxel_coords"] = Entry(voxel_coords, shapes.voxel_coords)
 FUNCTIONS["voxelize"] = Entry(voxelize, voxelize_shapes, waits=True)
 FUNCTIONS["warp_affine"] = Entry(warp_affine, warp_affine_shapes)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from .._arguments import volume
 from .._arrays import empty_map
 
 
@@ -188,3 +189,87 @@ def voxelize(
         arrays.empty(points, (M, C), points.dtype) if with_means else None,
         arrays.empty(points, (N,), arrays.int64) if return_map else None,
     )
+
+
+def sparse_cells(arrays: Any, *, cells: Any, **_: Any) -> Any:
+    M = arrays.unknown_length(0) - 0
+    D = cells.shape[1] - 1
+    return arrays.empty(cells, (M, D + 1), cells.dtype)
+
+
+def sparse_cells_padded(arrays: Any, *, cells: Any, capacity: Any, **_: Any) -> Any:
+    D = cells.shape[1] - 1
+    return arrays.empty(cells, (capacity, D + 1), cells.dtype), arrays.empty(
+        cells, (1,), arrays.int64
+    )
+
+
+def sparse_conv(arrays: Any, *, features: Any, weight: Any, links: Any, **_: Any) -> Any:
+    O = weight.shape[0]
+    M = links.shape[0]
+    return arrays.empty(features, (M, O), features.dtype)
+
+
+def sparse_conv_backward_weight(
+    arrays: Any, *, features: Any, links: Any, grad_out: Any, **_: Any
+) -> Any:
+    I = features.shape[1]
+    K = links.shape[1]
+    O = grad_out.shape[1]
+    return arrays.empty(
+        features,
+        (O, K, I),
+        (arrays.float64 if features.dtype == arrays.float64 else arrays.float32),
+    )
+
+
+def sparse_to_dense(arrays: Any, *, features: Any, batch: Any, grid: Any, **_: Any) -> Any:
+    C = features.shape[1]
+    return arrays.empty(features, (batch, C, volume(grid)), features.dtype)
+
+
+def sparse_from_dense(arrays: Any, *, dense: Any, cells: Any, **_: Any) -> Any:
+    C = dense.shape[1]
+    N = cells.shape[0]
+    return arrays.empty(dense, (N, C), dense.dtype)
+
+
+def sparse_links(
+    arrays: Any, *, cells: Any, new_cells: Any, kernel: Any, with_order: Any, **_: Any
+) -> Any:
+    M = new_cells.shape[0]
+    return arrays.empty(cells, (M, volume(kernel)), arrays.int32), arrays.empty(
+        cells, (M, 2), arrays.int32
+    ) if with_order else None
+
+
+def submanifold_links(arrays: Any, *, cells: Any, kernel: Any, with_order: Any, **_: Any) -> Any:
+    N = cells.shape[0]
+    return arrays.empty(cells, (N, volume(kernel)), arrays.int32), arrays.empty(
+        cells, (N, 2), arrays.int32
+    ) if with_order else None
+
+
+def reverse_links(arrays: Any, *, links: Any, rows: Any, with_order: Any, **_: Any) -> Any:
+    K = links.shape[1]
+    return arrays.empty(links, (rows, K), arrays.int32), arrays.empty(
+        links, (rows, 2), arrays.int32
+    ) if with_order else None
+
+
+def sparse_pool(
+    arrays: Any, *, features: Any, links: Any, with_winners: Any, with_counts: Any, **_: Any
+) -> Any:
+    C = features.shape[1]
+    M = links.shape[0]
+    return (
+        arrays.empty(features, (M, C), features.dtype),
+        arrays.empty(features, (M, C), arrays.int32) if with_winners else None,
+        arrays.empty(features, (M,), arrays.int32) if with_counts else None,
+    )
+
+
+def sparse_pool_backward(arrays: Any, *, grad_out: Any, reverse: Any, **_: Any) -> Any:
+    C = grad_out.shape[1]
+    N = reverse.shape[0]
+    return arrays.empty(grad_out, (N, C), grad_out.dtype)

@@ -1,0 +1,183 @@
+//! For each block of output rows and each tap: gather the linked rows, and multiply them at once.
+
+use super::{BackwardWeight, ORDER_RULE, SparseConv};
+use crate::error::Result;
+use crate::ops::Call;
+use crate::ops::heap::{collected, filled, reserved};
+use crate::ops::precision::Precision;
+use crate::ops::sparse::link_table::LinkTable;
+use crate::tensor::{Dtype, Element, View};
+use half::{bf16, f16};
+use ndarray::linalg::general_mat_mul;
+use ndarray::{ArrayView2, ArrayViewMut2, LinalgScalar};
+use std::ops::Range;
+
+/// Enough that a tap's product repays the packing of its weights, and few enough for the cache.
+const BLOCK_ROWS: usize = 1024;
+
+pub trait Scalar: Precision + LinalgScalar + Element {}
+impl<T: Precision + LinalgScalar + Element> Scalar for T {}
+
+/// A packed matrix with room for a block's rows.
+struct Matrix<T> {
+    values: Vec<T>,
+    columns: usize,
+}
+
+impl<T: Scalar> Matrix<T> {
+    fn zeros(rows: usize, columns: usize) -> Result<Self> {
+        Ok(Self { values: filled(rows * columns, T::ZERO)?, columns })
+    }
+
+    fn row_mut(&mut self, row: usize) -> &mut [T] {
+        &mut self.values[row * self.columns..][..self.columns]
+    }
+
+    fn rows(&self, rows: Range<usize>) -> ArrayView2<'_, T> {
+        let values = &self.values[rows.start * self.columns..rows.end * self.columns];
+        ArrayView2::from_shape((rows.len(), self.columns), values).expect("the rows are packed")
+    }
+
+    fn first_rows_mut(&mut self, rows: usize) -> ArrayViewMut2<'_, T> {
+        let values = &mut self.values[..rows * self.columns];
+        ArrayViewMut2::from_shape((rows, self.columns), values).expect("the rows are packed")
+    }
+
+    /// Copies some rows of a tensor to the first rows.
+    fn gather(&mut self, source: &View<2>, rows: impl Iterator<Item = usize>) {
+        for (own, row) in rows.enumerate() {
+            let values = self.row_mut(own);
+            if source.item_size() == size_of::<T>() && !values.is_empty() {
+                source.read_pixels([row, 0], values.len(), values);
+            } else {
+                values
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(k, value)| *value = T::read(source, [row, k]));
+            }
+        }
+    }
+}
+
+fn blocks(rows: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..rows).step_by(BLOCK_ROWS).map(move |first| first..rows.min(first + BLOCK_ROWS))
+}
+
+/// Replaces `pairs` by the output and input rows that one tap links in a block.
+fn list_pairs(pairs: &mut Vec<(usize, usize)>, links: &LinkTable, block: Range<usize>, tap: usize) {
+    pairs.clear();
+    pairs.extend(block.filter_map(|row| Some((row, links.link(row, tap)?))));
+}
+
+fn mirrored_if(is_mirrored: bool, tap: usize, links: &LinkTable) -> usize {
+    if is_mirrored { links.taps - 1 - tap } else { tap }
+}
+
+/// The weight at the precision of the features, with a row for each tap of the links and output channel.
+fn rounded_weight<T: Scalar>(job: &SparseConv) -> Result<Matrix<T>> {
+    let weight = job.weight.view::<3>();
+    let [outputs, taps, inputs] = weight.shape();
+    let mut matrix = Matrix::zeros(taps * outputs, inputs)?;
+    for row in 0..if inputs == 0 { 0 } else { taps * outputs } {
+        let (tap, output) =
+            (mirrored_if(job.options.mirrored, row / outputs, &job.links), row % outputs);
+        for (input, value) in matrix.row_mut(row).iter_mut().enumerate() {
+            let index = [output, tap, input];
+            *value = match job.features.dtype() {
+                Dtype::F16 => f16::from_f32(weight.get_f32(index)).to_f32().into(),
+                Dtype::Bf16 => bf16::from_f32(weight.get_f32(index)).to_f32().into(),
+                _ => T::read(&weight, index),
+            };
+        }
+    }
+    Ok(matrix)
+}
+
+/// Whether the two columns of the order agree on a row.
+fn is_placed(order: &View<2>, row: usize) -> bool {
+    let listed_at = |position: usize| {
+        position < order.shape()[0] && order.get::<i32>([position, 0]) == row as i32
+    };
+    !order.is_present() || listed_at(order.get::<i32>([row, 1]) as usize)
+}
+
+pub fn convolve<T: Scalar>(job: &SparseConv, out: &View<2>, call: &Call) -> Result<()> {
+    let (links, features, [rows, outputs]) = (&job.links, job.features.view::<2>(), out.shape());
+    let misplaced = (0..rows).find(|&row| !is_placed(&job.order, row));
+    let shown = |row| (row, [0, 1].map(|column| job.order.get::<i32>([row, column])));
+    let is_sound = links.check(call)? & call.check_range(ORDER_RULE, misplaced.map(shown))?;
+    if rows == 0 {
+        return Ok(());
+    }
+    let per_channel = |view: &View<1>, unless: T| {
+        collected((0..outputs).map(|k| if view.is_present() { T::read(view, [k]) } else { unless }))
+    };
+    let (scale, bias) = (per_channel(&job.scale, T::ONE)?, per_channel(&job.bias, T::ZERO)?);
+    let (weight, most) = (rounded_weight::<T>(job)?, rows.min(BLOCK_ROWS));
+    let (mut pairs, mut gathered) = (reserved(most)?, Matrix::zeros(most, features.shape()[1])?);
+    let (mut products, mut sums) = (Matrix::zeros(most, outputs)?, Matrix::zeros(most, outputs)?);
+
+    for block in blocks(rows) {
+        sums.values.fill(T::ZERO);
+        for tap in 0..links.taps {
+            list_pairs(&mut pairs, links, block.clone(), tap);
+            if pairs.is_empty() {
+                continue;
+            }
+            gathered.gather(&features, pairs.iter().map(|&(_, link)| link));
+            let (a, b) =
+                (gathered.rows(0..pairs.len()), weight.rows(tap * outputs..(tap + 1) * outputs));
+            general_mat_mul(T::ONE, &a, &b.t(), T::ZERO, &mut products.first_rows_mut(pairs.len()));
+            for (pair, &(row, _)) in pairs.iter().enumerate() {
+                let terms = sums.row_mut(row - block.start).iter_mut().zip(products.row_mut(pair));
+                terms.for_each(|(sum, product)| *sum = *sum + *product);
+            }
+        }
+        for row in block.clone() {
+            let is_broken =
+                !is_sound && (links.stray_in(row).is_some() || !is_placed(&job.order, row));
+            for (channel, sum) in sums.row_mut(row - block.start).iter().enumerate() {
+                let mut value = *sum * scale[channel] + bias[channel];
+                if job.residual.is_present() {
+                    value = value + T::read(&job.residual, [row, channel]);
+                }
+                if job.options.relu && value < T::ZERO {
+                    value = T::ZERO;
+                }
+                if is_broken { T::from(f32::NAN) } else { value }.write(out, [row, channel]);
+            }
+        }
+    }
+    Ok(())
+}
+
+pub fn weight_gradient<T: Scalar>(job: &BackwardWeight, out: &View<3>, call: &Call) -> Result<()> {
+    let (links, [outputs, taps, inputs]) = (&job.links, out.shape());
+    let is_sound = links.check(call)?;
+    if outputs * inputs == 0 {
+        return Ok(());
+    }
+    let most = links.rows.min(BLOCK_ROWS);
+    let (mut pairs, mut sums) = (reserved(most)?, Matrix::<T>::zeros(outputs, inputs)?);
+    let (mut gradients, mut features) =
+        (Matrix::zeros(most, outputs)?, Matrix::zeros(most, inputs)?);
+    for tap in 0..taps {
+        let is_broken = !is_sound && (0..links.rows).any(|row| links.is_stray(row, tap));
+        sums.values.fill(if is_broken { T::from(f32::NAN) } else { T::ZERO });
+        for block in blocks(links.rows) {
+            list_pairs(&mut pairs, links, block, tap);
+            if pairs.is_empty() {
+                continue;
+            }
+            gradients.gather(&job.grad_out.view(), pairs.iter().map(|&(row, _)| row));
+            features.gather(&job.features.view(), pairs.iter().map(|&(_, link)| link));
+            let (a, b) = (gradients.rows(0..pairs.len()), features.rows(0..pairs.len()));
+            general_mat_mul(T::ONE, &a.t(), &b, T::ONE, &mut sums.first_rows_mut(outputs));
+        }
+        for output in 0..outputs {
+            let first = [output, mirrored_if(job.is_mirrored, tap, links), 0];
+            out.write_pixels(first, inputs, sums.row_mut(output));
+        }
+    }
+    Ok(())
+}

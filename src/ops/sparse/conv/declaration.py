@@ -1,0 +1,61 @@
+"""Convolution over a table of links, and the gradient of its weight."""
+
+from tools.generate.model import Input, Operator, Output
+from tools.generate.options import FLAG, Option, Options
+
+from ..links.declaration import LINKS, TAPS
+
+FEATURES = Input("features", "real", "[N, I]")
+MIRRORED = Option("mirrored", FLAG, "Tap k of the links goes with tap K - 1 - k of the weight.")
+OPTIONS = Options("sparse_conv", [MIRRORED, Option("relu", FLAG, "Negative results become 0.")])
+BACKWARD_OPTIONS = Options("sparse_conv_backward_weight", [MIRRORED])
+
+sparse_conv = Operator(
+    "sparse_conv",
+    """Sparse convolution: row m of the result is the sum, over its taps k that have a link, of
+    `weight[:, k]` times `features[links[m, k]]`. That is multiplied by `scale`, and `bias` and
+    `residual` are added.
+
+    The weight is rounded to the dtype of the features, and sums are in f32, or in f64 for f64
+    features. Only those take an f64 weight, scale or bias. A link that is neither -1 nor a row is
+    out of range, and makes its output row NaN. So is a row on which the columns of `order`
+    disagree. The order changes no finite result.
+
+    The gradient of the features is this operator over `reverse_links`, with the first and last axes
+    of the weight exchanged. For `submanifold_links`, the same table serves, with `mirrored`.""",
+    [
+        FEATURES,
+        Input("weight", "real", "[O, K, I]"),
+        LINKS,
+        Input(
+            "order",
+            "i32",
+            "[M, 2]",
+            "the row at each position, and the position of each row",
+            optional=True,
+            indices="all",
+        ),
+        Input("scale", "real", "[O]", optional=True),
+        Input("bias", "real", "[O]", optional=True),
+        Input("residual", "features.dtype", "[M, O]", optional=True),
+    ],
+    OPTIONS,
+    [Output("out", "features.dtype", "[M, O]")],
+    signature="""features, weight, links, order=None, scale=None, bias=None, residual=None,
+    relu=False, mirrored=False""",
+    scratch=True,
+    ranges=TAPS,
+)
+
+sparse_conv_backward_weight = Operator(
+    "sparse_conv_backward_weight",
+    """The gradient of the weight of `sparse_conv`, given that of its sums.
+
+    A link that is out of range makes the gradient of its tap NaN.""",
+    [FEATURES, LINKS, Input("grad_out", "features.dtype", "[M, O]")],
+    BACKWARD_OPTIONS,
+    [Output("grad_weight", "f64 if features.dtype == f64 else f32", "[O, K, I]")],
+    signature="features, links, grad_out, mirrored=False",
+    scratch=True,
+    ranges=TAPS,
+)

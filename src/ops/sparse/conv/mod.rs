@@ -1,0 +1,108 @@
+//! Convolution over a table of links, and the gradient of its weight.
+
+mod cpu;
+mod gpu;
+mod gpu_gradient;
+mod tiles;
+
+use super::link_table::LinkTable;
+use super::{SparseConvBackwardWeightOptions, SparseConvOptions};
+use crate::error::{RangeRule, Result};
+use crate::ops::{Call, Path, workspace_bytes};
+use crate::tensor::{Dtype, Tensor, View};
+
+const ORDER_RULE: RangeRule = RangeRule {
+    operator: "sparse_conv",
+    argument: "order",
+    requirement: "its first column must list every row once, and its second say where each is listed",
+};
+
+/// The views may be absent.
+pub struct SparseConv {
+    features: Tensor,
+    weight: Tensor,
+    links: LinkTable,
+    order: View<2>,
+    scale: View<1>,
+    bias: View<1>,
+    residual: View<2>,
+    options: SparseConvOptions,
+}
+
+pub fn sparse_conv(
+    features: Tensor,
+    weight: Tensor,
+    links: Tensor,
+    order: Option<Tensor>,
+    scale: Option<Tensor>,
+    bias: Option<Tensor>,
+    residual: Option<Tensor>,
+    options: SparseConvOptions,
+) -> Result<SparseConv> {
+    for parameter in [Some(&weight), scale.as_ref(), bias.as_ref()].into_iter().flatten() {
+        ensure!(
+            parameter.dtype() != Dtype::F64 || features.dtype() == Dtype::F64,
+            INB_ERROR_DTYPE,
+            "{} has dtype f64, but features has {}; it would lose its precision, so convert one of them",
+            parameter.name,
+            features.dtype()
+        );
+    }
+    Ok(SparseConv {
+        links: LinkTable::new(ORDER_RULE.operator, &links, features.shape()[0] as usize)?,
+        order: View::optional(order.as_ref()),
+        scale: View::optional(scale.as_ref()),
+        bias: View::optional(bias.as_ref()),
+        residual: View::optional(residual.as_ref()),
+        features,
+        weight,
+        options,
+    })
+}
+
+impl SparseConv {
+    pub fn workspace_bytes(&self) -> usize {
+        workspace_bytes(&self.features, |arena| self.carve(arena, tiles::WORST_CASE))
+    }
+
+    pub fn run(&self, out: Tensor, call: &Call, path: Path) -> Result<()> {
+        match path {
+            Path::Cpu if out.dtype() == Dtype::F64 => cpu::convolve::<f64>(self, &out.view(), call),
+            Path::Cpu => cpu::convolve::<f32>(self, &out.view(), call),
+            Path::Gpu(gpu) => gpu::run(gpu, self, out.view(), call),
+        }
+    }
+}
+
+pub struct BackwardWeight {
+    features: Tensor,
+    grad_out: Tensor,
+    links: LinkTable,
+    is_mirrored: bool,
+}
+
+pub fn sparse_conv_backward_weight(
+    features: Tensor,
+    links: Tensor,
+    grad_out: Tensor,
+    options: SparseConvBackwardWeightOptions,
+) -> Result<BackwardWeight> {
+    let links =
+        LinkTable::new("sparse_conv_backward_weight", &links, features.shape()[0] as usize)?;
+    Ok(BackwardWeight { features, grad_out, links, is_mirrored: options.mirrored })
+}
+
+impl BackwardWeight {
+    pub fn workspace_bytes(&self) -> usize {
+        workspace_bytes(&self.features, |arena| self.carve(arena, tiles::WORST_CASE))
+    }
+
+    pub fn run(&self, grad_weight: Tensor, call: &Call, path: Path) -> Result<()> {
+        let out = grad_weight.view();
+        match path {
+            Path::Cpu if out.dtype() == Dtype::F64 => cpu::weight_gradient::<f64>(self, &out, call),
+            Path::Cpu => cpu::weight_gradient::<f32>(self, &out, call),
+            Path::Gpu(gpu) => gpu_gradient::run(gpu, self, out, call),
+        }
+    }
+}
