@@ -49,7 +49,7 @@ def arguments(name, convert=np.asarray):
 def arrays_in(results):
     if isinstance(results, inbounds.Grouping):
         return list(vars(results).values())
-    return list(results) if isinstance(results, tuple) else [results]
+    return [it for it in results if it is not None] if isinstance(results, tuple) else [results]
 
 
 def results(name, convert=np.asarray):

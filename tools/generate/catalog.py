@@ -58,11 +58,14 @@ def rule(name: str, annotations: dict[str, str], derivative: Derivative) -> Iter
 def _entry(function: Function, by_hand: Container[str]) -> str:
     name, like = function.name, function.like
     shapes, hook = f"{name}_shapes", f"{name}_before_tracing"
+    asked_by = tuple(it.asked_by for it in like.outputs) if like and shapes not in by_hand else ()
     fields = commas(
         name,
         f"shapes.{like.name}" if like and shapes not in by_hand else shapes,
         when(function.waits or like and like.counts, "waits=True"),
         when(like and like.widens, "widens=True"),
+        when(like and like.narrows, "narrows=True"),
+        when(any(asked_by), f"asked_by={asked_by}"),
         when(hook in by_hand, f"before_tracing={hook}"),
     )
     return f'FUNCTIONS["{name}"] = Entry({fields})'

@@ -75,6 +75,7 @@ class Derivative:
 
     They call operators, which have derivatives in turn, so that one of any order is true or raises.
     With no formulas, a call is recorded, and raises only if a derivative is taken through it.
+    That also lets a function of integers alone be called within `torch.func`.
     """
 
     gradients: dict[str, str] = field(default_factory=dict)
@@ -126,6 +127,8 @@ class Operator:
     """Whether the header also calls a shared struct `inb_<name>_options`."""
     widens: bool = False
     """Whether autocast makes its first input f32."""
+    narrows: bool = False
+    """Whether autocast gives its first input autocast's dtype. Its function is written by hand."""
     derivative: Derivative | None = None
 
     @property

@@ -34,7 +34,9 @@ _SYMBOLIC = replace(PYTHON, least="arrays.least({}, {})")
 _WORDS = replace(PROSE, dtype=_DTYPES.__getitem__, dtype_of="the dtype of `{}`,")
 _SETS = {"real": "floating-point", "integer": "int32 or int64"}
 # The formatter drops the names that a file does not use.
-_IMPORTS = """from __future__ import annotations
+_IMPORTS = """# A length may be called I or O.
+# ruff: noqa: E741
+from __future__ import annotations
 from typing import Any, Sequence
 from .. import _native
 from .._arguments import checked_lengths, checked_sides, choice, flag, integer, limit_or_zero
@@ -107,7 +109,8 @@ def _docstring(operator: Operator) -> Iterator[str]:
 def _derivatives(operator: Operator) -> Iterator[str]:
     """Refuses a gradient that would be silently missing, and records a call that has one."""
     real = {it.parameter: it for it in operator.inputs if operator.is_real(it) and not it.table}
-    tracked = (operator.derivative.inputs or list(real)) if operator.derivative else []
+    first, derivative = operator.inputs[0].parameter, operator.derivative
+    tracked = (derivative.inputs or list(real) or [first]) if derivative else []
     if any(map(operator.is_real, operator.outputs)):
         for name in [name for name in real if name not in tracked]:
             test = when(real[name].optional, f"if {name} is not None: ")

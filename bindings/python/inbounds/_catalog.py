@@ -20,6 +20,10 @@ class Entry(NamedTuple):
     waits: bool = False
     # Whether autocast widens its first argument.
     widens: bool = False
+    # Whether autocast narrows it, which `before_tracing` then does.
+    narrows: bool = False
+    # For each result, the flag without which it is None, if there is one.
+    asked_by: tuple[str, ...] = ()
     # Checks or completes the arguments, by name, while their forms are still the function's.
     before_tracing: Callable[[dict[str, Any]], None] | None = None
 

@@ -8,6 +8,7 @@ from typing import (
     Any,
     Callable,
     ContextManager,
+    Hashable,
     Optional,
     Protocol,
     Sequence,
@@ -76,6 +77,9 @@ class Adapter(Protocol):
     def concatenate(self, arrays: Sequence[Array]) -> Array:
         """Joins described arrays along their first axis."""
 
+    def merge_inner_axes(self, name: str, array: Array) -> Array:
+        """An input with all its axes but the first and the last as one, copied if it must be."""
+
     def address(self, array: Array) -> int:
         """Where the packed elements of an output from `empty` start. It checks nothing."""
 
@@ -87,6 +91,12 @@ class Adapter(Protocol):
 
     def lender(self, like: Array) -> Lender:
         """`stream`, with the allocator of that device, for a call that needs scratch."""
+
+    def context(self, like: Array) -> Hashable:
+        """Equal for two calls only if the later may use the results of the earlier.
+
+        It is a string during a capture or a transform, whose results have no values outside it.
+        """
 
     def is_on_device(self, value: object) -> bool:
         """Whether this is one of the library's arrays, and on a GPU."""
@@ -102,6 +112,9 @@ class Adapter(Protocol):
 
     def is_tracked(self, array: object) -> bool:
         """Whether a call must go through `recorded` for the sake of this argument."""
+
+    def is_any_tracked(self, *arrays: object) -> bool:
+        """The same for several, in less time."""
 
     def recorded(self, function: Function) -> Function:
         """`function`, recorded by its rule in `_catalog`. Pass every argument, by name."""

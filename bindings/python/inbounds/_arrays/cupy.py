@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import operator
-from typing import Any, Iterator
+from typing import Any, Hashable, Iterator
 
 import cupy
 import numpy as np
@@ -78,6 +78,15 @@ def concatenate(arrays: Any) -> Any:
         return cupy.concatenate(arrays)
 
 
+def merge_inner_axes(name: str, array: Any) -> Any:
+    describe(name, array)
+    if not array.flags.c_contiguous:
+        _check_within_storage(name, array)
+        _refuse_capture(f"a strided {name} of over 3 axes", "reshape it first", array)
+    with _allocating(f"a copy of {name}", array):
+        return ndarray.merge_inner_axes(array)
+
+
 address = operator.attrgetter("data.ptr")
 
 
@@ -101,6 +110,12 @@ def lender(like: Any) -> Lender:
         return int(current.ptr) if _is_captured(current) else (current.ptr, allocate, None)
 
 
+def context(like: Any) -> Hashable:
+    with like.device:
+        current = cupy.cuda.get_current_stream()
+        return "captured" if _is_captured(current) else int(current.ptr)
+
+
 def _is_captured(current: Any) -> bool:
     return bool(current.ptr != 0 and current.is_capturing())
 
@@ -120,6 +135,7 @@ using_device_of = operator.attrgetter("device")
 under_autocast = ndarray.under_autocast
 refuse_gradient = ndarray.refuse_gradient
 is_tracked = ndarray.is_tracked
+is_any_tracked = ndarray.is_any_tracked
 
 
 @contextlib.contextmanager

@@ -137,7 +137,7 @@ def _bridged_dtype(bridge: Any, own: Any, dtype: Any) -> Any:
 
 def _each_array(convert: Callable[[Any], Any], results: Any) -> Any:
     if isinstance(results, tuple):
-        return tuple(map(convert, results))
+        return tuple(None if it is None else convert(it) for it in results)
     if dataclasses.is_dataclass(results):
         record: Any = type(results)
         return record(*map(convert, vars(results).values()))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, Tuple
 
 import numpy as np
@@ -71,3 +72,12 @@ def refuse_gradient(name: str, array: Any) -> None:
 def is_tracked(array: Any) -> bool:
     """So these adapters need no `recorded`."""
     return False
+
+
+def is_any_tracked(*arrays: Any) -> bool:
+    return False
+
+
+def merge_inner_axes(array: Any) -> Any:
+    first, *inner, last = array.shape
+    return array.reshape(first, math.prod(inner), last)

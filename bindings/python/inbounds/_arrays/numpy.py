@@ -104,6 +104,12 @@ def concatenate(arrays: Any) -> Any:
     return np.concatenate(arrays)
 
 
+def merge_inner_axes(name: str, array: Any) -> Any:
+    _check_type(name, array)
+    _check_within_owner(name, array)
+    return ndarray.merge_inner_axes(array)
+
+
 def address(array: Any) -> Any:
     return array.ctypes.data
 
@@ -116,7 +122,7 @@ def stream(like: Any) -> int:
     return 0
 
 
-lender = stream
+lender = context = stream
 
 
 def is_on_device(value: Any) -> bool:
@@ -127,6 +133,7 @@ using_device_of = contextlib.nullcontext
 under_autocast = ndarray.under_autocast
 refuse_gradient = ndarray.refuse_gradient
 is_tracked = ndarray.is_tracked
+is_any_tracked = ndarray.is_any_tracked
 
 
 def _check_type(name: str, array: Any) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from typing import Any
+from typing import Any, Hashable
 
 import torch
 
@@ -153,6 +153,12 @@ def concatenate(tensors: Any) -> Any:
         raise Error(f"the tensors in the list cannot be joined: {error}") from None
 
 
+def merge_inner_axes(name: str, tensor: Any) -> Any:
+    if not isinstance(tensor, _Tensor):
+        describe(name, tensor)  # It refuses another library's array.
+    return tensor.flatten(1, -2)
+
+
 address = _Tensor.data_ptr
 
 
@@ -180,6 +186,15 @@ def lender(like: Any) -> Lender:
     return _current_stream(device), functools.partial(_public_allocate, device), _release
 
 
+def context(like: Any) -> Hashable:
+    if autograd.is_transforming():
+        return "transformed"
+    if like.is_cuda and torch.cuda.is_current_stream_capturing():
+        return "captured"
+    # Autograd cannot save a tensor that was made in inference mode.
+    return stream(like), torch.is_inference_mode_enabled()
+
+
 def is_on_device(value: Any) -> Any:
     return isinstance(value, _Tensor) and value.is_cuda
 
@@ -203,4 +218,5 @@ def _is_cpu_autocast_enabled() -> Any:
 
 refuse_gradient = autograd.refuse_gradient
 is_tracked = autograd.is_tracked
+is_any_tracked = autograd.is_any_tracked
 recorded = autograd.recorded

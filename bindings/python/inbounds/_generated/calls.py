@@ -3,6 +3,8 @@
 Generated from the operators' declarations by `make generate`. Do not edit.
 """
 
+# A length may be called I or O.
+# ruff: noqa: E741
 from __future__ import annotations
 
 from typing import Any, Sequence
@@ -1013,6 +1015,18 @@ def sparse_cells(
         new_cells: the dtype of `cells`, [M, D + 1].
     """
     arrays = adapter_for("cells", cells)
+    if arrays.is_tracked(cells):
+        return arrays.recorded(sparse_cells)(
+            cells=cells,
+            batch=batch,
+            grid=grid,
+            new_grid=new_grid,
+            kernel=kernel,
+            stride=stride,
+            padding=padding,
+            dilation=dilation,
+            transposed=transposed,
+        )
     cells_view = arrays.describe("cells", cells)
     new_cells: Array
     [new_cells] = _native.sparse_cells(
@@ -1066,6 +1080,19 @@ def sparse_cells_padded(
         found: int64 [1]; the number of new cells, even if they do not fit.
     """
     arrays = adapter_for("cells", cells)
+    if arrays.is_tracked(cells):
+        return arrays.recorded(sparse_cells_padded)(
+            cells=cells,
+            batch=batch,
+            grid=grid,
+            new_grid=new_grid,
+            kernel=kernel,
+            stride=stride,
+            padding=padding,
+            dilation=dilation,
+            capacity=capacity,
+            transposed=transposed,
+        )
     cells_view = arrays.describe("cells", cells)
     capacity = integer("capacity", capacity, 1073741824, 0)
     shape = checked_shape("cells", cells_view, "[N, D + 1]", 2)
@@ -1094,7 +1121,6 @@ def sparse_cells_padded(
     return new_cells, found
 
 
-@dispatched
 def sparse_conv(
     features: Array,
     weight: Array,
@@ -1106,42 +1132,7 @@ def sparse_conv(
     relu: bool = False,
     mirrored: bool = False,
 ) -> Array:
-    """Sparse convolution: row m of the result is the sum, over its taps k that have a link, of
-    `weight[:, k]` times `features[links[m, k]]`. That is multiplied by `scale`, and `bias` and
-    `residual` are added.
-
-    The weight is rounded to the dtype of the features, and sums are in f32, or in f64 for f64
-    features. Only those take an f64 weight, scale or bias. A link that is neither -1 nor a row
-    is out of range, and makes its output row NaN. So is a row on which the columns of `order`
-    disagree. The order changes no finite result.
-
-    The gradient of the features is this operator over `reverse_links`, with the first and last
-    axes of the weight exchanged. For `submanifold_links`, the same table serves, with
-    `mirrored`.
-
-    Args:
-        features: floating-point [N, I].
-        weight: floating-point [O, K, I].
-        links: int32 [M, K]; the input row of each output row and tap, or -1.
-        order: int32 [M, 2]; the row at each position, and the position of each row.
-        scale: floating-point [O].
-        bias: floating-point [O].
-        residual: the dtype of `features`, [M, O].
-        relu: Negative results become 0.
-        mirrored: Tap k of the links goes with tap K - 1 - k of the weight.
-
-    Returns:
-        out: the dtype of `features`, [M, O].
-    """
     arrays = adapter_for("features", features)
-    arrays.refuse_gradient("features", features)
-    arrays.refuse_gradient("weight", weight)
-    if scale is not None:
-        arrays.refuse_gradient("scale", scale)
-    if bias is not None:
-        arrays.refuse_gradient("bias", bias)
-    if residual is not None:
-        arrays.refuse_gradient("residual", residual)
     features_view = arrays.describe("features", features)
     weight_view = arrays.describe("weight", weight)
     links_view = arrays.describe("links", links)
@@ -1190,8 +1181,10 @@ def sparse_conv_backward_weight(
         grad_weight: float32 or float64 [O, K, I].
     """
     arrays = adapter_for("features", features)
-    arrays.refuse_gradient("features", features)
-    arrays.refuse_gradient("grad_out", grad_out)
+    if arrays.is_tracked(features) or arrays.is_tracked(grad_out):
+        return arrays.recorded(sparse_conv_backward_weight)(
+            features=features, links=links, grad_out=grad_out, mirrored=mirrored
+        )
     features_view = arrays.describe("features", features)
     links_view = arrays.describe("links", links)
     grad_out_view = arrays.describe("grad_out", grad_out)
@@ -1243,7 +1236,10 @@ def sparse_to_dense(features: Array, cells: Array, batch: Length, grid: Sequence
             last fastest.
     """
     arrays = adapter_for("features", features)
-    arrays.refuse_gradient("features", features)
+    if arrays.is_tracked(features):
+        return arrays.recorded(sparse_to_dense)(
+            features=features, cells=cells, batch=batch, grid=grid
+        )
     features_view = arrays.describe("features", features)
     cells_view = arrays.describe("cells", cells)
     batch = integer("batch", batch, 1073741824, 0)
@@ -1278,7 +1274,8 @@ def sparse_from_dense(dense: Array, cells: Array, batch: Length, grid: Sequence[
         features: the dtype of `dense`, [N, C].
     """
     arrays = adapter_for("dense", dense)
-    arrays.refuse_gradient("dense", dense)
+    if arrays.is_tracked(dense):
+        return arrays.recorded(sparse_from_dense)(dense=dense, cells=cells, batch=batch, grid=grid)
     dense_view = arrays.describe("dense", dense)
     cells_view = arrays.describe("cells", cells)
     shape = checked_shape("dense", dense_view, "[batch, C, volume(grid)]", 3)
@@ -1338,6 +1335,20 @@ def sparse_links(
         order: int32 [M, 2]; an order of those rows in which `sparse_conv` is fast.
     """
     arrays = adapter_for("cells", cells)
+    if arrays.is_tracked(cells):
+        return arrays.recorded(sparse_links)(
+            cells=cells,
+            new_cells=new_cells,
+            batch=batch,
+            grid=grid,
+            new_grid=new_grid,
+            kernel=kernel,
+            stride=stride,
+            padding=padding,
+            dilation=dilation,
+            transposed=transposed,
+            with_order=with_order,
+        )
     cells_view = arrays.describe("cells", cells)
     new_cells_view = arrays.describe("new_cells", new_cells)
     kernel = per_axis("kernel", kernel, grid)
@@ -1398,6 +1409,15 @@ def submanifold_links(
         order: int32 [N, 2]; an order of those rows in which `sparse_conv` is fast.
     """
     arrays = adapter_for("cells", cells)
+    if arrays.is_tracked(cells):
+        return arrays.recorded(submanifold_links)(
+            cells=cells,
+            batch=batch,
+            grid=grid,
+            kernel=kernel,
+            dilation=dilation,
+            with_order=with_order,
+        )
     cells_view = arrays.describe("cells", cells)
     kernel = per_axis("kernel", kernel, grid)
     shape = checked_shape("cells", cells_view, "[N, D + 1]", 2)
@@ -1440,6 +1460,8 @@ def reverse_links(links: Array, rows: Length, with_order: bool = True) -> tuple[
         order: int32 [rows, 2]; an order of those rows in which `sparse_conv` is fast.
     """
     arrays = adapter_for("links", links)
+    if arrays.is_tracked(links):
+        return arrays.recorded(reverse_links)(links=links, rows=rows, with_order=with_order)
     links_view = arrays.describe("links", links)
     rows = integer("rows", rows, 1073741824, 0)
     shape = checked_shape("links", links_view, "[M, K]", 2)
@@ -1485,7 +1507,14 @@ def sparse_pool(
         counts: int32 [M]; each row's links.
     """
     arrays = adapter_for("features", features)
-    arrays.refuse_gradient("features", features)
+    if arrays.is_tracked(features):
+        return arrays.recorded(sparse_pool)(
+            features=features,
+            links=links,
+            reduce=reduce,
+            with_winners=with_winners,
+            with_counts=with_counts,
+        )
     features_view = arrays.describe("features", features)
     links_view = arrays.describe("links", links)
     shape = checked_shape("features", features_view, "[N, C]", 2)
@@ -1547,7 +1576,10 @@ def sparse_pool_backward(
         grad_features: the dtype of `grad_out`, [N, C].
     """
     arrays = adapter_for("grad_out", grad_out)
-    arrays.refuse_gradient("grad_out", grad_out)
+    if arrays.is_tracked(grad_out):
+        return arrays.recorded(sparse_pool_backward)(
+            grad_out=grad_out, reverse=reverse, reduce=reduce, winners=winners, counts=counts
+        )
     grad_out_view = arrays.describe("grad_out", grad_out)
     reverse_view = arrays.describe("reverse", reverse)
     winners_view = None if winners is None else arrays.describe("winners", winners)

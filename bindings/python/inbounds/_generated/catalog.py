@@ -68,6 +68,27 @@ from .._operators.points.scatter import (
 )
 from .._operators.points.segments import refuse_members, segment_reduce, segment_select
 from .._operators.points.voxels import voxelize, voxelize_shapes
+from .._operators.sparse.conv import (
+    sparse_conv,
+    sparse_conv_before_tracing,
+    sparse_map_conv,
+    sparse_map_conv_shapes,
+)
+from .._operators.sparse.derivatives import (
+    as_output,
+    at_winning_taps,
+    conv_adjoint,
+    conv_gradients,
+    gated,
+    pool_adjoint,
+    pool_as_before,
+    pool_counts,
+    pool_winners,
+    spread_and_gate,
+    unpool_adjoint,
+)
+from .._operators.sparse.map import SparseMap
+from .._operators.sparse.pool import sparse_map_pool
 from . import shapes
 from .calls import (
     box_iou,
@@ -81,7 +102,6 @@ from .calls import (
     sigmoid_focal_loss_backward,
     sparse_cells,
     sparse_cells_padded,
-    sparse_conv,
     sparse_conv_backward_weight,
     sparse_from_dense,
     sparse_links,
@@ -96,6 +116,7 @@ __all__ = [
     "Grouping",
     "SCANNET_RADII",
     "SCANNET_SIZES",
+    "SparseMap",
     "aggregate",
     "aggregate_lists",
     "box_iou",
@@ -421,6 +442,288 @@ def _segment_reduce_backward_rule(
 DERIVATIVES["segment_reduce_backward"] = ("grad_reduced",), _segment_reduce_backward_rule
 
 
+def _sparse_conv_rule(
+    result: Any,
+    features: Any,
+    weight: Any,
+    links: Any,
+    order: Any,
+    scale: Any,
+    relu: Any,
+    mirrored: Any,
+    **_: Any,
+) -> Any:
+    rectified = result if relu else None
+    reverse = None
+    reverse_order = None
+    symmetric = False
+
+    def pull(
+        grad: Any,
+        needs_features: Any,
+        needs_weight: Any,
+        needs_scale: Any,
+        needs_bias: Any,
+        needs_residual: Any,
+        features: Any,
+        weight: Any,
+        scale: Any,
+        rectified: Any,
+        links: Any,
+        order: Any,
+        reverse: Any,
+        reverse_order: Any,
+    ) -> Any:
+        grad_features, grad_weight, grad_scale, grad_bias, grad_residual = (
+            (
+                conv_gradients(
+                    grad,
+                    rectified,
+                    features,
+                    weight,
+                    scale,
+                    (links, order, reverse, reverse_order, symmetric, mirrored),
+                    needs_features,
+                    needs_weight,
+                    needs_scale,
+                    needs_bias,
+                    needs_residual,
+                )
+            )
+            if needs_features or needs_weight or needs_scale or needs_bias or needs_residual
+            else (None, None, None, None, None)
+        )
+        return [grad_features, grad_weight, grad_scale, grad_bias, grad_residual]
+
+    def push(
+        d_features: Any,
+        d_weight: Any,
+        d_scale: Any,
+        d_bias: Any,
+        d_residual: Any,
+        features: Any,
+        weight: Any,
+        scale: Any,
+        rectified: Any,
+        links: Any,
+        order: Any,
+        reverse: Any,
+        reverse_order: Any,
+    ) -> Any:
+        return [
+            None
+            if d_features is None
+            else (
+                as_output(
+                    sparse_map_conv(
+                        d_features,
+                        weight,
+                        links,
+                        order,
+                        reverse,
+                        reverse_order,
+                        symmetric,
+                        mirrored,
+                        scale,
+                    ),
+                    rectified,
+                    features,
+                    links,
+                )
+            ),
+            None
+            if d_weight is None
+            else (
+                as_output(
+                    sparse_map_conv(
+                        features,
+                        d_weight,
+                        links,
+                        order,
+                        reverse,
+                        reverse_order,
+                        symmetric,
+                        mirrored,
+                        scale,
+                    ),
+                    rectified,
+                    features,
+                    links,
+                )
+            ),
+            None
+            if d_scale is None
+            else (
+                as_output(
+                    sparse_map_conv(
+                        features,
+                        weight,
+                        links,
+                        order,
+                        reverse,
+                        reverse_order,
+                        symmetric,
+                        mirrored,
+                        d_scale,
+                    ),
+                    rectified,
+                    features,
+                    links,
+                )
+            ),
+            None if d_bias is None else (as_output(d_bias, rectified, features, links)),
+            None if d_residual is None else (as_output(d_residual, rectified, features, links)),
+        ]
+
+    return [features, weight, scale, rectified, links, order, reverse, reverse_order], pull, push
+
+
+DERIVATIVES["sparse_conv"] = ("features", "weight", "scale", "bias", "residual"), _sparse_conv_rule
+
+
+def _sparse_conv_backward_weight_rule(
+    result: Any, features: Any, links: Any, grad_out: Any, mirrored: Any, **_: Any
+) -> Any:
+    def pull(
+        grad: Any,
+        needs_features: Any,
+        needs_grad_out: Any,
+        features: Any,
+        links: Any,
+        grad_out: Any,
+    ) -> Any:
+        grad_features = (
+            (
+                conv_adjoint(
+                    grad_out, grad, features.shape[0], (links, None, None, None, False, mirrored)
+                )
+            )
+            if needs_features
+            else (None)
+        )
+        grad_grad_out = (
+            (sparse_map_conv(features, grad, links, None, None, None, False, mirrored))
+            if needs_grad_out
+            else (None)
+        )
+        return [grad_features, grad_grad_out]
+
+    def push(d_features: Any, d_grad_out: Any, features: Any, links: Any, grad_out: Any) -> Any:
+        return [
+            None
+            if d_features is None
+            else (sparse_conv_backward_weight(d_features, links, grad_out, mirrored)),
+            None
+            if d_grad_out is None
+            else (sparse_conv_backward_weight(features, links, d_grad_out, mirrored)),
+        ]
+
+    return [features, links, grad_out], pull, push
+
+
+DERIVATIVES["sparse_conv_backward_weight"] = (
+    ("features", "grad_out"),
+    _sparse_conv_backward_weight_rule,
+)
+
+
+def _sparse_to_dense_rule(result: Any, cells: Any, batch: Any, grid: Any, **_: Any) -> Any:
+    lengths = tuple(grid)
+
+    def pull(grad: Any, needs_features: Any, cells: Any) -> Any:
+        grad_features = (
+            (sparse_from_dense(grad, cells, batch, lengths)) if needs_features else (None)
+        )
+        return [grad_features]
+
+    def push(d_features: Any, cells: Any) -> Any:
+        return [
+            None if d_features is None else (sparse_to_dense(d_features, cells, batch, lengths))
+        ]
+
+    return [cells], pull, push
+
+
+DERIVATIVES["sparse_to_dense"] = ("features",), _sparse_to_dense_rule
+
+
+def _sparse_from_dense_rule(result: Any, cells: Any, batch: Any, grid: Any, **_: Any) -> Any:
+    lengths = tuple(grid)
+
+    def pull(grad: Any, needs_dense: Any, cells: Any) -> Any:
+        grad_dense = (sparse_to_dense(grad, cells, batch, lengths)) if needs_dense else (None)
+        return [grad_dense]
+
+    def push(d_dense: Any, cells: Any) -> Any:
+        return [None if d_dense is None else (sparse_from_dense(d_dense, cells, batch, lengths))]
+
+    return [cells], pull, push
+
+
+DERIVATIVES["sparse_from_dense"] = ("dense",), _sparse_from_dense_rule
+
+
+def _sparse_pool_rule(
+    result: Any,
+    features: Any,
+    links: Any,
+    reduce: Any,
+    with_winners: Any,
+    with_counts: Any,
+    **_: Any,
+) -> Any:
+    rows = features.shape[0]
+    winners = result[1] if with_winners else pool_winners(features, links, reduce)
+    counts = result[2] if with_counts else pool_counts(links, reduce)
+    reverse = None
+
+    def pull(
+        grad: Any, needs_features: Any, links: Any, reverse: Any, winners: Any, counts: Any
+    ) -> Any:
+        grad_features = (
+            (pool_adjoint(grad, rows, links, reverse, reduce, winners, counts))
+            if needs_features
+            else (None)
+        )
+        return [grad_features]
+
+    def push(d_features: Any, links: Any, reverse: Any, winners: Any, counts: Any) -> Any:
+        return [
+            None if d_features is None else (pool_as_before(d_features, links, reduce, winners))
+        ]
+
+    return [links, reverse, winners, counts], pull, push
+
+
+DERIVATIVES["sparse_pool"] = ("features",), _sparse_pool_rule
+
+
+def _sparse_pool_backward_rule(
+    result: Any, grad_out: Any, reverse: Any, reduce: Any, winners: Any, counts: Any, **_: Any
+) -> Any:
+    rows = grad_out.shape[0]
+
+    def pull(grad: Any, needs_grad_out: Any, reverse: Any, winners: Any, counts: Any) -> Any:
+        grad_grad_out = (
+            (unpool_adjoint(grad, rows, reverse, reduce, winners, counts))
+            if needs_grad_out
+            else (None)
+        )
+        return [grad_grad_out]
+
+    def push(d_grad_out: Any, reverse: Any, winners: Any, counts: Any) -> Any:
+        return [
+            None
+            if d_grad_out is None
+            else (sparse_pool_backward(d_grad_out, reverse, reduce, winners, counts))
+        ]
+
+    return [reverse, winners, counts], pull, push
+
+
+DERIVATIVES["sparse_pool_backward"] = ("grad_out",), _sparse_pool_backward_rule
+
+
 def _select_in_groups_rule(
     result: Any, point_to_voxel: Any, counts: Any, reduce: Any, **_: Any
 ) -> Any:
@@ -509,6 +812,222 @@ def _at_winners_rule(result: Any, rows: Any, winners: Any, **_: Any) -> Any:
 
 
 DERIVATIVES["at_winners"] = ("rows",), _at_winners_rule
+
+
+def _sparse_map_conv_rule(
+    result: Any,
+    features: Any,
+    weight: Any,
+    links: Any,
+    order: Any,
+    reverse: Any,
+    reverse_order: Any,
+    symmetric: Any,
+    mirrored: Any,
+    scale: Any,
+    relu: Any,
+    **_: Any,
+) -> Any:
+    rectified = result if relu else None
+
+    def pull(
+        grad: Any,
+        needs_features: Any,
+        needs_weight: Any,
+        needs_scale: Any,
+        needs_bias: Any,
+        needs_residual: Any,
+        features: Any,
+        weight: Any,
+        scale: Any,
+        rectified: Any,
+        links: Any,
+        order: Any,
+        reverse: Any,
+        reverse_order: Any,
+    ) -> Any:
+        grad_features, grad_weight, grad_scale, grad_bias, grad_residual = (
+            (
+                conv_gradients(
+                    grad,
+                    rectified,
+                    features,
+                    weight,
+                    scale,
+                    (links, order, reverse, reverse_order, symmetric, mirrored),
+                    needs_features,
+                    needs_weight,
+                    needs_scale,
+                    needs_bias,
+                    needs_residual,
+                )
+            )
+            if needs_features or needs_weight or needs_scale or needs_bias or needs_residual
+            else (None, None, None, None, None)
+        )
+        return [grad_features, grad_weight, grad_scale, grad_bias, grad_residual]
+
+    def push(
+        d_features: Any,
+        d_weight: Any,
+        d_scale: Any,
+        d_bias: Any,
+        d_residual: Any,
+        features: Any,
+        weight: Any,
+        scale: Any,
+        rectified: Any,
+        links: Any,
+        order: Any,
+        reverse: Any,
+        reverse_order: Any,
+    ) -> Any:
+        return [
+            None
+            if d_features is None
+            else (
+                as_output(
+                    sparse_map_conv(
+                        d_features,
+                        weight,
+                        links,
+                        order,
+                        reverse,
+                        reverse_order,
+                        symmetric,
+                        mirrored,
+                        scale,
+                    ),
+                    rectified,
+                    features,
+                    links,
+                )
+            ),
+            None
+            if d_weight is None
+            else (
+                as_output(
+                    sparse_map_conv(
+                        features,
+                        d_weight,
+                        links,
+                        order,
+                        reverse,
+                        reverse_order,
+                        symmetric,
+                        mirrored,
+                        scale,
+                    ),
+                    rectified,
+                    features,
+                    links,
+                )
+            ),
+            None
+            if d_scale is None
+            else (
+                as_output(
+                    sparse_map_conv(
+                        features,
+                        weight,
+                        links,
+                        order,
+                        reverse,
+                        reverse_order,
+                        symmetric,
+                        mirrored,
+                        d_scale,
+                    ),
+                    rectified,
+                    features,
+                    links,
+                )
+            ),
+            None if d_bias is None else (as_output(d_bias, rectified, features, links)),
+            None if d_residual is None else (as_output(d_residual, rectified, features, links)),
+        ]
+
+    return [features, weight, scale, rectified, links, order, reverse, reverse_order], pull, push
+
+
+DERIVATIVES["sparse_map_conv"] = (
+    ("features", "weight", "scale", "bias", "residual"),
+    _sparse_map_conv_rule,
+)
+
+
+def _spread_and_gate_rule(
+    result: Any, term: Any, rectified: Any, rows: Any, dtype: Any, **_: Any
+) -> Any:
+    shape = term.shape
+    dtype = result.dtype
+
+    def pull(grad: Any, needs_term: Any, rectified: Any) -> Any:
+        grad_term = (gated(grad, rectified).sum_to_size(shape)) if needs_term else (None)
+        return [grad_term]
+
+    def push(d_term: Any, rectified: Any) -> Any:
+        return [None if d_term is None else (spread_and_gate(d_term, rectified, rows, dtype))]
+
+    return [rectified], pull, push
+
+
+DERIVATIVES["spread_and_gate"] = ("term",), _spread_and_gate_rule
+
+
+def _sparse_map_pool_rule(
+    result: Any,
+    features: Any,
+    links: Any,
+    reverse: Any,
+    reduce: Any,
+    with_winners: Any,
+    with_counts: Any,
+    **_: Any,
+) -> Any:
+    rows = features.shape[0]
+    winners = result[1] if with_winners else pool_winners(features, links, reduce)
+    counts = result[2] if with_counts else pool_counts(links, reduce)
+
+    def pull(
+        grad: Any, needs_features: Any, links: Any, reverse: Any, winners: Any, counts: Any
+    ) -> Any:
+        grad_features = (
+            (pool_adjoint(grad, rows, links, reverse, reduce, winners, counts))
+            if needs_features
+            else (None)
+        )
+        return [grad_features]
+
+    def push(d_features: Any, links: Any, reverse: Any, winners: Any, counts: Any) -> Any:
+        return [
+            None if d_features is None else (pool_as_before(d_features, links, reduce, winners))
+        ]
+
+    return [links, reverse, winners, counts], pull, push
+
+
+DERIVATIVES["sparse_map_pool"] = ("features",), _sparse_map_pool_rule
+
+
+def _at_winning_taps_rule(result: Any, features: Any, links: Any, winners: Any, **_: Any) -> Any:
+    rows = features.shape[0]
+
+    def pull(grad: Any, needs_features: Any, links: Any, winners: Any) -> Any:
+        grad_features = (
+            (pool_adjoint(grad, rows, links, None, "max", winners, None))
+            if needs_features
+            else (None)
+        )
+        return [grad_features]
+
+    def push(d_features: Any, links: Any, winners: Any) -> Any:
+        return [None if d_features is None else (at_winning_taps(d_features, links, winners))]
+
+    return [links, winners], pull, push
+
+
+DERIVATIVES["at_winning_taps"] = ("features",), _at_winning_taps_rule
 FUNCTIONS["aggregate"] = Entry(aggregate, shapes.aggregate, waits=True, widens=True)
 FUNCTIONS["aggregate_lists"] = Entry(
     aggregate_lists, shapes.aggregate_lists, waits=True, widens=True
@@ -529,7 +1048,7 @@ FUNCTIONS["pyr_up"] = Entry(pyr_up, pyr_up_shapes)
 FUNCTIONS["reduce_groups"] = Entry(reduce_groups, reduce_groups_shapes)
 FUNCTIONS["remap"] = Entry(remap, remap_shapes)
 FUNCTIONS["resize"] = Entry(resize, resize_shapes)
-FUNCTIONS["reverse_links"] = Entry(reverse_links, shapes.reverse_links)
+FUNCTIONS["reverse_links"] = Entry(reverse_links, shapes.reverse_links, asked_by=("", "with_order"))
 FUNCTIONS["roi_align"] = Entry(roi_align, shapes.roi_align, before_tracing=roi_align_before_tracing)
 FUNCTIONS["roi_align_backward"] = Entry(
     roi_align_backward, shapes.roi_align_backward, before_tracing=roi_align_backward_before_tracing
@@ -550,16 +1069,26 @@ FUNCTIONS["sigmoid_focal_loss_backward"] = Entry(
 FUNCTIONS["soft_nms"] = Entry(soft_nms, shapes.soft_nms, waits=True)
 FUNCTIONS["sparse_cells"] = Entry(sparse_cells, shapes.sparse_cells, waits=True)
 FUNCTIONS["sparse_cells_padded"] = Entry(sparse_cells_padded, shapes.sparse_cells_padded)
-FUNCTIONS["sparse_conv"] = Entry(sparse_conv, shapes.sparse_conv)
+FUNCTIONS["sparse_conv"] = Entry(
+    sparse_conv, shapes.sparse_conv, narrows=True, before_tracing=sparse_conv_before_tracing
+)
 FUNCTIONS["sparse_conv_backward_weight"] = Entry(
     sparse_conv_backward_weight, shapes.sparse_conv_backward_weight
 )
 FUNCTIONS["sparse_from_dense"] = Entry(sparse_from_dense, shapes.sparse_from_dense)
-FUNCTIONS["sparse_links"] = Entry(sparse_links, shapes.sparse_links)
-FUNCTIONS["sparse_pool"] = Entry(sparse_pool, shapes.sparse_pool)
+FUNCTIONS["sparse_links"] = Entry(sparse_links, shapes.sparse_links, asked_by=("", "with_order"))
+FUNCTIONS["sparse_map_conv"] = Entry(sparse_map_conv, sparse_map_conv_shapes)
+FUNCTIONS["sparse_map_pool"] = Entry(
+    sparse_map_pool, shapes.sparse_pool, asked_by=("", "with_winners", "with_counts")
+)
+FUNCTIONS["sparse_pool"] = Entry(
+    sparse_pool, shapes.sparse_pool, asked_by=("", "with_winners", "with_counts")
+)
 FUNCTIONS["sparse_pool_backward"] = Entry(sparse_pool_backward, shapes.sparse_pool_backward)
 FUNCTIONS["sparse_to_dense"] = Entry(sparse_to_dense, shapes.sparse_to_dense)
-FUNCTIONS["submanifold_links"] = Entry(submanifold_links, shapes.submanifold_links)
+FUNCTIONS["submanifold_links"] = Entry(
+    submanifold_links, shapes.submanifold_links, asked_by=("", "with_order")
+)
 FUNCTIONS["voxel_coords"] = Entry(voxel_coords, shapes.voxel_coords)
 FUNCTIONS["voxelize"] = Entry(voxelize, voxelize_shapes, waits=True)
 FUNCTIONS["warp_affine"] = Entry(warp_affine, warp_affine_shapes)

@@ -3,6 +3,8 @@
 Generated from the operators' declarations by `make generate`. Do not edit.
 """
 
+# A length may be called I or O.
+# ruff: noqa: E741
 from __future__ import annotations
 
 from typing import Any

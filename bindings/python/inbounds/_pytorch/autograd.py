@@ -14,7 +14,7 @@ from .._catalog import DERIVATIVES
 from .._error import Error
 
 # PyTorch 1.13 has no `torch.func`.
-_is_transforming = getattr(torch._C, "_are_functorch_transforms_active", bool)
+is_transforming = getattr(torch._C, "_are_functorch_transforms_active", bool)
 _CONSTANTS = frozenset((bool, int, float, str, type(None)))
 
 
@@ -24,7 +24,7 @@ def is_in_forward_mode() -> bool:
 
 def _is_dual(tensor: Any) -> bool:
     # A batch under `vmap` cannot be unpacked. If it hides a tangent, `_along_sources` sees that.
-    if _is_transforming() and torch._C._functorch.is_batchedtensor(tensor):
+    if is_transforming() and torch._C._functorch.is_batchedtensor(tensor):
         return False
     return forward_ad.unpack_dual(tensor).tangent is not None
 
@@ -33,9 +33,19 @@ def is_tracked(tensor: Any) -> bool:
     return isinstance(tensor, Tensor) and (
         (tensor.requires_grad and is_grad_enabled())
         # Under `torch.func`, any tensor may be a wrapper, which only a Function can see through.
-        or _is_transforming()
+        or is_transforming()
         or (forward_ad._current_level >= 0 and _is_dual(tensor))
     )
+
+
+def is_any_tracked(*tensors: Any) -> bool:
+    if is_transforming() or forward_ad._current_level >= 0:
+        return any(map(is_tracked, tensors))
+    if is_grad_enabled():
+        for tensor in tensors:
+            if tensor is not None and getattr(tensor, "requires_grad", False):
+                return True
+    return False
 
 
 def refuse_gradient(name: str, tensor: Any) -> None:
@@ -122,7 +132,7 @@ class _Sum(torch.autograd.Function):  # type: ignore[misc]
 
 
 def _sum(a: Any, b: Any) -> Any:
-    return _Sum.apply(a, b) if _is_transforming() else a + b
+    return _Sum.apply(a, b) if is_transforming() else a + b
 
 
 class _Call(torch.autograd.Function):  # type: ignore[misc]
@@ -170,7 +180,8 @@ class _TransformedCall(_Call):
 
         each = [call(index) for index in range(info.batch_size)]
         if each and isinstance(each[0], tuple):
-            return tuple(map(torch.stack, zip(*each))), 0
+            stacked = tuple(None if it[0] is None else torch.stack(it) for it in zip(*each))
+            return stacked, tuple(None if it is None else 0 for it in stacked)
         return torch.stack(each), 0
 
 
@@ -180,7 +191,7 @@ def recorded(function: Callable[..., Any]) -> Callable[..., Any]:
 
     def call(**arguments: Any) -> Any:
         bound, values = partial(function, **arguments), arguments.values()
-        if _is_transforming():
+        if is_transforming():
             return _TransformedCall.apply(bound, *values)
         if function.__name__ not in DERIVATIVES:
             return _Call.apply(bound, *values)

@@ -50,11 +50,16 @@ def register(name: str, entry: Entry) -> None:
                 f"{name} has no forward-mode derivative when it is compiled or traced; call it "
                 "eagerly"
             )
+        if entry.asked_by:
+            # An operator returns only tensors. `traced` puts None back.
+            return tuple(
+                [first.new_empty(0, dtype=torch.int32) if it is None else it for it in results]
+            )
         return list(results) if results_schema == "Tensor[]" else results
 
     def run(*arguments: Any) -> Any:
         given = parameters.for_function(arguments)
-        if entry.widens and arguments[0].element_size() == 2:
+        if entry.narrows or (entry.widens and arguments[0].element_size() == 2):
             # `traced` applies autocast. Here, the result must be what the shape function says.
             with torch.autocast(arguments[0].device.type, enabled=False):
                 return returned(function(**given))
@@ -96,6 +101,9 @@ def traced(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     results = getattr(torch.ops.inbounds, name)(**parameters.for_operator(given))
     if name in _RECORDS:
         return _RECORDS[name](*results)
+    if entry.asked_by:
+        flags = [not it or given.get(it, parameters.defaults[it]) for it in entry.asked_by]
+        return tuple([result if flag else None for result, flag in zip(results, flags)])
     if isinstance(results, torch.Tensor):
         return _stored(out, results)
     return _stored(out, results[0]), *results[1:]

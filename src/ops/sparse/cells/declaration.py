@@ -1,6 +1,6 @@
 """The cells of a strided or transposed layer, and the geometry that the other operators share."""
 
-from tools.generate.model import Input, Operator, Output
+from tools.generate.model import Derivative, Input, Operator, Output
 from tools.generate.options import FLAG, MAX_LENGTH, PER_AXIS, Option, Options, integer
 
 AXES = {"D": (1, 4)}
@@ -49,6 +49,7 @@ sparse_cells = Operator(
     capacities={"capacity": "N * volume(kernel)"},
     scratch=True,
     ranges=AXES,
+    derivative=Derivative(),
 )
 
 sparse_cells_padded = Operator(
@@ -66,4 +67,5 @@ sparse_cells_padded = Operator(
     signature=f"cells, {GEOMETRY}, capacity, transposed=False",
     scratch=True,
     ranges=AXES,
+    derivative=Derivative(),
 )

@@ -1,6 +1,8 @@
 """Convolution over a table of links, and the gradient of its weight."""
 
-from tools.generate.model import Input, Operator, Output
+from dataclasses import replace
+
+from tools.generate.model import Derivative, Function, Input, Operator, Output
 from tools.generate.options import FLAG, Option, Options
 
 from ..links.declaration import LINKS, TAPS
@@ -9,6 +11,27 @@ FEATURES = Input("features", "real", "[N, I]")
 MIRRORED = Option("mirrored", FLAG, "Tap k of the links goes with tap K - 1 - k of the weight.")
 OPTIONS = Options("sparse_conv", [MIRRORED, Option("relu", FLAG, "Negative results become 0.")])
 BACKWARD_OPTIONS = Options("sparse_conv_backward_weight", [MIRRORED])
+
+TABLES = "links, order, reverse, reverse_order, symmetric, mirrored"
+OF_CONV = Derivative(
+    gradients={
+        "features, weight, scale, bias, residual": f"""conv_gradients(grad, rectified, features,
+        weight, scale, ({TABLES}), needs_features, needs_weight, needs_scale, needs_bias,
+        needs_residual)"""
+    },
+    tangents={
+        name: f"as_output({term}, rectified, features, links)"
+        for name, term in {
+            "features": f"sparse_map_conv(d_features, weight, {TABLES}, scale)",
+            "weight": f"sparse_map_conv(features, d_weight, {TABLES}, scale)",
+            "scale": f"sparse_map_conv(features, weight, {TABLES}, d_scale)",
+            "bias": "d_bias",
+            "residual": "d_residual",
+        }.items()
+    },
+    saves="features, weight, scale, rectified, links, order, reverse, reverse_order",
+    notes={"rectified": "result if relu else None"},
+)
 
 sparse_conv = Operator(
     "sparse_conv",
@@ -45,6 +68,21 @@ sparse_conv = Operator(
     relu=False, mirrored=False""",
     scratch=True,
     ranges=TAPS,
+    narrows=True,
+    derivative=replace(
+        OF_CONV,
+        notes={**OF_CONV.notes, "reverse": "None", "reverse_order": "None", "symmetric": "False"},
+    ),
+)
+sparse_map_conv = Function("sparse_map_conv", derivative=OF_CONV)
+spread_and_gate = Function(
+    "spread_and_gate",
+    derivative=Derivative(
+        gradients={"term": "gated(grad, rectified).sum_to_size(shape)"},
+        tangents={"term": "spread_and_gate(d_term, rectified, rows, dtype)"},
+        saves="rectified",
+        notes={"shape": "term.shape", "dtype": "result.dtype"},
+    ),
 )
 
 sparse_conv_backward_weight = Operator(
@@ -58,4 +96,16 @@ sparse_conv_backward_weight = Operator(
     signature="features, links, grad_out, mirrored=False",
     scratch=True,
     ranges=TAPS,
+    derivative=Derivative(
+        gradients={
+            "features": """conv_adjoint(grad_out, grad, features.shape[0], (links, None, None, None,
+            False, mirrored))""",
+            "grad_out": "sparse_map_conv(features, grad, links, None, None, None, False, mirrored)",
+        },
+        tangents={
+            "features": "sparse_conv_backward_weight(d_features, links, grad_out, mirrored)",
+            "grad_out": "sparse_conv_backward_weight(features, links, d_grad_out, mirrored)",
+        },
+        saves="features, links, grad_out",
+    ),
 )

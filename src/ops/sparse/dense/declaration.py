@@ -1,12 +1,22 @@
 """Between rows of features and a dense tensor. Each direction is the other's gradient."""
 
-from tools.generate.model import Input, Operator, Output
+from tools.generate.model import Derivative, Input, Operator, Output
 from tools.generate.options import Options
 
 from ..cells.declaration import AXES, BATCH, CELLS, GRID, ZEROS
 
 OPTIONS = Options("sparse_dense", [BATCH, GRID], doc=ZEROS)
 DENSE = "[batch, C, volume(grid)]"
+
+
+def linear(name: str, function: str, adjoint: str) -> Derivative:
+    return Derivative(
+        gradients={name: f"{adjoint}(grad, cells, batch, lengths)"},
+        tangents={name: f"{function}(d_{name}, cells, batch, lengths)"},
+        saves="cells",
+        notes={"lengths": "tuple(grid)"},
+    )
+
 
 sparse_to_dense = Operator(
     "sparse_to_dense",
@@ -20,6 +30,7 @@ sparse_to_dense = Operator(
     signature="features, cells, batch, grid",
     scratch=True,
     ranges=AXES,
+    derivative=linear("features", "sparse_to_dense", "sparse_from_dense"),
 )
 
 sparse_from_dense = Operator(
@@ -34,4 +45,5 @@ sparse_from_dense = Operator(
     signature="dense, cells, batch, grid",
     scratch=True,
     ranges=AXES,
+    derivative=linear("dense", "sparse_from_dense", "sparse_to_dense"),
 )

@@ -1,6 +1,6 @@
 """The tables of links that sparse convolution and pooling read."""
 
-from tools.generate.model import Input, Operator, Output
+from tools.generate.model import Derivative, Input, Operator, Output
 from tools.generate.options import MAX_LENGTH, Option, Options, integer
 
 from ..cells import declaration as cells
@@ -44,6 +44,7 @@ sparse_links = Operator(
     signature=f"cells, new_cells, {cells.GEOMETRY}, transposed=False, with_order=True",
     scratch=True,
     ranges=cells.AXES,
+    derivative=Derivative(),
 )
 
 submanifold_links = Operator(
@@ -59,6 +60,7 @@ submanifold_links = Operator(
     signature="cells, batch, grid, kernel, dilation, with_order=True",
     scratch=True,
     ranges=cells.AXES,
+    derivative=Derivative(),
 )
 
 reverse_links = Operator(
@@ -73,4 +75,5 @@ reverse_links = Operator(
     signature="links, rows, with_order=True",
     scratch=True,
     ranges=TAPS,
+    derivative=Derivative(),
 )

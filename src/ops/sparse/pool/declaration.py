@@ -1,12 +1,24 @@
 """Pooling over a table of links, and its gradient."""
 
-from tools.generate.model import Input, Operator, Output
+from dataclasses import replace
+
+from tools.generate.model import Derivative, Function, Input, Operator, Output
 from tools.generate.options import Options
 
 from ...points.segment_reduce.declaration import REDUCTION
 from ..links.declaration import LINKS, TAPS
 
 OPTIONS = Options("sparse_pool", [REDUCTION])
+OF_POOL = Derivative(
+    gradients={"features": "pool_adjoint(grad, rows, links, reverse, reduce, winners, counts)"},
+    tangents={"features": "pool_as_before(d_features, links, reduce, winners)"},
+    saves="links, reverse, winners, counts",
+    notes={
+        "rows": "features.shape[0]",
+        "winners": "result[1] if with_winners else pool_winners(features, links, reduce)",
+        "counts": "result[2] if with_counts else pool_counts(links, reduce)",
+    },
+)
 
 sparse_pool = Operator(
     "sparse_pool",
@@ -32,6 +44,17 @@ sparse_pool = Operator(
     ],
     signature="features, links, reduce, with_winners=False, with_counts=False",
     ranges=TAPS,
+    derivative=replace(OF_POOL, notes={**OF_POOL.notes, "reverse": "None"}),
+)
+sparse_map_pool = Function("sparse_map_pool", like=sparse_pool, derivative=OF_POOL)
+at_winning_taps = Function(
+    "at_winning_taps",
+    derivative=Derivative(
+        gradients={"features": "pool_adjoint(grad, rows, links, None, 'max', winners, None)"},
+        tangents={"features": "at_winning_taps(d_features, links, winners)"},
+        saves="links, winners",
+        notes={"rows": "features.shape[0]"},
+    ),
 )
 
 sparse_pool_backward = Operator(
@@ -57,4 +80,10 @@ sparse_pool_backward = Operator(
     [Output("grad_features", "grad_out.dtype", "[N, C]")],
     signature="grad_out, reverse, reduce, winners=None, counts=None",
     ranges=TAPS,
+    derivative=Derivative(
+        gradients={"grad_out": "unpool_adjoint(grad, rows, reverse, reduce, winners, counts)"},
+        tangents={"grad_out": "sparse_pool_backward(d_grad_out, reverse, reduce, winners, counts)"},
+        saves="reverse, winners, counts",
+        notes={"rows": "grad_out.shape[0]"},
+    ),
 )
