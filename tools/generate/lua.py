@@ -46,13 +46,37 @@ def _options(operator: Operator, given: dict[str, str]) -> Iterator[str]:
         yield f"local {sizes.lengths} = unpack({checked})"
 
 
-def _input(operator: Operator, tensor: Input, given: str, names: dict[str, str]) -> Iterator[str]:
+def _borrowed(operator: Operator, tensor: Input, length: str, least: str) -> str:
+    """A length of an empty input, from the first other required input that has it."""
+    for other in operator.inputs:
+        axes = [ast.unparse(it) for it in axes_of(other.shape)]
+        if other is tensor or other.optional or length not in axes:
+            continue
+        axis = axes.index(length) + 1
+        if operator.inputs.index(other) < operator.inputs.index(tensor):
+            return f"{other.parameter}.shape[{axis}]"
+        return f"Call.length_of({other.parameter}, {axis}, {least})"
+    return least
+
+
+def _shape_if_empty(operator: Operator, tensor: Input, names: dict[str, str]) -> Iterator[str]:
     """Torch7's empty tensor has no axes, so each input has a shape that it then stands for."""
-    name = tensor.parameter
     free = [it for it in names_in([tensor.shape]) if it.isupper() and it not in operator.size_names]
-    names = names | {it: str(operator.ranges.get(it, [0])[0]) for it in free}
-    axes = ["0" if isinstance(it, ast.BinOp) else LUA(it, names) for it in axes_of(tensor.shape)]
-    arguments = f'"{name}", {given}, {{ {commas(axes)} }}'
+    least = {it: str(operator.ranges.get(it, [0])[0]) for it in free if it not in names}
+    axes = axes_of(tensor.shape)
+    has_no_rows = least.get(ast.unparse(axes[0])) == "0"
+    for position, axis in enumerate(axes):
+        if isinstance(axis, ast.BinOp) and least.keys() & names_in([axis]):
+            yield "0"
+        elif isinstance(axis, ast.Name) and axis.id in least and position > 0 and has_no_rows:
+            yield _borrowed(operator, tensor, axis.id, least[axis.id])
+        else:
+            yield LUA(axis, names | least)
+
+
+def _input(operator: Operator, tensor: Input, given: str, names: dict[str, str]) -> Iterator[str]:
+    name = tensor.parameter
+    arguments = f'"{name}", {given}, {{ {commas(list(_shape_if_empty(operator, tensor, names)))} }}'
     if tensor is operator.inputs[0]:
         yield f"local call = Call.start({arguments})"
         view = "call.first"
@@ -68,7 +92,9 @@ def _empty(output: Output, rows: str, names: dict[str, str]) -> str:
     if rows:
         shape = f"{{ {commas(rows, [LUA(it, names) for it in axes_of(output.shape)[1:]])} }}"
     made = f"call:empty({shape}, {LUA(output.made_in_lua or output.result_dtype)})"
-    return f"given.{output.asked_by} and {made} or nil" if output.asked_by else made
+    if flag := output.asked_by:
+        return f'arguments.flag("{flag}", given.{flag}) == 1 and {made} or nil'
+    return made
 
 
 def _result(operator: Operator, output: Output) -> str:
@@ -84,12 +110,15 @@ def _result(operator: Operator, output: Output) -> str:
 def _body(operator: Operator, given: dict[str, str]) -> Iterator[str]:
     name, outputs = operator.name, operator.outputs
     names = {
-        field: given[field] if option.kind is PER_AXIS else f"tonumber(options.{field})"
+        field: f"options.{field}" if option.kind is PER_AXIS else f"tonumber(options.{field})"
         for field, option in operator.options.fields.items()
     }
+    # D is the number of axes that such options have.
+    has_grid = any(option.kind is PER_AXIS for option in operator.passed_options)
+    known = names | {"D": "#grid"} if has_grid else names
     yield from _options(operator, given)
     for tensor in operator.inputs:
-        yield from _input(operator, tensor, given[tensor.parameter], names)
+        yield from _input(operator, tensor, given[tensor.parameter], known)
     for length, origin in origins_for_outputs(operator, outputs).items():
         own = origin.of(f"{origin.tensor.parameter}.shape[{origin.axis + 1}]")
         yield f"local {length} = {f'math.max({own}, 0)' if origin.less else own}"

@@ -4,6 +4,7 @@ local ffi = require("ffi")
 local library = require("inbounds.library")
 
 local fail = library.fail
+local GRID_AXES = 4
 local arguments = {}
 
 local function shown(value)
@@ -105,20 +106,20 @@ function arguments.lengths(name, values, count, one_for_all)
   return lengths
 end
 
--- A number for each axis of `grid`, and then zeros, as the library takes them.
+-- A number for each axis of `grid`, and then zeros, as the library takes them. One number serves all.
 function arguments.per_axis(name, values, grid)
-  if type(grid) ~= "table" or #grid < 1 or #grid > 4 then
-    fail("grid must be a table of 1 to 4 numbers")
+  if type(grid) ~= "table" or #grid < 1 or #grid > GRID_AXES then
+    fail("grid must be a table of 1 to %d numbers", GRID_AXES)
   end
-  local lengths = arguments.lengths(name, values, #grid)
+  local lengths = arguments.lengths(name, values, #grid, true)
   return { lengths[1], lengths[2] or 0, lengths[3] or 0, lengths[4] or 0 }
 end
 
--- The product of numbers that `per_axis` has checked.
-function arguments.volume(lengths)
+-- The product of an option's C array that `per_axis` has filled.
+function arguments.volume(option)
   local product = 1
-  for k = 1, #lengths do
-    product = product * math.max(lengths[k], 1)
+  for k = 0, GRID_AXES - 1 do
+    product = product * math.max(option[k], 1)
   end
   return product
 end

@@ -27,6 +27,18 @@ function Call.start(name, tensor, shape)
   return Call.beside(check_rank(name, tensors.view(name, tensor, shape), shape))
 end
 
+-- The length of an axis of a tensor or of nested lists, or else `default`. Nothing is checked yet.
+function Call.length_of(value, axis, default)
+  local view = tensors.view_if_any(value)
+  if view then
+    return view.shape[axis] or default
+  end
+  for _ = 2, axis do
+    value = type(value) == "table" and value[1]
+  end
+  return type(value) == "table" and #value or default
+end
+
 function Call.beside(view)
   return setmetatable({ first = view }, Call)
 end
@@ -37,7 +49,8 @@ end
 
 -- Nested lists are taken too, as `table_dtype`, or else as f32, or f64 if the first tensor is.
 function Call:input(name, value, shape, table_dtype)
-  local view, is_plain = tensors.view_or_table(name, value, shape, table_dtype == dtypes.i64)
+  local wants_integers = table_dtype == dtypes.i32 or table_dtype == dtypes.i64
+  local view, is_plain = tensors.view_or_table(name, value, shape, wants_integers)
   if is_plain and view:bytes() == 0 and shape then
     view = memory.empty(shape, view.dtype)
   elseif is_plain and #view.shape == 0 then

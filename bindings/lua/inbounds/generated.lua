@@ -94,11 +94,11 @@ function generated.operators.sigmoid_focal_loss_backward(logits, targets, grad_l
   options.gamma = arguments.real("gamma", given.gamma)
   options.alpha = arguments.real("alpha", given.alpha)
   if given.ignore_index ~= nil then options.has_ignore_index = 1; options.ignore_index = arguments.between("ignore_index", given.ignore_index, -9223372036854775808, 2147483647) end
-  local call = Call.start("logits", logits, { 0, 0 })
+  local call = Call.start("logits", logits, { 0, Call.length_of(grad_loss, 2, 0) })
   logits = call.first
   targets = call:input("targets", targets, { 0 }, dtypes.i64)
   local weight = call:optional("weight", given.weight, { 0 })
-  grad_loss = call:input("grad_loss", grad_loss, { 0, 0 }, logits.dtype)
+  grad_loss = call:input("grad_loss", grad_loss, { 0, logits.shape[2] }, logits.dtype)
   local N = logits.shape[1]
   local C = logits.shape[2]
   local grad_logits = call:empty({ N, C }, logits.dtype)
@@ -140,10 +140,10 @@ function generated.operators.nms_batch(boxes, scores, iou_threshold, given)
   options.limit = arguments.limit("limit", given.limit)
   if given.score_threshold ~= nil then options.has_score_threshold = 1; options.score_threshold = arguments.real("score_threshold", given.score_threshold) end
   options.arithmetic = arguments.choice("arithmetic", given.arithmetic, generated.NMS_ARITHMETIC)
-  local call = Call.start("boxes", boxes, { 0, 0, (tonumber(options.format) >= 2) and 5 or 4 })
+  local call = Call.start("boxes", boxes, { 0, Call.length_of(scores, 2, 0), (tonumber(options.format) >= 2) and 5 or 4 })
   boxes = call.first
-  scores = call:input("scores", scores, { 0, 0 })
-  local groups = call:optional("groups", given.groups, { 0, 0 }, dtypes.i64)
+  scores = call:input("scores", scores, { 0, boxes.shape[2] })
+  local groups = call:optional("groups", given.groups, { 0, boxes.shape[2] }, dtypes.i64)
   local lengths = call:optional("lengths", given.lengths, { 0 }, dtypes.i64)
   local B = boxes.shape[1]
   local N = boxes.shape[2]
@@ -337,7 +337,7 @@ function generated.operators.scatter_backward(grad_reduced, point_to_voxel, redu
   grad_reduced = call.first
   point_to_voxel = Call.copy(call:input("point_to_voxel", point_to_voxel, { 0 }, dtypes.i64), -1)
   local counts = call:optional("counts", given.counts, { 0 }, dtypes.i64)
-  local winners = Call.copy(call:optional("winners", given.winners, { 0, 0 }, dtypes.i64), -1)
+  local winners = Call.copy(call:optional("winners", given.winners, { 0, grad_reduced.shape[2] }, dtypes.i64), -1)
   local C = grad_reduced.shape[2]
   local N = point_to_voxel.shape[1]
   local grad_features = call:empty({ N, C }, grad_reduced.dtype)
@@ -400,7 +400,7 @@ function generated.operators.segment_reduce_backward(grad_reduced, offsets, redu
   local call = Call.start("grad_reduced", grad_reduced, { 0, 0 })
   grad_reduced = call.first
   offsets = Call.copy(call:input("offsets", offsets, { 0 }, dtypes.i64), -1)
-  local winners = Call.copy(call:optional("winners", given.winners, { 0, 0 }, dtypes.i64), -1)
+  local winners = Call.copy(call:optional("winners", given.winners, { 0, grad_reduced.shape[2] }, dtypes.i64), -1)
   local C = grad_reduced.shape[2]
   local grad_values = call:empty({ tonumber(options.rows), C }, grad_reduced.dtype)
   call:run("segment_reduce_backward", grad_reduced, offsets, winners, options, grad_values)
@@ -437,11 +437,11 @@ function generated.operators.voxelize(points, voxel_size, point_range, max_point
   local N = points.shape[1]
   local C = points.shape[2]
   local capacity = Call.capacities("voxelize", 1, points, lengths, options)
-  local voxels = given.with_voxels and call:empty({ capacity, tonumber(options.max_points), C }, points.dtype) or nil
+  local voxels = arguments.flag("with_voxels", given.with_voxels) == 1 and call:empty({ capacity, tonumber(options.max_points), C }, points.dtype) or nil
   local coords = call:empty({ capacity, (lengths) and 4 or 3 }, dtypes.i32)
   local voxel_counts = call:empty({ capacity }, dtypes.i32)
-  local means = given.with_means and call:empty({ capacity, C }, points.dtype) or nil
-  local point_to_voxel = given.return_map and call:empty({ N }, dtypes.i64) or nil
+  local means = arguments.flag("with_means", given.with_means) == 1 and call:empty({ capacity, C }, points.dtype) or nil
+  local point_to_voxel = arguments.flag("return_map", given.return_map) == 1 and call:empty({ N }, dtypes.i64) or nil
   local M = call:count("voxelize", 1, points, lengths, options, voxels, coords, voxel_counts, means, point_to_voxel)
   return voxels and tensors.wrap(Call.copy(voxels:narrow(1, 1, M))), tensors.wrap(Call.copy(coords:narrow(1, 1, M), 1)), tensors.wrap(Call.copy(voxel_counts:narrow(1, 1, M))), means and tensors.wrap(Call.copy(means:narrow(1, 1, M))), point_to_voxel and tensors.wrap(Call.copy(point_to_voxel, 1))
 end
@@ -458,7 +458,7 @@ function generated.operators.sparse_cells(cells, batch, grid, new_grid, kernel, 
   options.padding = arguments.per_axis("padding", padding, grid)
   options.dilation = arguments.per_axis("dilation", dilation, grid)
   options.transposed = arguments.flag("transposed", given.transposed)
-  local call = Call.start("cells", cells, { 0, 0 })
+  local call = Call.start("cells", cells, { 0, #grid + 1 })
   cells = Call.copy(call.first, -1)
   local D = math.max(cells.shape[2] - 1, 0)
   local capacity = Call.capacities("sparse_cells", 1, cells, options)
@@ -480,7 +480,7 @@ function generated.operators.sparse_cells_padded(cells, batch, grid, new_grid, k
   options.dilation = arguments.per_axis("dilation", dilation, grid)
   options.transposed = arguments.flag("transposed", given.transposed)
   options.capacity = arguments.between("capacity", capacity, 0, 1073741824)
-  local call = Call.start("cells", cells, { 0, 0 })
+  local call = Call.start("cells", cells, { 0, #grid + 1 })
   cells = Call.copy(call.first, -1)
   local D = math.max(cells.shape[2] - 1, 0)
   local new_cells = call:empty({ tonumber(options.capacity), D + 1 }, cells.dtype)
@@ -496,14 +496,14 @@ function generated.operators.sparse_conv(features, weight, links, given)
   local options = arguments.struct("sparse_conv", {})
   options.mirrored = arguments.flag("mirrored", given.mirrored)
   options.relu = arguments.flag("relu", given.relu)
-  local call = Call.start("features", features, { 0, 0 })
+  local call = Call.start("features", features, { 0, Call.length_of(weight, 3, 0) })
   features = call.first
-  weight = call:input("weight", weight, { 0, 1, 0 })
-  links = Call.copy(call:input("links", links, { 0, 1 }, dtypes.i32), -1)
+  weight = call:input("weight", weight, { 0, Call.length_of(links, 2, 1), features.shape[2] })
+  links = Call.copy(call:input("links", links, { 0, weight.shape[2] }, dtypes.i32), -1)
   local order = Call.copy(call:optional("order", given.order, { 0, 2 }, dtypes.i32), -1)
   local scale = call:optional("scale", given.scale, { 0 })
   local bias = call:optional("bias", given.bias, { 0 })
-  local residual = call:optional("residual", given.residual, { 0, 0 }, features.dtype)
+  local residual = call:optional("residual", given.residual, { 0, weight.shape[1] }, features.dtype)
   local O = weight.shape[1]
   local M = links.shape[1]
   local out = call:empty({ M, O }, features.dtype)
@@ -534,9 +534,9 @@ function generated.operators.sparse_to_dense(features, cells, batch, grid)
   options.grid = arguments.per_axis("grid", grid, grid)
   local call = Call.start("features", features, { 0, 0 })
   features = call.first
-  cells = Call.copy(call:input("cells", cells, { 0, 0 }, dtypes.i64), -1)
+  cells = Call.copy(call:input("cells", cells, { 0, #grid + 1 }, dtypes.i64), -1)
   local C = features.shape[2]
-  local dense = call:empty({ tonumber(options.batch), C, arguments.volume(grid) }, features.dtype)
+  local dense = call:empty({ tonumber(options.batch), C, arguments.volume(options.grid) }, features.dtype)
   call:run("sparse_to_dense", features, cells, options, dense)
   return tensors.wrap(dense)
 end
@@ -545,9 +545,9 @@ function generated.operators.sparse_from_dense(dense, cells, batch, grid)
   local options = arguments.struct("sparse_dense", {})
   options.batch = arguments.between("batch", batch, 0, 1073741824)
   options.grid = arguments.per_axis("grid", grid, grid)
-  local call = Call.start("dense", dense, { tonumber(options.batch), 0, arguments.volume(grid) })
+  local call = Call.start("dense", dense, { tonumber(options.batch), 0, arguments.volume(options.grid) })
   dense = call.first
-  cells = Call.copy(call:input("cells", cells, { 0, 0 }, dtypes.i64), -1)
+  cells = Call.copy(call:input("cells", cells, { 0, #grid + 1 }, dtypes.i64), -1)
   local C = dense.shape[2]
   local N = cells.shape[1]
   local features = call:empty({ N, C }, dense.dtype)
@@ -568,12 +568,12 @@ function generated.operators.sparse_links(cells, new_cells, batch, grid, new_gri
   options.padding = arguments.per_axis("padding", padding, grid)
   options.dilation = arguments.per_axis("dilation", dilation, grid)
   options.transposed = arguments.flag("transposed", given.transposed)
-  local call = Call.start("cells", cells, { 0, 0 })
+  local call = Call.start("cells", cells, { 0, #grid + 1 })
   cells = Call.copy(call.first, -1)
-  new_cells = Call.copy(call:input("new_cells", new_cells, { 0, 0 }, dtypes.i64), -1)
+  new_cells = Call.copy(call:input("new_cells", new_cells, { 0, #grid + 1 }, dtypes.i64), -1)
   local M = new_cells.shape[1]
-  local links = call:empty({ M, arguments.volume(kernel) }, dtypes.i32)
-  local order = given.with_order and call:empty({ M, 2 }, dtypes.i32) or nil
+  local links = call:empty({ M, arguments.volume(options.kernel) }, dtypes.i32)
+  local order = arguments.flag("with_order", given.with_order) == 1 and call:empty({ M, 2 }, dtypes.i32) or nil
   call:run("sparse_links", cells, new_cells, options, links, order)
   return tensors.wrap(Call.copy(links, 1)), order and tensors.wrap(Call.copy(order, 1))
 end
@@ -586,11 +586,11 @@ function generated.operators.submanifold_links(cells, batch, grid, kernel, dilat
   options.grid = arguments.per_axis("grid", grid, grid)
   options.kernel = arguments.per_axis("kernel", kernel, grid)
   options.dilation = arguments.per_axis("dilation", dilation, grid)
-  local call = Call.start("cells", cells, { 0, 0 })
+  local call = Call.start("cells", cells, { 0, #grid + 1 })
   cells = Call.copy(call.first, -1)
   local N = cells.shape[1]
-  local links = call:empty({ N, arguments.volume(kernel) }, dtypes.i32)
-  local order = given.with_order and call:empty({ N, 2 }, dtypes.i32) or nil
+  local links = call:empty({ N, arguments.volume(options.kernel) }, dtypes.i32)
+  local order = arguments.flag("with_order", given.with_order) == 1 and call:empty({ N, 2 }, dtypes.i32) or nil
   call:run("submanifold_links", cells, options, links, order)
   return tensors.wrap(Call.copy(links, 1)), order and tensors.wrap(Call.copy(order, 1))
 end
@@ -604,7 +604,7 @@ function generated.operators.reverse_links(links, rows, given)
   links = Call.copy(call.first, -1)
   local K = links.shape[2]
   local reverse = call:empty({ tonumber(options.rows), K }, dtypes.i32)
-  local order = given.with_order and call:empty({ tonumber(options.rows), 2 }, dtypes.i32) or nil
+  local order = arguments.flag("with_order", given.with_order) == 1 and call:empty({ tonumber(options.rows), 2 }, dtypes.i32) or nil
   call:run("reverse_links", links, options, reverse, order)
   return tensors.wrap(Call.copy(reverse, 1)), order and tensors.wrap(Call.copy(order, 1))
 end
@@ -621,8 +621,8 @@ function generated.operators.sparse_pool(features, links, reduce, given)
   local C = features.shape[2]
   local M = links.shape[1]
   local out = call:empty({ M, C }, features.dtype)
-  local winners = given.with_winners and call:empty({ M, C }, dtypes.i32) or nil
-  local counts = given.with_counts and call:empty({ M }, dtypes.i32) or nil
+  local winners = arguments.flag("with_winners", given.with_winners) == 1 and call:empty({ M, C }, dtypes.i32) or nil
+  local counts = arguments.flag("with_counts", given.with_counts) == 1 and call:empty({ M }, dtypes.i32) or nil
   call:run("sparse_pool", features, links, options, out, winners, counts)
   return tensors.wrap(out), winners and tensors.wrap(Call.copy(winners, 1)), counts and tensors.wrap(counts)
 end
@@ -634,7 +634,7 @@ function generated.operators.sparse_pool_backward(grad_out, reverse, reduce, giv
   local call = Call.start("grad_out", grad_out, { 0, 0 })
   grad_out = call.first
   reverse = Call.copy(call:input("reverse", reverse, { 0, 1 }, dtypes.i32), -1)
-  local winners = Call.copy(call:optional("winners", given.winners, { 0, 0 }, dtypes.i32), -1)
+  local winners = Call.copy(call:optional("winners", given.winners, { 0, grad_out.shape[2] }, dtypes.i32), -1)
   local counts = call:optional("counts", given.counts, { 0 }, dtypes.i32)
   local C = grad_out.shape[2]
   local N = reverse.shape[1]

@@ -4,7 +4,7 @@ local check = require("check")
 local inbounds = require("inbounds")
 
 local equal, fails = check.equal, check.fails
-local tests = {}
+local tests = { sparse = require("sparse") }
 
 function tests.suppression(new)
   local corners = { { 0, 0, 10, 10 }, { 0, 0, 10, 8 }, { 20, 20, 30, 30 } }

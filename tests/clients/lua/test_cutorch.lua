@@ -19,8 +19,8 @@ end
 
 for stream = 0, 1 do
   cutorch.setStream(stream)
-  require("operators")(new, function()
-    return torch.CudaTensor()
+  require("operators")(new, function(_, dtype)
+    return torch[CLASSES[dtype or "f32"]]()
   end)
   require("cudawarping")(new)
 end

@@ -72,8 +72,8 @@ for place = 0, inbounds.device_count() do
   local function new(values, dtype)
     return inbounds.tensor(values, dtype, device)
   end
-  require("operators")(new, function(shape)
-    return inbounds.zeros(shape, "f32", device)
+  require("operators")(new, function(shape, dtype)
+    return inbounds.zeros(shape, dtype, device)
   end)
   require("cudawarping")(new)
   test_the_tensor(device)

@@ -10,8 +10,8 @@ local function new(values, dtype)
   return torch[CLASSES[dtype or "f32"]](values)
 end
 
-require("operators")(new, function()
-  return torch.FloatTensor()
+require("operators")(new, function(_, dtype)
+  return torch[CLASSES[dtype or "f32"]]()
 end)
 require("cudawarping")(new)
 
@@ -19,6 +19,9 @@ local boxes = new({ { 0, 0, 1, 1 }, { 5, 5, 6, 6 } })
 check.equal(inbounds.nms(boxes, new({ 1, 2 }), 0.5):type(), "torch.LongTensor")
 check.equal(inbounds.box_iou(boxes, torch.DoubleTensor({ { 0, 0, 1, 1 } })):type(), "torch.DoubleTensor")
 check.fails("no tensor of bf16", inbounds.letterbox, boxes, { 2, 2 }, { dtype = "bf16" })
+
+-- Empty features take their number of channels from the weight.
+check.equal(inbounds.sparse_conv(torch.FloatTensor(), new({ { { 1, 2 } } }), { { 0 } }, { bias = { 7 } }), { { 7 } })
 
 local dst = torch.FloatTensor()
 check.fails("matrix has shape", require("cv").cuda.warpAffine, { boxes, dst, boxes })

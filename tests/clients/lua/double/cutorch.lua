@@ -26,8 +26,11 @@ end
 function cutorch.withDevice(device, body)
   local before = current
   current = device
-  local result = body()
+  local succeeded, result = pcall(body)
   current = before
+  if not succeeded then
+    error(result, 0)
+  end
   return result
 end
 
