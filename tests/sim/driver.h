@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <mutex>
+#include <vector>
 
 #include "profile.h"
 #include "support.h"
@@ -106,6 +107,8 @@ Result find_stream(Stream* handle, Stream*& stream);
 Context* context_of(const Stream& stream);
 void enqueue(Stream& stream, std::function<void()> work);
 size_t queued_operations(const Stream& stream);
+// Removes a stream's work without running it, for a graph to keep.
+std::vector<std::function<void()>> take_queued(Stream& stream);
 void synchronize(Stream& stream);
 void synchronize_device(int device);
 // Their work finishes first.

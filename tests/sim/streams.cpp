@@ -113,6 +113,12 @@ void enqueue(Stream& stream, std::function<void()> work) {
   stream.queue.push_back({next_sequence++, std::move(work)});
 }
 
+std::vector<std::function<void()>> take_queued(Stream& stream) {
+  std::vector<std::function<void()>> work;
+  for (auto& operation : std::exchange(stream.queue, {})) work.push_back(std::move(operation.work));
+  return work;
+}
+
 void synchronize(Stream& stream) {
   run_before(stream, next_sequence);
   if (stream.kind == Kind::kLegacy) run_ordered_streams_before(stream, next_sequence);
