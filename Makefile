@@ -2,6 +2,7 @@
 # make install [PREFIX=dir]   the libraries, headers, Lua modules and OpenCV module
 # make wheel                  a manylinux2014 wheel, in dist; needs micromamba
 # make demo [SCAN=file]       runs every operator; needs only Rust and a C compiler
+# make encoder [SCAN=file]    runs SECOND's sparse encoder as one graph; needs Rust and C++17
 # make test                   every check that needs no GPU; installs what it lacks
 # make test-torch TORCH_PYTHON=python   the PyTorch tests; installs the package into that Python
 # make test-frameworks TORCH_PYTHON=python   those, and the models of mmdetection and torchvision
@@ -14,6 +15,7 @@ TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 RELEASE := $(TARGET)/release
 LIBRARY := $(RELEASE)/libinbounds.so
 DEMO := build/demo
+ENCODER := build/second_encoder
 VENV := build/venv
 TOOLS := $(VENV)/installed
 PYTEST := $(VENV)/bin/python -m pytest -q
@@ -29,8 +31,8 @@ find_sources = $(shell find benches bindings examples include kernels tests -typ
 C_SOURCES = $(call find_sources,c|h|cpp|hpp|cu|cuh)
 LUA_SOURCES = $(call find_sources,lua)
 
-.PHONY: library demo simulator test test-rust test-demo test-clients test-cpu test-sim \
-  test-python test-torch test-frameworks lint format fuzz generate pack wheel clean
+.PHONY: library demo encoder simulator test test-rust test-demo test-clients test-cpu \
+  test-sim test-python test-torch test-frameworks lint format fuzz generate pack wheel clean
 
 library:
 	cargo build --release --locked
@@ -53,6 +55,14 @@ $(DEMO): examples/demo.c include/inbounds.h | library
 
 demo: $(DEMO)
 	@$(DEMO) $(if $(SCAN),"$(SCAN)")
+
+$(ENCODER): $(wildcard examples/second_encoder/*) $(HEADERS) | library
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 -Wall -Wextra $(CXXFLAGS) -Iinclude examples/second_encoder/main.cpp -o $@ \
+	  -L$(RELEASE) -Wl,-rpath,$(RELEASE) -linbounds -ldl
+
+encoder: $(ENCODER)
+	@$(ENCODER) $(if $(SCAN),"$(SCAN)")
 
 # Many steps use one core, so two run at a time. The longest come early, to leave no core idle.
 ifneq ($(filter test,$(MAKECMDGOALS)),)
@@ -80,7 +90,7 @@ test-demo: $(DEMO) simulator
 test-clients: library simulator
 	folder=$$(mktemp -d) && trap 'rm -r "$$folder"' EXIT \
 	  && MAKEFLAGS= tests/clients/build.sh "$$folder" \
-	  && "$$folder/run.sh" cpu && $(SIM_ENV) "$$folder/run.sh" gpu
+	  && "$$folder/run.sh" cpu && $(SIM_ENV) "$$folder/run.sh" sim
 
 test-cpu: library $(TOOLS)
 	INBOUNDS_TEST_BACKEND=cpu $(ABI_TESTS)

@@ -296,6 +296,55 @@ static void fill_voxels(const inb_tensor* points) {
   free_tensor(&coords);
 }
 
+// Weights of 1 on features of 1 count each voxel's neighbours, which is exact on every device.
+static void convolve_voxels(const inb_tensor* points) {
+  enum { TAPS = 27 };
+  inb_voxelize_options grid = {.size = sizeof grid,
+                               .voxel_size = {0.4f, 0.4f, 0.4f},
+                               .point_range = {0, -40, -3, 70.4f, 40, 1},
+                               .max_points = 1,
+                               .max_voxels = 40000};
+  // With lengths, each voxel's coordinates start with its batch item, as a sparse cell's do.
+  int64_t voxels;
+  inb_tensor lengths = new_tensor(INB_I32, 1, (int64_t[]){1}, (int32_t[]){points->shape[0]});
+  inb_tensor cells = new_tensor(INB_I32, 2, (int64_t[]){grid.max_voxels, 4}, NULL);
+  inb_tensor count = host_count(&voxels, 1);
+  CHECK(inb_voxelize(points, &lengths, &grid, NULL, &cells, NULL, NULL, NULL, &count, NULL));
+  cells.shape[0] = voxels;
+
+  inb_tensor links = new_tensor(INB_I32, 2, (int64_t[]){voxels, TAPS}, NULL);
+  inb_tensor order = new_tensor(INB_I32, 2, (int64_t[]){voxels, 2}, NULL);
+  inb_submanifold_links_options window = {.size = sizeof window,
+                                          .batch = 1,
+                                          .grid = {10, 200, 176},
+                                          .kernel = {3, 3, 3},
+                                          .dilation = {1, 1, 1}};
+  CHECK(inb_submanifold_links(&cells, &window, &links, &order, NULL));
+
+  inb_tensor features = new_tensor(INB_F32, 2, (int64_t[]){1, 1}, (float[]){1});
+  inb_tensor weight = new_tensor(INB_F32, 3, (int64_t[]){1, 1, 1}, (float[]){1});
+  features.shape[0] = voxels, features.strides[0] = 0;
+  weight.shape[1] = TAPS, weight.strides[1] = 0;
+  inb_tensor out = new_tensor(INB_F32, 2, (int64_t[]){voxels, 1}, NULL);
+  inb_sparse_conv_options options = {.size = sizeof options};
+  TIMED("sparse_conv", inb_sparse_conv(&features, &weight, &links, &order, NULL, NULL, NULL,
+                                       &options, &out, NULL));
+
+  float* sums = host_allocate(sizeof(float) * voxels);
+  double total = 0;
+  if (voxels > 0) copy(sums, out.data, sizeof(float) * voxels);
+  for (int64_t row = 0; row < voxels; row++) total += sums[row];
+  printf("%" PRId64 " voxels of 0.4 m have %.0f in their 3x3x3 windows\n", voxels, total);
+  free(sums);
+  free_tensor(&lengths);
+  free_tensor(&cells);
+  free_tensor(&links);
+  free_tensor(&order);
+  free_tensor(&features);
+  free_tensor(&weight);
+  free_tensor(&out);
+}
+
 static void find_objects(const inb_tensor* points) {
   const float radius = 0.5f, car_points = 600, car_radius = 3;
   const int32_t car_class = 0;
@@ -445,6 +494,7 @@ int main(int argc, char** argv) {
   pool_region();
   average_voxels(&points);
   fill_voxels(&points);
+  convolve_voxels(&points);
   find_objects(&points);
   shrink_image();
   free_tensor(&points);

@@ -10,7 +10,7 @@ usage: run.sh demo [scan.bin]               the C example
        run.sh sanitize TOOL [pytest args]   the C ABI suite under compute-sanitizer's memcheck,
                                             racecheck, initcheck or synccheck
        run.sh frameworks [pytest args]      the frameworks' models, then Mask R-CNN's time both ways
-       run.sh clients [ROUNDS]              the programs in C, C++ and Lua, and the OpenCV module
+       run.sh clients [ROUNDS]              the programs in C, C++ and Lua, the sparse encoder, and OpenCV
        run.sh bench [args]                  the benchmark; see --help
        run.sh sweep [args]                  the sizes between its rows; see --help
        run.sh first-call                    the time of first calls, each in a new process

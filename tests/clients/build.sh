@@ -11,7 +11,7 @@ make -C "$root" -s install PREFIX="$prefix" DESTDIR="$folder/staged"
 mv "$folder/staged$prefix" "$prefix"
 "$root/tests/clients/old_opencv.sh"
 cp -r "$root/tests/clients" "$folder/source"
-cp "$root/examples/demo.c" "$folder/source"
+cp -r "$root/examples/demo.c" "$root/examples/second_encoder" "$folder/source"
 cd "$folder"
 # The examples in the manual, which check their own results.
 examples() { sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$root/docs/$2"; }
@@ -21,6 +21,7 @@ examples() { sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$root/docs/$2"; }
 } >source/manual_abi.c
 grep -q inb_nms source/manual_abi.c
 examples cpp cpp.md >source/manual_header.cpp
+examples cpp sparse.md >source/manual_sparse.cpp
 examples cpp opencv.md >source/manual_opencv.cpp
 examples lua lua.md >source/lua/manual.lua
 test -s source/lua/manual.lua
@@ -40,6 +41,9 @@ cc -O1 source/demo.c "${static[@]/#-linbounds/-l:libinbounds.a}" -o bin/demo_sta
 c++ -std=c++17 -Wall source/test_gpu_mat.cpp -Wl,--as-needed "${warping[@]}" -o bin/test_gpu_mat
 cc -std=c99 -Wall -Werror source/manual_abi.c "${shared[@]}" -o bin/manual_abi
 c++ -std=c++17 source/manual_header.cpp "${shared[@]}" -o bin/manual_header
+c++ -std=c++17 source/manual_sparse.cpp "${shared[@]}" -o bin/manual_sparse
+c++ -std=c++17 -O1 -Wall -Wextra -Wpedantic -Werror source/second_encoder/main.cpp "${shared[@]}" \
+  -ldl -o bin/second_encoder
 c++ source/manual_opencv.cpp -Wl,--as-needed "${warping[@]}" -o bin/manual_opencv
 cc -Wall -Wextra -Werror -pthread lua/threads.c "${luajit[@]}" -o bin/lua_threads
 cc -shared -fPIC lua/double/thc.c -o lua/double/libTHC.so

@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
 # Runs the clients that build.sh left beside this script.
 #   run.sh cpu           without a GPU
-#   run.sh gpu [ROUNDS]  on GPUs, real or simulated; ROUNDS is the length of the Lua loops
+#   run.sh gpu [ROUNDS]  on GPUs; ROUNDS is the length of the Lua loops
+#   run.sh sim [ROUNDS]  likewise on simulated ones, which get only a small scan
 set -euo pipefail
+data=${INBOUNDS_TEST_DATA:+$(realpath "$INBOUNDS_TEST_DATA")}
 cd "$(dirname "$0")"
-backend=${1:?usage: run.sh cpu|gpu [ROUNDS]}
+backend=${1:?usage: run.sh cpu|gpu|sim [ROUNDS]}
 rounds=${2:-2}
 unset INBOUNDS_LIBRARY
 export PATH=$PWD/bin:$PATH
@@ -24,10 +26,10 @@ with_doubles() { LUA_PATH="$LUA_PATH;lua/double/?.lua" "$@"; }
 
 if [[ $backend == cpu ]]; then
   export CUDA_VISIBLE_DEVICES=
-  where="on the CPU" gpus="with 0 GPUs"
+  where="on the CPU" gpus="with 0 GPUs" encoded="on the CPU"
   expect "without a GPU" linked test_gpu_mat
 else
-  where="on GPU" gpus="with [1-9] GPUs"
+  where="on GPU" gpus="with [1-9] GPUs" encoded="as one graph"
   expect passed linked test_gpu_mat
   expect passed linked test_cudawarping
   linked manual_opencv
@@ -37,6 +39,21 @@ else
   LUA_PATH="$LUA_PATH;lua/beside/?.lua;lua/beside/?/init.lua" \
     expect passed with_doubles luajit lua/test_beside_torch_opencv.lua
 fi
+
+# The encoder compares a GPU's results with the CPU's itself.
+expect "$encoded" linked second_encoder --small
+if [[ $backend != sim ]]; then
+  if [[ -n $data ]]; then
+    scan=("$data/kitti_000008.bin") cells="17238 points -> 13092 -> 20309 -> "
+  else
+    scan=() cells="28800 points -> "
+  fi
+  report=$(linked second_encoder "${scan[@]}")
+  echo "$report"
+  grep -q "$cells" <<<"$report"
+  [[ $backend == cpu ]] || expect "call by call" linked second_encoder --no-graph "${scan[@]}"
+fi
+
 expect "$where" linked demo
 expect "$where" demo_static
 expect "$gpus" linked test_header
@@ -45,4 +62,5 @@ expect "$gpus" luajit lua/test_plain.lua
 expect passed with_doubles luajit lua/test_torch7.lua
 linked manual_abi
 linked manual_header
+linked manual_sparse
 luajit lua/manual.lua

@@ -195,6 +195,100 @@ void test_clusters() {
   CHECK(inb::cluster_lists(spans, lists, {}, pairs, members, offsets) == inb::Counts{1, 2});
 }
 
+// A line of six cells holds 1, 10 and 100 at 0, 1 and 4.
+struct Line {
+  Tensor cells = placed(Longs{0, 0, 0, 1, 0, 4}, {3, 2});
+  Tensor features = placed(Floats{1, 10, 100}, {3, 1});
+  // Three taps, with a stride of 2 and a padding of 1.
+  inb_sparse_window_options window = {0, 1, {6}, {3}, {3}, {2}, {1}, {1}, 0};
+  Longs strided_links = {-1, 0, 1, 1, -1, -1, -1, 2, -1};
+};
+
+Tensor table(const inb::Axes& shape) { return Tensor(INB_I32, shape, device); }
+
+bool needs_scratch_on_a_device(const inb::Needs& needs) {
+  return needs.capacity == 0 && (needs.workspace_bytes > 0) == (device >= 0);
+}
+
+void test_sparse_tables() {
+  const Line line;
+  const Tensor new_cells = indices({inb::sparse_cells_query(line.cells, line.window).capacity, 2});
+  CHECK(inb::sparse_cells(line.cells, line.window, new_cells) == 3);
+  CHECK(longs(new_cells) == Longs{0, 0, 0, 1, 0, 2});
+  const Tensor found = indices({1}), padded = indices({4, 2});
+  inb::sparse_cells(line.cells.slice(0, 0, 2), line.window, padded, found, {});
+  CHECK(longs(found) == Longs{2});
+
+  inb_sparse_cells_padded_options fixed = {0, 1, {6}, {3}, {3}, {2}, {1}, {1}, 0, 4};
+  CHECK(needs_scratch_on_a_device(inb::sparse_cells_padded_query(line.cells, fixed)));
+  inb::sparse_cells_padded(line.cells, fixed, padded, found);
+  CHECK(longs(padded) == Longs{0, 0, 0, 1, 0, 2, -1, -1} && longs(found) == Longs{3});
+  fixed.capacity = 2;
+  CHECK_THROWS(inb::Error, "sparse_cells_padded: found", {
+    inb::sparse_cells_padded(line.cells, fixed, padded.slice(0, 0, 2), found);
+    longs(found);
+  });
+
+  const Tensor links = table({3, 3}), reverse = table({3, 3}), order = table({3, 2});
+  CHECK(needs_scratch_on_a_device(inb::sparse_links_query(line.cells, new_cells, line.window)));
+  inb::sparse_links(line.cells, new_cells, line.window, links, order);
+  CHECK(longs(links) == line.strided_links);
+  const Longs rows = longs(order.select(1, 0)), positions = longs(order.select(1, 1));
+  for (int row = 0; row < 3; ++row) CHECK(rows.at(positions[row]) == row);
+
+  CHECK(needs_scratch_on_a_device(inb::reverse_links_query(links, {0, 3})));
+  inb::reverse_links(links, {0, 3}, reverse);
+  CHECK(longs(reverse) == Longs{-1, 0, -1, 1, -1, 0, -1, 2, -1});
+
+  const inb_submanifold_links_options centred = {0, 1, {6}, {3}, {1}};
+  CHECK(needs_scratch_on_a_device(inb::submanifold_links_query(line.cells, centred)));
+  inb::submanifold_links(line.cells, centred, links);
+  CHECK(longs(links) == Longs{-1, 0, 1, 0, 1, -1, -1, 2, -1});
+}
+
+void test_sparse_layers() {
+  const Line line;
+  const Tensor links = table({3, 3}), reverse = table({3, 3}), out = reals({3, 1});
+  inb::copy(View(line.strided_links, {3, 3}), links);
+  inb::reverse_links(links, {0, 3}, reverse);
+
+  const Tensor weight = placed(Floats{1, 2, 3}, {1, 3, 1}), grad_weight = reals({1, 3, 1});
+  CHECK(needs_scratch_on_a_device(
+      inb::sparse_conv_query(line.features, weight, links, {}, {}, {}, {}, {})));
+  inb::sparse_conv(line.features, weight, links, {}, {}, {}, {}, {}, out);
+  CHECK(near(out, {32, 10, 200}));
+  const Tensor scale = placed(Floats{-1}), bias = placed(Floats{40});
+  const inb_sparse_conv_options with_relu = {0, 0, 1};
+  inb::sparse_conv(line.features, weight, links, {}, scale, bias, line.features, with_relu, out);
+  CHECK(near(out, {9, 40, 0}));
+
+  const Tensor grad = placed(Floats{2, 4, 8}, {3, 1});
+  inb::sparse_conv(grad, weight.transposed(0, 2), reverse, {}, {}, {}, {}, {}, out);
+  CHECK(near(out, {4, 10, 16}));
+  CHECK(needs_scratch_on_a_device(
+      inb::sparse_conv_backward_weight_query(line.features, links, grad, {})));
+  inb::sparse_conv_backward_weight(line.features, links, grad, {}, grad_weight);
+  CHECK(near(grad_weight, {40, 802, 20}));
+
+  const Tensor winners = table({3, 1}), counts = table({3});
+  inb::sparse_pool(line.features, links, {0, INB_MAX}, out, winners, counts);
+  CHECK(near(out, {10, 10, 100}));
+  CHECK(longs(winners) == Longs{2, 0, 1} && longs(counts) == Longs{2, 1, 1});
+  inb::sparse_pool_backward(grad, reverse, winners, {}, {0, INB_MAX}, out);
+  CHECK(near(out, {0, 6, 8}));
+  inb::sparse_pool_backward(grad, reverse, {}, counts, {0, INB_MEAN}, out);
+  CHECK(near(out, {1, 5, 8}));
+
+  const inb_sparse_dense_options grid = {0, 1, {6}};
+  const Tensor dense = reals({1, 1, 6});
+  CHECK(needs_scratch_on_a_device(inb::sparse_to_dense_query(line.features, line.cells, grid)));
+  inb::sparse_to_dense(line.features, line.cells, grid, dense);
+  CHECK(near(dense, {1, 10, 0, 0, 100, 0}));
+  CHECK(needs_scratch_on_a_device(inb::sparse_from_dense_query(dense, line.cells, grid)));
+  inb::sparse_from_dense(dense, line.cells, grid, out);
+  CHECK(near(out, {1, 10, 100}));
+}
+
 // On a device, the error comes from the call that reads the result.
 void test_a_value_out_of_range() {
   const Tensor values = placed(Floats{1, 1, 1}, {3, 1}), sums = reals({2, 1});
@@ -252,6 +346,8 @@ int main() {
     test_overlaps_and_losses();
     test_voxels();
     test_clusters();
+    test_sparse_tables();
+    test_sparse_layers();
     test_a_value_out_of_range();
     test_images();
     if (device >= 0) test_a_tensor_may_die_while_its_stream_works();
