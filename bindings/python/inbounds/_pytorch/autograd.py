@@ -15,7 +15,6 @@ from .._error import Error
 
 # PyTorch 1.13 has no `torch.func`.
 is_transforming = getattr(torch._C, "_are_functorch_transforms_active", bool)
-_CONSTANTS = frozenset((bool, int, float, str, type(None)))
 
 
 def is_in_forward_mode() -> bool:
@@ -197,8 +196,9 @@ def recorded(function: Callable[..., Any]) -> Callable[..., Any]:
             return _Call.apply(bound, *values)
         # Each input costs time, so autograd gets only those that can have a derivative.
         sources = DERIVATIVES[function.__name__][0]
+        may_be_dual = forward_ad._current_level >= 0
         for name, value in arguments.items():
-            if type(value) not in _CONSTANTS and name not in sources:
+            if name not in sources and (may_be_dual or getattr(value, "requires_grad", False)):
                 refuse_gradient(name, value)
         return _Call.apply(bound, *map(arguments.get, sources))
 
