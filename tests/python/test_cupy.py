@@ -241,3 +241,18 @@ def test_producers_on_the_host_and_a_device_are_refused():
     with pytest.raises(inbounds.Error, match="scores is on a device") as caught:
         inbounds.nms(Producer(BOXES), Producer(cupy.asarray(SCORES)), 0.5)
     assert caught.value.status is Status.DEVICE_MISMATCH
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_sparse_map_gives_numpys_results(device):
+    (features, cells, batch, grid), _ = every_call.arguments("sparse_to_dense")
+    weight = np.linspace(-1, 1, 81, dtype=np.float32).reshape(3, 3, 3, 3)
+
+    def there_and_back(cells, features, weight):
+        links = inbounds.SparseMap.strided(cells, batch, grid, 3, 2)
+        assert links.inverse() is links.inverse()
+        return links.inverse().conv(links.pool(features, "max"), weight, relu=True)
+
+    actual = there_and_back(*map(uploader(device), (cells, features, weight)))
+    expected = there_and_back(cells, features, weight)
+    np.testing.assert_allclose(downloaded([actual], device)[0], expected, atol=1e-5)

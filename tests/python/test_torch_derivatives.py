@@ -8,6 +8,7 @@ from torch.autograd import forward_ad, functional
 
 import every_call
 import inbounds
+from inbounds import SparseMap
 
 DEVICES = ["cpu"] + ["cuda"] * torch.cuda.is_available()
 each_device = pytest.mark.parametrize("device", DEVICES)
@@ -58,6 +59,38 @@ def linear_calls(device):
         lambda x: inbounds.segment_reduce_backward(x, offsets, "mean", 6),
         (3, 2),
     )
+    return calls | sparse_calls(tensor)
+
+
+def sparse_calls(tensor):
+    cells = tensor([[0, 2], [0, 0], [1, 1], [-1, 0], [0, 1], [0, 2]])
+    strided, own = SparseMap.strided(cells, 2, [3], 2), SparseMap.submanifold(cells, 2, [3], 3)
+    links, reverse = strided.links, strided.inverse().links
+    values = tensor(range(36)).double().sin()
+    rows, weight = values[:12].view(6, 2), values[12:20].view(2, 2, 2)
+    outputs, winners = values[20:28].view(4, 2), tensor([[0, 1], [1, 1], [1, 0], [0, 0]]).int()
+    conv, of_weight = inbounds.sparse_conv, inbounds.sparse_conv_backward_weight
+    calls = {
+        "conv": (lambda x: conv(x, weight, links, mirrored=True), (6, 2)),
+        "conv_weight": (lambda x: conv(rows, x, links, scale=rows[1], mirrored=True), (2, 2, 2)),
+        "strided_conv": (lambda x: strided.conv(x, weight, scale=rows[1]), (6, 2)),
+        "inverse_conv": (lambda x: strided.inverse().conv(x, weight), (4, 2)),
+        "submanifold_conv": (lambda x: own.conv(x, values[:12].view(2, 3, 2)), (6, 2)),
+        "weight_gradient_of_features": (lambda x: of_weight(x, links, outputs, True), (6, 2)),
+        "weight_gradient_of_gradient": (lambda x: of_weight(rows, links, x, True), (4, 2)),
+        "to_dense": (lambda x: inbounds.sparse_to_dense(x, cells, 2, [3]), (6, 2)),
+        "from_dense": (lambda x: inbounds.sparse_from_dense(x, cells, 2, [3]), (2, 2, 3)),
+    }
+    notes = winners, tensor([2, 1, 2, 2]).int()
+    for reduce in ("mean", "max"):
+        calls |= {
+            f"pool_{reduce}": (lambda x, r=reduce: inbounds.sparse_pool(x, links, r)[0], (6, 2)),
+            f"map_pool_{reduce}": (lambda x, r=reduce: strided.pool(x, r), (6, 2)),
+            f"pool_backward_{reduce}": (
+                lambda x, r=reduce: inbounds.sparse_pool_backward(x, reverse, r, *notes),
+                (4, 2),
+            ),
+        }
     return calls
 
 

@@ -75,7 +75,7 @@ def inputs(page):
             homography=[[1, 0, 2], [0, 1, 3], [0, 1e-3, 1]],
             frame=photos(20, 30),
         ),
-    }[page]
+    }.get(page, {})
 
 
 @pytest.mark.parametrize("page", sorted(filter(PAGES.get, PAGES)))

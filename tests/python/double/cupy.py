@@ -133,6 +133,10 @@ class ndarray:
     def swapaxes(self, *axes):
         return self._view(self._twin.swapaxes(*axes))
 
+    def reshape(self, *shape):
+        assert self.flags.c_contiguous, "only a view is supported"
+        return self._view(self._twin.reshape(shape))
+
     def __setitem__(self, index, values):
         self._copy(self._shadow.ctypes.data, self.data.mem.ptr)
         self._twin[index] = values.get() if isinstance(values, ndarray) else values

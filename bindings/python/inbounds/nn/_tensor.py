@@ -105,6 +105,14 @@ class SparseTensor:
         merged = sparse_to_dense(self.padded_features, self.sites.cells, self.batch, self.grid)
         return merged.view(*merged.shape[:2], *self.grid)
 
+    def record_stream(self, stream: torch.cuda.Stream) -> None:
+        """`Tensor.record_stream`, for all that a layer on that stream may read of this tensor."""
+        tensors = [self.padded_features, self.sites.cells]
+        for links, old_sites, _ in self.keyed.values():
+            tensors += [links.links, links.order, old_sites.cells]
+        for tensor in tensors:
+            tensor.record_stream(stream)
+
     def __add__(self, other: SparseTensor) -> SparseTensor:
         if not isinstance(other, SparseTensor):
             return NotImplemented

@@ -39,9 +39,6 @@ class Memo:
             self._values[key, context] = value
         return value
 
-    def values(self) -> list[Any]:
-        return list(self._values.values())
-
     def __reduce__(self) -> tuple[Any, ...]:
         # A copy may be in another process, or on another device.
         return Memo, (self._like,)
