@@ -95,6 +95,16 @@ def test_an_exported_model_takes_other_cells(capacities, device):
     assert_close(exported(*moved), model(*moved))
 
 
+def test_compiled_layers_share_a_map_after_an_eager_one():
+    from torch._dynamo.testing import EagerAndRecordGraphs
+
+    model, backend = encoder().double(), EagerAndRecordGraphs()
+    x = model[:6](random_tensor(GRID, 3))
+    compiled = torch.compile(model[6:8], fullgraph=True, backend=backend)
+    assert torch.equal(compiled(x).features, model[6:8](x).features)
+    assert sum("submanifold_links" in str(it.target) for it in backend.graphs[0].graph.nodes) == 1
+
+
 def test_a_trace_leaves_no_table_in_a_map():
     x, weight = random_tensor(GRID, 3), torch.ones(3, 27, 3)
     links = SparseMap.strided(x.cells, 2, GRID, 3, 2)

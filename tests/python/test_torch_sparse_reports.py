@@ -89,7 +89,8 @@ def test_two_processes_give_the_same_bits(device, tmp_path):
 def test_a_cell_outside_the_grid_is_an_error_and_no_fault(stray, device):
     layer, cells = of_ones(nn.SubmanifoldConv, device, 3), [[0, 0, 0, 0], [0, 0, 0, 1]]
     with pytest.raises(inbounds.Error, match="cells") as caught:
-        layer(tensor([1, 10, 100], [*cells, stray], device)).features.cpu()
+        x = tensor([1, 10, 100], [*cells, stray], device)
+        inbounds.SparseMap.submanifold(x.cells, 1, x.grid, 3).links.cpu()
         # On a GPU, a later call reports it.
         layer(tensor([1, 10], cells, device))
     assert caught.value.status is inbounds.Status.OUT_OF_RANGE

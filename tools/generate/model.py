@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 
@@ -118,7 +119,7 @@ class Operator:
     """The results of its query, each with its greatest value."""
     scratch: bool = False
     """Whether it needs a workspace, and so has a query."""
-    ranges: dict[str, tuple[int, int | None]] = field(default_factory=dict)
+    ranges: Mapping[str, tuple[int, int | None]] = field(default_factory=dict)
     """The least and most of a length, if not 0 and `INB_MAX_LENGTH`. None is no limit."""
     sizes: Sizes | None = None
     ignores: tuple[str, ...] = ()

@@ -38,8 +38,8 @@ class Sites:
         self._memo: Memo | None = None
 
     def owned(self) -> Sites:
-        """These, or if they are lent, a copy as they are now."""
-        return self if self._memo is not None else self._copy()._own()
+        """These if they can keep maps, or else a copy as they are now, which can."""
+        return self if self._memo is not None and self._memo.can_keep() else self._copy()._own()
 
     def lent(self) -> Sites:
         """These, or if they are owned, a copy whose cells a model may have."""

@@ -34,10 +34,14 @@ class Memo:
         if value is not None:
             return value
         value = build(*arguments)
-        # A memo that is older than a trace or a capture would outlive the values made in it.
-        if not isinstance(context, str) or context == self._origin:
+        if self.can_keep():
             self._values[key, context] = value
         return value
+
+    def can_keep(self) -> bool:
+        """Not if it is older than the present trace or capture, whose values it would outlive."""
+        context = _context(self._like)
+        return not isinstance(context, str) or context == self._origin
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A copy may be in another process, or on another device.
