@@ -44,7 +44,11 @@ struct Fragment {
   }
 };
 
-// Floats become sums of two tf32 values, which have 11 significant bits each.
+constexpr u32 kLastTf32Bit = 1 << 13;
+
+// Floats become sums of two tf32 values, which have 11 significant bits each. Rounding by hand
+// takes a third of the instructions that a conversion does. It may turn a NaN into a number, so the
+// low part, which then still is one, is left for the tensor core to truncate.
 template <u32 kCount>
 struct Fragment<float, kCount> {
   u32 high[kCount], low[kCount];
@@ -53,9 +57,8 @@ struct Fragment<float, kCount> {
   DEVICE explicit Fragment(const u32* loaded) {
 #pragma unroll
     for (u32 i = 0; i < kCount; ++i) {
-      const float value = __uint_as_float(loaded[i]);
-      high[i] = ptx::to_tf32(value);
-      low[i] = ptx::to_tf32(value - __uint_as_float(high[i]));
+      high[i] = (loaded[i] + kLastTf32Bit / 2) & ~(kLastTf32Bit - 1);
+      low[i] = __float_as_uint(__uint_as_float(loaded[i]) - __uint_as_float(high[i]));
     }
   }
 };

@@ -12,6 +12,13 @@ FOR_HOST constexpr u32 kFewestStages = 2;
 FOR_HOST constexpr u32 kMostStages = 4;
 constexpr u32 kGroupRows = 16;
 
+// Keeps a value in a register. The compiler would rather work it out again in every step of a loop.
+template <typename T>
+DEVICE T pinned(T value) {
+  ptx::hide_here(value);
+  return value;
+}
+
 // Sums for `kGroups` groups of 16 rows, by `kColumns` columns, a multiple of 16. A slab is added
 // only to the groups whose bit is set in `groups`, which is the same for all lanes.
 template <typename T, u32 kGroups, u32 kColumns>
@@ -23,20 +30,19 @@ class WarpTile {
   // eight columns from there on, and of the next eight.
   template <typename LoadA, typename LoadB>
   DEVICE void add_on_tensor_cores(u32 groups, LoadA load_a, LoadB load_b) {
+    // Every load comes first, so that no branch waits for one.
+    u32 a_words[kGroups][4], b_words[kOctets / 2][4];
+#pragma unroll
+    for (u32 group = 0; group < kGroups; ++group) load_a(group, a_words[group]);
+#pragma unroll
+    for (u32 i = 0; i < kOctets / 2; ++i) load_b(16 * i, b_words[i]);
     Fragment<T, 2> b[kOctets];
 #pragma unroll
-    for (u32 octet = 0; octet < kOctets; octet += 2) {
-      u32 words[4];
-      load_b(8 * octet, words);
-      b[octet] = Fragment<T, 2>(words);
-      b[octet + 1] = Fragment<T, 2>(words + 2);
-    }
+    for (u32 i = 0; i < kOctets; ++i) b[i] = Fragment<T, 2>(&b_words[i / 2][i % 2 * 2]);
 #pragma unroll
     for (u32 group = 0; group < kGroups; ++group) {
       if ((groups >> group & 1) == 0) continue;
-      u32 words[4];
-      load_a(group, words);
-      const Fragment<T, 4> a(words);
+      const Fragment<T, 4> a(a_words[group]);
 #pragma unroll
       for (u32 octet = 0; octet < kOctets; ++octet) multiply_add(sums_[group][octet], a, b[octet]);
     }
@@ -93,15 +99,15 @@ class WarpTile {
 template <typename Fill, typename Use>
 DEVICE void run_pipeline(u32 stages, u32 steps, Fill fill, Use use) {
   static_assert(kFewestStages == 2 && kMostStages == 4);
-  const u32 lead = stages - 1;
+  const u32 lead = stages - 1, turns = pinned(steps + lead);
   u32 stage = 0;
 #pragma unroll 1
-  for (u32 turn = 0; turn < steps + lead; ++turn) {
-    if (turn >= lead) {
-      stages == 4 ? finish_copies<2>() : stages == 3 ? finish_copies<1>() : finish_copies<0>();
-      __syncthreads();
-    }
-    if (turn < steps) fill(stage);
+  for (u32 turn = 0; turn < turns; ++turn) {
+    if (stages == 2) finish_copies<0>();
+    if (stages == 3) finish_copies<1>();
+    finish_copies<2>();
+    __syncthreads();
+    if (turn + lead < turns) fill(stage);
     group_copies();
     // The stage after the one just filled is the oldest.
     stage = stage == lead ? 0 : stage + 1;

@@ -39,3 +39,10 @@ struct WeightGradient {
 
   DEVICE u32 link_tap(u32 tap) const { return is_mirrored ? links.taps() - 1 - tap : tap; }
 };
+
+// A stride of an operand of the tiled kernels. The host copies one whose stride would not fit.
+template <int kRank>
+DEVICE u32 pitch_of(const View<kRank>& operand, u32 axis) {
+  assert(operand.strides[axis] == static_cast<u32>(operand.strides[axis]));
+  return operand.strides[axis];
+}

@@ -16,8 +16,11 @@ constexpr u32 kConvThreads = 128;
 FOR_HOST constexpr u32 kTileRows = 128;
 // A stage has two slabs for each of the tile's rows, and then for each of its columns.
 FOR_HOST constexpr u32 kLineBytes = 2 * kSlabBytes;
+constexpr u32 kMostColumns = 128;
 constexpr u32 kConvWarps = kConvThreads / kLanes;
 constexpr u32 kLinePieces = kLineBytes / kPiece;
+constexpr u32 kLinesAtOnce = kConvThreads / kLinePieces;
+constexpr u32 kThreadLines = kTileRows / kLinesAtOnce;
 // The links of this many taps are in shared memory at once. With two stages, they fit 48 KiB.
 constexpr u32 kTapsAtOnce = 27;
 
@@ -26,17 +29,22 @@ struct TiledConvolution : Convolution {
   bool stores_pieces;  // Whether the rows of `out` and `residual` are whole, aligned pieces.
 };
 
-template <u32 kColumns>
 struct ConvShared {
-  u32 links[kTapsAtOnce][kTileRows + 1];  // The odd length keeps a row's taps in different banks.
-  u32 rows[kTileRows];                    // Or kNone.
-  float scale[kColumns], bias[kColumns];
+  // A thread loads the links of its four lines at once. The padding spreads taps over the banks.
+  Vector<u32, kThreadLines> links[kTapsAtOnce][kLinesAtOnce + 1];
+  u32 rows[kTileRows];  // Or kNone.
+  float scale[kMostColumns], bias[kMostColumns];
   bool is_broken[kTileRows];
   // Each warp loads the links of two groups, and notes which of them have each tap.
   u8 groups_by_warp[kTapsAtOnce][kConvWarps];
   u8 groups_of_tap[kTapsAtOnce];
-  u8 groups_of_slab[kMostStages][2];
+  Vector<u8, 2> groups_of_slabs[kMostStages];
 };
+
+DEVICE ConvShared& conv_shared() {
+  __shared__ ConvShared shared;
+  return shared;
+}
 
 // Where a piece of a line lies in its stage. The same piece of eight lines covers all banks.
 DEVICE u32 offset_in_stage(u32 line, u32 piece) {
@@ -46,7 +54,7 @@ DEVICE u32 offset_in_stage(u32 line, u32 piece) {
 template <typename T, u32 kColumns>
 class ConvTile {
  public:
-  DEVICE ConvTile(const TiledConvolution& p, ConvShared<kColumns>& shared, u32 first_position,
+  DEVICE ConvTile(const TiledConvolution& p, ConvShared& shared, u32 first_position,
                   u32 first_column)
       : p_(p), shared_(shared), first_column_(first_column) {
     const u32 position = first_position + thread_id();
@@ -64,24 +72,34 @@ class ConvTile {
 
   DEVICE void add_taps(u32 first_tap) {
     const u32 present = load_links(first_tap);
-    const u32 slabs_of_tap = ceil_div(row_bytes(), kSlabBytes);
-    // Half of the threads fill the first slab of each stage, and the others the second.
-    u32 taps_left = slabs_of_tap == 0 ? 0 : present, slab = own_piece() / 2;
+    if (columns() == 0) return;
+    const u32 tap_bytes = ceil_div(row_bytes(), kSlabBytes) * kSlabBytes;
+    // The taps' channels follow each other, and this thread copies one piece of every line.
+    u32 taps_left = present, byte = own_piece() * kPiece;
+    const Places places = find_places();
     run_pipeline(
-        p_.stages, ceil_div(__popc(present) * slabs_of_tap, 2u),
+        p_.stages, ceil_div(u64{tap_bytes} * __popc(present), u64{kLineBytes}),
         [&](u32 stage) {
-          for (; slab >= slabs_of_tap && taps_left != 0; slab -= slabs_of_tap)
+#pragma unroll
+          for (u32 slab = 0; slab < 2; ++slab) {
+            if (byte < tap_bytes) continue;
+            byte -= tap_bytes;
             taps_left &= taps_left - 1;
+          }
           const u32 tap = first_lane(taps_left);
-          const u32 groups = taps_left == 0 ? 0 : shared_.groups_of_tap[tap];
-          if (thread_id() == 0 || thread_id() == 2)
-            shared_.groups_of_slab[stage][thread_id() / 2] = groups;
-          if (groups != 0) fill(stage, first_tap, tap, slab, groups);
-          slab += 2;
+          if (thread_id() < kLinePieces && thread_id() % 2 == 0) {
+            shared_.groups_of_slabs[stage].values[thread_id() / 2] =
+                taps_left == 0 ? 0 : shared_.groups_of_tap[tap];
+          }
+          if (taps_left != 0) fill(places, stage, first_tap, tap, byte);
+          byte += kLineBytes;
         },
         [&](u32 stage) {
-          add_slab(stage, 0);
-          add_slab(stage, 1);
+          const Vector<u8, 2> groups = shared_.groups_of_slabs[stage];
+#pragma unroll
+          for (u32 slab = 0; slab < 2; ++slab) {
+            add_slab(places, stage, slab, groups.values[slab] >> warp_row() * kWarpGroups);
+          }
         });
   }
 
@@ -109,8 +127,8 @@ class ConvTile {
  private:
   static constexpr u32 kWidth = kPiece / sizeof(T);
   static constexpr u32 kStageBytes = (kTileRows + kColumns) * kLineBytes;
-  static constexpr u32 kLinesAtOnce = kConvThreads / kLinePieces;
   static constexpr u32 kWarpsAcross = kColumns > 64 ? 2 : 1, kWarpsDown = kConvWarps / kWarpsAcross;
+  static constexpr u32 kWeightLines = (kColumns + kLinesAtOnce - 1) / kLinesAtOnce;
   static constexpr u32 kWarpColumns = kColumns / kWarpsAcross;
   static constexpr u32 kWarpGroups = kTileRows / kGroupRows / kWarpsDown;
 
@@ -120,11 +138,43 @@ class ConvTile {
   DEVICE u32 row_bytes() const { return p_.features.shape[1] * sizeof(T); }
   DEVICE static u32 own_piece() { return thread_id() % kLinePieces; }
   DEVICE static u32 warp_column() { return warp_id() % kWarpsAcross * kWarpColumns; }
+  DEVICE static u32 warp_row() { return warp_id() / kWarpsAcross; }
   // Warps take the groups in turn. Neighbouring groups have similar taps, so the work is even.
   DEVICE static u32 first_line_of(u32 group) {
-    return (group * kWarpsDown + warp_id() / kWarpsAcross) * kGroupRows;
+    return (group * kWarpsDown + warp_row()) * kGroupRows;
   }
-  DEVICE static u8* stage_at(u32 stage) { return dynamic_shared<u8>() + stage * kStageBytes; }
+  // In a set of groups, each warp's bits lie side by side.
+  DEVICE static u32 bit_of_line(u32 line) {
+    const u32 group = line / kGroupRows;
+    return 1 << (group % kWarpsDown * kWarpGroups + group / kWarpsDown);
+  }
+
+  // This thread's addresses for the first stage and tap. Lines that are 16 apart have their pieces
+  // in the same places, so the others are at fixed distances from these.
+  struct Places {
+    SharedAddress copy, a[2], b[2];
+    const u8* weights[kWeightLines];
+  };
+
+  DEVICE Places find_places() const {
+    const SharedAddress start = shared_address(dynamic_shared<u8>());
+    const u32 lane = lane_id(), first_line = thread_id() / kLinePieces;
+    Places places = {pinned(start + offset_in_stage(first_line, own_piece()))};
+#pragma unroll
+    for (u32 slab = 0; slab < 2; ++slab) {
+      const u32 a_line = first_line_of(0) + lane % 16;
+      const u32 b_line = kTileRows + warp_column() + lane / 16 * 8 + lane % 8;
+      places.a[slab] = pinned(start + offset_in_stage(a_line, 2 * slab + lane / 16));
+      places.b[slab] = pinned(start + offset_in_stage(b_line, 2 * slab + lane / 8 % 2));
+    }
+#pragma unroll
+    for (u32 i = 0; i < kWeightLines; ++i) {
+      // A column past the last one is never stored, so it may repeat that one.
+      const u32 column = first_column_ + min(first_line + i * kLinesAtOnce, columns() - 1);
+      places.weights[i] = pinned(p_.weight.data + column * p_.weight.strides[0]);
+    }
+    return places;
+  }
 
   DEVICE void spoil(u32 row) const {
 #pragma unroll 1
@@ -151,8 +201,8 @@ class ConvTile {
 #pragma unroll
         for (u32 i = 0; i < kInFlight; ++i) {
           const u32 link = p_.links.checked(links[i], shared_.is_broken[first + i]);
-          shared_.links[lane_id()][first + i] = link;
-          if (link != kNone) groups |= 1 << first / kGroupRows;
+          shared_.links[lane_id()][first % kLinesAtOnce + i].values[first / kLinesAtOnce] = link;
+          if (link != kNone) groups |= bit_of_line(first);
         }
       }
       shared_.groups_by_warp[lane_id()][warp_id()] = groups;
@@ -167,67 +217,48 @@ class ConvTile {
     return lanes_where(groups != 0);
   }
 
-  DEVICE void fill(u32 stage, u32 first_tap, u32 tap, u32 slab, u32 groups) const {
-    const u32 byte = slab * kSlabBytes + own_piece() % 2 * kPiece;
+  DEVICE void fill(const Places& places, u32 stage, u32 first_tap, u32 tap, u32 byte) const {
     const bool is_inside = byte < row_bytes();
-    const u32 first_line = thread_id() / kLinePieces;
-    const SharedAddress to =
-        shared_address(stage_at(stage)) + offset_in_stage(first_line, own_piece());
-    const u8* const features = p_.features.data + (is_inside ? byte : 0);
+    const u32 offset = is_inside ? byte : 0, first_line = thread_id() / kLinePieces;
+    const SharedAddress to = places.copy + stage * kStageBytes;
+    const auto links = shared_.links[tap][first_line];
+    const u64 in_weights = u64{p_.weight_tap(first_tap + tap)} * pitch_of(p_.weight, 1) + offset;
 #pragma unroll
-    for (u32 line = 0; line < kTileRows; line += kLinesAtOnce) {
-      if ((groups >> (first_line + line) / kGroupRows & 1) == 0) continue;
-      const u32 link = shared_.links[tap][first_line + line];
-      const bool exists = is_inside && link != kNone;
-      start_copy(to + line * kLineBytes, features + (exists ? link : 0) * p_.features.strides[0],
-                 exists ? kPiece : 0);
+    for (u32 i = 0; i < kWeightLines; ++i) {
+      if (kColumns < kLinesAtOnce && first_line >= kColumns) break;
+      start_copy(to + (kTileRows + i * kLinesAtOnce) * kLineBytes, places.weights[i] + in_weights,
+                 is_inside ? kPiece : 0);
     }
-    const u8* const weights = p_.weight.address(first_column_, p_.weight_tap(first_tap + tap), 0) +
-                              (is_inside ? byte : 0);
+    const u8* const features = pinned(p_.features.data + offset);
 #pragma unroll
-    for (u32 line = 0; line < kColumns; line += kLinesAtOnce) {
-      const u32 column = first_line + line;
-      if (kColumns % kLinesAtOnce != 0 && column >= kColumns) break;
-      const bool exists = is_inside && column < columns();
-      start_copy(to + (kTileRows + line) * kLineBytes,
-                 weights + (exists ? column : 0) * p_.weight.strides[0], exists ? kPiece : 0);
+    for (u32 i = 0; i < kThreadLines; ++i) {
+      const bool exists = is_inside && links.values[i] != kNone;
+      const u32 link = exists ? links.values[i] : 0;
+      start_copy(to + i * kLinesAtOnce * kLineBytes,
+                 features + u64{link} * pitch_of(p_.features, 0), exists ? kPiece : 0);
     }
   }
 
-  DEVICE void add_slab(u32 stage, u32 slab) {
-    const u32 of_block = shared_.groups_of_slab[stage][slab];
-    u32 groups = 0;
-#pragma unroll
-    for (u32 group = 0; group < kWarpGroups; ++group) {
-      groups |= (of_block >> first_line_of(group) / kGroupRows & 1) << group;
-    }
-    if (groups == 0) return;
-    const u8* const lines = stage_at(stage);
-    const u32 lane = lane_id(), first_weight = kTileRows + warp_column();
+  DEVICE void add_slab(const Places& places, u32 stage, u32 slab, u32 groups) {
     if (has_tensor_cores<T>()) {
-      // Lines that are 16 apart have their pieces in the same places.
-      const SharedAddress a =
-          shared_address(lines) + offset_in_stage(lane % 16, 2 * slab + lane / 16);
-      const SharedAddress b = shared_address(lines) +
-                              offset_in_stage(lane / 16 * 8 + lane % 8, 2 * slab + lane / 8 % 2);
+      const SharedAddress a = places.a[slab] + stage * kStageBytes,
+                          b = places.b[slab] + stage * kStageBytes;
       tile_.add_on_tensor_cores(
           groups,
           [&](u32 group, u32(&words)[4]) {
-            load_tiles(words, a + first_line_of(group) * kLineBytes);
+            load_tiles(words, a + group * kWarpsDown * kGroupRows * kLineBytes);
           },
-          [&](u32 column, u32(&words)[4]) {
-            load_tiles(words, b + (first_weight + column) * kLineBytes);
-          });
-    } else {
+          [&](u32 column, u32(&words)[4]) { load_tiles(words, b + column * kLineBytes); });
+    } else if (groups % (1 << kWarpGroups) != 0) {
       const auto at = [&](u32 first_line, u32 line, u32 depth) {
-        const u8* piece =
-            lines + first_line * kLineBytes + offset_in_stage(line, 2 * slab + depth / kWidth);
+        const u8* lines = dynamic_shared<u8>() + stage * kStageBytes + first_line * kLineBytes;
+        const u8* piece = lines + offset_in_stage(line, 2 * slab + depth / kWidth);
         return reinterpret_cast<const T*>(piece)[depth % kWidth];
       };
       tile_.add_plainly(
           groups,
           [&](u32 group, u32 row, u32 depth) { return at(first_line_of(group), row, depth); },
-          [&](u32 column, u32 depth) { return at(first_weight, column, depth); });
+          [&](u32 column, u32 depth) { return at(kTileRows + warp_column(), column, depth); });
     }
   }
 
@@ -259,14 +290,14 @@ class ConvTile {
   }
 
   const TiledConvolution& p_;
-  ConvShared<kColumns>& shared_;
+  ConvShared& shared_;
   const u32 first_column_;
   WarpTile<T, kWarpGroups, kWarpColumns> tile_;
 };
 
 template <typename T, u32 kColumns>
 DEVICE void convolve(const TiledConvolution& p) {
-  __shared__ ConvShared<kColumns> shared;
+  ConvShared& shared = conv_shared();
   // The links are checked even if there is no output channel.
   const u32 across = max(ceil_div(static_cast<u32>(p.out.shape[1]), kColumns), 1u);
   const u32 down = ceil_div(p.links.rows(), kTileRows);

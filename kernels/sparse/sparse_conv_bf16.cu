@@ -1,7 +1,6 @@
-// Sparse convolution and its weight gradient in bf16. The two headers give the algorithms.
+// Sparse convolution in bf16. The header gives the algorithm.
 
 #include "sparse/conv_tile.cuh"
-#include "sparse/weight_gradient_tile.cuh"
 
 INB_TARGETS(sm_60, sm_70, sm_80, sm_87, sm_90, sm_100, sm_120, compute_60, compute_80);
 
@@ -10,8 +9,3 @@ INB_KERNEL(sparse_conv_bf16_32, TiledConvolution, kConvThreads, 4) { convolve<bf
 INB_KERNEL(sparse_conv_bf16_64, TiledConvolution, kConvThreads, 3) { convolve<bf16, 64>(p); }
 INB_KERNEL(sparse_conv_bf16_96, TiledConvolution, kConvThreads, 2) { convolve<bf16, 96>(p); }
 INB_KERNEL(sparse_conv_bf16_128, TiledConvolution, kConvThreads, 2) { convolve<bf16, 128>(p); }
-
-INB_KERNEL(sum_pairs_bf16_32, PairSums, kSumThreads, 4) { sum_pairs<bf16, 32>(p); }
-INB_KERNEL(sum_pairs_bf16_64, PairSums, kSumThreads, 4) { sum_pairs<bf16, 64>(p); }
-INB_KERNEL(sum_pairs_bf16_96, PairSums, kSumThreads, 3) { sum_pairs<bf16, 96>(p); }
-INB_KERNEL(sum_pairs_bf16_128, PairSums, kSumThreads, 2) { sum_pairs<bf16, 128>(p); }

@@ -1,7 +1,6 @@
-// Sparse convolution and its weight gradient in f32. The two headers give the algorithms.
+// Sparse convolution in f32. The header gives the algorithm.
 
 #include "sparse/conv_tile.cuh"
-#include "sparse/weight_gradient_tile.cuh"
 
 INB_TARGETS(sm_60, sm_70, sm_80, sm_87, sm_90, sm_100, sm_120, compute_60, compute_80);
 
@@ -10,8 +9,3 @@ INB_KERNEL(sparse_conv_f32_32, TiledConvolution, kConvThreads, 4) { convolve<flo
 INB_KERNEL(sparse_conv_f32_64, TiledConvolution, kConvThreads, 3) { convolve<float, 64>(p); }
 INB_KERNEL(sparse_conv_f32_96, TiledConvolution, kConvThreads, 2) { convolve<float, 96>(p); }
 INB_KERNEL(sparse_conv_f32_128, TiledConvolution, kConvThreads, 2) { convolve<float, 128>(p); }
-
-INB_KERNEL(sum_pairs_f32_32, PairSums, kSumThreads, 4) { sum_pairs<float, 32>(p); }
-INB_KERNEL(sum_pairs_f32_64, PairSums, kSumThreads, 4) { sum_pairs<float, 64>(p); }
-INB_KERNEL(sum_pairs_f32_96, PairSums, kSumThreads, 3) { sum_pairs<float, 96>(p); }
-INB_KERNEL(sum_pairs_f32_128, PairSums, kSumThreads, 2) { sum_pairs<float, 128>(p); }

@@ -26,17 +26,27 @@ class GradientTile {
     };
     // Loaded a step early, since the copies' addresses depend on it.
     uint2 pair = next_pair();
+    const SharedAddress first_stage = pinned(shared_address(&stage_at(0)));
+    const Source gradients(p_.grad_out, first_output_), features(p_.features, first_input_);
+    const u32 to = pinned(first_stage + (own_line() * kPitch + own_channel()) * u32{sizeof(T)});
+    // For 16-bit types: this lane's line and column in a fragment of each operand.
+    const u32 lane = lane_id();
+    const u32 a = (lane / 16 * 8 + lane % 8) * kPitch + warp_row() + lane / 8 % 2 * 8;
+    const u32 b = (kStagePairs + lane % 16) * kPitch + warp_column() + lane / 16 * 8;
+    const SharedAddress fragments[2] = {pinned(first_stage + 2 * a), pinned(first_stage + 2 * b)};
     run_pipeline(
         p_.stages, ceil_div(end - begin, kStagePairs),
         [&](u32 stage) {
-          fill_line(stage_at(stage).gradients[own_line()], p_.grad_out, pair.x, first_output_);
-          fill_line(stage_at(stage).features[own_line()], p_.features, pair.y, first_input_);
+          gradients.copy_line(to + stage * sizeof(Stage), pair.x);
+          features.copy_line(to + stage * sizeof(Stage) + sizeof(Stage::gradients), pair.y);
           position += kStagePairs;
           pair = next_pair();
         },
         [&](u32 stage) {
-          add_slab(stage_at(stage), 0);
-          add_slab(stage_at(stage), Tile::kSlabDepth);
+          // Two slabs of split floats at once would not fit the registers.
+          constexpr u32 kSlabsAtOnce = sizeof(T) == 2 ? 2 : 1;
+#pragma unroll kSlabsAtOnce
+          for (u32 slab = 0; slab < 2; ++slab) add_slab(fragments, stage, slab * Tile::kSlabDepth);
         });
   }
 
@@ -59,66 +69,79 @@ class GradientTile {
   static constexpr u32 kWidth = kPiece / sizeof(T);
   static constexpr u32 kStagePairs = 2 * Tile::kSlabDepth, kLineThreads = kSumThreads / kStagePairs;
 
+  static constexpr u32 kPitch = kSide + kLinePadding;
+
   struct alignas(kPiece) Stage {
-    T gradients[kStagePairs][kSide + kLinePadding], features[kStagePairs][kSide + kLinePadding];
+    T gradients[kStagePairs][kPitch], features[kStagePairs][kPitch];
+  };
+
+  // One operand, as this thread copies it: from its first channel on, in steps of a line's threads.
+  class Source {
+   public:
+    DEVICE Source(const View<2>& view, u32 first_channel) : pitch_(pitch_of(view, 0)) {
+      const u32 own = min(first_channel + own_channel(), static_cast<u32>(view.shape[1]));
+      channels_ = pinned(static_cast<u32>(view.shape[1]) - own);
+      data_ = pinned(view.data + (channels_ == 0 ? 0 : own) * sizeof(T));
+    }
+
+    // A channel past the last one is never stored, so it is not copied.
+    DEVICE void copy_line(SharedAddress to, u32 row) const {
+      const u8* const from = data_ + u64{row == kNone ? 0 : row} * pitch_;
+#pragma unroll
+      for (u32 step = 0; step < kSide; step += kLineThreads * kWidth) {
+        if (step >= channels_) break;
+        start_copy(to + step * sizeof(T), from + step * sizeof(T), row == kNone ? 0 : kPiece);
+      }
+    }
+
+   private:
+    const u8* data_;
+    u32 pitch_, channels_;
   };
 
   DEVICE static Stage& stage_at(u32 stage) { return dynamic_shared<Stage>()[stage]; }
   DEVICE static u32 own_line() { return thread_id() / kLineThreads; }
+  DEVICE static u32 own_channel() { return thread_id() % kLineThreads * kWidth; }
   DEVICE static u32 warp_row() { return warp_id() / 2 * kHalf; }
   DEVICE static u32 warp_column() { return warp_id() % 2 * kHalf; }
 
-  DEVICE static void fill_line(T* line, const View<2>& source, u32 row, u32 first_channel) {
-    const u32 own = thread_id() % kLineThreads * kWidth;
-    const u32 channels = row == kNone ? 0 : static_cast<u32>(source.shape[1]) - first_channel;
-    const u8* const from = source.address(row == kNone ? 0 : row, first_channel);
-#pragma unroll
-    for (u32 step = 0; step < kSide; step += kLineThreads * kWidth) {
-      const bool exists = own + step < channels;
-      start_copy(shared_address(line + own + step), from + (exists ? own + step : 0) * sizeof(T),
-                 exists ? kPiece : 0);
-    }
-  }
-
-  DEVICE void add_slab(const Stage& stage, u32 first_pair) {
+  // Both operands lie with the depth down their lines. Only 16-bit elements can be loaded
+  // transposed, so floats are loaded one by one.
+  DEVICE void add_slab(const SharedAddress (&fragments)[2], u32 stage, u32 first_pair) {
     constexpr u32 kAllGroups = (1 << kGroups) - 1;
-    const auto gradient = [&](u32 group, u32 row, u32 depth) -> const T& {
-      return stage.gradients[first_pair + depth][warp_row() + group * kGroupRows + row];
+    const auto gradient = [&](u32 group, u32 row, u32 depth) {
+      return stage_at(stage).gradients[first_pair + depth][warp_row() + group * kGroupRows + row];
     };
-    const auto feature = [&](u32 column, u32 depth) -> const T& {
-      return stage.features[first_pair + depth][warp_column() + column];
+    const auto feature = [&](u32 column, u32 depth) {
+      return stage_at(stage).features[first_pair + depth][warp_column() + column];
     };
     if (!has_tensor_cores<T>()) return tile_.add_plainly(kAllGroups, gradient, feature);
 
-    // Both operands lie with the depth down their lines. Only 16-bit elements can be loaded
-    // transposed, so floats are loaded one by one.
-    const u32 lane = lane_id();
-    tile_.add_on_tensor_cores(
-        kAllGroups,
-        [&](u32 group, u32(&words)[4]) {
-          if constexpr (sizeof(T) == 2) {
-            const T& line = gradient(group, lane / 8 % 2 * 8, lane / 16 * 8 + lane % 8);
-            load_tiles_transposed(words, shared_address(&line));
-          } else {
+    if constexpr (sizeof(T) == 2) {
+      const u32 slab = stage * sizeof(Stage) + first_pair * kPitch * sizeof(T);
+      const auto load = [&](u32 operand, u32 channel, u32(&words)[4]) {
+        load_tiles_transposed(words, fragments[operand] + slab + channel * sizeof(T));
+      };
+      tile_.add_on_tensor_cores(
+          kAllGroups, [&](u32 group, u32(&words)[4]) { load(0, group * kGroupRows, words); },
+          [&](u32 column, u32(&words)[4]) { load(1, column, words); });
+    } else {
+      const u32 across = lane_id() / 4, down = lane_id() % 4;
+      tile_.add_on_tensor_cores(
+          kAllGroups,
+          [&](u32 group, u32(&words)[4]) {
 #pragma unroll
             for (u32 i = 0; i < 4; ++i) {
-              words[i] =
-                  __float_as_uint(gradient(group, lane / 4 + i % 2 * 8, lane % 4 + i / 2 * 4));
+              words[i] = __float_as_uint(gradient(group, across + i % 2 * 8, down + i / 2 * 4));
             }
-          }
-        },
-        [&](u32 column, u32(&words)[4]) {
-          if constexpr (sizeof(T) == 2) {
-            load_tiles_transposed(words,
-                                  shared_address(&feature(column + lane / 16 * 8, lane % 16)));
-          } else {
+          },
+          [&](u32 column, u32(&words)[4]) {
 #pragma unroll
             for (u32 i = 0; i < 4; ++i) {
-              words[i] =
-                  __float_as_uint(feature(column + lane / 4 + i / 2 * 8, lane % 4 + i % 2 * 4));
+              words[i] = __float_as_uint(feature(column + across + i / 2 * 8, down + i % 2 * 4));
             }
-          }
-        });
+          });
+    }
   }
 
   const PairSums& p_;

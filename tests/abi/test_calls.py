@@ -136,7 +136,8 @@ def test_warnings_are_added_to_the_bits_already_set(backend):
 def test_bad_values_need_no_warnings_word(run, operator):
     arguments = operator.example()
     first = arguments[operator.inputs[0]]
-    first[3] = np.nan if first.dtype.kind == "f" else -1 if "coords" in arguments else 0
+    has_padding = {"coords", "links"} & arguments.keys()
+    first[3] = np.nan if first.dtype.kind == "f" else -1 if has_padding else 0
     result = run(operator, arguments, omit=["warnings"])
     assert_same(run_on_cpu(operator, arguments), result)
 

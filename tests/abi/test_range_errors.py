@@ -67,6 +67,17 @@ CASES = {
     "span": lambda: changed("cluster_lists", "spans", (4, 1), 10**6),
     "neighbor": lambda: changed("cluster_lists", "neighbors", 9, 150),
     "neighbor_of_lists": lambda: changed("aggregate_lists", "neighbors", 9, -1),
+    "cell": lambda: changed("sparse_cells", "cells", (3, 1), 4096),
+    "item_below_padding": lambda: changed("submanifold_links", "cells", (3, 0), -2),
+    "new_cell": lambda: changed("sparse_links", "new_cells", (3, 2), -1),
+    "cell_of_dense": lambda: changed("sparse_from_dense", "cells", 3, (0, 3, 0, 0)),
+    "link": lambda: changed("sparse_conv", "links", (5, 1), 32),
+    "order": lambda: changed("sparse_conv", "order", (5, 0), 40),
+    "link_of_a_gradient": lambda: changed("sparse_conv_backward_weight", "links", (5, 1), -2),
+    "link_read_twice": lambda: changed("reverse_links", "links", (slice(2), 0), 7),
+    "pooled_link": lambda: changed("sparse_pool", "links", (5, 1), 30),
+    "tap": lambda: changed("sparse_pool_backward", "winners", ..., 8, reduce=lib.INB_MAX),
+    "no_links": lambda: changed("sparse_pool_backward", "counts", ..., 0, reduce=lib.INB_MEAN),
 }
 each_case = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 

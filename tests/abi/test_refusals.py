@@ -253,8 +253,9 @@ def test_an_output_below_its_capacity(invocation, operator):
 def test_overlaps(invocation, operator):
     first = operator.inputs[0]
     for name in (output.name for output in operator.outputs):
-        invocation.tensors[name].strides[0] = 0
-        refuse(invocation, "OVERLAP", f"{name}.*cannot overlap")
+        if invocation.mirrors[name].view.size > 1:
+            invocation.tensors[name].strides[0] = 0
+            refuse(invocation, "OVERLAP", f"{name}.*cannot overlap")
         fields = {"data": invocation.tensors[first].data, "storage": ffi.NULL, "storage_bytes": 0}
         assign(invocation.tensors[name], fields)
         refuse(invocation, "OVERLAP", f"{name}.*overlaps {first}")
@@ -387,7 +388,7 @@ def test_a_wrong_workspace(invocation, operator):
 
 @pytest.mark.parametrize("operator", QUERIED_OPERATORS, ids=name_of)
 def test_a_query_refuses_what_its_call_would(invocation, operator):
-    name = operator.inputs[0]
+    name = operator.items
     invocation.tensors[name].shape[0] = lib.INB_MAX_LENGTH + 1
     results = [ffi.new("int64_t *", 7) for _ in range(operator.capacities)] + [
         ffi.new("size_t *", 7)

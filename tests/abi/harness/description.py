@@ -22,6 +22,15 @@ class Output:
     dtype_of: str | None = None
     # From the counts, or None if every row is written.
     rows: Callable | None = None
+    # A dtype that cannot be chosen, or a function of the arguments that gives one.
+    dtype: type | Callable | None = None
+
+    def dtype_for(self, arguments, index):
+        if self.dtype_of:
+            return arguments[self.dtype_of].dtype
+        if self.dtype is None:
+            return index
+        return self.dtype if isinstance(self.dtype, type) else self.dtype(arguments)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +67,12 @@ class Operator:
     options_of: str | None = None
     # Makers of large arguments, by name, that between them take a GPU down every route.
     routes: dict[str, Callable] = field(default_factory=dict)
+    # The input whose rows are the items, if that is not the first.
+    items_in: str | None = None
+
+    @property
+    def items(self):
+        return self.items_in or self.inputs[0]
 
     @property
     def capacities(self):

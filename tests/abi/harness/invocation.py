@@ -48,7 +48,7 @@ class Invocation(contextlib.ExitStack):
         capacities, workspace_bytes = self.query() if operator.has_query else ([], 0)
         for output in operator.outputs:
             if output.name not in omit:
-                dtype = arguments[output.dtype_of].dtype if output.dtype_of else index
+                dtype = output.dtype_for(arguments, index)
                 shape = output.shape(arguments, capacities)
                 if allocates and output.rows:
                     self.to_allocate.append((output.name, dtype))

@@ -1,6 +1,7 @@
 """Inputs that take each operator down all of its routes, and new data of the same shapes."""
 
 import functools
+import itertools
 
 import numpy as np
 import pytest
@@ -11,9 +12,9 @@ from harness.operators import OPERATORS
 
 
 def _per_item(operator, arguments):
-    """The inputs that have a row for each row of the first."""
+    """The inputs that have a row for each item."""
     present = [name for name in operator.inputs if arguments.get(name) is not None]
-    return [name for name in present if len(arguments[name]) == len(arguments[present[0]])]
+    return [name for name in present if len(arguments[name]) == len(arguments[operator.items])]
 
 
 def _repeated(operator):
@@ -46,12 +47,20 @@ def shuffled(operator, arguments, seed):
     }
 
 
+def _resampled(operator, arguments, seed):
+    rng = np.random.default_rng(seed)
+    return arguments | {
+        name: rng.choice(arguments[name], len(arguments[name]))
+        for name in _per_item(operator, arguments)
+    }
+
+
 def old_and_new(operator, arguments):
     """Two (arguments, expected) pairs. The answer to one cannot pass for that to the other."""
     new = run_on_cpu(operator, arguments)
-    # Shuffling a few rows often leaves them as they were.
-    for seed in range(1, 9):
-        others = shuffled(operator, arguments, seed)
+    # Shuffling a few rows often leaves them as they were, and some results ignore the rows' order.
+    for change, seed in itertools.product((shuffled, _resampled), range(1, 9)):
+        others = change(operator, arguments, seed)
         old = run_on_cpu(operator, others)
         if any(not np.array_equal(old[name], new[name]) for name in new):
             return (others, old), (arguments, new)

@@ -45,16 +45,12 @@ fn kernels_for(dtype: Dtype) -> [Kernel<TiledConvolution>; TILES.len()] {
 }
 
 impl SparseConv {
-    pub(super) fn carve(
-        &self,
-        arena: &mut Arena,
-        copies: [bool; 2],
-    ) -> (View<2>, View<3>, RepackParams) {
-        let dtype = self.features.dtype();
-        let copies = copies.map(|copies| copies && dtype != Dtype::F64);
-        let (features, first) = carve_operand(arena, &self.features, dtype, copies[0]);
-        let (weight, second) = carve_operand(arena, &self.weight, dtype, copies[1]);
-        (features, weight, RepackParams { first, second })
+    /// f64 needs none.
+    pub(super) fn carve(&self, arena: &mut Arena) -> Option<(View<2>, View<3>, RepackParams)> {
+        let dtype = Some(self.features.dtype()).filter(|&dtype| dtype != Dtype::F64)?;
+        let (features, first) = carve_operand(arena, &self.features, dtype);
+        let (weight, second) = carve_operand(arena, &self.weight, dtype);
+        Some((features, weight, RepackParams { first, second }))
     }
 }
 
@@ -103,11 +99,12 @@ pub fn run(mut gpu: Gpu, job: &SparseConv, out: View<2>, call: &Call) -> Result<
         gpu.launch(k::SPARSE_CONV_F64, blocks as u64, &convolution)?;
         return gpu.finish();
     }
-    let copies = [&job.features, &job.weight].map(|operand| needs_copy(operand, out.dtype()));
-    if copies.contains(&true) {
+    // Most calls need no scratch, but a workspace that is too small is refused whatever the addresses.
+    let copies = needs_copy(&job.features, out.dtype()) || needs_copy(&job.weight, out.dtype());
+    if copies || call.workspace.is_some() {
         let repacking;
         (convolution.features, convolution.weight, repacking) =
-            gpu.scratch(|arena| job.carve(arena, copies))?;
+            gpu.scratch(|arena| job.carve(arena))?.expect("the dtype is not f64");
         repack(&gpu, &repacking)?;
     }
     launch_tiles(&gpu, convolution)?;

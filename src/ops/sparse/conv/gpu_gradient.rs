@@ -1,7 +1,7 @@
 //! Launches the weight gradient of `kernels/sparse/weight_gradient_tile.cuh`, or that of f64.
 
 use super::BackwardWeight;
-use super::tiles::{carve_operand, needs_copy, repack, with_stages};
+use super::tiles::{carve_operand, repack, with_stages};
 use crate::cuda::kernels::common::warp_tile::SLAB_BYTES;
 use crate::cuda::kernels::sparse::conv::WeightGradient;
 use crate::cuda::kernels::sparse::pairs::{PairList, PairSums};
@@ -80,10 +80,10 @@ impl BackwardWeight {
     }
 
     /// f64 needs none.
-    pub(super) fn carve(&self, arena: &mut Arena, copies: [bool; 2]) -> Option<Scratch> {
+    pub(super) fn carve(&self, arena: &mut Arena) -> Option<Scratch> {
         let dtype = Some(self.features.dtype()).filter(|&dtype| dtype != Dtype::F64)?;
-        let (features, first) = carve_operand(arena, &self.features, dtype, copies[0]);
-        let (grad_out, second) = carve_operand(arena, &self.grad_out, dtype, copies[1]);
+        let (features, first) = carve_operand(arena, &self.features, dtype);
+        let (grad_out, second) = carve_operand(arena, &self.grad_out, dtype);
         let ([outputs, inputs], shares) = (self.channels(), self.plan().shares);
         let (rows, taps) = (self.links.rows, self.links.taps);
         let list = PairList {
@@ -118,9 +118,8 @@ pub fn run(mut gpu: Gpu, job: &BackwardWeight, grad_weight: View<3>, call: &Call
         gpu.launch(k::SPARSE_WEIGHT_GRADIENT_F64, blocks as u64, &gradient)?;
         return gpu.finish();
     }
-    let copies = [&job.features, &job.grad_out].map(|operand| needs_copy(operand, dtype));
     let Scratch { features, grad_out, repacking, list, grid, run_starts, is_broken } =
-        gpu.scratch(|arena| job.carve(arena, copies))?.expect("the dtype is not f64");
+        gpu.scratch(|arena| job.carve(arena))?.expect("the dtype is not f64");
     let plan = job.plan();
     let stage_bytes = 2 * 2 * SLAB_BYTES * (plan.side + LINE_PADDING);
     let (kernel, stages) = with_stages(&gpu, plan.kernel, stage_bytes, plan.resident_blocks)?;

@@ -17,6 +17,20 @@ const ORDER_RULE: RangeRule = RangeRule {
     requirement: "its first column must list every row once, and its second say where each is listed",
 };
 
+/// So that the bytes of a row fit 32 bits.
+const MOST_CHANNELS: i64 = 1 << 29;
+
+fn check_channels(rows: &Tensor) -> Result<()> {
+    ensure!(
+        rows.shape()[1] <= MOST_CHANNELS,
+        INB_ERROR_TOO_LARGE,
+        "{} has shape {:?}; the limit is {MOST_CHANNELS} channels",
+        rows.name,
+        rows.shape()
+    );
+    Ok(())
+}
+
 /// The views may be absent.
 pub struct SparseConv {
     features: Tensor,
@@ -39,6 +53,7 @@ pub fn sparse_conv(
     residual: Option<Tensor>,
     options: SparseConvOptions,
 ) -> Result<SparseConv> {
+    check_channels(&features)?;
     for parameter in [Some(&weight), scale.as_ref(), bias.as_ref()].into_iter().flatten() {
         ensure!(
             parameter.dtype() != Dtype::F64 || features.dtype() == Dtype::F64,
@@ -62,7 +77,7 @@ pub fn sparse_conv(
 
 impl SparseConv {
     pub fn workspace_bytes(&self) -> usize {
-        workspace_bytes(&self.features, |arena| self.carve(arena, tiles::WORST_CASE))
+        workspace_bytes(&self.features, |arena| self.carve(arena))
     }
 
     pub fn run(&self, out: Tensor, call: &Call, path: Path) -> Result<()> {
@@ -87,6 +102,8 @@ pub fn sparse_conv_backward_weight(
     grad_out: Tensor,
     options: SparseConvBackwardWeightOptions,
 ) -> Result<BackwardWeight> {
+    check_channels(&features)?;
+    check_channels(&grad_out)?;
     let links =
         LinkTable::new("sparse_conv_backward_weight", &links, features.shape()[0] as usize)?;
     Ok(BackwardWeight { features, grad_out, links, is_mirrored: options.mirrored })
@@ -94,7 +111,7 @@ pub fn sparse_conv_backward_weight(
 
 impl BackwardWeight {
     pub fn workspace_bytes(&self) -> usize {
-        workspace_bytes(&self.features, |arena| self.carve(arena, tiles::WORST_CASE))
+        workspace_bytes(&self.features, |arena| self.carve(arena))
     }
 
     pub fn run(&self, grad_weight: Tensor, call: &Call, path: Path) -> Result<()> {

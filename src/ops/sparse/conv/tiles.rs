@@ -7,9 +7,6 @@ use crate::cuda::{Arena, Gpu, Kernel, kernels};
 use crate::error::Result;
 use crate::tensor::{Dtype, Tensor, View};
 
-/// Which of a product's two operands are copied. A query cannot see their addresses, and allows for both.
-pub const WORST_CASE: [bool; 2] = [true; 2];
-
 /// Whether each row is a run of whole, aligned pieces.
 pub fn is_in_pieces<const R: usize>(view: &View<R>) -> bool {
     let row_bytes = view.shape()[R - 1] * view.item_size();
@@ -22,25 +19,28 @@ fn with_three_axes(tensor: &Tensor) -> View<3> {
 }
 
 pub fn needs_copy(operand: &Tensor, dtype: Dtype) -> bool {
-    operand.dtype() != dtype || !is_in_pieces(&with_three_axes(operand))
+    let view = with_three_axes(operand);
+    // The kernels step from row to row, and from tap to tap, by unsigned 32-bit pitches.
+    let pitch = view.strides()[operand.shape().len() - 2];
+    operand.dtype() != dtype || !is_in_pieces(&view) || u32::try_from(pitch).is_err()
 }
 
 /// The view that a tiled kernel reads, and the copy that must be made for it first, if any.
+/// The room is taken either way, since a query cannot see the operand's address.
 pub fn carve_operand<const R: usize>(
     arena: &mut Arena,
     operand: &Tensor,
     dtype: Dtype,
-    copies: bool,
 ) -> (View<R>, Repacking) {
     let source = with_three_axes(operand);
-    if !copies {
-        return (operand.view(), Repacking { source, copy: View::absent(), pieces: 0 });
-    }
     let ([outer, middle, length], width) = (source.shape(), PIECE / dtype.size());
     let (padded, mut shape) = (length.next_multiple_of(width), operand.view::<R>().shape());
     shape[R - 1] = padded;
     let pieces = (outer * middle).saturating_mul(padded / width);
     let data = arena.take::<[u8; PIECE]>(pieces).address();
+    if !needs_copy(operand, dtype) {
+        return (operand.view(), Repacking { source, copy: View::absent(), pieces: 0 });
+    }
     let copy = View::on_device(data, [outer, middle, padded], dtype);
     (View::on_device(data, shape, dtype), Repacking { source, copy, pieces: pieces as u64 })
 }
