@@ -115,7 +115,9 @@ test-frameworks: test-torch
 	$(TORCH_PYTHON) -m pip install --quiet --requirement tests/frameworks/requirements.txt
 	$(TORCH_PYTHON) -m pip install --quiet --no-deps \
 	  --requirement tests/frameworks/requirements-alone.txt
-	$(TORCH_PYTHON) -m pytest -q tests/frameworks
+	$(TORCH_PYTHON) -m pip install --quiet --no-deps --upgrade --target build/spconv \
+	  --requirement tests/frameworks/spconv-wheel.txt
+	INBOUNDS_TEST_SPCONV=$(abspath build/spconv) $(TORCH_PYTHON) -m pytest -q tests/frameworks
 
 lint: $(TOOLS)
 	cargo fmt --check

@@ -1,6 +1,8 @@
 """The frameworks, on our operators. These tests patch torchvision, so they run on their own."""
 
+import os
 import sys
+from pathlib import Path
 from types import ModuleType, SimpleNamespace
 
 import pytest
@@ -27,6 +29,23 @@ def kernel(request, device, monkeypatch):
     if (device == "cuda") != (request.param == "gpu"):
         monkeypatch.setattr(_upstream, "is_on_gpu", lambda _: request.param == "gpu")
     return request.param
+
+
+def folder_in(variable):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} is not set")
+    return Path(os.environ[variable])
+
+
+@pytest.fixture(scope="session")
+def data():
+    return folder_in("INBOUNDS_TEST_DATA")
+
+
+@pytest.fixture(scope="session")
+def spconv_wheel():
+    """The folder into which `spconv-wheel.txt` was installed."""
+    return folder_in("INBOUNDS_TEST_SPCONV")
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Replacements for the compiled extensions of torchvision, mmcv, maskrcnn-benchmark and HAIS.
+"""Replacements for the compiled extensions of torchvision, mmcv, spconv and others.
 
 Call `install()` before importing those, or run `python -m inbounds.compat script.py`.
 """

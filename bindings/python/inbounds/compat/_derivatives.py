@@ -59,7 +59,9 @@ def guard(function: Callable[..., Any], args: Any, kwargs: Any, result: Any) -> 
     except TypeError:
         # The real extension has some other signature.
         return
-    _tie(given[into] if into else result, function.__name__, [given[name] for name in sources])
+    results = given[into] if into else result
+    for each in results if isinstance(results, (list, tuple)) else [results]:
+        _tie(each, function.__name__, [given[name] for name in sources])
 
 
 def patch(module: ModuleType) -> None:

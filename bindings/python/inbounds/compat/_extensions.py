@@ -45,7 +45,15 @@ ONCE_DIFFERENTIABLE = {
 }
 
 # Each Python module, and the module here whose `patch` changes it once it has run.
-PATCHED = {"torchvision.ops": "_torchvision", **dict.fromkeys(ONCE_DIFFERENTIABLE, "_derivatives")}
+PATCHED = {
+    "torchvision.ops": "_torchvision",
+    "mmcv.ops": "_spconv1",
+    "spconv": "_spconv",
+    "mmdet3d.ops.spconv.overwrite_spconv.write_spconv2": "_spconv",
+    "mmdet3d.models.layers.spconv.overwrite_spconv.write_spconv2": "_spconv",
+    "mmdet3d.models.detectors.mvx_faster_rcnn": "_mvxnet",
+    **dict.fromkeys(ONCE_DIFFERENTIABLE, "_derivatives"),
+}
 
 
 def is_replaced(name: str) -> bool:

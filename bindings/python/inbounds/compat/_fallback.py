@@ -111,5 +111,31 @@ def fill(
     vars(module)["__getattr__"] = any_other
 
 
+def method(ours: Function, theirs: Function | None = None) -> Function:
+    """A method that leaves what `ours` cannot take to `theirs`, or raises as an extension would."""
+
+    @functools.wraps(theirs or ours)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return ours(*args, **kwargs)
+        except (Uncovered, Error) as failure:
+            raise_unless_refusal(failure)
+            if theirs is None:
+                name = type(args[0]).__name__
+                raise _without_extension(
+                    name, failure, ImportError("it is not in use")
+                ) from failure
+        return theirs(*args, **kwargs)
+
+    vars(call)["is_inbounds_replacement"] = True
+    return call
+
+
+def replace_method(owner: type, name: str, ours: Function) -> None:
+    theirs = getattr(owner, name)
+    if not hasattr(theirs, "is_inbounds_replacement"):
+        setattr(owner, name, method(ours, theirs))
+
+
 def by_name(*functions: Function) -> dict[str, Function]:
     return {function.__name__: function for function in functions}

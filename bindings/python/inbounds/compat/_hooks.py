@@ -11,6 +11,7 @@ from multiprocessing import spawn
 from types import ModuleType
 from typing import Any, Callable, Sequence
 
+from . import _stand_ins
 from ._extensions import EXTENSIONS, PATCHED, is_replaced
 
 
@@ -62,8 +63,27 @@ class _Patching(Loader):
     def exec_module(self, module: ModuleType) -> None:
         assert module.__spec__ is not None
         module.__loader__ = module.__spec__.loader = self._real
+        self._run(module)
+
+    def _run(self, module: ModuleType) -> None:
         self._real.exec_module(module)
         _patch(module)
+
+
+class _RealOrStandIn(_Patching):
+    """For a package that loads its compiled part at import, and so may fail there."""
+
+    def _run(self, module: ModuleType) -> None:
+        try:
+            self._real.exec_module(module)
+            part = _stand_ins.COMPILED_PARTS[module.__name__]
+            if importlib.util.find_spec(part):
+                importlib.import_module(part)
+        except Exception as failure:
+            _stand_ins.take_over(module.__name__, failure)
+        else:
+            if module.__name__ in PATCHED:
+                _patch(module)
 
 
 class _Finder(MetaPathFinder):
@@ -85,13 +105,16 @@ class _Finder(MetaPathFinder):
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name in self._sought or not (name in PATCHED or is_replaced(name)):
+        has_stand_in = name in _stand_ins.COMPILED_PARTS
+        if name in self._sought or not (has_stand_in or name in PATCHED or is_replaced(name)):
             return None
         real = self._find_real(name, path)
-        if name not in PATCHED:
+        if is_replaced(name):
             return ModuleSpec(name, _Extension(real))
+        if has_stand_in and _stand_ins.is_needed(name, real):
+            return _stand_ins.find(name)
         if real is not None:
-            real.loader = _Patching(real.loader)
+            real.loader = (_RealOrStandIn if has_stand_in else _Patching)(real.loader)
         return real
 
 

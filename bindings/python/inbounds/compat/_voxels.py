@@ -62,6 +62,28 @@ def _trials(corner: tuple[float, ...], dtype: Any, device: Any, stream: int) -> 
     return torch.tensor(is_own, device=device), torch.tensor(corner, dtype=dtype, device=device)
 
 
+def hard_voxels(
+    points: Tensor,
+    voxel_size: Sequence[float],
+    coors_range: Sequence[float],
+    max_points: int,
+    max_voxels: int,
+    NDim: int = 3,
+    *,
+    stops_when_full: bool = False,
+    return_map: bool = False,
+) -> tuple[Tensor, ...]:
+    """With `stops_when_full`, no point is read after the first one that finds no voxel free."""
+    grid = _grid(points, voxel_size, coors_range, NDim)
+    found = inbounds.voxelize(points, *grid, max_points, max_voxels, return_map=return_map)
+    if stops_when_full and len(found[0]) == max_voxels:
+        *_, point_to_voxel = inbounds.voxelize(points, *grid, 1, max_voxels + 1, return_map=True)
+        refused = (point_to_voxel == max_voxels).nonzero()
+        if len(refused):
+            return inbounds.voxelize(points[: int(refused[0])], *grid, max_points, max_voxels)
+    return found
+
+
 def hard_voxelize(
     points: Tensor,
     voxels: Tensor,
@@ -75,14 +97,8 @@ def hard_voxelize(
     *,
     stops_when_full: bool = False,
 ) -> int:
-    """With `stops_when_full`, no point is read after the first one that finds no voxel free."""
-    grid = _grid(points, voxel_size, coors_range, NDim)
-    found = inbounds.voxelize(points, *grid, max_points, max_voxels)
-    if stops_when_full and len(found[0]) == max_voxels:
-        *_, point_to_voxel = inbounds.voxelize(points, *grid, 1, max_voxels + 1, return_map=True)
-        refused = (point_to_voxel == max_voxels).nonzero()
-        if len(refused):
-            found = inbounds.voxelize(points[: int(refused[0])], *grid, max_points, max_voxels)
+    limits = max_points, max_voxels, NDim
+    found = hard_voxels(points, voxel_size, coors_range, *limits, stops_when_full=stops_when_full)
     store_rows(
         voxels=(voxels, found[0]),
         coors=(coors, found[1]),

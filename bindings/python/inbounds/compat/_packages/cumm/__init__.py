@@ -1,0 +1,1 @@
+"""Stands in for as much of cumm as spconv's voxel generator needs."""

@@ -1,0 +1,176 @@
+"""The layers of spconv 2.2 and later, as methods for its classes or for ours.
+
+Their weights are [O, *kernel, I], and each layer's output has its own `indice_dict`.
+"""
+
+from __future__ import annotations
+
+import functools
+from types import ModuleType
+from typing import Any
+
+import torch
+
+from . import _sparse_pool, _sparse_tensor, _upstream
+from ._fallback import Function, Uncovered, replace_method
+from ._sparse_layer import LayerMap
+from ._sparse_tensor import Place, copied, move, row_count
+from ._upstream import Tensor
+
+MOST_ROWS = "max_num_voxels_during_training"
+
+
+def replace_feature(self: Any, feature: Tensor) -> Any:
+    out = copied(self)
+    out._features, out.spatial_shape = feature, list(self.spatial_shape)
+    return out
+
+
+def _features_of(x: Any) -> Tensor:
+    features = x.features
+    if not isinstance(features, torch.Tensor) or features.is_quantized or x.benchmark:
+        raise Uncovered("for quantized tensors, benchmark=True or torch.fx")
+    return features
+
+
+def _check_reuse(layer: Any, x: Any, found: LayerMap) -> None:
+    key = layer.indice_key
+    if not (layer.subm if found.is_subm else layer.inverse):
+        raise AssertionError(
+            f"indice_key {key!r} is taken. Submanifold layers may share one, and an inverse layer "
+            "takes that of a strided one"
+        )
+    theirs = found.ksize, found.out_spatial_shape, found.new.cells.shape[0]
+    own = layer.kernel_size, x.spatial_shape, row_count(x)
+    if own != theirs:
+        raise ValueError(f"indice_key {key!r} has the kernel, shape and rows {theirs}, not {own}")
+    if layer.subm and layer.dilation != found.dilation:
+        raise ValueError(f"indice_key {key!r} has dilation {found.dilation}, not {layer.dilation}")
+
+
+def _new_map(layer: Any, x: Any, keyed: dict[Any, Any]) -> LayerMap:
+    found = LayerMap(layer, x)
+    if layer.indice_key is not None:
+        keyed[layer.indice_key] = found
+    most_rows = layer._buffers.get(MOST_ROWS)
+    if most_rows is not None:
+        most_rows.clamp_(min=len(found.new.cells))
+    return found
+
+
+def _output(x: Any, features: Tensor, place: Place, shape: Any, keyed: dict[Any, Any]) -> Any:
+    out = copied(x)
+    out._features, out.indice_dict = features, keyed
+    move(out, place, list(shape))
+    return out
+
+
+def _activated(layer: Any, features: Tensor) -> Tensor:
+    """A program sets `act_type`, one of cumm's enumeration, to fuse a layer for inference."""
+    kind = layer.__dict__.get("act_type")
+    if not kind or not int(kind):
+        return features
+    if kind.name == "LeakyReLU":
+        return torch.nn.functional.leaky_relu(features, layer.act_alpha)
+    return getattr(torch, kind.name.lower())(features)
+
+
+def convolution(self: Any, input: Any, add_input: Any = None) -> Any:
+    features = _features_of(input)
+    if features.shape[1] != self.in_channels:
+        raise AssertionError(f"the input has {features.shape[1]} channels, not {self.in_channels}")
+    if self.conv1x1:
+        # Upstream reads these [O, I] numbers as [I, O], and trained weights depend on that.
+        features = torch.mm(features, self.weight.reshape(self.in_channels, self.out_channels))
+        if self.bias is not None:
+            features += self.bias
+        return replace_feature(input, features)
+    keyed = input.indice_dict.copy()
+    found = keyed.get(self.indice_key)
+    if found is None:
+        if self.inverse:
+            raise AssertionError(f"no earlier layer has the indice_key {self.indice_key!r}")
+        found = _new_map(self, input, keyed)
+    elif isinstance(found, LayerMap):
+        _check_reuse(self, input, found)
+    else:
+        raise Uncovered("for pairs that another layer has stored")
+    if self.inverse:
+        made, place, shape = found.map.inverse(), found.old, found.spatial_shape
+    else:
+        made, place, shape = found.map, found.new, found.out_spatial_shape
+    features = _activated(self, made.conv(features, self.weight, bias=self.bias))
+    if add_input is not None:
+        features = _activated(self, features + add_input.features)
+    return _output(input, features, place, shape, keyed)
+
+
+def _pool(layer: Any, x: Any, reduce: Function) -> Any:
+    features, keyed = _features_of(x), x.indice_dict.copy()
+    if layer.indice_key in keyed:
+        kind = AssertionError if _upstream.is_on_gpu(features) else ValueError
+        raise kind(f"indice_key {layer.indice_key!r} is taken")
+    found = _new_map(layer, x, keyed)
+    return _output(x, reduce(features, found.map), found.new, found.out_spatial_shape, keyed)
+
+
+def max_pool(self: Any, input: Any) -> Any:
+    return _pool(self, input, _sparse_pool.maximum)
+
+
+def average_pool(self: Any, input: Any) -> Any:
+    return _pool(self, input, lambda features, made: made.pool(features, "mean"))
+
+
+def sequence(self: Any, input: Any, is_sparse_module: Function, sparse_tensor: Any) -> Any:
+    for module in self._modules.values():
+        if is_sparse_module(module) or not isinstance(input, sparse_tensor):
+            input = module(input)
+        elif row_count(input):
+            input = input.replace_feature(module(input._features))
+    return input
+
+
+def _hiding_our_maps(theirs: Function, position: int) -> Function:
+    """For a real method whose argument at `position` is a tensor. It builds its own pairs."""
+
+    @functools.wraps(theirs)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        given = list(args) if len(args) > position else [*args, kwargs.pop("input")]
+        x = given[position]
+        keyed = vars(x).get("indice_dict", {})
+        foreign = {key: found for key, found in keyed.items() if not isinstance(found, LayerMap)}
+        if len(foreign) == len(keyed):
+            return theirs(*given, **kwargs)
+        given[position] = copied(x)
+        given[position].indice_dict = foreign
+        out = theirs(*given, **kwargs)
+        out.indice_dict = {**keyed, **out.indice_dict}
+        return out
+
+    return call
+
+
+def patch_classes(real: ModuleType) -> None:
+    """Changes the classes of a real `spconv.pytorch`."""
+    tensor = real.SparseConvTensor
+    if tensor.replace_feature is replace_feature:
+        return
+    tensor.indices, tensor.replace_feature = _sparse_tensor.indices, replace_feature
+    replace_method(tensor, "dense", _sparse_tensor.dense)
+    replace_method(
+        real.SparseSequential,
+        "forward",
+        lambda self, input: sequence(self, input, real.modules.is_spconv_module, tensor),
+    )
+    for layer, forward in (
+        (real.conv.SparseConvolution, convolution),
+        (real.pool.SparseMaxPool, max_pool),
+        (real.pool.SparseAvgPool, average_pool),
+    ):
+        layer.forward = _hiding_our_maps(layer.forward, 1)
+        replace_method(layer, "forward", forward)
+    # The layers of `spconv.pytorch.quantization` call this themselves.
+    base: Any = getattr(real.conv, "SparseConvolutionBase", None)
+    if hasattr(base, "_conv_forward"):
+        base._conv_forward = _hiding_our_maps(base._conv_forward, 2)
