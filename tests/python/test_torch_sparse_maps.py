@@ -163,9 +163,9 @@ def test_links_without_a_reverse_have_no_gradient():
 @pytest.mark.parametrize("kind", ["strided", "function"])
 def test_autocast_narrows_the_features_and_not_the_weights_gradient(kind, dtype, device):
     ours, _, inputs = layer_case(kind, device)
+    if (device, dtype) == ("cpu", torch.float16) and not hasattr(torch.library, "custom_op"):
+        pytest.skip("this PyTorch has no such autocast")
     with torch.autocast(device, dtype):
-        if torch.nn.functional.linear(*torch.ones(2, 1, 1, device=device)).dtype != dtype:
-            pytest.skip("this PyTorch has no such autocast")
         assert ours(*inputs).dtype == torch.float64
         features, weight, scale, bias, residual = inputs = [it.float() for it in inputs]
         actual, wide = ours(*inputs), torch.autocast(device, enabled=False)(ours)(*inputs)
