@@ -12,6 +12,7 @@ import spconv.pytorch as v2
 import torch
 from torch import nn
 from torch.nn import functional
+from torch.nn.utils import prune
 from torch.testing import assert_close
 
 from inbounds import SparseMap
@@ -264,6 +265,12 @@ def test_a_model_can_be_pickled_copied_and_compiled(sp, device):
     assert b"inbounds" not in saved
     for other in (pickle.loads(saved), copy.deepcopy(model), torch.compile(model, backend="eager")):
         assert_close(other(x), model(x))
+
+
+def test_a_pruned_weight_is_used(device):
+    x, layer = scene(v2, device), v2.SubMConv3d(3, 4, 3).to(device).double()
+    prune.random_unstructured(layer, "weight", amount=1.0)
+    assert_close(layer(x).features, layer.bias.expand(len(x.features), 4))
 
 
 def test_the_1x_generators_differ_once_they_are_full():

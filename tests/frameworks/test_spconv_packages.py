@@ -47,7 +47,7 @@ def test_a_real_spconv_keeps_its_names_and_runs_our_layers(is_late, spconv_wheel
 import inbounds.compat, torch
 {"import spconv.pytorch" * is_late}
 inbounds.compat.install()
-import spconv, spconv.pytorch as sp
+import cumm.tensorview, spconv, spconv.pytorch as sp
 from spconv.pytorch.hash import HashTable
 from spconv.utils import Point2VoxelCPU2d
 assert not hasattr(spconv, "SubMConv3d") and not hasattr(spconv.utils, "VoxelGenerator")
@@ -64,6 +64,10 @@ def tensor(z, length):
 
 # The wheel's own keys wrap in this grid.
 assert summing("a")(tensor(1024, 2048)).features.tolist() == [[1], [10]]
+
+fused = summing("a").eval()
+fused.act_type, fused.act_alpha = cumm.tensorview.gemm.Activation.LeakyReLU, 0.5
+assert fused(tensor(1, 8).minus()).features.tolist() == [[-5.5], [-5.5]]
 
 # Its own layers and ours take turns with the same keys, as they do in a quantized model.
 a, b = summing("a"), summing("b")

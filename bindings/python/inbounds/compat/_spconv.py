@@ -13,7 +13,7 @@ from ._upstream import is_older
 
 def _patch_spconv(spconv: ModuleType) -> None:
     if PathFinder.find_spec("pytorch", spconv.__path__) is None:
-        _spconv1.patch_classes(spconv, spconv.conv, spconv.pool)
+        _spconv1.patch_classes(spconv.SparseConvTensor, spconv.modules, spconv.conv, spconv.pool)
         return
     layers = importlib.import_module("spconv.pytorch")
     # Before 2.2, the layout of a weight depends on the device and the environment.

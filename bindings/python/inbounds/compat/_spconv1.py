@@ -6,7 +6,6 @@ Their weights are [*kernel, I, O], and all tensors of a pass share one `indice_d
 from __future__ import annotations
 
 import math
-import sys
 import warnings
 from types import ModuleType
 from typing import Any
@@ -109,20 +108,21 @@ def _their_convolution(self: Any, input: Any) -> Any:
     return convolution(self, input)
 
 
-def patch_classes(names: ModuleType, conv: ModuleType, pool: ModuleType) -> None:
-    """Changes the classes of a real package, which has the usual ones under `names`."""
-    classes = names.SparseModule, names.SparseConvTensor
-    names.SparseConvTensor.indices = _sparse_tensor.indices
-    replace_method(names.SparseConvTensor, "dense", _sparse_tensor.dense)
+def patch_classes(tensor: Any, modules: ModuleType, conv: ModuleType, pool: ModuleType) -> None:
+    """Changes the classes of a real package."""
+    tensor.indices = _sparse_tensor.indices
+    replace_method(tensor, "dense", _sparse_tensor.dense)
     replace_method(conv.SparseConvolution, "forward", _their_convolution)
     replace_method(pool.SparseMaxPool, "forward", max_pool)
     replace_method(
-        names.SparseSequential, "forward", lambda self, input: sequence(self, input, *classes)
+        modules.SparseSequential,
+        "forward",
+        lambda self, input: sequence(self, input, modules.SparseModule, tensor),
     )
 
 
 def patch(ops: ModuleType) -> None:
     """Spares the layers of `mmcv.ops` the trip through pairs, and its waits for the GPU."""
-    conv, pool = (sys.modules.get(f"{ops.__name__}.sparse_{name}") for name in ("conv", "pool"))
-    if conv and pool and hasattr(ops, "SparseConvTensor"):
-        patch_classes(ops, conv, pool)
+    # Early releases have no sparse layers.
+    if hasattr(ops, "sparse_conv"):
+        patch_classes(ops.SparseConvTensor, ops.sparse_modules, ops.sparse_conv, ops.sparse_pool)

@@ -13,7 +13,7 @@ import torch
 
 from . import _sparse_pool, _sparse_tensor, _upstream
 from ._fallback import Function, Uncovered, replace_method
-from ._sparse_layer import LayerMap
+from ._sparse_layer import LayerMap, weight_and_bias
 from ._sparse_tensor import Place, copied, move, row_count
 from ._upstream import Tensor
 
@@ -22,12 +22,13 @@ MOST_ROWS = "max_num_voxels_during_training"
 
 def replace_feature(self: Any, feature: Tensor) -> Any:
     out = copied(self)
-    out._features, out.spatial_shape = feature, list(self.spatial_shape)
+    state = out.__dict__
+    state["_features"], state["spatial_shape"] = feature, list(state["spatial_shape"])
     return out
 
 
 def _features_of(x: Any) -> Tensor:
-    features = x.features
+    features = x.__dict__.get("_features")
     if not isinstance(features, torch.Tensor) or features.is_quantized or x.benchmark:
         raise Uncovered("for quantized tensors, benchmark=True or torch.fx")
     return features
@@ -40,10 +41,11 @@ def _check_reuse(layer: Any, x: Any, found: LayerMap) -> None:
             f"indice_key {key!r} is taken. Submanifold layers may share one, and an inverse layer "
             "takes that of a strided one"
         )
-    theirs = found.ksize, found.out_spatial_shape, found.new.cells.shape[0]
-    own = layer.kernel_size, x.spatial_shape, row_count(x)
+    theirs, own = (found.ksize, found.out_spatial_shape), (layer.kernel_size, x.spatial_shape)
     if own != theirs:
-        raise ValueError(f"indice_key {key!r} has the kernel, shape and rows {theirs}, not {own}")
+        raise ValueError(f"indice_key {key!r} has the kernel and the shape {theirs}, not {own}")
+    if x.__dict__["indices"] is not found.new.cells and row_count(x) != len(found.new.cells):
+        raise ValueError(f"indice_key {key!r} has {len(found.new.cells)} rows, not {row_count(x)}")
     if layer.subm and layer.dilation != found.dilation:
         raise ValueError(f"indice_key {key!r} has dilation {found.dilation}, not {layer.dilation}")
 
@@ -60,7 +62,8 @@ def _new_map(layer: Any, x: Any, keyed: dict[Any, Any]) -> LayerMap:
 
 def _output(x: Any, features: Tensor, place: Place, shape: Any, keyed: dict[Any, Any]) -> Any:
     out = copied(x)
-    out._features, out.indice_dict = features, keyed
+    state = out.__dict__
+    state["_features"], state["indice_dict"] = features, keyed
     move(out, place, list(shape))
     return out
 
@@ -76,14 +79,14 @@ def _activated(layer: Any, features: Tensor) -> Tensor:
 
 
 def convolution(self: Any, input: Any, add_input: Any = None) -> Any:
-    features = _features_of(input)
+    features, (weight, bias) = _features_of(input), weight_and_bias(self)
     if features.shape[1] != self.in_channels:
         raise AssertionError(f"the input has {features.shape[1]} channels, not {self.in_channels}")
     if self.conv1x1:
         # Upstream reads these [O, I] numbers as [I, O], and trained weights depend on that.
-        features = torch.mm(features, self.weight.reshape(self.in_channels, self.out_channels))
-        if self.bias is not None:
-            features += self.bias
+        features = torch.mm(features, weight.reshape(self.in_channels, self.out_channels))
+        if bias is not None:
+            features += bias
         return replace_feature(input, features)
     keyed = input.indice_dict.copy()
     found = keyed.get(self.indice_key)
@@ -99,7 +102,7 @@ def convolution(self: Any, input: Any, add_input: Any = None) -> Any:
         made, place, shape = found.map.inverse(), found.old, found.spatial_shape
     else:
         made, place, shape = found.map, found.new, found.out_spatial_shape
-    features = _activated(self, made.conv(features, self.weight, bias=self.bias))
+    features = _activated(self, made.conv(features, weight, bias=bias))
     if add_input is not None:
         features = _activated(self, features + add_input.features)
     return _output(input, features, place, shape, keyed)
