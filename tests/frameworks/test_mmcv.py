@@ -4,6 +4,7 @@ import math
 
 import pytest
 import torch
+import torchvision  # noqa: F401  (It registers the operators that are the reference.)
 from mmcv import ops
 from mmcv.ops.bbox import _bbox_overlaps_cpu
 from mmcv.utils import collect_env
