@@ -116,7 +116,7 @@ def test_a_weight_of_one_tap_is_reshaped_unless_it_has_a_stride(device):
     x = v2.SparseConvTensor(torch.tensor([[1.0, 0]], device=device), cells, [8] * 3, 1)
     for stride, expected in (1, [0, 1, 2]), (2, [0, 2, 4]):
         layer = v2.SparseConv3d(2, 3, 1, stride, bias=False).to(device)
-        layer.load_state_dict({"weight": torch.arange(6.0).view(3, 1, 1, 1, 2)})
+        layer.weight.data.copy_(torch.arange(6.0).view(3, 1, 1, 1, 2))
         assert layer(x).features.tolist() == [expected]
 
 
