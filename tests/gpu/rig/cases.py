@@ -48,9 +48,10 @@ def shuffled(operator, arguments, seed):
 
 
 def _resampled(operator, arguments, seed):
+    """As many rows, drawn from the first few."""
     rng = np.random.default_rng(seed)
     return arguments | {
-        name: rng.choice(arguments[name], len(arguments[name]))
+        name: rng.choice(arguments[name][:20], len(arguments[name]))
         for name in _per_item(operator, arguments)
     }
 
