@@ -549,6 +549,16 @@ typedef struct inb_sparse_conv_options {
   int32_t relu;
 } inb_sparse_conv_options;
 
+// Options of `inb_sparse_conv_batch_norm`.
+typedef struct inb_sparse_conv_batch_norm_options {
+  // `sizeof(inb_sparse_conv_batch_norm_options)`.
+  uint32_t size;
+  // 1 or 0. Negative results become 0.
+  int32_t relu;
+  // Added to the variance. It must be finite, and not negative.
+  double epsilon;
+} inb_sparse_conv_batch_norm_options;
+
 // Options of `inb_sparse_conv_backward_weight`.
 typedef struct inb_sparse_conv_backward_weight_options {
   // `sizeof(inb_sparse_conv_backward_weight_options)`.
@@ -1645,6 +1655,47 @@ inb_status inb_sparse_conv_query(const struct inb_tensor *features,
                                  const struct inb_tensor *residual,
                                  const struct inb_sparse_conv_options *options,
                                  size_t *out_workspace_bytes);
+
+// `sparse_conv` and an inference batch norm in one kernel, with no gradient.
+//
+//   features  real [N, I]
+//   weight    real [O, K, I]
+//   links     i32 [M, K]; the input row of each output row and tap, or -1
+//   order     i32 [M, 2], or null; the row at each position, and the position of each row
+//   mean      real [O]
+//   variance  real [O]
+//   scale     real [O], or null
+//   bias      real [O], or null
+//   residual  as features [M, O], or null
+//   out       as features [M, O]; out
+//
+// Each sum becomes (sum - mean) / sqrt(variance + epsilon), before `scale` and the rest. The
+// statistics are read in every call, so nothing is folded beforehand that could go stale.
+inb_status inb_sparse_conv_batch_norm(const struct inb_tensor *features,
+                                      const struct inb_tensor *weight,
+                                      const struct inb_tensor *links,
+                                      const struct inb_tensor *order,
+                                      const struct inb_tensor *mean,
+                                      const struct inb_tensor *variance,
+                                      const struct inb_tensor *scale,
+                                      const struct inb_tensor *bias,
+                                      const struct inb_tensor *residual,
+                                      const struct inb_sparse_conv_batch_norm_options *options,
+                                      const struct inb_tensor *out,
+                                      const struct inb_call *call);
+
+// The workspace size for `inb_sparse_conv_batch_norm`.
+inb_status inb_sparse_conv_batch_norm_query(const struct inb_tensor *features,
+                                            const struct inb_tensor *weight,
+                                            const struct inb_tensor *links,
+                                            const struct inb_tensor *order,
+                                            const struct inb_tensor *mean,
+                                            const struct inb_tensor *variance,
+                                            const struct inb_tensor *scale,
+                                            const struct inb_tensor *bias,
+                                            const struct inb_tensor *residual,
+                                            const struct inb_sparse_conv_batch_norm_options *options,
+                                            size_t *out_workspace_bytes);
 
 // The gradient of the weight of `sparse_conv`, given that of its sums.
 //

@@ -41,6 +41,7 @@ pub const OPERATORS: &[fn(&mut Scene)] = &[
     sparse_cells,
     sparse_cells_padded,
     sparse_conv,
+    sparse_conv_batch_norm,
     sparse_conv_backward_weight,
     sparse_to_dense,
     sparse_from_dense,
@@ -1207,6 +1208,68 @@ fn sparse_conv(scene: &mut Scene) {
         scene.run("sparse_conv", || unsafe {
             inb_sparse_conv(
                 features, weight, links, order, scale, bias, residual, options, out, call,
+            )
+        });
+    }
+}
+
+fn sparse_conv_batch_norm(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_i = choose.length(9);
+    let length_o = choose.length(9);
+    let length_k = choose.length(9);
+    let length_m = choose.items();
+    let given = inb_sparse_conv_batch_norm_options {
+        size: 0,
+        relu: choose.enumeration(&[0, 1]),
+        epsilon: choose.near(0.1),
+    };
+    let options = scene.options(|size| inb_sparse_conv_batch_norm_options { size, ..given });
+    let features_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n, length_i];
+    let features = scene.input(features_dtype, &shape);
+    let weight_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_o, length_k, length_i];
+    let weight = scene.input(weight_dtype, &shape);
+    let links_dtype = I32;
+    let shape = vec![length_m, length_k];
+    let links = scene.input(links_dtype, &shape);
+    let order_dtype = I32;
+    let shape = vec![length_m, 2];
+    let order = scene.optional(|scene| scene.input(order_dtype, &shape));
+    let mean_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_o];
+    let mean = scene.input(mean_dtype, &shape);
+    let variance_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_o];
+    let variance = scene.input(variance_dtype, &shape);
+    let scale_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_o];
+    let scale = scene.optional(|scene| scene.input(scale_dtype, &shape));
+    let bias_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_o];
+    let bias = scene.optional(|scene| scene.input(bias_dtype, &shape));
+    let residual_dtype = features_dtype;
+    let shape = vec![length_m, length_o];
+    let residual = scene.optional(|scene| scene.input(residual_dtype, &shape));
+    let out_dtype = features_dtype;
+    let shape = vec![length_m, length_o];
+    let out = scene.output(out_dtype, &shape);
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("sparse_conv_batch_norm_query", || unsafe {
+        inb_sparse_conv_batch_norm_query(
+            features, weight, links, order, mean, variance, scale, bias, residual, options, bytes,
+        )
+    });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("sparse_conv_batch_norm", || unsafe {
+            inb_sparse_conv_batch_norm(
+                features, weight, links, order, mean, variance, scale, bias, residual, options,
+                out, call,
             )
         });
     }

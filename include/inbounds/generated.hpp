@@ -369,6 +369,24 @@ inline Needs sparse_conv_query(const View& features, const View& weight, const V
                           residual, options);
 }
 
+inline void sparse_conv_batch_norm(const View& features, const View& weight, const View& links,
+                                   const View& order, const View& mean, const View& variance,
+                                   const View& scale, const View& bias, const View& residual,
+                                   inb_sparse_conv_batch_norm_options options, const View& out,
+                                   const Call& call = {}) {
+  detail::run(inb_sparse_conv_batch_norm, features, weight, links, order, mean, variance, scale,
+              bias, residual, options, out, call);
+}
+
+inline Needs sparse_conv_batch_norm_query(const View& features, const View& weight,
+                                          const View& links, const View& order, const View& mean,
+                                          const View& variance, const View& scale, const View& bias,
+                                          const View& residual,
+                                          inb_sparse_conv_batch_norm_options options) {
+  return detail::query<0>(inb_sparse_conv_batch_norm_query, features, weight, links, order, mean,
+                          variance, scale, bias, residual, options);
+}
+
 inline void sparse_conv_backward_weight(const View& features, const View& links,
                                         const View& grad_out,
                                         inb_sparse_conv_backward_weight_options options,

@@ -6,7 +6,8 @@
 struct Convolution {
   View<2> features, residual, out;
   View<3> weight;
-  View<1> scale, bias;
+  View<1> mean, variance, scale, bias;
+  double epsilon;
   Links links;
   RowOrder order;
   bool is_mirrored, has_relu;
@@ -14,14 +15,17 @@ struct Convolution {
   // Which tap of the weight goes with a tap of the links.
   DEVICE u32 weight_tap(u32 tap) const { return is_mirrored ? links.taps() - 1 - tap : tap; }
 
+  // The batch norm, if there is one, is folded into the scale and the bias.
   template <typename Real>
-  DEVICE Real scale_of(u32 channel) const {
-    return scale.present() ? scale.get_real<Real, kInlineUsual>(channel) : 1;
-  }
-
-  template <typename Real>
-  DEVICE Real bias_of(u32 channel) const {
-    return bias.present() ? bias.get_real<Real, kInlineUsual>(channel) : 0;
+  DEVICE void find_affine(u32 channel, Real& factor, Real& term) const {
+    const auto read = [&](const View<1>& values, Real unless) {
+      return values.present() ? values.get_real<Real, kInlineUsual>(channel) : unless;
+    };
+    factor = read(scale, 1);
+    term = read(bias, 0);
+    if (!mean.present()) return;
+    factor /= sqrt(read(variance, 0) + static_cast<Real>(epsilon));
+    term -= read(mean, 0) * factor;
   }
 
   // A NaN stays one.

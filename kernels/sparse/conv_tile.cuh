@@ -64,8 +64,8 @@ class ConvTile {
     // A row that is not placed has no other writer.
     if (exists && !p.order.check_placed(position)) spoil(position);
     if (thread_id() < columns()) {
-      shared.scale[thread_id()] = p.scale_of<float>(first_column + thread_id());
-      shared.bias[thread_id()] = p.bias_of<float>(first_column + thread_id());
+      p.find_affine(first_column + thread_id(), shared.scale[thread_id()],
+                    shared.bias[thread_id()]);
     }
     __syncwarp();
   }

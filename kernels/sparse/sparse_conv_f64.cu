@@ -16,7 +16,9 @@ INB_KERNEL(sparse_conv_f64, Convolution, kPlainThreads, 1) {
       }
     });
     if (!is_inside) return;
-    sum = fma(sum, p.scale_of<double>(channel), p.bias_of<double>(channel));
+    double factor, term;
+    p.find_affine(channel, factor, term);
+    sum = fma(sum, factor, term);
     if (p.residual.present()) sum += p.residual.get<double>(row, channel);
     p.out.set(is_sound && is_placed ? p.activated(sum) : double{NAN}, row, channel);
   });

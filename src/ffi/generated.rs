@@ -3175,6 +3175,18 @@ pub struct inb_sparse_conv_options {
     pub relu: i32,
 }
 
+/// Options of `inb_sparse_conv_batch_norm`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_sparse_conv_batch_norm_options {
+    /// `sizeof(inb_sparse_conv_batch_norm_options)`.
+    pub size: u32,
+    /// 1 or 0. Negative results become 0.
+    pub relu: i32,
+    /// Added to the variance. It must be finite, and not negative.
+    pub epsilon: f64,
+}
+
 /// Options of `inb_sparse_conv_backward_weight`.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -3329,6 +3341,169 @@ pub unsafe extern "C" fn inb_sparse_conv_query(
         }
         let job = ops::sparse::conv::sparse_conv(
             features, weight, links, order, scale, bias, residual, options,
+        )?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// `sparse_conv` and an inference batch norm in one kernel, with no gradient.
+///
+///   features  real [N, I]
+///   weight    real [O, K, I]
+///   links     i32 [M, K]; the input row of each output row and tap, or -1
+///   order     i32 [M, 2], or null; the row at each position, and the position of each row
+///   mean      real [O]
+///   variance  real [O]
+///   scale     real [O], or null
+///   bias      real [O], or null
+///   residual  as features [M, O], or null
+///   out       as features [M, O]; out
+///
+/// Each sum becomes (sum - mean) / sqrt(variance + epsilon), before `scale` and the rest. The
+/// statistics are read in every call, so nothing is folded beforehand that could go stale.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_sparse_conv_batch_norm(
+    features: *const inb_tensor,
+    weight: *const inb_tensor,
+    links: *const inb_tensor,
+    order: *const inb_tensor,
+    mean: *const inb_tensor,
+    variance: *const inb_tensor,
+    scale: *const inb_tensor,
+    bias: *const inb_tensor,
+    residual: *const inb_tensor,
+    options: *const inb_sparse_conv_batch_norm_options,
+    out: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given =
+            read_sized("options", options, size_of::<inb_sparse_conv_batch_norm_options>())?;
+        let options = ops::sparse::SparseConvBatchNormOptions {
+            relu: read_flag("relu", given.relu)?,
+            epsilon: given.epsilon,
+        };
+        let features = CALL.required("features", features)?;
+        let weight = CALL.required("weight", weight)?;
+        let links = CALL.required("links", links)?;
+        let order = CALL.optional("order", order)?;
+        let mean = CALL.required("mean", mean)?;
+        let variance = CALL.required("variance", variance)?;
+        let scale = CALL.optional("scale", scale)?;
+        let bias = CALL.optional("bias", bias)?;
+        let residual = CALL.optional("residual", residual)?;
+        features.check(REALS, [Any("N"), Any("I")])?;
+        let length_i = features.shape()[1];
+        weight.check(REALS, [Any("O"), Between(1, 65536), Is(length_i)])?;
+        let length_o = weight.shape()[0];
+        let length_k = weight.shape()[1];
+        links.check(&[Dtype::I32], [Any("M"), Is(length_k)])?;
+        let length_m = links.shape()[0];
+        if let Some(order) = &order {
+            order.check(&[Dtype::I32], [Is(length_m), Is(2)])?;
+        }
+        mean.check(REALS, [Is(length_o)])?;
+        variance.check(REALS, [Is(length_o)])?;
+        if let Some(scale) = &scale {
+            scale.check(REALS, [Is(length_o)])?;
+        }
+        if let Some(bias) = &bias {
+            bias.check(REALS, [Is(length_o)])?;
+        }
+        if let Some(residual) = &residual {
+            residual.check(&[features.dtype()], [Is(length_m), Is(length_o)])?;
+        }
+        let out = CALL.required("out", out)?;
+        let call = read_call(call)?;
+        let job = ops::sparse::conv::sparse_conv_batch_norm(
+            features.clone(),
+            weight.clone(),
+            links.clone(),
+            order.clone(),
+            mean.clone(),
+            variance.clone(),
+            scale.clone(),
+            bias.clone(),
+            residual.clone(),
+            options,
+        )?;
+        out.check(&[features.dtype()], [Is(length_m), Is(length_o)])?;
+        let path = call.path(Operands {
+            inputs: &[
+                Some(&features),
+                Some(&weight),
+                Some(&links),
+                order.as_ref(),
+                Some(&mean),
+                Some(&variance),
+                scale.as_ref(),
+                bias.as_ref(),
+                residual.as_ref(),
+            ],
+            outputs: &[Some(&out)],
+            count: None,
+        })?;
+        job.run(out, &call, path)
+    })
+}
+
+/// The workspace size for `inb_sparse_conv_batch_norm`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_sparse_conv_batch_norm_query(
+    features: *const inb_tensor,
+    weight: *const inb_tensor,
+    links: *const inb_tensor,
+    order: *const inb_tensor,
+    mean: *const inb_tensor,
+    variance: *const inb_tensor,
+    scale: *const inb_tensor,
+    bias: *const inb_tensor,
+    residual: *const inb_tensor,
+    options: *const inb_sparse_conv_batch_norm_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given =
+            read_sized("options", options, size_of::<inb_sparse_conv_batch_norm_options>())?;
+        let options = ops::sparse::SparseConvBatchNormOptions {
+            relu: read_flag("relu", given.relu)?,
+            epsilon: given.epsilon,
+        };
+        let features = QUERY.required("features", features)?;
+        let weight = QUERY.required("weight", weight)?;
+        let links = QUERY.required("links", links)?;
+        let order = QUERY.optional("order", order)?;
+        let mean = QUERY.required("mean", mean)?;
+        let variance = QUERY.required("variance", variance)?;
+        let scale = QUERY.optional("scale", scale)?;
+        let bias = QUERY.optional("bias", bias)?;
+        let residual = QUERY.optional("residual", residual)?;
+        features.check(REALS, [Any("N"), Any("I")])?;
+        let length_i = features.shape()[1];
+        weight.check(REALS, [Any("O"), Between(1, 65536), Is(length_i)])?;
+        let length_o = weight.shape()[0];
+        let length_k = weight.shape()[1];
+        links.check(&[Dtype::I32], [Any("M"), Is(length_k)])?;
+        let length_m = links.shape()[0];
+        if let Some(order) = &order {
+            order.check(&[Dtype::I32], [Is(length_m), Is(2)])?;
+        }
+        mean.check(REALS, [Is(length_o)])?;
+        variance.check(REALS, [Is(length_o)])?;
+        if let Some(scale) = &scale {
+            scale.check(REALS, [Is(length_o)])?;
+        }
+        if let Some(bias) = &bias {
+            bias.check(REALS, [Is(length_o)])?;
+        }
+        if let Some(residual) = &residual {
+            residual.check(&[features.dtype()], [Is(length_m), Is(length_o)])?;
+        }
+        let job = ops::sparse::conv::sparse_conv_batch_norm(
+            features, weight, links, order, mean, variance, scale, bias, residual, options,
         )?;
         store(out_workspace_bytes, job.workspace_bytes());
         Ok(())

@@ -238,12 +238,14 @@ def test_windows_at_the_far_end_of_the_longest_axis(call):
         ("sparse_links", {"dilation": [2**30, 1, 1]}, "TOO_LARGE", "span"),
         ("submanifold_links", {"kernel": [3, 2, 3]}, "INVALID_ARGUMENT", "odd"),
         ("sparse_cells_padded", {"capacity": -1}, "INVALID_ARGUMENT", "capacity is -1"),
+        ("sparse_conv_batch_norm", {"epsilon": -1e-9}, "INVALID_ARGUMENT", "epsilon"),
+        ("sparse_conv_batch_norm", {"epsilon": np.inf}, "INVALID_ARGUMENT", "epsilon"),
         ("reverse_links", {"rows": -1}, "INVALID_ARGUMENT", "rows is -1"),
         ("reverse_links", {"rows": 2**29}, "TOO_LARGE", "entries"),
     ],
     ids=str,
 )
-def test_wrong_geometry_is_refused(backend, name, changes, status, message):
+def test_wrong_options_are_refused(backend, name, changes, status, message):
     with Invocation(backend, BY_NAME[name], BY_NAME[name].example()) as invocation:
         for field, value in changes.items():
             setattr(invocation.options, field, [*value, 0, 0][:4] if type(value) is list else value)

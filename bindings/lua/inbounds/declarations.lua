@@ -237,6 +237,11 @@ typedef struct inb_sparse_conv_options {
   int32_t mirrored;
   int32_t relu;
 } inb_sparse_conv_options;
+typedef struct inb_sparse_conv_batch_norm_options {
+  uint32_t size;
+  int32_t relu;
+  double epsilon;
+} inb_sparse_conv_batch_norm_options;
 typedef struct inb_sparse_conv_backward_weight_options {
   uint32_t size;
   int32_t mirrored;
@@ -674,6 +679,29 @@ inb_status inb_sparse_conv_query(const struct inb_tensor *features,
                                  const struct inb_tensor *residual,
                                  const struct inb_sparse_conv_options *options,
                                  size_t *out_workspace_bytes);
+inb_status inb_sparse_conv_batch_norm(const struct inb_tensor *features,
+                                      const struct inb_tensor *weight,
+                                      const struct inb_tensor *links,
+                                      const struct inb_tensor *order,
+                                      const struct inb_tensor *mean,
+                                      const struct inb_tensor *variance,
+                                      const struct inb_tensor *scale,
+                                      const struct inb_tensor *bias,
+                                      const struct inb_tensor *residual,
+                                      const struct inb_sparse_conv_batch_norm_options *options,
+                                      const struct inb_tensor *out,
+                                      const struct inb_call *call);
+inb_status inb_sparse_conv_batch_norm_query(const struct inb_tensor *features,
+                                            const struct inb_tensor *weight,
+                                            const struct inb_tensor *links,
+                                            const struct inb_tensor *order,
+                                            const struct inb_tensor *mean,
+                                            const struct inb_tensor *variance,
+                                            const struct inb_tensor *scale,
+                                            const struct inb_tensor *bias,
+                                            const struct inb_tensor *residual,
+                                            const struct inb_sparse_conv_batch_norm_options *options,
+                                            size_t *out_workspace_bytes);
 inb_status inb_sparse_conv_backward_weight(const struct inb_tensor *features,
                                            const struct inb_tensor *links,
                                            const struct inb_tensor *grad_out,

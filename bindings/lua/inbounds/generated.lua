@@ -511,6 +511,29 @@ function generated.operators.sparse_conv(features, weight, links, given)
   return tensors.wrap(out)
 end
 
+function generated.operators.sparse_conv_batch_norm(features, weight, links, mean, variance, epsilon, given)
+  given = arguments.options(given, "order scale bias residual relu")
+  if given.relu == nil then given.relu = false end
+  local options = arguments.struct("sparse_conv_batch_norm", {})
+  options.relu = arguments.flag("relu", given.relu)
+  options.epsilon = arguments.real("epsilon", epsilon)
+  local call = Call.start("features", features, { 0, Call.length_of(weight, 3, 0) })
+  features = call.first
+  weight = call:input("weight", weight, { 0, Call.length_of(links, 2, 1), features.shape[2] })
+  links = Call.copy(call:input("links", links, { 0, weight.shape[2] }, dtypes.i32), -1)
+  local order = Call.copy(call:optional("order", given.order, { 0, 2 }, dtypes.i32), -1)
+  mean = call:input("mean", mean, { 0 })
+  variance = call:input("variance", variance, { 0 })
+  local scale = call:optional("scale", given.scale, { 0 })
+  local bias = call:optional("bias", given.bias, { 0 })
+  local residual = call:optional("residual", given.residual, { 0, weight.shape[1] }, features.dtype)
+  local O = weight.shape[1]
+  local M = links.shape[1]
+  local out = call:empty({ M, O }, features.dtype)
+  call:run("sparse_conv_batch_norm", features, weight, links, order, mean, variance, scale, bias, residual, options, out)
+  return tensors.wrap(out)
+end
+
 function generated.operators.sparse_conv_backward_weight(features, links, grad_out, given)
   given = arguments.options(given, "mirrored")
   if given.mirrored == nil then given.mirrored = false end

@@ -388,6 +388,22 @@ def sparse_conv(
     lender: Lender,
     /,
 ) -> None: ...
+def sparse_conv_batch_norm(
+    features: Descriptor,
+    weight: Descriptor,
+    links: Descriptor,
+    order: Descriptor | None,
+    mean: Descriptor,
+    variance: Descriptor,
+    scale: Descriptor | None,
+    bias: Descriptor | None,
+    residual: Descriptor | None,
+    relu: int,
+    epsilon: float,
+    out: Descriptor | Fresh,
+    lender: Lender,
+    /,
+) -> None: ...
 def sparse_conv_backward_weight(
     features: Descriptor,
     links: Descriptor,

@@ -672,6 +672,38 @@ static PyObject* call_sparse_conv(PyObject* Py_UNUSED(module), PyObject* args) {
   Py_RETURN_NONE;
 }
 
+static PyObject* call_sparse_conv_batch_norm(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand features;
+  Operand weight;
+  Operand links;
+  Operand order;
+  Operand mean;
+  Operand variance;
+  Operand scale;
+  Operand bias;
+  Operand residual;
+  Operand out;
+  Loan loan;
+  inb_sparse_conv_batch_norm_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&O&O&idO&O&", to_operand, &features, to_operand,
+                        &weight, to_operand, &links, to_operand, &order, to_operand, &mean,
+                        to_operand, &variance, to_operand, &scale, to_operand, &bias, to_operand,
+                        &residual, &options.relu, &options.epsilon, to_operand, &out, to_loan,
+                        &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(
+      loan,
+      inb_sparse_conv_batch_norm_query(features.pointer, weight.pointer, links.pointer,
+                                       order.pointer, mean.pointer, variance.pointer, scale.pointer,
+                                       bias.pointer, residual.pointer, &options,
+                                       &loan.call.workspace_bytes),
+      inb_sparse_conv_batch_norm(features.pointer, weight.pointer, links.pointer, order.pointer,
+                                 mean.pointer, variance.pointer, scale.pointer, bias.pointer,
+                                 residual.pointer, &options, out.pointer, &loan.call));
+  Py_RETURN_NONE;
+}
+
 static PyObject* call_sparse_conv_backward_weight(PyObject* Py_UNUSED(module), PyObject* args) {
   Operand features;
   Operand links;
@@ -862,6 +894,7 @@ PyMethodDef operator_methods[] = {
     {"sparse_cells", call_sparse_cells, METH_VARARGS, NULL},
     {"sparse_cells_padded", call_sparse_cells_padded, METH_VARARGS, NULL},
     {"sparse_conv", call_sparse_conv, METH_VARARGS, NULL},
+    {"sparse_conv_batch_norm", call_sparse_conv_batch_norm, METH_VARARGS, NULL},
     {"sparse_conv_backward_weight", call_sparse_conv_backward_weight, METH_VARARGS, NULL},
     {"sparse_to_dense", call_sparse_to_dense, METH_VARARGS, NULL},
     {"sparse_from_dense", call_sparse_from_dense, METH_VARARGS, NULL},

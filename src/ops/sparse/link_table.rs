@@ -24,7 +24,7 @@ pub struct LinkTable {
     pub rows: usize,
     pub taps: usize,
     pub input_rows: usize,
-    rule: RangeRule,
+    pub rule: RangeRule,
 }
 
 impl LinkTable {

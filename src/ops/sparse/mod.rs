@@ -38,6 +38,11 @@ pub struct SparseConvOptions {
     pub relu: bool,
 }
 
+pub struct SparseConvBatchNormOptions {
+    pub relu: bool,
+    pub epsilon: f64,
+}
+
 pub struct SparseConvBackwardWeightOptions {
     pub mirrored: bool,
 }

@@ -28,6 +28,10 @@ def calls(real, whole):
         "submanifold_links": ((cells, 2, GRID, (3, 3), ONES), {}),
         "reverse_links": ((links, 20), {"with_order": False}),
         "sparse_conv": ((real(20, 3), real(4, 6, 3), links, order), epilogue),
+        "sparse_conv_batch_norm": (
+            (real(20, 3), real(4, 6, 3), links, real(4), real(4), 0.1),
+            epilogue,
+        ),
         "sparse_conv_backward_weight": ((real(20, 3), links, real(rows, 4)), {"mirrored": True}),
         "sparse_pool": ((real(20, 3), links, "max"), {"with_counts": True}),
         "sparse_pool_backward": ((real(rows, 3), reverse, "max"), {"winners": winners}),

@@ -1164,6 +1164,86 @@ def sparse_conv(
 
 
 @dispatched
+def sparse_conv_batch_norm(
+    features: Array,
+    weight: Array,
+    links: Array,
+    mean: Array,
+    variance: Array,
+    epsilon: float,
+    order: Array | None = None,
+    scale: Array | None = None,
+    bias: Array | None = None,
+    residual: Array | None = None,
+    relu: bool = False,
+) -> Array:
+    """`sparse_conv` and an inference batch norm in one kernel, with no gradient.
+
+    Each sum becomes (sum - mean) / sqrt(variance + epsilon), before `scale` and the rest. The
+    statistics are read in every call, so nothing is folded beforehand that could go stale.
+
+    Args:
+        features: floating-point [N, I].
+        weight: floating-point [O, K, I].
+        links: int32 [M, K]; the input row of each output row and tap, or -1.
+        mean: floating-point [O].
+        variance: floating-point [O].
+        epsilon: Added to the variance. It must be finite, and not negative.
+        order: int32 [M, 2]; the row at each position, and the position of each row.
+        scale: floating-point [O].
+        bias: floating-point [O].
+        residual: the dtype of `features`, [M, O].
+        relu: Negative results become 0.
+
+    Returns:
+        out: the dtype of `features`, [M, O].
+    """
+    arrays = adapter_for("features", features)
+    arrays.refuse_gradient("features", features)
+    arrays.refuse_gradient("weight", weight)
+    arrays.refuse_gradient("mean", mean)
+    arrays.refuse_gradient("variance", variance)
+    if scale is not None:
+        arrays.refuse_gradient("scale", scale)
+    if bias is not None:
+        arrays.refuse_gradient("bias", bias)
+    if residual is not None:
+        arrays.refuse_gradient("residual", residual)
+    features_view = arrays.describe("features", features)
+    weight_view = arrays.describe("weight", weight)
+    links_view = arrays.describe("links", links)
+    order_view = None if order is None else arrays.describe("order", order)
+    mean_view = arrays.describe("mean", mean)
+    variance_view = arrays.describe("variance", variance)
+    scale_view = None if scale is None else arrays.describe("scale", scale)
+    bias_view = None if bias is None else arrays.describe("bias", bias)
+    residual_view = None if residual is None else arrays.describe("residual", residual)
+    shape = checked_shape("weight", weight_view, "[O, K, I]", 3)
+    O = shape[0]
+    shape = checked_shape("links", links_view, "[M, K]", 2)
+    M = shape[0]
+    out_shape = (M, O)
+    out = arrays.empty(features, out_shape, features.dtype)
+    out_view = (arrays.address(out), features_view[1], features_view[2], out_shape)
+    _native.sparse_conv_batch_norm(
+        features_view,
+        weight_view,
+        links_view,
+        order_view,
+        mean_view,
+        variance_view,
+        scale_view,
+        bias_view,
+        residual_view,
+        flag("relu", relu),
+        real("epsilon", epsilon),
+        out_view,
+        arrays.lender(features),
+    )
+    return out
+
+
+@dispatched
 def sparse_conv_backward_weight(
     features: Array, links: Array, grad_out: Array, mirrored: bool = False
 ) -> Array:

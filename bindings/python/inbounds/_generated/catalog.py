@@ -103,6 +103,7 @@ from .calls import (
     sparse_cells,
     sparse_cells_padded,
     sparse_conv_backward_weight,
+    sparse_conv_batch_norm,
     sparse_from_dense,
     sparse_links,
     sparse_pool,
@@ -150,6 +151,7 @@ __all__ = [
     "sparse_cells_padded",
     "sparse_conv",
     "sparse_conv_backward_weight",
+    "sparse_conv_batch_norm",
     "sparse_from_dense",
     "sparse_links",
     "sparse_pool",
@@ -1075,6 +1077,7 @@ FUNCTIONS["sparse_conv"] = Entry(
 FUNCTIONS["sparse_conv_backward_weight"] = Entry(
     sparse_conv_backward_weight, shapes.sparse_conv_backward_weight
 )
+FUNCTIONS["sparse_conv_batch_norm"] = Entry(sparse_conv_batch_norm, shapes.sparse_conv_batch_norm)
 FUNCTIONS["sparse_from_dense"] = Entry(sparse_from_dense, shapes.sparse_from_dense)
 FUNCTIONS["sparse_links"] = Entry(sparse_links, shapes.sparse_links, asked_by=("", "with_order"))
 FUNCTIONS["sparse_map_conv"] = Entry(sparse_map_conv, sparse_map_conv_shapes)

@@ -212,6 +212,12 @@ def sparse_conv(arrays: Any, *, features: Any, weight: Any, links: Any, **_: Any
     return arrays.empty(features, (M, O), features.dtype)
 
 
+def sparse_conv_batch_norm(arrays: Any, *, features: Any, weight: Any, links: Any, **_: Any) -> Any:
+    O = weight.shape[0]
+    M = links.shape[0]
+    return arrays.empty(features, (M, O), features.dtype)
+
+
 def sparse_conv_backward_weight(
     arrays: Any, *, features: Any, links: Any, grad_out: Any, **_: Any
 ) -> Any:

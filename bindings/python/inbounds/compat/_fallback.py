@@ -12,6 +12,8 @@ from .._error import Error, Status
 from ._derivatives import guard
 
 Function = Callable[..., Any]
+# Each result of `method`, with the function of ours that it tries first.
+METHODS: dict[Function, Function] = {}
 
 
 class Uncovered(Exception):
@@ -128,6 +130,7 @@ def method(ours: Function, theirs: Function | None = None) -> Function:
         return theirs(*args, **kwargs)
 
     vars(call)["is_inbounds_replacement"] = True
+    METHODS[call] = ours
     return call
 
 

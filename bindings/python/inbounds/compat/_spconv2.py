@@ -11,8 +11,9 @@ from typing import Any
 
 import torch
 
-from . import _sparse_pool, _sparse_tensor, _upstream
-from ._fallback import Function, Uncovered, replace_method
+from .._error import Error
+from . import _sparse_fusion, _sparse_pool, _sparse_tensor, _upstream
+from ._fallback import METHODS, Function, Uncovered, raise_unless_refusal, replace_method
 from ._sparse_layer import LayerMap, weight_and_bias
 from ._sparse_tensor import Place, copied, move, row_count
 from ._upstream import Tensor
@@ -78,6 +79,25 @@ def _activated(layer: Any, features: Tensor) -> Tensor:
     return getattr(torch, kind.name.lower())(features)
 
 
+def _step(layer: Any, x: Any) -> tuple[Any, Place, Any, dict[Any, Any]]:
+    """A convolution's map, and its output's place, shape and `indice_dict`."""
+    keyed = x.indice_dict.copy()
+    found = keyed.get(layer.indice_key)
+    if found is None:
+        if layer.inverse:
+            raise AssertionError(f"no earlier layer has the indice_key {layer.indice_key!r}")
+        found = _new_map(layer, x, keyed)
+    elif isinstance(found, LayerMap):
+        _check_reuse(layer, x, found)
+    else:
+        raise Uncovered("for pairs that another layer has stored")
+    if layer.inverse:
+        made, place, shape = found.map.inverse(), found.old, found.spatial_shape
+    else:
+        made, place, shape = found.map, found.new, found.out_spatial_shape
+    return made, place, shape, keyed
+
+
 def convolution(self: Any, input: Any, add_input: Any = None) -> Any:
     features, (weight, bias) = _features_of(input), weight_and_bias(self)
     if features.shape[1] != self.in_channels:
@@ -88,20 +108,7 @@ def convolution(self: Any, input: Any, add_input: Any = None) -> Any:
         if bias is not None:
             features += bias
         return replace_feature(input, features)
-    keyed = input.indice_dict.copy()
-    found = keyed.get(self.indice_key)
-    if found is None:
-        if self.inverse:
-            raise AssertionError(f"no earlier layer has the indice_key {self.indice_key!r}")
-        found = _new_map(self, input, keyed)
-    elif isinstance(found, LayerMap):
-        _check_reuse(self, input, found)
-    else:
-        raise Uncovered("for pairs that another layer has stored")
-    if self.inverse:
-        made, place, shape = found.map.inverse(), found.old, found.spatial_shape
-    else:
-        made, place, shape = found.map, found.new, found.out_spatial_shape
+    made, place, shape, keyed = _step(self, input)
     features = _activated(self, made.conv(features, weight, bias=bias))
     if add_input is not None:
         features = _activated(self, features + add_input.features)
@@ -125,10 +132,49 @@ def average_pool(self: Any, input: Any) -> Any:
     return _pool(self, input, lambda features, made: made.pool(features, "mean"))
 
 
+def _is_plain_convolution(module: Any) -> bool:
+    return (
+        METHODS.get(type(module).forward) is convolution
+        and not (module.conv1x1 or module.__dict__.get("act_type"))
+        and _sparse_fusion.is_unobserved(module)
+    )
+
+
+def _with_norm(layer: Any, x: Any, norm: Any, has_relu: bool) -> Any:
+    """A convolution and the layers after it as one, or None if they must run apart."""
+    weight, bias = weight_and_bias(layer)
+    if bias is not None:
+        return None
+    try:
+        features = _features_of(x)
+        if not _sparse_fusion.is_inference(norm, features, weight):
+            return None
+        made, place, shape, keyed = _step(layer, x)
+        features = _sparse_fusion.convolve(made, features, weight, norm, has_relu)
+    except (Uncovered, Error) as failure:
+        # The separate layers then give upstream's exception, or its answer.
+        raise_unless_refusal(failure)
+        return None
+    return _output(x, features, place, shape, keyed)
+
+
 def sequence(self: Any, input: Any, is_sparse_module: Function, sparse_tensor: Any) -> Any:
-    for module in self._modules.values():
-        if is_sparse_module(module) or not isinstance(input, sparse_tensor):
+    modules: list[Any] = [*self._modules.values(), None, None]
+    position = 0
+    while position < len(modules) - 2:
+        module, norm, last = modules[position : position + 3]
+        position += 1
+        if not isinstance(input, sparse_tensor):
             input = module(input)
+        elif is_sparse_module(module):
+            fused = None
+            if _sparse_fusion.is_fixed_norm(norm) and _is_plain_convolution(module):
+                has_relu = _sparse_fusion.is_relu(last)
+                fused = _with_norm(module, input, norm, has_relu)
+            if fused is None:
+                input = module(input)
+            else:
+                input, position = fused, position + 1 + has_relu
         elif row_count(input):
             input = input.replace_feature(module(input._features))
     return input

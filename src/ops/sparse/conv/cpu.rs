@@ -1,6 +1,6 @@
 //! For each block of output rows and each tap: gather the linked rows, and multiply them at once.
 
-use super::{BackwardWeight, ORDER_RULE, SparseConv};
+use super::{BackwardWeight, SparseConv};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::heap::{collected, filled, reserved};
@@ -93,6 +93,20 @@ fn rounded_weight<T: Scalar>(job: &SparseConv) -> Result<Matrix<T>> {
     Ok(matrix)
 }
 
+/// A channel's scale and bias, with the batch norm folded in if there is one.
+fn affine_of<T: Scalar>(job: &SparseConv, channel: usize) -> (T, T) {
+    let read = |view: &View<1>, unless: T| {
+        if view.is_present() { T::read(view, [channel]) } else { unless }
+    };
+    let (scale, bias) = (read(&job.scale, T::ONE), read(&job.bias, T::ZERO));
+    if !job.mean.is_present() {
+        return (scale, bias);
+    }
+    let variance: f64 = (read(&job.variance, T::ZERO) + T::rounded(job.epsilon)).into();
+    let factor = scale / T::rounded(variance.sqrt());
+    (factor, bias - read(&job.mean, T::ZERO) * factor)
+}
+
 /// Whether the two columns of the order agree on a row.
 fn is_placed(order: &View<2>, row: usize) -> bool {
     let listed_at = |position: usize| {
@@ -105,14 +119,11 @@ pub fn convolve<T: Scalar>(job: &SparseConv, out: &View<2>, call: &Call) -> Resu
     let (links, features, [rows, outputs]) = (&job.links, job.features.view::<2>(), out.shape());
     let misplaced = (0..rows).find(|&row| !is_placed(&job.order, row));
     let shown = |row| (row, [0, 1].map(|column| job.order.get::<i32>([row, column])));
-    let is_sound = links.check(call)? & call.check_range(ORDER_RULE, misplaced.map(shown))?;
+    let is_sound = links.check(call)? & call.check_range(job.order_rule(), misplaced.map(shown))?;
     if rows == 0 {
         return Ok(());
     }
-    let per_channel = |view: &View<1>, unless: T| {
-        collected((0..outputs).map(|k| if view.is_present() { T::read(view, [k]) } else { unless }))
-    };
-    let (scale, bias) = (per_channel(&job.scale, T::ONE)?, per_channel(&job.bias, T::ZERO)?);
+    let affine = collected((0..outputs).map(|channel| affine_of::<T>(job, channel)))?;
     let (weight, most) = (rounded_weight::<T>(job)?, rows.min(BLOCK_ROWS));
     let (mut pairs, mut gathered) = (reserved(most)?, Matrix::zeros(most, features.shape()[1])?);
     let (mut products, mut sums) = (Matrix::zeros(most, outputs)?, Matrix::zeros(most, outputs)?);
@@ -137,7 +148,8 @@ pub fn convolve<T: Scalar>(job: &SparseConv, out: &View<2>, call: &Call) -> Resu
             let is_broken =
                 !is_sound && (links.stray_in(row).is_some() || !is_placed(&job.order, row));
             for (channel, sum) in sums.row_mut(row - block.start).iter().enumerate() {
-                let mut value = *sum * scale[channel] + bias[channel];
+                let (factor, term) = affine[channel];
+                let mut value = *sum * factor + term;
                 if job.residual.is_present() {
                     value = value + T::read(&job.residual, [row, channel]);
                 }

@@ -3,13 +3,16 @@
 from dataclasses import replace
 
 from tools.generate.model import Derivative, Function, Input, Operator, Output
-from tools.generate.options import FLAG, Option, Options
+from tools.generate.options import F64, FLAG, Option, Options
 
 from ..links.declaration import LINKS, TAPS
 
 FEATURES = Input("features", "real", "[N, I]")
 MIRRORED = Option("mirrored", FLAG, "Tap k of the links goes with tap K - 1 - k of the weight.")
-OPTIONS = Options("sparse_conv", [MIRRORED, Option("relu", FLAG, "Negative results become 0.")])
+RELU = Option("relu", FLAG, "Negative results become 0.")
+EPSILON = Option("epsilon", F64, "Added to the variance. It must be finite, and not negative.", 0.1)
+OPTIONS = Options("sparse_conv", [MIRRORED, RELU])
+NORM_OPTIONS = Options("sparse_conv_batch_norm", [RELU, EPSILON])
 BACKWARD_OPTIONS = Options("sparse_conv_backward_weight", [MIRRORED])
 
 TABLES = "links, order, reverse, reverse_order, symmetric, mirrored"
@@ -73,6 +76,25 @@ sparse_conv = Operator(
         OF_CONV,
         notes={**OF_CONV.notes, "reverse": "None", "reverse_order": "None", "symmetric": "False"},
     ),
+)
+sparse_conv_batch_norm = Operator(
+    "sparse_conv_batch_norm",
+    """`sparse_conv` and an inference batch norm in one kernel, with no gradient.
+
+    Each sum becomes (sum - mean) / sqrt(variance + epsilon), before `scale` and the rest. The
+    statistics are read in every call, so nothing is folded beforehand that could go stale.""",
+    [
+        *sparse_conv.inputs[:4],
+        Input("mean", "real", "[O]"),
+        Input("variance", "real", "[O]"),
+        *sparse_conv.inputs[4:],
+    ],
+    NORM_OPTIONS,
+    sparse_conv.outputs,
+    signature="""features, weight, links, mean, variance, epsilon, order=None, scale=None,
+    bias=None, residual=None, relu=False""",
+    scratch=True,
+    ranges=TAPS,
 )
 sparse_map_conv = Function("sparse_map_conv", derivative=OF_CONV)
 spread_and_gate = Function(

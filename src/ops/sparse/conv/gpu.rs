@@ -1,7 +1,7 @@
 //! Launches the convolution of `kernels/sparse/conv_tile.cuh`, or that of f64.
 
+use super::SparseConv;
 use super::tiles::{carve_operand, is_in_pieces, needs_copy, repack, with_stages};
-use super::{ORDER_RULE, SparseConv};
 use crate::cuda::kernels::common::warp::LANES;
 use crate::cuda::kernels::sparse::conv::Convolution;
 use crate::cuda::kernels::sparse::conv_tile::{LINE_BYTES, TILE_ROWS, TiledConvolution};
@@ -79,13 +79,16 @@ fn launch_tiles(gpu: &Gpu, convolution: Convolution) -> Result<()> {
 }
 
 pub fn run(mut gpu: Gpu, job: &SparseConv, out: View<2>, call: &Call) -> Result<()> {
-    let &SparseConv { scale, bias, residual, .. } = job;
-    let misplaced = call.alarm_if(job.order.is_present(), &mut gpu, ORDER_RULE)?;
+    let &SparseConv { mean, variance, epsilon, scale, bias, residual, .. } = job;
+    let misplaced = call.alarm_if(job.order.is_present(), &mut gpu, job.order_rule())?;
     let mut convolution = Convolution {
         features: job.features.view(),
         residual,
         out,
         weight: job.weight.view(),
+        mean,
+        variance,
+        epsilon,
         scale,
         bias,
         links: job.links.for_kernel(&mut gpu, call)?,

@@ -6,16 +6,10 @@ mod gpu_gradient;
 mod tiles;
 
 use super::link_table::LinkTable;
-use super::{SparseConvBackwardWeightOptions, SparseConvOptions};
+use super::{SparseConvBackwardWeightOptions, SparseConvBatchNormOptions, SparseConvOptions};
 use crate::error::{RangeRule, Result};
 use crate::ops::{Call, Path, workspace_bytes};
 use crate::tensor::{Dtype, Tensor, View};
-
-const ORDER_RULE: RangeRule = RangeRule {
-    operator: "sparse_conv",
-    argument: "order",
-    requirement: "its first column must list every row once, and its second say where each is listed",
-};
 
 /// So that the bytes of a row fit 32 bits.
 const MOST_CHANNELS: i64 = 1 << 29;
@@ -31,12 +25,29 @@ fn check_channels(rows: &Tensor) -> Result<()> {
     Ok(())
 }
 
+/// Refuses f64 parameters that would be narrowed.
+fn check_precision(parameters: &[Option<&Tensor>], features: &Tensor) -> Result<()> {
+    for parameter in parameters.iter().flatten() {
+        ensure!(
+            parameter.dtype() != Dtype::F64 || features.dtype() == Dtype::F64,
+            INB_ERROR_DTYPE,
+            "{} has dtype f64, but features has {}; it would lose its precision, so convert one of them",
+            parameter.name,
+            features.dtype()
+        );
+    }
+    Ok(())
+}
+
 /// The views may be absent.
 pub struct SparseConv {
     features: Tensor,
     weight: Tensor,
     links: LinkTable,
     order: View<2>,
+    mean: View<1>,
+    variance: View<1>,
+    epsilon: f64,
     scale: View<1>,
     bias: View<1>,
     residual: View<2>,
@@ -54,18 +65,13 @@ pub fn sparse_conv(
     options: SparseConvOptions,
 ) -> Result<SparseConv> {
     check_channels(&features)?;
-    for parameter in [Some(&weight), scale.as_ref(), bias.as_ref()].into_iter().flatten() {
-        ensure!(
-            parameter.dtype() != Dtype::F64 || features.dtype() == Dtype::F64,
-            INB_ERROR_DTYPE,
-            "{} has dtype f64, but features has {}; it would lose its precision, so convert one of them",
-            parameter.name,
-            features.dtype()
-        );
-    }
+    check_precision(&[Some(&weight), scale.as_ref(), bias.as_ref()], &features)?;
     Ok(SparseConv {
-        links: LinkTable::new(ORDER_RULE.operator, &links, features.shape()[0] as usize)?,
+        links: LinkTable::new("sparse_conv", &links, features.shape()[0] as usize)?,
         order: View::optional(order.as_ref()),
+        mean: View::absent(),
+        variance: View::absent(),
+        epsilon: 0.0,
         scale: View::optional(scale.as_ref()),
         bias: View::optional(bias.as_ref()),
         residual: View::optional(residual.as_ref()),
@@ -75,7 +81,38 @@ pub fn sparse_conv(
     })
 }
 
+pub fn sparse_conv_batch_norm(
+    features: Tensor,
+    weight: Tensor,
+    links: Tensor,
+    order: Option<Tensor>,
+    mean: Tensor,
+    variance: Tensor,
+    scale: Option<Tensor>,
+    bias: Option<Tensor>,
+    residual: Option<Tensor>,
+    options: SparseConvBatchNormOptions,
+) -> Result<SparseConv> {
+    let SparseConvBatchNormOptions { relu, epsilon } = options;
+    ensure!(
+        epsilon.is_finite() && epsilon >= 0.0,
+        INB_ERROR_INVALID_ARGUMENT,
+        "options.epsilon is {epsilon}; it must be finite, and not negative"
+    );
+    check_precision(&[Some(&mean), Some(&variance)], &features)?;
+    let options = SparseConvOptions { mirrored: false, relu };
+    let mut job = sparse_conv(features, weight, links, order, scale, bias, residual, options)?;
+    job.links.rule.operator = "sparse_conv_batch_norm";
+    Ok(SparseConv { mean: mean.view(), variance: variance.view(), epsilon, ..job })
+}
+
 impl SparseConv {
+    fn order_rule(&self) -> RangeRule {
+        let requirement =
+            "its first column must list every row once, and its second say where each is listed";
+        RangeRule { argument: "order", requirement, ..self.links.rule }
+    }
+
     pub fn workspace_bytes(&self) -> usize {
         workspace_bytes(&self.features, |arena| self.carve(arena))
     }

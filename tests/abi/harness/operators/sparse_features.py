@@ -4,6 +4,7 @@ Convolutions get small whole numbers here. Their sums are then exact in any orde
 must give the same bits. test_sparse_conv.py holds other values to the documented bound.
 """
 
+import dataclasses
 import functools
 import math
 
@@ -82,6 +83,9 @@ def exact_convolution(arguments):
     features, is_broken = arguments["features"], _strays(arguments).any(1)
     weight = _mirrored(arguments["weight"].astype(features.dtype), arguments)
     out = reference.convolve(features, weight, arguments["links"])
+    if "mean" in arguments:
+        mean, variance = (arguments[name].astype(np.float64) for name in ("mean", "variance"))
+        out = (out - mean) / np.sqrt(variance + arguments["epsilon"])
     if arguments["scale"] is not None:
         out = out * arguments["scale"].astype(np.float64) + 0.0
     for name in "bias", "residual":
@@ -133,6 +137,29 @@ SPARSE_CONV = Operator(
     optional=("order", "scale", "bias", "residual"),
     takes_workspace=True,
     routes=_conv_routes(700),
+)
+
+
+def _normalizing(arguments):
+    """Each deviation is a power of two, so that the results are still exact."""
+    rng, (outputs, _, _) = np.random.default_rng(0), arguments["weight"].shape
+    dtype = arguments["weight"].dtype
+    statistics = {
+        "mean": rng.integers(-3, 4, outputs),
+        "variance": rng.choice([1, 4, 16], outputs) - 0.5,
+    }
+    statistics = {name: values.astype(dtype) for name, values in statistics.items()}
+    return arguments | statistics | {"epsilon": 0.5, "mirrored": 0}
+
+
+SPARSE_CONV_BATCH_NORM = dataclasses.replace(
+    SPARSE_CONV,
+    name="sparse_conv_batch_norm",
+    inputs=(*SPARSE_CONV.inputs[:4], "mean", "variance", *SPARSE_CONV.inputs[4:]),
+    example=lambda: _normalizing(SPARSE_CONV.example()),
+    generate=lambda size, rng: _normalizing(_random_convolution(size, rng)),
+    edges=(128,),
+    routes={"f16": lambda: _normalizing(SPARSE_CONV.routes["f16"]())},
 )
 
 SPARSE_CONV_BACKWARD_WEIGHT = Operator(
@@ -359,6 +386,12 @@ def scratch_rows(n, tensor):
     grid, counted = {"batch": 1, "grid": [2, 200, 176]}, "rows of 64 f16 channels, 27 taps"
     return [
         ("sparse_conv", counted, layer, {}),
+        (
+            "sparse_conv_batch_norm",
+            counted,
+            layer | dict.fromkeys(("mean", "variance"), tensor("f4", 64)),
+            {},
+        ),
         ("sparse_conv_backward_weight", counted, layer, {}),
         ("sparse_to_dense", "cells", dense, grid),
         ("sparse_from_dense", "cells", dense, grid),
