@@ -27,8 +27,13 @@ class Place:
 
 
 def place_of(x: Any) -> Place:
+    """Only a tensor that was unpickled may have no place yet.
+
+    PyTorch 2.11's compiler takes the entry `indices` for the property, which would come back here.
+    """
     state = x.__dict__
-    return state.get("_place") or Place(state["indices"])
+    place: Place = state["_place"] if "_place" in state else Place(state["indices"])
+    return place
 
 
 def _read_indices(x: Any) -> Tensor:
@@ -36,14 +41,14 @@ def _read_indices(x: Any) -> Tensor:
 
 
 def _write_indices(x: Any, cells: Tensor) -> None:
-    x.__dict__.update(indices=cells, _place=None)
+    x.__dict__.update(indices=cells, _place=Place(cells))
 
 
 indices = property(_read_indices, _write_indices)
 
 
 def row_count(x: Any) -> Any:
-    return x.__dict__["indices"].shape[0]
+    return place_of(x).cells.shape[0]
 
 
 def copied(x: Any) -> Any:

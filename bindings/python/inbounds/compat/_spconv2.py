@@ -15,7 +15,7 @@ from .._error import Error
 from . import _sparse_fusion, _sparse_pool, _sparse_tensor, _upstream
 from ._fallback import METHODS, Function, Uncovered, raise_unless_refusal, replace_method
 from ._sparse_layer import LayerMap, weight_and_bias
-from ._sparse_tensor import Place, copied, move, row_count
+from ._sparse_tensor import Place, copied, move, place_of, row_count
 from ._upstream import Tensor
 
 MOST_ROWS = "max_num_voxels_during_training"
@@ -45,7 +45,7 @@ def _check_reuse(layer: Any, x: Any, found: LayerMap) -> None:
     theirs, own = (found.ksize, found.out_spatial_shape), (layer.kernel_size, x.spatial_shape)
     if own != theirs:
         raise ValueError(f"indice_key {key!r} has the kernel and the shape {theirs}, not {own}")
-    if x.__dict__["indices"] is not found.new.cells and row_count(x) != len(found.new.cells):
+    if place_of(x).cells is not found.new.cells and row_count(x) != len(found.new.cells):
         raise ValueError(f"indice_key {key!r} has {len(found.new.cells)} rows, not {row_count(x)}")
     if layer.subm and layer.dilation != found.dilation:
         raise ValueError(f"indice_key {key!r} has dilation {found.dilation}, not {layer.dilation}")
