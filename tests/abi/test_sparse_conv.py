@@ -58,7 +58,7 @@ def assert_within_bound(actual, exact, magnitudes, dtype):
 @each_kind_of_value
 @pytest.mark.parametrize(("taps", "inputs", "outputs"), [(27, 5, 16), (27, 256, 24), (125, 6, 33)])
 def test_convolution_is_within_its_bound(backend, dtype, values, taps, inputs, outputs):
-    rows = per_backend(cpu=300, sim=20, gpu=3000)
+    rows = per_backend(cpu=300, sim=300 if dtype == np.float64 else 20, gpu=3000)
     arguments = convolving(rows, taps, inputs, outputs, dtype, values=values, **NO_EPILOGUE)
     magnitudes = arguments | {name: abs(arguments[name]) for name in ("features", "weight")}
     out = result_of(backend, SPARSE_CONV, arguments)

@@ -89,6 +89,7 @@ def test_features_are_those_recorded_with_spconv(name, data, device, monkeypatch
 
 @pytest.fixture(scope="module")
 def near_mvxnet():
+    torch.manual_seed(0)
     config = config_of("MVXNet")
     config.data_preprocessor.voxel_layer.point_cloud_range = NEAR
     config.pts_voxel_encoder.point_cloud_range = NEAR

@@ -294,3 +294,33 @@ def test_empty_places_take_the_mean_of_their_own_voxel(device):
     generator = PointToVoxel([1] * 3, [0, 0, 0, 2, 1, 1], 3, 5, 3, points.device)
     voxels, _, _ = generator(points, empty_mean=True)
     assert voxels[..., 0].tolist() == [[0.5, 0.25, 0.375], [1.5, 1.5, 1.5]]
+
+
+@old_packages
+@pytest.mark.parametrize(("kernel", "dilation"), [(2, 1), (3, 2)])
+def test_a_repeated_cell_trains_in_an_off_centre_window(sp, kernel, dilation, device):
+    cells = torch.tensor([[0, 2, 2], [0, 2, 2], [0, 3, 3], [0, 1, 1]], device=device).int()
+    layer = sp.SubMConv2d(1, 1, kernel, dilation=dilation, bias=False).to(device)
+
+    def forward(features):
+        return layer(sp.SparseConvTensor(features[:, None], cells, [8, 8], 1)).features[:, 0]
+
+    units = torch.eye(4, device=device)
+    jacobian = torch.autograd.functional.jacobian(forward, units[0])
+    assert_close(jacobian, torch.stack([forward(unit) for unit in units], 1))
+    assert jacobian[1].count_nonzero() == jacobian[:, 1].count_nonzero() == 1
+
+
+def test_a_shape_may_be_assigned_as_a_tuple(device):
+    x, layer = scene(v2, device), v2.SubMConv3d(3, 3, 3, indice_key="a").to(device).double()
+    expected = layer(layer(x)).features
+    x.spatial_shape = tuple(GRID)
+    assert_close(layer(layer(x)).features, expected)
+
+
+def test_a_subclasss_own_steps_are_not_skipped(device):
+    class Quantized(v2.SubMConv3d):
+        def _conv_forward(self, *arguments): ...
+
+    with pytest.raises(NotImplementedError, match="_conv_forward"):
+        Quantized(3, 3, 3).to(device).double()(scene(v2, device))

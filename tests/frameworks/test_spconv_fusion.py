@@ -83,12 +83,13 @@ def test_a_hook_still_runs(model, x, layer):
     assert_close(features, one_by_one(model, x))
 
 
+@pytest.mark.parametrize("name", ["forward", "__call__"])
 @torch.no_grad()
-def test_a_subclass_keeps_its_forward(x, device):
-    class Doubled(sp.SubMConv3d):
-        def forward(self, x):
-            return super().forward(x.replace_feature(2 * x.features))
+def test_a_subclass_keeps_its_own_method(x, device, name):
+    def doubling(self, x):
+        return getattr(sp.SubMConv3d, name)(self, x.replace_feature(2 * x.features))
 
+    Doubled = type("Doubled", (sp.SubMConv3d,), {name: doubling})
     model = sp.SparseSequential(Doubled(3, 4, 3, bias=False), norm(4)).to(device, torch.float64)
     assert_close(model.eval()(x).features, one_by_one(model, x))
 

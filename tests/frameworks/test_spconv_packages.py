@@ -69,6 +69,15 @@ fused = summing("a").eval()
 fused.act_type, fused.act_alpha = cumm.tensorview.gemm.Activation.LeakyReLU, 0.5
 assert fused(tensor(1, 8).minus()).features.tolist() == [[-5.5], [-5.5]]
 
+from inbounds.compat import _spconv2
+assert _spconv2._is_plain_convolution(summing("a")) and not _spconv2._is_plain_convolution(fused)
+
+class Zeroed(sp.SubMConv3d):
+    def _conv_forward(self, training, x, weight, *others, **named):
+        return super()._conv_forward(training, x, weight * 0, *others, **named)
+
+assert not Zeroed(1, 1, 3, bias=False)(tensor(1, 8)).features.any()
+
 # Its own layers and ours take turns with the same keys, as they do in a quantized model.
 a, b = summing("a"), summing("b")
 x = a(tensor(1, 8))

@@ -295,7 +295,7 @@ def test_a_pickle_names_only_the_package():
 
 def down_and_other(x):
     coarse = nn.MaxPool((2, 2), key=0)(x)
-    return nn.InverseConv(3, 3, (2, 2), key=0)(nn.MaxPool((1, 1))(coarse))
+    return nn.InverseConv(3, 3, (2, 2), key=0)(nn.MaxPool((2, 1))(coarse))
 
 
 MISUSES = {
@@ -322,3 +322,67 @@ MISUSES = {
 def test_a_misuse_is_named(message):
     with pytest.raises(inbounds.Error, match=message):
         MISUSES[message](random_tensor((6, 6), 3))
+
+
+@each_device
+def test_rows_are_compared_again_after_an_edit_of_the_cells(device):
+    layer = nn.SubmanifoldConv(3, 3, (1, 1)).to(device).double()
+    given = random_tensor((6, 6), 3, device)
+    x = layer(given)
+    moved = x.with_features(x.features)
+    moved.cells.copy_(moved.cells.flip(0))
+    given.cells.copy_(moved.cells)
+    for other in (moved, layer(given)):
+        for add in (layer, lambda a, b: a + b):
+            with pytest.raises(inbounds.Error, match="same cells"):
+                add(x, other)
+
+
+@each_device
+def test_an_inverse_takes_equal_cells_and_no_others(device):
+    down = nn.Conv(3, 3, (2, 2), 2, key=0).to(device).double()
+    up = nn.InverseConv(3, 3, (2, 2), key=0).to(device).double()
+    y = down(random_tensor((6, 6), 3, device))
+    expected = up(y).features
+    y.cells = y.cells.clone()
+    assert torch.equal(up(y).features, expected)
+    y.cells.copy_(y.cells.flip(0))
+    with pytest.raises(inbounds.Error, match="must have the rows"):
+        up(y)
+
+
+@pytest.mark.skipif(not hasattr(torch.library, "custom_op"), reason="needs PyTorch 2.4")
+def test_a_compiled_sum_of_other_cells_is_nan():
+    def total(features, cells, others):
+        x, y = (nn.SparseTensor(features, it, 2, (6, 6)) for it in (cells, others))
+        return (x + y).features
+
+    x, compiled = random_tensor((6, 6), 3), torch.compile(total, fullgraph=True, backend="eager")
+    assert_close(compiled(x.features, x.cells, x.cells.clone()), 2 * x.features)
+    assert compiled(x.features, x.cells, x.cells.flip(0)).isnan().all()
+
+
+@each_device
+def test_padding_does_not_reach_the_gradients_of_row_wise_layers(device):
+    model = nn.Sequential(nn.BatchNorm(3), torch.nn.Linear(3, 3), nn.SubmanifoldConv(3, 2, (3, 3)))
+    model, x = model.to(device).double().eval(), random_tensor((6, 6), 3, device)
+    junk = functional.pad(x.features, (0, 0, 2, 0), value=torch.nan)
+    padded = nn.SparseTensor(junk, functional.pad(x.cells, (0, 0, 2, 0), value=-1), 2, x.grid, True)
+    for part in (model, model[1:]):
+        losses = (part(it).dense().square().sum() for it in (padded, x))
+        assert_close(*(torch.autograd.grad(it, list(part.parameters())) for it in losses))
+
+
+@each_device
+def test_padding_must_be_declared(device):
+    layer, x = (
+        nn.SubmanifoldConv(3, 3, (3, 3)).to(device).double(),
+        random_tensor((6, 6), 3, device),
+    )
+    undeclared = nn.SparseTensor(x.features, x.cells.clone(), 2, x.grid)
+    undeclared.cells[1] = -1
+    with pytest.raises(inbounds.Error, match="cells") as caught:
+        layer(undeclared).features.cpu()
+        # On a GPU, a later call reports it.
+        layer(x)
+    assert caught.value.status is inbounds.Status.OUT_OF_RANGE

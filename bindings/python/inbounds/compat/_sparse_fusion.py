@@ -28,6 +28,7 @@ def is_unobserved(module: Any) -> bool:
         state["_forward_hooks"]
         or state["_forward_pre_hooks"]
         or "forward" in state
+        or type(module).__call__ is not nn.Module.__call__
         or hooks._global_forward_hooks
         or hooks._global_forward_pre_hooks
     )

@@ -38,7 +38,13 @@ def submanifold_map(
     if is_centred:
         return SparseMap.submanifold(cells, batch, grid, kernel, dilation)
     window = kernel, 1, [taps // 2 for taps in kernel], dilation
-    return SparseMap.strided(cells, batch, grid, *window, new_grid=grid, new_cells=cells)
+    # A row that repeats a cell must have no links, or the table would have no reverse.
+    firsts = SparseMap.strided(cells, batch, grid, 1, new_cells=cells).links
+    rows = torch.arange(len(cells), device=cells.device)[:, None]
+    distinct = cells.masked_fill(firsts != rows, -1)
+    made = SparseMap.strided(cells, batch, grid, *window, new_grid=grid, new_cells=distinct)
+    made.new_cells = cells
+    return made
 
 
 def with_identity(made: Map) -> Map:

@@ -19,6 +19,8 @@ from ._sparse_tensor import Place, copied, move, place_of, row_count
 from ._upstream import Tensor
 
 MOST_ROWS = "max_num_voxels_during_training"
+# The `_conv_forward` of a real spconv.
+_REAL_STEPS: set[Function] = set()
 
 
 def replace_feature(self: Any, feature: Tensor) -> Any:
@@ -35,6 +37,12 @@ def _features_of(x: Any) -> Tensor:
     return features
 
 
+def _overrides_steps(layer: Any) -> bool:
+    """Whether a subclass has its own version of what upstream's `forward` would call."""
+    own = getattr(type(layer), "_conv_forward", None)
+    return own is not None and own not in _REAL_STEPS
+
+
 def _check_reuse(layer: Any, x: Any, found: LayerMap) -> None:
     key = layer.indice_key
     if not (layer.subm if found.is_subm else layer.inverse):
@@ -42,7 +50,8 @@ def _check_reuse(layer: Any, x: Any, found: LayerMap) -> None:
             f"indice_key {key!r} is taken. Submanifold layers may share one, and an inverse layer "
             "takes that of a strided one"
         )
-    theirs, own = (found.ksize, found.out_spatial_shape), (layer.kernel_size, x.spatial_shape)
+    theirs = found.ksize, list(found.out_spatial_shape)
+    own = layer.kernel_size, list(x.spatial_shape)
     if own != theirs:
         raise ValueError(f"indice_key {key!r} has the kernel and the shape {theirs}, not {own}")
     if place_of(x).cells is not found.new.cells and row_count(x) != len(found.new.cells):
@@ -100,6 +109,8 @@ def _step(layer: Any, x: Any) -> tuple[Any, Place, Any, dict[Any, Any]]:
 
 def convolution(self: Any, input: Any, add_input: Any = None) -> Any:
     features, (weight, bias) = _features_of(input), weight_and_bias(self)
+    if _overrides_steps(self):
+        raise Uncovered("for a subclass with its own _conv_forward")
     if features.shape[1] != self.in_channels:
         raise AssertionError(f"the input has {features.shape[1]} channels, not {self.in_channels}")
     if self.conv1x1:
@@ -135,7 +146,8 @@ def average_pool(self: Any, input: Any) -> Any:
 def _is_plain_convolution(module: Any) -> bool:
     return (
         METHODS.get(type(module).forward) is convolution
-        and not (module.conv1x1 or module.__dict__.get("act_type"))
+        and not (module.conv1x1 or int(module.__dict__.get("act_type") or 0))
+        and not _overrides_steps(module)
         and _sparse_fusion.is_unobserved(module)
     )
 
@@ -223,3 +235,4 @@ def patch_classes(real: ModuleType) -> None:
     base: Any = getattr(real.conv, "SparseConvolutionBase", None)
     if hasattr(base, "_conv_forward"):
         base._conv_forward = _hiding_our_maps(base._conv_forward, 2)
+        _REAL_STEPS.add(base._conv_forward)

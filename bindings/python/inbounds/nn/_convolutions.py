@@ -12,7 +12,7 @@ from .._operators.sparse.geometry import along_axes, checked_length, dense_grid
 from .._operators.sparse.map import PerAxis
 from ._module import Module, check_input, checked_kernel, described
 from ._strided import Step, Strided
-from ._tensor import SparseTensor, check_same_rows, placed
+from ._tensor import SparseTensor, if_same_rows, placed
 
 
 class Convolution(Module):
@@ -52,10 +52,9 @@ class Convolution(Module):
         added = None
         if residual is not None:
             check_input(residual)
-            check_same_rows(sites, residual.sites)
-            added = residual.padded_features
+            added = if_same_rows(residual.padded_features, sites, residual.sites)
         features = links.conv(
-            x.padded_features,
+            self._features_of(x),
             self.weight,
             scale=self._buffers["scale"],
             bias=self.bias,
@@ -63,6 +62,9 @@ class Convolution(Module):
             relu=self.relu,
         )
         return placed(features, sites, keyed)
+
+    def _features_of(self, x: SparseTensor) -> torch.Tensor:
+        return x.padded_features
 
     def extra_repr(self) -> str:
         names = "kernel_size", "stride", "padding", "dilation", "output_padding", "key", "capacity"
@@ -171,10 +173,12 @@ class InverseConv(Convolution):
     def _step(self, x: SparseTensor) -> Step:
         if self.key not in x.keyed:
             raise Error(f"key is {self.key!r}, but the input has passed only {list(x.keyed)}")
-        links, old_sites, new_sites = x.keyed[self.key]
+        links, old_sites, _ = x.keyed[self.key]
         if links.kernel != self.kernel_size:
             theirs = f"the layer with key {self.key!r} has {links.kernel}"
             raise Error(f"kernel_size is {self.kernel_size}, but {theirs}")
-        if x.sites.origin is not new_sites.origin:
-            raise Error(f"the input must have the rows that the layer with key {self.key!r} gave")
         return links.inverse(), old_sites, x.keyed
+
+    def _features_of(self, x: SparseTensor) -> torch.Tensor:
+        rule = f"the input must have the rows that the layer with key {self.key!r} gave"
+        return if_same_rows(x.padded_features, x.sites, x.keyed[self.key][2], rule)

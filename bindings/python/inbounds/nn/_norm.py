@@ -9,7 +9,7 @@ from .._dispatch import is_recorded
 from .._error import Error, Status
 from ._module import Module, check_input
 from ._row_wise import uses_batch_statistics
-from ._tensor import SparseTensor, placed
+from ._tensor import SparseTensor, placed, without_junk
 
 
 class BatchNorm(Module, torch.nn.BatchNorm1d):  # type: ignore[misc]
@@ -20,18 +20,17 @@ class BatchNorm(Module, torch.nn.BatchNorm1d):  # type: ignore[misc]
 
     def forward(self, x: SparseTensor) -> SparseTensor:
         check_input(x)
-        features = x.padded_features
+        features = without_junk(x)
         # PyTorch's own asks whether there are rows, which a compiler may not know.
         if is_recorded(torch) or (
             uses_batch_statistics(self) and (x.padded or features.shape[0] < 2)
         ):
-            features = self._normalized(x)
+            features = self._normalized(x, features)
         else:
             features = torch.nn.BatchNorm1d.forward(self, features)
         return placed(features, x.sites, x.keyed)
 
-    def _normalized(self, x: SparseTensor) -> Tensor:
-        features = x.padded_features
+    def _normalized(self, x: SparseTensor, features: Tensor) -> Tensor:
         if features.shape[1] != self.num_features:
             rule = f"it must have {self.num_features} channels"
             raise Error(f"features has shape {list(features.shape)}; {rule}", Status.SHAPE)

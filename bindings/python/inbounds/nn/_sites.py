@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import Any, Sequence
 
+import torch
 from torch import Tensor, int32, int64
 
+from .._dispatch import is_recorded
 from .._error import Error, Status
 from .._operators.sparse.geometry import checked_grid, checked_length
 from .._operators.sparse.map import SparseMap
@@ -22,7 +24,7 @@ class Sites:
 
     Attributes:
         cells, batch, grid, padded: As given. Never change owned cells, nor hand them to a model.
-        origin: The same object for all sites whose rows stand for the same input rows.
+        origin: The same object for two sites only if their cells are sure to be equal.
     """
 
     def __init__(self, cells: Tensor, batch: int, grid: Lengths, padded: bool = False) -> None:
@@ -39,11 +41,20 @@ class Sites:
 
     def owned(self) -> Sites:
         """These if they can keep maps, or else a copy as they are now, which can."""
-        return self if self._memo is not None and self._memo.can_keep() else self._copy()._own()
+        if self._memo is not None and self._memo.can_keep():
+            return self
+        is_checked = self.padded or self._memo is not None
+        cells = self.cells.clone() if is_checked else _without_padding(self.cells)
+        copy = Sites(cells, self.batch, self.grid, self.padded)
+        if self._memo is not None:
+            copy.origin = self.origin
+        return copy._own()
 
     def lent(self) -> Sites:
         """These, or if they are owned, a copy whose cells a model may have."""
-        return self if self._memo is None else self._copy()
+        if self._memo is None:
+            return self
+        return Sites(self.cells.clone(), self.batch, self.grid, self.padded)
 
     def submanifold(self, kernel: Lengths, dilation: Lengths) -> SparseMap[Tensor]:
         """As `SparseMap.submanifold`, with tuples. Owned sites build each map once."""
@@ -74,11 +85,15 @@ class Sites:
         made = SparseMap.strided(self.cells, self.batch, self.grid, *window, **options)
         return made, Sites(made.new_cells, self.batch, made.new_grid, capacity is not None)._own()
 
-    def _copy(self) -> Sites:
-        copy = Sites(self.cells.clone(), self.batch, self.grid, self.padded)
-        copy.origin = self.origin
-        return copy
-
     def _own(self) -> Sites:
         self._memo = Memo(self.cells)
         return self
+
+
+def _without_padding(cells: Tensor) -> Tensor:
+    """A copy in which padding is out of range, for a tensor that does not guard against it."""
+    is_padding = cells == -1
+    if not cells.is_cuda and not is_recorded(torch) and is_padding[:, 0].any():
+        message = "cells has a batch item of -1, which is padding; say padded=True"
+        raise Error(message, Status.OUT_OF_RANGE)
+    return cells.masked_fill(is_padding, -2)

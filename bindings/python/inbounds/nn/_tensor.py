@@ -7,10 +7,13 @@ from typing import Any, Callable, Mapping, Sequence
 import torch
 from torch import Tensor
 
+from .._dispatch import is_recorded
 from .._error import Error, Status
 from .._generated.calls import sparse_to_dense
 from ._row_wise import is_row_wise
 from ._sites import Sites
+
+_SAME_CELLS = "the two tensors must have the same cells, in the same order"
 
 
 class SparseTensor:
@@ -90,7 +93,7 @@ class SparseTensor:
                 "the others; use inbounds.nn.BatchNorm for batch statistics, or if it does not, "
                 "x.with_features(module(x.padded_features))"
             )
-        return self.with_features(module(self.padded_features))
+        return self.with_features(module(without_junk(self)))
 
     def unpadded(self) -> SparseTensor:
         """Without its padding rows. It waits for their number."""
@@ -116,8 +119,8 @@ class SparseTensor:
     def __add__(self, other: SparseTensor) -> SparseTensor:
         if not isinstance(other, SparseTensor):
             return NotImplemented
-        check_same_rows(self.sites, other.sites)
-        return placed(self.padded_features + other.padded_features, self.sites, self.keyed)
+        added = if_same_rows(other.padded_features, self.sites, other.sites)
+        return placed(self.padded_features + added, self.sites, self.keyed)
 
     def __repr__(self) -> str:
         rows, channels = self.padded_features.shape
@@ -136,12 +139,30 @@ def placed(features: Tensor, sites: Sites, keyed: Mapping[Any, Any]) -> SparseTe
     return made
 
 
-def check_same_rows(ours: Sites, theirs: Sites) -> None:
-    """It waits only for sites that do not share an origin."""
-    if (ours.batch, ours.grid, ours.padded) != (theirs.batch, theirs.grid, theirs.padded) or (
-        ours.origin is not theirs.origin and not torch.equal(ours.cells.long(), theirs.cells.long())
+def if_same_rows(features: Tensor, ours: Sites, theirs: Sites, rule: str = _SAME_CELLS) -> Tensor:
+    """`features`, if the two have the same cells. A mismatch raises, or where the answer cannot be
+    waited for, makes the features NaN."""
+    if (ours.batch, ours.grid, ours.padded) != (theirs.batch, theirs.grid, theirs.padded):
+        raise Error(rule)
+    if ours.origin is theirs.origin:
+        return features
+    if ours.cells.shape != theirs.cells.shape:
+        raise Error(rule)
+    are_equal = (ours.cells == theirs.cells).all()
+    if is_recorded(torch) or (
+        features.is_cuda and (ours.padded or torch.cuda.is_current_stream_capturing())
     ):
-        raise Error("the two tensors must have the same cells, in the same order")
+        return features.masked_fill(~are_equal, torch.nan)
+    if not are_equal:
+        raise Error(rule)
+    return features
+
+
+def without_junk(x: SparseTensor) -> Tensor:
+    """The features, with zeros for padding if a parameter's gradient may sum over the rows."""
+    if x.sites.padded and torch.is_grad_enabled():
+        return x.padded_features.masked_fill(~x.mask[:, None], 0)
+    return x.padded_features
 
 
 def _check_rows(features: Tensor, sites: Sites) -> None:
