@@ -4,7 +4,7 @@ use super::Allocator;
 use crate::cuda::kernels::common::view::Warning;
 use crate::cuda::{self, Alarm, Arena, Gpu, Stream};
 use crate::error::{RangeRule, Result};
-use crate::tensor::{Axis, Dtype, Memory, Tensor, View, check_disjoint};
+use crate::tensor::{Axis, Dtype, INB_MAX_LENGTH, Memory, Tensor, View, check_disjoint};
 use std::fmt::Debug;
 
 /// A coordinate was NaN or infinite, or a score was NaN. For Soft-NMS, an infinite score too.
@@ -135,6 +135,17 @@ impl Call {
             word.set([0], word.get::<i32>([0]) | warning);
         }
     }
+}
+
+/// Checks an option that is the length of an axis.
+pub fn checked_length(name: &str, value: impl Into<i64>) -> Result<usize> {
+    let value = value.into();
+    ensure!(
+        (0..=INB_MAX_LENGTH).contains(&value),
+        INB_ERROR_INVALID_ARGUMENT,
+        "options.{name} is {value}; it must be 0 to {INB_MAX_LENGTH}"
+    );
+    Ok(value as usize)
 }
 
 /// Checks a tensor of `length` counts. A single one may have rank 0.

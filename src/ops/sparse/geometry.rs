@@ -3,7 +3,7 @@
 use super::SparseWindowOptions;
 pub use crate::cuda::kernels::sparse::geometry::{AXES, CellGrid, Window};
 use crate::error::{RangeRule, Result};
-use crate::ops::Call;
+use crate::ops::{Call, checked_length};
 use crate::tensor::{INB_MAX_LENGTH, Tensor, View};
 
 /// As in the declarations of the operators that read a table.
@@ -47,14 +47,9 @@ fn product(values: [u32; AXES]) -> u128 {
 
 impl CellGrid {
     pub fn new(name: &str, batch: i32, lengths: PerAxis, axes: usize) -> Result<Self> {
-        ensure!(
-            (0..=INB_MAX_LENGTH).contains(&batch.into()),
-            INB_ERROR_INVALID_ARGUMENT,
-            "options.batch is {batch}; it must be 0 to {INB_MAX_LENGTH}"
-        );
         let grid = Self {
             unused_axes: (AXES - axes) as u32,
-            batch: batch as u32,
+            batch: checked_length("batch", batch)? as u32,
             lengths: checked(name, lengths, axes, 1)?,
         };
         ensure!(

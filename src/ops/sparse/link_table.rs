@@ -1,6 +1,7 @@
 //! A caller's table of links, as the operators that read one take it.
 
 use crate::cuda::Gpu;
+use crate::cuda::kernels::common::warp::LANES;
 use crate::cuda::kernels::sparse::links::Links;
 use crate::error::{RangeRule, Result};
 use crate::ops::Call;
@@ -40,6 +41,11 @@ impl LinkTable {
     pub fn for_kernel(&self, gpu: &mut Gpu, call: &Call) -> Result<Links> {
         let stray = call.alarm(gpu, self.rule)?;
         Ok(Links { table: self.view, input_rows: self.input_rows as u32, stray })
+    }
+
+    /// The blocks of `threads` for a kernel that loops by `for_each_row_and_channel`.
+    pub fn blocks_for(&self, channels: usize, threads: usize) -> u64 {
+        (self.rows * channels.max(1).next_multiple_of(LANES)).div_ceil(threads) as u64
     }
 
     /// None for a link that is missing or out of range.

@@ -78,10 +78,18 @@ def _output(x: Any, features: Tensor, place: Place, shape: Any, keyed: dict[Any,
     return out
 
 
-def _activated(layer: Any, features: Tensor) -> Tensor:
-    """A program sets `act_type`, one of cumm's enumeration, to fuse a layer for inference."""
+def _activation(layer: Any) -> Any:
+    """A program sets `act_type`, one of cumm's enumeration, to fuse a layer for inference.
+
+    Its member for no activation is true, but has the number 0.
+    """
     kind = layer.__dict__.get("act_type")
-    if not kind or not int(kind):
+    return kind if kind and int(kind) else None
+
+
+def _activated(layer: Any, features: Tensor) -> Tensor:
+    kind = _activation(layer)
+    if kind is None:
         return features
     if kind.name == "LeakyReLU":
         return torch.nn.functional.leaky_relu(features, layer.act_alpha)
@@ -146,7 +154,7 @@ def average_pool(self: Any, input: Any) -> Any:
 def _is_plain_convolution(module: Any) -> bool:
     return (
         METHODS.get(type(module).forward) is convolution
-        and not (module.conv1x1 or int(module.__dict__.get("act_type") or 0))
+        and not (module.conv1x1 or _activation(module))
         and not _overrides_steps(module)
         and _sparse_fusion.is_unobserved(module)
     )

@@ -8,8 +8,8 @@ use super::segments::Reduce;
 use super::{SegmentReduceBackwardOptions, SegmentReduceOptions};
 use crate::cuda::kernels::points::segments::ListSpace;
 use crate::error::Result;
-use crate::ops::{Call, Path, workspace_bytes};
-use crate::tensor::{Dtype, INB_MAX_LENGTH, Tensor, View};
+use crate::ops::{Call, Path, checked_length, workspace_bytes};
+use crate::tensor::{Dtype, Tensor, View};
 
 /// The tensors of a reduction. `winners` may be absent.
 #[derive(Clone, Copy)]
@@ -123,11 +123,7 @@ pub struct Upstream {
 
 impl Upstream {
     pub fn new(gradient: Tensor, winners: Option<Tensor>, reduce: Reduce) -> Result<Self> {
-        ensure!(
-            winners.is_some() || !reduce.selects(),
-            INB_ERROR_NULL_POINTER,
-            "winners is null; the gradient of a minimum or maximum requires it"
-        );
+        reduce.check_winners(winners.as_ref())?;
         let [segments, channels] = gradient.view::<2>().shape();
         Ok(Self { gradient, winners, reduce, segments, channels })
     }
@@ -147,13 +143,9 @@ pub fn segment_reduce_backward(
     options: SegmentReduceBackwardOptions,
 ) -> Result<SegmentBackward> {
     let SegmentReduceBackwardOptions { reduce, rows } = options;
-    ensure!(
-        (0..=INB_MAX_LENGTH).contains(&rows),
-        INB_ERROR_INVALID_ARGUMENT,
-        "options.rows is {rows}; it must be 0 to {INB_MAX_LENGTH}"
-    );
+    let rows = checked_length("rows", rows)?;
     let upstream = Upstream::new(grad_reduced, winners, reduce)?;
-    Ok(SegmentBackward { upstream, offsets, rows: rows as usize })
+    Ok(SegmentBackward { upstream, offsets, rows })
 }
 
 impl SegmentBackward {

@@ -6,7 +6,7 @@ mod gpu;
 use super::geometry::{Geometry, axes_of, cell_rule};
 use super::{SparseCellsPaddedOptions, SparseWindowOptions};
 use crate::error::{RangeRule, Result};
-use crate::ops::{Call, Path, workspace_bytes};
+use crate::ops::{Call, Path, checked_length, workspace_bytes};
 use crate::tensor::{INB_MAX_LENGTH, Tensor};
 
 const CAPACITY_RULE: RangeRule = RangeRule {
@@ -75,11 +75,7 @@ pub fn sparse_cells_padded(
         transposed,
         capacity,
     } = options;
-    ensure!(
-        (0..=INB_MAX_LENGTH).contains(&capacity.into()),
-        INB_ERROR_INVALID_ARGUMENT,
-        "options.capacity is {capacity}; it must be 0 to {INB_MAX_LENGTH}"
-    );
+    checked_length("capacity", capacity)?;
     let options = SparseWindowOptions {
         batch,
         grid,

@@ -2,7 +2,6 @@
 
 use super::SparseConv;
 use super::tiles::{carve_operand, is_in_pieces, needs_copy, repack, with_stages};
-use crate::cuda::kernels::common::warp::LANES;
 use crate::cuda::kernels::sparse::conv::Convolution;
 use crate::cuda::kernels::sparse::conv_tile::{LINE_BYTES, TILE_ROWS, TiledConvolution};
 use crate::cuda::kernels::sparse::links::RowOrder;
@@ -96,10 +95,9 @@ pub fn run(mut gpu: Gpu, job: &SparseConv, out: View<2>, call: &Call) -> Result<
         is_mirrored: job.options.mirrored,
         has_relu: job.options.relu,
     };
-    let [rows, outputs] = out.shape();
     if out.dtype() == Dtype::F64 {
-        let blocks = (rows * outputs.max(1).next_multiple_of(LANES)).div_ceil(PLAIN_THREADS);
-        gpu.launch(k::SPARSE_CONV_F64, blocks as u64, &convolution)?;
+        let blocks = job.links.blocks_for(out.shape()[1], PLAIN_THREADS);
+        gpu.launch(k::SPARSE_CONV_F64, blocks, &convolution)?;
         return gpu.finish();
     }
     // Most calls need no scratch, but a workspace that is too small is refused whatever the addresses.

@@ -7,8 +7,8 @@ use super::geometry::{CellGrid, Geometry, axes_of, cell_rule};
 use super::link_table::{LinkTable, check_entries};
 use super::{ReverseLinksOptions, SparseWindowOptions, SubmanifoldLinksOptions};
 use crate::error::{RangeRule, Result};
-use crate::ops::{Call, Path, workspace_bytes};
-use crate::tensor::{INB_MAX_LENGTH, Tensor, View};
+use crate::ops::{Call, Path, checked_length, workspace_bytes};
+use crate::tensor::{Tensor, View};
 
 const REVERSE_RULE: RangeRule = RangeRule {
     operator: "reverse_links",
@@ -88,13 +88,8 @@ pub struct ReverseLinks {
 }
 
 pub fn reverse_links(links: Tensor, options: ReverseLinksOptions) -> Result<ReverseLinks> {
-    let rows = options.rows;
-    ensure!(
-        (0..=INB_MAX_LENGTH).contains(&rows.into()),
-        INB_ERROR_INVALID_ARGUMENT,
-        "options.rows is {rows}; it must be 0 to {INB_MAX_LENGTH}"
-    );
-    let table = LinkTable::new(REVERSE_RULE.operator, &links, rows as usize)?;
+    let rows = checked_length("rows", options.rows)?;
+    let table = LinkTable::new(REVERSE_RULE.operator, &links, rows)?;
     check_entries("reverse", table.input_rows, table.taps)?;
     Ok(ReverseLinks { links, table })
 }

@@ -1,7 +1,6 @@
 //! Launches `kernels/sparse/sparse_pool.cu`.
 
 use super::Pooling;
-use crate::cuda::kernels::common::warp::LANES;
 use crate::cuda::kernels::sparse::sparse_pool::{POOL_THREADS, PoolParams};
 use crate::cuda::{Alarm, Gpu, Kernel};
 use crate::error::{RangeRule, Result};
@@ -17,9 +16,8 @@ pub fn run(
     let &Pooling { source, out, winners, counts, reduce, .. } = job;
     let links = job.links.for_kernel(&mut gpu, call)?;
     let bad_note = note_rule.map_or(Ok(Alarm::UNUSED), |rule| call.alarm(&mut gpu, rule))?;
-    let [rows, channels] = out.shape();
-    let blocks = (rows * channels.max(1).next_multiple_of(LANES)).div_ceil(POOL_THREADS);
+    let blocks = job.links.blocks_for(out.shape()[1], POOL_THREADS);
     let params = PoolParams { source, out, winners, counts, links, bad_note, reduce };
-    gpu.launch(kernel, blocks as u64, &params)?;
+    gpu.launch(kernel, blocks, &params)?;
     gpu.finish()
 }

@@ -69,11 +69,7 @@ pub fn sparse_pool_backward(
     path: Path,
 ) -> Result<()> {
     let reduce = options.reduce;
-    ensure!(
-        winners.is_some() || !reduce.selects(),
-        INB_ERROR_NULL_POINTER,
-        "winners is null; the gradient of a minimum or maximum requires it"
-    );
+    reduce.check_winners(winners.as_ref())?;
     ensure!(
         counts.is_some() || reduce != Reduce::Mean,
         INB_ERROR_NULL_POINTER,
