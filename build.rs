@@ -72,8 +72,11 @@ fn main() {
 
     let stale: Vec<&str> = images.iter().filter(|i| i.stale).map(|i| i.name.as_str()).collect();
     println!("cargo:rustc-env=INBOUNDS_STALE_IMAGES={}", stale.join(" "));
+    // A target such as sm_90a adds the instructions that only this one architecture has.
+    let has =
+        |image: &Image, t: &str| image.targets.iter().any(|own| own.trim_end_matches('a') == t);
     let mut machine_code = images[0].targets.clone();
-    machine_code.retain(|t| t.starts_with("sm_") && images.iter().all(|i| i.targets.contains(t)));
+    machine_code.retain(|t| t.starts_with("sm_") && images.iter().all(|image| has(image, t)));
     println!("cargo:rustc-env=INBOUNDS_MACHINE_CODE={}", machine_code.join(" "));
     write_rust(&images);
 }
@@ -115,8 +118,11 @@ fn targets(source: &Path, text: &str, archs: Option<&str>) -> Vec<String> {
     let runs_anywhere = targets.iter().any(|target| target == OLDEST_PTX);
     assert!(runs_anywhere, "{}: INB_TARGETS must list {OLDEST_PTX}", source.display());
     if let Some(archs) = archs {
+        let wanted = archs.split_whitespace().map(|arch| format!("sm_{arch}"));
+        let own =
+            |name: String| if listed.contains(&format!("{name}a")) { name + "a" } else { name };
         targets.retain(|target| !target.starts_with("sm_"));
-        targets.extend(archs.split_whitespace().map(|arch| format!("sm_{arch}")));
+        targets.extend(wanted.map(own));
     }
     targets
 }

@@ -54,6 +54,10 @@ struct Fragment<float, kCount> {
   u32 high[kCount], low[kCount];
 
   Fragment() = default;
+  DEVICE Fragment(const u32* highs, const u32* lows) {
+#pragma unroll
+    for (u32 i = 0; i < kCount; ++i) high[i] = highs[i], low[i] = lows[i];
+  }
   DEVICE explicit Fragment(const u32* loaded) {
 #pragma unroll
     for (u32 i = 0; i < kCount; ++i) {

@@ -58,6 +58,13 @@ DEVICE T ceil_div(T value, T divisor) {
   return (value + divisor - 1) / divisor;
 }
 
+// Keeps a value in a register. The compiler would rather work it out again in every step of a loop.
+template <typename T>
+DEVICE T pinned(T value) {
+  ptx::hide_here(value);
+  return value;
+}
+
 // How many bits the value needs; none for 0.
 DEVICE u32 bit_length(u64 value) { return 64 - __clzll(value); }
 

@@ -175,13 +175,6 @@ INB_MMA(mma_bf16, "m16n8k16", "bf16")
 INB_MMA(mma_tf32, "m16n8k8", "tf32")
 #undef INB_MMA
 
-// Rounds to 11 significant bits, ties away from zero. From sm_80 on.
-INB_INSTRUCTION uint32_t to_tf32(float value) {
-  uint32_t bits;
-  asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(value));
-  return bits;
-}
-
 }  // namespace ptx
 
 #undef INB_INSTRUCTION

@@ -1,4 +1,5 @@
-// One warp's part of a block's matrix product, and the pipeline that feeds it from global memory.
+// One warp's part of a block's matrix product with both operands in shared memory, and the pipeline
+// that feeds it from global memory.
 //
 // The depth is taken in *slabs* of two pieces, as one step of common/matrix.cuh takes it. A *stage*
 // is a buffer in shared memory with a few slabs of both operands.
@@ -12,15 +13,7 @@ FOR_HOST constexpr u32 kFewestStages = 2;
 FOR_HOST constexpr u32 kMostStages = 4;
 constexpr u32 kGroupRows = 16;
 
-// Keeps a value in a register. The compiler would rather work it out again in every step of a loop.
-template <typename T>
-DEVICE T pinned(T value) {
-  ptx::hide_here(value);
-  return value;
-}
-
-// Sums for `kGroups` groups of 16 rows, by `kColumns` columns, a multiple of 16. A slab is added
-// only to the groups whose bit is set in `groups`, which is the same for all lanes.
+// Sums for `kGroups` groups of 16 rows, by `kColumns` columns, a multiple of 16.
 template <typename T, u32 kGroups, u32 kColumns>
 class WarpTile {
  public:
@@ -29,8 +22,7 @@ class WarpTile {
   // load_a(group, words) loads a group's fragment. load_b(column, words) loads the fragments of the
   // eight columns from there on, and of the next eight.
   template <typename LoadA, typename LoadB>
-  DEVICE void add_on_tensor_cores(u32 groups, LoadA load_a, LoadB load_b) {
-    // Every load comes first, so that no branch waits for one.
+  DEVICE void add_on_tensor_cores(LoadA load_a, LoadB load_b) {
     u32 a_words[kGroups][4], b_words[kOctets / 2][4];
 #pragma unroll
     for (u32 group = 0; group < kGroups; ++group) load_a(group, a_words[group]);
@@ -41,7 +33,6 @@ class WarpTile {
     for (u32 i = 0; i < kOctets; ++i) b[i] = Fragment<T, 2>(&b_words[i / 2][i % 2 * 2]);
 #pragma unroll
     for (u32 group = 0; group < kGroups; ++group) {
-      if ((groups >> group & 1) == 0) continue;
       const Fragment<T, 4> a(a_words[group]);
 #pragma unroll
       for (u32 octet = 0; octet < kOctets; ++octet) multiply_add(sums_[group][octet], a, b[octet]);
@@ -50,7 +41,7 @@ class WarpTile {
 
   // a_at(group, row, depth) and b_at(column, depth) give single elements.
   template <typename AAt, typename BAt>
-  DEVICE void add_plainly(u32 groups, AAt a_at, BAt b_at) {
+  DEVICE void add_plainly(AAt a_at, BAt b_at) {
 #pragma unroll 1
     for (u32 depth = 0; depth < kSlabDepth; ++depth) {
       float b[kOctets][2];
@@ -60,7 +51,6 @@ class WarpTile {
       }
 #pragma unroll
       for (u32 group = 0; group < kGroups; ++group) {
-        if ((groups >> group & 1) == 0) continue;
         const float a[2] = {widen(a_at(group, row(0), depth)), widen(a_at(group, row(1), depth))};
 #pragma unroll
         for (u32 i = 0; i < 4 * kOctets; ++i) {
@@ -71,16 +61,15 @@ class WarpTile {
     }
   }
 
-  // Calls visit(row, column, sums) for each two sums of a group that this lane holds side by side.
+  // Calls visit(row, column, sums) for each two sums that this lane holds side by side.
   template <typename Visit>
-  DEVICE void for_each_pair(u32 wanted_group, Visit visit) const {
+  DEVICE void for_each_pair(Visit visit) const {
 #pragma unroll
     for (u32 group = 0; group < kGroups; ++group) {
-      if (group != wanted_group) continue;
 #pragma unroll
       for (u32 i = 0; i < 2 * kOctets; ++i) {
         const float* pair = &sums_[group][i / 2][i % 2 * 2];
-        visit(row(i % 2), first_column(i / 2), make_float2(pair[0], pair[1]));
+        visit(group * kGroupRows + row(i % 2), first_column(i / 2), make_float2(pair[0], pair[1]));
       }
     }
   }

@@ -44,9 +44,8 @@ struct WeightGradient {
   DEVICE u32 link_tap(u32 tap) const { return is_mirrored ? links.taps() - 1 - tap : tap; }
 };
 
-// A stride of an operand of the tiled kernels. The host copies one whose stride would not fit.
-template <int kRank>
-DEVICE u32 pitch_of(const View<kRank>& operand, u32 axis) {
-  assert(operand.strides[axis] == static_cast<u32>(operand.strides[axis]));
-  return operand.strides[axis];
+// The stride of an operand's rows. The host copies one whose stride would not fit.
+DEVICE u32 pitch_of(const View<2>& operand) {
+  assert(operand.strides[0] == static_cast<u32>(operand.strides[0]));
+  return operand.strides[0];
 }

@@ -1,312 +1,239 @@
-// Sparse convolution as one matrix product, whose rows are gathered on the way in.
+// Sparse convolution as one matrix product, whose rows are gathered straight into registers.
 //
-// A block owns 128 output rows, taken in the table's order, by up to 128 output channels. Its depth
-// is every input channel of every tap that one of those rows has. Each group of 16 rows skips the
-// taps that it lacks, and other missing links are read as zeros. So an element has one writer and
-// is summed by ascending tap and channel, whatever the order and the size of the tile.
+// A block owns up to 128 output rows, taken in the table's order, by up to 128 output channels. Its
+// depth is every input channel of every tap that one of those rows has. A warp skips the taps that
+// its own rows lack, and other missing links are read as zeros. So an element has one writer and is
+// summed by ascending tap and channel, whatever the order and the size of the tile.
 //
-// The features of a link are read once for each tile of channels, and a tap's weights once for each
-// block that uses them. Both mostly come from the L2 cache.
+// The features of a link are read once for each tile of channels. A tap's weights are read once for
+// each block that uses them, into shared memory. Both mostly come from the L2 cache.
 #pragma once
 
-#include "common/warp_tile.cuh"
-#include "sparse/conv.cuh"
+#include "sparse/conv_feed.cuh"
 
-constexpr u32 kConvThreads = 128;
-FOR_HOST constexpr u32 kTileRows = 128;
-// A stage has two slabs for each of the tile's rows, and then for each of its columns.
-FOR_HOST constexpr u32 kLineBytes = 2 * kSlabBytes;
-constexpr u32 kMostColumns = 128;
-constexpr u32 kConvWarps = kConvThreads / kLanes;
-constexpr u32 kLinePieces = kLineBytes / kPiece;
-constexpr u32 kLinesAtOnce = kConvThreads / kLinePieces;
-constexpr u32 kThreadLines = kTileRows / kLinesAtOnce;
-// The links of this many taps are in shared memory at once. With two stages, they fit 48 KiB.
-constexpr u32 kTapsAtOnce = 27;
+// While this many steps are multiplied, as many more are fetched. Each has a slot for its weights.
+constexpr u32 kStepsAtOnce = 2;
+FOR_HOST constexpr u32 kSlots = 2 * kStepsAtOnce;
 
-struct TiledConvolution : Convolution {
-  u32 stages;
-  bool stores_pieces;  // Whether the rows of `out` and `residual` are whole, aligned pieces.
+struct TiledConvolution : PackedConvolution {
+  u32 tiles_down, tiles_across;
+  bool stores_vectors;  // Whether the rows of `out` and `residual` are aligned runs of fours.
 };
 
-struct ConvShared {
-  // A thread loads the links of its four lines at once. The padding spreads taps over the banks.
-  Vector<u32, kThreadLines> links[kTapsAtOnce][kLinesAtOnce + 1];
-  u32 rows[kTileRows];  // Or kNone.
-  float scale[kMostColumns], bias[kMostColumns];
-  bool is_broken[kTileRows];
-  // Each warp loads the links of two groups, and notes which of them have each tap.
-  u8 groups_by_warp[kTapsAtOnce][kConvWarps];
-  u8 groups_of_tap[kTapsAtOnce];
-  Vector<u8, 2> groups_of_slabs[kMostStages];
+struct WarpShared {
+  LaneLinks links[kWarpRows / 2];
+  u32 bundles;  // Those that some row has.
 };
+FOR_HOST constexpr u32 kWarpSharedBytes = 1864;
+static_assert(sizeof(WarpShared) == kWarpSharedBytes);
 
-DEVICE ConvShared& conv_shared() {
-  __shared__ ConvShared shared;
-  return shared;
-}
-
-// Where a piece of a line lies in its stage. The same piece of eight lines covers all banks.
-DEVICE u32 offset_in_stage(u32 line, u32 piece) {
-  return line * kLineBytes + (piece ^ line / 2 % kLinePieces) * kPiece;
-}
-
-template <typename T, u32 kColumns>
+template <typename T, u32 kColumns, u32 kWarps>
 class ConvTile {
  public:
-  DEVICE ConvTile(const TiledConvolution& p, ConvShared& shared, u32 first_position,
-                  u32 first_column)
-      : p_(p), shared_(shared), first_column_(first_column) {
-    const u32 position = first_position + thread_id();
-    const bool exists = position < p.links.rows();
-    shared.rows[thread_id()] = exists ? p.order.row_at(position) : kNone;
-    shared.is_broken[thread_id()] = false;
-    // A row that is not placed has no other writer.
-    if (exists && !p.order.check_placed(position)) spoil(position);
-    if (thread_id() < columns()) {
-      p.find_affine(first_column + thread_id(), shared.scale[thread_id()],
-                    shared.bias[thread_id()]);
-    }
-    __syncwarp();
-  }
+  // A warp's first lanes look for the row at each of its positions. The others check that the rows
+  // of the same numbers are placed, since a row that is not has no other writer.
+  DEVICE ConvTile(const TiledConvolution& p, u32 first_position, u32 first_column)
+      : p_(p),
+        first_column_(first_column),
+        number_(first_position + warp_id() * kWarpRows + lane_id() % kWarpRows),
+        claimed_(number_ < p.links.rows() ? p.order.claimed(number_, lane_id() / kWarpRows)
+                                          : kNone),
+        claimed_back_(p.order.claimed_back(claimed_, lane_id() / kWarpRows)) {}
 
   DEVICE void add_taps(u32 first_tap) {
-    const u32 present = load_links(first_tap);
-    if (columns() == 0) return;
-    const u32 tap_bytes = ceil_div(row_bytes(), kSlabBytes) * kSlabBytes;
-    // The taps' channels follow each other, and this thread copies one piece of every line.
-    u32 taps_left = present, byte = own_piece() * kPiece;
-    const Places places = find_places();
-    run_pipeline(
-        p_.stages, ceil_div(u64{tap_bytes} * __popc(present), u64{kLineBytes}),
-        [&](u32 stage) {
+    const u32 own = load_links(first_tap);
+    if (lane_id() == 0) shared().warps[warp_id()].bundles = own;
+    __syncthreads();
+    u32 of_block = 0, of_warpgroup = 0;
 #pragma unroll
-          for (u32 slab = 0; slab < 2; ++slab) {
-            if (byte < tap_bytes) continue;
-            byte -= tap_bytes;
-            taps_left &= taps_left - 1;
-          }
-          const u32 tap = first_lane(taps_left);
-          if (thread_id() < kLinePieces && thread_id() % 2 == 0) {
-            shared_.groups_of_slabs[stage].values[thread_id() / 2] =
-                taps_left == 0 ? 0 : shared_.groups_of_tap[tap];
-          }
-          if (taps_left != 0) fill(places, stage, first_tap, tap, byte);
-          byte += kLineBytes;
-        },
-        [&](u32 stage) {
-          const Vector<u8, 2> groups = shared_.groups_of_slabs[stage];
-#pragma unroll
-          for (u32 slab = 0; slab < 2; ++slab) {
-            add_slab(places, stage, slab, groups.values[slab] >> warp_row() * kWarpGroups);
-          }
-        });
+    for (u32 warp = 0; warp < kWarps; ++warp) {
+      of_block |= shared().warps[warp].bundles;
+      if (warp / kWarpgroup == warp_id() / kWarpgroup) of_warpgroup |= shared().warps[warp].bundles;
+    }
+    // The vote shows the compiler that all lanes agree.
+    of_block = lanes_where(columns() != 0 && (of_block >> lane_id() & 1));
+    multiply({first_tap, of_block, has_warpgroup_products() ? of_warpgroup : own});
+    __syncthreads();
   }
 
-  // Each warp passes its sums through shared memory, so that it writes whole runs of a row.
-  DEVICE void store() const {
-    constexpr u32 kPitch = kWarpColumns + 8, kRowPieces = kWarpColumns / kWidth;
-    static_assert(kConvWarps * kGroupRows * kPitch * sizeof(float) <= kFewestStages * kStageBytes);
-    float* const sums = dynamic_shared<float>() + warp_id() * kGroupRows * kPitch;
+  DEVICE void store() {
+    const bool is_placed = claimed_back_ == number_;
+    if (lane_id() >= kWarpRows && number_ < p_.links.rows() && !is_placed) spoil(number_);
+    u32 rows[2];
+    bool is_broken[2];
+#pragma unroll
+    for (u32 i = 0; i < 2; ++i) {
+      rows[i] = from_lane(is_placed ? claimed_ : kNone, lane_id() / 4 * 2 + i);
+      is_broken[i] = broken_rows_ >> (lane_id() / 4 * 2 + i) & 1;
+    }
+    if (p_.stores_vectors && broken_rows_ == 0) return store_vectors(rows);
 #pragma unroll 1
-    for (u32 group = 0; group < kWarpGroups; ++group) {
-      __syncwarp();
-      tile_.for_each_pair(group, [&](u32 row, u32 column, float2 pair) {
-        *reinterpret_cast<float2*>(sums + row * kPitch + column) = pair;
-      });
-      __syncwarp();
-#pragma unroll 1
-      for (u32 piece = lane_id(); piece < kGroupRows * kRowPieces; piece += kLanes) {
-        const u32 row = piece / kRowPieces, column = piece % kRowPieces * kWidth;
-        store_piece(sums + row * kPitch + column, first_line_of(group) + row,
-                    warp_column() + column);
+    for (u32 run = 0; run * kRunColumns < columns(); ++run) {
+#pragma unroll
+      for (u32 i = 0; i < 8; ++i) {
+        const u32 row = rows[i / 4], channel = own_channel(run) + i % 4;
+        if (row == kNone || channel >= p_.out.shape[1]) continue;
+        const float residual = p_.residual.present()
+                                   ? p_.residual.template get_real<float, kInlineNone>(row, channel)
+                                   : 0;
+        const float value =
+            finished(sum_in_run(0, i / 4, i % 4), p_.packed.affine[channel], residual);
+        p_.out.template set_real<kInlineNone>(is_broken[i / 4] ? NAN : value, row, channel);
       }
+      // Registers take no index that varies, so the next run moves to the front.
+#pragma unroll
+      for (u32 i = 8; i < 4 * Tile::kOctets; ++i)
+        tile_.sums[i / 4 - 2][i % 4] = tile_.sums[i / 4][i % 4];
     }
   }
 
  private:
-  static constexpr u32 kWidth = kPiece / sizeof(T);
-  static constexpr u32 kStageBytes = (kTileRows + kColumns) * kLineBytes;
-  static constexpr u32 kWarpsAcross = kColumns > 64 ? 2 : 1, kWarpsDown = kConvWarps / kWarpsAcross;
-  static constexpr u32 kWeightLines = (kColumns + kLinesAtOnce - 1) / kLinesAtOnce;
-  static constexpr u32 kWarpColumns = kColumns / kWarpsAcross;
-  static constexpr u32 kWarpGroups = kTileRows / kGroupRows / kWarpsDown;
+  using Tile = RowTile<T, kColumns>;
+  using Slot = Octet<T>[Tile::kOctets];
+
+  struct Shared {
+    Slot slots[kSlots];
+    WarpShared warps[kWarps];
+  };
+
+  DEVICE static Shared& shared() { return *dynamic_shared<Shared>(); }
 
   DEVICE u32 columns() const {
     return min(static_cast<u32>(p_.out.shape[1]) - first_column_, kColumns);
   }
-  DEVICE u32 row_bytes() const { return p_.features.shape[1] * sizeof(T); }
-  DEVICE static u32 own_piece() { return thread_id() % kLinePieces; }
-  DEVICE static u32 warp_column() { return warp_id() % kWarpsAcross * kWarpColumns; }
-  DEVICE static u32 warp_row() { return warp_id() / kWarpsAcross; }
-  // Warps take the groups in turn. Neighbouring groups have similar taps, so the work is even.
-  DEVICE static u32 first_line_of(u32 group) {
-    return (group * kWarpsDown + warp_row()) * kGroupRows;
-  }
-  // In a set of groups, each warp's bits lie side by side.
-  DEVICE static u32 bit_of_line(u32 line) {
-    const u32 group = line / kGroupRows;
-    return 1 << (group % kWarpsDown * kWarpGroups + group / kWarpsDown);
+
+  // Returns the bundles that some row of the warp has.
+  DEVICE u32 load_links(u32 first_tap) {
+    auto& links = shared().warps[warp_id()].links;
+    const bool has_tap = lane_id() < kTapsAtOnce;
+    // A position without a row is never stored, so it may take the links of any.
+    const u32 row = min(claimed_, p_.links.rows() - 1);
+    u32 rows_needed = 0;
+    p_.links.template load<kWarpRows>(row, has_tap ? first_tap + lane_id() : kNone,
+                                      [&](u32 i, u32 link) {
+                                        if (has_tap) links[i / 2][lane_id()].values[i % 2] = link;
+                                        rows_needed = max(rows_needed, link + 1);
+                                      });
+    if (lanes_where(rows_needed > p_.links.input_rows) != 0) {
+      p_.links.stray.raise();
+#pragma unroll 1
+      for (u32 i = 0; i < kWarpRows; ++i) {
+        const bool is_stray = has_tap && p_.links.is_stray(links[i / 2][lane_id()].values[i % 2]);
+        if (lanes_where(is_stray) != 0) broken_rows_ |= 1 << i;
+      }
+    }
+    u32 taps = lanes_where(rows_needed != 0);
+    if (p_.packed.bundle_shift >= 1) taps = (taps | taps >> 1) & 0x55555555;
+    if (p_.packed.bundle_shift == 2) taps = (taps | taps >> 2) & 0x11111111;
+    return taps;
   }
 
-  // This thread's addresses for the first stage and tap. Lines that are 16 apart have their pieces
-  // in the same places, so the others are at fixed distances from these.
-  struct Places {
-    SharedAddress copy, a[2], b[2];
-    const u8* weights[kWeightLines];
-  };
-
-  DEVICE Places find_places() const {
-    const SharedAddress start = shared_address(dynamic_shared<u8>());
-    const u32 lane = lane_id(), first_line = thread_id() / kLinePieces;
-    Places places = {pinned(start + offset_in_stage(first_line, own_piece()))};
+  DEVICE void multiply(Bundles bundles) {
+    ConvFeed<T, Tile::kOctets, kWarps * kLanes> feed(
+        p_, first_column_ / 8, shared().warps[warp_id()].links[lane_id() / 4], bundles);
+    if (feed.steps() == 0) return;
+    const SharedAddress copies = pinned(shared_address(shared().slots) + thread_id() * kPiece);
+    uint4 pieces[kStepsAtOnce][2];
+    u32 planned = 0, own_steps = 0;
+    const auto fetch = [&](u32 first) {
+      if (first % kLanes == 0) planned = feed.plan(first);
+      own_steps = planned >> first % kLanes;
 #pragma unroll
-    for (u32 slab = 0; slab < 2; ++slab) {
-      const u32 a_line = first_line_of(0) + lane % 16;
-      const u32 b_line = kTileRows + warp_column() + lane / 16 * 8 + lane % 8;
-      places.a[slab] = pinned(start + offset_in_stage(a_line, 2 * slab + lane / 16));
-      places.b[slab] = pinned(start + offset_in_stage(b_line, 2 * slab + lane / 8 % 2));
-    }
+      for (u32 i = 0; i < kStepsAtOnce; ++i) {
+        feed.fetch(first % kLanes + i, pieces[i], copies + (first % kSlots + i) * sizeof(Slot));
+      }
+      group_copies();
+    };
+    fetch(0);
+#pragma unroll 1
+    for (u32 first = 0; first < feed.steps(); first += kStepsAtOnce) {
+      finish_copies<0>();
+      Tile::publish_octets();
+      __syncthreads();
+      RowPieces<T> arrived[kStepsAtOnce];
 #pragma unroll
-    for (u32 i = 0; i < kWeightLines; ++i) {
-      // A column past the last one is never stored, so it may repeat that one.
-      const u32 column = first_column_ + min(first_line + i * kLinesAtOnce, columns() - 1);
-      places.weights[i] = pinned(p_.weight.data + column * p_.weight.strides[0]);
+      for (u32 i = 0; i < kStepsAtOnce; ++i) arrived[i] = {pieces[i][0], pieces[i][1]};
+      const u32 wanted = own_steps;
+      if (first + kStepsAtOnce < feed.steps()) fetch(first + kStepsAtOnce);
+#pragma unroll
+      for (u32 i = 0; i < kStepsAtOnce; ++i) {
+        if (wanted >> i & 1) tile_.add_step(arrived[i], shared().slots[first % kSlots + i]);
+      }
     }
-    return places;
   }
 
   DEVICE void spoil(u32 row) const {
+    p_.order.misplaced.raise();
 #pragma unroll 1
     for (u32 column = 0; column < columns(); ++column) {
-      p_.out.set_real<kInlineNone>(NAN, row, first_column_ + column);
+      p_.out.template set_real<kInlineNone>(NAN, row, first_column_ + column);
     }
   }
 
-  // A warp loads the links of 32 rows, with a lane for each tap. Returns a bit for each tap that
-  // some row of the tile has.
-  DEVICE u32 load_links(u32 first_tap) {
-    constexpr u32 kInFlight = 8;
-    const bool has_tap = lane_id() < min(p_.links.taps() - first_tap, kTapsAtOnce);
-    u32 groups = 0;
-    if (has_tap) {
-#pragma unroll 1
-      for (u32 first = warp_id() * kLanes; first < (warp_id() + 1) * kLanes; first += kInFlight) {
-        u32 links[kInFlight];
-#pragma unroll
-        for (u32 i = 0; i < kInFlight; ++i) {
-          const u32 row = shared_.rows[first + i];
-          links[i] = row == kNone ? kNone : p_.links.unchecked(row, first_tap + lane_id());
-        }
-#pragma unroll
-        for (u32 i = 0; i < kInFlight; ++i) {
-          const u32 link = p_.links.checked(links[i], shared_.is_broken[first + i]);
-          shared_.links[lane_id()][first % kLinesAtOnce + i].values[first / kLinesAtOnce] = link;
-          if (link != kNone) groups |= bit_of_line(first);
-        }
-      }
-      shared_.groups_by_warp[lane_id()][warp_id()] = groups;
-    }
-    __syncthreads();
-    if (has_tap) {
-#pragma unroll
-      for (const u8 of_warp : shared_.groups_by_warp[lane_id()]) groups |= of_warp;
-      if (warp_id() == 0) shared_.groups_of_tap[lane_id()] = groups;
-    }
-    __syncthreads();
-    return lanes_where(groups != 0);
+  // The first of the four channels that this lane has in a run, and the sum of one of them.
+  DEVICE u32 own_channel(u32 run) const {
+    return first_column_ + run * kRunColumns + lane_id() % 4 * 4;
+  }
+  DEVICE float sum_in_run(u32 run, u32 row, u32 i) const {
+    return tile_.sums[2 * run + i / 2][2 * row + i % 2];
   }
 
-  DEVICE void fill(const Places& places, u32 stage, u32 first_tap, u32 tap, u32 byte) const {
-    const bool is_inside = byte < row_bytes();
-    const u32 offset = is_inside ? byte : 0, first_line = thread_id() / kLinePieces;
-    const SharedAddress to = places.copy + stage * kStageBytes;
-    const auto links = shared_.links[tap][first_line];
-    const u64 in_weights = u64{p_.weight_tap(first_tap + tap)} * pitch_of(p_.weight, 1) + offset;
-#pragma unroll
-    for (u32 i = 0; i < kWeightLines; ++i) {
-      if (kColumns < kLinesAtOnce && first_line >= kColumns) break;
-      start_copy(to + (kTileRows + i * kLinesAtOnce) * kLineBytes, places.weights[i] + in_weights,
-                 is_inside ? kPiece : 0);
-    }
-    const u8* const features = pinned(p_.features.data + offset);
-#pragma unroll
-    for (u32 i = 0; i < kThreadLines; ++i) {
-      const bool exists = is_inside && links.values[i] != kNone;
-      const u32 link = exists ? links.values[i] : 0;
-      start_copy(to + i * kLinesAtOnce * kLineBytes,
-                 features + u64{link} * pitch_of(p_.features, 0), exists ? kPiece : 0);
-    }
+  DEVICE float finished(float sum, float2 affine, float residual) const {
+    return p_.activated(fmaf(sum, affine.x, affine.y) + residual);
   }
 
-  DEVICE void add_slab(const Places& places, u32 stage, u32 slab, u32 groups) {
-    if (has_tensor_cores<T>()) {
-      const SharedAddress a = places.a[slab] + stage * kStageBytes,
-                          b = places.b[slab] + stage * kStageBytes;
-      tile_.add_on_tensor_cores(
-          groups,
-          [&](u32 group, u32(&words)[4]) {
-            load_tiles(words, a + group * kWarpsDown * kGroupRows * kLineBytes);
-          },
-          [&](u32 column, u32(&words)[4]) { load_tiles(words, b + column * kLineBytes); });
-    } else if (groups % (1 << kWarpGroups) != 0) {
-      const auto at = [&](u32 first_line, u32 line, u32 depth) {
-        const u8* lines = dynamic_shared<u8>() + stage * kStageBytes + first_line * kLineBytes;
-        const u8* piece = lines + offset_in_stage(line, 2 * slab + depth / kWidth);
-        return reinterpret_cast<const T*>(piece)[depth % kWidth];
-      };
-      tile_.add_plainly(
-          groups,
-          [&](u32 group, u32 row, u32 depth) { return at(first_line_of(group), row, depth); },
-          [&](u32 column, u32 depth) { return at(kTileRows + warp_column(), column, depth); });
-    }
-  }
-
-  DEVICE void store_piece(const float* sums, u32 line, u32 column) const {
-    const u32 row = shared_.rows[line], channel = first_column_ + column;
-    if (row == kNone || column >= columns()) return;
-    const auto finished = [&](u32 i, float residual) {
-      const float value = fmaf(sums[i], shared_.scale[column + i], shared_.bias[column + i]);
-      return shared_.is_broken[line] ? NAN : p_.activated(value + residual);
+  DEVICE void store_vectors(const u32 (&rows)[2]) const {
+    const Format<T> format;
+    const auto start_of = [&](const View<2>& view, u32 row) {
+      return view.data + (row == kNone ? 0 : row) * view.strides[0] + own_channel(0) * sizeof(T);
     };
-    if (p_.stores_pieces) {
-      const Format<T> format;
-      BitsVector<Format<T>, kWidth> residual = {};
-      if (p_.residual.present())
-        residual = load_vector<kWidth>(format, p_.residual.address(row, channel));
-      float values[kWidth];
+    u8* const outs[2] = {start_of(p_.out, rows[0]), start_of(p_.out, rows[1])};
+    const u8* const residuals[2] = {start_of(p_.residual, rows[0]), start_of(p_.residual, rows[1])};
 #pragma unroll
-      for (u32 i = 0; i < kWidth; ++i) values[i] = finished(i, format.widen(residual.values[i]));
-      return store_vector(format, p_.out.address(row, channel), narrow_vector(format, values));
-    }
-    const Format<T, kAnyAlignment> format;
-#pragma unroll 1
-    for (u32 i = 0; i < min(columns() - column, kWidth); ++i) {
-      const auto residual =
-          p_.residual.present() ? format.load(p_.residual.address(row, channel + i)) : 0;
-      format.store(p_.out.address(row, channel + i),
-                   format.narrow(finished(i, format.widen(residual))));
+    for (u32 run = 0; run < kColumns / kRunColumns; ++run) {
+      const u32 byte = run * kRunColumns * sizeof(T);
+      if (own_channel(run) >= p_.out.shape[1]) break;
+      const float4* const twos =
+          reinterpret_cast<const float4*>(&p_.packed.affine[own_channel(run)]);
+      const float4 left = __ldg(twos), right = __ldg(twos + 1);
+      const float2 affine[4] = {
+          {left.x, left.y}, {left.z, left.w}, {right.x, right.y}, {right.z, right.w}};
+#pragma unroll
+      for (u32 row = 0; row < 2; ++row) {
+        if (rows[row] == kNone) continue;
+        BitsVector<Format<T>, 4> residual = {};
+        if (p_.residual.present()) residual = load_vector<4>(format, residuals[row] + byte);
+        float values[4];
+#pragma unroll
+        for (u32 i = 0; i < 4; ++i) {
+          values[i] =
+              finished(sum_in_run(run, row, i), affine[i], format.widen(residual.values[i]));
+        }
+        store_vector(format, outs[row] + byte, narrow_vector(format, values));
+      }
     }
   }
 
   const TiledConvolution& p_;
-  ConvShared& shared_;
-  const u32 first_column_;
-  WarpTile<T, kWarpGroups, kWarpColumns> tile_;
+  const u32 first_column_, number_, claimed_, claimed_back_;
+  u32 broken_rows_ = 0;
+  Tile tile_;
 };
 
-template <typename T, u32 kColumns>
+// How many blocks should fit a multiprocessor. Other GPUs need registers for the weights too.
+template <u32 kOnHopper>
+constexpr u32 kResident = kIsBuiltForWarpgroups ? kOnHopper : (3 * kOnHopper + 3) / 4;
+
+// The rows with the most taps tend to come last in the order, so the tiles start from there.
+template <typename T, u32 kColumns, u32 kWarps>
 DEVICE void convolve(const TiledConvolution& p) {
-  ConvShared& shared = conv_shared();
-  // The links are checked even if there is no output channel.
-  const u32 across = max(ceil_div(static_cast<u32>(p.out.shape[1]), kColumns), 1u);
-  const u32 down = ceil_div(p.links.rows(), kTileRows);
 #pragma unroll 1
-  for (u32 index = blockIdx.x; index < across * down; index += gridDim.x) {
-    ConvTile<T, kColumns> tile(p, shared, index / across * kTileRows, index % across * kColumns);
+  for (u32 index = blockIdx.x; index < p.tiles_down * p.tiles_across; index += gridDim.x) {
+    const u32 down = p.tiles_across == 1 ? index : index / p.tiles_across;
+    ConvTile<T, kColumns, kWarps> tile(p, (p.tiles_down - 1 - down) * kWarps * kWarpRows,
+                                       (index - down * p.tiles_across) * kColumns);
 #pragma unroll 1
     for (u32 tap = 0; tap < p.links.taps(); tap += kTapsAtOnce) tile.add_taps(tap);
     tile.store();
-    __syncthreads();
   }
 }

@@ -39,14 +39,15 @@ struct CellGrid {
 
   // A cell's key is its position in the dense tensor, so keys ascend as cells do.
   DEVICE u64 key_of(const Cell& cell) const {
-    u64 key = static_cast<u32>(cell.item);
-    bool is_inside = cell.item >= 0;
+    return cell.item < 0 ? kNoKey : linear_key(cell.item, cell.at);
+  }
+
+  // The same sum for any position, even outside the grid, where it may wrap around.
+  DEVICE u64 linear_key(i32 item, const i32 (&at)[kAxes]) const {
+    u64 key = static_cast<u32>(item);
 #pragma unroll
-    for (u32 axis = 0; axis < kAxes; ++axis) {
-      is_inside &= static_cast<u32>(cell.at[axis]) < lengths[axis];
-      key = key * lengths[axis] + static_cast<u32>(cell.at[axis]);
-    }
-    return is_inside ? key : kNoKey;
+    for (u32 axis = 0; axis < kAxes; ++axis) key = key * lengths[axis] + i64{at[axis]};
+    return key;
   }
 
   template <typename Key>

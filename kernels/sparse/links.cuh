@@ -8,15 +8,44 @@
 struct Links {
   View<2> table;
   u32 input_rows;
+  bool is_usual;  // Whether the table is aligned, and its rows' stride fits a u32.
   Alarm stray;
 
   DEVICE u32 rows() const { return table.shape[0]; }
   DEVICE u32 taps() const { return table.shape[1]; }
   DEVICE u32 unchecked(u32 row, u32 tap) const { return table.get<u32>(row, tap); }
 
+  DEVICE bool is_row(u32 link) const { return link < input_rows; }
+  DEVICE bool is_stray(u32 link) const { return link + 1 > input_rows; }
+
+  // By a whole warp, whose first `kRows` lanes each bring a row, and whose lanes each bring a tap.
+  // Calls take(i, link) with the unchecked link of lane i's row at this lane's tap. A tap past the
+  // last one has none.
+  template <u32 kRows, typename Take>
+  DEVICE void load(u32 own_row, u32 tap, Take take) const {
+    const bool exists = tap < taps();
+    if (!is_usual) {
+#pragma unroll 1
+      for (u32 i = 0; i < kRows; ++i) {
+        const u32 row = from_lane(own_row, i);
+        take(i, exists ? unchecked(row, tap) : kNone);
+      }
+      return;
+    }
+    const u32 pitch = pinned(static_cast<u32>(table.strides[0]));
+    const u8* const column = pinned(table.address(0, exists ? tap : 0));
+    u32 links[kRows];
+#pragma unroll
+    for (u32 i = 0; i < kRows; ++i) {
+      links[i] = SizedFormat<4>::load_read_only(column + u64{from_lane(own_row, i)} * pitch);
+    }
+#pragma unroll
+    for (u32 i = 0; i < kRows; ++i) take(i, exists ? links[i] : kNone);
+  }
+
   // Gives an input row, or kNone. A link that is out of range is none, and sets `is_broken`.
   DEVICE u32 checked(u32 link, bool& is_broken) const {
-    if (link < input_rows || link == kNone) return link;
+    if (!is_stray(link)) return link;
     is_broken = true;
     stray.raise();
     return kNone;
@@ -44,19 +73,22 @@ struct RowOrder {
   View<2> table;
   Alarm misplaced;
 
-  // The placed row at a position, or kNone.
-  DEVICE u32 row_at(u32 position) const { return table.present() ? follow(position, 0) : position; }
-
-  DEVICE bool check_placed(u32 row) const {
-    const bool is_placed = !table.present() || follow(row, 1) != kNone;
-    if (!is_placed) misplaced.raise();
-    return is_placed;
+  // One column's entry, or kNone if that is out of range.
+  DEVICE u32 claimed(u32 from, u32 column) const {
+    if (!table.present()) return from;
+    const u32 to = table.get<u32>(from, column);
+    return to < table.shape[0] ? to : kNone;
   }
 
- private:
-  DEVICE u32 follow(u32 from, u32 column) const {
-    const u32 to = table.get<u32>(from, column);
-    return to < table.shape[0] && table.get<u32>(to, 1 - column) == from ? to : kNone;
+  // What the other column has there, which should be `from` again.
+  DEVICE u32 claimed_back(u32 to, u32 column) const {
+    return to == kNone || !table.present() ? to : table.get<u32>(to, 1 - column);
+  }
+
+  DEVICE bool check_placed(u32 row) const {
+    const bool is_placed = claimed_back(claimed(row, 1), 1) == row;
+    if (!is_placed) misplaced.raise();
+    return is_placed;
   }
 };
 

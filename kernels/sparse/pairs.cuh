@@ -1,33 +1,32 @@
 // The links of a table as pairs of an output row and an input row, listed by tap and then by row.
 //
-// The list is cut into equal *shares*, whatever the taps' lengths. A share gives a partial sum for
-// each tap that it touches. Share s keeps that of tap t in slot s + t, which no other can want.
+// Each tap has a number of *shares* in proportion to its length, and each share gives a partial
+// sum. A tap's shares take turns through its pairs. So all shares of all taps move down the rows
+// together, and find in the cache what the others have read.
 #pragma once
 
 #include "sparse/conv.cuh"
 
-// A share is a multiple of this, so that only a tap's end leaves a stage partly empty.
-constexpr u32 kShareGrain = 32;
-
 struct PairList {
   Array<uint2> pairs;
   Array<u32> starts;  // Of each tap's pairs, and then their number.
-  // Slots of [output channels, input channels], the latter in twos.
+  // For each share, [output channels, input channels], the latter in twos.
   Array<float2> partial_sums;
-  u32 shares;
+  u32 shares;  // More than there are taps.
 
   DEVICE u32 taps() const { return starts.length - 1; }
-  DEVICE u32 share_length() const {
-    return ceil_div(ceil_div(starts[taps()], shares), kShareGrain) * kShareGrain;
-  }
+
+  // Each tap has one share of its own, and the others are spread evenly over the list.
+  DEVICE u32 longest_share() const { return starts[taps()] / (shares - taps()) + 1; }
+  DEVICE u32 first_share(u32 tap, u32 longest) const { return starts[tap] / longest + tap; }
 };
 
 struct PairSums : WeightGradient {
   PairList list;
   u32 stages;
 
-  DEVICE float2& partial_sum(u32 slot, u32 output, u32 input) const {
+  DEVICE float2& partial_sum(u32 share, u32 output, u32 input) const {
     const u32 twos = ceil_div(static_cast<u32>(grad_weight.shape[2]), 2u);
-    return list.partial_sums[(slot * grad_weight.shape[0] + output) * twos + input / 2];
+    return list.partial_sums[(share * grad_weight.shape[0] + output) * twos + input / 2];
   }
 };

@@ -45,8 +45,7 @@ DEVICE u32 gray_rank(u32 mask) {
 }
 
 // `finder` is told a warp's rows by `take_rows`, and each lane's tap by `take_tap`. Then it
-// `start`s and `finish`es a search for each of those rows, which it knows by their position in the
-// warp.
+// `find`s the links of a few of those rows at a time, which it knows by their position in the warp.
 template <typename Finder>
 DEVICE void write_links(const Grid& grid, const LinkOutputs& out, Finder finder) {
   const u32 rows = out.links.shape[0], taps = out.links.shape[1], bits = min(taps, kMaskBits);
@@ -59,22 +58,25 @@ DEVICE void write_links(const Grid& grid, const LinkOutputs& out, Finder finder)
       const u32 tap = first_tap + lane_id();
       finder.take_tap(min(tap, taps - 1));
       u32 linked_taps = 0;
+      u8* const column = out.links.address(first_row, min(tap, taps - 1));
       for (u32 first = 0; first < count; first += kRowsInFlight) {
-        decltype(finder.start(0)) searches[kRowsInFlight];
+        u32 positions[kRowsInFlight], links[kRowsInFlight];
 #pragma unroll
-        for (u32 i = 0; i < kRowsInFlight; ++i)
-          searches[i] = finder.start(min(first + i, count - 1));
+        for (u32 i = 0; i < kRowsInFlight; ++i) positions[i] = min(first + i, count - 1);
+        finder.find(positions, links);
 #pragma unroll
         for (u32 i = 0; i < kRowsInFlight; ++i) {
           if (first + i >= count) break;
-          const i32 link = finder.finish(searches[i], first + i);
-          if (tap < taps) out.links.set(link, first_row + first + i, tap);
+          const i32 link = links[i];
+          if (tap < taps) store_element(column + (first + i) * out.links.strides[0], link);
           const u32 votes = lanes_where(tap < taps && link >= 0);
           if (lane_id() == first + i) linked_taps = votes;
         }
       }
-      for (; linked_taps != 0; linked_taps &= linked_taps - 1) {
-        mask |= 1 << (first_tap + first_lane(linked_taps)) * bits / taps;
+      const u32 own_bit = tap * bits / taps;
+#pragma unroll 4
+      for (u32 bit = 0; bit < kMaskBits; ++bit) {
+        if ((linked_taps & lanes_where(own_bit == bit)) != 0) mask |= 1 << bit;
       }
     }
     if (out.order.present() && lane_id() < count)
@@ -96,19 +98,16 @@ DEVICE void write_order(const Grid& grid, const LinkOutputs& out, SortShared& sh
 }
 
 // The terms of a cell or a tap along every axis, with their remainders as the digits of one number.
-struct Terms {
+struct alignas(16) Terms {
   i32 steps[kAxes];
+  u64 key;
   u32 remainders;
+  i32 item;  // Of a cell.
 
   DEVICE void set(const Window& window, u32 axis, Term term) {
     steps[axis] = term.steps;
     remainders = remainders * window.stride[axis] + term.remainder;
   }
-};
-
-struct OutputRow {
-  Terms terms;
-  i32 item;
 };
 
 // The item of a row that repeats an earlier row's cell, in a submanifold table. No row reads it, so
@@ -117,7 +116,7 @@ constexpr i32 kRepeated = -2;
 
 class CellFinder {
  public:
-  DEVICE CellFinder(const LinksParams& p, OutputRow* rows) : p_(p), rows_(rows) {}
+  DEVICE CellFinder(const LinksParams& p, Terms* rows) : p_(p), rows_(rows) {}
 
   DEVICE void take_rows(u32 first_row, u32 count) {
     first_row_ = first_row;
@@ -125,11 +124,13 @@ class CellFinder {
     if (lane_id() < count) {
       const u32 row = first_row + lane_id();
       const Cell cell = p_.new_grid.read(p_.new_cells, row, p_.stray_new_cell);
-      OutputRow own = {{}, cell.item};
+      Terms own = {};
+      own.item = cell.item;
 #pragma unroll
       for (u32 axis = kAxes; axis-- > 0;) {
-        own.terms.set(p_.window, axis, p_.window.of_cell(axis, cell.at[axis]));
+        own.set(p_.window, axis, p_.window.of_cell(axis, cell.at[axis]));
       }
+      own.key = p_.grid.linear_key(cell.item, own.steps);
       if (p_.is_submanifold && cell.item >= 0 && p_.table.find(p_.table.keys[row]) != row) {
         own.item = kRepeated;
       }
@@ -146,25 +147,33 @@ class CellFinder {
       tap_.set(p_.window, axis, p_.window.of_tap(axis, tap % p_.window.kernel[axis]));
       tap /= p_.window.kernel[axis];
     }
+    tap_.key = p_.grid.linear_key(0, tap_.steps);
   }
 
-  DEVICE Search start(u32 position) const {
-    const OutputRow& row = rows_[position];
-    Cell cell = {row.terms.remainders == tap_.remainders ? row.item : -1};
+  DEVICE void find(const u32 (&positions)[kRowsInFlight], u32 (&links)[kRowsInFlight]) const {
+    u64 keys[kRowsInFlight];
 #pragma unroll
-    for (u32 axis = 0; axis < kAxes; ++axis)
-      cell.at[axis] = row.terms.steps[axis] + tap_.steps[axis];
-    return p_.table.start(p_.grid.key_of(cell));
-  }
-
-  DEVICE u32 finish(const Search& search, u32 position) const {
-    if (is_centre_ && rows_[position].item == kRepeated) return first_row_ + position;
-    return p_.table.finish(search);
+    for (u32 i = 0; i < kRowsInFlight; ++i) keys[i] = key_reached(rows_[positions[i]]);
+    p_.table.find(keys, links);
+#pragma unroll
+    for (u32 i = 0; i < kRowsInFlight; ++i) {
+      if (is_centre_ && rows_[positions[i]].item == kRepeated) links[i] = first_row_ + positions[i];
+    }
   }
 
  private:
+  // Keys are linear in positions, so the row's and the tap's parts are each worked out once.
+  DEVICE u64 key_reached(const Terms& row) const {
+    bool is_inside = row.item >= 0 && row.remainders == tap_.remainders;
+#pragma unroll
+    for (u32 axis = 0; axis < kAxes; ++axis) {
+      is_inside &= static_cast<u32>(row.steps[axis] + tap_.steps[axis]) < p_.grid.lengths[axis];
+    }
+    return is_inside ? row.key + tap_.key : kNoKey;
+  }
+
   const LinksParams& p_;
-  OutputRow* rows_;
+  Terms* rows_;
   Terms tap_ = {};
   u32 first_row_ = 0;
   bool is_centre_ = false;
@@ -172,7 +181,7 @@ class CellFinder {
 
 INB_KERNEL(sparse_links, LinksParams, kBlockThreads, 1) {
   __shared__ union {
-    OutputRow rows[kBlockWarps][kLanes];
+    Terms rows[kBlockWarps][kLanes];
     SortShared sort;
   } shared;
   const Grid grid(p.out.grid);
@@ -187,8 +196,11 @@ struct ReaderFinder {
 
   DEVICE void take_rows(u32 first, u32) { first_row = first; }
   DEVICE void take_tap(u32 own) { tap = own; }
-  DEVICE u32 start(u32 position) const { return readers[(first_row + position) * taps + tap]; }
-  DEVICE u32 finish(u32 reader, u32) const { return reader; }
+  DEVICE void find(const u32 (&positions)[kRowsInFlight], u32 (&links)[kRowsInFlight]) const {
+#pragma unroll
+    for (u32 i = 0; i < kRowsInFlight; ++i)
+      links[i] = readers[(first_row + positions[i]) * taps + tap];
+  }
 };
 
 INB_KERNEL(reverse_links, ReverseParams, kBlockThreads, 1) {

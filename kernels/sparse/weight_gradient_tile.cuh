@@ -19,7 +19,11 @@ class GradientTile {
   DEVICE GradientTile(const PairSums& p, u32 first_output, u32 first_input)
       : p_(p), first_output_(first_output), first_input_(first_input) {}
 
-  DEVICE void add_pairs(u32 begin, u32 end) {
+  // Adds the part of a tap's pairs that falls to one of its shares.
+  DEVICE void add_pairs(u32 tap, u32 share, u32 shares) {
+    const u32 begin = p_.list.starts[tap] + share * kStagePairs, end = p_.list.starts[tap + 1];
+    if (begin >= end) return;
+    const u32 step = shares * kStagePairs;
     u32 position = begin + own_line();
     const auto next_pair = [&] {
       return position < end ? p_.list.pairs[position] : make_uint2(kNone, kNone);
@@ -35,11 +39,11 @@ class GradientTile {
     const u32 b = (kStagePairs + lane % 16) * kPitch + warp_column() + lane / 16 * 8;
     const SharedAddress fragments[2] = {pinned(first_stage + 2 * a), pinned(first_stage + 2 * b)};
     run_pipeline(
-        p_.stages, ceil_div(end - begin, kStagePairs),
+        p_.stages, ceil_div(end - begin, step),
         [&](u32 stage) {
           gradients.copy_line(to + stage * sizeof(Stage), pair.x);
           features.copy_line(to + stage * sizeof(Stage) + sizeof(Stage::gradients), pair.y);
-          position += kStagePairs;
+          position += step;
           pair = next_pair();
         },
         [&](u32 stage) {
@@ -50,17 +54,14 @@ class GradientTile {
         });
   }
 
-  DEVICE void store(u32 slot) const {
-#pragma unroll
-    for (u32 group = 0; group < kGroups; ++group) {
-      tile_.for_each_pair(group, [&](u32 row, u32 column, float2 sums) {
-        const u32 output = first_output_ + warp_row() + group * kGroupRows + row;
-        const u32 input = first_input_ + warp_column() + column;
-        if (output < p_.grad_weight.shape[0] && input < p_.grad_weight.shape[2]) {
-          p_.partial_sum(slot, output, input) = sums;
-        }
-      });
-    }
+  DEVICE void store(u32 share) const {
+    tile_.for_each_pair([&](u32 row, u32 column, float2 sums) {
+      const u32 output = first_output_ + warp_row() + row;
+      const u32 input = first_input_ + warp_column() + column;
+      if (output < p_.grad_weight.shape[0] && input < p_.grad_weight.shape[2]) {
+        p_.partial_sum(share, output, input) = sums;
+      }
+    });
   }
 
  private:
@@ -78,7 +79,7 @@ class GradientTile {
   // One operand, as this thread copies it: from its first channel on, in steps of a line's threads.
   class Source {
    public:
-    DEVICE Source(const View<2>& view, u32 first_channel) : pitch_(pitch_of(view, 0)) {
+    DEVICE Source(const View<2>& view, u32 first_channel) : pitch_(pitch_of(view)) {
       const u32 own = min(first_channel + own_channel(), static_cast<u32>(view.shape[1]));
       channels_ = pinned(static_cast<u32>(view.shape[1]) - own);
       data_ = pinned(view.data + (channels_ == 0 ? 0 : own) * sizeof(T));
@@ -108,14 +109,13 @@ class GradientTile {
   // Both operands lie with the depth down their lines. Only 16-bit elements can be loaded
   // transposed, so floats are loaded one by one.
   DEVICE void add_slab(const SharedAddress (&fragments)[2], u32 stage, u32 first_pair) {
-    constexpr u32 kAllGroups = (1 << kGroups) - 1;
     const auto gradient = [&](u32 group, u32 row, u32 depth) {
       return stage_at(stage).gradients[first_pair + depth][warp_row() + group * kGroupRows + row];
     };
     const auto feature = [&](u32 column, u32 depth) {
       return stage_at(stage).features[first_pair + depth][warp_column() + column];
     };
-    if (!has_tensor_cores<T>()) return tile_.add_plainly(kAllGroups, gradient, feature);
+    if (!has_tensor_cores<T>()) return tile_.add_plainly(gradient, feature);
 
     if constexpr (sizeof(T) == 2) {
       const u32 slab = stage * sizeof(Stage) + first_pair * kPitch * sizeof(T);
@@ -123,12 +123,11 @@ class GradientTile {
         load_tiles_transposed(words, fragments[operand] + slab + channel * sizeof(T));
       };
       tile_.add_on_tensor_cores(
-          kAllGroups, [&](u32 group, u32(&words)[4]) { load(0, group * kGroupRows, words); },
+          [&](u32 group, u32(&words)[4]) { load(0, group * kGroupRows, words); },
           [&](u32 column, u32(&words)[4]) { load(1, column, words); });
     } else {
       const u32 across = lane_id() / 4, down = lane_id() % 4;
       tile_.add_on_tensor_cores(
-          kAllGroups,
           [&](u32 group, u32(&words)[4]) {
 #pragma unroll
             for (u32 i = 0; i < 4; ++i) {
@@ -149,14 +148,16 @@ class GradientTile {
   Tile tile_;
 };
 
-// The last tap whose pairs start at or before a position.
-DEVICE u32 tap_at(const PairList& list, u32 position) {
-  u32 low = 0, high = list.taps();
-  while (high - low > 1) {
-    const u32 middle = (low + high) / 2;
-    (list.starts[middle] <= position ? low : high) = middle;
+// By a whole warp. The tap that has a share, or the number of taps for one that is left over.
+DEVICE u32 tap_of(const PairList& list, u32 share, u32 longest) {
+  u32 tap = 0, step = 1;
+  while (step * kLanes <= list.taps()) step *= kLanes;
+  for (; step != 0; step /= kLanes) {
+    const u32 tried = tap + lane_id() * step;
+    const bool has_begun = tried <= list.taps() && list.first_share(tried, longest) <= share;
+    tap += (__popc(lanes_where(has_begun)) - 1) * step;
   }
-  return low;
+  return tap;
 }
 
 template <typename T, u32 kSide>
@@ -164,19 +165,14 @@ DEVICE void sum_pairs(const PairSums& p) {
   const PairList& list = p.list;
   const u32 across = ceil_div(static_cast<u32>(p.grad_weight.shape[2]), kSide);
   const u32 tiles = across * ceil_div(static_cast<u32>(p.grad_weight.shape[0]), kSide);
-  const u32 length = list.share_length(), total = list.starts[list.taps()];
+  const u32 longest = list.longest_share();
 #pragma unroll 1
   for (u32 index = blockIdx.x; index < list.shares * tiles; index += gridDim.x) {
-    const u32 share = index / tiles, place = index % tiles;
-    if (u64{share} * length >= total) return;
-    const u32 begin = share * length, end = min(begin + length, total);
-#pragma unroll 1
-    for (u32 tap = tap_at(list, begin); list.starts[tap] < end; ++tap) {
-      const u32 own_begin = max(begin, list.starts[tap]), own_end = min(end, list.starts[tap + 1]);
-      if (own_begin == own_end) continue;
-      GradientTile<T, kSide> tile(p, place / across * kSide, place % across * kSide);
-      tile.add_pairs(own_begin, own_end);
-      tile.store(share + tap);
-    }
+    const u32 share = index / tiles, place = index % tiles, tap = tap_of(list, share, longest);
+    if (tap == list.taps()) return;
+    const u32 first = list.first_share(tap, longest);
+    GradientTile<T, kSide> tile(p, place / across * kSide, place % across * kSide);
+    tile.add_pairs(tap, share - first, list.first_share(tap + 1, longest) - first);
+    tile.store(share);
   }
 }

@@ -22,7 +22,7 @@ each_dtype = pytest.mark.parametrize("dtype", [*DTYPES, np.float64])
 NO_EPILOGUE = {"scale": None, "bias": None, "residual": None}
 # With a tile of rows for each multiprocessor, the library takes all columns in one tile.
 TILE_ROWS = 128
-TILE_WIDTHS = 16, 32, 64, 96, 128
+TILE_WIDTHS = 16, 32, 48, 64, 96, 128
 
 
 def signed(rng, shape):
@@ -154,3 +154,36 @@ def run_every_tile_on_a_device(multiprocessors):
 @pytest.mark.parametrize(("profile", "multiprocessors"), [("gtx1080", 20), ("t4", 40)])
 def test_every_tile_fits_the_cards_with_the_least_shared_memory(profile, multiprocessors):
     in_fresh_process(run_every_tile_on_a_device, multiprocessors, INBOUNDS_SIM_GPU=profile)
+
+
+def run_every_depth(backend):
+    """Taps that share a step or end within one, more steps than are planned at once, and more taps
+    than are loaded at once."""
+    for dtype in DTYPES:
+        for taps, inputs in ((31, 3), (57, 8), (29, 12), (3, 24), (30, 40), (2, 550)):
+            arguments = convolving(70, taps, inputs, 20, dtype)
+            # Whole warps and warpgroups then lack taps that their block has.
+            arguments["links"][:48, ::2] = arguments["links"][48:, 1::3] = -1
+            for operator in (SPARSE_CONV, SPARSE_CONV_BACKWARD_WEIGHT):
+                assert_same(run(backend, operator, arguments), operator.reference(arguments))
+
+
+def test_every_depth(backend):
+    run_every_depth(backend)
+
+
+def run_every_depth_on_a_device():
+    with Device() as device:
+        run_every_depth(device)
+
+
+@pytest.mark.backends("sim")
+@pytest.mark.parametrize("profile", ["gtx1080", "rtx4090"])
+def test_every_depth_without_warpgroups(profile):
+    in_fresh_process(run_every_depth_on_a_device, INBOUNDS_SIM_GPU=profile)
+
+
+def test_the_weight_gradient_of_more_rows_than_the_warps_list_at_once(backend):
+    arguments, operator = convolving(70_001, 2, 1, 1, np.float32), SPARSE_CONV_BACKWARD_WEIGHT
+    arguments["links"][np.arange(70_001) % 23 != 0] = -1
+    assert_same(run(backend, operator, arguments), operator.reference(arguments))

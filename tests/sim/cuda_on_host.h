@@ -250,6 +250,10 @@ T atomicOr(T* address, sim::Operand<T> value) {
   return sim::atomic(address, [=](T old) { return old | value; });
 }
 template <class T>
+T atomicAnd(T* address, sim::Operand<T> value) {
+  return sim::atomic(address, [=](T old) { return old & value; });
+}
+template <class T>
 T atomicExch(T* address, sim::Operand<T> value) {
   return sim::atomic(address, [=](T) { return value; });
 }

@@ -1,11 +1,14 @@
-// The twin of kernels/common/ptx.cuh, for a host compiler. Accesses to memory are made here, where
-// the sanitizers see them.
+// The twins of kernels/common/ptx.cuh and ptx_warpgroup.cuh, for a host compiler. Accesses to
+// memory are made here, where the sanitizers see them.
 #pragma once
 
 #include "cuda_on_host.h"
 #include "tensor_cores.h"
 
 inline bool arch_at_least(unsigned arch) { return sim::profile.arch >= arch; }
+inline bool has_warpgroup_products() { return sim::profile.arch == 90; }
+
+struct f16;
 
 namespace ptx {
 
@@ -107,9 +110,29 @@ inline void mma_tf32(float (&sums)[4], const uint32_t (&a)[4], const uint32_t (&
   mma(80, sim::multiply_tf32, sums, a, b);
 }
 
-inline uint32_t to_tf32(float value) {
-  sim::require_arch(80);
-  return (__float_as_uint(value) + (isfinite(value) ? 0x1000 : 0)) & sim::kTf32Bits;
+// A warp's product happens at once, so a missing fence or wait goes unnoticed.
+inline void fence_proxy_async() { assert(has_warpgroup_products()); }
+inline void wgmma_fence() { assert(has_warpgroup_products()); }
+inline void wgmma_finish(float (*)[4], const uint32_t*) {}
+
+// `b` is a matrix descriptor of the PTX manual, with no swizzling.
+template <class T, bool kAdds, uint32_t kOctets>
+void wgmma(float (&sums)[kOctets][4], const uint32_t (&a)[4], uint64_t b,
+           sim::Site site = sim::here()) {
+  assert(has_warpgroup_products() && (b & ~0x3FFF'3FFF'3FFFull) == 0);
+  const uint32_t start = uint16_t(b) * 16, to_next_tile = uint16_t(b >> 16) * 16,
+                 to_next_octet = uint16_t(b >> 32) * 16;
+  uint32_t words[kOctets][2];
+  for (uint32_t i = 0; i < 2 * kOctets; ++i) {
+    const uint32_t tile = start + i / 2 * to_next_octet + i % 2 * to_next_tile;
+    // A descriptor has only an address's last 18 bits, which on a GPU are all.
+    const uint32_t offset = (tile - __cvta_generic_to_shared(dynamic_shared())) % (1 << 18);
+    words[i / 2][i % 2] = static_cast<uint32_t*>(dynamic_shared())[offset / 4 + threadIdx.x % 32];
+  }
+  if (!kAdds) memset(sums, 0, sizeof sums);
+  sim::Fragments fragments{sums[0], a, words[0], kOctets};
+  const auto halves = std::is_same_v<T, f16> ? sim::multiply_f16 : sim::multiply_bf16;
+  sim::warp_apply(sizeof(T) == 4 ? sim::multiply_tf32 : halves, &fragments, site);
 }
 
 }  // namespace ptx

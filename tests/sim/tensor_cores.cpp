@@ -37,24 +37,31 @@ template <unsigned kPerWord, class Decode>
 void multiply(void* const* lanes, Decode decode) {
   constexpr unsigned kDepth = 8 * kPerWord;
   double a[16][kDepth], b[8][kDepth];
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    const Fragments& own = *static_cast<Fragments*>(lanes[lane]);
-    const unsigned group = lane / 4, member = lane % 4;
-    for (unsigned part = 0; part < kPerWord; ++part) {
-      const unsigned k = member * kPerWord + part, shift = 16 * part;
-      for (unsigned i = 0; i < 4; ++i) {
-        a[group + i % 2 * 8][k + i / 2 * kDepth / 2] = decode(own.a[i] >> shift);
-      }
-      for (unsigned i = 0; i < 2; ++i) b[group][k + i * kDepth / 2] = decode(own.b[i] >> shift);
+  const auto for_each_element = [&](auto visit) {
+    for (unsigned i = 0; i < kWarpSize * kPerWord; ++i) {
+      const unsigned lane = i / kPerWord, part = i % kPerWord;
+      visit(*static_cast<Fragments*>(lanes[lane]), lane / 4, lane % 4 * kPerWord + part, 16 * part);
     }
-  }
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    float* sums = static_cast<Fragments*>(lanes[lane])->sums;
+  };
+  for_each_element([&](const Fragments& own, unsigned group, unsigned k, unsigned shift) {
     for (unsigned i = 0; i < 4; ++i) {
-      const unsigned row = lane / 4 + i / 2 * 8, column = lane % 4 * 2 + i % 2;
-      double sum = sums[i];
-      for (unsigned k = 0; k < kDepth; ++k) sum += a[row][k] * b[column][k];
-      sums[i] = toward_zero(sum);
+      a[group + i % 2 * 8][k + i / 2 * kDepth / 2] = decode(own.a[i] >> shift);
+    }
+  });
+  for (unsigned octet = 0; octet < static_cast<Fragments*>(lanes[0])->octets; ++octet) {
+    for_each_element([&](const Fragments& own, unsigned group, unsigned k, unsigned shift) {
+      for (unsigned i = 0; i < 2; ++i) {
+        b[group][k + i * kDepth / 2] = decode(own.b[2 * octet + i] >> shift);
+      }
+    });
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      float* sums = static_cast<Fragments*>(lanes[lane])->sums + 4 * octet;
+      for (unsigned i = 0; i < 4; ++i) {
+        const unsigned row = lane / 4 + i / 2 * 8, column = lane % 4 * 2 + i % 2;
+        double sum = sums[i];
+        for (unsigned k = 0; k < kDepth; ++k) sum += a[row][k] * b[column][k];
+        sums[i] = toward_zero(sum);
+      }
     }
   }
 }

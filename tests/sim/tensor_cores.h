@@ -12,10 +12,12 @@ constexpr uint32_t kTf32Bits = 0xFFFFE000;
 // there.
 WarpOperation deal_tiles, deal_tiles_transposed;
 
-// For mma. Each lane brings its `Fragments`.
+// For mma and wgmma. Each lane brings its `Fragments`, with four sums and two words of `b` for each
+// eight columns.
 struct Fragments {
   float* sums;
   const uint32_t *a, *b;
+  unsigned octets = 1;
 };
 WarpOperation multiply_f16, multiply_bf16, multiply_tf32;
 

@@ -40,7 +40,8 @@ impl LinkTable {
 
     pub fn for_kernel(&self, gpu: &mut Gpu, call: &Call) -> Result<Links> {
         let stray = call.alarm(gpu, self.rule)?;
-        Ok(Links { table: self.view, input_rows: self.input_rows as u32, stray })
+        let is_usual = self.view.is_aligned(4, 2) && u32::try_from(self.view.strides()[0]).is_ok();
+        Ok(Links { table: self.view, input_rows: self.input_rows as u32, is_usual, stray })
     }
 
     /// The blocks of `threads` for a kernel that loops by `for_each_row_and_channel`.

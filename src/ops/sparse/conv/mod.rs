@@ -3,7 +3,8 @@
 mod cpu;
 mod gpu;
 mod gpu_gradient;
-mod tiles;
+mod gpu_tiled;
+mod rows;
 
 use super::link_table::LinkTable;
 use super::{SparseConvBackwardWeightOptions, SparseConvBatchNormOptions, SparseConvOptions};
@@ -114,7 +115,7 @@ impl SparseConv {
     }
 
     pub fn workspace_bytes(&self) -> usize {
-        workspace_bytes(&self.features, |arena| self.carve(arena))
+        workspace_bytes(&self.features, |arena| self.carve(arena, true))
     }
 
     pub fn run(&self, out: Tensor, call: &Call, path: Path) -> Result<()> {
@@ -148,7 +149,7 @@ pub fn sparse_conv_backward_weight(
 
 impl BackwardWeight {
     pub fn workspace_bytes(&self) -> usize {
-        workspace_bytes(&self.features, |arena| self.carve(arena))
+        workspace_bytes(&self.features, |arena| self.carve(arena, true))
     }
 
     pub fn run(&self, grad_weight: Tensor, call: &Call, path: Path) -> Result<()> {
