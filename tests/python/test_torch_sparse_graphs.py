@@ -75,6 +75,21 @@ def test_a_capture_leaves_no_table_in_an_older_map():
     assert torch.equal(reverse.cpu(), expected)
 
 
+def test_graphs_that_read_an_earlier_graph_replay_in_any_order():
+    model, static = encoder(CAPACITIES).to(DEVICE).eval(), padded_input(0)
+    side, graphs = torch.cuda.Stream(), [torch.cuda.CUDAGraph() for _ in range(3)]
+    with torch.no_grad():
+        expected = model(padded_input(1)).dense()
+        with torch.cuda.graph(graphs[0], stream=side):
+            x = model[:4](static)
+        for graph in graphs[1:]:
+            with torch.cuda.graph(graph, stream=side):
+                dense = model[4:](x).dense()
+    replay(graphs[0], static, padded_input(1))
+    graphs[2].replay()
+    assert torch.equal(dense, expected)
+
+
 def test_a_later_call_reports_that_a_replay_overflowed():
     static, layer = padded_input(0), nn.MaxPool(2, capacity=4)
     static.cells[1:] = -1

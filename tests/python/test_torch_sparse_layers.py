@@ -261,6 +261,15 @@ def test_fusing_minds_hooks_order_and_shared_layers():
     assert_close(fused.features, chain(x).features)
 
 
+def test_the_parts_of_a_fused_chain_refuse_to_run_apart():
+    model, x = trained_encoder("cpu"), random_tensor((6, 7, 8), 3)
+    fused = model.fused()
+    for part in (lambda: fused[0], lambda: fused[:1], lambda: fused[:2], lambda: fused[1:]):
+        with pytest.raises(inbounds.Error, match="cannot run apart"):
+            part()(x)
+    assert_close(fused[:3](x).features, model[:3](x).features)
+
+
 def test_a_saved_state_gives_the_results_that_it_always_has():
     """The file is never written again. Its weights count up from 0 in the order of their axes."""
     model = nn.Sequential(

@@ -112,9 +112,14 @@ def _derivatives(operator: Operator) -> Iterator[str]:
     first, derivative = operator.inputs[0].parameter, operator.derivative
     tracked = (derivative.inputs or list(real) or [first]) if derivative else []
     if any(map(operator.is_real, operator.outputs)):
-        for name in [name for name in real if name not in tracked]:
+        refused = [name for name in real if name not in tracked]
+        # One question about all of them takes less time than one about each.
+        is_guarded = len(refused) > 2
+        if is_guarded:
+            yield f"if arrays.is_any_tracked({commas(refused)}):"
+        for name in refused:
             test = when(real[name].optional, f"if {name} is not None: ")
-            yield f'{test}arrays.refuse_gradient("{name}", {name})'
+            yield f'{when(is_guarded, "    ")}{test}arrays.refuse_gradient("{name}", {name})'
     if tracked and is_public(operator):
         arguments = commas(f"{name}={name}" for name in operator.defaults)
         yield f"if {' or '.join(f'arrays.is_tracked({name})' for name in tracked)}:"

@@ -13,7 +13,6 @@ from ._native import MAX_LENGTH
 
 Meaning = TypeVar("Meaning")
 _PLAIN_NUMBERS = frozenset((int, float))
-_ONLY_INT = frozenset([int])
 _GRID_AXES = 4
 
 
@@ -50,13 +49,13 @@ def limit_or_zero(name: str, value: Any) -> int:
     return min(limit, MAX_LENGTH)
 
 
-def checked_lengths(name: str, values: Any, count: int) -> Sequence[int]:
+def checked_lengths(name: str, values: Any, count: int) -> tuple[int, ...]:
     try:
         if len(values) == count:
-            is_plain = _ONLY_INT.issuperset(map(type, values))
-            if is_plain and 0 <= min(values) and max(values) <= MAX_LENGTH:
-                return tuple(values)
-            return tuple([integer(name, value, MAX_LENGTH) for value in values])
+            for value in values:
+                if type(value) is not int or not 0 <= value <= MAX_LENGTH:
+                    return tuple([integer(name, value, MAX_LENGTH) for value in values])
+            return tuple(values)
     except TypeError:
         pass
     raise Error(f"{name} is {values!r}; it must be {count} integers")
@@ -74,7 +73,7 @@ def per_axis(name: str, values: Any, grid: Any) -> Sequence[int]:
     axes = len(grid) if hasattr(grid, "__len__") else 0
     if not 1 <= axes <= _GRID_AXES:
         raise Error(f"grid is {grid!r}; it must be 1 to {_GRID_AXES} integers")
-    return (*checked_lengths(name, values, axes), 0, 0, 0)[:_GRID_AXES]
+    return checked_lengths(name, values, axes) + (0,) * (_GRID_AXES - axes)
 
 
 def volume(lengths: Sequence[int]) -> int:

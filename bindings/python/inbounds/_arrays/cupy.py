@@ -12,6 +12,7 @@ import numpy as np
 from .. import _native
 from .._error import Error, Status
 from . import Descriptor, Lender, Maker, ndarray
+from .capture import capture_context
 from .ndarray import DTYPES, Bounds, byte_bounds, check_within, element_strides
 from .numpy import float32_table
 
@@ -113,7 +114,7 @@ def lender(like: Any) -> Lender:
 def context(like: Any) -> Hashable:
     with like.device:
         current = cupy.cuda.get_current_stream()
-        return "captured" if _is_captured(current) else int(current.ptr)
+        return (capture_context if _is_captured(current) else int)(current.ptr)
 
 
 def _is_captured(current: Any) -> bool:

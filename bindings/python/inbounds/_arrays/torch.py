@@ -13,6 +13,7 @@ from .._error import Error, Status
 from .._native import DEVICE, HOST
 from .._pytorch import autograd
 from . import Descriptor, HiddenBatch, Lender, Maker
+from .capture import capture_context
 from .numpy import float32_table
 
 int32 = torch.int32
@@ -77,7 +78,7 @@ def describe(name: str, tensor: Any) -> Descriptor:
         raise Error(f"{name} has dtype {tensor.dtype}, which is not supported", Status.DTYPE)
     if tensor.is_cuda:
         memory = DEVICE
-    elif tensor.device.type == "cpu":
+    elif tensor.is_cpu:
         memory = HOST
     else:
         raise Error(f"{name} is on {tensor.device}; it must be on cpu or cuda", Status.MEMORY_KIND)
@@ -190,7 +191,7 @@ def context(like: Any) -> Hashable:
     if autograd.is_transforming():
         return "transformed"
     if like.is_cuda and torch.cuda.is_current_stream_capturing():
-        return "captured"
+        return capture_context(stream(like))
     # Autograd cannot save a tensor that was made in inference mode.
     return stream(like), torch.is_inference_mode_enabled()
 

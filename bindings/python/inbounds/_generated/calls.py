@@ -1199,16 +1199,17 @@ def sparse_conv_batch_norm(
         out: the dtype of `features`, [M, O].
     """
     arrays = adapter_for("features", features)
-    arrays.refuse_gradient("features", features)
-    arrays.refuse_gradient("weight", weight)
-    arrays.refuse_gradient("mean", mean)
-    arrays.refuse_gradient("variance", variance)
-    if scale is not None:
-        arrays.refuse_gradient("scale", scale)
-    if bias is not None:
-        arrays.refuse_gradient("bias", bias)
-    if residual is not None:
-        arrays.refuse_gradient("residual", residual)
+    if arrays.is_any_tracked(features, weight, mean, variance, scale, bias, residual):
+        arrays.refuse_gradient("features", features)
+        arrays.refuse_gradient("weight", weight)
+        arrays.refuse_gradient("mean", mean)
+        arrays.refuse_gradient("variance", variance)
+        if scale is not None:
+            arrays.refuse_gradient("scale", scale)
+        if bias is not None:
+            arrays.refuse_gradient("bias", bias)
+        if residual is not None:
+            arrays.refuse_gradient("residual", residual)
     features_view = arrays.describe("features", features)
     weight_view = arrays.describe("weight", weight)
     links_view = arrays.describe("links", links)

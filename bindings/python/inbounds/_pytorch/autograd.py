@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from typing import Any, Callable, Sequence
 
 import torch
@@ -184,6 +184,11 @@ class _TransformedCall(_Call):
         return torch.stack(each), 0
 
 
+# `Function.apply` without its steps in Python, which serve only `torch.func`.
+_apply_call = super(torch.autograd.Function, _Call).apply
+
+
+@lru_cache(maxsize=None)
 def recorded(function: Callable[..., Any]) -> Callable[..., Any]:
     # The call has been routed already.
     function = getattr(function, "__wrapped__", function)
@@ -193,13 +198,13 @@ def recorded(function: Callable[..., Any]) -> Callable[..., Any]:
         if is_transforming():
             return _TransformedCall.apply(bound, *values)
         if function.__name__ not in DERIVATIVES:
-            return _Call.apply(bound, *values)
+            return _apply_call(bound, *values)
         # Each input costs time, so autograd gets only those that can have a derivative.
         sources = DERIVATIVES[function.__name__][0]
         may_be_dual = forward_ad._current_level >= 0
         for name, value in arguments.items():
             if name not in sources and (may_be_dual or getattr(value, "requires_grad", False)):
                 refuse_gradient(name, value)
-        return _Call.apply(bound, *map(arguments.get, sources))
+        return _apply_call(bound, *map(arguments.get, sources))
 
     return call

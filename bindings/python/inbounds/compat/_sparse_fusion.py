@@ -5,6 +5,7 @@ The kernel reads the norm's own tensors in each call, so it follows every edit o
 
 from __future__ import annotations
 
+import inspect
 from typing import Any
 
 import torch
@@ -19,6 +20,9 @@ from .._operators.sparse.conv import narrowed
 from .._pytorch.autograd import is_any_tracked
 from ._fallback import Uncovered
 from ._upstream import Tensor
+
+# `is_inference` has seen to the routing.
+_conv_batch_norm = inspect.unwrap(sparse_conv_batch_norm)
 
 
 def is_unobserved(module: Any) -> bool:
@@ -64,7 +68,7 @@ def convolve(
     if (features.shape[0], weight.shape[1:-1]) != (made.input_rows, made.kernel):
         raise Uncovered
     own, statistics = norm._parameters, norm._buffers
-    return sparse_conv_batch_norm(
+    return _conv_batch_norm(
         narrowed(features),
         weight.flatten(1, -2),
         made.links,

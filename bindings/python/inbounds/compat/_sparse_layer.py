@@ -14,15 +14,6 @@ from ._sparse_tensor import Place, lengths, place_of
 from ._upstream import Tensor
 
 
-def weight_and_bias(layer: Any) -> tuple[Tensor, Tensor]:
-    """A module's own lookup of a parameter takes a microsecond."""
-    try:
-        return layer._parameters["weight"], layer._parameters["bias"]
-    except KeyError:
-        # Pruning, parametrizations and replicas keep them elsewhere.
-        return layer.weight, layer.bias
-
-
 def output_shape(layer: Any, grid: Sequence[int]) -> list[int]:
     window = layer.kernel_size, layer.stride, layer.padding
     if not getattr(layer, "transposed", False):

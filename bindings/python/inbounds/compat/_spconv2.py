@@ -12,9 +12,10 @@ from typing import Any
 import torch
 
 from .._error import Error
+from .._pytorch.layers import weight_and_bias
 from . import _sparse_fusion, _sparse_pool, _sparse_tensor, _upstream
 from ._fallback import METHODS, Function, Uncovered, raise_unless_refusal, replace_method
-from ._sparse_layer import LayerMap, weight_and_bias
+from ._sparse_layer import LayerMap
 from ._sparse_tensor import Place, copied, move, place_of, row_count
 from ._upstream import Tensor
 
@@ -182,14 +183,14 @@ def sequence(self: Any, input: Any, is_sparse_module: Function, sparse_tensor: A
     modules: list[Any] = [*self._modules.values(), None, None]
     position = 0
     while position < len(modules) - 2:
-        module, norm, last = modules[position : position + 3]
+        module = modules[position]
         position += 1
         if not isinstance(input, sparse_tensor):
             input = module(input)
         elif is_sparse_module(module):
-            fused = None
+            fused, norm = None, modules[position]
             if _sparse_fusion.is_fixed_norm(norm) and _is_plain_convolution(module):
-                has_relu = _sparse_fusion.is_relu(last)
+                has_relu = _sparse_fusion.is_relu(modules[position + 1])
                 fused = _with_norm(module, input, norm, has_relu)
             if fused is None:
                 input = module(input)

@@ -10,13 +10,22 @@ import torch
 from .._error import Error
 from .._operators.sparse.geometry import along_axes, checked_length, dense_grid
 from .._operators.sparse.map import PerAxis
+from .._pytorch.layers import weight_and_bias
 from ._module import Module, check_input, checked_kernel, described
 from ._strided import Step, Strided
 from ._tensor import SparseTensor, if_same_rows, placed
 
+FUSED_PARTS = (
+    "a convolution was fused with the layers after it, so they cannot run apart; "
+    "call their whole Sequential, or do not fuse this part of the model"
+)
+
 
 class Convolution(Module):
     """Its state is `weight`, [O, *kernel, I], and maybe `bias`, [O]. That is a stored format."""
+
+    # Whether `Sequential.fused` has given it the work of the layers after it.
+    _is_fused = False
 
     def __init__(
         self,
@@ -45,19 +54,24 @@ class Convolution(Module):
             if parameter is not None:
                 torch.nn.init.uniform_(parameter, -bound, bound)
 
-    def forward(self, x: SparseTensor, residual: SparseTensor | None = None) -> SparseTensor:
+    def forward(
+        self, x: SparseTensor, residual: SparseTensor | None = None, *, _is_in_chain: bool = False
+    ) -> SparseTensor:
         """`residual` has the output's cells, and is added within the same kernel."""
+        if self._is_fused and not _is_in_chain:
+            raise Error(FUSED_PARTS)
         check_input(x, len(self.kernel_size))
         links, sites, keyed = self._step(x)
         added = None
         if residual is not None:
             check_input(residual)
             added = if_same_rows(residual.padded_features, sites, residual.sites)
+        weight, bias = weight_and_bias(self)
         features = links.conv(
             self._features_of(x),
-            self.weight,
+            weight,
             scale=self._buffers["scale"],
-            bias=self.bias,
+            bias=bias,
             residual=added,
             relu=self.relu,
         )
@@ -92,8 +106,8 @@ class SubmanifoldConv(Convolution):
         self.dilation = along_axes("dilation", dilation, len(self.kernel_size))
 
     def _step(self, x: SparseTensor) -> Step:
-        sites = x.sites.owned()
-        return sites.submanifold(self.kernel_size, self.dilation), sites, x.keyed
+        sites, links = x.sites.owned_with_submanifold(self.kernel_size, self.dilation)
+        return links, sites, x.keyed
 
 
 class Conv(Strided, Convolution):

@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 from .._error import Error
-from ._convolutions import Convolution
+from ._convolutions import FUSED_PARTS, Convolution
 from ._module import Module, check_input
 from ._norm import BatchNorm
 from ._row_wise import uses_batch_statistics
@@ -27,9 +27,23 @@ class Sequential(Module, nn.Sequential):  # type: ignore[misc]
             if child is None:
                 continue
             # `torch.compile` wraps a module in one of another class.
-            is_sparse = isinstance(child._modules.get("_orig_mod", child), Module)
-            x = child(x) if is_sparse else x.apply(child)
+            inner = child._modules.get("_orig_mod", child)
+            if not isinstance(inner, Module):
+                x = x.apply(child)
+            elif isinstance(inner, Convolution) and inner._is_fused:
+                x = child(x, _is_in_chain=True)
+            else:
+                x = child(x)
         return x
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice) and any(getattr(it, "_is_fused", False) for it in self):
+            children, kept = list(self), range(len(self))[index]
+            # A None stands for a layer that the convolution before it has taken over.
+            for after in range(1, len(children)):
+                if children[after] is None and (after in kept) != (after - 1 in kept):
+                    raise Error(FUSED_PARTS)
+        return super().__getitem__(index)
 
     def fused(self) -> Sequential:
         """A copy for inference, in which each convolution's kernel also does the batch norm and the
@@ -58,10 +72,11 @@ def _fuse(children: dict[str, Any]) -> None:
         elif last is None or last.relu:
             last = None
         elif type(child) is nn.ReLU:
-            last.relu = True
+            last.relu = last._is_fused = True
             children[name] = None
         elif type(child) in _NORMS:
             _absorb(last, child)
+            last._is_fused = True
             children[name] = None
         else:
             last = None

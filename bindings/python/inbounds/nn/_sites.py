@@ -63,6 +63,16 @@ class Sites:
             return SparseMap.submanifold(*arguments)
         return self._memo.get((kernel, dilation), SparseMap.submanifold, *arguments)
 
+    def owned_with_submanifold(
+        self, kernel: Lengths, dilation: Lengths
+    ) -> tuple[Sites, SparseMap[Tensor]]:
+        """`owned`, and their `submanifold`. Sites that have kept that map are known to be owned."""
+        kept = None if self._memo is None else self._memo.find((kernel, dilation))
+        if kept is not None:
+            return self, kept
+        sites = self.owned()
+        return sites, sites.submanifold(kernel, dilation)
+
     def strided(
         self,
         kernel: Lengths,

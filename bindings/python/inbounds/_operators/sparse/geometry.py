@@ -31,6 +31,13 @@ def is_sequence(value: Any) -> bool:
 
 def along_axes(name: str, values: Any, axes: int, least: int = 1) -> tuple[int, ...]:
     """From one number for all axes, or one for each."""
+    # Nearly every call has plain numbers, and a map checks a dozen of these.
+    if type(values) in (tuple, list) and len(values) == axes:
+        for value in values:
+            if type(value) is not int or not least <= value <= MAX_LENGTH:
+                break
+        else:
+            return tuple(values)
     if not is_sequence(values):
         return (checked_length(name, values, least),) * axes
     if len(values) != axes:

@@ -27,6 +27,10 @@ class Memo:
         self._origin = _context(like)
         self._values: dict[Hashable, Any] = {}
 
+    def find(self, key: Hashable) -> Any:
+        """A kept value that may be used now, or None."""
+        return self._values.get((key, _context(self._like)))
+
     def get(self, key: Hashable, build: Callable[..., _Value], *arguments: Any) -> _Value:
         """`build(*arguments)`, unless a value of that key is kept that may be used now."""
         context = _context(self._like)
@@ -34,13 +38,15 @@ class Memo:
         if value is not None:
             return value
         value = build(*arguments)
-        if self.can_keep():
+        if self._can_keep_in(context):
             self._values[key, context] = value
         return value
 
     def can_keep(self) -> bool:
         """Not if it is older than the present trace or capture, whose values it would outlive."""
-        context = _context(self._like)
+        return self._can_keep_in(_context(self._like))
+
+    def _can_keep_in(self, context: Hashable) -> bool:
         return not isinstance(context, str) or context == self._origin
 
     def __reduce__(self) -> tuple[Any, ...]:
