@@ -94,6 +94,18 @@ CLASS_RADII = (
 # fmt: on
 
 
+def room(n: int, seed: int = 0) -> Array:
+    """An indoor scan of 6 x 5 x 2.6 m: noisy surfaces of a room and its furniture, in any order."""
+    rng = np.random.default_rng(seed)
+    sizes = np.r_[[[6, 5, 2.6]], rng.uniform((0.4, 0.4, 0.4), (1.6, 1.0, 1.1), (14, 3))]
+    corners = np.r_[[[0, 0, 0]], rng.uniform((0, 0, 0), (4.4, 4, 0), (14, 3))]
+    areas = sizes.prod(axis=1, keepdims=True) / sizes
+    box, axis = np.divmod(rng.choice(areas.size, n, p=(areas / areas.sum()).ravel()), 3)
+    unit = rng.random((n, 3))
+    unit[np.arange(n), axis] = np.where(axis == 2, box > 0, rng.integers(0, 2, n))
+    return (corners[box] + unit * sizes[box] + rng.normal(0, 0.003, (n, 3))).astype(np.float32)
+
+
 def shifted_room(n: int, scenes: int = 1, seed: int = 0) -> tuple[Array, Array, Array]:
     """Object points that a network moved to their instance's centre: dense blobs, stray tails.
 
