@@ -111,7 +111,7 @@ INB_KERNEL(list_pairs, PairParams, kBandRuns* kLanes, 2) {
     };
     read_run(p, tap, take, [&](u32 first_row) {
       __syncwarp();
-#pragma unroll 3
+#pragma unroll 4
       for (u32 lane = 0; lane < min(taps - first_tap, kLanes); ++lane) {
         const u32 link = links[lane][lane_id()];
         const u32 earlier = __popc(lanes_where(p.links.is_row(link)) & lanes_below());
