@@ -296,6 +296,29 @@ static void fill_voxels(const inb_tensor* points) {
   free_tensor(&coords);
 }
 
+// A query takes three times the point halfway between two pixels.
+static void attend(void) {
+  inb_tensor values = new_tensor(INB_F32, 4, (int64_t[]){1, 2, 1, 1}, (float[]){2, 6});
+  inb_tensor shapes = new_tensor(INB_I32, 2, (int64_t[]){1, 2}, (int32_t[]){1, 2});
+  inb_tensor starts = new_tensor(INB_I32, 1, (int64_t[]){1}, (int32_t[]){0});
+  inb_tensor locations = new_tensor(INB_F32, 6, (int64_t[]){1, 1, 1, 1, 1, 2}, (float[]){0.5, 0.5});
+  inb_tensor weights = new_tensor(INB_F32, 5, (int64_t[]){1, 1, 1, 1, 1}, (float[]){3});
+  inb_tensor out = new_tensor(INB_F32, 4, (int64_t[]){1, 1, 1, 1}, NULL);
+  inb_deform_attention_options options = {.size = sizeof options};
+  TIMED("attention", inb_deform_attention(&values, &shapes, &starts, &locations, &weights, &options,
+                                          &out, NULL));
+
+  float result;
+  copy(&result, out.data, sizeof result);
+  printf("three times the sample between 2 and 6 is %g\n", result);
+  free_tensor(&values);
+  free_tensor(&shapes);
+  free_tensor(&starts);
+  free_tensor(&locations);
+  free_tensor(&weights);
+  free_tensor(&out);
+}
+
 // Weights of 1 on features of 1 count each voxel's neighbours, which is exact on every device.
 static void convolve_voxels(const inb_tensor* points) {
   enum { TAPS = 27 };
@@ -495,6 +518,7 @@ int main(int argc, char** argv) {
   average_voxels(&points);
   fill_voxels(&points);
   convolve_voxels(&points);
+  attend();
   find_objects(&points);
   shrink_image();
   free_tensor(&points);

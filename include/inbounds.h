@@ -491,6 +491,15 @@ typedef struct inb_voxelize_options {
   uint32_t reserved;
 } inb_voxelize_options;
 
+// Options of `inb_deform_attention` or `inb_deform_attention_backward`.
+typedef struct inb_deform_attention_options {
+  // `sizeof(inb_deform_attention_options)`.
+  uint32_t size;
+  // 1 or 0. As in mmcv: a sample takes no part unless it is less than a pixel outside its level.
+  // That leaves out NaN, and the slope at a position of exactly -1.
+  int32_t open_border;
+} inb_deform_attention_options;
+
 // Options of `inb_sparse_cells` or `inb_sparse_links`. Each array has a number for each of the D
 // axes, and then zeros.
 typedef struct inb_sparse_window_options {
@@ -1074,7 +1083,7 @@ inb_status inb_soft_nms_query(const struct inb_tensor *boxes,
 
 // Copies `source` into `out`, whatever their strides and dtypes. Needs no workspace.
 //
-//   source  any dtype, with up to 4 axes; with strides of zero, it fills `out`
+//   source  any dtype, with any shape; with strides of zero, it fills `out`
 //   mask    u8 or bool, with that shape, or null; where it is 0, `out` is left as it was
 //   out     any dtype, with that shape; out
 //
@@ -1569,6 +1578,63 @@ inb_status inb_voxelize_query(const struct inb_tensor *points,
                               const struct inb_voxelize_options *options,
                               int64_t *out_capacity,
                               size_t *out_workspace_bytes);
+
+// Multi-scale deformable attention: for each query and head, the weighted sum of bilinear samples
+// of that head's values, at P points on each of L levels. Needs no workspace.
+//
+//   values     real [B, S, H, C]; the pixels of all levels, each level row by row
+//   shapes     i32 or i64 [L, 2]; each level's height and width
+//   starts     i32 or i64 [L]; each level's first pixel
+//   locations  real [B, Q, H, L, P, 2]; x and y, from 0 to 1 across the level
+//   weights    real [B, Q, H, L, P]
+//   out        as values [B, Q, H, C]; out
+//
+// A level is zero outside its pixels, whose centres are at (i + 0.5) / length. A location that is
+// not finite gives NaN. Sums are in f32, or in f64 for f64 values, and only those take f64
+// locations or weights. A level that leaves the S pixels or overlaps another is out of range, and
+// makes every result NaN.
+inb_status inb_deform_attention(const struct inb_tensor *values,
+                                const struct inb_tensor *shapes,
+                                const struct inb_tensor *starts,
+                                const struct inb_tensor *locations,
+                                const struct inb_tensor *weights,
+                                const struct inb_deform_attention_options *options,
+                                const struct inb_tensor *out,
+                                const struct inb_call *call);
+
+// The gradients of `deform_attention`, which repeat to the bit. At a pixel's centre, the slope is
+// that towards the next pixel.
+//
+//   values          real [B, S, H, C]; the pixels of all levels, each level row by row
+//   shapes          i32 or i64 [L, 2]; each level's height and width
+//   starts          i32 or i64 [L]; each level's first pixel
+//   locations       real [B, Q, H, L, P, 2]; x and y, from 0 to 1 across the level
+//   weights         real [B, Q, H, L, P]
+//   grad_out        as values [B, Q, H, C]
+//   grad_values     as values [B, S, H, C], or null; out
+//   grad_locations  as locations [B, Q, H, L, P, 2], or null; out
+//   grad_weights    as weights [B, Q, H, L, P], or null; out
+inb_status inb_deform_attention_backward(const struct inb_tensor *values,
+                                         const struct inb_tensor *shapes,
+                                         const struct inb_tensor *starts,
+                                         const struct inb_tensor *locations,
+                                         const struct inb_tensor *weights,
+                                         const struct inb_tensor *grad_out,
+                                         const struct inb_deform_attention_options *options,
+                                         const struct inb_tensor *grad_values,
+                                         const struct inb_tensor *grad_locations,
+                                         const struct inb_tensor *grad_weights,
+                                         const struct inb_call *call);
+
+// The workspace size for `inb_deform_attention_backward`.
+inb_status inb_deform_attention_backward_query(const struct inb_tensor *values,
+                                               const struct inb_tensor *shapes,
+                                               const struct inb_tensor *starts,
+                                               const struct inb_tensor *locations,
+                                               const struct inb_tensor *weights,
+                                               const struct inb_tensor *grad_out,
+                                               const struct inb_deform_attention_options *options,
+                                               size_t *out_workspace_bytes);
 
 // The cells of a strided or transposed layer: every cell of the new grid that has a link to one of
 // `cells`, in ascending order.

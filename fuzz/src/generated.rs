@@ -38,6 +38,8 @@ pub const OPERATORS: &[fn(&mut Scene)] = &[
     segment_reduce_backward,
     voxel_coords,
     voxelize,
+    deform_attention,
+    deform_attention_backward,
     sparse_cells,
     sparse_cells_padded,
     sparse_conv,
@@ -1073,6 +1075,110 @@ fn voxelize(scene: &mut Scene) {
                 means,
                 point_to_voxel,
                 count,
+                call,
+            )
+        });
+    }
+}
+
+fn deform_attention(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_b = choose.length(9);
+    let length_s = choose.length(9);
+    let length_h = choose.length(9);
+    let length_c = choose.length(9);
+    let length_l = choose.items();
+    let length_q = choose.length(9);
+    let length_p = choose.length(9);
+    let given = inb_deform_attention_options { size: 0, open_border: choose.enumeration(&[0, 1]) };
+    let options = scene.options(|size| inb_deform_attention_options { size, ..given });
+    let values_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_b, length_s, length_h, length_c];
+    let values = scene.input(values_dtype, &shape);
+    let shapes_dtype = scene.index_type();
+    let shape = vec![length_l, 2];
+    let shapes = scene.input(shapes_dtype, &shape);
+    let starts_dtype = scene.index_type();
+    let shape = vec![length_l];
+    let starts = scene.input(starts_dtype, &shape);
+    let locations_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_b, length_q, length_h, length_l, length_p, 2];
+    let locations = scene.input(locations_dtype, &shape);
+    let weights_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_b, length_q, length_h, length_l, length_p];
+    let weights = scene.input(weights_dtype, &shape);
+    let out_dtype = values_dtype;
+    let shape = vec![length_b, length_q, length_h, length_c];
+    let out = scene.output(out_dtype, &shape);
+    let call = scene.call();
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("deform_attention", || unsafe {
+            inb_deform_attention(values, shapes, starts, locations, weights, options, out, call)
+        });
+    }
+}
+
+fn deform_attention_backward(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_b = choose.length(9);
+    let length_s = choose.length(9);
+    let length_h = choose.length(9);
+    let length_c = choose.length(9);
+    let length_l = choose.items();
+    let length_q = choose.length(9);
+    let length_p = choose.length(9);
+    let given = inb_deform_attention_options { size: 0, open_border: choose.enumeration(&[0, 1]) };
+    let options = scene.options(|size| inb_deform_attention_options { size, ..given });
+    let values_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_b, length_s, length_h, length_c];
+    let values = scene.input(values_dtype, &shape);
+    let shapes_dtype = scene.index_type();
+    let shape = vec![length_l, 2];
+    let shapes = scene.input(shapes_dtype, &shape);
+    let starts_dtype = scene.index_type();
+    let shape = vec![length_l];
+    let starts = scene.input(starts_dtype, &shape);
+    let locations_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_b, length_q, length_h, length_l, length_p, 2];
+    let locations = scene.input(locations_dtype, &shape);
+    let weights_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_b, length_q, length_h, length_l, length_p];
+    let weights = scene.input(weights_dtype, &shape);
+    let grad_out_dtype = values_dtype;
+    let shape = vec![length_b, length_q, length_h, length_c];
+    let grad_out = scene.input(grad_out_dtype, &shape);
+    let grad_values_dtype = values_dtype;
+    let shape = vec![length_b, length_s, length_h, length_c];
+    let grad_values = scene.optional(|scene| scene.output(grad_values_dtype, &shape));
+    let grad_locations_dtype = locations_dtype;
+    let shape = vec![length_b, length_q, length_h, length_l, length_p, 2];
+    let grad_locations = scene.optional(|scene| scene.output(grad_locations_dtype, &shape));
+    let grad_weights_dtype = weights_dtype;
+    let shape = vec![length_b, length_q, length_h, length_l, length_p];
+    let grad_weights = scene.optional(|scene| scene.output(grad_weights_dtype, &shape));
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("deform_attention_backward_query", || unsafe {
+        inb_deform_attention_backward_query(
+            values, shapes, starts, locations, weights, grad_out, options, bytes,
+        )
+    });
+    if !scene.is_legal_but_slow() {
+        // SAFETY: every pointer is null or into the scene's memory.
+        scene.run("deform_attention_backward", || unsafe {
+            inb_deform_attention_backward(
+                values,
+                shapes,
+                starts,
+                locations,
+                weights,
+                grad_out,
+                options,
+                grad_values,
+                grad_locations,
+                grad_weights,
                 call,
             )
         });

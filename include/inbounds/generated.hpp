@@ -331,6 +331,30 @@ inline Needs voxelize_query(const View& points, const View& lengths, inb_voxeliz
   return detail::query<1>(inb_voxelize_query, points, lengths, options);
 }
 
+inline void deform_attention(const View& values, const View& shapes, const View& starts,
+                             const View& locations, const View& weights,
+                             inb_deform_attention_options options, const View& out,
+                             const Call& call = {}) {
+  detail::run(inb_deform_attention, values, shapes, starts, locations, weights, options, out, call);
+}
+
+inline void deform_attention_backward(const View& values, const View& shapes, const View& starts,
+                                      const View& locations, const View& weights,
+                                      const View& grad_out, inb_deform_attention_options options,
+                                      const View& grad_values, const View& grad_locations,
+                                      const View& grad_weights = {}, const Call& call = {}) {
+  detail::run(inb_deform_attention_backward, values, shapes, starts, locations, weights, grad_out,
+              options, grad_values, grad_locations, grad_weights, call);
+}
+
+inline Needs deform_attention_backward_query(const View& values, const View& shapes,
+                                             const View& starts, const View& locations,
+                                             const View& weights, const View& grad_out,
+                                             inb_deform_attention_options options) {
+  return detail::query<0>(inb_deform_attention_backward_query, values, shapes, starts, locations,
+                          weights, grad_out, options);
+}
+
 inline void sparse_cells(const View& cells, inb_sparse_window_options options,
                          const View& new_cells, const View& count, const Call& call) {
   detail::run(inb_sparse_cells, cells, options, new_cells, count, call);

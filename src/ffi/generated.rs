@@ -987,7 +987,7 @@ pub struct inb_convert_options {
 
 /// Copies `source` into `out`, whatever their strides and dtypes. Needs no workspace.
 ///
-///   source  any dtype, with up to 4 axes; with strides of zero, it fills `out`
+///   source  any dtype, with any shape; with strides of zero, it fills `out`
 ///   mask    u8 or bool, with that shape, or null; where it is 0, `out` is left as it was
 ///   out     any dtype, with that shape; out
 ///
@@ -2946,6 +2946,234 @@ pub unsafe extern "C" fn inb_voxelize_query(
         }
         let job = ops::points::voxelize::voxelize(points, lengths, options)?;
         store(out_capacity, job.capacities()[0]);
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// Options of `inb_deform_attention` or `inb_deform_attention_backward`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_deform_attention_options {
+    /// `sizeof(inb_deform_attention_options)`.
+    pub size: u32,
+    /// 1 or 0. As in mmcv: a sample takes no part unless it is less than a pixel outside its level.
+    /// That leaves out NaN, and the slope at a position of exactly -1.
+    pub open_border: i32,
+}
+
+/// Multi-scale deformable attention: for each query and head, the weighted sum of bilinear samples
+/// of that head's values, at P points on each of L levels. Needs no workspace.
+///
+///   values     real [B, S, H, C]; the pixels of all levels, each level row by row
+///   shapes     i32 or i64 [L, 2]; each level's height and width
+///   starts     i32 or i64 [L]; each level's first pixel
+///   locations  real [B, Q, H, L, P, 2]; x and y, from 0 to 1 across the level
+///   weights    real [B, Q, H, L, P]
+///   out        as values [B, Q, H, C]; out
+///
+/// A level is zero outside its pixels, whose centres are at (i + 0.5) / length. A location that is
+/// not finite gives NaN. Sums are in f32, or in f64 for f64 values, and only those take f64
+/// locations or weights. A level that leaves the S pixels or overlaps another is out of range, and
+/// makes every result NaN.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_deform_attention(
+    values: *const inb_tensor,
+    shapes: *const inb_tensor,
+    starts: *const inb_tensor,
+    locations: *const inb_tensor,
+    weights: *const inb_tensor,
+    options: *const inb_deform_attention_options,
+    out: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_deform_attention_options>())?;
+        let options = ops::sampling::DeformAttentionOptions {
+            open_border: read_flag("open_border", given.open_border)?,
+        };
+        let values = CALL.required("values", values)?;
+        let shapes = CALL.required("shapes", shapes)?;
+        let starts = CALL.required("starts", starts)?;
+        let locations = CALL.required("locations", locations)?;
+        let weights = CALL.required("weights", weights)?;
+        values.check(REALS, [Any("B"), Any("S"), Any("H"), Any("C")])?;
+        let length_b = values.shape()[0];
+        let length_h = values.shape()[2];
+        let length_c = values.shape()[3];
+        shapes.check(INTEGERS, [Between(0, 32), Is(2)])?;
+        let length_l = shapes.shape()[0];
+        starts.check(INTEGERS, [Is(length_l)])?;
+        locations
+            .check(REALS, [Is(length_b), Any("Q"), Is(length_h), Is(length_l), Any("P"), Is(2)])?;
+        let length_q = locations.shape()[1];
+        let length_p = locations.shape()[4];
+        weights
+            .check(REALS, [Is(length_b), Is(length_q), Is(length_h), Is(length_l), Is(length_p)])?;
+        let out = CALL.required("out", out)?;
+        let call = read_call(call)?;
+        out.check(&[values.dtype()], [Is(length_b), Is(length_q), Is(length_h), Is(length_c)])?;
+        let path = call.path(Operands {
+            inputs: &[
+                Some(&values),
+                Some(&shapes),
+                Some(&starts),
+                Some(&locations),
+                Some(&weights),
+            ],
+            outputs: &[Some(&out)],
+            count: None,
+        })?;
+        ops::sampling::attention::deform_attention(
+            values, shapes, starts, locations, weights, options, out, &call, path,
+        )
+    })
+}
+
+/// The gradients of `deform_attention`, which repeat to the bit. At a pixel's centre, the slope is
+/// that towards the next pixel.
+///
+///   values          real [B, S, H, C]; the pixels of all levels, each level row by row
+///   shapes          i32 or i64 [L, 2]; each level's height and width
+///   starts          i32 or i64 [L]; each level's first pixel
+///   locations       real [B, Q, H, L, P, 2]; x and y, from 0 to 1 across the level
+///   weights         real [B, Q, H, L, P]
+///   grad_out        as values [B, Q, H, C]
+///   grad_values     as values [B, S, H, C], or null; out
+///   grad_locations  as locations [B, Q, H, L, P, 2], or null; out
+///   grad_weights    as weights [B, Q, H, L, P], or null; out
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_deform_attention_backward(
+    values: *const inb_tensor,
+    shapes: *const inb_tensor,
+    starts: *const inb_tensor,
+    locations: *const inb_tensor,
+    weights: *const inb_tensor,
+    grad_out: *const inb_tensor,
+    options: *const inb_deform_attention_options,
+    grad_values: *const inb_tensor,
+    grad_locations: *const inb_tensor,
+    grad_weights: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_deform_attention_options>())?;
+        let options = ops::sampling::DeformAttentionOptions {
+            open_border: read_flag("open_border", given.open_border)?,
+        };
+        let values = CALL.required("values", values)?;
+        let shapes = CALL.required("shapes", shapes)?;
+        let starts = CALL.required("starts", starts)?;
+        let locations = CALL.required("locations", locations)?;
+        let weights = CALL.required("weights", weights)?;
+        let grad_out = CALL.required("grad_out", grad_out)?;
+        values.check(REALS, [Any("B"), Any("S"), Any("H"), Any("C")])?;
+        let length_b = values.shape()[0];
+        let length_s = values.shape()[1];
+        let length_h = values.shape()[2];
+        let length_c = values.shape()[3];
+        shapes.check(INTEGERS, [Between(0, 32), Is(2)])?;
+        let length_l = shapes.shape()[0];
+        starts.check(INTEGERS, [Is(length_l)])?;
+        locations
+            .check(REALS, [Is(length_b), Any("Q"), Is(length_h), Is(length_l), Any("P"), Is(2)])?;
+        let length_q = locations.shape()[1];
+        let length_p = locations.shape()[4];
+        weights
+            .check(REALS, [Is(length_b), Is(length_q), Is(length_h), Is(length_l), Is(length_p)])?;
+        grad_out
+            .check(&[values.dtype()], [Is(length_b), Is(length_q), Is(length_h), Is(length_c)])?;
+        let grad_values = CALL.optional("grad_values", grad_values)?;
+        let grad_locations = CALL.optional("grad_locations", grad_locations)?;
+        let grad_weights = CALL.optional("grad_weights", grad_weights)?;
+        let call = read_call(call)?;
+        let job = ops::sampling::attention::deform_attention_backward(
+            values.clone(),
+            shapes.clone(),
+            starts.clone(),
+            locations.clone(),
+            weights.clone(),
+            grad_out.clone(),
+            options,
+        )?;
+        if let Some(grad_values) = &grad_values {
+            grad_values.check(
+                &[values.dtype()],
+                [Is(length_b), Is(length_s), Is(length_h), Is(length_c)],
+            )?;
+        }
+        if let Some(grad_locations) = &grad_locations {
+            grad_locations.check(
+                &[locations.dtype()],
+                [Is(length_b), Is(length_q), Is(length_h), Is(length_l), Is(length_p), Is(2)],
+            )?;
+        }
+        if let Some(grad_weights) = &grad_weights {
+            grad_weights.check(
+                &[weights.dtype()],
+                [Is(length_b), Is(length_q), Is(length_h), Is(length_l), Is(length_p)],
+            )?;
+        }
+        let path = call.path(Operands {
+            inputs: &[
+                Some(&values),
+                Some(&shapes),
+                Some(&starts),
+                Some(&locations),
+                Some(&weights),
+                Some(&grad_out),
+            ],
+            outputs: &[grad_values.as_ref(), grad_locations.as_ref(), grad_weights.as_ref()],
+            count: None,
+        })?;
+        job.run(grad_values, grad_locations, grad_weights, &call, path)
+    })
+}
+
+/// The workspace size for `inb_deform_attention_backward`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_deform_attention_backward_query(
+    values: *const inb_tensor,
+    shapes: *const inb_tensor,
+    starts: *const inb_tensor,
+    locations: *const inb_tensor,
+    weights: *const inb_tensor,
+    grad_out: *const inb_tensor,
+    options: *const inb_deform_attention_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_deform_attention_options>())?;
+        let options = ops::sampling::DeformAttentionOptions {
+            open_border: read_flag("open_border", given.open_border)?,
+        };
+        let values = QUERY.required("values", values)?;
+        let shapes = QUERY.required("shapes", shapes)?;
+        let starts = QUERY.required("starts", starts)?;
+        let locations = QUERY.required("locations", locations)?;
+        let weights = QUERY.required("weights", weights)?;
+        let grad_out = QUERY.required("grad_out", grad_out)?;
+        values.check(REALS, [Any("B"), Any("S"), Any("H"), Any("C")])?;
+        let length_b = values.shape()[0];
+        let length_h = values.shape()[2];
+        let length_c = values.shape()[3];
+        shapes.check(INTEGERS, [Between(0, 32), Is(2)])?;
+        let length_l = shapes.shape()[0];
+        starts.check(INTEGERS, [Is(length_l)])?;
+        locations
+            .check(REALS, [Is(length_b), Any("Q"), Is(length_h), Is(length_l), Any("P"), Is(2)])?;
+        let length_q = locations.shape()[1];
+        let length_p = locations.shape()[4];
+        weights
+            .check(REALS, [Is(length_b), Is(length_q), Is(length_h), Is(length_l), Is(length_p)])?;
+        grad_out
+            .check(&[values.dtype()], [Is(length_b), Is(length_q), Is(length_h), Is(length_c)])?;
+        let job = ops::sampling::attention::deform_attention_backward(
+            values, shapes, starts, locations, weights, grad_out, options,
+        )?;
         store(out_workspace_bytes, job.workspace_bytes());
         Ok(())
     })

@@ -20,4 +20,5 @@ pub use delivery::{Allocator, Delivery, Wanted};
 pub mod boxes;
 pub mod image;
 pub mod points;
+pub mod sampling;
 pub mod sparse;

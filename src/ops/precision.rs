@@ -1,7 +1,23 @@
-//! f32 or f64, for a CPU path that computes in either.
+//! f32 or f64, for an operator that computes in either.
 
-use crate::tensor::View;
+use crate::error::Result;
+use crate::tensor::{Dtype, Tensor, View};
 use std::ops::{Add, Div, Mul, Neg, Sub};
+
+/// Refuses f64 parameters that would be narrowed.
+pub fn check_not_narrowed(parameters: &[Option<&Tensor>], features: &Tensor) -> Result<()> {
+    for parameter in parameters.iter().flatten() {
+        ensure!(
+            parameter.dtype() != Dtype::F64 || features.dtype() == Dtype::F64,
+            INB_ERROR_DTYPE,
+            "{} has dtype f64, but {} has {}; it would lose its precision, so convert one of them",
+            parameter.name,
+            features.name,
+            features.dtype()
+        );
+    }
+    Ok(())
+}
 
 pub trait Precision:
     Copy

@@ -155,6 +155,15 @@ impl<const R: usize> View<R> {
         self
     }
 
+    /// The other axes, at one index of the first ones.
+    pub fn at<const FIRST: usize, const REST: usize>(self, index: [usize; FIRST]) -> View<REST> {
+        const { assert!(FIRST + REST == R) };
+        let Self { data, shape, strides, item_size, dtype, on_host } =
+            (0..FIRST).fold(self, |view, axis| view.narrowed(axis, index[axis]..index[axis] + 1));
+        let rest = |values: [i64; R]| std::array::from_fn(|axis| values[FIRST + axis]);
+        View { data, shape: rest(shape), strides: rest(strides), item_size, dtype, on_host }
+    }
+
     pub fn item_size(&self) -> usize {
         self.item_size as usize
     }

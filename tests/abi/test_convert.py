@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from harness import layouts
-from harness.invocation import Invocation, assert_same
+from harness.invocation import Invocation, assert_same, run
 from harness.library import assert_refused
 from harness.operators import name_of
 from harness.operators.convert import CONVERT, DTYPES, convert_arguments, quarters
@@ -56,10 +56,16 @@ def test_strides_of_zero_fill(run):
     assert_same(run(CONVERT, convert_arguments(colour)), {"out": colour})
 
 
-def test_shapes_must_agree_and_have_at_most_four_axes(backend):
+def test_shapes_must_agree(backend):
     with Invocation(backend, CONVERT, CONVERT.example()) as call:
         call.tensors["mask"].shape[1] -= 1
         assert_refused(call.submit(), "SHAPE", "mask.*that of out")
         call.assert_nothing_written()
-    with Invocation(backend, CONVERT, convert_arguments(np.zeros((2,) * 5))) as call:
-        assert_refused(call.submit(), "SHAPE", "at most 4 axes")
+
+
+@pytest.mark.parametrize("shape", [(3, 2, 4, 2, 5), (2, 3, 1, 2, 3, 2, 2, 4), (2, 2, 0, 2, 2, 2)])
+def test_any_number_of_axes(backend, shape):
+    rng = np.random.default_rng(0)
+    source = rng.normal(size=shape).astype(np.float32)
+    for view in (source, source.T[::-1]):
+        np.testing.assert_array_equal(run(backend, CONVERT, convert_arguments(view))["out"], view)

@@ -71,6 +71,8 @@ CASES = {
     "item_below_padding": lambda: changed("submanifold_links", "cells", (3, 0), -2),
     "new_cell": lambda: changed("sparse_links", "new_cells", (3, 2), -1),
     "cell_of_dense": lambda: changed("sparse_from_dense", "cells", 3, (0, 3, 0, 0)),
+    "level_past_the_end": lambda: changed("deform_attention", "shapes", (1, 0), 3),
+    "levels_that_overlap": lambda: changed("deform_attention_backward", "shapes", (0, 1), 5),
     "link": lambda: changed("sparse_conv", "links", (5, 1), 32),
     "order": lambda: changed("sparse_conv", "order", (5, 0), 40),
     "link_of_a_gradient": lambda: changed("sparse_conv_backward_weight", "links", (5, 1), -2),

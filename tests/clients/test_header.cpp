@@ -246,6 +246,17 @@ void test_sparse_tables() {
   CHECK(longs(links) == Longs{-1, 0, 1, 0, 1, -1, -1, 2, -1});
 }
 
+void test_attention() {
+  const Tensor values = placed(Floats{2, 6}, {1, 2, 1, 1}), out = reals({1, 1, 1, 1});
+  const Tensor shapes = placed(Longs{1, 2}, {1, 2}), starts = placed(Longs{0});
+  const Tensor locations = placed(Floats{0.5, 0.5}, {1, 1, 1, 1, 1, 2});
+  const Tensor weights = placed(Floats{3}, {1, 1, 1, 1, 1}), gradient = reals({1, 2, 1, 1});
+  inb::deform_attention(values, shapes, starts, locations, weights, {}, out);
+  CHECK(near(out, {12}));
+  inb::deform_attention_backward(values, shapes, starts, locations, weights, out, {}, gradient, {});
+  CHECK(near(gradient, {18, 18}));
+}
+
 void test_sparse_layers() {
   const Line line;
   const Tensor links = table({3, 3}), reverse = table({3, 3}), out = reals({3, 1});
@@ -348,6 +359,7 @@ int main() {
     test_clusters();
     test_sparse_tables();
     test_sparse_layers();
+    test_attention();
     test_a_value_out_of_range();
     test_images();
     if (device >= 0) test_a_tensor_may_die_while_its_stream_works();

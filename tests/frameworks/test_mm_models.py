@@ -16,6 +16,8 @@ from mmengine.optim import OptimWrapper
 from mmengine.registry import MODELS, DefaultScope
 from mmengine.structures import InstanceData
 
+from inbounds import _native
+
 SIDE = 128
 
 
@@ -37,13 +39,15 @@ def config_of(package, path):
     return Config.fromfile(Path(package.__file__).parent / ".mim" / "configs" / path).model
 
 
-def infer_and_train(package, config, make_batch, device):
+def infer_and_train(package, config, make_batch, device, start=""):
     """Returns the predictions, having checked that a training step reaches the first layers."""
     with DefaultScope.overwrite_default_scope(package.__name__):
         model = MODELS.build(config).to(device)
         with torch.no_grad():
             [predicted] = model.eval().test_step(make_batch())
-        first = next(weight for weight in model.parameters() if weight.requires_grad)
+        first = next(
+            weight for weight in model.get_submodule(start).parameters() if weight.requires_grad
+        )
         before = first.detach().clone()
         optimiser = OptimWrapper(torch.optim.SGD(model.parameters(), 1e-3))
         losses = model.train().train_step(make_batch(), optimiser)
@@ -75,6 +79,25 @@ def test_mask_r_cnn(calls, device):
     found = infer_and_train(mmdet, config, image_batch, device).pred_instances
     assert found.masks.shape == (10, SIDE, SIDE) and found.bboxes.isfinite().all()
     assert calls.keys() == {"nms", "roi_align_forward", "roi_align_backward"}
+
+
+def test_dino(device, monkeypatch):
+    config, attend, calls = (
+        config_of(mmdet, "dino/dino-4scale_r50_8xb2-12e_coco.py"),
+        _native.deform_attention,
+        [],
+    )
+    monkeypatch.setattr(_native, "deform_attention", lambda *given: calls.append(attend(*given)))
+    config.backbone.update(depth=18, init_cfg=None)
+    config.neck.in_channels, config.num_queries, config.test_cfg.max_per_img = (
+        [128, 256, 512],
+        30,
+        10,
+    )
+    config.encoder.num_layers = config.decoder.num_layers = 1
+    found = infer_and_train(mmdet, config, image_batch, device, "backbone").pred_instances
+    assert found.bboxes.shape == (10, 4) and found.bboxes.isfinite().all()
+    assert len(calls) == 4
 
 
 def cloud_batch():

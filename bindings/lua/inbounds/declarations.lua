@@ -209,6 +209,10 @@ typedef struct inb_voxelize_options {
   int32_t padded;
   uint32_t reserved;
 } inb_voxelize_options;
+typedef struct inb_deform_attention_options {
+  uint32_t size;
+  int32_t open_border;
+} inb_deform_attention_options;
 typedef struct inb_sparse_window_options {
   uint32_t size;
   int32_t batch;
@@ -643,6 +647,33 @@ inb_status inb_voxelize_query(const struct inb_tensor *points,
                               const struct inb_voxelize_options *options,
                               int64_t *out_capacity,
                               size_t *out_workspace_bytes);
+inb_status inb_deform_attention(const struct inb_tensor *values,
+                                const struct inb_tensor *shapes,
+                                const struct inb_tensor *starts,
+                                const struct inb_tensor *locations,
+                                const struct inb_tensor *weights,
+                                const struct inb_deform_attention_options *options,
+                                const struct inb_tensor *out,
+                                const struct inb_call *call);
+inb_status inb_deform_attention_backward(const struct inb_tensor *values,
+                                         const struct inb_tensor *shapes,
+                                         const struct inb_tensor *starts,
+                                         const struct inb_tensor *locations,
+                                         const struct inb_tensor *weights,
+                                         const struct inb_tensor *grad_out,
+                                         const struct inb_deform_attention_options *options,
+                                         const struct inb_tensor *grad_values,
+                                         const struct inb_tensor *grad_locations,
+                                         const struct inb_tensor *grad_weights,
+                                         const struct inb_call *call);
+inb_status inb_deform_attention_backward_query(const struct inb_tensor *values,
+                                               const struct inb_tensor *shapes,
+                                               const struct inb_tensor *starts,
+                                               const struct inb_tensor *locations,
+                                               const struct inb_tensor *weights,
+                                               const struct inb_tensor *grad_out,
+                                               const struct inb_deform_attention_options *options,
+                                               size_t *out_workspace_bytes);
 inb_status inb_sparse_cells(const struct inb_tensor *cells,
                             const struct inb_sparse_window_options *options,
                             const struct inb_tensor *new_cells,

@@ -446,6 +446,55 @@ function generated.operators.voxelize(points, voxel_size, point_range, max_point
   return voxels and tensors.wrap(Call.copy(voxels:narrow(1, 1, M))), tensors.wrap(Call.copy(coords:narrow(1, 1, M), 1)), tensors.wrap(Call.copy(voxel_counts:narrow(1, 1, M))), means and tensors.wrap(Call.copy(means:narrow(1, 1, M))), point_to_voxel and tensors.wrap(Call.copy(point_to_voxel, 1))
 end
 
+function generated.operators.deform_attention(values, shapes, starts, locations, weights, given)
+  given = arguments.options(given, "open_border")
+  if given.open_border == nil then given.open_border = false end
+  local options = arguments.struct("deform_attention", {})
+  options.open_border = arguments.flag("open_border", given.open_border)
+  local call = Call.start("values", values, { 0, 0, Call.length_of(locations, 3, 0), 0 })
+  values = call.first
+  shapes = call:input("shapes", shapes, { 0, 2 }, dtypes.i64)
+  starts = Call.copy(call:input("starts", starts, { 0 }, dtypes.i64), -1)
+  locations = call:input("locations", locations, { 0, Call.length_of(weights, 2, 0), values.shape[3], shapes.shape[1], Call.length_of(weights, 5, 0), 2 })
+  weights = call:input("weights", weights, { 0, locations.shape[2], values.shape[3], shapes.shape[1], locations.shape[5] })
+  local B = values.shape[1]
+  local H = values.shape[3]
+  local C = values.shape[4]
+  local Q = locations.shape[2]
+  local out = call:empty({ B, Q, H, C }, values.dtype)
+  call:run("deform_attention", values, shapes, starts, locations, weights, options, out)
+  return tensors.wrap(out)
+end
+
+function generated.operators.deform_attention_backward(values, shapes, starts, locations, weights, grad_out, given)
+  given = arguments.options(given, "open_border with_values with_locations with_weights")
+  if given.open_border == nil then given.open_border = false end
+  if given.with_values == nil then given.with_values = true end
+  if given.with_locations == nil then given.with_locations = true end
+  if given.with_weights == nil then given.with_weights = true end
+  local options = arguments.struct("deform_attention", {})
+  options.open_border = arguments.flag("open_border", given.open_border)
+  local call = Call.start("values", values, { 0, 0, Call.length_of(locations, 3, 0), Call.length_of(grad_out, 4, 0) })
+  values = call.first
+  shapes = call:input("shapes", shapes, { 0, 2 }, dtypes.i64)
+  starts = Call.copy(call:input("starts", starts, { 0 }, dtypes.i64), -1)
+  locations = call:input("locations", locations, { 0, Call.length_of(weights, 2, 0), values.shape[3], shapes.shape[1], Call.length_of(weights, 5, 0), 2 })
+  weights = call:input("weights", weights, { 0, locations.shape[2], values.shape[3], shapes.shape[1], locations.shape[5] })
+  grad_out = call:input("grad_out", grad_out, { 0, locations.shape[2], values.shape[3], values.shape[4] }, values.dtype)
+  local B = values.shape[1]
+  local S = values.shape[2]
+  local H = values.shape[3]
+  local C = values.shape[4]
+  local L = shapes.shape[1]
+  local Q = locations.shape[2]
+  local P = locations.shape[5]
+  local grad_values = arguments.flag("with_values", given.with_values) == 1 and call:empty({ B, S, H, C }, values.dtype) or nil
+  local grad_locations = arguments.flag("with_locations", given.with_locations) == 1 and call:empty({ B, Q, H, L, P, 2 }, locations.dtype) or nil
+  local grad_weights = arguments.flag("with_weights", given.with_weights) == 1 and call:empty({ B, Q, H, L, P }, weights.dtype) or nil
+  call:run("deform_attention_backward", values, shapes, starts, locations, weights, grad_out, options, grad_values, grad_locations, grad_weights)
+  return grad_values and tensors.wrap(grad_values), grad_locations and tensors.wrap(grad_locations), grad_weights and tensors.wrap(grad_weights)
+end
+
 function generated.operators.sparse_cells(cells, batch, grid, new_grid, kernel, stride, padding, dilation, given)
   given = arguments.options(given, "transposed")
   if given.transposed == nil then given.transposed = false end

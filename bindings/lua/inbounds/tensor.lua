@@ -10,7 +10,7 @@ local transfer = require("inbounds.transfer")
 local View = require("inbounds.view")
 
 local fail, between = library.fail, arguments.between
-local MOST_AXES = 4
+local MOST_AXES = 8
 local tensors, Tensor, metatable = {}, {}, {}
 
 -- One of our tensors, for a view of any kind.
@@ -116,7 +116,7 @@ function Tensor:permute(...)
 end
 
 function Tensor:transpose(axis, other)
-  local axes = { unpack({ 1, 2, 3, 4 }, 1, self:dim()) }
+  local axes = { unpack({ 1, 2, 3, 4, 5, 6, 7, 8 }, 1, self:dim()) }
   axes[axis_of(self, axis)], axes[axis_of(self, other)] = other, axis
   return self:permute(unpack(axes))
 end
@@ -140,7 +140,7 @@ end
 function Tensor:fill(value)
   local view = self.view
   local number = transfer.copy(transfer.from_table("value", arguments.real("value", value)), view:empty({}))
-  transfer.convert(number:restrided(view.shape, { 0, 0, 0, 0 }), view)
+  transfer.convert(number:restrided(view.shape, { 0, 0, 0, 0, 0, 0, 0, 0 }), view)
   return self
 end
 

@@ -345,6 +345,31 @@ def voxelize(
     maker: Maker,
     /,
 ) -> tuple[Any, ...]: ...
+def deform_attention(
+    values: Descriptor,
+    shapes: Descriptor,
+    starts: Descriptor,
+    locations: Descriptor,
+    weights: Descriptor,
+    open_border: int,
+    out: Descriptor | Fresh,
+    stream: int,
+    /,
+) -> None: ...
+def deform_attention_backward(
+    values: Descriptor,
+    shapes: Descriptor,
+    starts: Descriptor,
+    locations: Descriptor,
+    weights: Descriptor,
+    grad_out: Descriptor,
+    open_border: int,
+    grad_values: Descriptor | Fresh | None,
+    grad_locations: Descriptor | Fresh | None,
+    grad_weights: Descriptor | Fresh | None,
+    lender: Lender,
+    /,
+) -> None: ...
 def sparse_cells(
     cells: Descriptor,
     batch: int,

@@ -596,6 +596,55 @@ static PyObject* call_voxelize(PyObject* Py_UNUSED(module), PyObject* args) {
   return loan.outputs;
 }
 
+static PyObject* call_deform_attention(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand values;
+  Operand shapes;
+  Operand starts;
+  Operand locations;
+  Operand weights;
+  Operand out;
+  inb_call call;
+  inb_deform_attention_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&O&O&O&iO&O&", to_operand, &values, to_operand, &shapes,
+                        to_operand, &starts, to_operand, &locations, to_operand, &weights,
+                        &options.open_border, to_operand, &out, to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_deform_attention(values.pointer, shapes.pointer, starts.pointer,
+                                     locations.pointer, weights.pointer, &options, out.pointer,
+                                     &call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_deform_attention_backward(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand values;
+  Operand shapes;
+  Operand starts;
+  Operand locations;
+  Operand weights;
+  Operand grad_out;
+  Operand grad_values;
+  Operand grad_locations;
+  Operand grad_weights;
+  Loan loan;
+  inb_deform_attention_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&iO&O&O&O&", to_operand, &values, to_operand, &shapes,
+                        to_operand, &starts, to_operand, &locations, to_operand, &weights,
+                        to_operand, &grad_out, &options.open_border, to_operand, &grad_values,
+                        to_operand, &grad_locations, to_operand, &grad_weights, to_loan, &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(loan,
+                  inb_deform_attention_backward_query(
+                      values.pointer, shapes.pointer, starts.pointer, locations.pointer,
+                      weights.pointer, grad_out.pointer, &options, &loan.call.workspace_bytes),
+                  inb_deform_attention_backward(
+                      values.pointer, shapes.pointer, starts.pointer, locations.pointer,
+                      weights.pointer, grad_out.pointer, &options, grad_values.pointer,
+                      grad_locations.pointer, grad_weights.pointer, &loan.call));
+  Py_RETURN_NONE;
+}
+
 static PyObject* call_sparse_cells(PyObject* Py_UNUSED(module), PyObject* args) {
   Operand cells;
   Loan loan;
@@ -891,6 +940,8 @@ PyMethodDef operator_methods[] = {
     {"segment_reduce_backward", call_segment_reduce_backward, METH_VARARGS, NULL},
     {"voxel_coords", call_voxel_coords, METH_VARARGS, NULL},
     {"voxelize", call_voxelize, METH_VARARGS, NULL},
+    {"deform_attention", call_deform_attention, METH_VARARGS, NULL},
+    {"deform_attention_backward", call_deform_attention_backward, METH_VARARGS, NULL},
     {"sparse_cells", call_sparse_cells, METH_VARARGS, NULL},
     {"sparse_cells_padded", call_sparse_cells_padded, METH_VARARGS, NULL},
     {"sparse_conv", call_sparse_conv, METH_VARARGS, NULL},

@@ -48,6 +48,17 @@ function tests.training(new)
   equal(inbounds.sigmoid_focal_loss_backward(logits, { 1 }, { { 2, 2 } }, { gamma = 0 }), { { -0.25, 0.75 } })
 end
 
+function tests.attention(new)
+  -- The second pixel starts a level of two, and the sample lies halfway between them.
+  local values, levels = new({ { { { 9 } }, { { 2 } }, { { 6 } } } }), { { 1, 2 } }
+  local locations, weights = { { { { { { 0.5, 0.5 } } } } } }, { { { { { 3 } } } } }
+  equal(inbounds.deform_attention(values, levels, { 2 }, locations, weights), { { { { 12 } } } })
+  local of_values, _, of_weights =
+    inbounds.deform_attention_backward(values, levels, { 2 }, locations, weights, { { { { 1 } } } })
+  equal(of_values, { { { { 0 } }, { { 1.5 } }, { { 1.5 } } } })
+  equal(of_weights, { { { { { 4 } } } } })
+end
+
 function tests.voxels(new)
   local points = new({ { 1.5, 0, 0 }, { 0.5, 0, 0 }, { 1.25, 0, 0 }, { 7, 0, 0 } })
   local size, range = { 1, 1, 1 }, { 0, 0, 0, 2, 1, 1 }

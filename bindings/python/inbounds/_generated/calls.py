@@ -982,6 +982,184 @@ def voxelize(
 
 
 @dispatched
+def deform_attention(
+    values: Array,
+    shapes: Array,
+    starts: Array,
+    locations: Array,
+    weights: Array,
+    open_border: bool = False,
+) -> Array:
+    """Multi-scale deformable attention: for each query and head, the weighted sum of bilinear
+    samples of that head's values, at P points on each of L levels.
+
+    A level is zero outside its pixels, whose centres are at (i + 0.5) / length. A location that
+    is not finite gives NaN. Sums are in f32, or in f64 for f64 values, and only those take f64
+    locations or weights. A level that leaves the S pixels or overlaps another is out of range,
+    and makes every result NaN.
+
+    Args:
+        values: floating-point [B, S, H, C]; the pixels of all levels, each level row by row.
+        shapes: int32 or int64 [L, 2]; each level's height and width.
+        starts: int32 or int64 [L]; each level's first pixel.
+        locations: floating-point [B, Q, H, L, P, 2]; x and y, from 0 to 1 across the level.
+        weights: floating-point [B, Q, H, L, P].
+        open_border: As in mmcv: a sample takes no part unless it is less than a pixel outside its
+            level. That leaves out NaN, and the slope at a position of exactly -1.
+
+    Returns:
+        out: the dtype of `values`, [B, Q, H, C].
+    """
+    arrays = adapter_for("values", values)
+    if arrays.is_tracked(values) or arrays.is_tracked(locations) or arrays.is_tracked(weights):
+        return arrays.recorded(deform_attention)(
+            values=values,
+            shapes=shapes,
+            starts=starts,
+            locations=locations,
+            weights=weights,
+            open_border=open_border,
+        )
+    values_view = arrays.describe("values", values)
+    shapes_view = arrays.describe("shapes", shapes)
+    starts_view = arrays.describe("starts", starts)
+    locations_view = arrays.describe("locations", locations)
+    weights_view = arrays.describe("weights", weights)
+    shape = checked_shape("values", values_view, "[B, S, H, C]", 4)
+    B = shape[0]
+    H = shape[2]
+    C = shape[3]
+    shape = checked_shape("locations", locations_view, "[B, Q, H, L, P, 2]", 6)
+    Q = shape[1]
+    out_shape = (B, Q, H, C)
+    out = arrays.empty(values, out_shape, values.dtype)
+    out_view = (arrays.address(out), values_view[1], values_view[2], out_shape)
+    _native.deform_attention(
+        values_view,
+        shapes_view,
+        starts_view,
+        locations_view,
+        weights_view,
+        flag("open_border", open_border),
+        out_view,
+        arrays.stream(values),
+    )
+    return out
+
+
+@dispatched
+def deform_attention_backward(
+    values: Array,
+    shapes: Array,
+    starts: Array,
+    locations: Array,
+    weights: Array,
+    grad_out: Array,
+    open_border: bool = False,
+    with_values: bool = True,
+    with_locations: bool = True,
+    with_weights: bool = True,
+) -> tuple[Any, Any, Any]:
+    """The gradients of `deform_attention`, which repeat to the bit. At a pixel's centre, the slope
+    is that towards the next pixel.
+
+    Args:
+        values: floating-point [B, S, H, C]; the pixels of all levels, each level row by row.
+        shapes: int32 or int64 [L, 2]; each level's height and width.
+        starts: int32 or int64 [L]; each level's first pixel.
+        locations: floating-point [B, Q, H, L, P, 2]; x and y, from 0 to 1 across the level.
+        weights: floating-point [B, Q, H, L, P].
+        grad_out: the dtype of `values`, [B, Q, H, C].
+        open_border: As in mmcv: a sample takes no part unless it is less than a pixel outside its
+            level. That leaves out NaN, and the slope at a position of exactly -1.
+        with_values: Whether to return `grad_values`, or None.
+        with_locations: Whether to return `grad_locations`, or None.
+        with_weights: Whether to return `grad_weights`, or None.
+
+    Returns:
+        grad_values: the dtype of `values`, [B, S, H, C].
+        grad_locations: the dtype of `locations`, [B, Q, H, L, P, 2].
+        grad_weights: the dtype of `weights`, [B, Q, H, L, P].
+    """
+    arrays = adapter_for("values", values)
+    if (
+        arrays.is_tracked(values)
+        or arrays.is_tracked(locations)
+        or arrays.is_tracked(weights)
+        or arrays.is_tracked(grad_out)
+    ):
+        return arrays.recorded(deform_attention_backward)(
+            values=values,
+            shapes=shapes,
+            starts=starts,
+            locations=locations,
+            weights=weights,
+            grad_out=grad_out,
+            open_border=open_border,
+            with_values=with_values,
+            with_locations=with_locations,
+            with_weights=with_weights,
+        )
+    values_view = arrays.describe("values", values)
+    shapes_view = arrays.describe("shapes", shapes)
+    starts_view = arrays.describe("starts", starts)
+    locations_view = arrays.describe("locations", locations)
+    weights_view = arrays.describe("weights", weights)
+    grad_out_view = arrays.describe("grad_out", grad_out)
+    shape = checked_shape("values", values_view, "[B, S, H, C]", 4)
+    B = shape[0]
+    S = shape[1]
+    H = shape[2]
+    C = shape[3]
+    shape = checked_shape("shapes", shapes_view, "[L, 2]", 2)
+    L = shape[0]
+    shape = checked_shape("locations", locations_view, "[B, Q, H, L, P, 2]", 6)
+    Q = shape[1]
+    P = shape[4]
+    grad_values_shape = (B, S, H, C)
+    grad_values: Any = (
+        arrays.empty(values, grad_values_shape, values.dtype) if with_values else None
+    )
+    grad_values_view = (
+        (arrays.address(grad_values), values_view[1], values_view[2], grad_values_shape)
+        if with_values
+        else None
+    )
+    grad_locations_shape = (B, Q, H, L, P, 2)
+    grad_locations: Any = (
+        arrays.empty(values, grad_locations_shape, locations.dtype) if with_locations else None
+    )
+    grad_locations_view = (
+        (arrays.address(grad_locations), locations_view[1], values_view[2], grad_locations_shape)
+        if with_locations
+        else None
+    )
+    grad_weights_shape = (B, Q, H, L, P)
+    grad_weights: Any = (
+        arrays.empty(values, grad_weights_shape, weights.dtype) if with_weights else None
+    )
+    grad_weights_view = (
+        (arrays.address(grad_weights), weights_view[1], values_view[2], grad_weights_shape)
+        if with_weights
+        else None
+    )
+    _native.deform_attention_backward(
+        values_view,
+        shapes_view,
+        starts_view,
+        locations_view,
+        weights_view,
+        grad_out_view,
+        flag("open_border", open_border),
+        grad_values_view,
+        grad_locations_view,
+        grad_weights_view,
+        arrays.lender(values),
+    )
+    return grad_values, grad_locations, grad_weights
+
+
+@dispatched
 def sparse_cells(
     cells: Array,
     batch: Length,

@@ -94,6 +94,8 @@ from .calls import (
     box_iou,
     cluster,
     cluster_lists,
+    deform_attention,
+    deform_attention_backward,
     neighbors,
     reverse_links,
     scatter_backward,
@@ -125,6 +127,8 @@ __all__ = [
     "cluster",
     "cluster_centres",
     "cluster_lists",
+    "deform_attention",
+    "deform_attention_backward",
     "group_points",
     "letterbox",
     "neighbors",
@@ -442,6 +446,53 @@ def _segment_reduce_backward_rule(
 
 
 DERIVATIVES["segment_reduce_backward"] = ("grad_reduced",), _segment_reduce_backward_rule
+
+
+def _deform_attention_rule(
+    result: Any,
+    values: Any,
+    shapes: Any,
+    starts: Any,
+    locations: Any,
+    weights: Any,
+    open_border: Any,
+    **_: Any,
+) -> Any:
+    def pull(
+        grad: Any,
+        needs_values: Any,
+        needs_locations: Any,
+        needs_weights: Any,
+        values: Any,
+        shapes: Any,
+        starts: Any,
+        locations: Any,
+        weights: Any,
+    ) -> Any:
+        grad_values, grad_locations, grad_weights = (
+            (
+                deform_attention_backward(
+                    values,
+                    shapes,
+                    starts,
+                    locations,
+                    weights,
+                    grad,
+                    open_border,
+                    needs_values,
+                    needs_locations,
+                    needs_weights,
+                )
+            )
+            if needs_values or needs_locations or needs_weights
+            else (None, None, None)
+        )
+        return [grad_values, grad_locations, grad_weights]
+
+    return [values, shapes, starts, locations, weights], pull, None
+
+
+DERIVATIVES["deform_attention"] = ("values", "locations", "weights"), _deform_attention_rule
 
 
 def _sparse_conv_rule(
@@ -1039,6 +1090,12 @@ FUNCTIONS["box_iou_rotated"] = Entry(box_iou_rotated, shapes.box_iou_rotated)
 FUNCTIONS["cluster"] = Entry(cluster, shapes.cluster, waits=True, widens=True)
 FUNCTIONS["cluster_centres"] = Entry(cluster_centres, cluster_centres_shapes)
 FUNCTIONS["cluster_lists"] = Entry(cluster_lists, shapes.cluster_lists, waits=True)
+FUNCTIONS["deform_attention"] = Entry(deform_attention, shapes.deform_attention)
+FUNCTIONS["deform_attention_backward"] = Entry(
+    deform_attention_backward,
+    shapes.deform_attention_backward,
+    asked_by=("with_values", "with_locations", "with_weights"),
+)
 FUNCTIONS["group_points"] = Entry(group_points, shapes.group_points, waits=True)
 FUNCTIONS["letterbox"] = Entry(letterbox, letterbox_shapes, before_tracing=letterbox_before_tracing)
 FUNCTIONS["neighbors"] = Entry(neighbors, shapes.neighbors, waits=True, widens=True)

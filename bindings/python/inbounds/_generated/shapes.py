@@ -193,6 +193,40 @@ def voxelize(
     )
 
 
+def deform_attention(arrays: Any, *, values: Any, locations: Any, **_: Any) -> Any:
+    B = values.shape[0]
+    H = values.shape[2]
+    C = values.shape[3]
+    Q = locations.shape[1]
+    return arrays.empty(values, (B, Q, H, C), values.dtype)
+
+
+def deform_attention_backward(
+    arrays: Any,
+    *,
+    values: Any,
+    shapes: Any,
+    locations: Any,
+    weights: Any,
+    with_values: Any,
+    with_locations: Any,
+    with_weights: Any,
+    **_: Any,
+) -> Any:
+    B = values.shape[0]
+    S = values.shape[1]
+    H = values.shape[2]
+    C = values.shape[3]
+    L = shapes.shape[0]
+    Q = locations.shape[1]
+    P = locations.shape[4]
+    return (
+        arrays.empty(values, (B, S, H, C), values.dtype) if with_values else None,
+        arrays.empty(values, (B, Q, H, L, P, 2), locations.dtype) if with_locations else None,
+        arrays.empty(values, (B, Q, H, L, P), weights.dtype) if with_weights else None,
+    )
+
+
 def sparse_cells(arrays: Any, *, cells: Any, **_: Any) -> Any:
     M = arrays.unknown_length(0) - 0
     D = cells.shape[1] - 1

@@ -20,6 +20,10 @@ _MMDET3D_OTHERS = """
     iou3d.iou3d_cuda knn.knn_ext paconv.assign_score_withk_ext roiaware_pool3d.roiaware_pool3d_ext
     roipoint_pool3d.roipoint_pool3d_ext spconv.sparse_conv_ext utils.compiling_info
 """
+_TRANSFORMERS_MODELS = """
+    deformable_detr grounding_dino lw_detr mask2former mm_grounding_dino omdet_turbo oneformer
+    pp_doclayout_v2 pp_doclayout_v3 rf_detr rt_detr
+"""
 
 # Each extension, and the module here whose `FUNCTIONS` has its functions under its name. We have no
 # function of those with None, but their packages cannot be imported without them.
@@ -27,6 +31,8 @@ EXTENSIONS: dict[str, str | None] = {
     "mmcv._ext": "_mmcv",
     "mmcv._flow_warp_ext": None,
     "maskrcnn_benchmark._C": "_maskrcnn",
+    "MultiScaleDeformableAttention": "_attention",
+    "groundingdino._C": "_attention",
     "HAIS_OP": "_hais",
     "mmdet3d.ops.voxel.voxel_layer": "_voxel_layer",
     **{f"mmdet3d.ops.{name}": None for name in _MMDET3D_OTHERS.split()},
@@ -48,6 +54,11 @@ ONCE_DIFFERENTIABLE = {
 PATCHED = {
     "torchvision.ops": "_torchvision",
     "mmcv.ops": "_spconv1",
+    "mmcv.ops.multi_scale_deform_attn": "_grid_attention",
+    **{
+        f"transformers.models.{name}.modeling_{name}": "_grid_attention"
+        for name in _TRANSFORMERS_MODELS.split()
+    },
     "spconv": "_spconv",
     "mmdet3d.ops.spconv.overwrite_spconv.write_spconv2": "_spconv",
     "mmdet3d.models.layers.spconv.overwrite_spconv.write_spconv2": "_spconv",

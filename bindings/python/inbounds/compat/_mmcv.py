@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import _build_info, _focal_loss, _roi_align, _sparse_pairs, _upstream, _voxels
+from . import _attention, _build_info, _focal_loss, _roi_align, _sparse_pairs, _upstream, _voxels
 from ._derivatives import gradient
 from ._fallback import Uncovered, by_name
 from ._mmcv_boxes import bbox_overlaps, box_iou_rotated, nms, nms_rotated, softnms
@@ -122,6 +122,7 @@ FUNCTIONS = {
         **by_name(roi_align_forward, roi_align_backward),
         **by_name(sigmoid_focal_loss_forward, sigmoid_focal_loss_backward),
         **by_name(dynamic_voxelize_forward, hard_voxelize_forward),
+        **_attention.OF_MMCV,
         **_sparse_pairs.FUNCTIONS,
         **_build_info.FUNCTIONS,
         "dynamic_point_to_voxel_forward": _voxels.dynamic_scatter,

@@ -20,7 +20,7 @@ convert = Operator(
     Integers round half to even and saturate, and NaN becomes 0. f16 and bf16 are rounded through
     f32. bool, u32 and u64 can only be copied.""",
     [
-        Input("source", "any dtype,", "with up to 4 axes", "with strides of zero, it fills `out`"),
+        Input("source", "any dtype,", "with any shape", "with strides of zero, it fills `out`"),
         Input(
             "mask",
             "u8 or bool,",

@@ -8,7 +8,14 @@ use crate::ops::image::divisor::Divisor;
 
 const BLOCKS_A_MULTIPROCESSOR: u64 = 32;
 
-pub fn run(gpu: Gpu, work: Conversion, copies_bits: bool) -> Result<()> {
+pub fn run(gpu: Gpu, parts: impl Iterator<Item = Conversion>, copies_bits: bool) -> Result<()> {
+    for part in parts {
+        launch(&gpu, part, copies_bits)?;
+    }
+    gpu.finish()
+}
+
+fn launch(gpu: &Gpu, work: Conversion, copies_bits: bool) -> Result<()> {
     let shape @ [_, inner @ ..] = work.out.shape();
     let elements = shape.iter().product::<usize>() as u64;
     let params = ConvertParams {
@@ -18,6 +25,5 @@ pub fn run(gpu: Gpu, work: Conversion, copies_bits: bool) -> Result<()> {
         copies_bits: copies_bits.into(),
     };
     let most_blocks = gpu.multiprocessors() as u64 * BLOCKS_A_MULTIPROCESSOR;
-    gpu.launch(kernels::CONVERT, elements.div_ceil(THREADS as u64).min(most_blocks), &params)?;
-    gpu.finish()
+    gpu.launch(kernels::CONVERT, elements.div_ceil(THREADS as u64).min(most_blocks), &params)
 }

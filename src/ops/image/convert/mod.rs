@@ -40,6 +40,28 @@ impl Conversion {
     }
 }
 
+/// The kernel takes four axes. With more, each index of the shortest ones is a part of its own.
+fn parts_of(
+    source: &Tensor,
+    mask: Option<&Tensor>,
+    out: &Tensor,
+) -> impl Iterator<Item = [View<RANK>; 3]> {
+    const ALL: usize = 2 * RANK;
+    let mut axes: [Option<usize>; ALL] =
+        std::array::from_fn(|axis| (axis < out.shape().len()).then_some(axis));
+    axes.sort_by_key(|axis| axis.map(|axis| out.shape()[axis]));
+    let views = [Some(source), mask, Some(out)].map(|tensor| tensor.map(|it| it.view_of(axes)));
+    let outer = axes.map(|axis| axis.map_or(1, |axis| out.shape()[axis] as usize));
+    (0..outer[..RANK].iter().copied().fold(1, usize::saturating_mul)).map(move |mut part| {
+        let index: [usize; RANK] = std::array::from_fn(|axis| {
+            let position = part % outer[axis];
+            part /= outer[axis];
+            position
+        });
+        views.map(|view| view.map_or(View::absent(), |view| view.at(index)))
+    })
+}
+
 pub fn convert(
     source: Tensor,
     mask: Option<Tensor>,
@@ -52,11 +74,6 @@ pub fn convert(
     for tensor in [out, source].into_iter().chain(mask) {
         let (name, shape) = (tensor.name, tensor.shape());
         ensure!(
-            shape.len() <= RANK,
-            INB_ERROR_SHAPE,
-            "{name} has shape {shape:?}; it must have at most {RANK} axes"
-        );
-        ensure!(
             shape.iter().all(|&length| length <= INB_MAX_LENGTH),
             INB_ERROR_TOO_LARGE,
             "{name} has shape {shape:?}; the limit for an axis is {INB_MAX_LENGTH}"
@@ -64,7 +81,7 @@ pub fn convert(
         ensure!(
             shape == out.shape(),
             INB_ERROR_SHAPE,
-            "{name} has shape {shape:?}; it must be that of out, {:?}",
+            "{name} has shape {shape:?}; it must be that of out, which has shape {:?}",
             out.shape()
         );
     }
@@ -82,24 +99,19 @@ pub fn convert(
         );
     }
 
-    let axes = std::array::from_fn(|axis| (axis < out.shape().len()).then_some(axis));
     // Adding -0 changes no number.
     let [scale, shift] = scaling.unwrap_or([1.0, -0.0]);
-    let given = Conversion {
-        source: source.view_of(axes),
-        mask: mask.map_or(View::absent(), |mask| mask.view_of(axes)),
-        out: out.view_of(axes),
-        scale,
-        shift,
-    };
-    let work = if copies_bits { given.in_runs().in_words() } else { given.in_runs() };
+    let parts = parts_of(source, mask, out).map(|[source, mask, out]| {
+        let runs = Conversion { source, mask, out, scale, shift }.in_runs();
+        if copies_bits { runs.in_words() } else { runs }
+    });
     let inputs = &[Some(source), mask];
     match call.path(Operands { inputs, outputs: &[Some(out)], count: None })? {
         _ if out.extent().is_empty() => Ok(()),
         Path::Cpu => {
-            cpu::run(&work, copies_bits);
+            parts.for_each(|part| cpu::run(&part, copies_bits));
             Ok(())
         }
-        Path::Gpu(gpu) => gpu::run(gpu, work, copies_bits),
+        Path::Gpu(gpu) => gpu::run(gpu, parts, copies_bits),
     }
 }

@@ -9,6 +9,7 @@ mod rows;
 use super::link_table::LinkTable;
 use super::{SparseConvBackwardWeightOptions, SparseConvBatchNormOptions, SparseConvOptions};
 use crate::error::{RangeRule, Result};
+use crate::ops::precision::check_not_narrowed;
 use crate::ops::{Call, Path, workspace_bytes};
 use crate::tensor::{Dtype, Tensor, View};
 
@@ -23,20 +24,6 @@ fn check_channels(rows: &Tensor) -> Result<()> {
         rows.name,
         rows.shape()
     );
-    Ok(())
-}
-
-/// Refuses f64 parameters that would be narrowed.
-fn check_precision(parameters: &[Option<&Tensor>], features: &Tensor) -> Result<()> {
-    for parameter in parameters.iter().flatten() {
-        ensure!(
-            parameter.dtype() != Dtype::F64 || features.dtype() == Dtype::F64,
-            INB_ERROR_DTYPE,
-            "{} has dtype f64, but features has {}; it would lose its precision, so convert one of them",
-            parameter.name,
-            features.dtype()
-        );
-    }
     Ok(())
 }
 
@@ -66,7 +53,7 @@ pub fn sparse_conv(
     options: SparseConvOptions,
 ) -> Result<SparseConv> {
     check_channels(&features)?;
-    check_precision(&[Some(&weight), scale.as_ref(), bias.as_ref()], &features)?;
+    check_not_narrowed(&[Some(&weight), scale.as_ref(), bias.as_ref()], &features)?;
     Ok(SparseConv {
         links: LinkTable::new("sparse_conv", &links, features.shape()[0] as usize)?,
         order: View::optional(order.as_ref()),
@@ -100,7 +87,7 @@ pub fn sparse_conv_batch_norm(
         INB_ERROR_INVALID_ARGUMENT,
         "options.epsilon is {epsilon}; it must be finite, and not negative"
     );
-    check_precision(&[Some(&mean), Some(&variance)], &features)?;
+    check_not_narrowed(&[Some(&mean), Some(&variance)], &features)?;
     let options = SparseConvOptions { mirrored: false, relu };
     let mut job = sparse_conv(features, weight, links, order, scale, bias, residual, options)?;
     job.links.rule.operator = "sparse_conv_batch_norm";
