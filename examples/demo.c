@@ -296,6 +296,42 @@ static void fill_voxels(const inb_tensor* points) {
   free_tensor(&coords);
 }
 
+// One tap of weight 2 moves half a pixel to the right, and RoIPool then takes the greatest result.
+static void deform(void) {
+  inb_tensor input = new_tensor(INB_F32, 4, (int64_t[]){1, 1, 1, 2}, (float[]){2, 6});
+  inb_tensor offsets = new_tensor(INB_F32, 4, (int64_t[]){1, 2, 1, 2}, (float[]){0, 0, 0.5, 0.5});
+  inb_tensor weight = new_tensor(INB_F32, 4, (int64_t[]){1, 1, 1, 1}, (float[]){2});
+  inb_tensor out = new_tensor(INB_F32, 4, (int64_t[]){1, 1, 1, 2}, NULL);
+  inb_deform_conv_options options = {.size = sizeof options, .stride = {1, 1}, .dilation = {1, 1}};
+  float results[2];
+  TIMED("deform_conv",
+        inb_deform_conv(&input, &offsets, &weight, NULL, NULL, &options, &out, NULL));
+  copy(results, out.data, sizeof results);
+  printf("2 and 6 become %g and %g\n", results[0], results[1]);
+
+  inb_tensor box = new_tensor(INB_F32, 2, (int64_t[]){1, 5}, (float[]){0, 0, 0, 1, 0});
+  inb_tensor pooled = new_tensor(INB_F32, 4, (int64_t[]){1, 1, 1, 1}, NULL);
+  inb_roi_pool_options pooling = {.size = sizeof pooling,
+                                  .pooled_height = 1,
+                                  .pooled_width = 1,
+                                  .spatial_scale = 1,
+                                  .groups = {1, 1}};
+  TIMED("roi_pool", inb_roi_pool(&out, &box, NULL, &pooling, &pooled, NULL, NULL));
+  copy(results, pooled.data, sizeof results[0]);
+  printf("the greater is %g\n", results[0]);
+
+  inb_tensor masked = new_tensor(INB_F32, 4, (int64_t[]){1, 1, 1, 2}, NULL);
+  inb_carafe_options window = {.size = sizeof window, .kernel_size = 1};
+  TIMED("carafe", inb_carafe(&out, &input, &window, &masked, NULL));
+  copy(results, masked.data, sizeof results);
+  printf("with masks of 2 and 6, those become %g and %g\n", results[0], results[1]);
+
+  inb_tensor* tensors[] = {&input, &offsets, &weight, &out, &box, &pooled, &masked};
+  for (size_t i = 0; i < sizeof tensors / sizeof *tensors; ++i) {
+    free_tensor(tensors[i]);
+  }
+}
+
 // A query takes three times the point halfway between two pixels.
 static void attend(void) {
   inb_tensor values = new_tensor(INB_F32, 4, (int64_t[]){1, 2, 1, 1}, (float[]){2, 6});
@@ -519,6 +555,7 @@ int main(int argc, char** argv) {
   fill_voxels(&points);
   convolve_voxels(&points);
   attend();
+  deform();
   find_objects(&points);
   shrink_image();
   free_tensor(&points);

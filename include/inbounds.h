@@ -191,6 +191,20 @@ typedef struct inb_nms_options {
   uint32_t reserved;
 } inb_nms_options;
 
+// Options of `inb_nms_match`.
+typedef struct inb_nms_match_options {
+  // `sizeof(inb_nms_match_options)`.
+  uint32_t size;
+  // What the fields of a box in NMS are.
+  inb_nms_format format;
+  // A kept box drops a worse one when their IoU is above this. Anything but NaN.
+  double iou_threshold;
+  // `INB_NMS_FUSED`, or for upright boxes another.
+  inb_nms_arithmetic arithmetic;
+  // Must be zero.
+  uint32_t reserved;
+} inb_nms_match_options;
+
 // How a box's x1 and x2 become a start and a length on the map, with s the scale. Likewise for y.
 typedef int32_t inb_roi_variant;
 
@@ -210,6 +224,41 @@ typedef struct inb_roi_align_options {
 
 // Options of `inb_roi_align_backward`.
 typedef struct inb_roi_align_options inb_roi_align_backward_options;
+
+// Options of `inb_roi_align_pyramid`.
+typedef struct inb_roi_align_pyramid_options {
+  // `sizeof(inb_roi_align_pyramid_options)`.
+  uint32_t size;
+  // How many `maps` there are: 1 to 8.
+  int32_t descriptors;
+  // Samples along each side of a bin. Zero or less means the side's length, rounded up.
+  int32_t sampling_ratio;
+  // How a box becomes a start and a length on the map.
+  inb_roi_variant variant;
+  // Each map's `spatial_scale`.
+  double scales[8];
+  // Without `levels`, a box takes the last map whose entry its area reaches, or none. They must
+  // not fall. An area of NaN takes the first map if its entry is minus infinity.
+  double least_areas[8];
+  // 1 or 0. For that area, a side is x2 - x1 + 1.
+  int32_t counts_last_pixel;
+  // Must be zero.
+  uint32_t reserved;
+} inb_roi_align_pyramid_options;
+
+// Options of `inb_roi_align_level_backward`.
+typedef struct inb_roi_align_level_backward_options {
+  // `sizeof(inb_roi_align_level_backward_options)`.
+  uint32_t size;
+  // The boxes of other levels add nothing.
+  int32_t level;
+  // Pixels of the map for each unit of the boxes. Positive and finite.
+  double spatial_scale;
+  // Samples along each side of a bin. Zero or less means the side's length, rounded up.
+  int32_t sampling_ratio;
+  // How a box becomes a start and a length on the map.
+  inb_roi_variant variant;
+} inb_roi_align_level_backward_options;
 
 // The weight by which a picked box multiplies the score of a box that it overlaps.
 typedef int32_t inb_decay;
@@ -499,6 +548,69 @@ typedef struct inb_deform_attention_options {
   // That leaves out NaN, and the slope at a position of exactly -1.
   int32_t open_border;
 } inb_deform_attention_options;
+
+// Options of `inb_carafe` or `inb_carafe_backward`.
+typedef struct inb_carafe_options {
+  // `sizeof(inb_carafe_options)`.
+  uint32_t size;
+  // The window's side. It is odd.
+  int32_t kernel_size;
+} inb_carafe_options;
+
+// Options of `inb_deform_conv` or `inb_deform_conv_backward`.
+typedef struct inb_deform_conv_options {
+  // `sizeof(inb_deform_conv_options)`.
+  uint32_t size;
+  // Down and across. At least 1.
+  int32_t stride[2];
+  // Above and below, and left and right.
+  int32_t padding[2];
+  // Down and across. At least 1.
+  int32_t dilation[2];
+  // 1 or 0. As in mmcv: a sample takes no part unless it is less than a pixel outside the input.
+  // That leaves out NaN, and the slope at a position of exactly -1.
+  int32_t open_border;
+} inb_deform_conv_options;
+
+// What a bin takes of its samples.
+typedef int32_t inb_roi_mode;
+
+// How a box's x1 and x2 become bins on the map, with s the scale. Likewise for y. The first three
+// give windows of whole pixels, and the others bilinear samples.
+typedef int32_t inb_roi_bins;
+
+// Whether a box is x1, y1, x2, y2, or its centre, width, height and an angle in radians.
+typedef int32_t inb_roi_rotation;
+
+// Options of `inb_roi_pool`, `inb_roi_pool_backward` or `inb_roi_pool_backward_offsets`.
+typedef struct inb_roi_pool_options {
+  // `sizeof(inb_roi_pool_options)`.
+  uint32_t size;
+  // A box's bins down.
+  int32_t pooled_height;
+  // A box's bins across.
+  int32_t pooled_width;
+  // What a bin takes of its samples.
+  inb_roi_mode mode;
+  // Pixels of the map for each unit of the boxes. Finite.
+  double spatial_scale;
+  // How a box becomes bins.
+  inb_roi_bins bins;
+  // Samples along each side of a bin, up to 64. Zero or less means the side's length, rounded
+  // up. Windows do not read it.
+  int32_t sampling_ratio;
+  // Position-sensitive pooling has a grid of this many groups over the bins, down and across.
+  // Output channel c of a bin in group g then reads input channel c * groups + g. Otherwise it
+  // is 1 and 1.
+  int32_t groups[2];
+  // An offset of 1 moves a bin by this part of the box's side.
+  double offset_scale;
+  // Whether a box is x1, y1, x2, y2, or its centre, width, height and an angle in radians.
+  inb_roi_rotation rotation;
+  // 1 or 0. As upstream: a maximum starts from the least f32, and so skips NaN. The offsets'
+  // gradient is mmcv's, which is not the true one for a sample at the border.
+  int32_t quirks;
+} inb_roi_pool_options;
 
 // Options of `inb_sparse_cells` or `inb_sparse_links`. Each array has a number for each of the D
 // axes, and then zeros.
@@ -837,6 +949,42 @@ typedef struct inb_sparse_pool_options {
 // The least, or NaN if one is. Of no rows, infinity.
 #define INB_MIN 3
 
+// The pixels from round(x1 * s) to round(x2 * s), and at least one: RoIPool in torchvision and
+// maskrcnn-benchmark.
+#define INB_ROI_BINS_ROUNDED 0
+
+// The same without the last of those: torchvision's position-sensitive RoIPool.
+#define INB_ROI_BINS_ROUNDED_OPEN 1
+
+// From x1 * s to (x2 + 1) * s: RoIPool in mmcv.
+#define INB_ROI_BINS_UNROUNDED 2
+
+// From x1 * s to x2 * s, and at least 1 long, as in RoIAlign.
+#define INB_ROI_BINS_UNALIGNED 3
+
+// From x1 * s - 0.5 to x2 * s - 0.5, as in aligned RoIAlign.
+#define INB_ROI_BINS_ALIGNED 4
+
+// From round(x1) * s - 0.5 to (round(x2) + 1) * s - 0.5, and at least 0.1 long. Samples start at a
+// bin's edge, and the mean leaves out those over half a pixel outside the map: the first
+// deformable RoI pooling.
+#define INB_ROI_BINS_RFCN 5
+
+// Corners.
+#define INB_ROI_UPRIGHT 0
+
+// The angle turns it counter-clockwise in an image.
+#define INB_ROI_COUNTER_CLOCKWISE 1
+
+// The angle turns it from the x axis towards the y axis.
+#define INB_ROI_CLOCKWISE 2
+
+// The first greatest, row by row, or the first NaN.
+#define INB_ROI_MAX 0
+
+// Their mean.
+#define INB_ROI_MEAN 1
+
 // `uint8_t`
 #define INB_U8 1
 
@@ -1011,6 +1159,27 @@ inb_status inb_nms_batch_query(const struct inb_tensor *boxes,
                                const struct inb_nms_options *options,
                                size_t *out_workspace_bytes);
 
+// Groups boxes as `nms` decides them. A kept box is its own leader, and that of any other is the
+// best kept box that suppresses it.
+//
+//   boxes    real [N, 4 or 5]; 5 fields if rotated
+//   scores   real [N]
+//   groups   i32 or i64 [N], or null; boxes of different groups never suppress each other
+//   leaders  i32 or i64 [N]; out
+inb_status inb_nms_match(const struct inb_tensor *boxes,
+                         const struct inb_tensor *scores,
+                         const struct inb_tensor *groups,
+                         const struct inb_nms_match_options *options,
+                         const struct inb_tensor *leaders,
+                         const struct inb_call *call);
+
+// The workspace size for `inb_nms_match`.
+inb_status inb_nms_match_query(const struct inb_tensor *boxes,
+                               const struct inb_tensor *scores,
+                               const struct inb_tensor *groups,
+                               const struct inb_nms_match_options *options,
+                               size_t *out_workspace_bytes);
+
 // Cuts each box into PH x PW bins, and takes the mean of bilinear samples of `input` in each.
 // Needs no workspace.
 //
@@ -1049,6 +1218,46 @@ inb_status inb_roi_align_backward_query(const struct inb_tensor *grad_out,
                                         const struct inb_tensor *boxes,
                                         const inb_roi_align_backward_options *options,
                                         size_t *out_workspace_bytes);
+
+// `inb_roi_align` over a feature pyramid: each box is pooled from the map of its level. Needs no
+// workspace.
+//
+//   maps    an array of `options.descriptors` real tensors [N, C, H, W]; they have one dtype, N
+//             and C
+//   boxes   real [K, 5]; image, x1, y1, x2, y2
+//   levels  i32 or i64 [K], or null; each box's map
+//   out     as maps [K, C, PH, PW]; out
+//   chosen  i32 [K]; out: each box's level, or -1, for `inb_roi_align_level_backward`
+//
+// The level -1 gives zeros. Any other that has no map is out of range, and gives NaN. Areas are in
+// f32 unless the boxes are f64.
+inb_status inb_roi_align_pyramid(const struct inb_tensor *maps,
+                                 const struct inb_tensor *boxes,
+                                 const struct inb_tensor *levels,
+                                 const struct inb_roi_align_pyramid_options *options,
+                                 const struct inb_tensor *out,
+                                 const struct inb_tensor *chosen,
+                                 const struct inb_call *call);
+
+// The gradient of one map of `roi_align_pyramid`: `roi_align_backward` for the boxes of one level.
+//
+//   grad_out    real [K, C, PH, PW]
+//   boxes       real [K, 5]; image, x1, y1, x2, y2
+//   chosen      i32 [K]; each box's level
+//   grad_input  as grad_out [N, C, H, W]; out: every element is written, not added to
+inb_status inb_roi_align_level_backward(const struct inb_tensor *grad_out,
+                                        const struct inb_tensor *boxes,
+                                        const struct inb_tensor *chosen,
+                                        const struct inb_roi_align_level_backward_options *options,
+                                        const struct inb_tensor *grad_input,
+                                        const struct inb_call *call);
+
+// The workspace size for `inb_roi_align_level_backward`.
+inb_status inb_roi_align_level_backward_query(const struct inb_tensor *grad_out,
+                                              const struct inb_tensor *boxes,
+                                              const struct inb_tensor *chosen,
+                                              const struct inb_roi_align_level_backward_options *options,
+                                              size_t *out_workspace_bytes);
 
 // Exact Soft-NMS: picks the best box, lowers the scores of those that it overlaps, and repeats.
 //
@@ -1634,6 +1843,188 @@ inb_status inb_deform_attention_backward_query(const struct inb_tensor *values,
                                                const struct inb_tensor *weights,
                                                const struct inb_tensor *grad_out,
                                                const struct inb_deform_attention_options *options,
+                                               size_t *out_workspace_bytes);
+
+// CARAFE upsampling: each output pixel is the sum of a window of the input around its source
+// pixel, weighted by masks of its own. Needs no workspace.
+//
+//   input  real [N, C, H, W]
+//   masks  as input [N, M, OH, OW]; by group, and then row by row of the window
+//   out    as input [N, C, OH, OW]; out
+//
+// The scale is OH / H, which is a whole number and equals OW / W. There are M / kernel_size^2
+// groups, each of which serves an equal run of channels. Taps outside the input take no part.
+inb_status inb_carafe(const struct inb_tensor *input,
+                      const struct inb_tensor *masks,
+                      const struct inb_carafe_options *options,
+                      const struct inb_tensor *out,
+                      const struct inb_call *call);
+
+// The gradients of `carafe`, which have the same bits on every run and device. Needs no workspace.
+//
+//   input       real [N, C, H, W]
+//   masks       as input [N, M, OH, OW]; by group, and then row by row of the window
+//   grad_out    as input [N, C, OH, OW]
+//   grad_input  as input [N, C, H, W], or null; out
+//   grad_masks  as input [N, M, OH, OW], or null; out
+inb_status inb_carafe_backward(const struct inb_tensor *input,
+                               const struct inb_tensor *masks,
+                               const struct inb_tensor *grad_out,
+                               const struct inb_carafe_options *options,
+                               const struct inb_tensor *grad_input,
+                               const struct inb_tensor *grad_masks,
+                               const struct inb_call *call);
+
+// Deformable convolution: each tap samples the input bilinearly, at its usual place plus an
+// offset. With a mask it is the second version.
+//
+//   input    real [N, C, H, W]
+//   offsets  real [N, D, OH, OW]; by offset group and tap, a step down and then one across
+//   weight   real [O, I, KH, KW]
+//   mask     as offsets [N, D / 2, OH, OW], or null; each sample's factor
+//   bias     real [O], or null
+//   out      as input [N, O, OH, OW]; out
+//
+// There are C / I groups of the weight, and D / (2 * KH * KW) groups of the offsets, each of which
+// serves an equal run of input channels. OH and OW are those of a plain convolution. The input is
+// zero outside its pixels, and an offset of NaN gives NaN. The samples and the weight are rounded
+// to the input's dtype. Sums are in f32, or in f64 for an f64 input, and only that takes other f64
+// tensors.
+inb_status inb_deform_conv(const struct inb_tensor *input,
+                           const struct inb_tensor *offsets,
+                           const struct inb_tensor *weight,
+                           const struct inb_tensor *mask,
+                           const struct inb_tensor *bias,
+                           const struct inb_deform_conv_options *options,
+                           const struct inb_tensor *out,
+                           const struct inb_call *call);
+
+// The workspace size for `inb_deform_conv`.
+inb_status inb_deform_conv_query(const struct inb_tensor *input,
+                                 const struct inb_tensor *offsets,
+                                 const struct inb_tensor *weight,
+                                 const struct inb_tensor *mask,
+                                 const struct inb_tensor *bias,
+                                 const struct inb_deform_conv_options *options,
+                                 size_t *out_workspace_bytes);
+
+// The gradients of `deform_conv`, which repeat to the bit. At a pixel's centre, the slope is that
+// towards the next pixel. The samples' gradients are rounded to the input's dtype.
+//
+//   input         real [N, C, H, W]
+//   offsets       real [N, D, OH, OW]; by offset group and tap, a step down and then one across
+//   weight        real [O, I, KH, KW]
+//   grad_out      as input [N, O, OH, OW]
+//   mask          as offsets [N, D / 2, OH, OW], or null; each sample's factor
+//   grad_input    as input [N, C, H, W], or null; out
+//   grad_offsets  as offsets [N, D, OH, OW], or null; out
+//   grad_weight   as weight [O, I, KH, KW], or null; out
+//   grad_mask     as offsets [N, D / 2, OH, OW], or null; out
+//   grad_bias     f32 or f64 [O], or null; out
+inb_status inb_deform_conv_backward(const struct inb_tensor *input,
+                                    const struct inb_tensor *offsets,
+                                    const struct inb_tensor *weight,
+                                    const struct inb_tensor *grad_out,
+                                    const struct inb_tensor *mask,
+                                    const struct inb_deform_conv_options *options,
+                                    const struct inb_tensor *grad_input,
+                                    const struct inb_tensor *grad_offsets,
+                                    const struct inb_tensor *grad_weight,
+                                    const struct inb_tensor *grad_mask,
+                                    const struct inb_tensor *grad_bias,
+                                    const struct inb_call *call);
+
+// The workspace size for `inb_deform_conv_backward`.
+inb_status inb_deform_conv_backward_query(const struct inb_tensor *input,
+                                          const struct inb_tensor *offsets,
+                                          const struct inb_tensor *weight,
+                                          const struct inb_tensor *grad_out,
+                                          const struct inb_tensor *mask,
+                                          const struct inb_deform_conv_options *options,
+                                          size_t *out_workspace_bytes);
+
+// Cuts each box into bins, and takes the maximum or the mean of each. Its options make it RoIPool,
+// the position-sensitive pair, rotated RoIAlign, RoIAlign's maximum mode and deformable RoI
+// pooling.
+//
+//   input    real [N, C, H, W]
+//   boxes    real [K, 5 or 6]; the image, and then the box
+//   offsets  real [K, 2, pooled_height, pooled_width], or null; each bin's step across, and then
+//              down
+//   out      as input [K, C / volume(groups), pooled_height, pooled_width]; out
+//   argmax   i32 [K, C / volume(groups), pooled_height, pooled_width], or null; out: the maximum's
+//              pixel y * W + x in a window, or its sample's number in the bin. It is -1 if there
+//              is none, as for the mean
+//
+// A box's image, truncated, is one of the N, or -1 for padding, which gives zeros. Any other is
+// out of range. A bin with no sample gives 0, and one whose place is not finite or beyond 1e30
+// gives NaN. Only an f64 input takes f64 boxes or offsets. Offsets need the mean of upright
+// samples. A bin whose place is not finite sets `INB_WARN_NOT_FINITE`.
+inb_status inb_roi_pool(const struct inb_tensor *input,
+                        const struct inb_tensor *boxes,
+                        const struct inb_tensor *offsets,
+                        const struct inb_roi_pool_options *options,
+                        const struct inb_tensor *out,
+                        const struct inb_tensor *argmax,
+                        const struct inb_call *call);
+
+// The workspace size for `inb_roi_pool`.
+inb_status inb_roi_pool_query(const struct inb_tensor *input,
+                              const struct inb_tensor *boxes,
+                              const struct inb_tensor *offsets,
+                              const struct inb_roi_pool_options *options,
+                              size_t *out_workspace_bytes);
+
+// The gradient of the input of `roi_pool`, with the same bits on every run and device.
+//
+//   grad_out    real [K, O, PH, PW]
+//   boxes       real [K, 5 or 6]; the image, and then the box
+//   offsets     real [K, 2, PH, PW], or null; each bin's step across, and then down
+//   argmax      i32 [K, O, PH, PW], or null
+//   grad_input  as grad_out [N, C, H, W]; out: every element is written
+//
+// The maximum needs its `argmax`. One that names no sample of its bin is out of range. That, or a
+// bin that gives NaN for its place, makes its image's gradient NaN, or every image's if it names
+// none. It does not read `pooled_height` or `pooled_width`.
+inb_status inb_roi_pool_backward(const struct inb_tensor *grad_out,
+                                 const struct inb_tensor *boxes,
+                                 const struct inb_tensor *offsets,
+                                 const struct inb_tensor *argmax,
+                                 const struct inb_roi_pool_options *options,
+                                 const struct inb_tensor *grad_input,
+                                 const struct inb_call *call);
+
+// The workspace size for `inb_roi_pool_backward`.
+inb_status inb_roi_pool_backward_query(const struct inb_tensor *grad_out,
+                                       const struct inb_tensor *boxes,
+                                       const struct inb_tensor *offsets,
+                                       const struct inb_tensor *argmax,
+                                       const struct inb_roi_pool_options *options,
+                                       size_t *out_workspace_bytes);
+
+// The gradient of the offsets of `roi_pool`, with the same bits on every run and device.
+//
+//   input         real [N, C, H, W]
+//   boxes         real [K, 5 or 6]; the image, and then the box
+//   offsets       real [K, 2, PH, PW]; each bin's step across, and then down
+//   grad_out      as input [K, C / volume(groups), PH, PW]
+//   grad_offsets  as offsets [K, 2, PH, PW]; out
+//
+// It does not read `pooled_height` or `pooled_width`.
+inb_status inb_roi_pool_backward_offsets(const struct inb_tensor *input,
+                                         const struct inb_tensor *boxes,
+                                         const struct inb_tensor *offsets,
+                                         const struct inb_tensor *grad_out,
+                                         const struct inb_roi_pool_options *options,
+                                         const struct inb_tensor *grad_offsets,
+                                         const struct inb_call *call);
+
+// The workspace size for `inb_roi_pool_backward_offsets`.
+inb_status inb_roi_pool_backward_offsets_query(const struct inb_tensor *input,
+                                               const struct inb_tensor *boxes,
+                                               const struct inb_tensor *offsets,
+                                               const struct inb_tensor *grad_out,
+                                               const struct inb_roi_pool_options *options,
                                                size_t *out_workspace_bytes);
 
 // The cells of a strided or transposed layer: every cell of the new grid that has a link to one of

@@ -120,6 +120,6 @@ impl<'a> Choices<'a> {
 }
 
 /// The number of cells or taps that the result of `per_axis` describes.
-pub fn volume(lengths: [i32; 4]) -> i64 {
+pub fn volume<const AXES: usize>(lengths: [i32; AXES]) -> i64 {
     lengths.into_iter().fold(1, |product, length| product.saturating_mul(length.max(1).into()))
 }

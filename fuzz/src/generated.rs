@@ -15,8 +15,11 @@ pub const OPERATORS: &[fn(&mut Scene)] = &[
     sigmoid_focal_loss_backward,
     nms,
     nms_batch,
+    nms_match,
     roi_align,
     roi_align_backward,
+    crate::sampling::roi_align_pyramid,
+    roi_align_level_backward,
     soft_nms,
     crate::convert::convert,
     crate::image::letterbox,
@@ -40,6 +43,13 @@ pub const OPERATORS: &[fn(&mut Scene)] = &[
     voxelize,
     deform_attention,
     deform_attention_backward,
+    crate::sampling::carafe,
+    crate::sampling::carafe_backward,
+    crate::sampling::deform_conv,
+    crate::sampling::deform_conv_backward,
+    roi_pool,
+    roi_pool_backward,
+    roi_pool_backward_offsets,
     sparse_cells,
     sparse_cells_padded,
     sparse_conv,
@@ -76,10 +86,8 @@ fn box_iou(scene: &mut Scene) {
         if i64::from(given.aligned) == 1 { vec![length_n] } else { vec![length_n, length_m] };
     let out = scene.output(out_dtype, &shape);
     let call = scene.call();
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("box_iou", || unsafe { inb_box_iou(a, b, options, out, call) });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("box_iou", || unsafe { inb_box_iou(a, b, options, out, call) });
 }
 
 fn box_iou_rotated(scene: &mut Scene) {
@@ -104,10 +112,10 @@ fn box_iou_rotated(scene: &mut Scene) {
         if i64::from(given.aligned) == 1 { vec![length_n] } else { vec![length_n, length_m] };
     let out = scene.output(out_dtype, &shape);
     let call = scene.call();
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("box_iou_rotated", || unsafe { inb_box_iou_rotated(a, b, options, out, call) });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("box_iou_rotated", || unsafe {
+        inb_box_iou_rotated(a, b, options, out, call)
+    });
 }
 
 fn sigmoid_focal_loss(scene: &mut Scene) {
@@ -137,12 +145,10 @@ fn sigmoid_focal_loss(scene: &mut Scene) {
     let shape = vec![length_n, length_c];
     let loss = scene.output(loss_dtype, &shape);
     let call = scene.call();
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("sigmoid_focal_loss", || unsafe {
-            inb_sigmoid_focal_loss(logits, targets, weight, options, loss, call)
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("sigmoid_focal_loss", || unsafe {
+        inb_sigmoid_focal_loss(logits, targets, weight, options, loss, call)
+    });
 }
 
 fn sigmoid_focal_loss_backward(scene: &mut Scene) {
@@ -175,20 +181,18 @@ fn sigmoid_focal_loss_backward(scene: &mut Scene) {
     let shape = vec![length_n, length_c];
     let grad_logits = scene.output(grad_logits_dtype, &shape);
     let call = scene.call();
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("sigmoid_focal_loss_backward", || unsafe {
-            inb_sigmoid_focal_loss_backward(
-                logits,
-                targets,
-                weight,
-                grad_loss,
-                options,
-                grad_logits,
-                call,
-            )
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("sigmoid_focal_loss_backward", || unsafe {
+        inb_sigmoid_focal_loss_backward(
+            logits,
+            targets,
+            weight,
+            grad_loss,
+            options,
+            grad_logits,
+            call,
+        )
+    });
 }
 
 fn nms(scene: &mut Scene) {
@@ -234,10 +238,10 @@ fn nms(scene: &mut Scene) {
     scene.query("nms_query", || unsafe {
         inb_nms_query(boxes, scores, groups, options, capacity, bytes)
     });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("nms", || unsafe { inb_nms(boxes, scores, groups, options, keep, count, call) });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("nms", || unsafe {
+        inb_nms(boxes, scores, groups, options, keep, count, call)
+    });
 }
 
 fn nms_batch(scene: &mut Scene) {
@@ -288,12 +292,45 @@ fn nms_batch(scene: &mut Scene) {
     scene.query("nms_batch_query", || unsafe {
         inb_nms_batch_query(boxes, scores, groups, lengths, options, bytes)
     });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("nms_batch", || unsafe {
-            inb_nms_batch(boxes, scores, groups, lengths, options, keep, counts, call)
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("nms_batch", || unsafe {
+        inb_nms_batch(boxes, scores, groups, lengths, options, keep, counts, call)
+    });
+}
+
+fn nms_match(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let given = inb_nms_match_options {
+        size: 0,
+        format: choose.enumeration(&[0, 1, 2, 3]),
+        iou_threshold: choose.near(0.9),
+        arithmetic: choose.enumeration(&[0, 1, 2]),
+        reserved: choose.integer(0) as u32,
+    };
+    let options = scene.options(|size| inb_nms_match_options { size, ..given });
+    let boxes_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n, if given.format >= 2 { 5 } else { 4 }];
+    let boxes = scene.input(boxes_dtype, &shape);
+    let scores_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n];
+    let scores = scene.input(scores_dtype, &shape);
+    let groups_dtype = scene.index_type();
+    let shape = vec![length_n];
+    let groups = scene.optional(|scene| scene.input(groups_dtype, &shape));
+    let leaders_dtype = scene.index_type();
+    let shape = vec![length_n];
+    let leaders = scene.output(leaders_dtype, &shape);
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("nms_match_query", || unsafe {
+        inb_nms_match_query(boxes, scores, groups, options, bytes)
+    });
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("nms_match", || unsafe {
+        inb_nms_match(boxes, scores, groups, options, leaders, call)
+    });
 }
 
 fn roi_align(scene: &mut Scene) {
@@ -323,10 +360,10 @@ fn roi_align(scene: &mut Scene) {
     let shape = vec![length_k, length_c, length_ph, length_pw];
     let out = scene.output(out_dtype, &shape);
     let call = scene.call();
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("roi_align", || unsafe { inb_roi_align(input, boxes, options, out, call) });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("roi_align", || unsafe {
+        inb_roi_align(input, boxes, options, out, call)
+    });
 }
 
 fn roi_align_backward(scene: &mut Scene) {
@@ -361,12 +398,51 @@ fn roi_align_backward(scene: &mut Scene) {
     scene.query("roi_align_backward_query", || unsafe {
         inb_roi_align_backward_query(grad_out, boxes, options, bytes)
     });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("roi_align_backward", || unsafe {
-            inb_roi_align_backward(grad_out, boxes, options, grad_input, call)
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("roi_align_backward", || unsafe {
+        inb_roi_align_backward(grad_out, boxes, options, grad_input, call)
+    });
+}
+
+fn roi_align_level_backward(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_k = choose.length(9);
+    let length_c = choose.length(9);
+    let length_ph = choose.length(9);
+    let length_pw = choose.length(9);
+    let length_n = choose.length(9);
+    let length_h = choose.length(9);
+    let length_w = choose.length(9);
+    let given = inb_roi_align_level_backward_options {
+        size: 0,
+        level: choose.whole(0),
+        spatial_scale: choose.near(2.0),
+        sampling_ratio: choose.whole(0),
+        variant: choose.enumeration(&[0, 1, 2]),
+    };
+    let options = scene.options(|size| inb_roi_align_level_backward_options { size, ..given });
+    let grad_out_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_k, length_c, length_ph, length_pw];
+    let grad_out = scene.input(grad_out_dtype, &shape);
+    let boxes_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_k, 5];
+    let boxes = scene.input(boxes_dtype, &shape);
+    let chosen_dtype = I32;
+    let shape = vec![length_k];
+    let chosen = scene.input(chosen_dtype, &shape);
+    let grad_input_dtype = grad_out_dtype;
+    let shape = vec![length_n, length_c, length_h, length_w];
+    let grad_input = scene.output(grad_input_dtype, &shape);
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("roi_align_level_backward_query", || unsafe {
+        inb_roi_align_level_backward_query(grad_out, boxes, chosen, options, bytes)
+    });
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("roi_align_level_backward", || unsafe {
+        inb_roi_align_level_backward(grad_out, boxes, chosen, options, grad_input, call)
+    });
 }
 
 fn soft_nms(scene: &mut Scene) {
@@ -416,12 +492,10 @@ fn soft_nms(scene: &mut Scene) {
     scene.query("soft_nms_query", || unsafe {
         inb_soft_nms_query(boxes, scores, groups, options, capacity, bytes)
     });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("soft_nms", || unsafe {
-            inb_soft_nms(boxes, scores, groups, options, keep, decayed, count, call)
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("soft_nms", || unsafe {
+        inb_soft_nms(boxes, scores, groups, options, keep, decayed, count, call)
+    });
 }
 
 fn aggregate(scene: &mut Scene) {
@@ -482,23 +556,21 @@ fn aggregate(scene: &mut Scene) {
             bytes,
         )
     });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("aggregate", || unsafe {
-            inb_aggregate(
-                xyz,
-                labels,
-                scenes,
-                class_sizes,
-                class_radii,
-                options,
-                members,
-                offsets,
-                count,
-                call,
-            )
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("aggregate", || unsafe {
+        inb_aggregate(
+            xyz,
+            labels,
+            scenes,
+            class_sizes,
+            class_radii,
+            options,
+            members,
+            offsets,
+            count,
+            call,
+        )
+    });
 }
 
 fn aggregate_lists(scene: &mut Scene) {
@@ -568,25 +640,23 @@ fn aggregate_lists(scene: &mut Scene) {
             bytes,
         )
     });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("aggregate_lists", || unsafe {
-            inb_aggregate_lists(
-                xyz,
-                labels,
-                scenes,
-                spans,
-                neighbors,
-                class_sizes,
-                class_radii,
-                options,
-                members,
-                offsets,
-                count,
-                call,
-            )
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("aggregate_lists", || unsafe {
+        inb_aggregate_lists(
+            xyz,
+            labels,
+            scenes,
+            spans,
+            neighbors,
+            class_sizes,
+            class_radii,
+            options,
+            members,
+            offsets,
+            count,
+            call,
+        )
+    });
 }
 
 fn cluster(scene: &mut Scene) {
@@ -627,12 +697,10 @@ fn cluster(scene: &mut Scene) {
     scene.query("cluster_query", || unsafe {
         inb_cluster_query(xyz, labels, scenes, options, members_capacity, offsets_capacity, bytes)
     });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("cluster", || unsafe {
-            inb_cluster(xyz, labels, scenes, options, members, offsets, count, call)
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("cluster", || unsafe {
+        inb_cluster(xyz, labels, scenes, options, members, offsets, count, call)
+    });
 }
 
 fn cluster_lists(scene: &mut Scene) {
@@ -682,12 +750,10 @@ fn cluster_lists(scene: &mut Scene) {
             bytes,
         )
     });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("cluster_lists", || unsafe {
-            inb_cluster_lists(spans, neighbors, labels, options, members, offsets, count, call)
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("cluster_lists", || unsafe {
+        inb_cluster_lists(spans, neighbors, labels, options, members, offsets, count, call)
+    });
 }
 
 fn neighbors(scene: &mut Scene) {
@@ -716,12 +782,10 @@ fn neighbors(scene: &mut Scene) {
     let bytes = scene.result();
     // SAFETY: every pointer is null or into the scene's memory.
     scene.query("neighbors_query", || unsafe { inb_neighbors_query(xyz, scenes, options, bytes) });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("neighbors", || unsafe {
-            inb_neighbors(xyz, scenes, options, spans, neighbors, count, call)
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("neighbors", || unsafe {
+        inb_neighbors(xyz, scenes, options, spans, neighbors, count, call)
+    });
 }
 
 fn scatter(scene: &mut Scene) {
@@ -762,22 +826,20 @@ fn scatter(scene: &mut Scene) {
     scene.query("scatter_query", || unsafe {
         inb_scatter_query(features, coords, options, capacity, bytes)
     });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("scatter", || unsafe {
-            inb_scatter(
-                features,
-                coords,
-                options,
-                reduced,
-                voxel_coords,
-                point_to_voxel,
-                voxel_counts,
-                count,
-                call,
-            )
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("scatter", || unsafe {
+        inb_scatter(
+            features,
+            coords,
+            options,
+            reduced,
+            voxel_coords,
+            point_to_voxel,
+            voxel_counts,
+            count,
+            call,
+        )
+    });
 }
 
 fn scatter_backward(scene: &mut Scene) {
@@ -803,20 +865,18 @@ fn scatter_backward(scene: &mut Scene) {
     let shape = vec![length_n, length_c];
     let grad_features = scene.output(grad_features_dtype, &shape);
     let call = scene.call();
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("scatter_backward", || unsafe {
-            inb_scatter_backward(
-                grad_reduced,
-                point_to_voxel,
-                voxel_counts,
-                winners,
-                options,
-                grad_features,
-                call,
-            )
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("scatter_backward", || unsafe {
+        inb_scatter_backward(
+            grad_reduced,
+            point_to_voxel,
+            voxel_counts,
+            winners,
+            options,
+            grad_features,
+            call,
+        )
+    });
 }
 
 fn group_points(scene: &mut Scene) {
@@ -858,22 +918,20 @@ fn group_points(scene: &mut Scene) {
     scene.query("group_points_query", || unsafe {
         inb_group_points_query(coords, options, capacity, offsets_capacity, bytes)
     });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("group_points", || unsafe {
-            inb_group_points(
-                coords,
-                options,
-                voxel_coords,
-                point_to_voxel,
-                voxel_counts,
-                members,
-                offsets,
-                count,
-                call,
-            )
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("group_points", || unsafe {
+        inb_group_points(
+            coords,
+            options,
+            voxel_coords,
+            point_to_voxel,
+            voxel_counts,
+            members,
+            offsets,
+            count,
+            call,
+        )
+    });
 }
 
 fn segment_reduce(scene: &mut Scene) {
@@ -902,12 +960,10 @@ fn segment_reduce(scene: &mut Scene) {
     scene.query("segment_reduce_query", || unsafe {
         inb_segment_reduce_query(values, offsets, members, options, bytes)
     });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("segment_reduce", || unsafe {
-            inb_segment_reduce(values, offsets, members, options, reduced, call)
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("segment_reduce", || unsafe {
+        inb_segment_reduce(values, offsets, members, options, reduced, call)
+    });
 }
 
 fn segment_select(scene: &mut Scene) {
@@ -939,12 +995,10 @@ fn segment_select(scene: &mut Scene) {
     scene.query("segment_select_query", || unsafe {
         inb_segment_select_query(values, offsets, members, options, bytes)
     });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("segment_select", || unsafe {
-            inb_segment_select(values, offsets, members, options, reduced, winners, call)
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("segment_select", || unsafe {
+        inb_segment_select(values, offsets, members, options, reduced, winners, call)
+    });
 }
 
 fn segment_reduce_backward(scene: &mut Scene) {
@@ -975,12 +1029,10 @@ fn segment_reduce_backward(scene: &mut Scene) {
     scene.query("segment_reduce_backward_query", || unsafe {
         inb_segment_reduce_backward_query(grad_reduced, offsets, winners, options, bytes)
     });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("segment_reduce_backward", || unsafe {
-            inb_segment_reduce_backward(grad_reduced, offsets, winners, options, grad_values, call)
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("segment_reduce_backward", || unsafe {
+        inb_segment_reduce_backward(grad_reduced, offsets, winners, options, grad_values, call)
+    });
 }
 
 fn voxel_coords(scene: &mut Scene) {
@@ -1003,10 +1055,10 @@ fn voxel_coords(scene: &mut Scene) {
     let shape = vec![length_n, 3];
     let coords = scene.output(coords_dtype, &shape);
     let call = scene.call();
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("voxel_coords", || unsafe { inb_voxel_coords(points, options, coords, call) });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("voxel_coords", || unsafe {
+        inb_voxel_coords(points, options, coords, call)
+    });
 }
 
 fn voxelize(scene: &mut Scene) {
@@ -1062,23 +1114,21 @@ fn voxelize(scene: &mut Scene) {
     scene.query("voxelize_query", || unsafe {
         inb_voxelize_query(points, lengths, options, capacity, bytes)
     });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("voxelize", || unsafe {
-            inb_voxelize(
-                points,
-                lengths,
-                options,
-                voxels,
-                coords,
-                voxel_counts,
-                means,
-                point_to_voxel,
-                count,
-                call,
-            )
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("voxelize", || unsafe {
+        inb_voxelize(
+            points,
+            lengths,
+            options,
+            voxels,
+            coords,
+            voxel_counts,
+            means,
+            point_to_voxel,
+            count,
+            call,
+        )
+    });
 }
 
 fn deform_attention(scene: &mut Scene) {
@@ -1111,12 +1161,10 @@ fn deform_attention(scene: &mut Scene) {
     let shape = vec![length_b, length_q, length_h, length_c];
     let out = scene.output(out_dtype, &shape);
     let call = scene.call();
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("deform_attention", || unsafe {
-            inb_deform_attention(values, shapes, starts, locations, weights, options, out, call)
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("deform_attention", || unsafe {
+        inb_deform_attention(values, shapes, starts, locations, weights, options, out, call)
+    });
 }
 
 fn deform_attention_backward(scene: &mut Scene) {
@@ -1165,24 +1213,181 @@ fn deform_attention_backward(scene: &mut Scene) {
             values, shapes, starts, locations, weights, grad_out, options, bytes,
         )
     });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("deform_attention_backward", || unsafe {
-            inb_deform_attention_backward(
-                values,
-                shapes,
-                starts,
-                locations,
-                weights,
-                grad_out,
-                options,
-                grad_values,
-                grad_locations,
-                grad_weights,
-                call,
-            )
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("deform_attention_backward", || unsafe {
+        inb_deform_attention_backward(
+            values,
+            shapes,
+            starts,
+            locations,
+            weights,
+            grad_out,
+            options,
+            grad_values,
+            grad_locations,
+            grad_weights,
+            call,
+        )
+    });
+}
+
+fn roi_pool(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.length(9);
+    let length_c = choose.length(9);
+    let length_h = choose.length(9);
+    let length_w = choose.length(9);
+    let length_k = choose.items();
+    let given = inb_roi_pool_options {
+        size: 0,
+        pooled_height: choose.whole(3),
+        pooled_width: choose.whole(3),
+        mode: choose.enumeration(&[0, 1]),
+        spatial_scale: choose.near(2.0),
+        bins: choose.enumeration(&[0, 1, 2, 3, 4, 5]),
+        sampling_ratio: choose.whole(2),
+        groups: [(); 2].map(|()| choose.whole(1)),
+        offset_scale: choose.near(0.1),
+        rotation: choose.enumeration(&[0, 1, 2]),
+        quirks: choose.enumeration(&[0, 1]),
+    };
+    let options = scene.options(|size| inb_roi_pool_options { size, ..given });
+    let input_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n, length_c, length_h, length_w];
+    let input = scene.input(input_dtype, &shape);
+    let boxes_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_k, if given.rotation > 0 { 6 } else { 5 }];
+    let boxes = scene.input(boxes_dtype, &shape);
+    let offsets_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_k, 2, i64::from(given.pooled_height), i64::from(given.pooled_width)];
+    let offsets = scene.optional(|scene| scene.input(offsets_dtype, &shape));
+    let out_dtype = input_dtype;
+    let shape = vec![
+        length_k,
+        length_c / volume(given.groups),
+        i64::from(given.pooled_height),
+        i64::from(given.pooled_width),
+    ];
+    let out = scene.output(out_dtype, &shape);
+    let argmax_dtype = I32;
+    let shape = vec![
+        length_k,
+        length_c / volume(given.groups),
+        i64::from(given.pooled_height),
+        i64::from(given.pooled_width),
+    ];
+    let argmax = scene.optional(|scene| scene.output(argmax_dtype, &shape));
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("roi_pool_query", || unsafe {
+        inb_roi_pool_query(input, boxes, offsets, options, bytes)
+    });
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("roi_pool", || unsafe {
+        inb_roi_pool(input, boxes, offsets, options, out, argmax, call)
+    });
+}
+
+fn roi_pool_backward(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_k = choose.length(9);
+    let length_o = choose.length(9);
+    let length_ph = choose.length(9);
+    let length_pw = choose.length(9);
+    let length_n = choose.length(9);
+    let length_c = choose.length(9);
+    let length_h = choose.length(9);
+    let length_w = choose.length(9);
+    let given = inb_roi_pool_options {
+        size: 0,
+        pooled_height: choose.whole(3),
+        pooled_width: choose.whole(3),
+        mode: choose.enumeration(&[0, 1]),
+        spatial_scale: choose.near(2.0),
+        bins: choose.enumeration(&[0, 1, 2, 3, 4, 5]),
+        sampling_ratio: choose.whole(2),
+        groups: [(); 2].map(|()| choose.whole(1)),
+        offset_scale: choose.near(0.1),
+        rotation: choose.enumeration(&[0, 1, 2]),
+        quirks: choose.enumeration(&[0, 1]),
+    };
+    let options = scene.options(|size| inb_roi_pool_options { size, ..given });
+    let grad_out_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_k, length_o, length_ph, length_pw];
+    let grad_out = scene.input(grad_out_dtype, &shape);
+    let boxes_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_k, if given.rotation > 0 { 6 } else { 5 }];
+    let boxes = scene.input(boxes_dtype, &shape);
+    let offsets_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_k, 2, length_ph, length_pw];
+    let offsets = scene.optional(|scene| scene.input(offsets_dtype, &shape));
+    let argmax_dtype = I32;
+    let shape = vec![length_k, length_o, length_ph, length_pw];
+    let argmax = scene.optional(|scene| scene.input(argmax_dtype, &shape));
+    let grad_input_dtype = grad_out_dtype;
+    let shape = vec![length_n, length_c, length_h, length_w];
+    let grad_input = scene.output(grad_input_dtype, &shape);
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("roi_pool_backward_query", || unsafe {
+        inb_roi_pool_backward_query(grad_out, boxes, offsets, argmax, options, bytes)
+    });
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("roi_pool_backward", || unsafe {
+        inb_roi_pool_backward(grad_out, boxes, offsets, argmax, options, grad_input, call)
+    });
+}
+
+fn roi_pool_backward_offsets(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.length(9);
+    let length_c = choose.length(9);
+    let length_h = choose.length(9);
+    let length_w = choose.length(9);
+    let length_k = choose.items();
+    let length_ph = choose.length(9);
+    let length_pw = choose.length(9);
+    let given = inb_roi_pool_options {
+        size: 0,
+        pooled_height: choose.whole(3),
+        pooled_width: choose.whole(3),
+        mode: choose.enumeration(&[0, 1]),
+        spatial_scale: choose.near(2.0),
+        bins: choose.enumeration(&[0, 1, 2, 3, 4, 5]),
+        sampling_ratio: choose.whole(2),
+        groups: [(); 2].map(|()| choose.whole(1)),
+        offset_scale: choose.near(0.1),
+        rotation: choose.enumeration(&[0, 1, 2]),
+        quirks: choose.enumeration(&[0, 1]),
+    };
+    let options = scene.options(|size| inb_roi_pool_options { size, ..given });
+    let input_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n, length_c, length_h, length_w];
+    let input = scene.input(input_dtype, &shape);
+    let boxes_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_k, if given.rotation > 0 { 6 } else { 5 }];
+    let boxes = scene.input(boxes_dtype, &shape);
+    let offsets_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_k, 2, length_ph, length_pw];
+    let offsets = scene.input(offsets_dtype, &shape);
+    let grad_out_dtype = input_dtype;
+    let shape = vec![length_k, length_c / volume(given.groups), length_ph, length_pw];
+    let grad_out = scene.input(grad_out_dtype, &shape);
+    let grad_offsets_dtype = offsets_dtype;
+    let shape = vec![length_k, 2, length_ph, length_pw];
+    let grad_offsets = scene.output(grad_offsets_dtype, &shape);
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("roi_pool_backward_offsets_query", || unsafe {
+        inb_roi_pool_backward_offsets_query(input, boxes, offsets, grad_out, options, bytes)
+    });
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("roi_pool_backward_offsets", || unsafe {
+        inb_roi_pool_backward_offsets(input, boxes, offsets, grad_out, options, grad_offsets, call)
+    });
 }
 
 fn sparse_cells(scene: &mut Scene) {
@@ -1218,12 +1423,10 @@ fn sparse_cells(scene: &mut Scene) {
     scene.query("sparse_cells_query", || unsafe {
         inb_sparse_cells_query(cells, options, capacity, bytes)
     });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("sparse_cells", || unsafe {
-            inb_sparse_cells(cells, options, new_cells, count, call)
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("sparse_cells", || unsafe {
+        inb_sparse_cells(cells, options, new_cells, count, call)
+    });
 }
 
 fn sparse_cells_padded(scene: &mut Scene) {
@@ -1258,12 +1461,10 @@ fn sparse_cells_padded(scene: &mut Scene) {
     scene.query("sparse_cells_padded_query", || unsafe {
         inb_sparse_cells_padded_query(cells, options, bytes)
     });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("sparse_cells_padded", || unsafe {
-            inb_sparse_cells_padded(cells, options, new_cells, found, call)
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("sparse_cells_padded", || unsafe {
+        inb_sparse_cells_padded(cells, options, new_cells, found, call)
+    });
 }
 
 fn sparse_conv(scene: &mut Scene) {
@@ -1309,14 +1510,10 @@ fn sparse_conv(scene: &mut Scene) {
     scene.query("sparse_conv_query", || unsafe {
         inb_sparse_conv_query(features, weight, links, order, scale, bias, residual, options, bytes)
     });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("sparse_conv", || unsafe {
-            inb_sparse_conv(
-                features, weight, links, order, scale, bias, residual, options, out, call,
-            )
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("sparse_conv", || unsafe {
+        inb_sparse_conv(features, weight, links, order, scale, bias, residual, options, out, call)
+    });
 }
 
 fn sparse_conv_batch_norm(scene: &mut Scene) {
@@ -1370,15 +1567,13 @@ fn sparse_conv_batch_norm(scene: &mut Scene) {
             features, weight, links, order, mean, variance, scale, bias, residual, options, bytes,
         )
     });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("sparse_conv_batch_norm", || unsafe {
-            inb_sparse_conv_batch_norm(
-                features, weight, links, order, mean, variance, scale, bias, residual, options,
-                out, call,
-            )
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("sparse_conv_batch_norm", || unsafe {
+        inb_sparse_conv_batch_norm(
+            features, weight, links, order, mean, variance, scale, bias, residual, options, out,
+            call,
+        )
+    });
 }
 
 fn sparse_conv_backward_weight(scene: &mut Scene) {
@@ -1409,12 +1604,10 @@ fn sparse_conv_backward_weight(scene: &mut Scene) {
     scene.query("sparse_conv_backward_weight_query", || unsafe {
         inb_sparse_conv_backward_weight_query(features, links, grad_out, options, bytes)
     });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("sparse_conv_backward_weight", || unsafe {
-            inb_sparse_conv_backward_weight(features, links, grad_out, options, grad_weight, call)
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("sparse_conv_backward_weight", || unsafe {
+        inb_sparse_conv_backward_weight(features, links, grad_out, options, grad_weight, call)
+    });
 }
 
 fn sparse_to_dense(scene: &mut Scene) {
@@ -1443,12 +1636,10 @@ fn sparse_to_dense(scene: &mut Scene) {
     scene.query("sparse_to_dense_query", || unsafe {
         inb_sparse_to_dense_query(features, cells, options, bytes)
     });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("sparse_to_dense", || unsafe {
-            inb_sparse_to_dense(features, cells, options, dense, call)
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("sparse_to_dense", || unsafe {
+        inb_sparse_to_dense(features, cells, options, dense, call)
+    });
 }
 
 fn sparse_from_dense(scene: &mut Scene) {
@@ -1477,12 +1668,10 @@ fn sparse_from_dense(scene: &mut Scene) {
     scene.query("sparse_from_dense_query", || unsafe {
         inb_sparse_from_dense_query(dense, cells, options, bytes)
     });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("sparse_from_dense", || unsafe {
-            inb_sparse_from_dense(dense, cells, options, features, call)
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("sparse_from_dense", || unsafe {
+        inb_sparse_from_dense(dense, cells, options, features, call)
+    });
 }
 
 fn sparse_links(scene: &mut Scene) {
@@ -1520,12 +1709,10 @@ fn sparse_links(scene: &mut Scene) {
     scene.query("sparse_links_query", || unsafe {
         inb_sparse_links_query(cells, new_cells, options, bytes)
     });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("sparse_links", || unsafe {
-            inb_sparse_links(cells, new_cells, options, links, order, call)
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("sparse_links", || unsafe {
+        inb_sparse_links(cells, new_cells, options, links, order, call)
+    });
 }
 
 fn submanifold_links(scene: &mut Scene) {
@@ -1555,12 +1742,10 @@ fn submanifold_links(scene: &mut Scene) {
     scene.query("submanifold_links_query", || unsafe {
         inb_submanifold_links_query(cells, options, bytes)
     });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("submanifold_links", || unsafe {
-            inb_submanifold_links(cells, options, links, order, call)
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("submanifold_links", || unsafe {
+        inb_submanifold_links(cells, options, links, order, call)
+    });
 }
 
 fn reverse_links(scene: &mut Scene) {
@@ -1583,12 +1768,10 @@ fn reverse_links(scene: &mut Scene) {
     // SAFETY: every pointer is null or into the scene's memory.
     scene
         .query("reverse_links_query", || unsafe { inb_reverse_links_query(links, options, bytes) });
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("reverse_links", || unsafe {
-            inb_reverse_links(links, options, reverse, order, call)
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("reverse_links", || unsafe {
+        inb_reverse_links(links, options, reverse, order, call)
+    });
 }
 
 fn sparse_pool(scene: &mut Scene) {
@@ -1615,12 +1798,10 @@ fn sparse_pool(scene: &mut Scene) {
     let shape = vec![length_m];
     let counts = scene.optional(|scene| scene.output(counts_dtype, &shape));
     let call = scene.call();
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("sparse_pool", || unsafe {
-            inb_sparse_pool(features, links, options, out, winners, counts, call)
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("sparse_pool", || unsafe {
+        inb_sparse_pool(features, links, options, out, winners, counts, call)
+    });
 }
 
 fn sparse_pool_backward(scene: &mut Scene) {
@@ -1647,18 +1828,8 @@ fn sparse_pool_backward(scene: &mut Scene) {
     let shape = vec![length_n, length_c];
     let grad_features = scene.output(grad_features_dtype, &shape);
     let call = scene.call();
-    if !scene.is_legal_but_slow() {
-        // SAFETY: every pointer is null or into the scene's memory.
-        scene.run("sparse_pool_backward", || unsafe {
-            inb_sparse_pool_backward(
-                grad_out,
-                reverse,
-                winners,
-                counts,
-                options,
-                grad_features,
-                call,
-            )
-        });
-    }
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("sparse_pool_backward", || unsafe {
+        inb_sparse_pool_backward(grad_out, reverse, winners, counts, options, grad_features, call)
+    });
 }

@@ -9,6 +9,7 @@ mod descriptors;
 mod generated;
 mod image;
 mod memory;
+mod sampling;
 mod scene;
 mod tally;
 mod warp;

@@ -96,6 +96,12 @@ impl<'a> Scene<'a> {
         })
     }
 
+    pub fn run_unless_slow(&self, name: &'static str, call: impl FnOnce() -> i32) {
+        if !self.is_legal_but_slow() {
+            self.run(name, call);
+        }
+    }
+
     pub fn options<T: Copy>(&mut self, with_size: impl FnOnce(u32) -> T) -> *const T {
         if self.choose.rarely() && self.choose.sometimes() {
             null()

@@ -56,6 +56,16 @@ inline Needs nms_batch_query(const View& boxes, const View& scores, const View& 
   return detail::query<0>(inb_nms_batch_query, boxes, scores, groups, lengths, options);
 }
 
+inline void nms_match(const View& boxes, const View& scores, const View& groups,
+                      inb_nms_match_options options, const View& leaders, const Call& call = {}) {
+  detail::run(inb_nms_match, boxes, scores, groups, options, leaders, call);
+}
+
+inline Needs nms_match_query(const View& boxes, const View& scores, const View& groups,
+                             inb_nms_match_options options) {
+  return detail::query<0>(inb_nms_match_query, boxes, scores, groups, options);
+}
+
 inline void roi_align(const View& input, const View& boxes, inb_roi_align_options options,
                       const View& out, const Call& call = {}) {
   detail::run(inb_roi_align, input, boxes, options, out, call);
@@ -70,6 +80,25 @@ inline void roi_align_backward(const View& grad_out, const View& boxes,
 inline Needs roi_align_backward_query(const View& grad_out, const View& boxes,
                                       inb_roi_align_options options) {
   return detail::query<0>(inb_roi_align_backward_query, grad_out, boxes, options);
+}
+
+inline void roi_align_pyramid(const std::vector<View>& maps, const View& boxes, const View& levels,
+                              inb_roi_align_pyramid_options options, const View& out,
+                              const View& chosen, const Call& call = {}) {
+  options.descriptors = detail::length_of(maps);
+  detail::run(inb_roi_align_pyramid, maps, boxes, levels, options, out, chosen, call);
+}
+
+inline void roi_align_level_backward(const View& grad_out, const View& boxes, const View& chosen,
+                                     inb_roi_align_level_backward_options options,
+                                     const View& grad_input, const Call& call = {}) {
+  detail::run(inb_roi_align_level_backward, grad_out, boxes, chosen, options, grad_input, call);
+}
+
+inline Needs roi_align_level_backward_query(const View& grad_out, const View& boxes,
+                                            const View& chosen,
+                                            inb_roi_align_level_backward_options options) {
+  return detail::query<0>(inb_roi_align_level_backward_query, grad_out, boxes, chosen, options);
 }
 
 inline void soft_nms(const View& boxes, const View& scores, const View& groups,
@@ -353,6 +382,82 @@ inline Needs deform_attention_backward_query(const View& values, const View& sha
                                              inb_deform_attention_options options) {
   return detail::query<0>(inb_deform_attention_backward_query, values, shapes, starts, locations,
                           weights, grad_out, options);
+}
+
+inline void carafe(const View& input, const View& masks, inb_carafe_options options,
+                   const View& out, const Call& call = {}) {
+  detail::run(inb_carafe, input, masks, options, out, call);
+}
+
+inline void carafe_backward(const View& input, const View& masks, const View& grad_out,
+                            inb_carafe_options options, const View& grad_input,
+                            const View& grad_masks = {}, const Call& call = {}) {
+  detail::run(inb_carafe_backward, input, masks, grad_out, options, grad_input, grad_masks, call);
+}
+
+inline void deform_conv(const View& input, const View& offsets, const View& weight,
+                        const View& mask, const View& bias, inb_deform_conv_options options,
+                        const View& out, const Call& call = {}) {
+  detail::run(inb_deform_conv, input, offsets, weight, mask, bias, options, out, call);
+}
+
+inline Needs deform_conv_query(const View& input, const View& offsets, const View& weight,
+                               const View& mask, const View& bias,
+                               inb_deform_conv_options options) {
+  return detail::query<0>(inb_deform_conv_query, input, offsets, weight, mask, bias, options);
+}
+
+inline void deform_conv_backward(const View& input, const View& offsets, const View& weight,
+                                 const View& grad_out, const View& mask,
+                                 inb_deform_conv_options options, const View& grad_input,
+                                 const View& grad_offsets, const View& grad_weight,
+                                 const View& grad_mask, const View& grad_bias = {},
+                                 const Call& call = {}) {
+  detail::run(inb_deform_conv_backward, input, offsets, weight, grad_out, mask, options, grad_input,
+              grad_offsets, grad_weight, grad_mask, grad_bias, call);
+}
+
+inline Needs deform_conv_backward_query(const View& input, const View& offsets, const View& weight,
+                                        const View& grad_out, const View& mask,
+                                        inb_deform_conv_options options) {
+  return detail::query<0>(inb_deform_conv_backward_query, input, offsets, weight, grad_out, mask,
+                          options);
+}
+
+inline void roi_pool(const View& input, const View& boxes, const View& offsets,
+                     inb_roi_pool_options options, const View& out, const View& argmax = {},
+                     const Call& call = {}) {
+  detail::run(inb_roi_pool, input, boxes, offsets, options, out, argmax, call);
+}
+
+inline Needs roi_pool_query(const View& input, const View& boxes, const View& offsets,
+                            inb_roi_pool_options options) {
+  return detail::query<0>(inb_roi_pool_query, input, boxes, offsets, options);
+}
+
+inline void roi_pool_backward(const View& grad_out, const View& boxes, const View& offsets,
+                              const View& argmax, inb_roi_pool_options options,
+                              const View& grad_input, const Call& call = {}) {
+  detail::run(inb_roi_pool_backward, grad_out, boxes, offsets, argmax, options, grad_input, call);
+}
+
+inline Needs roi_pool_backward_query(const View& grad_out, const View& boxes, const View& offsets,
+                                     const View& argmax, inb_roi_pool_options options) {
+  return detail::query<0>(inb_roi_pool_backward_query, grad_out, boxes, offsets, argmax, options);
+}
+
+inline void roi_pool_backward_offsets(const View& input, const View& boxes, const View& offsets,
+                                      const View& grad_out, inb_roi_pool_options options,
+                                      const View& grad_offsets, const Call& call = {}) {
+  detail::run(inb_roi_pool_backward_offsets, input, boxes, offsets, grad_out, options, grad_offsets,
+              call);
+}
+
+inline Needs roi_pool_backward_offsets_query(const View& input, const View& boxes,
+                                             const View& offsets, const View& grad_out,
+                                             inb_roi_pool_options options) {
+  return detail::query<0>(inb_roi_pool_backward_offsets_query, input, boxes, offsets, grad_out,
+                          options);
 }
 
 inline void sparse_cells(const View& cells, inb_sparse_window_options options,

@@ -318,6 +318,8 @@ template <typename Way>
 DEVICE void roi_align(const ForwardParams& p) {
   __shared__ Job job;
   for (u64 index = blockIdx.x; index < p.blocks; index += gridDim.x) {
+    u64 digits = index;
+    if (p.levels.present() && p.is_elsewhere(Patch::take(p, digits).roi)) continue;
     if (index != blockIdx.x) __syncthreads();
     job.prepare(p, index);
     __syncthreads();

@@ -173,10 +173,17 @@ struct Pooling {
   View<4> map, pooled;
   View<2> boxes;
   View<1> warnings;
+  // In a pyramid, each RoI's level as i32. The others are then padding, whose result is left alone.
+  View<1> levels;
+  i32 level;
   Alarm bad_images;
   Sampling sampling;
   Patches patches;
   u32 aligned;  // Whether the elements of `map` and `pooled` are aligned to their size.
+
+  DEVICE bool is_elsewhere(u32 roi) const {
+    return levels.present() && levels.get<i32>(roi) != level;
+  }
 
   template <typename Real = float>
   DEVICE Roi<Real> roi(u32 index) const {
@@ -188,6 +195,7 @@ struct Pooling {
 #pragma unroll
       for (u32 i = 0; i < 5; ++i) box[i] = boxes.get_real<Real, kInlineNone>(index, i);
     }
+    if (is_elsewhere(index)) box[0] = -1;
     return Roi<Real>(box, sampling, map.shape[0]);
   }
 

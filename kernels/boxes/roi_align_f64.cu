@@ -53,6 +53,7 @@ INB_KERNEL(roi_align_f64, Pooling, kThreads, 1) {
     u64 index = i;
     const u32 column = take_digit(index, shape[3]), row = take_digit(index, shape[2]);
     const u32 channel = take_digit(index, shape[1]);
+    if (p.is_elsewhere(index)) continue;
     const Roi<double> roi = p.roi<double>(index);
     if ((channel | row | column) == 0) p.report(roi);
     double value = roi.is_lost ? NAN : 0;

@@ -36,9 +36,11 @@ class LaneRows {
   // Loading is separate from widening, so that several loads can be in flight.
   using Loaded = BitsVector<Packed, kLaneChannels>;
 
-  // The tensor may have no rows, and the lane no channels.
-  DEVICE LaneRows(const View<4>& view, u32 image, u32 group, u32 chunk) : view_(view) {
-    const u32 first = chunk * kCrewChannels + member_id() * kLaneChannels;
+  // A chunk has the channels of `lanes` lanes. The tensor may have no rows, and the lane no
+  // channels.
+  DEVICE LaneRows(const View<4>& view, u32 image, u32 group, u32 chunk, u32 lanes = kCrewLanes)
+      : view_(view) {
+    const u32 first = (chunk * lanes + thread_id() % lanes) * kLaneChannels;
     channels_ = min(static_cast<u32>(view.shape[3]) - min(first, static_cast<u32>(view.shape[3])),
                     kLaneChannels);
     rows_ = pinned(channels_ == 0 ? 0 : static_cast<u32>(view.shape[1]));

@@ -12,9 +12,9 @@ FOR_HOST constexpr u32 kLongestSide = 1 << 24;
 constexpr u32 kBandRows = 8;
 
 struct LevelTable {
-  View<2> shapes;
+  View<2> shapes;  // If it is absent, all pixels are one level of `width`.
   View<1> starts;
-  u32 pixels;
+  u32 pixels, width;
   Alarm stray;
 };
 
@@ -32,7 +32,8 @@ struct Place {
 class Levels {
  public:
   // By a whole block, once. Ends with a barrier.
-  DEVICE explicit Levels(const LevelTable& table) : count_(table.shapes.shape[0]) {
+  DEVICE explicit Levels(const LevelTable& table)
+      : count_(table.shapes.present() ? table.shapes.shape[0] : 1) {
     if (warp_id() == 0) load(table);
     __syncthreads();
   }
@@ -69,7 +70,9 @@ class Levels {
 
   DEVICE void load(const LevelTable& table) const {
     u64 start = 0, height = 0, width = 0;
-    if (lane_id() < count_) {
+    if (!table.shapes.present()) {
+      if (lane_id() == 0) height = table.pixels / max(table.width, 1u), width = table.width;
+    } else if (lane_id() < count_) {
       start = table.starts.get_integer(lane_id());
       height = table.shapes.get_integer(lane_id(), 0);
       width = table.shapes.get_integer(lane_id(), 1);

@@ -21,12 +21,14 @@ struct PairList {
   DEVICE u32 first_share(u32 tap, u32 longest) const { return starts[tap] / longest + tap; }
 };
 
-struct PairSums : WeightGradient {
+// For each tap, the sum over its pairs of a row of `grad_out` times a row of `features`.
+struct PairSums {
+  View<2> features, grad_out;
   PairList list;
+  u32 outputs, inputs;  // The channels of each that count.
   u32 stages;
 
   DEVICE float2& partial_sum(u32 share, u32 output, u32 input) const {
-    const u32 twos = ceil_div(static_cast<u32>(grad_weight.shape[2]), 2u);
-    return list.partial_sums[(share * grad_weight.shape[0] + output) * twos + input / 2];
+    return list.partial_sums[(u64{share} * outputs + output) * ceil_div(inputs, 2u) + input / 2];
   }
 };

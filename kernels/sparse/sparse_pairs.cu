@@ -9,7 +9,8 @@ FOR_HOST constexpr u32 kBandRuns = 8;
 FOR_HOST constexpr u32 kAddThreads = 256;
 constexpr u32 kBrokenBit = 1u << 31;
 
-struct PairParams : PairSums {
+struct PairParams : WeightGradient {
+  PairList list;
   // By band or run, and then by tap. A band's count has `kBrokenBit` if a link is out of range.
   Array<u32> band_counts, earlier_in_band;
   Array<u32> is_broken;  // For each tap.

@@ -58,9 +58,7 @@ class GradientTile {
     tile_.for_each_pair([&](u32 row, u32 column, float2 sums) {
       const u32 output = first_output_ + warp_row() + row;
       const u32 input = first_input_ + warp_column() + column;
-      if (output < p_.grad_weight.shape[0] && input < p_.grad_weight.shape[2]) {
-        p_.partial_sum(share, output, input) = sums;
-      }
+      if (output < p_.outputs && input < p_.inputs) p_.partial_sum(share, output, input) = sums;
     });
   }
 
@@ -163,8 +161,8 @@ DEVICE u32 tap_of(const PairList& list, u32 share, u32 longest) {
 template <typename T, u32 kSide>
 DEVICE void sum_pairs(const PairSums& p) {
   const PairList& list = p.list;
-  const u32 across = ceil_div(static_cast<u32>(p.grad_weight.shape[2]), kSide);
-  const u32 tiles = across * ceil_div(static_cast<u32>(p.grad_weight.shape[0]), kSide);
+  const u32 across = ceil_div(p.inputs, kSide);
+  const u32 tiles = across * ceil_div(p.outputs, kSide);
   const u32 longest = list.longest_share();
 #pragma unroll 1
   for (u32 index = blockIdx.x; index < list.shares * tiles; index += gridDim.x) {

@@ -18,6 +18,19 @@ pub struct Array<T> {
 include!(concat!(env!("OUT_DIR"), "/Array.rs"));
 
 impl<T> Array<T> {
+    pub fn empty() -> Self {
+        Self { data: 0, length: 0, element: PhantomData }
+    }
+
+    pub fn len(&self) -> usize {
+        self.length
+    }
+
+    pub fn first(self, length: usize) -> Self {
+        assert!(length <= self.length);
+        Self { length, ..self }
+    }
+
     pub fn address(&self) -> usize {
         self.data
     }

@@ -433,6 +433,22 @@ pub struct inb_nms_options {
     pub reserved: u32,
 }
 
+/// Options of `inb_nms_match`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_nms_match_options {
+    /// `sizeof(inb_nms_match_options)`.
+    pub size: u32,
+    /// What the fields of a box in NMS are.
+    pub format: inb_nms_format,
+    /// A kept box drops a worse one when their IoU is above this. Anything but NaN.
+    pub iou_threshold: f64,
+    /// `INB_NMS_FUSED`, or for upright boxes another.
+    pub arithmetic: inb_nms_arithmetic,
+    /// Must be zero.
+    pub reserved: u32,
+}
+
 /// Exact greedy non-maximum suppression of upright or rotated boxes.
 ///
 ///   boxes   real [N, 4 or 5]; 5 fields if rotated
@@ -656,6 +672,87 @@ pub unsafe extern "C" fn inb_nms_batch_query(
     })
 }
 
+/// Groups boxes as `nms` decides them. A kept box is its own leader, and that of any other is the
+/// best kept box that suppresses it.
+///
+///   boxes    real [N, 4 or 5]; 5 fields if rotated
+///   scores   real [N]
+///   groups   i32 or i64 [N], or null; boxes of different groups never suppress each other
+///   leaders  i32 or i64 [N]; out
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_nms_match(
+    boxes: *const inb_tensor,
+    scores: *const inb_tensor,
+    groups: *const inb_tensor,
+    options: *const inb_nms_match_options,
+    leaders: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_nms_match_options>())?;
+        check_reserved(given.reserved)?;
+        let options = ops::boxes::NmsMatchOptions {
+            format: read_nms_format("format", given.format)?,
+            iou_threshold: given.iou_threshold,
+            arithmetic: read_nms_arithmetic("arithmetic", given.arithmetic)?,
+        };
+        let boxes = CALL.required("boxes", boxes)?;
+        let scores = CALL.required("scores", scores)?;
+        let groups = CALL.optional("groups", groups)?;
+        boxes.check(REALS, [Any("N"), Is(if given.format >= 2 { 5 } else { 4 })])?;
+        let length_n = boxes.shape()[0];
+        scores.check(REALS, [Is(length_n)])?;
+        if let Some(groups) = &groups {
+            groups.check(INTEGERS, [Is(length_n)])?;
+        }
+        let leaders = CALL.required("leaders", leaders)?;
+        let call = read_call(call)?;
+        let job =
+            ops::boxes::nms::nms_match(boxes.clone(), scores.clone(), groups.clone(), options)?;
+        leaders.check(INTEGERS, [Is(length_n)])?;
+        let path = call.path(Operands {
+            inputs: &[Some(&boxes), Some(&scores), groups.as_ref()],
+            outputs: &[Some(&leaders)],
+            count: None,
+        })?;
+        job.run(leaders, &call, path)
+    })
+}
+
+/// The workspace size for `inb_nms_match`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_nms_match_query(
+    boxes: *const inb_tensor,
+    scores: *const inb_tensor,
+    groups: *const inb_tensor,
+    options: *const inb_nms_match_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_nms_match_options>())?;
+        check_reserved(given.reserved)?;
+        let options = ops::boxes::NmsMatchOptions {
+            format: read_nms_format("format", given.format)?,
+            iou_threshold: given.iou_threshold,
+            arithmetic: read_nms_arithmetic("arithmetic", given.arithmetic)?,
+        };
+        let boxes = QUERY.required("boxes", boxes)?;
+        let scores = QUERY.required("scores", scores)?;
+        let groups = QUERY.optional("groups", groups)?;
+        boxes.check(REALS, [Any("N"), Is(if given.format >= 2 { 5 } else { 4 })])?;
+        let length_n = boxes.shape()[0];
+        scores.check(REALS, [Is(length_n)])?;
+        if let Some(groups) = &groups {
+            groups.check(INTEGERS, [Is(length_n)])?;
+        }
+        let job = ops::boxes::nms::nms_match(boxes, scores, groups, options)?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
 /// How a box's x1 and x2 become a start and a length on the map, with s the scale. Likewise for y.
 pub type inb_roi_variant = i32;
 /// From x1 * s to x2 * s, and at least 1 long: torchvision's default, and maskrcnn-benchmark.
@@ -688,6 +785,45 @@ pub struct inb_roi_align_options {
     pub variant: inb_roi_variant,
     /// Unless zero, this replaces `spatial_scale`. It is rounded to f32 unless a tensor is f64.
     pub spatial_scale_f64: f64,
+}
+
+/// Options of `inb_roi_align_pyramid`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_roi_align_pyramid_options {
+    /// `sizeof(inb_roi_align_pyramid_options)`.
+    pub size: u32,
+    /// How many `maps` there are: 1 to 8.
+    pub descriptors: i32,
+    /// Samples along each side of a bin. Zero or less means the side's length, rounded up.
+    pub sampling_ratio: i32,
+    /// How a box becomes a start and a length on the map.
+    pub variant: inb_roi_variant,
+    /// Each map's `spatial_scale`.
+    pub scales: [f64; 8],
+    /// Without `levels`, a box takes the last map whose entry its area reaches, or none. They must
+    /// not fall. An area of NaN takes the first map if its entry is minus infinity.
+    pub least_areas: [f64; 8],
+    /// 1 or 0. For that area, a side is x2 - x1 + 1.
+    pub counts_last_pixel: i32,
+    /// Must be zero.
+    pub reserved: u32,
+}
+
+/// Options of `inb_roi_align_level_backward`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_roi_align_level_backward_options {
+    /// `sizeof(inb_roi_align_level_backward_options)`.
+    pub size: u32,
+    /// The boxes of other levels add nothing.
+    pub level: i32,
+    /// Pixels of the map for each unit of the boxes. Positive and finite.
+    pub spatial_scale: f64,
+    /// Samples along each side of a bin. Zero or less means the side's length, rounded up.
+    pub sampling_ratio: i32,
+    /// How a box becomes a start and a length on the map.
+    pub variant: inb_roi_variant,
 }
 
 /// Cuts each box into PH x PW bins, and takes the mean of bilinear samples of `input` in each.
@@ -809,6 +945,134 @@ pub unsafe extern "C" fn inb_roi_align_backward_query(
         let length_k = grad_out.shape()[0];
         boxes.check(REALS, [Is(length_k), Is(5)])?;
         let job = ops::boxes::roi_align::roi_align_backward(grad_out, boxes, options)?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// `inb_roi_align` over a feature pyramid: each box is pooled from the map of its level. Needs no
+/// workspace.
+///
+///   maps    an array of `options.descriptors` real tensors [N, C, H, W]; they have one dtype, N
+///             and C
+///   boxes   real [K, 5]; image, x1, y1, x2, y2
+///   levels  i32 or i64 [K], or null; each box's map
+///   out     as maps [K, C, PH, PW]; out
+///   chosen  i32 [K]; out: each box's level, or -1, for `inb_roi_align_level_backward`
+///
+/// The level -1 gives zeros. Any other that has no map is out of range, and gives NaN. Areas are in
+/// f32 unless the boxes are f64.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_roi_align_pyramid(
+    maps: *const inb_tensor,
+    boxes: *const inb_tensor,
+    levels: *const inb_tensor,
+    options: *const inb_roi_align_pyramid_options,
+    out: *const inb_tensor,
+    chosen: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_roi_align_pyramid_options>())?;
+        check_reserved(given.reserved)?;
+        let options = ops::boxes::RoiAlignPyramidOptions {
+            descriptors: given.descriptors,
+            sampling_ratio: given.sampling_ratio,
+            variant: read_roi_variant("variant", given.variant)?,
+            scales: given.scales,
+            least_areas: given.least_areas,
+            counts_last_pixel: read_flag("counts_last_pixel", given.counts_last_pixel)?,
+        };
+        let maps = CALL.list("maps", maps, "descriptors", options.descriptors)?;
+        let boxes = CALL.required("boxes", boxes)?;
+        let levels = CALL.optional("levels", levels)?;
+        let out = CALL.required("out", out)?;
+        let chosen = CALL.required("chosen", chosen)?;
+        let call = read_call(call)?;
+        ops::boxes::roi_align::roi_align_pyramid(maps, boxes, levels, options, out, chosen, &call)
+    })
+}
+
+/// The gradient of one map of `roi_align_pyramid`: `roi_align_backward` for the boxes of one level.
+///
+///   grad_out    real [K, C, PH, PW]
+///   boxes       real [K, 5]; image, x1, y1, x2, y2
+///   chosen      i32 [K]; each box's level
+///   grad_input  as grad_out [N, C, H, W]; out: every element is written, not added to
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_roi_align_level_backward(
+    grad_out: *const inb_tensor,
+    boxes: *const inb_tensor,
+    chosen: *const inb_tensor,
+    options: *const inb_roi_align_level_backward_options,
+    grad_input: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given =
+            read_sized("options", options, size_of::<inb_roi_align_level_backward_options>())?;
+        let options = ops::boxes::RoiAlignLevelBackwardOptions {
+            level: given.level,
+            spatial_scale: given.spatial_scale,
+            sampling_ratio: given.sampling_ratio,
+            variant: read_roi_variant("variant", given.variant)?,
+        };
+        let grad_out = CALL.required("grad_out", grad_out)?;
+        let boxes = CALL.required("boxes", boxes)?;
+        let chosen = CALL.required("chosen", chosen)?;
+        grad_out.check(REALS, [Any("K"), Any("C"), Any("PH"), Any("PW")])?;
+        let length_k = grad_out.shape()[0];
+        let length_c = grad_out.shape()[1];
+        boxes.check(REALS, [Is(length_k), Is(5)])?;
+        chosen.check(&[Dtype::I32], [Is(length_k)])?;
+        let grad_input = CALL.required("grad_input", grad_input)?;
+        let call = read_call(call)?;
+        let job = ops::boxes::roi_align::roi_align_level_backward(
+            grad_out.clone(),
+            boxes.clone(),
+            chosen.clone(),
+            options,
+        )?;
+        grad_input.check(&[grad_out.dtype()], [Any("N"), Is(length_c), Any("H"), Any("W")])?;
+        let path = call.path(Operands {
+            inputs: &[Some(&grad_out), Some(&boxes), Some(&chosen)],
+            outputs: &[Some(&grad_input)],
+            count: None,
+        })?;
+        job.run(grad_input, &call, path)
+    })
+}
+
+/// The workspace size for `inb_roi_align_level_backward`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_roi_align_level_backward_query(
+    grad_out: *const inb_tensor,
+    boxes: *const inb_tensor,
+    chosen: *const inb_tensor,
+    options: *const inb_roi_align_level_backward_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given =
+            read_sized("options", options, size_of::<inb_roi_align_level_backward_options>())?;
+        let options = ops::boxes::RoiAlignLevelBackwardOptions {
+            level: given.level,
+            spatial_scale: given.spatial_scale,
+            sampling_ratio: given.sampling_ratio,
+            variant: read_roi_variant("variant", given.variant)?,
+        };
+        let grad_out = QUERY.required("grad_out", grad_out)?;
+        let boxes = QUERY.required("boxes", boxes)?;
+        let chosen = QUERY.required("chosen", chosen)?;
+        grad_out.check(REALS, [Any("K"), Any("C"), Any("PH"), Any("PW")])?;
+        let length_k = grad_out.shape()[0];
+        boxes.check(REALS, [Is(length_k), Is(5)])?;
+        chosen.check(&[Dtype::I32], [Is(length_k)])?;
+        let job =
+            ops::boxes::roi_align::roi_align_level_backward(grad_out, boxes, chosen, options)?;
         store(out_workspace_bytes, job.workspace_bytes());
         Ok(())
     })
@@ -3173,6 +3437,928 @@ pub unsafe extern "C" fn inb_deform_attention_backward_query(
             .check(&[values.dtype()], [Is(length_b), Is(length_q), Is(length_h), Is(length_c)])?;
         let job = ops::sampling::attention::deform_attention_backward(
             values, shapes, starts, locations, weights, grad_out, options,
+        )?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// Options of `inb_carafe` or `inb_carafe_backward`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_carafe_options {
+    /// `sizeof(inb_carafe_options)`.
+    pub size: u32,
+    /// The window's side. It is odd.
+    pub kernel_size: i32,
+}
+
+/// CARAFE upsampling: each output pixel is the sum of a window of the input around its source
+/// pixel, weighted by masks of its own. Needs no workspace.
+///
+///   input  real [N, C, H, W]
+///   masks  as input [N, M, OH, OW]; by group, and then row by row of the window
+///   out    as input [N, C, OH, OW]; out
+///
+/// The scale is OH / H, which is a whole number and equals OW / W. There are M / kernel_size^2
+/// groups, each of which serves an equal run of channels. Taps outside the input take no part.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_carafe(
+    input: *const inb_tensor,
+    masks: *const inb_tensor,
+    options: *const inb_carafe_options,
+    out: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_carafe_options>())?;
+        let options = ops::sampling::CarafeOptions { kernel_size: given.kernel_size };
+        let input = CALL.required("input", input)?;
+        let masks = CALL.required("masks", masks)?;
+        input.check(REALS, [Any("N"), Any("C"), Any("H"), Any("W")])?;
+        let length_n = input.shape()[0];
+        let length_c = input.shape()[1];
+        masks.check(&[input.dtype()], [Is(length_n), Any("M"), Any("OH"), Any("OW")])?;
+        let length_oh = masks.shape()[2];
+        let length_ow = masks.shape()[3];
+        let out = CALL.required("out", out)?;
+        let call = read_call(call)?;
+        out.check(&[input.dtype()], [Is(length_n), Is(length_c), Is(length_oh), Is(length_ow)])?;
+        let path = call.path(Operands {
+            inputs: &[Some(&input), Some(&masks)],
+            outputs: &[Some(&out)],
+            count: None,
+        })?;
+        ops::sampling::carafe::carafe(input, masks, options, out, &call, path)
+    })
+}
+
+/// The gradients of `carafe`, which have the same bits on every run and device. Needs no workspace.
+///
+///   input       real [N, C, H, W]
+///   masks       as input [N, M, OH, OW]; by group, and then row by row of the window
+///   grad_out    as input [N, C, OH, OW]
+///   grad_input  as input [N, C, H, W], or null; out
+///   grad_masks  as input [N, M, OH, OW], or null; out
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_carafe_backward(
+    input: *const inb_tensor,
+    masks: *const inb_tensor,
+    grad_out: *const inb_tensor,
+    options: *const inb_carafe_options,
+    grad_input: *const inb_tensor,
+    grad_masks: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_carafe_options>())?;
+        let options = ops::sampling::CarafeOptions { kernel_size: given.kernel_size };
+        let input = CALL.required("input", input)?;
+        let masks = CALL.required("masks", masks)?;
+        let grad_out = CALL.required("grad_out", grad_out)?;
+        input.check(REALS, [Any("N"), Any("C"), Any("H"), Any("W")])?;
+        let length_n = input.shape()[0];
+        let length_c = input.shape()[1];
+        let length_h = input.shape()[2];
+        let length_w = input.shape()[3];
+        masks.check(&[input.dtype()], [Is(length_n), Any("M"), Any("OH"), Any("OW")])?;
+        let length_m = masks.shape()[1];
+        let length_oh = masks.shape()[2];
+        let length_ow = masks.shape()[3];
+        grad_out
+            .check(&[input.dtype()], [Is(length_n), Is(length_c), Is(length_oh), Is(length_ow)])?;
+        let grad_input = CALL.optional("grad_input", grad_input)?;
+        let grad_masks = CALL.optional("grad_masks", grad_masks)?;
+        let call = read_call(call)?;
+        if let Some(grad_input) = &grad_input {
+            grad_input.check(
+                &[input.dtype()],
+                [Is(length_n), Is(length_c), Is(length_h), Is(length_w)],
+            )?;
+        }
+        if let Some(grad_masks) = &grad_masks {
+            grad_masks.check(
+                &[input.dtype()],
+                [Is(length_n), Is(length_m), Is(length_oh), Is(length_ow)],
+            )?;
+        }
+        let path = call.path(Operands {
+            inputs: &[Some(&input), Some(&masks), Some(&grad_out)],
+            outputs: &[grad_input.as_ref(), grad_masks.as_ref()],
+            count: None,
+        })?;
+        ops::sampling::carafe::carafe_backward(
+            input, masks, grad_out, options, grad_input, grad_masks, &call, path,
+        )
+    })
+}
+
+/// Options of `inb_deform_conv` or `inb_deform_conv_backward`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_deform_conv_options {
+    /// `sizeof(inb_deform_conv_options)`.
+    pub size: u32,
+    /// Down and across. At least 1.
+    pub stride: [i32; 2],
+    /// Above and below, and left and right.
+    pub padding: [i32; 2],
+    /// Down and across. At least 1.
+    pub dilation: [i32; 2],
+    /// 1 or 0. As in mmcv: a sample takes no part unless it is less than a pixel outside the input.
+    /// That leaves out NaN, and the slope at a position of exactly -1.
+    pub open_border: i32,
+}
+
+/// Deformable convolution: each tap samples the input bilinearly, at its usual place plus an
+/// offset. With a mask it is the second version.
+///
+///   input    real [N, C, H, W]
+///   offsets  real [N, D, OH, OW]; by offset group and tap, a step down and then one across
+///   weight   real [O, I, KH, KW]
+///   mask     as offsets [N, D / 2, OH, OW], or null; each sample's factor
+///   bias     real [O], or null
+///   out      as input [N, O, OH, OW]; out
+///
+/// There are C / I groups of the weight, and D / (2 * KH * KW) groups of the offsets, each of which
+/// serves an equal run of input channels. OH and OW are those of a plain convolution. The input is
+/// zero outside its pixels, and an offset of NaN gives NaN. The samples and the weight are rounded
+/// to the input's dtype. Sums are in f32, or in f64 for an f64 input, and only that takes other f64
+/// tensors.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_deform_conv(
+    input: *const inb_tensor,
+    offsets: *const inb_tensor,
+    weight: *const inb_tensor,
+    mask: *const inb_tensor,
+    bias: *const inb_tensor,
+    options: *const inb_deform_conv_options,
+    out: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_deform_conv_options>())?;
+        let options = ops::sampling::DeformConvOptions {
+            stride: given.stride,
+            padding: given.padding,
+            dilation: given.dilation,
+            open_border: read_flag("open_border", given.open_border)?,
+        };
+        let input = CALL.required("input", input)?;
+        let offsets = CALL.required("offsets", offsets)?;
+        let weight = CALL.required("weight", weight)?;
+        let mask = CALL.optional("mask", mask)?;
+        let bias = CALL.optional("bias", bias)?;
+        input.check(REALS, [Any("N"), Any("C"), Any("H"), Any("W")])?;
+        let length_n = input.shape()[0];
+        offsets.check(REALS, [Is(length_n), Any("D"), Any("OH"), Any("OW")])?;
+        let length_d = offsets.shape()[1];
+        let length_oh = offsets.shape()[2];
+        let length_ow = offsets.shape()[3];
+        weight.check(REALS, [Any("O"), Any("I"), Between(1, 32768), Between(1, 32768)])?;
+        let length_o = weight.shape()[0];
+        if let Some(mask) = &mask {
+            mask.check(
+                &[offsets.dtype()],
+                [Is(length_n), Is(length_d / 2), Is(length_oh), Is(length_ow)],
+            )?;
+        }
+        if let Some(bias) = &bias {
+            bias.check(REALS, [Is(length_o)])?;
+        }
+        let out = CALL.required("out", out)?;
+        let call = read_call(call)?;
+        let job = ops::sampling::deform_conv::deform_conv(
+            input.clone(),
+            offsets.clone(),
+            weight.clone(),
+            mask.clone(),
+            bias.clone(),
+            options,
+        )?;
+        out.check(&[input.dtype()], [Is(length_n), Is(length_o), Is(length_oh), Is(length_ow)])?;
+        let path = call.path(Operands {
+            inputs: &[Some(&input), Some(&offsets), Some(&weight), mask.as_ref(), bias.as_ref()],
+            outputs: &[Some(&out)],
+            count: None,
+        })?;
+        job.run(out, &call, path)
+    })
+}
+
+/// The workspace size for `inb_deform_conv`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_deform_conv_query(
+    input: *const inb_tensor,
+    offsets: *const inb_tensor,
+    weight: *const inb_tensor,
+    mask: *const inb_tensor,
+    bias: *const inb_tensor,
+    options: *const inb_deform_conv_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_deform_conv_options>())?;
+        let options = ops::sampling::DeformConvOptions {
+            stride: given.stride,
+            padding: given.padding,
+            dilation: given.dilation,
+            open_border: read_flag("open_border", given.open_border)?,
+        };
+        let input = QUERY.required("input", input)?;
+        let offsets = QUERY.required("offsets", offsets)?;
+        let weight = QUERY.required("weight", weight)?;
+        let mask = QUERY.optional("mask", mask)?;
+        let bias = QUERY.optional("bias", bias)?;
+        input.check(REALS, [Any("N"), Any("C"), Any("H"), Any("W")])?;
+        let length_n = input.shape()[0];
+        offsets.check(REALS, [Is(length_n), Any("D"), Any("OH"), Any("OW")])?;
+        let length_d = offsets.shape()[1];
+        let length_oh = offsets.shape()[2];
+        let length_ow = offsets.shape()[3];
+        weight.check(REALS, [Any("O"), Any("I"), Between(1, 32768), Between(1, 32768)])?;
+        let length_o = weight.shape()[0];
+        if let Some(mask) = &mask {
+            mask.check(
+                &[offsets.dtype()],
+                [Is(length_n), Is(length_d / 2), Is(length_oh), Is(length_ow)],
+            )?;
+        }
+        if let Some(bias) = &bias {
+            bias.check(REALS, [Is(length_o)])?;
+        }
+        let job =
+            ops::sampling::deform_conv::deform_conv(input, offsets, weight, mask, bias, options)?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// The gradients of `deform_conv`, which repeat to the bit. At a pixel's centre, the slope is that
+/// towards the next pixel. The samples' gradients are rounded to the input's dtype.
+///
+///   input         real [N, C, H, W]
+///   offsets       real [N, D, OH, OW]; by offset group and tap, a step down and then one across
+///   weight        real [O, I, KH, KW]
+///   grad_out      as input [N, O, OH, OW]
+///   mask          as offsets [N, D / 2, OH, OW], or null; each sample's factor
+///   grad_input    as input [N, C, H, W], or null; out
+///   grad_offsets  as offsets [N, D, OH, OW], or null; out
+///   grad_weight   as weight [O, I, KH, KW], or null; out
+///   grad_mask     as offsets [N, D / 2, OH, OW], or null; out
+///   grad_bias     f32 or f64 [O], or null; out
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_deform_conv_backward(
+    input: *const inb_tensor,
+    offsets: *const inb_tensor,
+    weight: *const inb_tensor,
+    grad_out: *const inb_tensor,
+    mask: *const inb_tensor,
+    options: *const inb_deform_conv_options,
+    grad_input: *const inb_tensor,
+    grad_offsets: *const inb_tensor,
+    grad_weight: *const inb_tensor,
+    grad_mask: *const inb_tensor,
+    grad_bias: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_deform_conv_options>())?;
+        let options = ops::sampling::DeformConvOptions {
+            stride: given.stride,
+            padding: given.padding,
+            dilation: given.dilation,
+            open_border: read_flag("open_border", given.open_border)?,
+        };
+        let input = CALL.required("input", input)?;
+        let offsets = CALL.required("offsets", offsets)?;
+        let weight = CALL.required("weight", weight)?;
+        let grad_out = CALL.required("grad_out", grad_out)?;
+        let mask = CALL.optional("mask", mask)?;
+        input.check(REALS, [Any("N"), Any("C"), Any("H"), Any("W")])?;
+        let length_n = input.shape()[0];
+        let length_c = input.shape()[1];
+        let length_h = input.shape()[2];
+        let length_w = input.shape()[3];
+        offsets.check(REALS, [Is(length_n), Any("D"), Any("OH"), Any("OW")])?;
+        let length_d = offsets.shape()[1];
+        let length_oh = offsets.shape()[2];
+        let length_ow = offsets.shape()[3];
+        weight.check(REALS, [Any("O"), Any("I"), Between(1, 32768), Between(1, 32768)])?;
+        let length_o = weight.shape()[0];
+        let length_i = weight.shape()[1];
+        let length_kh = weight.shape()[2];
+        let length_kw = weight.shape()[3];
+        grad_out
+            .check(&[input.dtype()], [Is(length_n), Is(length_o), Is(length_oh), Is(length_ow)])?;
+        if let Some(mask) = &mask {
+            mask.check(
+                &[offsets.dtype()],
+                [Is(length_n), Is(length_d / 2), Is(length_oh), Is(length_ow)],
+            )?;
+        }
+        let grad_input = CALL.optional("grad_input", grad_input)?;
+        let grad_offsets = CALL.optional("grad_offsets", grad_offsets)?;
+        let grad_weight = CALL.optional("grad_weight", grad_weight)?;
+        let grad_mask = CALL.optional("grad_mask", grad_mask)?;
+        let grad_bias = CALL.optional("grad_bias", grad_bias)?;
+        let call = read_call(call)?;
+        let job = ops::sampling::deform_conv::deform_conv_backward(
+            input.clone(),
+            offsets.clone(),
+            weight.clone(),
+            grad_out.clone(),
+            mask.clone(),
+            options,
+        )?;
+        if let Some(grad_input) = &grad_input {
+            grad_input.check(
+                &[input.dtype()],
+                [Is(length_n), Is(length_c), Is(length_h), Is(length_w)],
+            )?;
+        }
+        if let Some(grad_offsets) = &grad_offsets {
+            grad_offsets.check(
+                &[offsets.dtype()],
+                [Is(length_n), Is(length_d), Is(length_oh), Is(length_ow)],
+            )?;
+        }
+        if let Some(grad_weight) = &grad_weight {
+            grad_weight.check(
+                &[weight.dtype()],
+                [Is(length_o), Is(length_i), Is(length_kh), Is(length_kw)],
+            )?;
+        }
+        if let Some(grad_mask) = &grad_mask {
+            grad_mask.check(
+                &[offsets.dtype()],
+                [Is(length_n), Is(length_d / 2), Is(length_oh), Is(length_ow)],
+            )?;
+        }
+        if let Some(grad_bias) = &grad_bias {
+            grad_bias.check(
+                &[if input.dtype() == Dtype::F64 { Dtype::F64 } else { Dtype::F32 }],
+                [Is(length_o)],
+            )?;
+        }
+        let path = call.path(Operands {
+            inputs: &[Some(&input), Some(&offsets), Some(&weight), Some(&grad_out), mask.as_ref()],
+            outputs: &[
+                grad_input.as_ref(),
+                grad_offsets.as_ref(),
+                grad_weight.as_ref(),
+                grad_mask.as_ref(),
+                grad_bias.as_ref(),
+            ],
+            count: None,
+        })?;
+        job.run(grad_input, grad_offsets, grad_weight, grad_mask, grad_bias, &call, path)
+    })
+}
+
+/// The workspace size for `inb_deform_conv_backward`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_deform_conv_backward_query(
+    input: *const inb_tensor,
+    offsets: *const inb_tensor,
+    weight: *const inb_tensor,
+    grad_out: *const inb_tensor,
+    mask: *const inb_tensor,
+    options: *const inb_deform_conv_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_deform_conv_options>())?;
+        let options = ops::sampling::DeformConvOptions {
+            stride: given.stride,
+            padding: given.padding,
+            dilation: given.dilation,
+            open_border: read_flag("open_border", given.open_border)?,
+        };
+        let input = QUERY.required("input", input)?;
+        let offsets = QUERY.required("offsets", offsets)?;
+        let weight = QUERY.required("weight", weight)?;
+        let grad_out = QUERY.required("grad_out", grad_out)?;
+        let mask = QUERY.optional("mask", mask)?;
+        input.check(REALS, [Any("N"), Any("C"), Any("H"), Any("W")])?;
+        let length_n = input.shape()[0];
+        offsets.check(REALS, [Is(length_n), Any("D"), Any("OH"), Any("OW")])?;
+        let length_d = offsets.shape()[1];
+        let length_oh = offsets.shape()[2];
+        let length_ow = offsets.shape()[3];
+        weight.check(REALS, [Any("O"), Any("I"), Between(1, 32768), Between(1, 32768)])?;
+        let length_o = weight.shape()[0];
+        grad_out
+            .check(&[input.dtype()], [Is(length_n), Is(length_o), Is(length_oh), Is(length_ow)])?;
+        if let Some(mask) = &mask {
+            mask.check(
+                &[offsets.dtype()],
+                [Is(length_n), Is(length_d / 2), Is(length_oh), Is(length_ow)],
+            )?;
+        }
+        let job = ops::sampling::deform_conv::deform_conv_backward(
+            input, offsets, weight, grad_out, mask, options,
+        )?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// How a box's x1 and x2 become bins on the map, with s the scale. Likewise for y. The first three
+/// give windows of whole pixels, and the others bilinear samples.
+pub type inb_roi_bins = i32;
+/// The pixels from round(x1 * s) to round(x2 * s), and at least one: RoIPool in torchvision and
+/// maskrcnn-benchmark.
+pub const INB_ROI_BINS_ROUNDED: inb_roi_bins = 0;
+/// The same without the last of those: torchvision's position-sensitive RoIPool.
+pub const INB_ROI_BINS_ROUNDED_OPEN: inb_roi_bins = 1;
+/// From x1 * s to (x2 + 1) * s: RoIPool in mmcv.
+pub const INB_ROI_BINS_UNROUNDED: inb_roi_bins = 2;
+/// From x1 * s to x2 * s, and at least 1 long, as in RoIAlign.
+pub const INB_ROI_BINS_UNALIGNED: inb_roi_bins = 3;
+/// From x1 * s - 0.5 to x2 * s - 0.5, as in aligned RoIAlign.
+pub const INB_ROI_BINS_ALIGNED: inb_roi_bins = 4;
+/// From round(x1) * s - 0.5 to (round(x2) + 1) * s - 0.5, and at least 0.1 long. Samples start at a
+/// bin's edge, and the mean leaves out those over half a pixel outside the map: the first
+/// deformable RoI pooling.
+pub const INB_ROI_BINS_RFCN: inb_roi_bins = 5;
+
+fn read_roi_bins(name: &str, value: i32) -> Result<ops::sampling::roi_pool::BinRule> {
+    match value {
+        INB_ROI_BINS_ROUNDED => Ok(ops::sampling::roi_pool::BinRule::Rounded),
+        INB_ROI_BINS_ROUNDED_OPEN => Ok(ops::sampling::roi_pool::BinRule::RoundedOpen),
+        INB_ROI_BINS_UNROUNDED => Ok(ops::sampling::roi_pool::BinRule::Unrounded),
+        INB_ROI_BINS_UNALIGNED => Ok(ops::sampling::roi_pool::BinRule::Unaligned),
+        INB_ROI_BINS_ALIGNED => Ok(ops::sampling::roi_pool::BinRule::HalfPixel),
+        INB_ROI_BINS_RFCN => Ok(ops::sampling::roi_pool::BinRule::Rfcn),
+        _ => Err(bad_option(
+            name,
+            value,
+            "INB_ROI_BINS_ROUNDED, INB_ROI_BINS_ROUNDED_OPEN, INB_ROI_BINS_UNROUNDED, INB_ROI_BINS_UNALIGNED, INB_ROI_BINS_ALIGNED or INB_ROI_BINS_RFCN",
+        )),
+    }
+}
+
+/// Whether a box is x1, y1, x2, y2, or its centre, width, height and an angle in radians.
+pub type inb_roi_rotation = i32;
+/// Corners.
+pub const INB_ROI_UPRIGHT: inb_roi_rotation = 0;
+/// The angle turns it counter-clockwise in an image.
+pub const INB_ROI_COUNTER_CLOCKWISE: inb_roi_rotation = 1;
+/// The angle turns it from the x axis towards the y axis.
+pub const INB_ROI_CLOCKWISE: inb_roi_rotation = 2;
+
+fn read_roi_rotation(name: &str, value: i32) -> Result<ops::sampling::roi_pool::Rotation> {
+    match value {
+        INB_ROI_UPRIGHT => Ok(ops::sampling::roi_pool::Rotation::Upright),
+        INB_ROI_COUNTER_CLOCKWISE => Ok(ops::sampling::roi_pool::Rotation::CounterClockwise),
+        INB_ROI_CLOCKWISE => Ok(ops::sampling::roi_pool::Rotation::Clockwise),
+        _ => Err(bad_option(
+            name,
+            value,
+            "INB_ROI_UPRIGHT, INB_ROI_COUNTER_CLOCKWISE or INB_ROI_CLOCKWISE",
+        )),
+    }
+}
+
+/// What a bin takes of its samples.
+pub type inb_roi_mode = i32;
+/// The first greatest, row by row, or the first NaN.
+pub const INB_ROI_MAX: inb_roi_mode = 0;
+/// Their mean.
+pub const INB_ROI_MEAN: inb_roi_mode = 1;
+
+fn read_roi_mode(name: &str, value: i32) -> Result<ops::sampling::Mode> {
+    match value {
+        INB_ROI_MAX => Ok(ops::sampling::Mode::Max),
+        INB_ROI_MEAN => Ok(ops::sampling::Mode::Mean),
+        _ => Err(bad_option(name, value, "INB_ROI_MAX or INB_ROI_MEAN")),
+    }
+}
+
+/// Options of `inb_roi_pool`, `inb_roi_pool_backward` or `inb_roi_pool_backward_offsets`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_roi_pool_options {
+    /// `sizeof(inb_roi_pool_options)`.
+    pub size: u32,
+    /// A box's bins down.
+    pub pooled_height: i32,
+    /// A box's bins across.
+    pub pooled_width: i32,
+    /// What a bin takes of its samples.
+    pub mode: inb_roi_mode,
+    /// Pixels of the map for each unit of the boxes. Finite.
+    pub spatial_scale: f64,
+    /// How a box becomes bins.
+    pub bins: inb_roi_bins,
+    /// Samples along each side of a bin, up to 64. Zero or less means the side's length, rounded
+    /// up. Windows do not read it.
+    pub sampling_ratio: i32,
+    /// Position-sensitive pooling has a grid of this many groups over the bins, down and across.
+    /// Output channel c of a bin in group g then reads input channel c * groups + g. Otherwise it
+    /// is 1 and 1.
+    pub groups: [i32; 2],
+    /// An offset of 1 moves a bin by this part of the box's side.
+    pub offset_scale: f64,
+    /// Whether a box is x1, y1, x2, y2, or its centre, width, height and an angle in radians.
+    pub rotation: inb_roi_rotation,
+    /// 1 or 0. As upstream: a maximum starts from the least f32, and so skips NaN. The offsets'
+    /// gradient is mmcv's, which is not the true one for a sample at the border.
+    pub quirks: i32,
+}
+
+/// Cuts each box into bins, and takes the maximum or the mean of each. Its options make it RoIPool,
+/// the position-sensitive pair, rotated RoIAlign, RoIAlign's maximum mode and deformable RoI
+/// pooling.
+///
+///   input    real [N, C, H, W]
+///   boxes    real [K, 5 or 6]; the image, and then the box
+///   offsets  real [K, 2, pooled_height, pooled_width], or null; each bin's step across, and then
+///              down
+///   out      as input [K, C / volume(groups), pooled_height, pooled_width]; out
+///   argmax   i32 [K, C / volume(groups), pooled_height, pooled_width], or null; out: the maximum's
+///              pixel y * W + x in a window, or its sample's number in the bin. It is -1 if there
+///              is none, as for the mean
+///
+/// A box's image, truncated, is one of the N, or -1 for padding, which gives zeros. Any other is
+/// out of range. A bin with no sample gives 0, and one whose place is not finite or beyond 1e30
+/// gives NaN. Only an f64 input takes f64 boxes or offsets. Offsets need the mean of upright
+/// samples. A bin whose place is not finite sets `INB_WARN_NOT_FINITE`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_roi_pool(
+    input: *const inb_tensor,
+    boxes: *const inb_tensor,
+    offsets: *const inb_tensor,
+    options: *const inb_roi_pool_options,
+    out: *const inb_tensor,
+    argmax: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_roi_pool_options>())?;
+        let options = ops::sampling::RoiPoolOptions {
+            pooled_height: given.pooled_height,
+            pooled_width: given.pooled_width,
+            mode: read_roi_mode("mode", given.mode)?,
+            spatial_scale: given.spatial_scale,
+            bins: read_roi_bins("bins", given.bins)?,
+            sampling_ratio: given.sampling_ratio,
+            groups: given.groups,
+            offset_scale: given.offset_scale,
+            rotation: read_roi_rotation("rotation", given.rotation)?,
+            quirks: read_flag("quirks", given.quirks)?,
+        };
+        let input = CALL.required("input", input)?;
+        let boxes = CALL.required("boxes", boxes)?;
+        let offsets = CALL.optional("offsets", offsets)?;
+        input.check(REALS, [Any("N"), Any("C"), Any("H"), Any("W")])?;
+        let length_c = input.shape()[1];
+        boxes.check(REALS, [Any("K"), Is(if given.rotation > 0 { 6 } else { 5 })])?;
+        let length_k = boxes.shape()[0];
+        if let Some(offsets) = &offsets {
+            offsets.check(
+                REALS,
+                [
+                    Is(length_k),
+                    Is(2),
+                    Is(i64::from(given.pooled_height)),
+                    Is(i64::from(given.pooled_width)),
+                ],
+            )?;
+        }
+        let out = CALL.required("out", out)?;
+        let argmax = CALL.optional("argmax", argmax)?;
+        let call = read_call(call)?;
+        let job = ops::sampling::roi_pool::roi_pool(
+            input.clone(),
+            boxes.clone(),
+            offsets.clone(),
+            options,
+        )?;
+        out.check(
+            &[input.dtype()],
+            [
+                Is(length_k),
+                Is(length_c / volume(given.groups)),
+                Is(i64::from(given.pooled_height)),
+                Is(i64::from(given.pooled_width)),
+            ],
+        )?;
+        if let Some(argmax) = &argmax {
+            argmax.check(
+                &[Dtype::I32],
+                [
+                    Is(length_k),
+                    Is(length_c / volume(given.groups)),
+                    Is(i64::from(given.pooled_height)),
+                    Is(i64::from(given.pooled_width)),
+                ],
+            )?;
+        }
+        let path = call.path(Operands {
+            inputs: &[Some(&input), Some(&boxes), offsets.as_ref()],
+            outputs: &[Some(&out), argmax.as_ref()],
+            count: None,
+        })?;
+        job.run(out, argmax, &call, path)
+    })
+}
+
+/// The workspace size for `inb_roi_pool`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_roi_pool_query(
+    input: *const inb_tensor,
+    boxes: *const inb_tensor,
+    offsets: *const inb_tensor,
+    options: *const inb_roi_pool_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_roi_pool_options>())?;
+        let options = ops::sampling::RoiPoolOptions {
+            pooled_height: given.pooled_height,
+            pooled_width: given.pooled_width,
+            mode: read_roi_mode("mode", given.mode)?,
+            spatial_scale: given.spatial_scale,
+            bins: read_roi_bins("bins", given.bins)?,
+            sampling_ratio: given.sampling_ratio,
+            groups: given.groups,
+            offset_scale: given.offset_scale,
+            rotation: read_roi_rotation("rotation", given.rotation)?,
+            quirks: read_flag("quirks", given.quirks)?,
+        };
+        let input = QUERY.required("input", input)?;
+        let boxes = QUERY.required("boxes", boxes)?;
+        let offsets = QUERY.optional("offsets", offsets)?;
+        input.check(REALS, [Any("N"), Any("C"), Any("H"), Any("W")])?;
+        boxes.check(REALS, [Any("K"), Is(if given.rotation > 0 { 6 } else { 5 })])?;
+        let length_k = boxes.shape()[0];
+        if let Some(offsets) = &offsets {
+            offsets.check(
+                REALS,
+                [
+                    Is(length_k),
+                    Is(2),
+                    Is(i64::from(given.pooled_height)),
+                    Is(i64::from(given.pooled_width)),
+                ],
+            )?;
+        }
+        let job = ops::sampling::roi_pool::roi_pool(input, boxes, offsets, options)?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// The gradient of the input of `roi_pool`, with the same bits on every run and device.
+///
+///   grad_out    real [K, O, PH, PW]
+///   boxes       real [K, 5 or 6]; the image, and then the box
+///   offsets     real [K, 2, PH, PW], or null; each bin's step across, and then down
+///   argmax      i32 [K, O, PH, PW], or null
+///   grad_input  as grad_out [N, C, H, W]; out: every element is written
+///
+/// The maximum needs its `argmax`. One that names no sample of its bin is out of range. That, or a
+/// bin that gives NaN for its place, makes its image's gradient NaN, or every image's if it names
+/// none. It does not read `pooled_height` or `pooled_width`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_roi_pool_backward(
+    grad_out: *const inb_tensor,
+    boxes: *const inb_tensor,
+    offsets: *const inb_tensor,
+    argmax: *const inb_tensor,
+    options: *const inb_roi_pool_options,
+    grad_input: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_roi_pool_options>())?;
+        let given =
+            inb_roi_pool_options { pooled_height: zeroed(), pooled_width: zeroed(), ..given };
+        let options = ops::sampling::RoiPoolOptions {
+            pooled_height: given.pooled_height,
+            pooled_width: given.pooled_width,
+            mode: read_roi_mode("mode", given.mode)?,
+            spatial_scale: given.spatial_scale,
+            bins: read_roi_bins("bins", given.bins)?,
+            sampling_ratio: given.sampling_ratio,
+            groups: given.groups,
+            offset_scale: given.offset_scale,
+            rotation: read_roi_rotation("rotation", given.rotation)?,
+            quirks: read_flag("quirks", given.quirks)?,
+        };
+        let grad_out = CALL.required("grad_out", grad_out)?;
+        let boxes = CALL.required("boxes", boxes)?;
+        let offsets = CALL.optional("offsets", offsets)?;
+        let argmax = CALL.optional("argmax", argmax)?;
+        grad_out.check(REALS, [Any("K"), Any("O"), Any("PH"), Any("PW")])?;
+        let length_k = grad_out.shape()[0];
+        let length_o = grad_out.shape()[1];
+        let length_ph = grad_out.shape()[2];
+        let length_pw = grad_out.shape()[3];
+        boxes.check(REALS, [Is(length_k), Is(if given.rotation > 0 { 6 } else { 5 })])?;
+        if let Some(offsets) = &offsets {
+            offsets.check(REALS, [Is(length_k), Is(2), Is(length_ph), Is(length_pw)])?;
+        }
+        if let Some(argmax) = &argmax {
+            argmax
+                .check(&[Dtype::I32], [Is(length_k), Is(length_o), Is(length_ph), Is(length_pw)])?;
+        }
+        let grad_input = CALL.required("grad_input", grad_input)?;
+        let call = read_call(call)?;
+        let job = ops::sampling::roi_pool::roi_pool_backward(
+            grad_out.clone(),
+            boxes.clone(),
+            offsets.clone(),
+            argmax.clone(),
+            options,
+        )?;
+        grad_input.check(&[grad_out.dtype()], [Any("N"), Any("C"), Any("H"), Any("W")])?;
+        let path = call.path(Operands {
+            inputs: &[Some(&grad_out), Some(&boxes), offsets.as_ref(), argmax.as_ref()],
+            outputs: &[Some(&grad_input)],
+            count: None,
+        })?;
+        job.run(grad_input, &call, path)
+    })
+}
+
+/// The workspace size for `inb_roi_pool_backward`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_roi_pool_backward_query(
+    grad_out: *const inb_tensor,
+    boxes: *const inb_tensor,
+    offsets: *const inb_tensor,
+    argmax: *const inb_tensor,
+    options: *const inb_roi_pool_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_roi_pool_options>())?;
+        let given =
+            inb_roi_pool_options { pooled_height: zeroed(), pooled_width: zeroed(), ..given };
+        let options = ops::sampling::RoiPoolOptions {
+            pooled_height: given.pooled_height,
+            pooled_width: given.pooled_width,
+            mode: read_roi_mode("mode", given.mode)?,
+            spatial_scale: given.spatial_scale,
+            bins: read_roi_bins("bins", given.bins)?,
+            sampling_ratio: given.sampling_ratio,
+            groups: given.groups,
+            offset_scale: given.offset_scale,
+            rotation: read_roi_rotation("rotation", given.rotation)?,
+            quirks: read_flag("quirks", given.quirks)?,
+        };
+        let grad_out = QUERY.required("grad_out", grad_out)?;
+        let boxes = QUERY.required("boxes", boxes)?;
+        let offsets = QUERY.optional("offsets", offsets)?;
+        let argmax = QUERY.optional("argmax", argmax)?;
+        grad_out.check(REALS, [Any("K"), Any("O"), Any("PH"), Any("PW")])?;
+        let length_k = grad_out.shape()[0];
+        let length_o = grad_out.shape()[1];
+        let length_ph = grad_out.shape()[2];
+        let length_pw = grad_out.shape()[3];
+        boxes.check(REALS, [Is(length_k), Is(if given.rotation > 0 { 6 } else { 5 })])?;
+        if let Some(offsets) = &offsets {
+            offsets.check(REALS, [Is(length_k), Is(2), Is(length_ph), Is(length_pw)])?;
+        }
+        if let Some(argmax) = &argmax {
+            argmax
+                .check(&[Dtype::I32], [Is(length_k), Is(length_o), Is(length_ph), Is(length_pw)])?;
+        }
+        let job =
+            ops::sampling::roi_pool::roi_pool_backward(grad_out, boxes, offsets, argmax, options)?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// The gradient of the offsets of `roi_pool`, with the same bits on every run and device.
+///
+///   input         real [N, C, H, W]
+///   boxes         real [K, 5 or 6]; the image, and then the box
+///   offsets       real [K, 2, PH, PW]; each bin's step across, and then down
+///   grad_out      as input [K, C / volume(groups), PH, PW]
+///   grad_offsets  as offsets [K, 2, PH, PW]; out
+///
+/// It does not read `pooled_height` or `pooled_width`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_roi_pool_backward_offsets(
+    input: *const inb_tensor,
+    boxes: *const inb_tensor,
+    offsets: *const inb_tensor,
+    grad_out: *const inb_tensor,
+    options: *const inb_roi_pool_options,
+    grad_offsets: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_roi_pool_options>())?;
+        let given =
+            inb_roi_pool_options { pooled_height: zeroed(), pooled_width: zeroed(), ..given };
+        let options = ops::sampling::RoiPoolOptions {
+            pooled_height: given.pooled_height,
+            pooled_width: given.pooled_width,
+            mode: read_roi_mode("mode", given.mode)?,
+            spatial_scale: given.spatial_scale,
+            bins: read_roi_bins("bins", given.bins)?,
+            sampling_ratio: given.sampling_ratio,
+            groups: given.groups,
+            offset_scale: given.offset_scale,
+            rotation: read_roi_rotation("rotation", given.rotation)?,
+            quirks: read_flag("quirks", given.quirks)?,
+        };
+        let input = CALL.required("input", input)?;
+        let boxes = CALL.required("boxes", boxes)?;
+        let offsets = CALL.required("offsets", offsets)?;
+        let grad_out = CALL.required("grad_out", grad_out)?;
+        input.check(REALS, [Any("N"), Any("C"), Any("H"), Any("W")])?;
+        let length_c = input.shape()[1];
+        boxes.check(REALS, [Any("K"), Is(if given.rotation > 0 { 6 } else { 5 })])?;
+        let length_k = boxes.shape()[0];
+        offsets.check(REALS, [Is(length_k), Is(2), Any("PH"), Any("PW")])?;
+        let length_ph = offsets.shape()[2];
+        let length_pw = offsets.shape()[3];
+        grad_out.check(
+            &[input.dtype()],
+            [Is(length_k), Is(length_c / volume(given.groups)), Is(length_ph), Is(length_pw)],
+        )?;
+        let grad_offsets = CALL.required("grad_offsets", grad_offsets)?;
+        let call = read_call(call)?;
+        let job = ops::sampling::roi_pool::roi_pool_backward_offsets(
+            input.clone(),
+            boxes.clone(),
+            offsets.clone(),
+            grad_out.clone(),
+            options,
+        )?;
+        grad_offsets
+            .check(&[offsets.dtype()], [Is(length_k), Is(2), Is(length_ph), Is(length_pw)])?;
+        let path = call.path(Operands {
+            inputs: &[Some(&input), Some(&boxes), Some(&offsets), Some(&grad_out)],
+            outputs: &[Some(&grad_offsets)],
+            count: None,
+        })?;
+        job.run(grad_offsets, &call, path)
+    })
+}
+
+/// The workspace size for `inb_roi_pool_backward_offsets`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_roi_pool_backward_offsets_query(
+    input: *const inb_tensor,
+    boxes: *const inb_tensor,
+    offsets: *const inb_tensor,
+    grad_out: *const inb_tensor,
+    options: *const inb_roi_pool_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_roi_pool_options>())?;
+        let given =
+            inb_roi_pool_options { pooled_height: zeroed(), pooled_width: zeroed(), ..given };
+        let options = ops::sampling::RoiPoolOptions {
+            pooled_height: given.pooled_height,
+            pooled_width: given.pooled_width,
+            mode: read_roi_mode("mode", given.mode)?,
+            spatial_scale: given.spatial_scale,
+            bins: read_roi_bins("bins", given.bins)?,
+            sampling_ratio: given.sampling_ratio,
+            groups: given.groups,
+            offset_scale: given.offset_scale,
+            rotation: read_roi_rotation("rotation", given.rotation)?,
+            quirks: read_flag("quirks", given.quirks)?,
+        };
+        let input = QUERY.required("input", input)?;
+        let boxes = QUERY.required("boxes", boxes)?;
+        let offsets = QUERY.required("offsets", offsets)?;
+        let grad_out = QUERY.required("grad_out", grad_out)?;
+        input.check(REALS, [Any("N"), Any("C"), Any("H"), Any("W")])?;
+        let length_c = input.shape()[1];
+        boxes.check(REALS, [Any("K"), Is(if given.rotation > 0 { 6 } else { 5 })])?;
+        let length_k = boxes.shape()[0];
+        offsets.check(REALS, [Is(length_k), Is(2), Any("PH"), Any("PW")])?;
+        let length_ph = offsets.shape()[2];
+        let length_pw = offsets.shape()[3];
+        grad_out.check(
+            &[input.dtype()],
+            [Is(length_k), Is(length_c / volume(given.groups)), Is(length_ph), Is(length_pw)],
+        )?;
+        let job = ops::sampling::roi_pool::roi_pool_backward_offsets(
+            input, boxes, offsets, grad_out, options,
         )?;
         store(out_workspace_bytes, job.workspace_bytes());
         Ok(())

@@ -24,7 +24,7 @@ pub fn check_reserved(value: u32) -> Result<()> {
 }
 
 /// The product of an option that has a number for each axis, and zeros after them.
-pub fn volume(lengths: [i32; 4]) -> i64 {
+pub fn volume<const AXES: usize>(lengths: [i32; AXES]) -> i64 {
     lengths.into_iter().fold(1, |product, length| product.saturating_mul(length.max(1).into()))
 }
 

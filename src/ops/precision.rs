@@ -2,6 +2,7 @@
 
 use crate::error::Result;
 use crate::tensor::{Dtype, Tensor, View};
+use half::{bf16, f16};
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 /// Refuses f64 parameters that would be narrowed.
@@ -46,6 +47,8 @@ pub trait Precision:
     fn abs(self) -> Self;
     fn floor(self) -> Self;
     fn ceil(self) -> Self;
+    /// Halves round away from zero.
+    fn round(self) -> Self;
     fn is_nan(self) -> bool;
     fn is_finite(self) -> bool;
     fn min(self, other: Self) -> Self;
@@ -86,6 +89,9 @@ macro_rules! precision {
             fn ceil(self) -> Self {
                 <$real>::ceil(self)
             }
+            fn round(self) -> Self {
+                <$real>::round(self)
+            }
             #[inline(always)]
             fn is_nan(self) -> bool {
                 <$real>::is_nan(self)
@@ -114,6 +120,16 @@ macro_rules! precision {
             }
         }
     };
+}
+
+/// What a value becomes when it is stored as `dtype`.
+#[inline(always)]
+pub fn rounded_to<R: Precision>(dtype: Dtype, value: R) -> R {
+    match dtype {
+        Dtype::F16 => f16::from_f32(value.into() as f32).to_f32().into(),
+        Dtype::Bf16 => bf16::from_f32(value.into() as f32).to_f32().into(),
+        _ => value,
+    }
 }
 
 precision!(f32, get_f32, set_f32);

@@ -128,6 +128,40 @@ impl<const R: usize> View<R> {
         })
     }
 
+    /// The same elements with `axis` cut into two of these lengths.
+    pub fn split<const MORE: usize>(self, axis: usize, [outer, inner]: [usize; 2]) -> View<MORE> {
+        const { assert!(MORE == R + 1) };
+        assert_eq!(outer * inner, self.shape()[axis]);
+        let Self { data, item_size, dtype, on_host, .. } = self;
+        let source = |own: usize| own - usize::from(own > axis);
+        let mut shape: [i64; MORE] = std::array::from_fn(|own| self.shape[source(own)]);
+        let mut strides: [i64; MORE] = std::array::from_fn(|own| self.strides[source(own)]);
+        (shape[axis], shape[axis + 1]) = (outer as i64, inner as i64);
+        strides[axis] = strides[axis].wrapping_mul(if outer > 1 { inner as i64 } else { 0 });
+        strides[axis + 1] *= i64::from(inner > 1);
+        View { data, shape, strides, item_size, dtype, on_host }
+    }
+
+    /// The same elements with `axis` and the next one as one, if a single stride reaches them all.
+    pub fn joined<const FEWER: usize>(self, axis: usize) -> Option<View<FEWER>> {
+        const { assert!(FEWER + 1 == R) };
+        let Self { data, item_size, dtype, on_host, .. } = self;
+        let (outer, inner) = (self.shape[axis], self.shape[axis + 1]);
+        let continues = self.strides[axis + 1].checked_mul(inner) == Some(self.strides[axis]);
+        let source = |own: usize| own + usize::from(own > axis || (own == axis && inner != 1));
+        let mut shape: [i64; FEWER] = std::array::from_fn(|own| self.shape[source(own)]);
+        let strides = std::array::from_fn(|own| self.strides[source(own)]);
+        shape[axis] = outer.checked_mul(inner)?;
+        (continues || outer <= 1 || inner <= 1 || self.shape.contains(&0)).then_some(View {
+            data,
+            shape,
+            strides,
+            item_size,
+            dtype,
+            on_host,
+        })
+    }
+
     /// The same bytes as aligned elements of `dtype`, if the last axis is a whole number of them.
     pub fn reinterpreted(mut self, dtype: Dtype) -> Option<Self> {
         let (size, bytes) = (dtype.size(), self.shape()[R - 1] * self.item_size as usize);

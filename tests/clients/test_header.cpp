@@ -246,6 +246,25 @@ void test_sparse_tables() {
   CHECK(longs(links) == Longs{-1, 0, 1, 0, 1, -1, -1, 2, -1});
 }
 
+void test_deformable_convolution() {
+  const Tensor input = placed(Floats{2, 6}, {1, 1, 1, 2}), weight = placed(Floats{2}, {1, 1, 1, 1});
+  const Tensor offsets = placed(Floats{0, 0, 0.5, 0.5}, {1, 2, 1, 2}), out = reals({1, 1, 1, 2});
+  inb_deform_conv_options options = {};
+  options.stride[0] = options.stride[1] = options.dilation[0] = options.dilation[1] = 1;
+  inb::deform_conv(input, offsets, weight, {}, {}, options, out);
+  CHECK(near(out, {8, 6}));
+}
+
+void test_pyramid() {
+  const Tensor fine = placed(Floats{3}, {1, 1, 1, 1}), coarse = placed(Floats{5}, {1, 1, 1, 1});
+  const Tensor boxes = placed(Floats{0, 0, 0, 2, 2, 0, 0, 0, 1, 1}, {2, 5});
+  const Tensor out = reals({2, 1, 1, 1}), chosen = placed(std::vector<std::int32_t>(2));
+  inb_roi_align_pyramid_options options = {};
+  options.scales[0] = 1, options.scales[1] = 0.5, options.least_areas[1] = 4;
+  inb::roi_align_pyramid({fine, coarse}, boxes, {}, options, out, chosen);
+  CHECK(near(out, {5, 3}));
+}
+
 void test_attention() {
   const Tensor values = placed(Floats{2, 6}, {1, 2, 1, 1}), out = reals({1, 1, 1, 1});
   const Tensor shapes = placed(Longs{1, 2}, {1, 2}), starts = placed(Longs{0});
@@ -360,6 +379,8 @@ int main() {
     test_sparse_tables();
     test_sparse_layers();
     test_attention();
+    test_deformable_convolution();
+    test_pyramid();
     test_a_value_out_of_range();
     test_images();
     if (device >= 0) test_a_tensor_may_die_while_its_stream_works();

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 BOXES, SCORES = torch.tensor([[0.0, 0, 2, 2]]), torch.ones(1)
-MAP, ROIS, NONE = torch.ones(1, 1, 4, 4), torch.tensor([[0.0, 0, 0, 2, 2]]), torch.empty(0)
+MAP, ROIS = torch.ones(1, 1, 4, 4), torch.tensor([[0.0, 0, 0, 2, 2]])
 # A function, its arguments, and the exception if there is no real extension.
 REFUSED = {
     "an unknown signature": ("nms", (BOXES, SCORES, 0.5, 0, "more"), TypeError),
@@ -18,12 +18,8 @@ REFUSED = {
     "a shape": ("nms", (BOXES, SCORES.repeat(2), 0.5, 0), RuntimeError),
     "a value": ("nms", (BOXES, SCORES, 0.5, 2), RuntimeError),
     "a device": ("nms", (BOXES.to("meta"), SCORES.to("meta"), 0.5, 0), RuntimeError),
-    "max pooling": (
-        "roi_align_forward",
-        (MAP, ROIS, MAP.clone(), NONE, NONE, 4, 4, 1.0, 0, 0, True),
-        NotImplementedError,
-    ),
-    "another function": ("roi_pool_forward", (), NotImplementedError),
+    "a mode": ("bbox_overlaps", (BOXES, BOXES, SCORES, 2, True, 0), NotImplementedError),
+    "another function": ("psamask_forward", (), NotImplementedError),
 }
 
 
@@ -46,4 +42,4 @@ def test_an_index_out_of_range_never_reaches_the_real_extension(extension):
 
 
 def test_a_function_that_is_not_provided_can_be_pickled():
-    assert pickle.loads(pickle.dumps(mmcv._ext.roi_pool_forward)) is mmcv._ext.roi_pool_forward
+    assert pickle.loads(pickle.dumps(mmcv._ext.psamask_forward)) is mmcv._ext.psamask_forward

@@ -71,23 +71,35 @@ def image_batch():
     return {"inputs": [torch.randint(256, (3, *shape))], "data_samples": [sample]}
 
 
-def test_mask_r_cnn(calls, device):
-    config = config_of(mmdet, "mask_rcnn/mask-rcnn_r50_fpn_1x_coco.py")
+@pytest.fixture
+def operators(monkeypatch):
+    """Counts the calls of each of the library's operators."""
+    counts = collections.Counter()
+
+    def counted(name, function):
+        return lambda *args: counts.update([name]) or function(*args)
+
+    for name, function in list(vars(_native).items()):
+        if name.startswith(("nms", "roi_", "deform_")):
+            monkeypatch.setattr(_native, name, counted(name, function))
+    return counts
+
+
+@pytest.mark.parametrize("dcn", [False, True], ids=["plain", "dcnv2"])
+def test_mask_r_cnn(operators, dcn, device):
+    path = "dcnv2/mask-rcnn_r50-mdconv-c3-c5" if dcn else "mask_rcnn/mask-rcnn_r50"
+    config = config_of(mmdet, f"{path}_fpn_1x_coco.py")
     config.backbone.init_cfg = None
     config.test_cfg.rcnn.update(score_thr=0, max_per_img=10)
     config.test_cfg.rpn.max_per_img, config.train_cfg.rcnn.sampler.num = 200, 64
     found = infer_and_train(mmdet, config, image_batch, device).pred_instances
     assert found.masks.shape == (10, SIDE, SIDE) and found.bboxes.isfinite().all()
-    assert calls.keys() == {"nms", "roi_align_forward", "roi_align_backward"}
+    assert operators.keys() >= {"nms", "roi_align_pyramid", "roi_align_level_backward"}
+    assert (operators["deform_conv"], operators["deform_conv_backward"]) == (26 * dcn, 13 * dcn)
 
 
-def test_dino(device, monkeypatch):
-    config, attend, calls = (
-        config_of(mmdet, "dino/dino-4scale_r50_8xb2-12e_coco.py"),
-        _native.deform_attention,
-        [],
-    )
-    monkeypatch.setattr(_native, "deform_attention", lambda *given: calls.append(attend(*given)))
+def test_dino(operators, device):
+    config = config_of(mmdet, "dino/dino-4scale_r50_8xb2-12e_coco.py")
     config.backbone.update(depth=18, init_cfg=None)
     config.neck.in_channels, config.num_queries, config.test_cfg.max_per_img = (
         [128, 256, 512],
@@ -97,7 +109,7 @@ def test_dino(device, monkeypatch):
     config.encoder.num_layers = config.decoder.num_layers = 1
     found = infer_and_train(mmdet, config, image_batch, device, "backbone").pred_instances
     assert found.bboxes.shape == (10, 4) and found.bboxes.isfinite().all()
-    assert len(calls) == 4
+    assert operators["deform_attention"] == 4
 
 
 def cloud_batch():

@@ -232,7 +232,5 @@ def test_the_report_on_the_environment():
 
 def test_what_is_not_provided_is_named(device):
     features, rois = torch.rand(1, 1, 4, 4, device=device), torch.zeros(1, 5, device=device)
-    with pytest.raises(NotImplementedError, match=r"mmcv\._ext\.roi_pool_forward.*not installed"):
-        ops.roi_pool(features, rois, 2)
-    with pytest.raises(NotImplementedError, match='roi_align_forward for pool_mode="max"'):
-        ops.roi_align(features, rois, 2, 1.0, 0, "max")
+    with pytest.raises(NotImplementedError, match=r"mmcv\._ext\.prroi_pool_forward.*not installed"):
+        ops.prroi_pool(features, rois, (2, 2))

@@ -25,7 +25,7 @@ def recorded(monkeypatch, name):
 
 
 def test_each_call_of_mask_r_cnn_agrees(monkeypatch, device):
-    suppressions, pools = recorded(monkeypatch, "nms"), recorded(monkeypatch, "roi_align")
+    suppressions, pools = recorded(monkeypatch, "nms"), recorded(monkeypatch, "roi_align_pyramid")
     sizes = {"min_size": 128, "rpn_post_nms_top_n_test": 100, "box_detections_per_img": 10}
     shape, count = (3, 128, 160), 10
     if device == "cuda":
@@ -33,16 +33,18 @@ def test_each_call_of_mask_r_cnn_agrees(monkeypatch, device):
     model = maskrcnn_resnet50_fpn(weights_backbone=None, box_score_thresh=0, **sizes)
     with torch.no_grad():
         [found] = model.to(device).eval()([torch.rand(shape, device=device)])
-    assert len(found["masks"]) == count and len(suppressions) == 2 and len(pools) == 8
+    assert len(found["masks"]) == count and len(suppressions) == 2 and len(pools) == 2
 
     for (boxes, scores, threshold), keywords, keep in suppressions:
         groups = torch.zeros_like(scores) if keywords["groups"] is None else keywords["groups"]
         classes = [(groups == k).nonzero()[:, 0] for k in groups.unique()]
         kept = torch.cat([own[theirs.nms(boxes[own], scores[own], threshold)] for own in classes])
         assert torch.equal(keep.sort()[0], kept.sort()[0]) and (scores[keep].diff() <= 0).all()
-    for (features, rois, size, scale, ratio, aligned), _, out in pools:
-        expected = theirs.roi_align(features, rois, scale, *size, ratio, aligned)
-        assert_close(out, expected, rtol=0, atol=1e-5 * features.abs().max().item())
+    for (maps, rois, size, scales, ratio), _, out in pools:
+        levels = model.roi_heads.box_roi_pool.map_levels([rois[:, 1:]])
+        for level, (features, scale) in enumerate(zip(maps, scales)):
+            expected = theirs.roi_align(features, rois[levels == level], scale, *size, ratio, False)
+            assert_close(out[levels == level], expected, rtol=0, atol=1e-5 * features.abs().max())
 
 
 def test_what_is_not_covered_stays_torchvisions(monkeypatch, device):

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 import torch
+from torch._subclasses import FakeTensorMode
 from torch.fx.experimental.proxy_tensor import make_fx
 
 import every_call
@@ -13,15 +14,20 @@ import inbounds
 if not hasattr(torch.library, "custom_op"):
     pytest.skip("this PyTorch cannot register operators", allow_module_level=True)
 
+from inbounds._pytorch import registration  # noqa: E402
 from inbounds._pytorch.registration import PARAMETERS  # noqa: E402
 
 DEVICES = ["cpu"] + ["cuda"] * torch.cuda.is_available()
 
 
+def source_of(args):
+    return args[0][0] if isinstance(args[0], list) else args[0]
+
+
 def arguments(name, device):
     args, kwargs = every_call.arguments(name, lambda array: torch.from_numpy(array).to(device))
     if name in every_call.DIFFERENTIABLE:
-        args[0].requires_grad_()
+        source_of(args).requires_grad_()
     return args, kwargs
 
 
@@ -52,14 +58,23 @@ def assert_same(actual, expected):
 def test_a_full_graph_gives_the_eager_bits(name, device):
     function, (args, kwargs) = getattr(inbounds, name), arguments(name, device)
     compiled = torch.compile(function, fullgraph=True, backend="aot_eager")
-    actual, expected = (with_gradient(f(*args, **kwargs), args[0]) for f in (compiled, function))
+    actual, expected = (
+        with_gradient(f(*args, **kwargs), source_of(args)) for f in (compiled, function)
+    )
     assert_same(actual, expected)
 
 
 @each_device
 @each_function
-def test_opcheck(name, device):
+def test_opcheck(name, device, monkeypatch):
     args, kwargs = arguments(name, device)
+    if name not in PARAMETERS:
+        # It is written over another function, whose call is the one to check.
+        with monkeypatch.context() as patch, FakeTensorMode(allow_non_fake_inputs=True):
+            calls = []
+            patch.setattr(registration, "traced", lambda *call: calls.append(call) or (None, None))
+            getattr(inbounds, name)(*args, **kwargs)
+        [(name, args, kwargs)] = calls
     typed = PARAMETERS[name].for_operator({**dict(zip(PARAMETERS[name].names, args)), **kwargs})
     torch.library.opcheck(getattr(torch.ops.inbounds, name).default, (), typed)
 

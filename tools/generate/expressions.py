@@ -25,6 +25,8 @@ class Dialect:
     list: str = "[{}]"
     sum: str = "{} + {}"
     product: str = "{} * {}"
+    quotient: str = "{} / {}"
+    """Rounded down. The divisor is a positive constant, or a volume."""
     volume: str = "volume({})"
     """The product of an option that has a number for each axis."""
 
@@ -57,6 +59,10 @@ class Dialect:
                 ast.Name() | ast.Constant() as left, ast.Mult(), ast.Name() | ast.Call() as right
             ):
                 return filled(self.product, left, right)
+            case ast.BinOp(
+                ast.Name() as left, ast.FloorDiv(), ast.Constant() | ast.Call() as right
+            ):
+                return filled(self.quotient, left, right)
             case ast.Call(ast.Name("min"), [left, right]):
                 return filled(self.least, left, right)
             case ast.Call(ast.Name("volume"), [option]):

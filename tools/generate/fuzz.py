@@ -71,8 +71,7 @@ def _target(operator: Operator) -> Iterator[str]:
         query = f"inb_{name}_query({inputs}, {commas(results)})"
         yield f'{_SAFETY}\nscene.query("{name}_query", || unsafe {{ {query} }});'
     call = f"inb_{name}({inputs}, {commas(it.name for it in operator.c_outputs)}, call)"
-    yield f"if !scene.is_legal_but_slow() {{\n{_SAFETY}"
-    yield f'scene.run("{name}", || unsafe {{ {call} }}); }} }}'
+    yield f'{_SAFETY}\nscene.run_unless_slow("{name}", || unsafe {{ {call} }}); }}'
 
 
 def _module() -> Iterator[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .expressions import Dialect, axes_of, names_in, origins_for_outputs
 from .model import Input, Operator, Output
-from .options import PER_AXIS, Enum
+from .options import PAIR, PER_AXIS, Enum
 from .project import ROOT, defined_by_hand, every
 from .text import NOTICE, commas, when
 
@@ -21,6 +21,7 @@ LUA = Dialect(
     least="math.min({}, {})",
     either="{} or {}",
     list="{{ {} }}",
+    quotient="math.floor({} / {})",
     volume="arguments.volume({})",
 )
 
@@ -110,7 +111,9 @@ def _result(operator: Operator, output: Output) -> str:
 def _body(operator: Operator, given: dict[str, str]) -> Iterator[str]:
     name, outputs = operator.name, operator.outputs
     names = {
-        field: f"options.{field}" if option.kind is PER_AXIS else f"tonumber(options.{field})"
+        field: f"options.{field}"
+        if option.kind in (PER_AXIS, PAIR)
+        else f"tonumber(options.{field})"
         for field, option in operator.options.fields.items()
     }
     # D is the number of axes that such options have.

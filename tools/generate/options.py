@@ -72,6 +72,15 @@ PER_AXIS = Kind(
     'arguments.per_axis("{name}", {value}, grid)',
     "choose.per_axis(length_d, {usual})",
 )
+# Down, and then across. In Python and Lua, one number may stand for both.
+PAIR = Kind(
+    "[i32; 2]",
+    "[i32; 2]",
+    "Square",
+    'checked_sides("{name}", {name}, 2)',
+    'arguments.lengths("{name}", {value}, 2, true)',
+    "[(); 2].map(|()| choose.whole({usual}))",
+)
 # Null, or a tensor on the host that is read before the call returns. Only code by hand passes one.
 HOST_TENSOR = Kind(
     "*const inb_tensor",

@@ -27,6 +27,7 @@ PYTHON = Dialect(
     least="min({}, {})",
     either="{} or {}",
     list="({},)",
+    quotient="{} // {}",
 )
 # The same for dtypes as the C ABI numbers them, for lengths that may be symbolic, and for docs.
 _CODES = replace(PYTHON, dtype=lambda name: f"_native.{name.upper()}", dtype_of="{}_view[1]")

@@ -118,7 +118,7 @@ end
 -- The product of an option's C array that `per_axis` has filled.
 function arguments.volume(option)
   local product = 1
-  for k = 0, GRID_AXES - 1 do
+  for k = 0, ffi.sizeof(option) / ffi.sizeof("int32_t") - 1 do
     product = product * math.max(option[k], 1)
   end
   return product

@@ -70,6 +70,13 @@ typedef struct inb_nms_options {
   inb_nms_arithmetic arithmetic;
   uint32_t reserved;
 } inb_nms_options;
+typedef struct inb_nms_match_options {
+  uint32_t size;
+  inb_nms_format format;
+  double iou_threshold;
+  inb_nms_arithmetic arithmetic;
+  uint32_t reserved;
+} inb_nms_match_options;
 typedef int32_t inb_roi_variant;
 typedef struct inb_roi_align_options {
   uint32_t size;
@@ -79,6 +86,23 @@ typedef struct inb_roi_align_options {
   double spatial_scale_f64;
 } inb_roi_align_options;
 typedef struct inb_roi_align_options inb_roi_align_backward_options;
+typedef struct inb_roi_align_pyramid_options {
+  uint32_t size;
+  int32_t descriptors;
+  int32_t sampling_ratio;
+  inb_roi_variant variant;
+  double scales[8];
+  double least_areas[8];
+  int32_t counts_last_pixel;
+  uint32_t reserved;
+} inb_roi_align_pyramid_options;
+typedef struct inb_roi_align_level_backward_options {
+  uint32_t size;
+  int32_t level;
+  double spatial_scale;
+  int32_t sampling_ratio;
+  inb_roi_variant variant;
+} inb_roi_align_level_backward_options;
 typedef int32_t inb_decay;
 typedef struct inb_soft_nms_options {
   uint32_t size;
@@ -213,6 +237,33 @@ typedef struct inb_deform_attention_options {
   uint32_t size;
   int32_t open_border;
 } inb_deform_attention_options;
+typedef struct inb_carafe_options {
+  uint32_t size;
+  int32_t kernel_size;
+} inb_carafe_options;
+typedef struct inb_deform_conv_options {
+  uint32_t size;
+  int32_t stride[2];
+  int32_t padding[2];
+  int32_t dilation[2];
+  int32_t open_border;
+} inb_deform_conv_options;
+typedef int32_t inb_roi_mode;
+typedef int32_t inb_roi_bins;
+typedef int32_t inb_roi_rotation;
+typedef struct inb_roi_pool_options {
+  uint32_t size;
+  int32_t pooled_height;
+  int32_t pooled_width;
+  inb_roi_mode mode;
+  double spatial_scale;
+  inb_roi_bins bins;
+  int32_t sampling_ratio;
+  int32_t groups[2];
+  double offset_scale;
+  inb_roi_rotation rotation;
+  int32_t quirks;
+} inb_roi_pool_options;
 typedef struct inb_sparse_window_options {
   uint32_t size;
   int32_t batch;
@@ -342,6 +393,17 @@ enum { INB_SUM = 0 };
 enum { INB_MEAN = 1 };
 enum { INB_MAX = 2 };
 enum { INB_MIN = 3 };
+enum { INB_ROI_BINS_ROUNDED = 0 };
+enum { INB_ROI_BINS_ROUNDED_OPEN = 1 };
+enum { INB_ROI_BINS_UNROUNDED = 2 };
+enum { INB_ROI_BINS_UNALIGNED = 3 };
+enum { INB_ROI_BINS_ALIGNED = 4 };
+enum { INB_ROI_BINS_RFCN = 5 };
+enum { INB_ROI_UPRIGHT = 0 };
+enum { INB_ROI_COUNTER_CLOCKWISE = 1 };
+enum { INB_ROI_CLOCKWISE = 2 };
+enum { INB_ROI_MAX = 0 };
+enum { INB_ROI_MEAN = 1 };
 enum { INB_U8 = 1 };
 enum { INB_I8 = 2 };
 enum { INB_U16 = 3 };
@@ -412,6 +474,17 @@ inb_status inb_nms_batch_query(const struct inb_tensor *boxes,
                                const struct inb_tensor *lengths,
                                const struct inb_nms_options *options,
                                size_t *out_workspace_bytes);
+inb_status inb_nms_match(const struct inb_tensor *boxes,
+                         const struct inb_tensor *scores,
+                         const struct inb_tensor *groups,
+                         const struct inb_nms_match_options *options,
+                         const struct inb_tensor *leaders,
+                         const struct inb_call *call);
+inb_status inb_nms_match_query(const struct inb_tensor *boxes,
+                               const struct inb_tensor *scores,
+                               const struct inb_tensor *groups,
+                               const struct inb_nms_match_options *options,
+                               size_t *out_workspace_bytes);
 inb_status inb_roi_align(const struct inb_tensor *input,
                          const struct inb_tensor *boxes,
                          const struct inb_roi_align_options *options,
@@ -426,6 +499,24 @@ inb_status inb_roi_align_backward_query(const struct inb_tensor *grad_out,
                                         const struct inb_tensor *boxes,
                                         const inb_roi_align_backward_options *options,
                                         size_t *out_workspace_bytes);
+inb_status inb_roi_align_pyramid(const struct inb_tensor *maps,
+                                 const struct inb_tensor *boxes,
+                                 const struct inb_tensor *levels,
+                                 const struct inb_roi_align_pyramid_options *options,
+                                 const struct inb_tensor *out,
+                                 const struct inb_tensor *chosen,
+                                 const struct inb_call *call);
+inb_status inb_roi_align_level_backward(const struct inb_tensor *grad_out,
+                                        const struct inb_tensor *boxes,
+                                        const struct inb_tensor *chosen,
+                                        const struct inb_roi_align_level_backward_options *options,
+                                        const struct inb_tensor *grad_input,
+                                        const struct inb_call *call);
+inb_status inb_roi_align_level_backward_query(const struct inb_tensor *grad_out,
+                                              const struct inb_tensor *boxes,
+                                              const struct inb_tensor *chosen,
+                                              const struct inb_roi_align_level_backward_options *options,
+                                              size_t *out_workspace_bytes);
 inb_status inb_soft_nms(const struct inb_tensor *boxes,
                         const struct inb_tensor *scores,
                         const struct inb_tensor *groups,
@@ -673,6 +764,90 @@ inb_status inb_deform_attention_backward_query(const struct inb_tensor *values,
                                                const struct inb_tensor *weights,
                                                const struct inb_tensor *grad_out,
                                                const struct inb_deform_attention_options *options,
+                                               size_t *out_workspace_bytes);
+inb_status inb_carafe(const struct inb_tensor *input,
+                      const struct inb_tensor *masks,
+                      const struct inb_carafe_options *options,
+                      const struct inb_tensor *out,
+                      const struct inb_call *call);
+inb_status inb_carafe_backward(const struct inb_tensor *input,
+                               const struct inb_tensor *masks,
+                               const struct inb_tensor *grad_out,
+                               const struct inb_carafe_options *options,
+                               const struct inb_tensor *grad_input,
+                               const struct inb_tensor *grad_masks,
+                               const struct inb_call *call);
+inb_status inb_deform_conv(const struct inb_tensor *input,
+                           const struct inb_tensor *offsets,
+                           const struct inb_tensor *weight,
+                           const struct inb_tensor *mask,
+                           const struct inb_tensor *bias,
+                           const struct inb_deform_conv_options *options,
+                           const struct inb_tensor *out,
+                           const struct inb_call *call);
+inb_status inb_deform_conv_query(const struct inb_tensor *input,
+                                 const struct inb_tensor *offsets,
+                                 const struct inb_tensor *weight,
+                                 const struct inb_tensor *mask,
+                                 const struct inb_tensor *bias,
+                                 const struct inb_deform_conv_options *options,
+                                 size_t *out_workspace_bytes);
+inb_status inb_deform_conv_backward(const struct inb_tensor *input,
+                                    const struct inb_tensor *offsets,
+                                    const struct inb_tensor *weight,
+                                    const struct inb_tensor *grad_out,
+                                    const struct inb_tensor *mask,
+                                    const struct inb_deform_conv_options *options,
+                                    const struct inb_tensor *grad_input,
+                                    const struct inb_tensor *grad_offsets,
+                                    const struct inb_tensor *grad_weight,
+                                    const struct inb_tensor *grad_mask,
+                                    const struct inb_tensor *grad_bias,
+                                    const struct inb_call *call);
+inb_status inb_deform_conv_backward_query(const struct inb_tensor *input,
+                                          const struct inb_tensor *offsets,
+                                          const struct inb_tensor *weight,
+                                          const struct inb_tensor *grad_out,
+                                          const struct inb_tensor *mask,
+                                          const struct inb_deform_conv_options *options,
+                                          size_t *out_workspace_bytes);
+inb_status inb_roi_pool(const struct inb_tensor *input,
+                        const struct inb_tensor *boxes,
+                        const struct inb_tensor *offsets,
+                        const struct inb_roi_pool_options *options,
+                        const struct inb_tensor *out,
+                        const struct inb_tensor *argmax,
+                        const struct inb_call *call);
+inb_status inb_roi_pool_query(const struct inb_tensor *input,
+                              const struct inb_tensor *boxes,
+                              const struct inb_tensor *offsets,
+                              const struct inb_roi_pool_options *options,
+                              size_t *out_workspace_bytes);
+inb_status inb_roi_pool_backward(const struct inb_tensor *grad_out,
+                                 const struct inb_tensor *boxes,
+                                 const struct inb_tensor *offsets,
+                                 const struct inb_tensor *argmax,
+                                 const struct inb_roi_pool_options *options,
+                                 const struct inb_tensor *grad_input,
+                                 const struct inb_call *call);
+inb_status inb_roi_pool_backward_query(const struct inb_tensor *grad_out,
+                                       const struct inb_tensor *boxes,
+                                       const struct inb_tensor *offsets,
+                                       const struct inb_tensor *argmax,
+                                       const struct inb_roi_pool_options *options,
+                                       size_t *out_workspace_bytes);
+inb_status inb_roi_pool_backward_offsets(const struct inb_tensor *input,
+                                         const struct inb_tensor *boxes,
+                                         const struct inb_tensor *offsets,
+                                         const struct inb_tensor *grad_out,
+                                         const struct inb_roi_pool_options *options,
+                                         const struct inb_tensor *grad_offsets,
+                                         const struct inb_call *call);
+inb_status inb_roi_pool_backward_offsets_query(const struct inb_tensor *input,
+                                               const struct inb_tensor *boxes,
+                                               const struct inb_tensor *offsets,
+                                               const struct inb_tensor *grad_out,
+                                               const struct inb_roi_pool_options *options,
                                                size_t *out_workspace_bytes);
 inb_status inb_sparse_cells(const struct inb_tensor *cells,
                             const struct inb_sparse_window_options *options,

@@ -7,7 +7,7 @@ local Call = require("inbounds.call")
 local dtypes = require("inbounds.dtypes")
 local tensors = require("inbounds.tensor")
 
-local generated = { operators = {}, modules_by_hand = { "inbounds.boxes", "inbounds.images", "inbounds.points", "inbounds.warps" } }
+local generated = { operators = {}, modules_by_hand = { "inbounds.boxes", "inbounds.images", "inbounds.points", "inbounds.pyramid", "inbounds.warps" } }
 
 generated.OVERLAP = { iou = 0, iof = 1 }
 generated.LABELS = { zero_based = 0, one_based = 1 }
@@ -24,6 +24,9 @@ generated.BORDER = { constant = 0, replicate = 1, reflect = 2, wrap = 3, reflect
 generated.TRANSFORM = { affine = 0, perspective = 1 }
 generated.JOINING = { join_and_list = 0, join_only = 1, never = 2 }
 generated.REDUCE = { sum = 0, mean = 1, max = 2, min = 3 }
+generated.ROI_BINS = { rounded = 0, rounded_open = 1, unrounded = 2, unaligned = 3, half_pixel = 4, rfcn = 5 }
+generated.ROI_ROTATION = { upright = 0, counter_clockwise = 1, clockwise = 2 }
+generated.ROI_MODE = { max = 0, mean = 1 }
 
 function generated.operators.box_iou(a, b, given)
   given = arguments.options(given, "mode aligned offset")
@@ -153,6 +156,24 @@ function generated.operators.nms_batch(boxes, scores, iou_threshold, given)
   return tensors.wrap(Call.copy(keep, 1)), tensors.wrap(counts)
 end
 
+function generated.operators.nms_match(boxes, scores, iou_threshold, given)
+  given = arguments.options(given, "format groups arithmetic")
+  if given.format == nil then given.format = "corners" end
+  if given.arithmetic == nil then given.arithmetic = "fused" end
+  local options = arguments.struct("nms_match", {})
+  options.format = arguments.choice("format", given.format, generated.NMS_FORMAT)
+  options.iou_threshold = arguments.real("iou_threshold", iou_threshold)
+  options.arithmetic = arguments.choice("arithmetic", given.arithmetic, generated.NMS_ARITHMETIC)
+  local call = Call.start("boxes", boxes, { 0, (tonumber(options.format) >= 2) and 5 or 4 })
+  boxes = call.first
+  scores = call:input("scores", scores, { 0 })
+  local groups = call:optional("groups", given.groups, { 0 }, dtypes.i64)
+  local N = boxes.shape[1]
+  local leaders = call:empty({ N }, dtypes.i64)
+  call:run("nms_match", boxes, scores, groups, options, leaders)
+  return tensors.wrap(Call.copy(leaders, 1))
+end
+
 function generated.operators.roi_align(input, boxes, output_size, given)
   given = arguments.options(given, "spatial_scale sampling_ratio variant")
   if given.spatial_scale == nil then given.spatial_scale = 1.0 end
@@ -188,6 +209,26 @@ function generated.operators.roi_align_backward(grad_out, boxes, input_shape, gi
   boxes = Call.shift_first_column(call:input("boxes", boxes, { 0, 5 }), -1)
   local grad_input = call:empty({ N, C, H, W }, grad_out.dtype)
   call:run("roi_align_backward", grad_out, boxes, options, grad_input)
+  return tensors.wrap(grad_input)
+end
+
+function generated.operators.roi_align_level_backward(grad_out, boxes, chosen, level, input_shape, given)
+  given = arguments.options(given, "spatial_scale sampling_ratio variant")
+  if given.spatial_scale == nil then given.spatial_scale = 1.0 end
+  if given.sampling_ratio == nil then given.sampling_ratio = -1 end
+  if given.variant == nil then given.variant = "unaligned" end
+  local options = arguments.struct("roi_align_level_backward", {})
+  options.level = arguments.between("level", level, 0, 2147483647)
+  options.spatial_scale = arguments.real("spatial_scale", given.spatial_scale)
+  options.sampling_ratio = arguments.between("sampling_ratio", given.sampling_ratio, -2147483648, 2147483647)
+  options.variant = arguments.choice("variant", given.variant, generated.ROI_VARIANT)
+  local N, C, H, W = unpack(arguments.lengths("input_shape", input_shape, 4))
+  local call = Call.start("grad_out", grad_out, { 0, C, 0, 0 })
+  grad_out = call.first
+  boxes = Call.shift_first_column(call:input("boxes", boxes, { 0, 5 }), -1)
+  chosen = Call.copy(call:input("chosen", chosen, { 0 }, dtypes.i32), -1)
+  local grad_input = call:empty({ N, C, H, W }, grad_out.dtype)
+  call:run("roi_align_level_backward", grad_out, boxes, chosen, options, grad_input)
   return tensors.wrap(grad_input)
 end
 
@@ -493,6 +534,208 @@ function generated.operators.deform_attention_backward(values, shapes, starts, l
   local grad_weights = arguments.flag("with_weights", given.with_weights) == 1 and call:empty({ B, Q, H, L, P }, weights.dtype) or nil
   call:run("deform_attention_backward", values, shapes, starts, locations, weights, grad_out, options, grad_values, grad_locations, grad_weights)
   return grad_values and tensors.wrap(grad_values), grad_locations and tensors.wrap(grad_locations), grad_weights and tensors.wrap(grad_weights)
+end
+
+function generated.operators.carafe(input, masks, kernel_size)
+  local options = arguments.struct("carafe", {})
+  options.kernel_size = arguments.between("kernel_size", kernel_size, 1, 32768)
+  local call = Call.start("input", input, { 0, 0, 0, 0 })
+  input = call.first
+  masks = call:input("masks", masks, { 0, 0, 0, 0 }, input.dtype)
+  local N = input.shape[1]
+  local C = input.shape[2]
+  local OH = masks.shape[3]
+  local OW = masks.shape[4]
+  local out = call:empty({ N, C, OH, OW }, input.dtype)
+  call:run("carafe", input, masks, options, out)
+  return tensors.wrap(out)
+end
+
+function generated.operators.carafe_backward(input, masks, grad_out, kernel_size, given)
+  given = arguments.options(given, "with_input with_masks")
+  if given.with_input == nil then given.with_input = true end
+  if given.with_masks == nil then given.with_masks = true end
+  local options = arguments.struct("carafe", {})
+  options.kernel_size = arguments.between("kernel_size", kernel_size, 1, 32768)
+  local call = Call.start("input", input, { 0, Call.length_of(grad_out, 2, 0), 0, 0 })
+  input = call.first
+  masks = call:input("masks", masks, { 0, 0, Call.length_of(grad_out, 3, 0), Call.length_of(grad_out, 4, 0) }, input.dtype)
+  grad_out = call:input("grad_out", grad_out, { 0, input.shape[2], masks.shape[3], masks.shape[4] }, input.dtype)
+  local N = input.shape[1]
+  local C = input.shape[2]
+  local H = input.shape[3]
+  local W = input.shape[4]
+  local M = masks.shape[2]
+  local OH = masks.shape[3]
+  local OW = masks.shape[4]
+  local grad_input = arguments.flag("with_input", given.with_input) == 1 and call:empty({ N, C, H, W }, input.dtype) or nil
+  local grad_masks = arguments.flag("with_masks", given.with_masks) == 1 and call:empty({ N, M, OH, OW }, input.dtype) or nil
+  call:run("carafe_backward", input, masks, grad_out, options, grad_input, grad_masks)
+  return grad_input and tensors.wrap(grad_input), grad_masks and tensors.wrap(grad_masks)
+end
+
+function generated.operators.deform_conv(input, offsets, weight, given)
+  given = arguments.options(given, "mask bias stride padding dilation open_border")
+  if given.stride == nil then given.stride = {1, 1} end
+  if given.padding == nil then given.padding = {0, 0} end
+  if given.dilation == nil then given.dilation = {1, 1} end
+  if given.open_border == nil then given.open_border = false end
+  local options = arguments.struct("deform_conv", {})
+  options.stride = arguments.lengths("stride", given.stride, 2, true)
+  options.padding = arguments.lengths("padding", given.padding, 2, true)
+  options.dilation = arguments.lengths("dilation", given.dilation, 2, true)
+  options.open_border = arguments.flag("open_border", given.open_border)
+  local call = Call.start("input", input, { 0, 0, 0, 0 })
+  input = call.first
+  offsets = call:input("offsets", offsets, { 0, 0, 0, 0 })
+  weight = call:input("weight", weight, { 0, 0, 1, 1 })
+  local mask = call:optional("mask", given.mask, { 0, 0, offsets.shape[3], offsets.shape[4] }, offsets.dtype)
+  local bias = call:optional("bias", given.bias, { 0 })
+  local N = input.shape[1]
+  local OH = offsets.shape[3]
+  local OW = offsets.shape[4]
+  local O = weight.shape[1]
+  local out = call:empty({ N, O, OH, OW }, input.dtype)
+  call:run("deform_conv", input, offsets, weight, mask, bias, options, out)
+  return tensors.wrap(out)
+end
+
+function generated.operators.deform_conv_backward(input, offsets, weight, grad_out, given)
+  given = arguments.options(given, "mask stride padding dilation open_border with_input with_offsets with_weight with_mask with_bias")
+  if given.stride == nil then given.stride = {1, 1} end
+  if given.padding == nil then given.padding = {0, 0} end
+  if given.dilation == nil then given.dilation = {1, 1} end
+  if given.open_border == nil then given.open_border = false end
+  if given.with_input == nil then given.with_input = true end
+  if given.with_offsets == nil then given.with_offsets = true end
+  if given.with_weight == nil then given.with_weight = true end
+  if given.with_mask == nil then given.with_mask = true end
+  if given.with_bias == nil then given.with_bias = true end
+  local options = arguments.struct("deform_conv", {})
+  options.stride = arguments.lengths("stride", given.stride, 2, true)
+  options.padding = arguments.lengths("padding", given.padding, 2, true)
+  options.dilation = arguments.lengths("dilation", given.dilation, 2, true)
+  options.open_border = arguments.flag("open_border", given.open_border)
+  local call = Call.start("input", input, { 0, 0, 0, 0 })
+  input = call.first
+  offsets = call:input("offsets", offsets, { 0, 0, Call.length_of(grad_out, 3, 0), Call.length_of(grad_out, 4, 0) })
+  weight = call:input("weight", weight, { 0, 0, 1, 1 })
+  grad_out = call:input("grad_out", grad_out, { 0, weight.shape[1], offsets.shape[3], offsets.shape[4] }, input.dtype)
+  local mask = call:optional("mask", given.mask, { 0, 0, offsets.shape[3], offsets.shape[4] }, offsets.dtype)
+  local N = input.shape[1]
+  local C = input.shape[2]
+  local H = input.shape[3]
+  local W = input.shape[4]
+  local D = offsets.shape[2]
+  local OH = offsets.shape[3]
+  local OW = offsets.shape[4]
+  local O = weight.shape[1]
+  local I = weight.shape[2]
+  local KH = weight.shape[3]
+  local KW = weight.shape[4]
+  local grad_input = arguments.flag("with_input", given.with_input) == 1 and call:empty({ N, C, H, W }, input.dtype) or nil
+  local grad_offsets = arguments.flag("with_offsets", given.with_offsets) == 1 and call:empty({ N, D, OH, OW }, offsets.dtype) or nil
+  local grad_weight = arguments.flag("with_weight", given.with_weight) == 1 and call:empty({ O, I, KH, KW }, weight.dtype) or nil
+  local grad_mask = arguments.flag("with_mask", given.with_mask) == 1 and call:empty({ N, math.floor(D / 2), OH, OW }, offsets.dtype) or nil
+  local grad_bias = arguments.flag("with_bias", given.with_bias) == 1 and call:empty({ O }, (input.dtype == dtypes.f64) and dtypes.f64 or dtypes.f32) or nil
+  call:run("deform_conv_backward", input, offsets, weight, grad_out, mask, options, grad_input, grad_offsets, grad_weight, grad_mask, grad_bias)
+  return grad_input and tensors.wrap(grad_input), grad_offsets and tensors.wrap(grad_offsets), grad_weight and tensors.wrap(grad_weight), grad_mask and tensors.wrap(grad_mask), grad_bias and tensors.wrap(grad_bias)
+end
+
+function generated.operators.roi_pool(input, boxes, pooled_height, pooled_width, given)
+  given = arguments.options(given, "spatial_scale mode bins sampling_ratio groups rotation offset_scale quirks offsets with_argmax")
+  if given.spatial_scale == nil then given.spatial_scale = 1.0 end
+  if given.mode == nil then given.mode = "max" end
+  if given.bins == nil then given.bins = "rounded" end
+  if given.sampling_ratio == nil then given.sampling_ratio = 0 end
+  if given.groups == nil then given.groups = {1, 1} end
+  if given.rotation == nil then given.rotation = "upright" end
+  if given.offset_scale == nil then given.offset_scale = 0.1 end
+  if given.quirks == nil then given.quirks = false end
+  if given.with_argmax == nil then given.with_argmax = false end
+  local options = arguments.struct("roi_pool", {})
+  options.pooled_height = arguments.between("pooled_height", pooled_height, 0, 1073741824)
+  options.pooled_width = arguments.between("pooled_width", pooled_width, 0, 1073741824)
+  options.mode = arguments.choice("mode", given.mode, generated.ROI_MODE)
+  options.spatial_scale = arguments.real("spatial_scale", given.spatial_scale)
+  options.bins = arguments.choice("bins", given.bins, generated.ROI_BINS)
+  options.sampling_ratio = arguments.between("sampling_ratio", given.sampling_ratio, -2147483648, 2147483647)
+  options.groups = arguments.lengths("groups", given.groups, 2, true)
+  options.offset_scale = arguments.real("offset_scale", given.offset_scale)
+  options.rotation = arguments.choice("rotation", given.rotation, generated.ROI_ROTATION)
+  options.quirks = arguments.flag("quirks", given.quirks)
+  local call = Call.start("input", input, { 0, 0, 0, 0 })
+  input = call.first
+  boxes = Call.shift_first_column(call:input("boxes", boxes, { 0, (tonumber(options.rotation) > 0) and 6 or 5 }), -1)
+  local offsets = call:optional("offsets", given.offsets, { 0, 2, tonumber(options.pooled_height), tonumber(options.pooled_width) })
+  local C = input.shape[2]
+  local K = boxes.shape[1]
+  local out = call:empty({ K, math.floor(C / arguments.volume(options.groups)), tonumber(options.pooled_height), tonumber(options.pooled_width) }, input.dtype)
+  local argmax = arguments.flag("with_argmax", given.with_argmax) == 1 and call:empty({ K, math.floor(C / arguments.volume(options.groups)), tonumber(options.pooled_height), tonumber(options.pooled_width) }, dtypes.i32) or nil
+  call:run("roi_pool", input, boxes, offsets, options, out, argmax)
+  return tensors.wrap(out), argmax and tensors.wrap(argmax)
+end
+
+function generated.operators.roi_pool_backward(grad_out, boxes, input_shape, given)
+  given = arguments.options(given, "spatial_scale mode bins sampling_ratio groups rotation offset_scale quirks offsets argmax")
+  if given.spatial_scale == nil then given.spatial_scale = 1.0 end
+  if given.mode == nil then given.mode = "max" end
+  if given.bins == nil then given.bins = "rounded" end
+  if given.sampling_ratio == nil then given.sampling_ratio = 0 end
+  if given.groups == nil then given.groups = {1, 1} end
+  if given.rotation == nil then given.rotation = "upright" end
+  if given.offset_scale == nil then given.offset_scale = 0.1 end
+  if given.quirks == nil then given.quirks = false end
+  local options = arguments.struct("roi_pool", {})
+  options.mode = arguments.choice("mode", given.mode, generated.ROI_MODE)
+  options.spatial_scale = arguments.real("spatial_scale", given.spatial_scale)
+  options.bins = arguments.choice("bins", given.bins, generated.ROI_BINS)
+  options.sampling_ratio = arguments.between("sampling_ratio", given.sampling_ratio, -2147483648, 2147483647)
+  options.groups = arguments.lengths("groups", given.groups, 2, true)
+  options.offset_scale = arguments.real("offset_scale", given.offset_scale)
+  options.rotation = arguments.choice("rotation", given.rotation, generated.ROI_ROTATION)
+  options.quirks = arguments.flag("quirks", given.quirks)
+  local N, C, H, W = unpack(arguments.lengths("input_shape", input_shape, 4))
+  local call = Call.start("grad_out", grad_out, { 0, 0, 0, 0 })
+  grad_out = call.first
+  boxes = Call.shift_first_column(call:input("boxes", boxes, { 0, (tonumber(options.rotation) > 0) and 6 or 5 }), -1)
+  local offsets = call:optional("offsets", given.offsets, { 0, 2, grad_out.shape[3], grad_out.shape[4] })
+  local argmax = call:optional("argmax", given.argmax, { 0, grad_out.shape[2], grad_out.shape[3], grad_out.shape[4] }, dtypes.i32)
+  local grad_input = call:empty({ N, C, H, W }, grad_out.dtype)
+  call:run("roi_pool_backward", grad_out, boxes, offsets, argmax, options, grad_input)
+  return tensors.wrap(grad_input)
+end
+
+function generated.operators.roi_pool_backward_offsets(input, boxes, offsets, grad_out, given)
+  given = arguments.options(given, "spatial_scale mode bins sampling_ratio groups rotation offset_scale quirks")
+  if given.spatial_scale == nil then given.spatial_scale = 1.0 end
+  if given.mode == nil then given.mode = "mean" end
+  if given.bins == nil then given.bins = "half_pixel" end
+  if given.sampling_ratio == nil then given.sampling_ratio = 0 end
+  if given.groups == nil then given.groups = {1, 1} end
+  if given.rotation == nil then given.rotation = "upright" end
+  if given.offset_scale == nil then given.offset_scale = 0.1 end
+  if given.quirks == nil then given.quirks = false end
+  local options = arguments.struct("roi_pool", {})
+  options.mode = arguments.choice("mode", given.mode, generated.ROI_MODE)
+  options.spatial_scale = arguments.real("spatial_scale", given.spatial_scale)
+  options.bins = arguments.choice("bins", given.bins, generated.ROI_BINS)
+  options.sampling_ratio = arguments.between("sampling_ratio", given.sampling_ratio, -2147483648, 2147483647)
+  options.groups = arguments.lengths("groups", given.groups, 2, true)
+  options.offset_scale = arguments.real("offset_scale", given.offset_scale)
+  options.rotation = arguments.choice("rotation", given.rotation, generated.ROI_ROTATION)
+  options.quirks = arguments.flag("quirks", given.quirks)
+  local call = Call.start("input", input, { 0, 0, 0, 0 })
+  input = call.first
+  boxes = Call.shift_first_column(call:input("boxes", boxes, { 0, (tonumber(options.rotation) > 0) and 6 or 5 }), -1)
+  offsets = call:input("offsets", offsets, { 0, 2, Call.length_of(grad_out, 3, 0), Call.length_of(grad_out, 4, 0) })
+  grad_out = call:input("grad_out", grad_out, { 0, 0, offsets.shape[3], offsets.shape[4] }, input.dtype)
+  local K = boxes.shape[1]
+  local PH = offsets.shape[3]
+  local PW = offsets.shape[4]
+  local grad_offsets = call:empty({ K, 2, PH, PW }, offsets.dtype)
+  call:run("roi_pool_backward_offsets", input, boxes, offsets, grad_out, options, grad_offsets)
+  return tensors.wrap(grad_offsets)
 end
 
 function generated.operators.sparse_cells(cells, batch, grid, new_grid, kernel, stride, padding, dilation, given)

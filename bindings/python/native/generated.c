@@ -116,6 +116,26 @@ static PyObject* call_nms_batch(PyObject* Py_UNUSED(module), PyObject* args) {
   Py_RETURN_NONE;
 }
 
+static PyObject* call_nms_match(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand boxes;
+  Operand scores;
+  Operand groups;
+  Operand leaders;
+  Loan loan;
+  inb_nms_match_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&O&idiO&O&", to_operand, &boxes, to_operand, &scores, to_operand,
+                        &groups, &options.format, &options.iou_threshold, &options.arithmetic,
+                        to_operand, &leaders, to_loan, &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(loan,
+                  inb_nms_match_query(boxes.pointer, scores.pointer, groups.pointer, &options,
+                                      &loan.call.workspace_bytes),
+                  inb_nms_match(boxes.pointer, scores.pointer, groups.pointer, &options,
+                                leaders.pointer, &loan.call));
+  Py_RETURN_NONE;
+}
+
 static PyObject* call_roi_align(PyObject* Py_UNUSED(module), PyObject* args) {
   Operand input;
   Operand boxes;
@@ -147,6 +167,53 @@ static PyObject* call_roi_align_backward(PyObject* Py_UNUSED(module), PyObject* 
                                                &loan.call.workspace_bytes),
                   inb_roi_align_backward(grad_out.pointer, boxes.pointer, &options,
                                          grad_input.pointer, &loan.call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_roi_align_pyramid(PyObject* Py_UNUSED(module), PyObject* args) {
+  OPERANDS(maps);
+  Operand boxes;
+  Operand levels;
+  Operand out;
+  Operand chosen;
+  inb_call call;
+  inb_roi_align_pyramid_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&O&ii(dddddddd)(dddddddd)iO&O&O&", to_operands, &maps, to_operand,
+                        &boxes, to_operand, &levels, &options.sampling_ratio, &options.variant,
+                        &options.scales[0], &options.scales[1], &options.scales[2],
+                        &options.scales[3], &options.scales[4], &options.scales[5],
+                        &options.scales[6], &options.scales[7], &options.least_areas[0],
+                        &options.least_areas[1], &options.least_areas[2], &options.least_areas[3],
+                        &options.least_areas[4], &options.least_areas[5], &options.least_areas[6],
+                        &options.least_areas[7], &options.counts_last_pixel, to_operand, &out,
+                        to_operand, &chosen, to_call, &call)) {
+    return NULL;
+  }
+  options.descriptors = maps.count;
+  CALL_OR_RAISE(inb_roi_align_pyramid(maps.pointer, boxes.pointer, levels.pointer, &options,
+                                      out.pointer, chosen.pointer, &call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_roi_align_level_backward(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand grad_out;
+  Operand boxes;
+  Operand chosen;
+  Operand grad_input;
+  Loan loan;
+  inb_roi_align_level_backward_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&O&idiiO&O&", to_operand, &grad_out, to_operand, &boxes,
+                        to_operand, &chosen, &options.level, &options.spatial_scale,
+                        &options.sampling_ratio, &options.variant, to_operand, &grad_input, to_loan,
+                        &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(
+      loan,
+      inb_roi_align_level_backward_query(grad_out.pointer, boxes.pointer, chosen.pointer, &options,
+                                         &loan.call.workspace_bytes),
+      inb_roi_align_level_backward(grad_out.pointer, boxes.pointer, chosen.pointer, &options,
+                                   grad_input.pointer, &loan.call));
   Py_RETURN_NONE;
 }
 
@@ -645,6 +712,167 @@ static PyObject* call_deform_attention_backward(PyObject* Py_UNUSED(module), PyO
   Py_RETURN_NONE;
 }
 
+static PyObject* call_carafe(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand input;
+  Operand masks;
+  Operand out;
+  inb_call call;
+  inb_carafe_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&iO&O&", to_operand, &input, to_operand, &masks,
+                        &options.kernel_size, to_operand, &out, to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_carafe(input.pointer, masks.pointer, &options, out.pointer, &call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_carafe_backward(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand input;
+  Operand masks;
+  Operand grad_out;
+  Operand grad_input;
+  Operand grad_masks;
+  inb_call call;
+  inb_carafe_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&O&iO&O&O&", to_operand, &input, to_operand, &masks, to_operand,
+                        &grad_out, &options.kernel_size, to_operand, &grad_input, to_operand,
+                        &grad_masks, to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_carafe_backward(input.pointer, masks.pointer, grad_out.pointer, &options,
+                                    grad_input.pointer, grad_masks.pointer, &call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_deform_conv(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand input;
+  Operand offsets;
+  Operand weight;
+  Operand mask;
+  Operand bias;
+  Operand out;
+  Loan loan;
+  inb_deform_conv_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&O&O&O&(ii)(ii)(ii)iO&O&", to_operand, &input, to_operand,
+                        &offsets, to_operand, &weight, to_operand, &mask, to_operand, &bias,
+                        &options.stride[0], &options.stride[1], &options.padding[0],
+                        &options.padding[1], &options.dilation[0], &options.dilation[1],
+                        &options.open_border, to_operand, &out, to_loan, &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(
+      loan,
+      inb_deform_conv_query(input.pointer, offsets.pointer, weight.pointer, mask.pointer,
+                            bias.pointer, &options, &loan.call.workspace_bytes),
+      inb_deform_conv(input.pointer, offsets.pointer, weight.pointer, mask.pointer, bias.pointer,
+                      &options, out.pointer, &loan.call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_deform_conv_backward(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand input;
+  Operand offsets;
+  Operand weight;
+  Operand grad_out;
+  Operand mask;
+  Operand grad_input;
+  Operand grad_offsets;
+  Operand grad_weight;
+  Operand grad_mask;
+  Operand grad_bias;
+  Loan loan;
+  inb_deform_conv_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&O&O&O&(ii)(ii)(ii)iO&O&O&O&O&O&", to_operand, &input, to_operand,
+                        &offsets, to_operand, &weight, to_operand, &grad_out, to_operand, &mask,
+                        &options.stride[0], &options.stride[1], &options.padding[0],
+                        &options.padding[1], &options.dilation[0], &options.dilation[1],
+                        &options.open_border, to_operand, &grad_input, to_operand, &grad_offsets,
+                        to_operand, &grad_weight, to_operand, &grad_mask, to_operand, &grad_bias,
+                        to_loan, &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(loan,
+                  inb_deform_conv_backward_query(input.pointer, offsets.pointer, weight.pointer,
+                                                 grad_out.pointer, mask.pointer, &options,
+                                                 &loan.call.workspace_bytes),
+                  inb_deform_conv_backward(
+                      input.pointer, offsets.pointer, weight.pointer, grad_out.pointer,
+                      mask.pointer, &options, grad_input.pointer, grad_offsets.pointer,
+                      grad_weight.pointer, grad_mask.pointer, grad_bias.pointer, &loan.call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_roi_pool(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand input;
+  Operand boxes;
+  Operand offsets;
+  Operand out;
+  Operand argmax;
+  Loan loan;
+  inb_roi_pool_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&O&iiidii(ii)diiO&O&O&", to_operand, &input, to_operand, &boxes,
+                        to_operand, &offsets, &options.pooled_height, &options.pooled_width,
+                        &options.mode, &options.spatial_scale, &options.bins,
+                        &options.sampling_ratio, &options.groups[0], &options.groups[1],
+                        &options.offset_scale, &options.rotation, &options.quirks, to_operand, &out,
+                        to_operand, &argmax, to_loan, &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(loan,
+                  inb_roi_pool_query(input.pointer, boxes.pointer, offsets.pointer, &options,
+                                     &loan.call.workspace_bytes),
+                  inb_roi_pool(input.pointer, boxes.pointer, offsets.pointer, &options, out.pointer,
+                               argmax.pointer, &loan.call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_roi_pool_backward(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand grad_out;
+  Operand boxes;
+  Operand offsets;
+  Operand argmax;
+  Operand grad_input;
+  Loan loan;
+  inb_roi_pool_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(
+          args, "O&O&O&O&idii(ii)diiO&O&", to_operand, &grad_out, to_operand, &boxes, to_operand,
+          &offsets, to_operand, &argmax, &options.mode, &options.spatial_scale, &options.bins,
+          &options.sampling_ratio, &options.groups[0], &options.groups[1], &options.offset_scale,
+          &options.rotation, &options.quirks, to_operand, &grad_input, to_loan, &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(loan,
+                  inb_roi_pool_backward_query(grad_out.pointer, boxes.pointer, offsets.pointer,
+                                              argmax.pointer, &options, &loan.call.workspace_bytes),
+                  inb_roi_pool_backward(grad_out.pointer, boxes.pointer, offsets.pointer,
+                                        argmax.pointer, &options, grad_input.pointer, &loan.call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_roi_pool_backward_offsets(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand input;
+  Operand boxes;
+  Operand offsets;
+  Operand grad_out;
+  Operand grad_offsets;
+  Loan loan;
+  inb_roi_pool_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(
+          args, "O&O&O&O&idii(ii)diiO&O&", to_operand, &input, to_operand, &boxes, to_operand,
+          &offsets, to_operand, &grad_out, &options.mode, &options.spatial_scale, &options.bins,
+          &options.sampling_ratio, &options.groups[0], &options.groups[1], &options.offset_scale,
+          &options.rotation, &options.quirks, to_operand, &grad_offsets, to_loan, &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(
+      loan,
+      inb_roi_pool_backward_offsets_query(input.pointer, boxes.pointer, offsets.pointer,
+                                          grad_out.pointer, &options, &loan.call.workspace_bytes),
+      inb_roi_pool_backward_offsets(input.pointer, boxes.pointer, offsets.pointer, grad_out.pointer,
+                                    &options, grad_offsets.pointer, &loan.call));
+  Py_RETURN_NONE;
+}
+
 static PyObject* call_sparse_cells(PyObject* Py_UNUSED(module), PyObject* args) {
   Operand cells;
   Loan loan;
@@ -917,8 +1145,11 @@ PyMethodDef operator_methods[] = {
     {"sigmoid_focal_loss_backward", call_sigmoid_focal_loss_backward, METH_VARARGS, NULL},
     {"nms", call_nms, METH_VARARGS, NULL},
     {"nms_batch", call_nms_batch, METH_VARARGS, NULL},
+    {"nms_match", call_nms_match, METH_VARARGS, NULL},
     {"roi_align", call_roi_align, METH_VARARGS, NULL},
     {"roi_align_backward", call_roi_align_backward, METH_VARARGS, NULL},
+    {"roi_align_pyramid", call_roi_align_pyramid, METH_VARARGS, NULL},
+    {"roi_align_level_backward", call_roi_align_level_backward, METH_VARARGS, NULL},
     {"soft_nms", call_soft_nms, METH_VARARGS, NULL},
     {"convert", call_convert, METH_VARARGS, NULL},
     {"letterbox", call_letterbox, METH_VARARGS, NULL},
@@ -942,6 +1173,13 @@ PyMethodDef operator_methods[] = {
     {"voxelize", call_voxelize, METH_VARARGS, NULL},
     {"deform_attention", call_deform_attention, METH_VARARGS, NULL},
     {"deform_attention_backward", call_deform_attention_backward, METH_VARARGS, NULL},
+    {"carafe", call_carafe, METH_VARARGS, NULL},
+    {"carafe_backward", call_carafe_backward, METH_VARARGS, NULL},
+    {"deform_conv", call_deform_conv, METH_VARARGS, NULL},
+    {"deform_conv_backward", call_deform_conv_backward, METH_VARARGS, NULL},
+    {"roi_pool", call_roi_pool, METH_VARARGS, NULL},
+    {"roi_pool_backward", call_roi_pool_backward, METH_VARARGS, NULL},
+    {"roi_pool_backward_offsets", call_roi_pool_backward_offsets, METH_VARARGS, NULL},
     {"sparse_cells", call_sparse_cells, METH_VARARGS, NULL},
     {"sparse_cells_padded", call_sparse_cells_padded, METH_VARARGS, NULL},
     {"sparse_conv", call_sparse_conv, METH_VARARGS, NULL},

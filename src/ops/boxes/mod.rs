@@ -63,7 +63,29 @@ pub struct NmsOptions {
     pub arithmetic: crate::ops::boxes::nms::Arithmetic,
 }
 
+pub struct NmsMatchOptions {
+    pub format: crate::ops::boxes::Format,
+    pub iou_threshold: f64,
+    pub arithmetic: crate::ops::boxes::nms::Arithmetic,
+}
+
 pub struct RoiAlignOptions {
+    pub spatial_scale: f64,
+    pub sampling_ratio: i32,
+    pub variant: crate::ops::boxes::roi_align::Variant,
+}
+
+pub struct RoiAlignPyramidOptions {
+    pub descriptors: i32,
+    pub sampling_ratio: i32,
+    pub variant: crate::ops::boxes::roi_align::Variant,
+    pub scales: [f64; 8],
+    pub least_areas: [f64; 8],
+    pub counts_last_pixel: bool,
+}
+
+pub struct RoiAlignLevelBackwardOptions {
+    pub level: i32,
     pub spatial_scale: f64,
     pub sampling_ratio: i32,
     pub variant: crate::ops::boxes::roi_align::Variant,

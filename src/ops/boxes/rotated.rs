@@ -60,7 +60,7 @@ fn turns_of<T: Precision>(radians: T) -> f64 {
 }
 
 /// Cosine and sine of any finite angle, in operations that round alike everywhere.
-fn direction<T: Precision>(radians: T) -> (T, T) {
+pub fn direction<T: Precision>(radians: T) -> (T, T) {
     let turns = turns_of(radians);
     let quarters = (4.0 * turns).round_ties_even();
     let rest = (4.0 * turns - quarters) * FRAC_PI_2;

@@ -1,7 +1,7 @@
 //! A caller's table of the maps that lie along the pixel axis of one tensor.
 
-use crate::cuda::Gpu;
 use crate::cuda::kernels::sampling::levels::{self as on_device, LONGEST_SIDE, MOST_LEVELS};
+use crate::cuda::{Alarm, Gpu};
 use crate::error::{RangeRule, Result};
 use crate::ops::Call;
 use crate::tensor::{Tensor, View};
@@ -16,6 +16,13 @@ pub struct Level {
 impl Level {
     fn end(&self) -> usize {
         self.start + self.height * self.width
+    }
+}
+
+impl on_device::LevelTable {
+    pub fn of_one_map([height, width]: [usize; 2]) -> Self {
+        let (shapes, starts, stray) = (View::absent(), View::absent(), Alarm::UNUSED);
+        Self { shapes, starts, pixels: (height * width) as u32, width: width as u32, stray }
     }
 }
 
@@ -38,7 +45,7 @@ impl LevelTable {
 
     pub fn for_kernel(&self, gpu: &mut Gpu, call: &Call) -> Result<on_device::LevelTable> {
         let (Self { shapes, starts, pixels, .. }, stray) = (*self, call.alarm(gpu, self.rule)?);
-        Ok(on_device::LevelTable { shapes, starts, pixels: pixels as u32, stray })
+        Ok(on_device::LevelTable { shapes, starts, pixels: pixels as u32, width: 0, stray })
     }
 
     fn level(&self, number: usize, earlier: &[Level]) -> Option<Level> {

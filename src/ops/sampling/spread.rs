@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::ops::grid::{self, GridSpace, SortSpace};
 use crate::tensor::{Dtype, View};
 
+#[derive(Clone, Copy)]
 pub struct Spreading {
     sorting: SortSamplesParams,
     run_sums: Array<k::vectors::uint4>,
@@ -34,6 +35,14 @@ impl Spreading {
         let run_sums =
             arena.take(samples / RUN_SAMPLES * 4 * chunks_of(channels) * CREW_LANES * pieces);
         Self { sorting: SortSamplesParams { lists, grid, sort }, run_sums, samples }
+    }
+
+    /// The same scratch, for fewer samples on fewer images and groups.
+    pub fn first(mut self, samples: usize, planes: usize) -> Self {
+        let lists = &mut self.sorting.lists;
+        (lists.list_of, lists.sorted) = (lists.list_of.first(samples), lists.sorted.first(samples));
+        lists.spans = lists.spans.first(planes * lists.plane_lists as usize);
+        Self { samples, ..self }
     }
 
     /// Where the operator's own kernel notes its samples.

@@ -8,6 +8,7 @@ pub mod dense;
 pub mod geometry;
 pub mod link_table;
 pub mod links;
+pub mod pair_product;
 pub mod pool;
 
 pub struct SparseWindowOptions {

@@ -69,6 +69,8 @@ class Operator:
     routes: dict[str, Callable] = field(default_factory=dict)
     # The input whose rows are the items, if that is not the first.
     items_in: str | None = None
+    # The items of its large example on a GPU. Whole images should be fewer.
+    repeats: int = LARGE
 
     @property
     def items(self):

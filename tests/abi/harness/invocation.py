@@ -159,6 +159,12 @@ def assert_same(actual, expected):
             np.testing.assert_array_equal(got, wanted, err_msg=f"the bits of {name}")
 
 
+def assert_equal(actual, expected):
+    """As `assert_same`, but a zero may have either sign."""
+    for name, values in expected.items():
+        np.testing.assert_array_equal(np.float64(actual[name]), np.float64(values), name)
+
+
 def run_on_cpu(operator, arguments, **how):
     with Invocation(Host(), operator, arguments, **how) as invocation:
         return invocation.run()

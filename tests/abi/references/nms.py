@@ -77,8 +77,8 @@ def hulls(boxes, offset):
     return np.nextafter([*boxes[:2] - half, *boxes[:2] + half], [[-np.inf]] * 2 + [[np.inf]] * 2)
 
 
-def greedy(boxes, waiting, groups, threshold, offset, arithmetic=FUSED):
-    """The kept ones among `waiting`, which lists boxes best first."""
+def greedy(boxes, waiting, groups, threshold, offset, arithmetic=FUSED, leaders=None):
+    """The kept ones among `waiting`, which lists boxes best first. It also fills in `leaders`."""
     boxes = np.ascontiguousarray(boxes.T)
     over = upright_over if len(boxes) == 4 else rotated_over
     # Clipping is slow, so no pair is tested in vain.
@@ -102,6 +102,8 @@ def greedy(boxes, waiting, groups, threshold, offset, arithmetic=FUSED):
         for rank, suppresses in enumerate(pairs):
             if not dropped[rank]:
                 keep.append(waiting[rank])
+                if leaders is not None:
+                    leaders[waiting[rank + 1 :][(suppresses & ~dropped)[rank + 1 :]]] = keep[-1]
                 dropped |= suppresses
         dropped[:step] = True
         waiting, hull = waiting[~dropped], hull.compress(~dropped, axis=1)
@@ -128,6 +130,7 @@ def nms(
     order=BY_SCORE,
     limit=0,
     arithmetic=FUSED,
+    leaders=None,
     **rest,
 ):
     boxes, scores = widened(boxes), widened(scores)
@@ -137,6 +140,6 @@ def nms(
     ranked = np.lexsort((np.where(is_number, -scores, 0), is_number))
     ranked = ranked[taking_part(scores, **rest)[ranked]]
     threshold = boxes.dtype.type(iou_threshold)
-    keep = greedy(boxes, ranked, groups, threshold, int(format == PIXELS), arithmetic)
+    keep = greedy(boxes, ranked, groups, threshold, int(format == PIXELS), arithmetic, leaders)
     keep = keep[: limit or None]
     return np.sort(keep) if order == BY_INDEX else keep

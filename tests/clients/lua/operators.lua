@@ -48,6 +48,33 @@ function tests.training(new)
   equal(inbounds.sigmoid_focal_loss_backward(logits, { 1 }, { { 2, 2 } }, { gamma = 0 }), { { -0.25, 0.75 } })
 end
 
+function tests.deformable_convolution(new)
+  local input, offsets, weight = new({ { { { 2, 6 } } } }), { { { { 0, 0 } }, { { 0.5, 0.5 } } } }, { { { { 2 } } } }
+  equal(inbounds.deform_conv(input, offsets, weight, { bias = { 1 }, stride = 1 }), { { { { 9, 7 } } } })
+  equal((inbounds.deform_conv_backward(input, offsets, weight, { { { { 1, 1 } } } })), { { { { 1, 2 } } } })
+  equal(inbounds.carafe(input, { { { { 3, 2 } } } }, 1), { { { { 6, 12 } } } })
+end
+
+function tests.roi_pool(new)
+  local input, boxes = new({ { { { 2, 6 } }, { { 9, 1 } } } }), { { 1, 0, 0, 1, 0 } }
+  local out, argmax = inbounds.roi_pool(input, boxes, 1, 1, { with_argmax = true })
+  equal(out, { { { { 6 } }, { { 9 } } } })
+  equal(inbounds.roi_pool_backward(out, boxes, { 1, 2, 1, 2 }, { argmax = argmax }), { { { { 0, 6 } }, { { 9, 0 } } } })
+  equal((inbounds.roi_pool(input, boxes, 1, 2, { groups = { 1, 2 } })), { { { { 2, 1 } } } })
+  equal(inbounds.nms_match(new({ { 0, 0, 2, 2 }, { 0, 0, 2, 3 }, { 5, 5, 6, 6 } }), { 1, 2, 3 }, 0.5), { 2, 2, 3 })
+end
+
+function tests.pyramid(new)
+  local maps, boxes = { new({ { { { 3 } } } }), new({ { { { 5 } } } }) }, { { 1, 0, 0, 1, 1 }, { 1, 0, 0, 2, 2 } }
+  local out, levels = inbounds.roi_align_pyramid(maps, boxes, 1, { 1, 0.5 }, { least_areas = { 0, 4 } })
+  equal(out, { { { { 3 } } }, { { { 5 } } } })
+  equal(levels, { 1, 2 })
+  local gradient = inbounds.roi_align_level_backward(out, boxes, levels, 2, { 1, 1, 1, 1 }, { spatial_scale = 0.5 })
+  equal(gradient, { { { { 5 } } } })
+  out = inbounds.roi_align_pyramid(maps, boxes, 1, { 0.5, 0.5 }, { levels = { 2, 0 } })
+  equal(out, { { { { 5 } } }, { { { 0 } } } })
+end
+
 function tests.attention(new)
   -- The second pixel starts a level of two, and the sample lies halfway between them.
   local values, levels = new({ { { { 9 } }, { { 2 } }, { { 6 } } } }), { { 1, 2 } }

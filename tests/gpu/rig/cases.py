@@ -6,7 +6,6 @@ import itertools
 import numpy as np
 import pytest
 
-from harness.description import LARGE
 from harness.invocation import run_on_cpu
 from harness.operators import OPERATORS
 
@@ -21,7 +20,7 @@ def _repeated(operator):
     """The example many times over: heaps of duplicate boxes, and crowded cells and voxels."""
     arguments = operator.example()
     for name in _per_item(operator, arguments):
-        arguments[name] = arguments[name].take(np.arange(LARGE), axis=0, mode="wrap")
+        arguments[name] = arguments[name].take(np.arange(operator.repeats), axis=0, mode="wrap")
     return arguments
 
 

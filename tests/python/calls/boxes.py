@@ -9,6 +9,7 @@ def calls(real, whole):
     rois = np.hstack([whole(2, 40, 1), boxes], dtype="f4")
     return {
         "nms": ((boxes, scores, 0.3), {"groups": labels, "limit": 9}),
+        "nms_match": ((boxes, scores, 0.3), {"groups": labels}),
         "nms_rotated": ((turned, scores, 0.3), {}),
         "nms_batch": ((boxes.reshape(2, 20, 4), scores.reshape(2, 20), 0.3), {"limit": 7}),
         "soft_nms": ((boxes, scores), {"method": "gaussian"}),

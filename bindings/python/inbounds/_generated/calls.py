@@ -41,6 +41,16 @@ BORDER = {"constant": 0, "replicate": 1, "reflect": 2, "wrap": 3, "reflect_101":
 TRANSFORM = {"affine": 0, "perspective": 1}
 JOINING = {"join_and_list": 0, "join_only": 1, "never": 2}
 REDUCE = {"sum": 0, "mean": 1, "max": 2, "min": 3}
+ROI_BINS = {
+    "rounded": 0,
+    "rounded_open": 1,
+    "unrounded": 2,
+    "unaligned": 3,
+    "half_pixel": 4,
+    "rfcn": 5,
+}
+ROI_ROTATION = {"upright": 0, "counter_clockwise": 1, "clockwise": 2}
+ROI_MODE = {"max": 0, "mean": 1}
 
 
 @dispatched
@@ -367,6 +377,58 @@ def nms_batch(
     return keep, counts
 
 
+@dispatched
+def nms_match(
+    boxes: Array,
+    scores: Array,
+    iou_threshold: float,
+    format: str = "corners",
+    groups: Array | None = None,
+    arithmetic: str = "fused",
+) -> Array:
+    """Groups boxes as `nms` decides them. A kept box is its own leader, and that of any other is
+    the best kept box that suppresses it.
+
+    Args:
+        boxes: floating-point [N, 4 or 5]; 5 fields if rotated.
+        scores: floating-point [N].
+        iou_threshold: A kept box drops a worse one when their IoU is above this. Anything but NaN.
+        format: What the fields of a box in NMS are. "corners": x1, y1, x2, y2. "pixels": The same,
+            as the first and last pixel, so that a side is x2 - x1 + 1. "clockwise": Centre x,
+            centre y, width, height, and an angle in radians from the x axis towards the y axis,
+            which is clockwise in an image. "counter_clockwise": The same, with the angle's sign
+            reversed.
+        groups: int32 or int64 [N]; boxes of different groups never suppress each other.
+        arithmetic: `INB_NMS_FUSED`, or for upright boxes another. "fused": I / U > t, with the
+            worse box's area fused into U: torchvision's GPU kernel. "unfused": I / U > t, with each
+            operation rounded: the CPU kernels of torchvision and mmcv. "product": I > t * U, with U
+            fused: mmcv's GPU kernel.
+
+    Returns:
+        leaders: int64 [N].
+    """
+    arrays = adapter_for("boxes", boxes)
+    boxes_view = arrays.describe("boxes", boxes)
+    scores_view = arrays.describe("scores", scores)
+    groups_view = None if groups is None else arrays.describe("groups", groups)
+    shape = checked_shape("boxes", boxes_view, "[N, 4 or 5]", 2)
+    N = shape[0]
+    leaders_shape = (N,)
+    leaders = arrays.empty(boxes, leaders_shape, arrays.int64)
+    leaders_view = (arrays.address(leaders), _native.I64, boxes_view[2], leaders_shape)
+    _native.nms_match(
+        boxes_view,
+        scores_view,
+        groups_view,
+        choice("format", format, NMS_FORMAT),
+        real("iou_threshold", iou_threshold),
+        choice("arithmetic", arithmetic, NMS_ARITHMETIC),
+        leaders_view,
+        arrays.lender(boxes),
+    )
+    return leaders
+
+
 def roi_align(
     input: Array,
     boxes: Array,
@@ -423,6 +485,77 @@ def roi_align_backward(
     _native.roi_align_backward(
         grad_out_view,
         boxes_view,
+        real("spatial_scale", spatial_scale),
+        integer("sampling_ratio", sampling_ratio, 2147483647, -2147483648),
+        choice("variant", variant, ROI_VARIANT),
+        grad_input_view,
+        arrays.lender(grad_out),
+    )
+    return grad_input
+
+
+@dispatched
+def roi_align_level_backward(
+    grad_out: Array,
+    boxes: Array,
+    chosen: Array,
+    level: int,
+    input_shape: Sequence[int],
+    spatial_scale: float = 1.0,
+    sampling_ratio: int = -1,
+    variant: str = "unaligned",
+    channels_last: bool = False,
+) -> Array:
+    """The gradient of one map of `roi_align_pyramid`: `roi_align_backward` for the boxes of one
+    level.
+
+    Args:
+        grad_out: floating-point [K, C, PH, PW].
+        boxes: floating-point [K, 5]; image, x1, y1, x2, y2.
+        chosen: int32 [K]; each box's level.
+        level: The boxes of other levels add nothing.
+        input_shape: N, C, H, W.
+        spatial_scale: Pixels of the map for each unit of the boxes. Positive and finite.
+        sampling_ratio: Samples along each side of a bin. Zero or less means the side's length,
+            rounded up.
+        variant: How a box becomes a start and a length on the map. "unaligned": From x1 * s to x2 *
+            s, and at least 1 long: torchvision's default, and maskrcnn-benchmark. "half_pixel":
+            From x1 * s - 0.5 to x2 * s - 0.5: `aligned=True` in torchvision, mmcv and Detectron2.
+            "mmdet1": From x1 * s to (x2 + 1) * s, and at least 0 long: mmdetection 1.x.
+        channels_last: Lays the result out in memory as [N, H, W, C].
+
+    Returns:
+        grad_input: the dtype of `grad_out`, [N, C, H, W]; every element is written, not added to.
+    """
+    arrays = adapter_for("grad_out", grad_out)
+    if arrays.is_tracked(grad_out) or arrays.is_tracked(boxes):
+        return arrays.recorded(roi_align_level_backward)(
+            grad_out=grad_out,
+            boxes=boxes,
+            chosen=chosen,
+            level=level,
+            input_shape=input_shape,
+            spatial_scale=spatial_scale,
+            sampling_ratio=sampling_ratio,
+            variant=variant,
+            channels_last=channels_last,
+        )
+    grad_out_view = arrays.describe("grad_out", grad_out)
+    boxes_view = arrays.describe("boxes", boxes)
+    chosen_view = arrays.describe("chosen", chosen)
+    N, C, H, W = checked_lengths("input_shape", input_shape, 4)
+    grad_input_shape = (N, C, H, W)
+    grad_input = empty_map(arrays, grad_out, grad_input_shape, grad_out.dtype, channels_last)
+    grad_input_view = (
+        arrays.describe("grad_input", grad_input)
+        if channels_last
+        else (arrays.address(grad_input), grad_out_view[1], grad_out_view[2], grad_input_shape)
+    )
+    _native.roi_align_level_backward(
+        grad_out_view,
+        boxes_view,
+        chosen_view,
+        integer("level", level, 2147483647, 0),
         real("spatial_scale", spatial_scale),
         integer("sampling_ratio", sampling_ratio, 2147483647, -2147483648),
         choice("variant", variant, ROI_VARIANT),
@@ -1157,6 +1290,631 @@ def deform_attention_backward(
         arrays.lender(values),
     )
     return grad_values, grad_locations, grad_weights
+
+
+@dispatched
+def carafe(input: Array, masks: Array, kernel_size: int) -> Array:
+    """CARAFE upsampling: each output pixel is the sum of a window of the input around its source
+    pixel, weighted by masks of its own.
+
+    The scale is OH / H, which is a whole number and equals OW / W. There are M / kernel_size^2
+    groups, each of which serves an equal run of channels. Taps outside the input take no part.
+
+    Args:
+        input: floating-point [N, C, H, W].
+        masks: the dtype of `input`, [N, M, OH, OW]; by group, and then row by row of the window.
+        kernel_size: The window's side. It is odd.
+
+    Returns:
+        out: the dtype of `input`, [N, C, OH, OW].
+    """
+    arrays = adapter_for("input", input)
+    if arrays.is_tracked(input) or arrays.is_tracked(masks):
+        return arrays.recorded(carafe)(input=input, masks=masks, kernel_size=kernel_size)
+    input_view = arrays.describe("input", input)
+    masks_view = arrays.describe("masks", masks)
+    shape = checked_shape("input", input_view, "[N, C, H, W]", 4)
+    N = shape[0]
+    C = shape[1]
+    shape = checked_shape("masks", masks_view, "[N, M, OH, OW]", 4)
+    OH = shape[2]
+    OW = shape[3]
+    out_shape = (N, C, OH, OW)
+    out = arrays.empty(input, out_shape, input.dtype)
+    out_view = (arrays.address(out), input_view[1], input_view[2], out_shape)
+    _native.carafe(
+        input_view,
+        masks_view,
+        integer("kernel_size", kernel_size, 32768, 1),
+        out_view,
+        arrays.stream(input),
+    )
+    return out
+
+
+@dispatched
+def carafe_backward(
+    input: Array,
+    masks: Array,
+    grad_out: Array,
+    kernel_size: int,
+    with_input: bool = True,
+    with_masks: bool = True,
+) -> tuple[Any, Any]:
+    """The gradients of `carafe`, which have the same bits on every run and device.
+
+    Args:
+        input: floating-point [N, C, H, W].
+        masks: the dtype of `input`, [N, M, OH, OW]; by group, and then row by row of the window.
+        grad_out: the dtype of `input`, [N, C, OH, OW].
+        kernel_size: The window's side. It is odd.
+        with_input: Whether to return `grad_input`, or None.
+        with_masks: Whether to return `grad_masks`, or None.
+
+    Returns:
+        grad_input: the dtype of `input`, [N, C, H, W].
+        grad_masks: the dtype of `input`, [N, M, OH, OW].
+    """
+    arrays = adapter_for("input", input)
+    if arrays.is_tracked(input) or arrays.is_tracked(masks) or arrays.is_tracked(grad_out):
+        return arrays.recorded(carafe_backward)(
+            input=input,
+            masks=masks,
+            grad_out=grad_out,
+            kernel_size=kernel_size,
+            with_input=with_input,
+            with_masks=with_masks,
+        )
+    input_view = arrays.describe("input", input)
+    masks_view = arrays.describe("masks", masks)
+    grad_out_view = arrays.describe("grad_out", grad_out)
+    shape = checked_shape("input", input_view, "[N, C, H, W]", 4)
+    N = shape[0]
+    C = shape[1]
+    H = shape[2]
+    W = shape[3]
+    shape = checked_shape("masks", masks_view, "[N, M, OH, OW]", 4)
+    M = shape[1]
+    OH = shape[2]
+    OW = shape[3]
+    grad_input_shape = (N, C, H, W)
+    grad_input: Any = arrays.empty(input, grad_input_shape, input.dtype) if with_input else None
+    grad_input_view = (
+        (arrays.address(grad_input), input_view[1], input_view[2], grad_input_shape)
+        if with_input
+        else None
+    )
+    grad_masks_shape = (N, M, OH, OW)
+    grad_masks: Any = arrays.empty(input, grad_masks_shape, input.dtype) if with_masks else None
+    grad_masks_view = (
+        (arrays.address(grad_masks), input_view[1], input_view[2], grad_masks_shape)
+        if with_masks
+        else None
+    )
+    _native.carafe_backward(
+        input_view,
+        masks_view,
+        grad_out_view,
+        integer("kernel_size", kernel_size, 32768, 1),
+        grad_input_view,
+        grad_masks_view,
+        arrays.stream(input),
+    )
+    return grad_input, grad_masks
+
+
+@dispatched
+def deform_conv(
+    input: Array,
+    offsets: Array,
+    weight: Array,
+    mask: Array | None = None,
+    bias: Array | None = None,
+    stride: Square = (1, 1),
+    padding: Square = (0, 0),
+    dilation: Square = (1, 1),
+    open_border: bool = False,
+) -> Array:
+    """Deformable convolution: each tap samples the input bilinearly, at its usual place plus an
+    offset. With a mask it is the second version.
+
+    There are C / I groups of the weight, and D / (2 * KH * KW) groups of the offsets, each of
+    which serves an equal run of input channels. OH and OW are those of a plain convolution. The
+    input is zero outside its pixels, and an offset of NaN gives NaN. The samples and the weight
+    are rounded to the input's dtype. Sums are in f32, or in f64 for an f64 input, and only that
+    takes other f64 tensors.
+
+    Args:
+        input: floating-point [N, C, H, W].
+        offsets: floating-point [N, D, OH, OW]; by offset group and tap, a step down and then one
+            across.
+        weight: floating-point [O, I, KH, KW].
+        mask: the dtype of `offsets`, [N, D / 2, OH, OW]; each sample's factor.
+        bias: floating-point [O].
+        stride: Down and across. At least 1.
+        padding: Above and below, and left and right.
+        dilation: Down and across. At least 1.
+        open_border: As in mmcv: a sample takes no part unless it is less than a pixel outside the
+            input. That leaves out NaN, and the slope at a position of exactly -1.
+
+    Returns:
+        out: the dtype of `input`, [N, O, OH, OW].
+    """
+    arrays = adapter_for("input", input)
+    if (
+        arrays.is_tracked(input)
+        or arrays.is_tracked(offsets)
+        or arrays.is_tracked(weight)
+        or arrays.is_tracked(mask)
+        or arrays.is_tracked(bias)
+    ):
+        return arrays.recorded(deform_conv)(
+            input=input,
+            offsets=offsets,
+            weight=weight,
+            mask=mask,
+            bias=bias,
+            stride=stride,
+            padding=padding,
+            dilation=dilation,
+            open_border=open_border,
+        )
+    input_view = arrays.describe("input", input)
+    offsets_view = arrays.describe("offsets", offsets)
+    weight_view = arrays.describe("weight", weight)
+    mask_view = None if mask is None else arrays.describe("mask", mask)
+    bias_view = None if bias is None else arrays.describe("bias", bias)
+    shape = checked_shape("input", input_view, "[N, C, H, W]", 4)
+    N = shape[0]
+    shape = checked_shape("offsets", offsets_view, "[N, D, OH, OW]", 4)
+    OH = shape[2]
+    OW = shape[3]
+    shape = checked_shape("weight", weight_view, "[O, I, KH, KW]", 4)
+    O = shape[0]
+    out_shape = (N, O, OH, OW)
+    out = arrays.empty(input, out_shape, input.dtype)
+    out_view = (arrays.address(out), input_view[1], input_view[2], out_shape)
+    _native.deform_conv(
+        input_view,
+        offsets_view,
+        weight_view,
+        mask_view,
+        bias_view,
+        checked_sides("stride", stride, 2),
+        checked_sides("padding", padding, 2),
+        checked_sides("dilation", dilation, 2),
+        flag("open_border", open_border),
+        out_view,
+        arrays.lender(input),
+    )
+    return out
+
+
+@dispatched
+def deform_conv_backward(
+    input: Array,
+    offsets: Array,
+    weight: Array,
+    grad_out: Array,
+    mask: Array | None = None,
+    stride: Square = (1, 1),
+    padding: Square = (0, 0),
+    dilation: Square = (1, 1),
+    open_border: bool = False,
+    with_input: bool = True,
+    with_offsets: bool = True,
+    with_weight: bool = True,
+    with_mask: bool = True,
+    with_bias: bool = True,
+) -> tuple[Any, Any, Any, Any, Any]:
+    """The gradients of `deform_conv`, which repeat to the bit. At a pixel's centre, the slope is
+    that towards the next pixel. The samples' gradients are rounded to the input's dtype.
+
+    Args:
+        input: floating-point [N, C, H, W].
+        offsets: floating-point [N, D, OH, OW]; by offset group and tap, a step down and then one
+            across.
+        weight: floating-point [O, I, KH, KW].
+        grad_out: the dtype of `input`, [N, O, OH, OW].
+        mask: the dtype of `offsets`, [N, D / 2, OH, OW]; each sample's factor.
+        stride: Down and across. At least 1.
+        padding: Above and below, and left and right.
+        dilation: Down and across. At least 1.
+        open_border: As in mmcv: a sample takes no part unless it is less than a pixel outside the
+            input. That leaves out NaN, and the slope at a position of exactly -1.
+        with_input: Whether to return `grad_input`, or None.
+        with_offsets: Whether to return `grad_offsets`, or None.
+        with_weight: Whether to return `grad_weight`, or None.
+        with_mask: Whether to return `grad_mask`, or None.
+        with_bias: Whether to return `grad_bias`, or None.
+
+    Returns:
+        grad_input: the dtype of `input`, [N, C, H, W].
+        grad_offsets: the dtype of `offsets`, [N, D, OH, OW].
+        grad_weight: the dtype of `weight`, [O, I, KH, KW].
+        grad_mask: the dtype of `offsets`, [N, D / 2, OH, OW].
+        grad_bias: float32 or float64 [O].
+    """
+    arrays = adapter_for("input", input)
+    if (
+        arrays.is_tracked(input)
+        or arrays.is_tracked(offsets)
+        or arrays.is_tracked(weight)
+        or arrays.is_tracked(grad_out)
+        or arrays.is_tracked(mask)
+    ):
+        return arrays.recorded(deform_conv_backward)(
+            input=input,
+            offsets=offsets,
+            weight=weight,
+            grad_out=grad_out,
+            mask=mask,
+            stride=stride,
+            padding=padding,
+            dilation=dilation,
+            open_border=open_border,
+            with_input=with_input,
+            with_offsets=with_offsets,
+            with_weight=with_weight,
+            with_mask=with_mask,
+            with_bias=with_bias,
+        )
+    input_view = arrays.describe("input", input)
+    offsets_view = arrays.describe("offsets", offsets)
+    weight_view = arrays.describe("weight", weight)
+    grad_out_view = arrays.describe("grad_out", grad_out)
+    mask_view = None if mask is None else arrays.describe("mask", mask)
+    shape = checked_shape("input", input_view, "[N, C, H, W]", 4)
+    N = shape[0]
+    C = shape[1]
+    H = shape[2]
+    W = shape[3]
+    shape = checked_shape("offsets", offsets_view, "[N, D, OH, OW]", 4)
+    D = shape[1]
+    OH = shape[2]
+    OW = shape[3]
+    shape = checked_shape("weight", weight_view, "[O, I, KH, KW]", 4)
+    O = shape[0]
+    I = shape[1]
+    KH = shape[2]
+    KW = shape[3]
+    grad_input_shape = (N, C, H, W)
+    grad_input: Any = arrays.empty(input, grad_input_shape, input.dtype) if with_input else None
+    grad_input_view = (
+        (arrays.address(grad_input), input_view[1], input_view[2], grad_input_shape)
+        if with_input
+        else None
+    )
+    grad_offsets_shape = (N, D, OH, OW)
+    grad_offsets: Any = (
+        arrays.empty(input, grad_offsets_shape, offsets.dtype) if with_offsets else None
+    )
+    grad_offsets_view = (
+        (arrays.address(grad_offsets), offsets_view[1], input_view[2], grad_offsets_shape)
+        if with_offsets
+        else None
+    )
+    grad_weight_shape = (O, I, KH, KW)
+    grad_weight: Any = arrays.empty(input, grad_weight_shape, weight.dtype) if with_weight else None
+    grad_weight_view = (
+        (arrays.address(grad_weight), weight_view[1], input_view[2], grad_weight_shape)
+        if with_weight
+        else None
+    )
+    grad_mask_shape = (N, D // 2, OH, OW)
+    grad_mask: Any = arrays.empty(input, grad_mask_shape, offsets.dtype) if with_mask else None
+    grad_mask_view = (
+        (arrays.address(grad_mask), offsets_view[1], input_view[2], grad_mask_shape)
+        if with_mask
+        else None
+    )
+    grad_bias_shape = (O,)
+    grad_bias: Any = (
+        arrays.empty(
+            input,
+            grad_bias_shape,
+            (arrays.float64 if input.dtype == arrays.float64 else arrays.float32),
+        )
+        if with_bias
+        else None
+    )
+    grad_bias_view = (
+        (
+            arrays.address(grad_bias),
+            (_native.F64 if input_view[1] == _native.F64 else _native.F32),
+            input_view[2],
+            grad_bias_shape,
+        )
+        if with_bias
+        else None
+    )
+    _native.deform_conv_backward(
+        input_view,
+        offsets_view,
+        weight_view,
+        grad_out_view,
+        mask_view,
+        checked_sides("stride", stride, 2),
+        checked_sides("padding", padding, 2),
+        checked_sides("dilation", dilation, 2),
+        flag("open_border", open_border),
+        grad_input_view,
+        grad_offsets_view,
+        grad_weight_view,
+        grad_mask_view,
+        grad_bias_view,
+        arrays.lender(input),
+    )
+    return grad_input, grad_offsets, grad_weight, grad_mask, grad_bias
+
+
+def roi_pool(
+    input: Array,
+    boxes: Array,
+    pooled_height: Length,
+    pooled_width: Length,
+    spatial_scale: float = 1.0,
+    mode: str = "max",
+    bins: str = "rounded",
+    sampling_ratio: int = 0,
+    groups: Square = (1, 1),
+    rotation: str = "upright",
+    offset_scale: float = 0.1,
+    quirks: bool = False,
+    offsets: Array | None = None,
+    with_argmax: bool = False,
+) -> tuple[Array, Any]:
+    arrays = adapter_for("input", input)
+    if arrays.is_any_tracked(input, boxes, offsets):
+        arrays.refuse_gradient("input", input)
+        arrays.refuse_gradient("boxes", boxes)
+        if offsets is not None:
+            arrays.refuse_gradient("offsets", offsets)
+    input_view = arrays.describe("input", input)
+    boxes_view = arrays.describe("boxes", boxes)
+    offsets_view = None if offsets is None else arrays.describe("offsets", offsets)
+    pooled_height = integer("pooled_height", pooled_height, 1073741824, 0)
+    pooled_width = integer("pooled_width", pooled_width, 1073741824, 0)
+    groups = checked_sides("groups", groups, 2)
+    shape = checked_shape("input", input_view, "[N, C, H, W]", 4)
+    C = shape[1]
+    shape = checked_shape("boxes", boxes_view, "[K, 5 or 6]", 2)
+    K = shape[0]
+    out_shape = (K, C // volume(groups), pooled_height, pooled_width)
+    out = arrays.empty(input, out_shape, input.dtype)
+    out_view = (arrays.address(out), input_view[1], input_view[2], out_shape)
+    argmax_shape = (K, C // volume(groups), pooled_height, pooled_width)
+    argmax: Any = arrays.empty(input, argmax_shape, arrays.int32) if with_argmax else None
+    argmax_view = (
+        (arrays.address(argmax), _native.I32, input_view[2], argmax_shape) if with_argmax else None
+    )
+    _native.roi_pool(
+        input_view,
+        boxes_view,
+        offsets_view,
+        pooled_height,
+        pooled_width,
+        choice("mode", mode, ROI_MODE),
+        real("spatial_scale", spatial_scale),
+        choice("bins", bins, ROI_BINS),
+        integer("sampling_ratio", sampling_ratio, 2147483647, -2147483648),
+        groups,
+        real("offset_scale", offset_scale),
+        choice("rotation", rotation, ROI_ROTATION),
+        flag("quirks", quirks),
+        out_view,
+        argmax_view,
+        arrays.lender(input),
+    )
+    return out, argmax
+
+
+@dispatched
+def roi_pool_backward(
+    grad_out: Array,
+    boxes: Array,
+    input_shape: Sequence[int],
+    spatial_scale: float = 1.0,
+    mode: str = "max",
+    bins: str = "rounded",
+    sampling_ratio: int = 0,
+    groups: Square = (1, 1),
+    rotation: str = "upright",
+    offset_scale: float = 0.1,
+    quirks: bool = False,
+    offsets: Array | None = None,
+    argmax: Array | None = None,
+) -> Array:
+    """The gradient of the input of `roi_pool`, with the same bits on every run and device.
+
+    The maximum needs its `argmax`. One that names no sample of its bin is out of range. That, or
+    a bin that gives NaN for its place, makes its image's gradient NaN, or every image's if it
+    names none.
+
+    Args:
+        grad_out: floating-point [K, O, PH, PW].
+        boxes: floating-point [K, 5 or 6]; the image, and then the box.
+        input_shape: N, C, H, W.
+        spatial_scale: Pixels of the map for each unit of the boxes. Finite.
+        mode: What a bin takes of its samples. "max": The first greatest, row by row, or the first
+            NaN. "mean": Their mean.
+        bins: How a box becomes bins. "rounded": The pixels from round(x1 * s) to round(x2 * s), and
+            at least one: RoIPool in torchvision and maskrcnn-benchmark. "rounded_open": The same
+            without the last of those: torchvision's position-sensitive RoIPool. "unrounded": From
+            x1 * s to (x2 + 1) * s: RoIPool in mmcv. "unaligned": From x1 * s to x2 * s, and at
+            least 1 long, as in RoIAlign. "half_pixel": From x1 * s - 0.5 to x2 * s - 0.5, as in
+            aligned RoIAlign. "rfcn": From round(x1) * s - 0.5 to (round(x2) + 1) * s - 0.5, and at
+            least 0.1 long. Samples start at a bin's edge, and the mean leaves out those over half a
+            pixel outside the map: the first deformable RoI pooling.
+        sampling_ratio: Samples along each side of a bin, up to 64. Zero or less means the side's
+            length, rounded up. Windows do not read it.
+        groups: Position-sensitive pooling has a grid of this many groups over the bins, down and
+            across. Output channel c of a bin in group g then reads input channel c * groups + g.
+            Otherwise it is 1 and 1.
+        rotation: Whether a box is x1, y1, x2, y2, or its centre, width, height and an angle in
+            radians. "upright": Corners. "counter_clockwise": The angle turns it counter-clockwise
+            in an image. "clockwise": The angle turns it from the x axis towards the y axis.
+        offset_scale: An offset of 1 moves a bin by this part of the box's side.
+        quirks: As upstream: a maximum starts from the least f32, and so skips NaN. The offsets'
+            gradient is mmcv's, which is not the true one for a sample at the border.
+        offsets: floating-point [K, 2, PH, PW]; each bin's step across, and then down.
+        argmax: int32 [K, O, PH, PW].
+
+    Returns:
+        grad_input: the dtype of `grad_out`, [N, C, H, W]; every element is written.
+    """
+    arrays = adapter_for("grad_out", grad_out)
+    if arrays.is_tracked(grad_out) or arrays.is_tracked(boxes) or arrays.is_tracked(offsets):
+        return arrays.recorded(roi_pool_backward)(
+            grad_out=grad_out,
+            boxes=boxes,
+            input_shape=input_shape,
+            spatial_scale=spatial_scale,
+            mode=mode,
+            bins=bins,
+            sampling_ratio=sampling_ratio,
+            groups=groups,
+            rotation=rotation,
+            offset_scale=offset_scale,
+            quirks=quirks,
+            offsets=offsets,
+            argmax=argmax,
+        )
+    grad_out_view = arrays.describe("grad_out", grad_out)
+    boxes_view = arrays.describe("boxes", boxes)
+    offsets_view = None if offsets is None else arrays.describe("offsets", offsets)
+    argmax_view = None if argmax is None else arrays.describe("argmax", argmax)
+    N, C, H, W = checked_lengths("input_shape", input_shape, 4)
+    grad_input_shape = (N, C, H, W)
+    grad_input = arrays.empty(grad_out, grad_input_shape, grad_out.dtype)
+    grad_input_view = (
+        arrays.address(grad_input),
+        grad_out_view[1],
+        grad_out_view[2],
+        grad_input_shape,
+    )
+    _native.roi_pool_backward(
+        grad_out_view,
+        boxes_view,
+        offsets_view,
+        argmax_view,
+        choice("mode", mode, ROI_MODE),
+        real("spatial_scale", spatial_scale),
+        choice("bins", bins, ROI_BINS),
+        integer("sampling_ratio", sampling_ratio, 2147483647, -2147483648),
+        checked_sides("groups", groups, 2),
+        real("offset_scale", offset_scale),
+        choice("rotation", rotation, ROI_ROTATION),
+        flag("quirks", quirks),
+        grad_input_view,
+        arrays.lender(grad_out),
+    )
+    return grad_input
+
+
+@dispatched
+def roi_pool_backward_offsets(
+    input: Array,
+    boxes: Array,
+    offsets: Array,
+    grad_out: Array,
+    spatial_scale: float = 1.0,
+    mode: str = "mean",
+    bins: str = "half_pixel",
+    sampling_ratio: int = 0,
+    groups: Square = (1, 1),
+    rotation: str = "upright",
+    offset_scale: float = 0.1,
+    quirks: bool = False,
+) -> Array:
+    """The gradient of the offsets of `roi_pool`, with the same bits on every run and device.
+
+    Args:
+        input: floating-point [N, C, H, W].
+        boxes: floating-point [K, 5 or 6]; the image, and then the box.
+        offsets: floating-point [K, 2, PH, PW]; each bin's step across, and then down.
+        grad_out: the dtype of `input`, [K, C / volume(groups), PH, PW].
+        spatial_scale: Pixels of the map for each unit of the boxes. Finite.
+        mode: What a bin takes of its samples. "max": The first greatest, row by row, or the first
+            NaN. "mean": Their mean.
+        bins: How a box becomes bins. "rounded": The pixels from round(x1 * s) to round(x2 * s), and
+            at least one: RoIPool in torchvision and maskrcnn-benchmark. "rounded_open": The same
+            without the last of those: torchvision's position-sensitive RoIPool. "unrounded": From
+            x1 * s to (x2 + 1) * s: RoIPool in mmcv. "unaligned": From x1 * s to x2 * s, and at
+            least 1 long, as in RoIAlign. "half_pixel": From x1 * s - 0.5 to x2 * s - 0.5, as in
+            aligned RoIAlign. "rfcn": From round(x1) * s - 0.5 to (round(x2) + 1) * s - 0.5, and at
+            least 0.1 long. Samples start at a bin's edge, and the mean leaves out those over half a
+            pixel outside the map: the first deformable RoI pooling.
+        sampling_ratio: Samples along each side of a bin, up to 64. Zero or less means the side's
+            length, rounded up. Windows do not read it.
+        groups: Position-sensitive pooling has a grid of this many groups over the bins, down and
+            across. Output channel c of a bin in group g then reads input channel c * groups + g.
+            Otherwise it is 1 and 1.
+        rotation: Whether a box is x1, y1, x2, y2, or its centre, width, height and an angle in
+            radians. "upright": Corners. "counter_clockwise": The angle turns it counter-clockwise
+            in an image. "clockwise": The angle turns it from the x axis towards the y axis.
+        offset_scale: An offset of 1 moves a bin by this part of the box's side.
+        quirks: As upstream: a maximum starts from the least f32, and so skips NaN. The offsets'
+            gradient is mmcv's, which is not the true one for a sample at the border.
+
+    Returns:
+        grad_offsets: the dtype of `offsets`, [K, 2, PH, PW].
+    """
+    arrays = adapter_for("input", input)
+    if (
+        arrays.is_tracked(input)
+        or arrays.is_tracked(boxes)
+        or arrays.is_tracked(offsets)
+        or arrays.is_tracked(grad_out)
+    ):
+        return arrays.recorded(roi_pool_backward_offsets)(
+            input=input,
+            boxes=boxes,
+            offsets=offsets,
+            grad_out=grad_out,
+            spatial_scale=spatial_scale,
+            mode=mode,
+            bins=bins,
+            sampling_ratio=sampling_ratio,
+            groups=groups,
+            rotation=rotation,
+            offset_scale=offset_scale,
+            quirks=quirks,
+        )
+    input_view = arrays.describe("input", input)
+    boxes_view = arrays.describe("boxes", boxes)
+    offsets_view = arrays.describe("offsets", offsets)
+    grad_out_view = arrays.describe("grad_out", grad_out)
+    shape = checked_shape("boxes", boxes_view, "[K, 5 or 6]", 2)
+    K = shape[0]
+    shape = checked_shape("offsets", offsets_view, "[K, 2, PH, PW]", 4)
+    PH = shape[2]
+    PW = shape[3]
+    grad_offsets_shape = (K, 2, PH, PW)
+    grad_offsets = arrays.empty(input, grad_offsets_shape, offsets.dtype)
+    grad_offsets_view = (
+        arrays.address(grad_offsets),
+        offsets_view[1],
+        input_view[2],
+        grad_offsets_shape,
+    )
+    _native.roi_pool_backward_offsets(
+        input_view,
+        boxes_view,
+        offsets_view,
+        grad_out_view,
+        choice("mode", mode, ROI_MODE),
+        real("spatial_scale", spatial_scale),
+        choice("bins", bins, ROI_BINS),
+        integer("sampling_ratio", sampling_ratio, 2147483647, -2147483648),
+        checked_sides("groups", groups, 2),
+        real("offset_scale", offset_scale),
+        choice("rotation", rotation, ROI_ROTATION),
+        flag("quirks", quirks),
+        grad_offsets_view,
+        arrays.lender(input),
+    )
+    return grad_offsets
 
 
 @dispatched

@@ -10,6 +10,13 @@ from typing import Any
 from .._catalog import DERIVATIVES, FUNCTIONS, Entry
 from .._operators.boxes.box_iou import box_iou_rotated
 from .._operators.boxes.nms import nms, nms_batch, nms_batch_shapes, nms_rotated
+from .._operators.boxes.pyramid import (
+    layouts_of,
+    pool_levels,
+    pool_levels_shapes,
+    roi_align_pyramid,
+    unpool_level,
+)
 from .._operators.boxes.roi_align import (
     pool,
     roi_align,
@@ -68,6 +75,7 @@ from .._operators.points.scatter import (
 )
 from .._operators.points.segments import refuse_members, segment_reduce, segment_select
 from .._operators.points.voxels import voxelize, voxelize_shapes
+from .._operators.sampling.roi_pool import frozen, pool_rois, roi_pool
 from .._operators.sparse.conv import (
     sparse_conv,
     sparse_conv_before_tracing,
@@ -92,12 +100,20 @@ from .._operators.sparse.pool import sparse_map_pool
 from . import shapes
 from .calls import (
     box_iou,
+    carafe,
+    carafe_backward,
     cluster,
     cluster_lists,
     deform_attention,
     deform_attention_backward,
+    deform_conv,
+    deform_conv_backward,
     neighbors,
+    nms_match,
     reverse_links,
+    roi_align_level_backward,
+    roi_pool_backward,
+    roi_pool_backward_offsets,
     scatter_backward,
     segment_reduce_backward,
     sigmoid_focal_loss,
@@ -124,16 +140,21 @@ __all__ = [
     "aggregate_lists",
     "box_iou",
     "box_iou_rotated",
+    "carafe",
+    "carafe_backward",
     "cluster",
     "cluster_centres",
     "cluster_lists",
     "deform_attention",
     "deform_attention_backward",
+    "deform_conv",
+    "deform_conv_backward",
     "group_points",
     "letterbox",
     "neighbors",
     "nms",
     "nms_batch",
+    "nms_match",
     "nms_rotated",
     "pyr_down",
     "pyr_up",
@@ -142,6 +163,11 @@ __all__ = [
     "reverse_links",
     "roi_align",
     "roi_align_backward",
+    "roi_align_level_backward",
+    "roi_align_pyramid",
+    "roi_pool",
+    "roi_pool_backward",
+    "roi_pool_backward_offsets",
     "rotate",
     "scatter",
     "scatter_backward",
@@ -495,6 +521,83 @@ def _deform_attention_rule(
 DERIVATIVES["deform_attention"] = ("values", "locations", "weights"), _deform_attention_rule
 
 
+def _carafe_rule(result: Any, input: Any, masks: Any, kernel_size: Any, **_: Any) -> Any:
+    def pull(grad: Any, needs_input: Any, needs_masks: Any, input: Any, masks: Any) -> Any:
+        grad_input, grad_masks = (
+            (carafe_backward(input, masks, grad, kernel_size, needs_input, needs_masks))
+            if needs_input or needs_masks
+            else (None, None)
+        )
+        return [grad_input, grad_masks]
+
+    def push(d_input: Any, d_masks: Any, input: Any, masks: Any) -> Any:
+        return [
+            None if d_input is None else (carafe(d_input, masks, kernel_size)),
+            None if d_masks is None else (carafe(input, d_masks, kernel_size)),
+        ]
+
+    return [input, masks], pull, push
+
+
+DERIVATIVES["carafe"] = ("input", "masks"), _carafe_rule
+
+
+def _deform_conv_rule(
+    result: Any,
+    input: Any,
+    offsets: Any,
+    weight: Any,
+    mask: Any,
+    stride: Any,
+    padding: Any,
+    dilation: Any,
+    open_border: Any,
+    **_: Any,
+) -> Any:
+    steps = frozen(stride, padding, dilation)
+
+    def pull(
+        grad: Any,
+        needs_input: Any,
+        needs_offsets: Any,
+        needs_weight: Any,
+        needs_mask: Any,
+        needs_bias: Any,
+        input: Any,
+        offsets: Any,
+        weight: Any,
+        mask: Any,
+    ) -> Any:
+        grad_input, grad_offsets, grad_weight, grad_mask, grad_bias = (
+            (
+                deform_conv_backward(
+                    input,
+                    offsets,
+                    weight,
+                    grad,
+                    mask,
+                    steps[0],
+                    steps[1],
+                    steps[2],
+                    open_border,
+                    needs_input,
+                    needs_offsets,
+                    needs_weight,
+                    needs_mask,
+                    needs_bias,
+                )
+            )
+            if needs_input or needs_offsets or needs_weight or needs_mask or needs_bias
+            else (None, None, None, None, None)
+        )
+        return [grad_input, grad_offsets, grad_weight, grad_mask, grad_bias]
+
+    return [input, offsets, weight, mask], pull, None
+
+
+DERIVATIVES["deform_conv"] = ("input", "offsets", "weight", "mask", "bias"), _deform_conv_rule
+
+
 def _sparse_conv_rule(
     result: Any,
     features: Any,
@@ -777,6 +880,83 @@ def _sparse_pool_backward_rule(
 DERIVATIVES["sparse_pool_backward"] = ("grad_out",), _sparse_pool_backward_rule
 
 
+def _pool_levels_rule(
+    result: Any,
+    boxes: Any,
+    scales: Any,
+    sampling_ratio: Any,
+    variant: Any,
+    map0: Any,
+    map1: Any,
+    map2: Any,
+    map3: Any,
+    map4: Any,
+    map5: Any,
+    map6: Any,
+    map7: Any,
+    **_: Any,
+) -> Any:
+    chosen = result[1]
+    layouts = layouts_of(scales, map0, map1, map2, map3, map4, map5, map6, map7)
+    sampling = (sampling_ratio, variant)
+
+    def pull(
+        grad: Any,
+        needs_map0: Any,
+        needs_map1: Any,
+        needs_map2: Any,
+        needs_map3: Any,
+        needs_map4: Any,
+        needs_map5: Any,
+        needs_map6: Any,
+        needs_map7: Any,
+        boxes: Any,
+        chosen: Any,
+    ) -> Any:
+        grad_map0 = (
+            (unpool_level(grad, boxes, chosen, 0, layouts, sampling)) if needs_map0 else (None)
+        )
+        grad_map1 = (
+            (unpool_level(grad, boxes, chosen, 1, layouts, sampling)) if needs_map1 else (None)
+        )
+        grad_map2 = (
+            (unpool_level(grad, boxes, chosen, 2, layouts, sampling)) if needs_map2 else (None)
+        )
+        grad_map3 = (
+            (unpool_level(grad, boxes, chosen, 3, layouts, sampling)) if needs_map3 else (None)
+        )
+        grad_map4 = (
+            (unpool_level(grad, boxes, chosen, 4, layouts, sampling)) if needs_map4 else (None)
+        )
+        grad_map5 = (
+            (unpool_level(grad, boxes, chosen, 5, layouts, sampling)) if needs_map5 else (None)
+        )
+        grad_map6 = (
+            (unpool_level(grad, boxes, chosen, 6, layouts, sampling)) if needs_map6 else (None)
+        )
+        grad_map7 = (
+            (unpool_level(grad, boxes, chosen, 7, layouts, sampling)) if needs_map7 else (None)
+        )
+        return [
+            grad_map0,
+            grad_map1,
+            grad_map2,
+            grad_map3,
+            grad_map4,
+            grad_map5,
+            grad_map6,
+            grad_map7,
+        ]
+
+    return [boxes, chosen], pull, None
+
+
+DERIVATIVES["pool_levels"] = (
+    ("map0", "map1", "map2", "map3", "map4", "map5", "map6", "map7"),
+    _pool_levels_rule,
+)
+
+
 def _select_in_groups_rule(
     result: Any, point_to_voxel: Any, counts: Any, reduce: Any, **_: Any
 ) -> Any:
@@ -865,6 +1045,63 @@ def _at_winners_rule(result: Any, rows: Any, winners: Any, **_: Any) -> Any:
 
 
 DERIVATIVES["at_winners"] = ("rows",), _at_winners_rule
+
+
+def _pool_rois_rule(
+    result: Any,
+    input: Any,
+    boxes: Any,
+    spatial_scale: Any,
+    mode: Any,
+    bins: Any,
+    sampling_ratio: Any,
+    groups: Any,
+    rotation: Any,
+    offset_scale: Any,
+    quirks: Any,
+    offsets: Any,
+    with_argmax: Any,
+    **_: Any,
+) -> Any:
+    argmax = result[1] if with_argmax else None
+    source = None if offsets is None else input
+    map_shape = input.shape
+    pooling = frozen(
+        float(spatial_scale),
+        mode,
+        bins,
+        sampling_ratio,
+        groups,
+        rotation,
+        float(offset_scale),
+        quirks,
+    )
+
+    def pull(
+        grad: Any,
+        needs_input: Any,
+        needs_offsets: Any,
+        boxes: Any,
+        offsets: Any,
+        argmax: Any,
+        source: Any,
+    ) -> Any:
+        grad_input = (
+            (roi_pool_backward(grad, boxes, map_shape, *pooling + [offsets, argmax]))
+            if needs_input
+            else (None)
+        )
+        grad_offsets = (
+            (roi_pool_backward_offsets(source, boxes, offsets, grad, *pooling))
+            if needs_offsets
+            else (None)
+        )
+        return [grad_input, grad_offsets]
+
+    return [boxes, offsets, argmax, source], pull, None
+
+
+DERIVATIVES["pool_rois"] = ("input", "offsets"), _pool_rois_rule
 
 
 def _sparse_map_conv_rule(
@@ -1087,6 +1324,10 @@ FUNCTIONS["aggregate_lists"] = Entry(
 )
 FUNCTIONS["box_iou"] = Entry(box_iou, shapes.box_iou)
 FUNCTIONS["box_iou_rotated"] = Entry(box_iou_rotated, shapes.box_iou_rotated)
+FUNCTIONS["carafe"] = Entry(carafe, shapes.carafe)
+FUNCTIONS["carafe_backward"] = Entry(
+    carafe_backward, shapes.carafe_backward, asked_by=("with_input", "with_masks")
+)
 FUNCTIONS["cluster"] = Entry(cluster, shapes.cluster, waits=True, widens=True)
 FUNCTIONS["cluster_centres"] = Entry(cluster_centres, cluster_centres_shapes)
 FUNCTIONS["cluster_lists"] = Entry(cluster_lists, shapes.cluster_lists, waits=True)
@@ -1096,12 +1337,21 @@ FUNCTIONS["deform_attention_backward"] = Entry(
     shapes.deform_attention_backward,
     asked_by=("with_values", "with_locations", "with_weights"),
 )
+FUNCTIONS["deform_conv"] = Entry(deform_conv, shapes.deform_conv)
+FUNCTIONS["deform_conv_backward"] = Entry(
+    deform_conv_backward,
+    shapes.deform_conv_backward,
+    asked_by=("with_input", "with_offsets", "with_weight", "with_mask", "with_bias"),
+)
 FUNCTIONS["group_points"] = Entry(group_points, shapes.group_points, waits=True)
 FUNCTIONS["letterbox"] = Entry(letterbox, letterbox_shapes, before_tracing=letterbox_before_tracing)
 FUNCTIONS["neighbors"] = Entry(neighbors, shapes.neighbors, waits=True, widens=True)
 FUNCTIONS["nms"] = Entry(nms, shapes.nms, waits=True)
 FUNCTIONS["nms_batch"] = Entry(nms_batch, nms_batch_shapes)
+FUNCTIONS["nms_match"] = Entry(nms_match, shapes.nms_match)
 FUNCTIONS["nms_rotated"] = Entry(nms_rotated, shapes.nms, waits=True)
+FUNCTIONS["pool_levels"] = Entry(pool_levels, pool_levels_shapes)
+FUNCTIONS["pool_rois"] = Entry(pool_rois, shapes.roi_pool, asked_by=("", "with_argmax"))
 FUNCTIONS["pyr_down"] = Entry(pyr_down, pyr_down_shapes)
 FUNCTIONS["pyr_up"] = Entry(pyr_up, pyr_up_shapes)
 FUNCTIONS["reduce_groups"] = Entry(reduce_groups, reduce_groups_shapes)
@@ -1111,6 +1361,13 @@ FUNCTIONS["reverse_links"] = Entry(reverse_links, shapes.reverse_links, asked_by
 FUNCTIONS["roi_align"] = Entry(roi_align, shapes.roi_align, before_tracing=roi_align_before_tracing)
 FUNCTIONS["roi_align_backward"] = Entry(
     roi_align_backward, shapes.roi_align_backward, before_tracing=roi_align_backward_before_tracing
+)
+FUNCTIONS["roi_align_level_backward"] = Entry(
+    roi_align_level_backward, shapes.roi_align_level_backward
+)
+FUNCTIONS["roi_pool_backward"] = Entry(roi_pool_backward, shapes.roi_pool_backward)
+FUNCTIONS["roi_pool_backward_offsets"] = Entry(
+    roi_pool_backward_offsets, shapes.roi_pool_backward_offsets
 )
 FUNCTIONS["rotate"] = Entry(rotate, rotate_shapes)
 FUNCTIONS["scatter"] = Entry(scatter, shapes.scatter, waits=True)

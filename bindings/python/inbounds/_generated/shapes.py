@@ -66,6 +66,11 @@ def nms_batch(arrays: Any, *, boxes: Any, limit: Any, **_: Any) -> Any:
     ), arrays.empty(boxes, (B,), arrays.int64)
 
 
+def nms_match(arrays: Any, *, boxes: Any, **_: Any) -> Any:
+    N = boxes.shape[0]
+    return arrays.empty(boxes, (N,), arrays.int64)
+
+
 def roi_align(arrays: Any, *, input: Any, boxes: Any, output_size: Any, **_: Any) -> Any:
     PH, PW = output_size
     C = input.shape[1]
@@ -74,6 +79,13 @@ def roi_align(arrays: Any, *, input: Any, boxes: Any, output_size: Any, **_: Any
 
 
 def roi_align_backward(
+    arrays: Any, *, grad_out: Any, input_shape: Any, channels_last: Any, **_: Any
+) -> Any:
+    N, C, H, W = input_shape
+    return empty_map(arrays, grad_out, (N, C, H, W), grad_out.dtype, channels_last)
+
+
+def roi_align_level_backward(
     arrays: Any, *, grad_out: Any, input_shape: Any, channels_last: Any, **_: Any
 ) -> Any:
     N, C, H, W = input_shape
@@ -225,6 +237,108 @@ def deform_attention_backward(
         arrays.empty(values, (B, Q, H, L, P, 2), locations.dtype) if with_locations else None,
         arrays.empty(values, (B, Q, H, L, P), weights.dtype) if with_weights else None,
     )
+
+
+def carafe(arrays: Any, *, input: Any, masks: Any, **_: Any) -> Any:
+    N = input.shape[0]
+    C = input.shape[1]
+    OH = masks.shape[2]
+    OW = masks.shape[3]
+    return arrays.empty(input, (N, C, OH, OW), input.dtype)
+
+
+def carafe_backward(
+    arrays: Any, *, input: Any, masks: Any, with_input: Any, with_masks: Any, **_: Any
+) -> Any:
+    N = input.shape[0]
+    C = input.shape[1]
+    H = input.shape[2]
+    W = input.shape[3]
+    M = masks.shape[1]
+    OH = masks.shape[2]
+    OW = masks.shape[3]
+    return arrays.empty(input, (N, C, H, W), input.dtype) if with_input else None, arrays.empty(
+        input, (N, M, OH, OW), input.dtype
+    ) if with_masks else None
+
+
+def deform_conv(arrays: Any, *, input: Any, offsets: Any, weight: Any, **_: Any) -> Any:
+    N = input.shape[0]
+    OH = offsets.shape[2]
+    OW = offsets.shape[3]
+    O = weight.shape[0]
+    return arrays.empty(input, (N, O, OH, OW), input.dtype)
+
+
+def deform_conv_backward(
+    arrays: Any,
+    *,
+    input: Any,
+    offsets: Any,
+    weight: Any,
+    with_input: Any,
+    with_offsets: Any,
+    with_weight: Any,
+    with_mask: Any,
+    with_bias: Any,
+    **_: Any,
+) -> Any:
+    N = input.shape[0]
+    C = input.shape[1]
+    H = input.shape[2]
+    W = input.shape[3]
+    D = offsets.shape[1]
+    OH = offsets.shape[2]
+    OW = offsets.shape[3]
+    O = weight.shape[0]
+    I = weight.shape[1]
+    KH = weight.shape[2]
+    KW = weight.shape[3]
+    return (
+        arrays.empty(input, (N, C, H, W), input.dtype) if with_input else None,
+        arrays.empty(input, (N, D, OH, OW), offsets.dtype) if with_offsets else None,
+        arrays.empty(input, (O, I, KH, KW), weight.dtype) if with_weight else None,
+        arrays.empty(input, (N, D // 2, OH, OW), offsets.dtype) if with_mask else None,
+        arrays.empty(
+            input, (O,), (arrays.float64 if input.dtype == arrays.float64 else arrays.float32)
+        )
+        if with_bias
+        else None,
+    )
+
+
+def roi_pool(
+    arrays: Any,
+    *,
+    input: Any,
+    boxes: Any,
+    pooled_height: Any,
+    pooled_width: Any,
+    groups: Any,
+    with_argmax: Any,
+    **_: Any,
+) -> Any:
+    C = input.shape[1]
+    K = boxes.shape[0]
+    return arrays.empty(
+        input, (K, C // volume(groups), pooled_height, pooled_width), input.dtype
+    ), arrays.empty(
+        input, (K, C // volume(groups), pooled_height, pooled_width), arrays.int32
+    ) if with_argmax else None
+
+
+def roi_pool_backward(arrays: Any, *, grad_out: Any, input_shape: Any, **_: Any) -> Any:
+    N, C, H, W = input_shape
+    return arrays.empty(grad_out, (N, C, H, W), grad_out.dtype)
+
+
+def roi_pool_backward_offsets(
+    arrays: Any, *, input: Any, boxes: Any, offsets: Any, **_: Any
+) -> Any:
+    K = boxes.shape[0]
+    PH = offsets.shape[2]
+    PW = offsets.shape[3]
+    return arrays.empty(input, (K, 2, PH, PW), offsets.dtype)
 
 
 def sparse_cells(arrays: Any, *, cells: Any, **_: Any) -> Any:

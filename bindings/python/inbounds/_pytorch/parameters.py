@@ -96,6 +96,7 @@ class Parameters:
             return text
         if kind.schema == "float[]" and default is not None:
             default = [float(value) for value in kind.for_operator(default)]
+        default = list(default) if isinstance(default, tuple) else default
         return f"{text}={default!r}".replace("'", '"')
 
     def by_name(self, arguments: tuple[Any, ...]) -> dict[str, Any]:

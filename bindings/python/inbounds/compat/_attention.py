@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from types import ModuleType
 from typing import Any
-
-import torch
 
 import inbounds
 
 from ._derivatives import gradient
-from ._fallback import Uncovered, by_name, method
+from ._fallback import by_name
 from ._outputs import check_shape
 from ._upstream import Tensor
 
@@ -75,21 +72,3 @@ FUNCTIONS = dict.fromkeys(
     ("MultiScaleDeformableAttention", "groundingdino._C"),
     by_name(ms_deform_attn_forward, ms_deform_attn_backward),
 )
-
-
-def patch(module: ModuleType) -> None:
-    """mmcv's own wrapper narrows the locations to the values' type, and zeroes every gradient."""
-    wrapper = module.MultiScaleDeformableAttnFunction
-    if "apply" in vars(wrapper):
-        return
-
-    def ours(cls: type, *arguments: Any) -> Tensor:
-        # A subclass has its own steps, and an exporter looks for the wrapper.
-        if cls is not wrapper or len(arguments) != 6 or torch.jit.is_tracing():
-            raise Uncovered
-        return ms_deform_attn_forward(*arguments)
-
-    def theirs(cls: type, *arguments: Any, **keywords: Any) -> Any:
-        return super(wrapper, cls).apply(*arguments, **keywords)
-
-    wrapper.apply = classmethod(method(ours, theirs))

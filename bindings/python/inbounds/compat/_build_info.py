@@ -3,8 +3,8 @@
 import inbounds
 
 
-def _version() -> str:
+def version() -> str:
     return f"inbounds {inbounds.__version__}"
 
 
-FUNCTIONS = dict.fromkeys(("get_compiler_version", "get_compiling_cuda_version"), _version)
+FUNCTIONS = dict.fromkeys(("get_compiler_version", "get_compiling_cuda_version"), version)

@@ -10,10 +10,12 @@ _MMDET1_PROVIDED = """
     sigmoid_focal_loss.sigmoid_focal_loss_cuda sigmoid_focal_loss.sigmoid_focal_loss_ext
     utils.compiling_info
 """
-_MMDET1_OTHERS = """
-    affine_grid.affine_grid carafe.carafe carafe.carafe_naive dcn.deform_conv dcn.deform_pool
-    grid_sampler.grid_sampler masked_conv.masked_conv2d roi_pool.roi_pool
-"""
+# These end in `_cuda` or `_ext`.
+_MMDET1_STEMS = {
+    **dict.fromkeys(["carafe.carafe", "carafe.carafe_naive", "roi_pool.roi_pool"], "_mmdet1"),
+    **dict.fromkeys(["dcn.deform_conv", "dcn.deform_pool", "masked_conv.masked_conv2d"], "_mmdet1"),
+    **dict.fromkeys(["affine_grid.affine_grid", "grid_sampler.grid_sampler"], None),
+}
 _MMDET3D_OTHERS = """
     ball_query.ball_query_ext furthest_point_sample.furthest_point_sample_ext
     gather_points.gather_points_ext group_points.group_points_ext interpolate.interpolate_ext
@@ -31,14 +33,31 @@ EXTENSIONS: dict[str, str | None] = {
     "mmcv._ext": "_mmcv",
     "mmcv._flow_warp_ext": None,
     "maskrcnn_benchmark._C": "_maskrcnn",
+    "detectron2._C": "_detectron2",
     "MultiScaleDeformableAttention": "_attention",
     "groundingdino._C": "_attention",
     "HAIS_OP": "_hais",
     "mmdet3d.ops.voxel.voxel_layer": "_voxel_layer",
     **{f"mmdet3d.ops.{name}": None for name in _MMDET3D_OTHERS.split()},
     **{f"mmdet.ops.{name}": "_mmdet1" for name in _MMDET1_PROVIDED.split()},
-    **{f"mmdet.ops.{s}_{end}": None for s in _MMDET1_OTHERS.split() for end in ("cuda", "ext")},
+    **{
+        f"mmdet.ops.{stem}_{end}": provider
+        for stem, provider in _MMDET1_STEMS.items()
+        for end in ("cuda", "ext")
+    },
 }
+# Loading this one would register its operators a second time, which ends the process.
+NEVER_LOADED = "detectron2._C"
+
+# The modules whose autograd wrappers `_wrappers` replaces.
+_WRAPPED = """
+    mmcv.ops.deform_conv mmcv.ops.modulated_deform_conv mmcv.ops.roi_pool mmcv.ops.roi_align
+    mmcv.ops.roi_align_rotated mmcv.ops.deform_roi_pool mmcv.ops.carafe
+    mmdet.ops.dcn.deform_conv mmdet.ops.dcn.deform_pool mmdet.ops.roi_pool.roi_pool
+    mmdet.ops.carafe.carafe maskrcnn_benchmark.layers.dcn.deform_conv_func
+    maskrcnn_benchmark.layers.dcn.deform_pool_func maskrcnn_benchmark.layers.roi_pool
+    detectron2.layers.deform_conv
+"""
 
 # The modules and classes of upstream that call our gradient functions under `once_differentiable`.
 ONCE_DIFFERENTIABLE = {
@@ -64,6 +83,12 @@ PATCHED = {
     "mmdet3d.models.layers.spconv.overwrite_spconv.write_spconv2": "_spconv",
     "mmdet3d.models.detectors.mvx_faster_rcnn": "_mvxnet",
     **dict.fromkeys(ONCE_DIFFERENTIABLE, "_derivatives"),
+    **dict.fromkeys(_WRAPPED.split(), "_wrappers"),
+    "mmcv.ops.nms": "_batched_nms",
+    "mmdet.models.roi_heads.roi_extractors.single_level_roi_extractor": "_extractors",
+    "detectron2.modeling.poolers": "_extractors",
+    "maskrcnn_benchmark.modeling.poolers": "_extractors",
+    "detectron2.evaluation.fast_eval_api": "_detectron2",
 }
 
 

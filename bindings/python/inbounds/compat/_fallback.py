@@ -8,7 +8,9 @@ from typing import Any, Callable, Mapping
 
 import torch
 
+from .._dispatch import is_recorded
 from .._error import Error, Status
+from .._pytorch.autograd import is_in_forward_mode, is_transforming
 from ._derivatives import guard
 
 Function = Callable[..., Any]
@@ -80,9 +82,9 @@ def fill(
     def replacement(name: str, function: Function) -> Function:
         @functools.wraps(function)
         def call(*args: Any, **kwargs: Any) -> Any:
-            is_recorded, theirs = torch.is_grad_enabled(), None
+            has_grad, theirs = torch.is_grad_enabled(), None
             try:
-                if not is_recorded:
+                if not has_grad:
                     return function(*args, **kwargs)
                 # Autograd does not see into a compiled function either.
                 with torch.no_grad():
@@ -92,7 +94,7 @@ def fill(
                 theirs = real_function(name, failure)
             if theirs is not None:
                 result = theirs(*args, **kwargs)
-            if is_recorded:
+            if has_grad:
                 guard(function, args, kwargs, result)
             return result
 
@@ -138,6 +140,13 @@ def replace_method(owner: type, name: str, ours: Function) -> None:
     theirs = getattr(owner, name)
     if not hasattr(theirs, "is_inbounds_replacement"):
         setattr(owner, name, method(ours, theirs))
+
+
+def is_eager() -> bool:
+    """Whether no compiler, tracer or transform of PyTorch's would need to see upstream's steps."""
+    return not (
+        torch.jit.is_tracing() or is_recorded(torch) or is_transforming() or is_in_forward_mode()
+    )
 
 
 def by_name(*functions: Function) -> dict[str, Function]:

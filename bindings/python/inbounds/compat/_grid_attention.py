@@ -14,7 +14,7 @@ import inbounds
 from .._arrays.torch import context, under_autocast
 from .._dispatch import is_recorded
 from .._pytorch.autograd import is_in_forward_mode
-from . import _attention
+from . import _wrappers
 from ._fallback import Function, Uncovered, method
 from ._upstream import Tensor
 
@@ -40,8 +40,8 @@ class _Attention(torch.autograd.Function):  # type: ignore[misc]
     def backward(ctx: Any, grad: Tensor) -> Any:
         (values, *samples), needs = ctx.saved_tensors, ctx.needs_input_grad[2:]
         if not torch.is_grad_enabled():
-            given = values, *ctx.tables, *samples, grad
-            return None, None, *inbounds.deform_attention_backward(*given, False, *needs)
+            given: Any = [values, *ctx.tables, *samples, grad, False, *needs]
+            return None, None, *inbounds.deform_attention_backward(*given)
         # Views keep each gradient from also reaching its input through another input.
         inputs = [each.view_as(each) for each in (values, *samples)]
         dtype = torch.promote_types(values.dtype, samples[0].dtype)
@@ -117,7 +117,7 @@ def _replace(owner: Any, name: str, make: Callable[[Function], Function]) -> Non
 
 def patch(module: ModuleType) -> None:
     if module.__name__.startswith("mmcv."):
-        _attention.patch(module)
+        _wrappers.patch(module)
         _replace(module, "multi_scale_deformable_attn_pytorch", _of_function)
     else:
         _replace(module, "multi_scale_deformable_attention", _of_function)

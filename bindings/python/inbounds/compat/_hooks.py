@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Any, Callable, Sequence
 
 from . import _stand_ins
-from ._extensions import EXTENSIONS, PATCHED, is_replaced
+from ._extensions import EXTENSIONS, NEVER_LOADED, PATCHED, is_replaced
 
 
 def _own(module: str) -> Any:
@@ -23,6 +23,8 @@ def _replace(module: ModuleType, load_real: Callable[[], object]) -> None:
     provider = EXTENSIONS[module.__name__]
     functions = _own(provider).FUNCTIONS[module.__name__] if provider else {}
     _own("_fallback").fill(module, functions, load_real)
+    if module.__name__ == NEVER_LOADED:
+        _own("_detectron2").prepare(module)
 
 
 def _patch(module: ModuleType) -> None:
@@ -110,7 +112,7 @@ class _Finder(MetaPathFinder):
             return None
         real = self._find_real(name, path)
         if is_replaced(name):
-            return ModuleSpec(name, _Extension(real))
+            return ModuleSpec(name, _Extension(None if name == NEVER_LOADED else real))
         if has_stand_in and _stand_ins.is_needed(name, real):
             return _stand_ins.find(name)
         if real is not None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from . import _focal_loss, _nms, _roi_align
+from . import _deform_conv, _focal_loss, _nms, _roi_align, _roi_extensions
 
 FUNCTIONS = {
     "maskrcnn_benchmark._C": {
@@ -11,5 +11,7 @@ FUNCTIONS = {
         "roi_align_backward": _roi_align.pool_backward,
         "sigmoid_focalloss_forward": _focal_loss.loss,
         "sigmoid_focalloss_backward": _focal_loss.loss_backward,
+        **_roi_extensions.OF_MASKRCNN,
+        **_deform_conv.FUNCTIONS,
     }
 }

@@ -4,18 +4,34 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import _attention, _build_info, _focal_loss, _roi_align, _sparse_pairs, _upstream, _voxels
+import torch
+
+from . import (
+    _attention,
+    _build_info,
+    _carafe,
+    _deform_conv,
+    _focal_loss,
+    _in_pytorch,
+    _roi_align,
+    _roi_extensions,
+    _roi_pool,
+    _sparse_pairs,
+    _upstream,
+    _voxels,
+)
 from ._derivatives import gradient
-from ._fallback import Uncovered, by_name
-from ._mmcv_boxes import bbox_overlaps, box_iou_rotated, nms, nms_rotated, softnms
+from ._fallback import by_name
+from ._mmcv_boxes import bbox_overlaps, box_iou_rotated, nms, nms_match, nms_rotated, softnms
+from ._outputs import check_shape
 from ._upstream import Tensor
 
-_AVERAGE = 1
+_MAXIMUM = 0
 
 
-def _require_average(pool_mode: int) -> None:
-    if pool_mode != _AVERAGE:
-        raise Uncovered('for pool_mode="max"')
+def _halves(*arguments: Tensor) -> list[Tensor]:
+    """Where mmcv has a greatest sample's y and x, we keep the two halves of its number."""
+    return [it.view(torch.int16)[..., :: it.element_size() // 2] for it in arguments]
 
 
 def _refuse_inverted(rois: Tensor, scale: float) -> None:
@@ -38,10 +54,16 @@ def roi_align_forward(
     pool_mode: int,
     aligned: bool,
 ) -> None:
-    _require_average(pool_mode)
     if aligned and not _upstream.is_on_gpu(input):
         _refuse_inverted(rois, spatial_scale)
-    _roi_align.pool_into(output, input, rois, spatial_scale, sampling_ratio, aligned)
+    if pool_mode != _MAXIMUM:
+        return _roi_align.pool_into(output, input, rois, spatial_scale, sampling_ratio, aligned)
+    check_shape("argmax_y", argmax_y, output.shape)
+    check_shape("argmax_x", argmax_x, output.shape)
+    options = _roi_pool.samples(spatial_scale, sampling_ratio, aligned, "max")
+    numbers = _roi_extensions.pool_into(output, input, rois, options).view(torch.int16)
+    for first, half in enumerate(_halves(argmax_y, argmax_x)):
+        half.copy_(numbers[..., first::2])
 
 
 @gradient("grad_output", into="grad_input")
@@ -58,8 +80,12 @@ def roi_align_backward(
     pool_mode: int,
     aligned: bool,
 ) -> None:
-    _require_average(pool_mode)
-    _roi_align.spread_into(grad_input, grad_output, rois, spatial_scale, sampling_ratio, aligned)
+    sampling = spatial_scale, sampling_ratio, aligned
+    if pool_mode != _MAXIMUM:
+        return _roi_align.spread_into(grad_input, grad_output, rois, *sampling)
+    argmax = torch.stack(_halves(argmax_y, argmax_x), -1).view(torch.int32)[..., 0]
+    options = _roi_pool.samples(*sampling, "max", argmax=argmax)
+    _roi_extensions.unpool_into(grad_input, grad_output, rois, options)
 
 
 def sigmoid_focal_loss_forward(
@@ -118,11 +144,15 @@ def hard_voxelize_forward(*args: Any, **kwargs: Any) -> int | None:
 
 FUNCTIONS = {
     "mmcv._ext": {
-        **by_name(nms, softnms, nms_rotated, bbox_overlaps, box_iou_rotated),
+        **by_name(nms, nms_match, softnms, nms_rotated, bbox_overlaps, box_iou_rotated),
         **by_name(roi_align_forward, roi_align_backward),
         **by_name(sigmoid_focal_loss_forward, sigmoid_focal_loss_backward),
         **by_name(dynamic_voxelize_forward, hard_voxelize_forward),
         **_attention.OF_MMCV,
+        **_deform_conv.FUNCTIONS,
+        **_roi_extensions.OF_MMCV,
+        **_carafe.FUNCTIONS,
+        **_in_pytorch.FUNCTIONS,
         **_sparse_pairs.FUNCTIONS,
         **_build_info.FUNCTIONS,
         "dynamic_point_to_voxel_forward": _voxels.dynamic_scatter,

@@ -34,6 +34,17 @@ def nms(boxes: Tensor, scores: Tensor, iou_threshold: float, offset: int) -> Ten
     return inbounds.nms(boxes[:, :4], scores, threshold, offset=offset, arithmetic="unfused")
 
 
+def nms_match(dets: Tensor, iou_threshold: float) -> list[list[int]]:
+    """For each kept box: itself, and then those that it was the first to suppress, best first."""
+    order = dets[:, 4].sort(0, descending=True)[1]
+    threshold, falling = _nms.at_least(iou_threshold, dets), _nms.falling(order)
+    leaders = inbounds.nms_match(dets[order, :4], falling, threshold, arithmetic="unfused")
+    groups: dict[int, list[int]] = {}
+    for leader, index in zip(leaders.tolist(), order.tolist()):
+        groups.setdefault(leader, []).append(index)
+    return list(groups.values())
+
+
 def softnms(
     boxes: Tensor,
     scores: Tensor,
@@ -65,7 +76,7 @@ def _joined(*sets: Tensor) -> tuple[Tensor, Tensor]:
     return boxes, boxes.narrow(1, 2, 2).mul_(boxes.narrow(1, 2, 1).sign())
 
 
-def _suppress_rotated(dets: Tensor, scores: Tensor, threshold: float) -> Tensor:
+def suppress_rotated(dets: Tensor, scores: Tensor, threshold: float) -> Tensor:
     (boxes, sides), groups = _joined(dets.narrow(1, 0, 5)), None
     if threshold < 0:
         # Every pair is then over the threshold in mmcv, unless an area is NaN.
@@ -87,8 +98,8 @@ def _nms_rotated(
     if _upstream.is_on_gpu(dets):
         # The GPU kernel visits the boxes in the caller's order.
         threshold = _nms.above(as_float32(iou_threshold))
-        return order[_suppress_rotated(dets_sorted, _nms.falling(order), threshold)]
-    return _suppress_rotated(dets, _nms.ranked(scores), _nms.at_least(iou_threshold, dets))
+        return order[suppress_rotated(dets_sorted, _nms.falling(order), threshold)]
+    return suppress_rotated(dets, _nms.ranked(scores), _nms.at_least(iou_threshold, dets))
 
 
 def nms_rotated(*args: Any, **kwargs: Any) -> Tensor:

@@ -2,12 +2,24 @@
 
 from __future__ import annotations
 
+import functools
+import inspect
 import math
 from typing import Any
 
 import torch
 
-from . import _build_info, _focal_loss, _nms, _roi_align, _soft_nms
+from . import (
+    _build_info,
+    _carafe,
+    _deform_conv,
+    _focal_loss,
+    _in_pytorch,
+    _nms,
+    _roi_align,
+    _roi_extensions,
+    _soft_nms,
+)
 from ._derivatives import gradient
 from ._fallback import Function, by_name
 from ._upstream import Tensor
@@ -86,7 +98,68 @@ _ROI_ALIGN: dict[str, Function] = {
 }
 _FOCAL_LOSS = {"forward": _focal_loss.loss, "backward": _focal_loss.loss_backward}
 
+
+def _reordered(function: Function, *positions: int) -> Function:
+    """mmcv's function, which has these of the older one's arguments in turn."""
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        if len(arguments) <= max(positions):
+            raise TypeError(f"it takes {max(positions) + 1} arguments")
+        return function(*[arguments[position] for position in positions])
+
+    # The guard against second derivatives finds the arguments by name.
+    given = list(inspect.signature(function).parameters.values())
+    own = [given[positions.index(position)] for position in range(max(positions) + 1)]
+    vars(call)["__signature__"] = inspect.Signature(own)
+    return call
+
+
+_ROI_POOL = {
+    "forward": _reordered(_roi_extensions.roi_pool_forward, 0, 1, 5, 6, 2, 3, 4),
+    # It passes no sizes for the bins, and we read none.
+    "backward": _reordered(_roi_extensions.roi_pool_backward, 0, 1, 2, 4, 3, 3, 3),
+}
+_CARAFE = {
+    "forward": _reordered(_carafe.carafe_forward, 0, 2, 1, 7, 3, 8, 4, 5, 6),
+    "backward": _reordered(_carafe.carafe_backward, 0, 1, 2, 6, 7, 8, 9, 10, 11, 3, 4, 5),
+}
+_NAIVE_CARAFE = {
+    "forward": _reordered(_carafe.carafe_naive_forward, 0, 1, 5, 2, 3, 4),
+    "backward": _reordered(_carafe.carafe_naive_backward, 0, 1, 2, 6, 7, 3, 4, 5),
+}
+_MASKED_CONV = by_name(
+    _reordered(_in_pytorch.masked_im2col_forward, 0, 1, 2, 7, 3, 4, 5, 6),
+    _reordered(_in_pytorch.masked_col2im_forward, 0, 1, 2, 6, 3, 4, 5),
+)
+
+
+def _with_cuda_names(functions: dict[str, Function]) -> dict[str, Function]:
+    """The first deformable convolution's names end in the word, and others have it second last."""
+    names = {
+        name: f"{name}_cuda"
+        if name.startswith("deform_conv")
+        else "_cuda_".join(name.rsplit("_", 1))
+        for name in functions
+    }
+    return {**functions, **{names[name]: function for name, function in functions.items()}}
+
+
+_OF_EITHER_NAME = {
+    "roi_pool.roi_pool": _ROI_POOL,
+    "carafe.carafe": _CARAFE,
+    "carafe.carafe_naive": _NAIVE_CARAFE,
+    "masked_conv.masked_conv2d": _MASKED_CONV,
+    "dcn.deform_conv": _with_cuda_names(_deform_conv.FUNCTIONS),
+    "dcn.deform_pool": _with_cuda_names(_roi_extensions.OF_RFCN),
+}
+
 FUNCTIONS = {
+    **{
+        f"mmdet.ops.{name}_{end}": functions
+        for name, functions in _OF_EITHER_NAME.items()
+        for end in ("cuda", "ext")
+    },
     "mmdet.ops.nms.nms_cuda": by_name(nms),
     "mmdet.ops.nms.nms_cpu": by_name(nms, soft_nms),
     "mmdet.ops.nms.nms_ext": by_name(nms, soft_nms),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import math
 import sys
 from types import ModuleType
@@ -10,13 +11,14 @@ from typing import Any
 
 import torch
 from torch.autograd import forward_ad
+from torch.nn.modules.utils import _pair
 
 import inbounds
 
 from .._arrays.torch import under_autocast
 from .._pytorch.autograd import is_in_forward_mode
-from . import _nms, _upstream
-from ._fallback import FAILURES, Function, Uncovered, raise_unless_refusal
+from . import _extractors, _nms, _upstream
+from ._fallback import FAILURES, Function, Uncovered, is_eager, raise_unless_refusal
 from ._upstream import Tensor, as_float32, is_older
 
 # torchvision rounds some steps of an IoU to a half type, and the library widens first.
@@ -24,6 +26,8 @@ _FULL_REALS = torch.float32, torch.float64
 # Up to this many boxes, `batched_nms` moves the classes apart, which rounds the coordinates.
 _MOST_SHIFTED_ON_CPU = 1000
 _MOST_SHIFTED_ON_GPU = 5000 if is_older("torchvision", (0, 22)) else 25_000
+# With fewer, a wait for the GPU may cost more than torchvision's own steps.
+_FEWEST_LOGITS = 1 << 18
 
 
 def _require(is_covered: Any) -> None:
@@ -80,14 +84,7 @@ def box_iou(boxes1: Tensor, boxes2: Tensor, fmt: str = "xyxy") -> Tensor:
     return inbounds.box_iou(boxes1, boxes2)
 
 
-def roi_align(
-    input: Tensor,
-    boxes: Any,
-    output_size: Any,
-    spatial_scale: float = 1.0,
-    sampling_ratio: int = -1,
-    aligned: bool = False,
-) -> Tensor:
+def _rois(input: Tensor, boxes: Any, always_joins: bool = True) -> Any:
     is_list = isinstance(boxes, (list, tuple))
     parts = boxes if is_list else [boxes]
     _require_reals(input, *parts)
@@ -98,13 +95,133 @@ def roi_align(
             # The boxes get no gradient, but torchvision's result still requires one for them.
             _require(input.requires_grad)
             boxes = [own.detach() for own in parts] if is_list else part.detach()
-    if is_list and len(parts) != len(input):
+    if is_list and (always_joins or len(parts) != len(input)):
         # A list may be shorter than the batch, or end in empty tensors for images that it lacks.
         _require(parts and all(part.shape[1:] == (4,) for part in parts))
         pad = torch.nn.functional.pad
         boxes = torch.cat([pad(part, (1, 0), value=image) for image, part in enumerate(boxes)])
-    aligned = False if aligned is None else aligned
+    return boxes
+
+
+def roi_align(
+    input: Tensor,
+    boxes: Any,
+    output_size: Any,
+    spatial_scale: float = 1.0,
+    sampling_ratio: int = -1,
+    aligned: bool = False,
+) -> Tensor:
+    boxes, aligned = _rois(input, boxes, always_joins=False), False if aligned is None else aligned
     return inbounds.roi_align(input, boxes, output_size, spatial_scale, sampling_ratio, aligned)
+
+
+def roi_pool(input: Tensor, boxes: Any, output_size: Any, spatial_scale: float = 1.0) -> Tensor:
+    return inbounds.roi_pool(input, _rois(input, boxes), output_size, spatial_scale, quirks=True)
+
+
+def ps_roi_align(
+    input: Tensor,
+    boxes: Any,
+    output_size: Any,
+    spatial_scale: float = 1.0,
+    sampling_ratio: int = -1,
+) -> Tensor:
+    rois, size = _rois(input, boxes), _pair(output_size)
+    out = inbounds.roi_pool(
+        input, rois, size, spatial_scale, "mean", "half_pixel", sampling_ratio, size
+    )
+    if sampling_ratio > 0:
+        return out
+    # torchvision divides by the number of samples, even if that is 0.
+    corners = rois[:, 1:] * spatial_scale - 0.5
+    across, down = (corners[:, 2:] - corners[:, :2]).unbind(1)
+    is_empty = ((across / size[1]).ceil() == 0) | ((down / size[0]).ceil() == 0)
+    return out.masked_fill(is_empty.view(-1, 1, 1, 1), math.nan)
+
+
+class _PositionSensitive(torch.autograd.Function):  # type: ignore[misc]
+    """torchvision never reads a map's last row and column, but gives them a gradient."""
+
+    @staticmethod
+    def forward(context: Any, input: Tensor, rois: Tensor, size: Any, scale: float) -> Tensor:
+        context.save_for_backward(rois)
+        context.rest = input.shape, scale, "mean", "rounded_open", 0, size
+        return inbounds.roi_pool(input[..., :-1, :-1], rois, size, *context.rest[1:])
+
+    @staticmethod
+    def backward(context: Any, grad: Tensor) -> Any:
+        return (
+            inbounds.roi_pool_backward(grad, *context.saved_tensors, *context.rest),
+            None,
+            None,
+            None,
+        )
+
+
+def ps_roi_pool(input: Tensor, boxes: Any, output_size: Any, spatial_scale: float = 1.0) -> Tensor:
+    return _PositionSensitive.apply(input, _rois(input, boxes), _pair(output_size), spatial_scale)
+
+
+def deform_conv2d(
+    input: Tensor,
+    offset: Tensor,
+    weight: Tensor,
+    bias: Tensor = None,
+    stride: Any = (1, 1),
+    padding: Any = (0, 0),
+    dilation: Any = (1, 1),
+    mask: Tensor = None,
+) -> Tensor:
+    """Under autocast, torchvision computes in float32 and returns the input's dtype."""
+    tensors: Any = [
+        None if it is None else under_autocast(it) for it in (input, offset, weight, mask, bias)
+    ]
+    _require_reals(input)
+    _require(all(it is None or it.dtype == tensors[0].dtype for it in tensors) and offset.numel())
+    return inbounds.deform_conv(*tensors + [stride, padding, dilation]).to(input.dtype)
+
+
+class _FocalLoss(torch.autograd.Function):  # type: ignore[misc]
+    """Each element is a row of one class. A second derivative is that of torchvision's steps."""
+
+    @staticmethod
+    def forward(context: Any, inputs: Tensor, labels: Tensor, alpha: float, gamma: float) -> Tensor:
+        context.save_for_backward(inputs, labels)
+        context.options = {"alpha": alpha, "gamma": gamma}
+        rows = inputs.reshape(-1, 1), labels.reshape(-1)
+        loss = inbounds.sigmoid_focal_loss(*rows, **context.options, labels="one_based")
+        # Autograd would not let the caller change a view in place.
+        return loss.view(inputs.shape).detach()
+
+    @staticmethod
+    def backward(context: Any, grad: Tensor) -> Any:
+        (inputs, labels), options = context.saved_tensors, context.options
+        if torch.is_grad_enabled():
+            theirs = inspect.unwrap(sys.modules["torchvision.ops"].sigmoid_focal_loss)
+            loss = theirs(inputs, labels.to(inputs.dtype), **options)
+            return *torch.autograd.grad(loss, inputs, grad, create_graph=True), None, None, None
+        rows = inputs.reshape(-1, 1), labels.reshape(-1), grad.reshape(-1, 1)
+        found = inbounds.sigmoid_focal_loss_backward(*rows, **options, labels="one_based")
+        return found.view(inputs.shape), None, None, None
+
+
+def sigmoid_focal_loss(
+    inputs: Tensor, targets: Tensor, alpha: float = 0.25, gamma: float = 2, reduction: str = "none"
+) -> Tensor:
+    """It is ours if every target is 0 or 1, and finding that out waits for the GPU."""
+    _require_reals(inputs, targets)
+    _require(is_eager() and inputs.numel() >= _FEWEST_LOGITS and not targets.requires_grad)
+    _require(
+        inputs.dtype in _FULL_REALS
+        and (inputs.dtype, inputs.shape) == (targets.dtype, targets.shape)
+    )
+    _require(reduction in ("none", "mean", "sum") and (0 <= alpha <= 1 or alpha == -1))
+    _require(not (inputs.is_cuda and torch.cuda.is_current_stream_capturing()))
+    labels = targets.to(torch.int32).clamp_(0, 1)
+    _require((labels == targets).all())
+    loss = _FocalLoss.apply(inputs, labels, alpha if alpha >= 0 else 0.5, gamma)
+    loss = loss if reduction == "none" else getattr(loss, reduction)()
+    return loss if alpha >= 0 else loss * 2
 
 
 def _never() -> bool:
@@ -120,16 +237,20 @@ _compiler = getattr(torch, "compiler", None)
 _is_transforming = getattr(torch._C, "_are_functorch_transforms_active", _never)
 
 
-def _refuse_tangent(input: Any = None, *_: Any, **__: Any) -> None:
-    if isinstance(input, torch.Tensor) and forward_ad.unpack_dual(input).tangent is not None:
-        raise NotImplementedError("this form of roi_align has no forward-mode derivative")
+def _refuse_tangent(name: str, *arguments: Any) -> None:
+    for each in arguments:
+        if isinstance(each, torch.Tensor) and forward_ad.unpack_dual(each).tangent is not None:
+            raise NotImplementedError(f"this form of {name} has no forward-mode derivative")
+
+
+_COMPILED_WITH_GRADIENTS = roi_align, roi_pool, ps_roi_align, ps_roi_pool, deform_conv2d
 
 
 def _replacement(ours: Function, theirs: Function) -> Function:
     @functools.wraps(theirs)
     def call(*args: Any, **kwargs: Any) -> Any:
-        # Some versions of torchvision's RoIAlign drop a tangent without a word.
-        needs_ours = ours is roi_align and is_in_forward_mode()
+        # Some versions of torchvision's kernels drop a tangent without a word.
+        needs_ours = ours in _COMPILED_WITH_GRADIENTS and is_in_forward_mode()
         # An exported model must hold only torchvision's operators, and its vmap is the faster.
         if needs_ours or not (torch.jit.is_tracing() or _is_exporting() or _is_transforming()):
             try:
@@ -137,7 +258,7 @@ def _replacement(ours: Function, theirs: Function) -> Function:
             except FAILURES as failure:
                 raise_unless_refusal(failure)
         if needs_ours:
-            _refuse_tangent(*args, **kwargs)
+            _refuse_tangent(ours.__name__, *args, *kwargs.values())
         return theirs(*args, **kwargs)
 
     # These lead TorchScript to torchvision's function: the first in recent versions only.
@@ -154,10 +275,11 @@ def patch(ops: ModuleType) -> None:
     modules = [
         module for name, module in sys.modules.items() if name.split(".")[0] == "torchvision"
     ]
-    for ours in (nms, batched_nms, box_iou, roi_align):
-        theirs = getattr(ops, ours.__name__)
+    public = nms, batched_nms, box_iou, sigmoid_focal_loss, *_COMPILED_WITH_GRADIENTS
+    for ours in (*public, _extractors._multiscale_roi_align):
+        theirs = getattr(ops if ours in public else ops.poolers, ours.__name__, None)
         # `torchvision.ops` may have been reloaded.
-        if hasattr(theirs, "is_inbounds_replacement"):
+        if theirs is None or hasattr(theirs, "is_inbounds_replacement"):
             continue
         replacement = _replacement(ours, theirs)
         for module in modules:

@@ -162,3 +162,23 @@ nms_batch = Operator(
     signature=f"{SIGNATURE}, lengths=None",
     scratch=True,
 )
+
+MATCH_OPTIONS = Options(
+    "nms_match",
+    [
+        Option("format", choice(FORMAT), FORMAT.doc),
+        Option("iou_threshold", F64, THRESHOLD.doc, 0.9),
+        OPTIONS.fields["arithmetic"],
+        RESERVED,
+    ],
+)
+nms_match = Operator(
+    "nms_match",
+    """Groups boxes as `nms` decides them. A kept box is its own leader, and that of any other is
+    the best kept box that suppresses it.""",
+    nms.inputs,
+    MATCH_OPTIONS,
+    [Output("leaders", "integer", "[N]", made="i64", indices="all")],
+    signature="boxes, scores, iou_threshold, format='corners', groups=None, arithmetic='fused'",
+    scratch=True,
+)

@@ -11,7 +11,7 @@ use crate::cuda::{Arena, Array, Gpu, kernels};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::grid::{Buckets, GridSpace, SortSpace, carve_arrivals};
-use crate::tensor::{Dtype, Tensor};
+use crate::tensor::{Dtype, Tensor, View};
 
 /// Up to this many boxes, waves are about as quick as the sparse route even if they drop nothing.
 const ONLY_WAVES: usize = 4 * WAVE;
@@ -21,18 +21,20 @@ const BOXES_A_BLOCK: usize = 8;
 
 /// The kernel's scratch, and room to stage one image's result.
 pub fn carve(arena: &mut Arena, nms: &Nms) -> (Array<u64>, NmsScratch) {
-    let scratch = NmsScratch::carve(arena, nms);
+    let scratch = NmsScratch::carve(arena, nms, false);
     (arena.take(if nms.is_batch() { 0 } else { nms.limit }), scratch)
 }
 
 impl NmsScratch {
-    fn carve(arena: &mut Arena, nms: &Nms) -> Self {
+    /// With `always_indexes`, there is room for the index even if NMS does not need it.
+    pub(super) fn carve(arena: &mut Arena, nms: &Nms, always_indexes: bool) -> Self {
         let (size, teams) = (nms.size, nms.images.min(MOST_BLOCKS));
         let ranks_a_team = size.next_multiple_of(FATES_AT_ONCE);
         let ranks = teams * ranks_a_team;
         let only_if = |needed: bool, length: usize| if needed { length } else { 0 };
         let (kind, sparse) = (nms.rule.kind, size > ONLY_WAVES);
-        let (rows, indexed) = (size.min(WAVE).next_multiple_of(LANES), only_if(sparse, size));
+        let rows = size.min(WAVE).next_multiple_of(LANES);
+        let indexed = only_if(sparse || always_indexes, size);
         Self {
             grid: GridSpace::carve(arena),
             arrivals: carve_arrivals(arena, teams),
@@ -62,20 +64,25 @@ impl NmsScratch {
     }
 }
 
-pub fn run(mut gpu: Gpu, nms: &Nms, keep: &Tensor, counts: &Tensor, call: &Call) -> Result<()> {
+/// Returns the kernel's parameter, and the blocks that it asked for.
+pub fn launch(
+    gpu: &mut Gpu,
+    nms: &Nms,
+    scratch: NmsScratch,
+    keep: View<2>,
+    counts: View<1>,
+    call: &Call,
+) -> Result<(NmsParams, usize)> {
     let Views { boxes, scores, groups, lengths } = nms.views();
-    let counts = gpu.count(counts)?;
-    let (staging, scratch) = gpu.scratch(|arena| carve(arena, nms))?;
-    let keep = if nms.is_batch() { keep.clone() } else { call.staged(keep, staging, nms.limit)? };
     let params = NmsParams {
         boxes,
         scores,
         groups,
-        keep: nms.by_image(&keep),
+        keep,
         lengths,
         counts,
         warnings: call.warnings_view(),
-        bad_lengths: call.alarm_if(lengths.is_present(), &mut gpu, LENGTH_RULE)?,
+        bad_lengths: call.alarm_if(lengths.is_present(), gpu, LENGTH_RULE)?,
         scratch,
         score_threshold: nms.score_threshold.unwrap_or(0.0),
         rule: nms.rule,
@@ -93,5 +100,13 @@ pub fn run(mut gpu: Gpu, nms: &Nms, keep: &Tensor, counts: &Tensor, call: &Call)
     if nms.images > 0 {
         gpu.launch_together(kernel, nms.images * blocks_an_image, &params)?;
     }
+    Ok((params, blocks_an_image))
+}
+
+pub fn run(mut gpu: Gpu, nms: &Nms, keep: &Tensor, counts: &Tensor, call: &Call) -> Result<()> {
+    let counts = gpu.count(counts)?;
+    let (staging, scratch) = gpu.scratch(|arena| carve(arena, nms))?;
+    let keep = if nms.is_batch() { keep.clone() } else { call.staged(keep, staging, nms.limit)? };
+    launch(&mut gpu, nms, scratch, nms.by_image(&keep), counts, call)?;
     if nms.is_batch() { gpu.finish() } else { call.deliver(gpu, [Some(&keep)], |[kept, _]| [kept]) }
 }

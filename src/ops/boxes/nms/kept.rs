@@ -5,6 +5,7 @@ use super::window;
 use crate::error::Result;
 use crate::ops::hash::{Chains, hash};
 use crate::ops::heap::reserved;
+use std::cell::Cell;
 
 /// Up to this many kept boxes, testing them all is quicker than a search.
 const FEW: usize = 512;
@@ -65,23 +66,48 @@ impl<S: Shape> Kept<S> {
         self.boxes.clear();
     }
 
+    /// Whether `accept` holds for the number of some kept box that suppresses this one. It may see a
+    /// box twice.
+    #[inline(always)]
+    fn any_suppressor(&self, own: &(Core, i64, S), accept: impl Fn(usize) -> bool) -> bool {
+        let (core, group, shape) = own;
+        let suppresses = |item: usize| {
+            let (other_core, other_group, other) = &self.boxes[item];
+            (other_core.overlaps(core) & (other_group == group))
+                && other.suppresses(shape, &self.rule)
+                && accept(item)
+        };
+        let in_bucket = |bucket| self.chains.items(bucket).any(suppresses);
+        let scan = || {
+            let items = |run: usize| run * LANES..self.boxes.len().min((run + 1) * LANES);
+            let mut runs = self.lanes.iter().enumerate();
+            runs.any(|(run, lanes)| lanes.any_overlaps(core) && items(run).any(suppresses))
+        };
+        self.search(core, *group, in_bucket).unwrap_or_else(scan)
+    }
+
     /// Keeps the box unless a kept one suppresses it, and says whether it did.
     pub fn admit(&mut self, shape: S, group: i64) -> bool {
         let Some(core) = shape.core(&self.rule) else { return true };
-        let suppresses = |(other_core, other_group, other): &(Core, i64, S)| {
-            (other_core.overlaps(&core) & (*other_group == group))
-                && other.suppresses(&shape, &self.rule)
-        };
-        let in_bucket = |bucket| self.chains.items(bucket).any(|i| suppresses(&self.boxes[i]));
-        let scan = || {
-            let mut runs = self.lanes.iter().zip(self.boxes.chunks(LANES));
-            runs.any(|(lanes, boxes)| lanes.any_overlaps(&core) && boxes.iter().any(suppresses))
-        };
-        let dropped = self.search(&core, group, in_bucket).unwrap_or_else(scan);
+        let dropped = self.any_suppressor(&(core, group, shape), |_| true);
         if !dropped {
             self.push(core, group, shape);
         }
         !dropped
+    }
+
+    /// As `admit`, but gives the number of the first kept box that suppresses it, or else its own.
+    /// A box that overlaps nothing gets no number.
+    pub fn leader_of(&mut self, shape: S, group: i64) -> Option<usize> {
+        let (core, first) = (shape.core(&self.rule)?, Cell::new(self.boxes.len()));
+        self.any_suppressor(&(core, group, shape), |item| {
+            first.set(first.get().min(item));
+            false
+        });
+        if first.get() == self.boxes.len() {
+            self.push(core, group, shape);
+        }
+        Some(first.get())
     }
 
     fn push(&mut self, core: Core, group: i64, shape: S) {

@@ -3,6 +3,7 @@
 mod cpu;
 mod gpu;
 mod kept;
+mod leaders;
 mod rule;
 mod window;
 
@@ -11,6 +12,7 @@ pub use crate::cuda::kernels::boxes::nms_rule::Arithmetic;
 use crate::error::{RangeRule, Result};
 use crate::ops::{Call, Path, workspace_bytes};
 use crate::tensor::{Dtype, INB_MAX_LENGTH, Tensor, View};
+pub use leaders::nms_match;
 use rule::Rule;
 
 impl Format {

@@ -1,10 +1,9 @@
 //! Where an RoI's samples fall, with the arithmetic of `kernels/boxes/roi_align_bins.cuh`.
 
-use super::{Sampling, Variant};
+use super::{Pooling, Sampling, Variant};
 use crate::cuda::kernels::boxes::roi_align_bins::MOST_SAMPLES;
 use crate::ops::precision::Precision;
 use crate::ops::{INB_WARN_NOT_FINITE, INB_WARN_OUT_OF_RANGE};
-use crate::tensor::View;
 use std::ops::Range;
 
 #[derive(Clone, Copy, Default)]
@@ -147,10 +146,11 @@ pub struct Roi<R> {
 }
 
 impl<R: Precision> Roi<R> {
-    pub fn read(boxes: &View<2>, index: usize, sampling: Sampling, images: usize) -> Self {
+    pub fn read(pooling: &Pooling, index: usize) -> Self {
+        let (boxes, sampling, images) = (&pooling.boxes, pooling.sampling, pooling.map.shape()[0]);
         let [image, x1, y1, x2, y2] = std::array::from_fn(|i| R::read(boxes, [index, i]));
         let (down, across) = (Extent::new(y1, y2, sampling), Extent::new(x1, x2, sampling));
-        if image.ceil() == -R::ONE {
+        if image.ceil() == -R::ONE || pooling.is_elsewhere(index) {
             return Self { down, across, place: Place::Padding, stray_image: None, warnings: 0 };
         }
         let exists = image > -R::ONE && image.to_index() < images;

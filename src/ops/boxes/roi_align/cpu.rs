@@ -66,8 +66,7 @@ impl<R: Precision> TapTable<R> {
 }
 
 fn read_rois<R: Precision>(pooling: &Pooling) -> Result<Vec<Roi<R>>> {
-    let (images, rois) = (pooling.map.shape()[0], pooling.boxes.shape()[0]);
-    collected((0..rois).map(|k| Roi::read(&pooling.boxes, k, pooling.sampling, images)))
+    collected((0..pooling.boxes.shape()[0]).map(|k| Roi::read(pooling, k)))
 }
 
 /// The tables down and across.
@@ -134,7 +133,7 @@ pub fn forward<R: Precision>(pooling: &Pooling, call: &Call) -> Result<()> {
     let rois = read_rois::<R>(pooling)?;
     let [mut down, mut across] = make_tables(pooling, &rois)?;
     report(call, IMAGE_RULE, &rois)?;
-    for (k, roi) in rois.iter().enumerate() {
+    for (k, roi) in rois.iter().enumerate().filter(|&(k, _)| !pooling.is_elsewhere(k)) {
         if roi.image().is_some() {
             down.fill(roi.down, |bin, taps| taps.extend(bin.taps()));
             across.fill(roi.across, |bin, taps| taps.extend(bin.taps()));

@@ -1,7 +1,19 @@
 """RoIAlign and its gradient."""
 
-from tools.generate.model import Derivative, Input, Operator, Output, Sizes
-from tools.generate.options import F32, Enum, Option, Options, choice, f64_twin, integer
+from tools.generate.model import Derivative, Function, Input, Operator, Output, Sizes
+from tools.generate.options import (
+    F32,
+    F64,
+    FLAG,
+    RESERVED,
+    Enum,
+    Option,
+    Options,
+    choice,
+    f64_twin,
+    integer,
+    reals,
+)
 
 VARIANT = Enum(
     "roi_variant",
@@ -22,19 +34,15 @@ VARIANT = Enum(
 SCALE = Option(
     "spatial_scale", F32, "Pixels of the map for each unit of the boxes. Positive and finite.", 2.0
 )
-OPTIONS = Options(
-    "roi_align",
-    [
-        SCALE,
-        Option(
-            "sampling_ratio",
-            integer("i32", -(2**31), 2**31 - 1),
-            "Samples along each side of a bin. Zero or less means the side's length, rounded up.",
-        ),
-        Option("variant", choice(VARIANT), "How a box becomes a start and a length on the map."),
-    ],
-    [f64_twin(SCALE, "a tensor is")],
-)
+SAMPLES = [
+    Option(
+        "sampling_ratio",
+        integer("i32", -(2**31), 2**31 - 1),
+        "Samples along each side of a bin. Zero or less means the side's length, rounded up.",
+    ),
+    Option("variant", choice(VARIANT), "How a box becomes a start and a length on the map."),
+]
+OPTIONS = Options("roi_align", [SCALE, *SAMPLES], [f64_twin(SCALE, "a tensor is")])
 BOXES = Input("boxes", "real", "[K, 5]", "image, x1, y1, x2, y2", indices="first column")
 REST = "spatial_scale=1.0, sampling_ratio=-1, variant='unaligned'"
 # The operator is linear, so each of the two is the other's gradient.
@@ -101,4 +109,89 @@ roi_align_backward = Operator(
         saves="boxes",
         notes={**SAMPLING, "map_shape": "result.shape", "bins": "grad_out.shape[2:]"},
     ),
+)
+
+MOST_MAPS = 8
+PYRAMID_OPTIONS = Options(
+    "roi_align_pyramid",
+    [
+        Option("descriptors", integer("i32", 1, MOST_MAPS), "How many `maps` there are: 1 to 8."),
+        *SAMPLES,
+        Option("scales", reals(MOST_MAPS, "f64"), "Each map's `spatial_scale`."),
+        Option(
+            "least_areas",
+            reals(MOST_MAPS, "f64"),
+            """Without `levels`, a box takes the last map whose entry its area reaches, or none.
+            They must not fall. An area of NaN takes the first map if its entry is minus
+            infinity.""",
+        ),
+        Option("counts_last_pixel", FLAG, "For that area, a side is x2 - x1 + 1."),
+        RESERVED,
+    ],
+)
+roi_align_pyramid = Operator(
+    "roi_align_pyramid",
+    """`inb_roi_align` over a feature pyramid: each box is pooled from the map of its level.
+
+    The level -1 gives zeros. Any other that has no map is out of range, and gives NaN. Areas are in
+    f32 unless the boxes are f64.""",
+    [
+        Input(
+            "maps",
+            "an array of `options.descriptors` real tensors",
+            "[N, C, H, W]",
+            "they have one dtype, N and C",
+            list_of="descriptors",
+        ),
+        BOXES,
+        Input("levels", "i32 or i64", "[K]", "each box's map", optional=True),
+    ],
+    PYRAMID_OPTIONS,
+    [
+        Output("out", "as maps", "[K, C, PH, PW]"),
+        Output(
+            "chosen", "i32", "[K]", "each box's level, or -1, for `inb_roi_align_level_backward`"
+        ),
+    ],
+    signature=None,
+)
+MAPS = [f"map{level}" for level in range(MOST_MAPS)]
+pool_levels = Function(
+    "pool_levels",
+    derivative=Derivative(
+        gradients={
+            name: f"unpool_level(grad, boxes, chosen, {level}, layouts, sampling)"
+            for level, name in enumerate(MAPS)
+        },
+        saves="boxes, chosen",
+        notes={
+            "chosen": "result[1]",
+            "layouts": f"layouts_of(scales, {', '.join(MAPS)})",
+            "sampling": "(sampling_ratio, variant)",
+        },
+    ),
+)
+
+LEVEL_OPTIONS = Options(
+    "roi_align_level_backward",
+    [
+        Option("level", integer("i32", 0, 2**31 - 1), "The boxes of other levels add nothing."),
+        Option("spatial_scale", F64, SCALE.doc, 2.0),
+        *SAMPLES,
+    ],
+)
+roi_align_level_backward = Operator(
+    "roi_align_level_backward",
+    """The gradient of one map of `roi_align_pyramid`: `roi_align_backward` for the boxes of one
+    level.""",
+    [
+        *roi_align_backward.inputs,
+        Input("chosen", "i32", "[K]", "each box's level", indices="all"),
+    ],
+    LEVEL_OPTIONS,
+    roi_align_backward.outputs,
+    signature=f"grad_out, boxes, chosen, level, input_shape, {REST}, channels_last=False",
+    scratch=True,
+    sizes=roi_align_backward.sizes,
+    derivative=Derivative(),
 )

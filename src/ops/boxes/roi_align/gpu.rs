@@ -1,6 +1,6 @@
 //! Launches `kernels/boxes/roi_align.cu`, `roi_align_backward.cu` and `roi_align_f64.cu`.
 
-use super::{IMAGE_RULE, IMAGE_RULE_BACKWARD, Patches, Pooling};
+use super::{IMAGE_RULE_BACKWARD, Patches, Pooling};
 use crate::cuda::kernels::boxes::roi_align::{ForwardParams, MOST_CHANNELS, WIDTH};
 use crate::cuda::kernels::boxes::roi_align_backward::{by_channels, by_pixels};
 use crate::cuda::kernels::boxes::roi_align_f64 as in_f64;
@@ -66,23 +66,18 @@ fn slice_bits(pooling: &Pooling, patches: usize) -> u32 {
     (5..=most).rev().find(fills).unwrap_or(4)
 }
 
-pub fn forward(mut gpu: Gpu, mut pooling: Pooling, dtype: Dtype, call: &Call) -> Result<()> {
-    pooling.bad_images = call.alarm(&mut gpu, IMAGE_RULE)?;
-    let in_vectors = pooling.aligned != 0 && has_vectors(&pooling.map, dtype);
+pub fn forward(gpu: &Gpu, pooling: Pooling, is_wide: bool) -> Result<()> {
+    if is_wide {
+        let elements: usize = pooling.pooled.shape().iter().product();
+        return gpu.launch(ROI_ALIGN_F64, elements.div_ceil(in_f64::THREADS) as u64, &pooling);
+    }
+    let in_vectors = pooling.aligned != 0 && has_vectors(&pooling.map, pooling.map.dtype());
     let kernel = if in_vectors { ROI_ALIGN_BY_CHANNELS } else { ROI_ALIGN_BY_ROWS };
     let [rois, channels, ..] = pooling.pooled.shape();
     let patches = pooling.patches.total(rois);
     let slice_bits = slice_bits(&pooling, patches);
     let blocks = (patches * channels.div_ceil(1 << slice_bits)) as u64;
-    gpu.launch(kernel, blocks, &ForwardParams { pooling, blocks, slice_bits })?;
-    gpu.finish()
-}
-
-pub fn forward_f64(mut gpu: Gpu, mut pooling: Pooling, call: &Call) -> Result<()> {
-    pooling.bad_images = call.alarm(&mut gpu, IMAGE_RULE)?;
-    let elements: usize = pooling.pooled.shape().iter().product();
-    gpu.launch(ROI_ALIGN_F64, elements.div_ceil(in_f64::THREADS) as u64, &pooling)?;
-    gpu.finish()
+    gpu.launch(kernel, blocks, &ForwardParams { pooling, blocks, slice_bits })
 }
 
 pub fn carve(arena: &mut Arena, grad_out: &View<4>) -> BackwardScratch {

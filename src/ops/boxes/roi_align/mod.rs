@@ -3,6 +3,9 @@
 mod bins;
 mod cpu;
 mod gpu;
+mod pyramid;
+
+pub use pyramid::{roi_align_level_backward, roi_align_pyramid};
 
 use super::RoiAlignOptions;
 use crate::cuda::Alarm;
@@ -51,7 +54,12 @@ impl Pooling {
         let (map, pooled, boxes) = (map.view(), pooled.view(), boxes.view());
         let (warnings, patches) = (call.warnings_view(), Patches::new(&pooled));
         let aligned = (map.is_aligned(item, 4) && pooled.is_aligned(item, 4)).into();
-        Self { map, pooled, boxes, warnings, bad_images: Alarm::UNUSED, sampling, patches, aligned }
+        let (levels, level, bad_images) = (View::absent(), 0, Alarm::UNUSED);
+        Self { map, pooled, boxes, warnings, levels, level, bad_images, sampling, patches, aligned }
+    }
+
+    fn is_elsewhere(&self, roi: usize) -> bool {
+        self.levels.is_present() && self.levels.get::<i32>([roi]) != self.level
     }
 }
 
@@ -76,8 +84,11 @@ pub fn roi_align(
     match (path, is_wide(&input, &boxes)) {
         (Path::Cpu, false) => cpu::forward::<f32>(&pooling, call),
         (Path::Cpu, true) => cpu::forward::<f64>(&pooling, call),
-        (Path::Gpu(gpu), false) => gpu::forward(gpu, pooling, input.dtype(), call),
-        (Path::Gpu(gpu), true) => gpu::forward_f64(gpu, pooling, call),
+        (Path::Gpu(mut gpu), is_wide) => {
+            let bad_images = call.alarm(&mut gpu, IMAGE_RULE)?;
+            gpu::forward(&gpu, Pooling { bad_images, ..pooling }, is_wide)?;
+            gpu.finish()
+        }
     }
 }
 
@@ -86,6 +97,8 @@ pub struct Backward {
     grad_out: Tensor,
     boxes: Tensor,
     sampling: Sampling,
+    /// In a pyramid, those of the boxes and that of the map.
+    levels: (View<1>, i32),
 }
 
 pub fn roi_align_backward(
@@ -100,7 +113,7 @@ pub fn roi_align_backward(
         "grad_out has shape {shape:?}; the limit for K * ceil(PH / 8) * ceil(PW / 8) is \
          {INB_MAX_LENGTH}"
     );
-    Ok(Backward { grad_out, boxes, sampling: Sampling::new(options)? })
+    Ok(Backward { grad_out, boxes, sampling: Sampling::new(options)?, levels: (View::absent(), 0) })
 }
 
 impl Backward {
@@ -112,11 +125,12 @@ impl Backward {
     }
 
     pub fn run(&self, grad_input: Tensor, call: &Call, path: Path) -> Result<()> {
-        let Self { grad_out, boxes, sampling } = self;
+        let Self { grad_out, boxes, sampling, levels: (levels, level) } = self;
         if grad_input.extent().is_empty() {
             return Ok(());
         }
         let pooling = Pooling::new(&grad_input, grad_out, boxes, *sampling, call);
+        let pooling = Pooling { levels: *levels, level: *level, ..pooling };
         match (path, is_wide(grad_out, boxes)) {
             (Path::Cpu, false) => cpu::backward::<f32>(&pooling, call),
             (Path::Cpu, true) => cpu::backward::<f64>(&pooling, call),

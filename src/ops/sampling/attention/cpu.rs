@@ -5,6 +5,8 @@ use crate::error::Result;
 use crate::ops::precision::Precision;
 use crate::ops::sampling::bilinear::Bilinear;
 use crate::ops::sampling::levels::Level;
+use crate::ops::sampling::limits::product;
+use crate::ops::sampling::pixels::dot;
 use crate::ops::{Call, heap};
 use crate::tensor::View;
 
@@ -46,19 +48,9 @@ fn write_row<R: Precision>(view: &View<4>, [image, row, head]: [usize; 3], value
     }
 }
 
-/// In several chains, which the compiler can run as one vector.
-fn dot<R: Precision>(a: &[R], b: &[R]) -> R {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
-    let mut sums = [R::ZERO; 8];
-    for (a, b) in a.iter().zip(b) {
-        sums = std::array::from_fn(|i| sums[i] + a[i] * b[i]);
-    }
-    a_rest.iter().zip(b_rest).map(|(&a, &b)| a * b).chain(sums).fold(R::ZERO, R::add)
-}
-
 fn spoil<const N: usize>(view: &View<N>) {
     let shape = view.shape();
-    for mut rest in 0..if view.is_present() { super::product(&shape) } else { 0 } {
+    for mut rest in 0..if view.is_present() { product(&shape) } else { 0 } {
         let index = shape.map(|length| {
             let position = rest % length;
             rest /= length;

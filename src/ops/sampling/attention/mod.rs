@@ -6,12 +6,13 @@ mod gpu;
 use super::DeformAttentionOptions;
 use super::crews::{chunks_of, tasks_of};
 use super::levels::LevelTable;
+use super::limits::{check_count, product};
 use super::spread::Spreading;
 use crate::cuda::Arena;
 use crate::error::Result;
 use crate::ops::precision::check_not_narrowed;
 use crate::ops::{Call, Path, workspace_bytes};
-use crate::tensor::{Dtype, INB_MAX_LENGTH, Tensor, View};
+use crate::tensor::{Dtype, Tensor, View};
 
 struct Attention {
     values: View<4>,
@@ -19,20 +20,6 @@ struct Attention {
     weights: View<5>,
     levels: LevelTable,
     has_open_border: bool,
-}
-
-fn product(lengths: &[usize]) -> usize {
-    lengths.iter().copied().fold(1, usize::saturating_mul)
-}
-
-/// The kernels count each of these in 32 bits.
-fn check_count(what: &str, count: usize) -> Result<()> {
-    ensure!(
-        count <= INB_MAX_LENGTH as usize,
-        INB_ERROR_TOO_LARGE,
-        "values and weights have {count} {what} over all images and heads; the limit is {INB_MAX_LENGTH}"
-    );
-    Ok(())
 }
 
 impl Attention {
@@ -45,13 +32,15 @@ impl Attention {
         check_not_narrowed(&[Some(locations), Some(weights)], values)?;
         let ([images, pixels, heads, channels], [_, queries, _, levels, points]) =
             (values.view().shape(), weights.view().shape());
-        check_count("samples", product(&[images, queries, heads, levels, points]))?;
-        check_count("pixels", product(&[images, pixels.max(1), heads]))?;
-        let rows = [images, pixels.max(queries), heads, channels];
+        check_count(weights, "samples", product(&[images, queries, heads, levels, points]))?;
         check_count(
-            "tiles of 64 rows by 32 channels",
-            tasks_of(rows, chunks_of(channels.max(1))) as usize,
+            values,
+            "pixels over all images and heads",
+            product(&[images, pixels.max(1), heads]),
         )?;
+        let rows = [images, pixels.max(queries), heads, channels];
+        let tiles = tasks_of(rows, chunks_of(channels.max(1)));
+        check_count(values, "tiles of 64 rows by 32 channels", tiles as usize)?;
         Ok(Self {
             values: values.view(),
             locations: locations.view(),

@@ -4,10 +4,9 @@ use super::{BackwardWeight, SparseConv};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::heap::{collected, filled, reserved};
-use crate::ops::precision::Precision;
+use crate::ops::precision::{Precision, rounded_to};
 use crate::ops::sparse::link_table::LinkTable;
-use crate::tensor::{Dtype, Element, View};
-use half::{bf16, f16};
+use crate::tensor::{Element, View};
 use ndarray::linalg::general_mat_mul;
 use ndarray::{ArrayView2, ArrayViewMut2, LinalgScalar};
 use std::ops::Range;
@@ -82,12 +81,7 @@ fn rounded_weight<T: Scalar>(job: &SparseConv) -> Result<Matrix<T>> {
         let (tap, output) =
             (mirrored_if(job.options.mirrored, row / outputs, &job.links), row % outputs);
         for (input, value) in matrix.row_mut(row).iter_mut().enumerate() {
-            let index = [output, tap, input];
-            *value = match job.features.dtype() {
-                Dtype::F16 => f16::from_f32(weight.get_f32(index)).to_f32().into(),
-                Dtype::Bf16 => bf16::from_f32(weight.get_f32(index)).to_f32().into(),
-                _ => T::read(&weight, index),
-            };
+            *value = rounded_to(job.features.dtype(), T::read(&weight, [output, tap, input]));
         }
     }
     Ok(matrix)

@@ -40,7 +40,7 @@ const F32_TILES: [Tile; 4] = [
 const GATHER_BYTES: usize = 128;
 
 /// The pieces that one step of one column takes when packed. Floats have two parts.
-fn column_pieces(dtype: Dtype) -> usize {
+pub fn column_pieces(dtype: Dtype) -> usize {
     STEP_PIECES * dtype.size() / 2
 }
 

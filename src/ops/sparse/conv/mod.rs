@@ -6,6 +6,8 @@ mod gpu_gradient;
 mod gpu_tiled;
 mod rows;
 
+pub use gpu_tiled::column_pieces;
+
 use super::link_table::LinkTable;
 use super::{SparseConvBackwardWeightOptions, SparseConvBatchNormOptions, SparseConvOptions};
 use crate::error::{RangeRule, Result};

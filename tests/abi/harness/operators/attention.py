@@ -12,6 +12,7 @@ from ml_dtypes import bfloat16
 from references import attention as reference
 
 from ..description import Operator, Output
+from ..invocation import assert_equal
 from ..library import lib
 from ..values import REALS, indices, plant, plant_floats, plant_integers
 
@@ -86,12 +87,6 @@ def _result(outputs, arguments):
     return rounded | {"warnings": 0 if is_sound else lib.INB_WARN_OUT_OF_RANGE}
 
 
-def _assert_equal(actual, expected):
-    """A zero may have either sign."""
-    for name, values in expected.items():
-        np.testing.assert_array_equal(np.float64(actual[name]), np.float64(values), name)
-
-
 def _operator(name, inputs, outputs, **more):
     routes = {
         "f32": functools.partial(attending, None, channels=32),
@@ -111,8 +106,9 @@ def _operator(name, inputs, outputs, **more):
         # A crew's lanes and channels, and a block's crews.
         edges=(8, 32, 64),
         limited=(("values", 0), ("values", 1), ("values", 3), ("locations", 1)),
-        compare=_assert_equal,
+        compare=assert_equal,
         options_of="deform_attention",
+        repeats=3000,
         routes=routes,
         **more,
     )

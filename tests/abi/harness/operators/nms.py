@@ -1,5 +1,7 @@
 """NMS, of one image and of a batch."""
 
+from dataclasses import replace
+
 import numpy as np
 import workloads
 
@@ -177,7 +179,36 @@ NMS_BATCH = Operator(
 )
 
 
+def _match_arguments(size, rng):
+    unread = "order", "limit", "has_score_threshold", "iou_threshold_f64"
+    return {name: value for name, value in nms_arguments(size, rng).items() if name not in unread}
+
+
+def _match_result(arguments):
+    leaders, threshold = np.arange(len(arguments["boxes"])), arguments["iou_threshold"]
+    result = nms_result(arguments | {"leaders": leaders, "iou_threshold_f64": threshold})
+    return {"leaders": leaders, "warnings": result["warnings"]}
+
+
+NMS_MATCH = replace(
+    NMS,
+    name="nms_match",
+    outputs=(Output("leaders", lambda arguments, _: [len(arguments["boxes"])]),),
+    generate=_match_arguments,
+    reference=_match_result,
+    # The CPU searches once it has kept this many.
+    edges=(32, 512, _ONLY_WAVES),
+    counts=0,
+    takes_workspace=True,
+    routes={"waves": NMS.routes["waves"], "sparse": lambda: _boxes(*workloads.scattered(5000))},
+)
+
+
 def scratch_rows(n, tensor):
     boxes = {"boxes": tensor("f4", n, 4), "scores": tensor("f4", n)}
     batch = {"boxes": tensor("f4", n // 1000, 1000, 4), "scores": tensor("f4", n // 1000, 1000)}
-    return [("nms", "boxes", boxes, {}), ("nms_batch", "boxes, 1,000 an image", batch, {})]
+    return [
+        ("nms", "boxes", boxes, {}),
+        ("nms_batch", "boxes, 1,000 an image", batch, {}),
+        ("nms_match", "boxes", boxes, {}),
+    ]

@@ -1,5 +1,7 @@
 """RoIAlign and its gradient."""
 
+from dataclasses import replace
+
 import numpy as np
 from ml_dtypes import bfloat16, finfo
 
@@ -7,7 +9,7 @@ from references import roi_align as reference
 
 from ..description import Operator, Output
 from ..library import lib
-from ..values import REALS, perhaps_wide, plant_floats, widest
+from ..values import REALS, indices, perhaps, perhaps_wide, plant_floats, plant_integers, widest
 
 FEATURES = (np.float32, np.float16, bfloat16, np.float64)
 VARIANTS = (lib.INB_ROI_UNALIGNED, lib.INB_ROI_ALIGNED, lib.INB_ROI_MMDET1)
@@ -109,14 +111,23 @@ def backward_result(arguments):
 
 
 def assert_within_bound(actual, expected):
-    (name,) = expected.keys() - {"warnings"}
-    got, wanted, precision = actual[name], np.asarray(expected[name]), finfo(actual[name].dtype)
-    assert (got.shape, actual["warnings"]) == (wanted.shape, expected["warnings"])
+    for name, values in expected.items():
+        if isinstance(values, Bounded):
+            _assert_close(name, actual[name], values)
+        else:
+            np.testing.assert_array_equal(actual[name], values, name)
+
+
+def _assert_close(name, got, expected):
+    wanted, precision = np.asarray(expected), finfo(got.dtype)
+    assert got.shape == wanted.shape
     np.testing.assert_array_equal(np.isnan(got), np.isnan(wanted))
     # A half type is rounded through f32.
     relative = float(precision.eps) / 2 + 2.0**-24 * (got.itemsize == 2)
     rounding = abs(wanted) * relative + float(precision.smallest_subnormal)
-    excess = abs(got.astype(np.float64) - wanted) / (expected[name].error + rounding)
+    excess = abs(got.astype(np.float64) - wanted) / (expected.error + rounding)
+    # A value beyond the range of its dtype is infinite.
+    excess[np.isinf(got) & (got == wanted.astype(got.dtype))] = 0
     assert (excess[~np.isnan(wanted)] <= 1).all(), (
         f"{name} is off by {np.nanmax(excess)} times its bound"
     )
@@ -180,6 +191,97 @@ ROI_ALIGN_BACKWARD = Operator(
 )
 
 
+def _in_pyramid(arguments, rng):
+    """The harness gives one map, so a box has that level or none."""
+    count, scale = len(arguments["boxes"]), widest(arguments, "spatial_scale")
+    return arguments | {
+        "maps": arguments["input"],
+        "descriptors": 1,
+        "scales": [scale],
+        "spatial_scale": scale,
+        "levels": indices(rng.choice([-1, 0, 0], count), rng),
+        "least_areas": [rng.choice([-np.inf, 0, 3.3])],
+        "counts_last_pixel": int(rng.integers(2)),
+        "chosen": np.int32(rng.choice([-1, 0, 2, 2], count)),
+        "level": 2,
+    }
+
+
+def _any_pyramid(size, rng):
+    arguments = _in_pyramid(_random_arguments(size, rng), rng)
+    arguments["spatial_scale_f64"] = arguments["spatial_scale"]
+    return arguments | {"levels": perhaps(arguments["levels"], rng)}
+
+
+def _spoil_pyramid(arguments, rng):
+    _spoil(arguments, rng)
+    plant_integers(arguments["levels"], rng)
+
+
+def _only(boxes, is_wanted):
+    """The others become padding."""
+    boxes = boxes.copy()
+    boxes[~is_wanted, 0] = -1
+    return boxes
+
+
+def _pyramid_result(arguments):
+    boxes, levels, least = arguments["boxes"], arguments["levels"], arguments["least_areas"][0]
+    if levels is None:
+        corners = boxes[:, 1:].astype(np.float64 if boxes.itemsize == 8 else np.float32)
+        areas = (corners[:, 2:] - corners[:, :2] + arguments["counts_last_pixel"]).prod(1)
+        levels = np.where((areas >= least) | (least == -np.inf), 0, -1)
+    result = forward_result(
+        arguments | {"input": arguments["maps"], "boxes": _only(boxes, levels == 0)}
+    )
+    is_stray = (levels != 0) & (levels != -1)
+    result["out"][is_stray] = np.nan
+    warnings = result["warnings"] * (result["out"].size != 0)
+    warnings |= lib.INB_WARN_OUT_OF_RANGE * bool(is_stray.any())
+    return result | {"chosen": np.where(is_stray, -1, levels), "warnings": warnings}
+
+
+def _level_result(arguments):
+    boxes = _only(arguments["boxes"], arguments["chosen"] == arguments["level"])
+    return backward_result(arguments | {"boxes": boxes})
+
+
+def _pyramid_of(make):
+    return lambda: _in_pyramid(make(), np.random.default_rng(0))
+
+
+ROI_ALIGN_PYRAMID = replace(
+    ROI_ALIGN,
+    name="roi_align_pyramid",
+    inputs=("maps", "boxes", "levels"),
+    outputs=(
+        replace(ROI_ALIGN.outputs[0], dtype_of="maps"),
+        Output("chosen", lambda given, _: [len(given["boxes"])], dtype=np.int32),
+    ),
+    example=_pyramid_of(_example),
+    generate=_any_pyramid,
+    spoil=_spoil_pyramid,
+    reference=_pyramid_result,
+    edges=(4,),
+    limited=(*(("maps", axis) for axis in range(4)), ("boxes", 0)),
+    optional=("levels",),
+    routes={"rows": _pyramid_of(ROI_ALIGN.routes["rows"])},
+)
+
+ROI_ALIGN_LEVEL_BACKWARD = replace(
+    ROI_ALIGN_BACKWARD,
+    name="roi_align_level_backward",
+    inputs=("grad_out", "boxes", "chosen"),
+    example=_pyramid_of(_example),
+    generate=_any_pyramid,
+    reference=_level_result,
+    edges=(8,),
+    routes={"many_patches": _pyramid_of(ROI_ALIGN_BACKWARD.routes["many_patches"])},
+)
+
+
 def scratch_rows(n, tensor):
     pooled = {"grad_out": tensor("f4", n, 256, 7, 7), "boxes": tensor("f4", n, 5)}
-    return [("roi_align_backward", "boxes, 7×7 bins", pooled, {"spatial_scale": 1})]
+    pooled["chosen"] = tensor("i4", n)
+    names = "roi_align_backward", "roi_align_level_backward"
+    return [(name, "boxes, 7×7 bins", pooled, {"spatial_scale": 1}) for name in names]

@@ -54,7 +54,7 @@ def roi_align(
         A packed [K, C, *output_size] with the dtype of `input`.
     """
     arrays = adapter_for("input", input)
-    rois = _rois(arrays, boxes, input.shape)
+    rois = joined_rois(arrays, boxes, input.shape)
     if arrays.is_tracked(input):
         return arrays.recorded(roi_align)(
             input=input,
@@ -92,7 +92,7 @@ def roi_align_backward(
     """
     arrays = adapter_for("grad_out", grad_out)
     shape = checked_lengths("input_shape", input_shape, 4)
-    rois = _rois(arrays, boxes, shape)
+    rois = joined_rois(arrays, boxes, shape)
     if arrays.is_tracked(grad_out):
         return arrays.recorded(roi_align_backward)(
             grad_out=grad_out,
@@ -162,7 +162,7 @@ def _check_list_length(boxes: Any, images: int) -> None:
         raise Error(message, Status.OUT_OF_RANGE)
 
 
-def _rois(arrays: Adapter, boxes: Any, map_shape: Sequence[int]) -> Any:
+def joined_rois(arrays: Adapter, boxes: Any, map_shape: Sequence[int]) -> Any:
     """[K, 5], from that or from a list."""
     if not isinstance(boxes, (list, tuple)):
         arrays.refuse_gradient("boxes", boxes)

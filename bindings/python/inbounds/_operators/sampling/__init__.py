@@ -1,0 +1,1 @@
+"""Sampled maps: deformable convolution and the RoI family."""

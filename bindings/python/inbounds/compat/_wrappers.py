@@ -1,0 +1,75 @@
+"""Takes the place of upstream's autograd wrappers, which zero large buffers or insist on a GPU."""
+
+from __future__ import annotations
+
+from types import ModuleType
+from typing import Any
+
+import torch
+
+from . import _attention, _carafe, _deform_conv, _derivatives, _roi_pool
+from ._extensions import ONCE_DIFFERENTIABLE
+from ._fallback import Function, Uncovered, method
+
+_OF_DEFORM_CONV = {
+    "DeformConvFunction": _deform_conv.first_version,
+    "ModulatedDeformConvFunction": _deform_conv.second_version,
+}
+_OF_RFCN = {"DeformRoIPoolingFunction": _roi_pool.deformable_rfcn}
+_OF_CARAFE = dict.fromkeys(("CARAFEFunction", "CARAFENaiveFunction"), _carafe.reassemble)
+
+# For each module, its classes and what takes the place of their `apply`.
+WRAPPERS: dict[str, Any] = {
+    "mmcv.ops.multi_scale_deform_attn": {
+        "MultiScaleDeformableAttnFunction": _attention.ms_deform_attn_forward
+    },
+    "mmcv.ops.deform_conv": {"DeformConv2dFunction": _deform_conv.first_version_of_mmcv},
+    "mmcv.ops.modulated_deform_conv": {
+        "ModulatedDeformConv2dFunction": _deform_conv.second_version
+    },
+    "mmcv.ops.roi_pool": {"RoIPoolFunction": _roi_pool.of_mmcv},
+    "mmcv.ops.roi_align": {"RoIAlignFunction": _roi_pool.greatest_sample},
+    "mmcv.ops.roi_align_rotated": {"RoIAlignRotatedFunction": _roi_pool.rotated},
+    "mmcv.ops.deform_roi_pool": {"DeformRoIPoolFunction": _roi_pool.deformable},
+    "mmcv.ops.carafe": _OF_CARAFE,
+    "mmdet.ops.dcn.deform_conv": _OF_DEFORM_CONV,
+    "mmdet.ops.dcn.deform_pool": _OF_RFCN,
+    "mmdet.ops.roi_pool.roi_pool": {"RoIPoolFunction": _roi_pool.of_mmcv},
+    "mmdet.ops.carafe.carafe": _OF_CARAFE,
+    "maskrcnn_benchmark.layers.dcn.deform_conv_func": _OF_DEFORM_CONV,
+    "maskrcnn_benchmark.layers.dcn.deform_pool_func": _OF_RFCN,
+    "maskrcnn_benchmark.layers.roi_pool": {"_ROIPool": _roi_pool.of_maskrcnn},
+    "detectron2.layers.deform_conv": {
+        "_DeformConv": _deform_conv.first_version,
+        "_ModulatedDeformConv": _deform_conv.second_version,
+    },
+}
+
+
+def _replace_apply(module: ModuleType, wrapper: Any, function: Function) -> None:
+    def ours(cls: type, *arguments: Any, **keywords: Any) -> Any:
+        # A subclass has its own steps, and an exporter looks for the wrapper.
+        if cls is not wrapper or keywords or torch.jit.is_tracing():
+            raise Uncovered
+        try:
+            return function(*arguments)
+        except (TypeError, AttributeError) as failure:
+            raise Uncovered from failure
+
+    def theirs(cls: type, *arguments: Any, **keywords: Any) -> Any:
+        return super(wrapper, cls).apply(*arguments, **keywords)
+
+    aliases = [
+        name for name, it in vars(module).items() if getattr(it, "__self__", None) is wrapper
+    ]
+    wrapper.apply = classmethod(method(ours, theirs))
+    vars(module).update(dict.fromkeys(aliases, wrapper.apply))
+
+
+def patch(module: ModuleType) -> None:
+    if module.__name__ in ONCE_DIFFERENTIABLE:
+        _derivatives.patch(module)
+    for name, function in WRAPPERS[module.__name__].items():
+        wrapper = getattr(module, name, None)
+        if wrapper is not None and "apply" not in vars(wrapper):
+            _replace_apply(module, wrapper, function)

@@ -1,0 +1,146 @@
+//! Launches `roi_locate.cu`, and then `roi_pool.cu` or `roi_unpool.cu`, of `kernels/sampling`.
+
+use super::{ARGMAX_RULE, Backward, Pooling, Sampling, image_rule};
+use crate::cuda::kernels::common::warp::LANES;
+use crate::cuda::kernels::sampling::roi_bins::{
+    BAND_OF_RUNS, BIN_PIECES, RoiBins, WARP_CHANNELS, WIDE_BIN_PIECES,
+};
+use crate::cuda::kernels::sampling::roi_locate::Locating;
+use crate::cuda::kernels::sampling::roi_pool::{BLOCK_BINS, PoolParams};
+use crate::cuda::kernels::sampling::roi_unpool::{
+    TILE_ROW_BYTES, TILE_ROWS, UNPOOL_SHARED_BYTES, UnpoolParams,
+};
+use crate::cuda::{Arena, Gpu, kernels as k};
+use crate::error::Result;
+use crate::ops::Call;
+use crate::ops::sampling::crews::kernel_for;
+use crate::ops::sampling::limits::product;
+use crate::ops::sampling::pixels::ungrouped;
+use crate::ops::sampling::staging::{Staging, as_rows};
+use crate::tensor::{Dtype, View};
+
+/// Pooling a bin from planes takes about as long as staging this many pixels of one group.
+const PIXELS_A_BIN: usize = 32;
+
+impl Pooling {
+    fn bands(&self) -> usize {
+        let RoiBins { rois, shape: [columns, rows], .. } = self.locating.roi_bins;
+        (rois as usize * ((columns * rows) as usize).div_ceil(LANES)).div_ceil(BAND_OF_RUNS)
+    }
+
+    fn carve(&self, arena: &mut Arena, dtype: Dtype, has_footprints: bool) -> RoiBins {
+        let pieces = if dtype == Dtype::F64 { WIDE_BIN_PIECES } else { BIN_PIECES };
+        let if_wanted = |count: usize| if has_footprints { count } else { 0 };
+        RoiBins {
+            records: arena.take(self.count() * pieces),
+            of_bins: arena.take(if_wanted(self.count())),
+            of_runs: arena.take(if_wanted(self.bands() * BAND_OF_RUNS)),
+            of_bands: arena.take(if_wanted(self.bands())),
+            ..self.locating.roi_bins
+        }
+    }
+
+    fn locate(&self, gpu: &mut Gpu, roi_bins: RoiBins, dtype: Dtype, call: &Call) -> Result<()> {
+        let params = Locating {
+            roi_bins,
+            warnings: call.warnings_view(),
+            bad_images: call.alarm(gpu, image_rule(self.operator))?,
+            bad_argmax: call.alarm_if(self.locating.argmax.is_present(), gpu, ARGMAX_RULE)?,
+            ..self.locating
+        };
+        let kernel = if dtype == Dtype::F64 { k::LOCATE_BINS_F64 } else { k::LOCATE_BINS_F32 };
+        gpu.launch(kernel, self.bands() as u64, &params)
+    }
+}
+
+/// Room for a tensor of [K, O, PH, PW], which may be absent, with a row for each bin.
+#[derive(Clone, Copy)]
+pub struct BinRows(Option<(Staging, View<5>)>);
+
+impl BinRows {
+    fn carve(arena: &mut Arena, pooled: View<4>) -> Self {
+        let planes = pooled.is_present().then(|| ungrouped(pooled));
+        Self(planes.map(|planes| (Staging::carve(arena, &planes), planes)))
+    }
+
+    fn read(self, gpu: &Gpu) -> Result<View<4>> {
+        let Some((staging, planes)) = self.0 else { return Ok(View::absent()) };
+        let rows = staging.read(gpu, planes)?.joined::<3>(0).expect("the rows are packed");
+        Ok(rows.split(0, [1, rows.shape()[0]]))
+    }
+}
+
+pub fn carve_sampling(arena: &mut Arena, job: &Sampling) -> (RoiBins, Staging, BinRows) {
+    let bins = job.pooling.carve(arena, job.input.dtype(), false);
+    (bins, Staging::carve(arena, &job.planes), BinRows::carve(arena, job.grad_out))
+}
+
+/// Locates the bins, and readies what their samples read.
+fn prepare(gpu: &mut Gpu, job: &Sampling, call: &Call) -> Result<PoolParams> {
+    let (roi_bins, staging, gradient) = gpu.scratch(|arena| carve_sampling(arena, job))?;
+    job.pooling.locate(gpu, roi_bins, job.input.dtype(), call)?;
+    let is_quicker = |rows: &View<4>| {
+        rows.is_packed(1) || job.pooling.count() * PIXELS_A_BIN < product(&rows.shape()[..3])
+    };
+    let input = match as_rows(&job.planes).filter(is_quicker) {
+        Some(rows) => rows,
+        None => staging.read(gpu, job.planes)?,
+    };
+    let (absent, gradient) = (View::absent(), gradient.read(gpu)?);
+    Ok(PoolParams { roi_bins, input, out: absent, argmax: absent, gradient, grad_offsets: absent })
+}
+
+pub fn pool(mut gpu: Gpu, job: &Sampling, [out, argmax]: [View<4>; 2], call: &Call) -> Result<()> {
+    let params = PoolParams { out, argmax, ..prepare(&mut gpu, job, call)? };
+    let kernels = [
+        k::POOL_BINS_F32,
+        k::POOL_BINS_F16,
+        k::POOL_BINS_BF16,
+        k::POOL_BINS_LOOSE,
+        k::POOL_BINS_F64,
+    ];
+    let blocks = job.pooling.count().div_ceil(BLOCK_BINS) * out.shape()[1].div_ceil(WARP_CHANNELS);
+    gpu.launch(kernel_for(kernels, [&params.input; 2]), blocks as u64, &params)?;
+    gpu.finish()
+}
+
+pub fn move_bins(mut gpu: Gpu, job: &Sampling, grad_offsets: View<4>, call: &Call) -> Result<()> {
+    let params = PoolParams { grad_offsets, ..prepare(&mut gpu, job, call)? };
+    let kernels = [
+        k::MOVE_BINS_F32,
+        k::MOVE_BINS_F16,
+        k::MOVE_BINS_BF16,
+        k::MOVE_BINS_LOOSE,
+        k::MOVE_BINS_F64,
+    ];
+    let kernel = kernel_for(kernels, [&params.input, &params.gradient]);
+    gpu.launch(kernel, job.pooling.count().div_ceil(BLOCK_BINS) as u64, &params)?;
+    gpu.finish()
+}
+
+pub fn carve_backward(arena: &mut Arena, job: &Backward) -> (RoiBins, [BinRows; 2]) {
+    let bins = job.pooling.carve(arena, job.grad_out.dtype(), true);
+    (bins, [job.grad_out.view(), job.pooling.locating.argmax].map(|it| BinRows::carve(arena, it)))
+}
+
+pub fn tiles_of(planes: &View<5>) -> usize {
+    let [images, groups, channels, height, width] = planes.shape();
+    let columns = TILE_ROW_BYTES / planes.item_size().max(size_of::<f32>());
+    let of_plane = height.div_ceil(TILE_ROWS) * width.div_ceil(columns);
+    product(&[images, groups, channels.div_ceil(WARP_CHANNELS), of_plane])
+}
+
+pub fn unpool(mut gpu: Gpu, job: &Backward, planes: View<5>, call: &Call) -> Result<()> {
+    let (roi_bins, [gradient, argmax]) = gpu.scratch(|arena| carve_backward(arena, job))?;
+    job.pooling.locate(&mut gpu, roi_bins, planes.dtype(), call)?;
+    let (gradient, argmax) = (gradient.read(&gpu)?, argmax.read(&gpu)?);
+    let kernel = match planes.dtype() {
+        Dtype::F16 => k::UNPOOL_BINS_F16,
+        Dtype::Bf16 => k::UNPOOL_BINS_BF16,
+        Dtype::F64 => k::UNPOOL_BINS_F64,
+        _ => k::UNPOOL_BINS_F32,
+    };
+    let params = UnpoolParams { roi_bins, gradient, argmax, planes };
+    gpu.launch(kernel.with_shared_bytes(UNPOOL_SHARED_BYTES), tiles_of(&planes) as u64, &params)?;
+    gpu.finish()
+}
