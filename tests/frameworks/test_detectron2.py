@@ -35,6 +35,8 @@ def test_rotated_roi_align(ops, device):
     expected = upright.rot90(-1, (2, 3))
     assert_close(ops.roi_align_rotated_forward(map, rois, 0.5, 4, 4, 2), expected)
     found = ops.roi_align_rotated_backward(upstream, rois, 0.5, 4, 4, *map.shape, 2)
+    pooled = ops.roi_align_rotated_forward(map, rois, 0.5, 4, 4, 2)
+    assert_close(found, *torch.autograd.grad(pooled, map, upstream))
     assert_close(found, *torch.autograd.grad(expected, map, upstream))
 
 

@@ -10,6 +10,7 @@ from mmdet.models.roi_heads.roi_extractors import SingleRoIExtractor
 from torch.testing import assert_close
 
 from inbounds import _native
+from inbounds.compat._fallback import replace_method
 
 STRIDES = 4, 8, 16, 32
 
@@ -72,11 +73,14 @@ def test_mmdetections_levels(dtype, factor, device, pyramid_calls):
     assert extractor(maps, rois[:0]).shape == (0, 3, 3, 3) and len(pyramid_calls) == 2
 
 
-def test_a_hook_on_a_layer_still_runs(device, pyramid_calls):
+@pytest.mark.parametrize("is_global", [False, True])
+def test_a_hook_on_a_layer_still_runs(is_global, device, pyramid_calls):
     extractor = SingleRoIExtractor({"type": "RoIAlign", "output_size": 3}, 3, STRIDES)
     (maps, boxes), seen = scene(device, torch.float32), []
-    extractor.roi_layers[1].register_forward_hook(lambda *given: seen.append(given))
-    extractor(maps, torch.nn.functional.pad(boxes, (1, 0)))
+    everywhere = torch.nn.modules.module.register_module_forward_hook
+    register = everywhere if is_global else extractor.roi_layers[1].register_forward_hook
+    with register(lambda *given: seen.append(given)):
+        extractor(maps, torch.nn.functional.pad(boxes, (1, 0)))
     assert seen and not pyramid_calls
 
 
@@ -98,3 +102,18 @@ def test_batched_nms(more, kernel, device):
     given = boxes, scores, labels, {"type": "nms", "iou_threshold": 0.4, **more}
     expected = mmcv.ops.batched_nms.__wrapped__(*given)
     assert_close(mmcv.ops.batched_nms(*given), expected, rtol=0, atol=0)
+
+
+def doubled(values: torch.Tensor):
+    return values * 2
+
+
+def test_a_replaced_method_is_scripted_with_its_own_modules_names():
+    """As detectron2's pooler is."""
+
+    class Layer(torch.nn.Module):
+        def forward(self, values):
+            return doubled(values)
+
+    replace_method(Layer, "forward", lambda self, values: values * 3)
+    assert (Layer()(torch.ones(())), torch.jit.script(Layer())(torch.ones(()))) == (3, 2)

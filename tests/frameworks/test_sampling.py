@@ -5,6 +5,7 @@ upstream's own steps and so calls the extension's functions.
 """
 
 import inspect
+import pickle
 
 import mmcv.ops
 import numpy as np
@@ -324,3 +325,33 @@ def test_nms_match():
     # An IoU at the threshold counts.
     pair = np.float32([[0, 0, 2, 1, 0.9], [0, 0, 1, 1, 0.8]])
     assert [it.tolist() for it in mmcv.ops.nms_match(pair, 0.5)] == [[0, 1]]
+
+
+@pytest.mark.parametrize("mode", ["avg", "max"])
+def test_mmcvs_roi_align_compiles_and_traces(mode, device):
+    layer, given = mmcv.ops.RoIAlign(2, pool_mode=mode), (normal(device, 2, 3, 9, 9), rois(device))
+    assert_same(torch.compile(layer, backend="eager"), layer, *given)
+    assert_same(torch.jit.trace(layer, given, check_trace=False), layer, *given)
+
+
+def test_a_replaced_wrapper_can_be_pickled():
+    functions = mmcv.ops.roi_align, mmcv.ops.deform_conv2d, mmcv.ops.carafe
+    assert pickle.loads(pickle.dumps(functions)) == functions
+
+
+def test_a_learnt_gamma_keeps_its_gradient(device):
+    logits, gamma = normal(device, 512, 512), normal(device, 1).detach().abs().requires_grad_()
+    given = logits, (logits > 1).double(), 0.25, gamma, "mean"
+    assert_same(torchvision.ops.sigmoid_focal_loss, original("sigmoid_focal_loss"), *given)
+
+
+def test_a_second_derivative_through_a_saved_intermediate_raises(device, monkeypatch):
+    monkeypatch.setattr(torch.distributed, "get_world_size", lambda _: 1)
+    norm, target = mmcv.ops.SyncBatchNorm(3).to(device), torch.tensor([0, 2, 1, 1], device=device)
+    input = normal(device, 4, 3, dtype=torch.float32)
+    for function in (
+        lambda x: norm(x[..., None])[0].sum(),
+        lambda x: mmcv.ops.softmax_focal_loss(x, target),
+    ):
+        with pytest.raises(RuntimeError, match="no derivative"):
+            torch.autograd.functional.hvp(function, input, torch.ones_like(input))

@@ -149,6 +149,21 @@ def test_a_pyramid_refuses_a_bad_level_or_map():
         inbounds.roi_align_pyramid(maps, boxes, 1, (1, 1), levels=torch.tensor([0, 2]))
     with pytest.raises(inbounds.Error, match="at index 1, maps has shape"):
         inbounds.roi_align_pyramid([maps[0], torch.ones(1, 2, 2, 2)], boxes, 1, (1, 1))
+    with pytest.raises(inbounds.Error, match="scales must not rise"):
+        inbounds.roi_align_pyramid(maps, boxes, 1, (1, 2))
+
+
+def test_a_maximum_has_its_gradient_where_the_need_is_hidden(normal):
+    maps = normal(3, 1, 2, 9, 9)
+    boxes = boxes_on(maps[0], 4)
+
+    def pool(map):
+        return inbounds.roi_pool(map, boxes, 2)
+
+    expected = with_gradients(torch.stack([pool(map) for map in maps]), maps)
+    assert_close(with_gradients(torch.vmap(pool)(maps), maps), expected)
+    traced = torch.jit.trace(pool, maps[0].detach())
+    assert_close(with_gradients(torch.stack([traced(map) for map in maps]), maps), expected)
 
 
 @pytest.mark.parametrize(("side", "scale"), [(5, 2), (3, 3)])

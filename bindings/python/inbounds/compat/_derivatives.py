@@ -13,7 +13,7 @@ from typing import Any, Callable, TypeVar
 
 import torch
 
-from ._extensions import ONCE_DIFFERENTIABLE
+from ._extensions import FORGETTING_INPUT, ONCE_DIFFERENTIABLE
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -64,13 +64,12 @@ def guard(function: Callable[..., Any], args: Any, kwargs: Any, result: Any) -> 
         _tie(each, function.__name__, [given[name] for name in sources])
 
 
-def patch(module: ModuleType) -> None:
+def _reveal_backward(wrapper: Any) -> None:
     """Takes `once_differentiable` off the backward method of one of upstream's wrappers.
 
     That decorator hides `create_graph` from the extension. Its own guard is not connected to the
     inputs, so `hessian` and `jvp` give 0, and it sets none if the incoming gradient is a constant.
     """
-    wrapper: Any = getattr(module, ONCE_DIFFERENTIABLE[module.__name__], None)
     decorated: Any = getattr(wrapper, "backward", None)
     if getattr(decorated, "__globals__", None) is not vars(torch.autograd.function):
         return
@@ -85,3 +84,31 @@ def patch(module: ModuleType) -> None:
         return results
 
     wrapper.backward = staticmethod(backward)
+
+
+def _remember_input(wrapper: Any) -> None:
+    """Ties each gradient to the first input, by an empty copy that keeps none of its memory."""
+    theirs = wrapper.forward, wrapper.backward
+
+    @functools.wraps(theirs[0])
+    def forward(context: Any, input: Any, *rest: Any, **keywords: Any) -> Any:
+        with torch.enable_grad():
+            context.empty_input = input[:0].clone()
+        return theirs[0](context, input, *rest, **keywords)
+
+    @functools.wraps(theirs[1])
+    def backward(context: Any, *gradients: Any) -> Any:
+        with torch.no_grad():
+            results = theirs[1](context, *gradients)
+        for each in results if torch.is_grad_enabled() else ():
+            _tie(each, wrapper.__name__, [context.empty_input, *gradients, *context.saved_tensors])
+        return results
+
+    wrapper.forward, wrapper.backward = staticmethod(forward), staticmethod(backward)
+
+
+def patch(module: ModuleType) -> None:
+    _reveal_backward(getattr(module, ONCE_DIFFERENTIABLE.get(module.__name__, ""), None))
+    forgetting = getattr(module, FORGETTING_INPUT.get(module.__name__, ""), None)
+    if forgetting is not None:
+        _remember_input(forgetting)

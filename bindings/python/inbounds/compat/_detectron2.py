@@ -45,10 +45,13 @@ def _options(scale: float, ratio: int) -> _roi_pool.Options:
     return _roi_pool.turned(scale, ratio, aligned=True, clockwise=False)
 
 
+def roi_align_rotated(input: Tensor, rois: Tensor, size: Any, scale: float, ratio: int) -> Tensor:
+    return inbounds.roi_pool(input, _in_radians(rois, 1), size, **_options(scale, ratio))
+
+
 def roi_align_rotated_forward(input: Tensor, rois: Tensor, scale: float, *sizes: int) -> Tensor:
     """The sizes are those of the bins, and the sampling ratio."""
-    options = _options(scale, sizes[2])
-    return inbounds.roi_pool(input.detach(), _in_radians(rois, 1), sizes[:2], **options)
+    return roi_align_rotated(input, rois, sizes[:2], scale, sizes[2])
 
 
 def roi_align_rotated_backward(grad: Tensor, rois: Tensor, scale: float, *sizes: int) -> Tensor:

@@ -56,7 +56,7 @@ _WRAPPED = """
     mmdet.ops.dcn.deform_conv mmdet.ops.dcn.deform_pool mmdet.ops.roi_pool.roi_pool
     mmdet.ops.carafe.carafe maskrcnn_benchmark.layers.dcn.deform_conv_func
     maskrcnn_benchmark.layers.dcn.deform_pool_func maskrcnn_benchmark.layers.roi_pool
-    detectron2.layers.deform_conv
+    detectron2.layers.deform_conv detectron2.layers.roi_align_rotated
 """
 
 # The modules and classes of upstream that call our gradient functions under `once_differentiable`.
@@ -67,6 +67,12 @@ ONCE_DIFFERENTIABLE = {
     "mmdet.ops.sigmoid_focal_loss.sigmoid_focal_loss": "SigmoidFocalLossFunction",
     "maskrcnn_benchmark.layers.roi_align": "_ROIAlign",
     "maskrcnn_benchmark.layers.sigmoid_focal_loss": "_SigmoidFocalLoss",
+}
+
+# Those that save only something derived from their first input, which autograd takes for constant.
+FORGETTING_INPUT = {
+    "mmcv.ops.focal_loss": "SoftmaxFocalLossFunction",
+    "mmcv.ops.sync_bn": "SyncBatchNormFunction",
 }
 
 # Each Python module, and the module here whose `patch` changes it once it has run.
@@ -82,7 +88,7 @@ PATCHED = {
     "mmdet3d.ops.spconv.overwrite_spconv.write_spconv2": "_spconv",
     "mmdet3d.models.layers.spconv.overwrite_spconv.write_spconv2": "_spconv",
     "mmdet3d.models.detectors.mvx_faster_rcnn": "_mvxnet",
-    **dict.fromkeys(ONCE_DIFFERENTIABLE, "_derivatives"),
+    **dict.fromkeys([*ONCE_DIFFERENTIABLE, *FORGETTING_INPUT], "_derivatives"),
     **dict.fromkeys(_WRAPPED.split(), "_wrappers"),
     "mmcv.ops.nms": "_batched_nms",
     "mmdet.models.roi_heads.roi_extractors.single_level_roi_extractor": "_extractors",

@@ -57,13 +57,18 @@ def _with_areas(areas: Tensor) -> list[Any]:
     return [SimpleNamespace(area=lambda: areas)]
 
 
+def _is_watched(layer: Any) -> bool:
+    everywhere = vars(torch.nn.modules.module)
+    kinds = "_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks"
+    return "forward" in vars(layer) or any(
+        vars(layer).get(kind) or everywhere.get(f"_global{kind}") for kind in kinds
+    )
+
+
 def _pool(maps: Any, rois: Tensor, layers: Sequence[Any], aligned: Any, **choice: Any) -> Tensor:
     """`layers` are upstream's own RoIAlign, which must agree, and have no hooks to run."""
     settings = {(tuple(it.output_size), it.sampling_ratio, aligned(it)) for it in layers}
-    has_hooks = any(
-        it._forward_hooks or it._forward_pre_hooks or it._backward_hooks for it in layers
-    )
-    if len(settings) != 1 or has_hooks or len(layers) != len(maps):
+    if len(settings) != 1 or any(map(_is_watched, layers)) or len(layers) != len(maps):
         raise Uncovered
     size, ratio, is_aligned = settings.pop()
     scales = [it.spatial_scale for it in layers]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import functools
-from types import ModuleType
+import inspect
+from types import FunctionType, ModuleType
 from typing import Any, Callable, Mapping
 
 import torch
@@ -118,8 +119,7 @@ def fill(
 def method(ours: Function, theirs: Function | None = None) -> Function:
     """A method that leaves what `ours` cannot take to `theirs`, or raises as an extension would."""
 
-    @functools.wraps(theirs or ours)
-    def call(*args: Any, **kwargs: Any) -> Any:
+    def attempt(*args: Any, **kwargs: Any) -> Any:
         try:
             return ours(*args, **kwargs)
         except (Uncovered, Error) as failure:
@@ -131,6 +131,13 @@ def method(ours: Function, theirs: Function | None = None) -> Function:
                 ) from failure
         return theirs(*args, **kwargs)
 
+    def relay(*args: Any, **kwargs: Any) -> Any:
+        return attempt(*args, **kwargs)
+
+    # TorchScript reads upstream's source, but looks its names up in the wrapper's own globals.
+    names = getattr(inspect.unwrap(theirs or ours), "__globals__", {})
+    call = FunctionType(relay.__code__, names, closure=relay.__closure__)
+    functools.update_wrapper(call, theirs or ours)
     vars(call)["is_inbounds_replacement"] = True
     METHODS[call] = ours
     return call

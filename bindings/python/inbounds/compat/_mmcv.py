@@ -61,9 +61,15 @@ def roi_align_forward(
     check_shape("argmax_y", argmax_y, output.shape)
     check_shape("argmax_x", argmax_x, output.shape)
     options = _roi_pool.samples(spatial_scale, sampling_ratio, aligned, "max")
-    numbers = _roi_extensions.pool_into(output, input, rois, options).view(torch.int16)
-    for first, half in enumerate(_halves(argmax_y, argmax_x)):
-        half.copy_(numbers[..., first::2])
+    numbers = _roi_extensions.pool_into(output, input, rois, options)
+    # The tracer fails on a view of another dtype, and a trace calls the whole wrapper anyway.
+    tracer = torch._C._get_tracing_state()
+    torch._C._set_tracing_state(None)
+    try:
+        for first, half in enumerate(_halves(argmax_y, argmax_x)):
+            half.copy_(numbers.view(torch.int16)[..., first::2])
+    finally:
+        torch._C._set_tracing_state(tracer)
 
 
 @gradient("grad_output", into="grad_input")

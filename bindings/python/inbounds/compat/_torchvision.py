@@ -215,6 +215,7 @@ def sigmoid_focal_loss(
         inputs.dtype in _FULL_REALS
         and (inputs.dtype, inputs.shape) == (targets.dtype, targets.shape)
     )
+    _require(not torch.is_tensor(alpha) and not torch.is_tensor(gamma))
     _require(reduction in ("none", "mean", "sum") and (0 <= alpha <= 1 or alpha == -1))
     _require(not (inputs.is_cuda and torch.cuda.is_current_stream_capturing()))
     labels = targets.to(torch.int32).clamp_(0, 1)

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from . import _attention, _carafe, _deform_conv, _derivatives, _roi_pool
+from . import _attention, _carafe, _deform_conv, _derivatives, _detectron2, _roi_pool
 from ._extensions import ONCE_DIFFERENTIABLE
 from ._fallback import Function, Uncovered, method
 
@@ -39,6 +39,7 @@ WRAPPERS: dict[str, Any] = {
     "maskrcnn_benchmark.layers.dcn.deform_conv_func": _OF_DEFORM_CONV,
     "maskrcnn_benchmark.layers.dcn.deform_pool_func": _OF_RFCN,
     "maskrcnn_benchmark.layers.roi_pool": {"_ROIPool": _roi_pool.of_maskrcnn},
+    "detectron2.layers.roi_align_rotated": {"_ROIAlignRotated": _detectron2.roi_align_rotated},
     "detectron2.layers.deform_conv": {
         "_DeformConv": _deform_conv.first_version,
         "_ModulatedDeformConv": _deform_conv.second_version,
@@ -56,13 +57,19 @@ def _replace_apply(module: ModuleType, wrapper: Any, function: Function) -> None
         except (TypeError, AttributeError) as failure:
             raise Uncovered from failure
 
-    def theirs(cls: type, *arguments: Any, **keywords: Any) -> Any:
+    def inherited(cls: type, *arguments: Any, **keywords: Any) -> Any:
         return super(wrapper, cls).apply(*arguments, **keywords)
+
+    # Pickle finds the method by this name. The compiler cannot follow `super` here.
+    def apply(*arguments: Any, **keywords: Any) -> Any:
+        is_compiling = hasattr(torch.library, "custom_op") and torch.compiler.is_dynamo_compiling()
+        theirs = torch.compiler.disable(inherited) if is_compiling else inherited
+        return theirs(*arguments, **keywords)
 
     aliases = [
         name for name, it in vars(module).items() if getattr(it, "__self__", None) is wrapper
     ]
-    wrapper.apply = classmethod(method(ours, theirs))
+    wrapper.apply = classmethod(method(ours, apply))
     vars(module).update(dict.fromkeys(aliases, wrapper.apply))
 
 

@@ -56,6 +56,8 @@ def roi_align_pyramid(
         raise Error(f"maps must be a list of 1 to {MOST_MAPS} arrays", Status.SHAPE)
     if least_areas is None:
         sides = [_USUAL_SIDE / (scale or math.nan) for scale in reals("scales", scales, len(maps))]
+        if levels is None and any(0 < after < before for before, after in zip(sides, sides[1:])):
+            raise Error("scales must not rise, unless levels or least_areas is given")
         least_areas = [-math.inf, *[side * side for side in sides[1:]]]
     _, ratio, variant = sampling_of(1.0, sampling_ratio, aligned, mmdet1)
     results = pool_levels(

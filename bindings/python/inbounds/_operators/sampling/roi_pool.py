@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 from ..._arguments import checked_sides
 from ..._arrays import Array, adapter_for
-from ..._dispatch import dispatched
+from ..._dispatch import dispatched, is_recorded
 from ..._generated import calls
 from ..._types import Length, Square
 
@@ -60,7 +61,7 @@ def roi_pool(
     """
     is_pair = isinstance(output_size, (list, tuple)) and len(output_size) == 2
     rows, columns = output_size if is_pair else checked_sides("output_size", output_size, 2)  # type: ignore[misc]
-    keeps_argmax = return_argmax or (mode == "max" and getattr(input, "requires_grad", False))
+    keeps_argmax = return_argmax or (mode == "max" and _may_need_gradient(input))
     out, argmax = pool_rois(
         input,
         boxes,
@@ -78,6 +79,14 @@ def roi_pool(
         keeps_argmax,
     )
     return (out, argmax) if return_argmax else out
+
+
+def _may_need_gradient(input: Any) -> bool:
+    """A recorded call may be replayed on a tensor that needs one, and a transform hides that."""
+    torch = sys.modules.get("torch")
+    if torch is None or not isinstance(input, torch.Tensor):
+        return False
+    return bool(is_recorded(torch) or adapter_for("input", input).is_tracked(input))
 
 
 @dispatched
