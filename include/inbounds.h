@@ -205,6 +205,18 @@ typedef struct inb_nms_match_options {
   uint32_t reserved;
 } inb_nms_match_options;
 
+// Options of `inb_points_in_boxes`.
+typedef struct inb_points_in_boxes_options {
+  // `sizeof(inb_points_in_boxes_options)`.
+  uint32_t size;
+  // 1 or 0. Whether z is a box's bottom, as in mmcv, or its centre.
+  int32_t stands_on_z;
+  // Moves each of the four sides out by this much. Finite.
+  float margin;
+  // 1 or 0. As upstream, a height of NaN is inside.
+  int32_t quirks;
+} inb_points_in_boxes_options;
+
 // How a box's x1 and x2 become a start and a length on the map, with s the scale. Likewise for y.
 typedef int32_t inb_roi_variant;
 
@@ -457,6 +469,20 @@ typedef struct inb_cluster_options {
   int64_t max_neighbors;
 } inb_cluster_options;
 
+// Whose answer furthest point sampling gives. All but the first start at a cloud's first point
+// with every distance at 1e10, break ties as a block of threads does, and may pick a point again.
+typedef int32_t inb_pick_rule;
+
+// Options of `inb_furthest_points` or `inb_furthest_points_by_matrix`.
+typedef struct inb_furthest_points_options {
+  // `sizeof(inb_furthest_points_options)`.
+  uint32_t size;
+  // The picks in a batch item.
+  int32_t count;
+  // Whose answer it gives.
+  inb_pick_rule rule;
+} inb_furthest_points_options;
+
 // Options of `inb_neighbors`.
 typedef struct inb_neighbors_options {
   // `sizeof(inb_neighbors_options)`.
@@ -466,6 +492,27 @@ typedef struct inb_neighbors_options {
   // Each point lists only its lowest this many neighbours, if there is a limit. HAIS has 1000.
   int64_t max_neighbors;
 } inb_neighbors_options;
+
+// Which points of a ball come first.
+typedef int32_t inb_query_order;
+
+// Options of `inb_query_points`.
+typedef struct inb_query_points_options {
+  // `sizeof(inb_query_points_options)`.
+  uint32_t size;
+  // The most points for a query.
+  int32_t count;
+  // 1 or 0. 1 to apply `radius`, or 0.
+  int32_t has_radius;
+  // A point must be nearer than this.
+  float radius;
+  // Which points of a ball come first.
+  inb_query_order order;
+  // A point must be at least this far, unless it is at the query.
+  float min_radius;
+  // 1 or 0. Pads a short list with its first point, if it has one, not -1.
+  int32_t repeats_first;
+} inb_query_points_options;
 
 // How the rows of a voxel or a segment are combined.
 typedef int32_t inb_reduce;
@@ -571,6 +618,20 @@ typedef struct inb_deform_conv_options {
   // That leaves out NaN, and the slope at a position of exactly -1.
   int32_t open_border;
 } inb_deform_conv_options;
+
+// Options of `inb_weighted_gather`.
+typedef struct inb_weighted_gather_options {
+  // `sizeof(inb_weighted_gather_options)`.
+  uint32_t size;
+} inb_weighted_gather_options;
+
+// Options of `inb_weighted_gather_backward`.
+typedef struct inb_weighted_gather_backward_options {
+  // `sizeof(inb_weighted_gather_backward_options)`.
+  uint32_t size;
+  // The features' N, up to 2^24.
+  int32_t points;
+} inb_weighted_gather_backward_options;
 
 // What a bin takes of its samples.
 typedef int32_t inb_roi_mode;
@@ -937,6 +998,29 @@ typedef struct inb_sparse_pool_options {
 // No fragment joins, as in HAIS without set aggregation.
 #define INB_NO_JOINING 2
 
+// Ties go to the lowest index. No point is picked twice, and none that is not finite. Then the
+// rest is -1.
+#define INB_PICK_EXACT 0
+
+// That of mmcv, and of OpenPCDet for batches.
+#define INB_PICK_MMCV 1
+
+// That of OpenPCDet for stacked clouds.
+#define INB_PICK_STACKED 2
+
+// That of pointnet2_ops, which skips points whose squared length is at most 1e-3.
+#define INB_PICK_POINTNET2 3
+
+// The lowest indices, as in the ball query of PointNet++.
+#define INB_QUERY_BY_INDEX 0
+
+// The nearest, with ties by index.
+#define INB_QUERY_BY_DISTANCE 1
+
+// The nearest, with ties as the heap of mmcv's knn leaves them. A query that has a tie takes a
+// pass over its whole cloud.
+#define INB_QUERY_BY_HEAP 2
+
 // Their sum, in a fixed order.
 #define INB_SUM 0
 
@@ -1179,6 +1263,21 @@ inb_status inb_nms_match_query(const struct inb_tensor *boxes,
                                const struct inb_tensor *groups,
                                const struct inb_nms_match_options *options,
                                size_t *out_workspace_bytes);
+
+// Which boxes of its batch item hold each point. A box holds the points on its top and bottom, but
+// not those on its sides. A point or a box with a NaN has no part. Needs no workspace.
+//
+//   points  f32 [B, N, 3]
+//   boxes   f32 [B, T, 7]; x, y, z, the three lengths, and radians from the x axis towards the y
+//             axis
+//   first   i32 or i64 [B, N], or null; out: the lowest such box, or -1
+//   flags   i32 [B, N, T], or null; out: 1 for each, or 0
+inb_status inb_points_in_boxes(const struct inb_tensor *points,
+                               const struct inb_tensor *boxes,
+                               const struct inb_points_in_boxes_options *options,
+                               const struct inb_tensor *first,
+                               const struct inb_tensor *flags,
+                               const struct inb_call *call);
 
 // Cuts each box into PH x PW bins, and takes the mean of bilinear samples of `input` in each.
 // Needs no workspace.
@@ -1555,6 +1654,45 @@ inb_status inb_cluster_lists_query(const struct inb_tensor *spans,
                                    int64_t *out_offsets_capacity,
                                    size_t *out_workspace_bytes);
 
+// Exact furthest point sampling: each pick is the point that is furthest from all earlier ones.
+//
+//   points   f32 [B, N, 3]
+//   lengths  i32 or i64 [L], or null; cuts each batch item into L clouds, and must add up to N
+//   counts   i32 or i64 [L2], or null; given with `lengths`: each cloud's picks
+//   indices  i32 or i64 [B, count]; out: cloud by cloud
+//
+// Indices count along N. Lengths that do not add up to N, or counts to `count`, are out of range,
+// and give -1 for all.
+inb_status inb_furthest_points(const struct inb_tensor *points,
+                               const struct inb_tensor *lengths,
+                               const struct inb_tensor *counts,
+                               const struct inb_furthest_points_options *options,
+                               const struct inb_tensor *indices,
+                               const struct inb_call *call);
+
+// The workspace size for `inb_furthest_points`.
+inb_status inb_furthest_points_query(const struct inb_tensor *points,
+                                     const struct inb_tensor *lengths,
+                                     const struct inb_tensor *counts,
+                                     const struct inb_furthest_points_options *options,
+                                     size_t *out_workspace_bytes);
+
+// `furthest_points` where row i of a matrix has the distances from point i.
+//
+//   distances  f32 [B, N, N2]; each is square
+//   indices    i32 or i64 [B, count]; out
+//
+// A distance of NaN is ignored. A point that gets a distance of minus infinity is not picked.
+inb_status inb_furthest_points_by_matrix(const struct inb_tensor *distances,
+                                         const struct inb_furthest_points_options *options,
+                                         const struct inb_tensor *indices,
+                                         const struct inb_call *call);
+
+// The workspace size for `inb_furthest_points_by_matrix`.
+inb_status inb_furthest_points_by_matrix_query(const struct inb_tensor *distances,
+                                               const struct inb_furthest_points_options *options,
+                                               size_t *out_workspace_bytes);
+
 // Lists the points of its scene that are neighbours of each point, ascending and with itself.
 //
 //   xyz        f32 [N, 3]
@@ -1580,6 +1718,36 @@ inb_status inb_neighbors_query(const struct inb_tensor *xyz,
                                const struct inb_tensor *scenes,
                                const struct inb_neighbors_options *options,
                                size_t *out_workspace_bytes);
+
+// Ball query and the k nearest neighbours: for each query, the first or the nearest points of its
+// cloud that lie within a radius.
+//
+//   points         f32 [B, N, 3]
+//   queries        f32 [B, M, 3]
+//   lengths        i32 or i64 [L], or null; cuts each batch item into L clouds, and must add up to
+//                    N
+//   query_lengths  i32 or i64 [L2], or null; given with `lengths`, and adds up to M
+//   indices        i32 or i64 [B, M, count]; out: -1 for none
+//   distances      f32 [B, M, count], or null; out: squared, and infinite for none
+//
+// Indices count along N. A point or a query that is not finite has no neighbours. Lengths that do
+// not add up are out of range, and give -1 and NaN for all.
+inb_status inb_query_points(const struct inb_tensor *points,
+                            const struct inb_tensor *queries,
+                            const struct inb_tensor *lengths,
+                            const struct inb_tensor *query_lengths,
+                            const struct inb_query_points_options *options,
+                            const struct inb_tensor *indices,
+                            const struct inb_tensor *distances,
+                            const struct inb_call *call);
+
+// The workspace size for `inb_query_points`.
+inb_status inb_query_points_query(const struct inb_tensor *points,
+                                  const struct inb_tensor *queries,
+                                  const struct inb_tensor *lengths,
+                                  const struct inb_tensor *query_lengths,
+                                  const struct inb_query_points_options *options,
+                                  size_t *out_workspace_bytes);
 
 // Combines the features of points with equal coordinates, as mmcv's DynamicScatter does. Voxels
 // come in lexicographic order. A point with a negative coordinate is dropped.
@@ -1942,6 +2110,45 @@ inb_status inb_deform_conv_backward_query(const struct inb_tensor *input,
                                           const struct inb_tensor *mask,
                                           const struct inb_deform_conv_options *options,
                                           size_t *out_workspace_bytes);
+
+// For each of M rows, the weighted sum of K points' features. It serves gathering, grouping and
+// interpolation. Needs no workspace.
+//
+//   features  real [B, C, N]; strides give the layout
+//   indices   i32 or i64 [B, M, K]; along N, or -1 for no term
+//   weights   real [B, M, K], or null; ones if it is left out
+//   out       as features [B, C, M]; out
+//
+// Sums are in f32, or in f64 for f64 features, and only those take f64 weights. An index that is
+// out of range makes its row NaN.
+inb_status inb_weighted_gather(const struct inb_tensor *features,
+                               const struct inb_tensor *indices,
+                               const struct inb_tensor *weights,
+                               const struct inb_weighted_gather_options *options,
+                               const struct inb_tensor *out,
+                               const struct inb_call *call);
+
+// The gradient of the features of `weighted_gather`, with the same bits on every run and device.
+//
+//   grad_out       real [B, C, M]
+//   indices        i32 or i64 [B, M, K]; along N, or -1 for no term
+//   weights        real [B, M, K], or null; ones if it is left out
+//   grad_features  as grad_out [B, C, points]; out: every element is written
+//
+// An index that is out of range makes the gradient of its batch item's first point NaN.
+inb_status inb_weighted_gather_backward(const struct inb_tensor *grad_out,
+                                        const struct inb_tensor *indices,
+                                        const struct inb_tensor *weights,
+                                        const struct inb_weighted_gather_backward_options *options,
+                                        const struct inb_tensor *grad_features,
+                                        const struct inb_call *call);
+
+// The workspace size for `inb_weighted_gather_backward`.
+inb_status inb_weighted_gather_backward_query(const struct inb_tensor *grad_out,
+                                              const struct inb_tensor *indices,
+                                              const struct inb_tensor *weights,
+                                              const struct inb_weighted_gather_backward_options *options,
+                                              size_t *out_workspace_bytes);
 
 // Cuts each box into bins, and takes the maximum or the mean of each. Its options make it RoIPool,
 // the position-sensitive pair, rotated RoIAlign, RoIAlign's maximum mode and deformable RoI

@@ -16,6 +16,7 @@ pub const OPERATORS: &[fn(&mut Scene)] = &[
     nms,
     nms_batch,
     nms_match,
+    points_in_boxes,
     roi_align,
     roi_align_backward,
     crate::sampling::roi_align_pyramid,
@@ -32,7 +33,10 @@ pub const OPERATORS: &[fn(&mut Scene)] = &[
     aggregate_lists,
     cluster,
     cluster_lists,
+    furthest_points,
+    furthest_points_by_matrix,
     neighbors,
+    query_points,
     scatter,
     scatter_backward,
     group_points,
@@ -47,6 +51,8 @@ pub const OPERATORS: &[fn(&mut Scene)] = &[
     crate::sampling::carafe_backward,
     crate::sampling::deform_conv,
     crate::sampling::deform_conv_backward,
+    weighted_gather,
+    weighted_gather_backward,
     roi_pool,
     roi_pool_backward,
     roi_pool_backward_offsets,
@@ -330,6 +336,37 @@ fn nms_match(scene: &mut Scene) {
     // SAFETY: every pointer is null or into the scene's memory.
     scene.run_unless_slow("nms_match", || unsafe {
         inb_nms_match(boxes, scores, groups, options, leaders, call)
+    });
+}
+
+fn points_in_boxes(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_b = choose.length(9);
+    let length_n = choose.length(9);
+    let length_t = choose.length(9);
+    let given = inb_points_in_boxes_options {
+        size: 0,
+        stands_on_z: choose.enumeration(&[0, 1]),
+        margin: choose.near(0.0),
+        quirks: choose.enumeration(&[0, 1]),
+    };
+    let options = scene.options(|size| inb_points_in_boxes_options { size, ..given });
+    let points_dtype = F32;
+    let shape = vec![length_b, length_n, 3];
+    let points = scene.input(points_dtype, &shape);
+    let boxes_dtype = F32;
+    let shape = vec![length_b, length_t, 7];
+    let boxes = scene.input(boxes_dtype, &shape);
+    let first_dtype = scene.index_type();
+    let shape = vec![length_b, length_n];
+    let first = scene.optional(|scene| scene.output(first_dtype, &shape));
+    let flags_dtype = I32;
+    let shape = vec![length_b, length_n, length_t];
+    let flags = scene.optional(|scene| scene.output(flags_dtype, &shape));
+    let call = scene.call();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("points_in_boxes", || unsafe {
+        inb_points_in_boxes(points, boxes, options, first, flags, call)
     });
 }
 
@@ -756,6 +793,71 @@ fn cluster_lists(scene: &mut Scene) {
     });
 }
 
+fn furthest_points(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_b = choose.length(9);
+    let length_n = choose.length(9);
+    let length_l = choose.items();
+    let length_l2 = choose.items();
+    let given = inb_furthest_points_options {
+        size: 0,
+        count: choose.whole(3),
+        rule: choose.enumeration(&[0, 1, 2, 3]),
+    };
+    let options = scene.options(|size| inb_furthest_points_options { size, ..given });
+    let points_dtype = F32;
+    let shape = vec![length_b, length_n, 3];
+    let points = scene.input(points_dtype, &shape);
+    let lengths_dtype = scene.index_type();
+    let shape = vec![length_l];
+    let lengths = scene.optional(|scene| scene.input(lengths_dtype, &shape));
+    let counts_dtype = scene.index_type();
+    let shape = vec![length_l2];
+    let counts = scene.optional(|scene| scene.input(counts_dtype, &shape));
+    let indices_dtype = scene.index_type();
+    let shape = vec![length_b, i64::from(given.count)];
+    let indices = scene.output(indices_dtype, &shape);
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("furthest_points_query", || unsafe {
+        inb_furthest_points_query(points, lengths, counts, options, bytes)
+    });
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("furthest_points", || unsafe {
+        inb_furthest_points(points, lengths, counts, options, indices, call)
+    });
+}
+
+fn furthest_points_by_matrix(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_b = choose.length(9);
+    let length_n = choose.length(9);
+    let length_n2 = choose.length(9);
+    let given = inb_furthest_points_options {
+        size: 0,
+        count: choose.whole(3),
+        rule: choose.enumeration(&[0, 1, 2, 3]),
+    };
+    let options = scene.options(|size| inb_furthest_points_options { size, ..given });
+    let distances_dtype = F32;
+    let shape = vec![length_b, length_n, length_n2];
+    let distances = scene.input(distances_dtype, &shape);
+    let indices_dtype = scene.index_type();
+    let shape = vec![length_b, i64::from(given.count)];
+    let indices = scene.output(indices_dtype, &shape);
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("furthest_points_by_matrix_query", || unsafe {
+        inb_furthest_points_by_matrix_query(distances, options, bytes)
+    });
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("furthest_points_by_matrix", || unsafe {
+        inb_furthest_points_by_matrix(distances, options, indices, call)
+    });
+}
+
 fn neighbors(scene: &mut Scene) {
     let choose = &mut scene.choose;
     let length_n = choose.items();
@@ -785,6 +887,53 @@ fn neighbors(scene: &mut Scene) {
     // SAFETY: every pointer is null or into the scene's memory.
     scene.run_unless_slow("neighbors", || unsafe {
         inb_neighbors(xyz, scenes, options, spans, neighbors, count, call)
+    });
+}
+
+fn query_points(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_b = choose.length(9);
+    let length_n = choose.length(9);
+    let length_m = choose.length(9);
+    let length_l = choose.items();
+    let length_l2 = choose.items();
+    let given = inb_query_points_options {
+        size: 0,
+        count: choose.whole(3),
+        has_radius: choose.enumeration(&[0, 1]),
+        radius: choose.near(4.0),
+        order: choose.enumeration(&[0, 1, 2]),
+        min_radius: choose.near(0.0),
+        repeats_first: choose.enumeration(&[0, 1]),
+    };
+    let options = scene.options(|size| inb_query_points_options { size, ..given });
+    let points_dtype = F32;
+    let shape = vec![length_b, length_n, 3];
+    let points = scene.input(points_dtype, &shape);
+    let queries_dtype = F32;
+    let shape = vec![length_b, length_m, 3];
+    let queries = scene.input(queries_dtype, &shape);
+    let lengths_dtype = scene.index_type();
+    let shape = vec![length_l];
+    let lengths = scene.optional(|scene| scene.input(lengths_dtype, &shape));
+    let query_lengths_dtype = scene.index_type();
+    let shape = vec![length_l2];
+    let query_lengths = scene.optional(|scene| scene.input(query_lengths_dtype, &shape));
+    let indices_dtype = scene.index_type();
+    let shape = vec![length_b, length_m, i64::from(given.count)];
+    let indices = scene.output(indices_dtype, &shape);
+    let distances_dtype = F32;
+    let shape = vec![length_b, length_m, i64::from(given.count)];
+    let distances = scene.optional(|scene| scene.output(distances_dtype, &shape));
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("query_points_query", || unsafe {
+        inb_query_points_query(points, queries, lengths, query_lengths, options, bytes)
+    });
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("query_points", || unsafe {
+        inb_query_points(points, queries, lengths, query_lengths, options, indices, distances, call)
     });
 }
 
@@ -1228,6 +1377,66 @@ fn deform_attention_backward(scene: &mut Scene) {
             grad_weights,
             call,
         )
+    });
+}
+
+fn weighted_gather(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_b = choose.length(9);
+    let length_c = choose.length(9);
+    let length_n = choose.length(9);
+    let length_m = choose.length(9);
+    let length_k = choose.length(9);
+
+    let options = scene.options(|size| inb_weighted_gather_options { size });
+    let features_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_b, length_c, length_n];
+    let features = scene.input(features_dtype, &shape);
+    let indices_dtype = scene.index_type();
+    let shape = vec![length_b, length_m, length_k];
+    let indices = scene.input(indices_dtype, &shape);
+    let weights_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_b, length_m, length_k];
+    let weights = scene.optional(|scene| scene.input(weights_dtype, &shape));
+    let out_dtype = features_dtype;
+    let shape = vec![length_b, length_c, length_m];
+    let out = scene.output(out_dtype, &shape);
+    let call = scene.call();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("weighted_gather", || unsafe {
+        inb_weighted_gather(features, indices, weights, options, out, call)
+    });
+}
+
+fn weighted_gather_backward(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_b = choose.length(9);
+    let length_c = choose.length(9);
+    let length_m = choose.length(9);
+    let length_k = choose.length(9);
+    let given = inb_weighted_gather_backward_options { size: 0, points: choose.whole(3) };
+    let options = scene.options(|size| inb_weighted_gather_backward_options { size, ..given });
+    let grad_out_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_b, length_c, length_m];
+    let grad_out = scene.input(grad_out_dtype, &shape);
+    let indices_dtype = scene.index_type();
+    let shape = vec![length_b, length_m, length_k];
+    let indices = scene.input(indices_dtype, &shape);
+    let weights_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_b, length_m, length_k];
+    let weights = scene.optional(|scene| scene.input(weights_dtype, &shape));
+    let grad_features_dtype = grad_out_dtype;
+    let shape = vec![length_b, length_c, i64::from(given.points)];
+    let grad_features = scene.output(grad_features_dtype, &shape);
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("weighted_gather_backward_query", || unsafe {
+        inb_weighted_gather_backward_query(grad_out, indices, weights, options, bytes)
+    });
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("weighted_gather_backward", || unsafe {
+        inb_weighted_gather_backward(grad_out, indices, weights, options, grad_features, call)
     });
 }
 

@@ -66,6 +66,12 @@ inline Needs nms_match_query(const View& boxes, const View& scores, const View& 
   return detail::query<0>(inb_nms_match_query, boxes, scores, groups, options);
 }
 
+inline void points_in_boxes(const View& points, const View& boxes,
+                            inb_points_in_boxes_options options, const View& first,
+                            const View& flags = {}, const Call& call = {}) {
+  detail::run(inb_points_in_boxes, points, boxes, options, first, flags, call);
+}
+
 inline void roi_align(const View& input, const View& boxes, inb_roi_align_options options,
                       const View& out, const Call& call = {}) {
   detail::run(inb_roi_align, input, boxes, options, out, call);
@@ -237,6 +243,27 @@ inline Needs cluster_lists_query(const View& spans, const View& neighbors, const
   return detail::query<2>(inb_cluster_lists_query, spans, neighbors, labels, options);
 }
 
+inline void furthest_points(const View& points, const View& lengths, const View& counts,
+                            inb_furthest_points_options options, const View& indices,
+                            const Call& call = {}) {
+  detail::run(inb_furthest_points, points, lengths, counts, options, indices, call);
+}
+
+inline Needs furthest_points_query(const View& points, const View& lengths, const View& counts,
+                                   inb_furthest_points_options options) {
+  return detail::query<0>(inb_furthest_points_query, points, lengths, counts, options);
+}
+
+inline void furthest_points_by_matrix(const View& distances, inb_furthest_points_options options,
+                                      const View& indices, const Call& call = {}) {
+  detail::run(inb_furthest_points_by_matrix, distances, options, indices, call);
+}
+
+inline Needs furthest_points_by_matrix_query(const View& distances,
+                                             inb_furthest_points_options options) {
+  return detail::query<0>(inb_furthest_points_by_matrix_query, distances, options);
+}
+
 inline void neighbors(const View& xyz, const View& scenes, inb_neighbors_options options,
                       const View& spans, const View& neighbors, const View& count,
                       const Call& call) {
@@ -250,6 +277,18 @@ inline std::int64_t neighbors(const View& xyz, const View& scenes, inb_neighbors
 
 inline Needs neighbors_query(const View& xyz, const View& scenes, inb_neighbors_options options) {
   return detail::query<0>(inb_neighbors_query, xyz, scenes, options);
+}
+
+inline void query_points(const View& points, const View& queries, const View& lengths,
+                         const View& query_lengths, inb_query_points_options options,
+                         const View& indices, const View& distances = {}, const Call& call = {}) {
+  detail::run(inb_query_points, points, queries, lengths, query_lengths, options, indices,
+              distances, call);
+}
+
+inline Needs query_points_query(const View& points, const View& queries, const View& lengths,
+                                const View& query_lengths, inb_query_points_options options) {
+  return detail::query<0>(inb_query_points_query, points, queries, lengths, query_lengths, options);
 }
 
 inline void scatter(const View& features, const View& coords, inb_scatter_options options,
@@ -422,6 +461,25 @@ inline Needs deform_conv_backward_query(const View& input, const View& offsets, 
                                         inb_deform_conv_options options) {
   return detail::query<0>(inb_deform_conv_backward_query, input, offsets, weight, grad_out, mask,
                           options);
+}
+
+inline void weighted_gather(const View& features, const View& indices, const View& weights,
+                            inb_weighted_gather_options options, const View& out,
+                            const Call& call = {}) {
+  detail::run(inb_weighted_gather, features, indices, weights, options, out, call);
+}
+
+inline void weighted_gather_backward(const View& grad_out, const View& indices, const View& weights,
+                                     inb_weighted_gather_backward_options options,
+                                     const View& grad_features, const Call& call = {}) {
+  detail::run(inb_weighted_gather_backward, grad_out, indices, weights, options, grad_features,
+              call);
+}
+
+inline Needs weighted_gather_backward_query(const View& grad_out, const View& indices,
+                                            const View& weights,
+                                            inb_weighted_gather_backward_options options) {
+  return detail::query<0>(inb_weighted_gather_backward_query, grad_out, indices, weights, options);
 }
 
 inline void roi_pool(const View& input, const View& boxes, const View& offsets,

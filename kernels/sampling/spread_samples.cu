@@ -9,7 +9,7 @@
 
 FOR_HOST constexpr u32 kRunSamples = 32;
 // A very long list is added in two levels, since one chain would round too often.
-constexpr u32 kRunsOfPartialSum = 256;
+FOR_HOST constexpr u32 kRunsOfPartialSum = 256;
 
 struct SpreadParams {
   View<4> gradient, map;  // Both by image, row or pixel, group and channel.

@@ -753,6 +753,72 @@ pub unsafe extern "C" fn inb_nms_match_query(
     })
 }
 
+/// Options of `inb_points_in_boxes`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_points_in_boxes_options {
+    /// `sizeof(inb_points_in_boxes_options)`.
+    pub size: u32,
+    /// 1 or 0. Whether z is a box's bottom, as in mmcv, or its centre.
+    pub stands_on_z: i32,
+    /// Moves each of the four sides out by this much. Finite.
+    pub margin: f32,
+    /// 1 or 0. As upstream, a height of NaN is inside.
+    pub quirks: i32,
+}
+
+/// Which boxes of its batch item hold each point. A box holds the points on its top and bottom, but
+/// not those on its sides. A point or a box with a NaN has no part. Needs no workspace.
+///
+///   points  f32 [B, N, 3]
+///   boxes   f32 [B, T, 7]; x, y, z, the three lengths, and radians from the x axis towards the y
+///             axis
+///   first   i32 or i64 [B, N], or null; out: the lowest such box, or -1
+///   flags   i32 [B, N, T], or null; out: 1 for each, or 0
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_points_in_boxes(
+    points: *const inb_tensor,
+    boxes: *const inb_tensor,
+    options: *const inb_points_in_boxes_options,
+    first: *const inb_tensor,
+    flags: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_points_in_boxes_options>())?;
+        let options = ops::boxes::PointsInBoxesOptions {
+            stands_on_z: read_flag("stands_on_z", given.stands_on_z)?,
+            margin: given.margin,
+            quirks: read_flag("quirks", given.quirks)?,
+        };
+        let points = CALL.required("points", points)?;
+        let boxes = CALL.required("boxes", boxes)?;
+        points.check(&[Dtype::F32], [Any("B"), Any("N"), Is(3)])?;
+        let length_b = points.shape()[0];
+        let length_n = points.shape()[1];
+        boxes.check(&[Dtype::F32], [Is(length_b), Any("T"), Is(7)])?;
+        let length_t = boxes.shape()[1];
+        let first = CALL.optional("first", first)?;
+        let flags = CALL.optional("flags", flags)?;
+        let call = read_call(call)?;
+        if let Some(first) = &first {
+            first.check(INTEGERS, [Is(length_b), Is(length_n)])?;
+        }
+        if let Some(flags) = &flags {
+            flags.check(&[Dtype::I32], [Is(length_b), Is(length_n), Is(length_t)])?;
+        }
+        let path = call.path(Operands {
+            inputs: &[Some(&points), Some(&boxes)],
+            outputs: &[first.as_ref(), flags.as_ref()],
+            count: None,
+        })?;
+        ops::boxes::points_in_boxes::points_in_boxes(
+            points, boxes, options, first, flags, &call, path,
+        )
+    })
+}
+
 /// How a box's x1 and x2 become a start and a length on the map, with s the scale. Likewise for y.
 pub type inb_roi_variant = i32;
 /// From x1 * s to x2 * s, and at least 1 long: torchvision's default, and maskrcnn-benchmark.
@@ -2337,6 +2403,189 @@ pub unsafe extern "C" fn inb_cluster_lists_query(
     })
 }
 
+/// Whose answer furthest point sampling gives. All but the first start at a cloud's first point
+/// with every distance at 1e10, break ties as a block of threads does, and may pick a point again.
+pub type inb_pick_rule = i32;
+/// Ties go to the lowest index. No point is picked twice, and none that is not finite. Then the
+/// rest is -1.
+pub const INB_PICK_EXACT: inb_pick_rule = 0;
+/// That of mmcv, and of OpenPCDet for batches.
+pub const INB_PICK_MMCV: inb_pick_rule = 1;
+/// That of OpenPCDet for stacked clouds.
+pub const INB_PICK_STACKED: inb_pick_rule = 2;
+/// That of pointnet2_ops, which skips points whose squared length is at most 1e-3.
+pub const INB_PICK_POINTNET2: inb_pick_rule = 3;
+
+fn read_pick_rule(name: &str, value: i32) -> Result<ops::points::furthest::PickRule> {
+    match value {
+        INB_PICK_EXACT => Ok(ops::points::furthest::PickRule::Exact),
+        INB_PICK_MMCV => Ok(ops::points::furthest::PickRule::Mmcv),
+        INB_PICK_STACKED => Ok(ops::points::furthest::PickRule::Stacked),
+        INB_PICK_POINTNET2 => Ok(ops::points::furthest::PickRule::Pointnet2),
+        _ => Err(bad_option(
+            name,
+            value,
+            "INB_PICK_EXACT, INB_PICK_MMCV, INB_PICK_STACKED or INB_PICK_POINTNET2",
+        )),
+    }
+}
+
+/// Options of `inb_furthest_points` or `inb_furthest_points_by_matrix`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_furthest_points_options {
+    /// `sizeof(inb_furthest_points_options)`.
+    pub size: u32,
+    /// The picks in a batch item.
+    pub count: i32,
+    /// Whose answer it gives.
+    pub rule: inb_pick_rule,
+}
+
+/// Exact furthest point sampling: each pick is the point that is furthest from all earlier ones.
+///
+///   points   f32 [B, N, 3]
+///   lengths  i32 or i64 [L], or null; cuts each batch item into L clouds, and must add up to N
+///   counts   i32 or i64 [L2], or null; given with `lengths`: each cloud's picks
+///   indices  i32 or i64 [B, count]; out: cloud by cloud
+///
+/// Indices count along N. Lengths that do not add up to N, or counts to `count`, are out of range,
+/// and give -1 for all.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_furthest_points(
+    points: *const inb_tensor,
+    lengths: *const inb_tensor,
+    counts: *const inb_tensor,
+    options: *const inb_furthest_points_options,
+    indices: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_furthest_points_options>())?;
+        let options = ops::points::FurthestPointsOptions {
+            count: given.count,
+            rule: read_pick_rule("rule", given.rule)?,
+        };
+        let points = CALL.required("points", points)?;
+        let lengths = CALL.optional("lengths", lengths)?;
+        let counts = CALL.optional("counts", counts)?;
+        points.check(&[Dtype::F32], [Any("B"), Any("N"), Is(3)])?;
+        let length_b = points.shape()[0];
+        if let Some(lengths) = &lengths {
+            lengths.check(INTEGERS, [Any("L")])?;
+        }
+        if let Some(counts) = &counts {
+            counts.check(INTEGERS, [Any("L2")])?;
+        }
+        let indices = CALL.required("indices", indices)?;
+        let call = read_call(call)?;
+        let job = ops::points::furthest::furthest_points(
+            points.clone(),
+            lengths.clone(),
+            counts.clone(),
+            options,
+        )?;
+        indices.check(INTEGERS, [Is(length_b), Is(i64::from(given.count))])?;
+        let path = call.path(Operands {
+            inputs: &[Some(&points), lengths.as_ref(), counts.as_ref()],
+            outputs: &[Some(&indices)],
+            count: None,
+        })?;
+        job.run(indices, &call, path)
+    })
+}
+
+/// The workspace size for `inb_furthest_points`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_furthest_points_query(
+    points: *const inb_tensor,
+    lengths: *const inb_tensor,
+    counts: *const inb_tensor,
+    options: *const inb_furthest_points_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_furthest_points_options>())?;
+        let options = ops::points::FurthestPointsOptions {
+            count: given.count,
+            rule: read_pick_rule("rule", given.rule)?,
+        };
+        let points = QUERY.required("points", points)?;
+        let lengths = QUERY.optional("lengths", lengths)?;
+        let counts = QUERY.optional("counts", counts)?;
+        points.check(&[Dtype::F32], [Any("B"), Any("N"), Is(3)])?;
+        if let Some(lengths) = &lengths {
+            lengths.check(INTEGERS, [Any("L")])?;
+        }
+        if let Some(counts) = &counts {
+            counts.check(INTEGERS, [Any("L2")])?;
+        }
+        let job = ops::points::furthest::furthest_points(points, lengths, counts, options)?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// `furthest_points` where row i of a matrix has the distances from point i.
+///
+///   distances  f32 [B, N, N2]; each is square
+///   indices    i32 or i64 [B, count]; out
+///
+/// A distance of NaN is ignored. A point that gets a distance of minus infinity is not picked.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_furthest_points_by_matrix(
+    distances: *const inb_tensor,
+    options: *const inb_furthest_points_options,
+    indices: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_furthest_points_options>())?;
+        let options = ops::points::FurthestPointsOptions {
+            count: given.count,
+            rule: read_pick_rule("rule", given.rule)?,
+        };
+        let distances = CALL.required("distances", distances)?;
+        distances.check(&[Dtype::F32], [Any("B"), Any("N"), Any("N2")])?;
+        let length_b = distances.shape()[0];
+        let indices = CALL.required("indices", indices)?;
+        let call = read_call(call)?;
+        let job = ops::points::furthest::furthest_points_by_matrix(distances.clone(), options)?;
+        indices.check(INTEGERS, [Is(length_b), Is(i64::from(given.count))])?;
+        let path = call.path(Operands {
+            inputs: &[Some(&distances)],
+            outputs: &[Some(&indices)],
+            count: None,
+        })?;
+        job.run(indices, &call, path)
+    })
+}
+
+/// The workspace size for `inb_furthest_points_by_matrix`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_furthest_points_by_matrix_query(
+    distances: *const inb_tensor,
+    options: *const inb_furthest_points_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_furthest_points_options>())?;
+        let options = ops::points::FurthestPointsOptions {
+            count: given.count,
+            rule: read_pick_rule("rule", given.rule)?,
+        };
+        let distances = QUERY.required("distances", distances)?;
+        distances.check(&[Dtype::F32], [Any("B"), Any("N"), Any("N2")])?;
+        let job = ops::points::furthest::furthest_points_by_matrix(distances, options)?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
 /// Options of `inb_neighbors`.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -2427,6 +2676,161 @@ pub unsafe extern "C" fn inb_neighbors_query(
             scenes.check(INTEGERS, [Is(length_n)])?;
         }
         let job = ops::points::neighbors::neighbors(xyz, scenes, options)?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// Which points of a ball come first.
+pub type inb_query_order = i32;
+/// The lowest indices, as in the ball query of PointNet++.
+pub const INB_QUERY_BY_INDEX: inb_query_order = 0;
+/// The nearest, with ties by index.
+pub const INB_QUERY_BY_DISTANCE: inb_query_order = 1;
+/// The nearest, with ties as the heap of mmcv's knn leaves them. A query that has a tie takes a
+/// pass over its whole cloud.
+pub const INB_QUERY_BY_HEAP: inb_query_order = 2;
+
+fn read_query_order(name: &str, value: i32) -> Result<ops::points::query::QueryOrder> {
+    match value {
+        INB_QUERY_BY_INDEX => Ok(ops::points::query::QueryOrder::Index),
+        INB_QUERY_BY_DISTANCE => Ok(ops::points::query::QueryOrder::Distance),
+        INB_QUERY_BY_HEAP => Ok(ops::points::query::QueryOrder::Heap),
+        _ => Err(bad_option(
+            name,
+            value,
+            "INB_QUERY_BY_INDEX, INB_QUERY_BY_DISTANCE or INB_QUERY_BY_HEAP",
+        )),
+    }
+}
+
+/// Options of `inb_query_points`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_query_points_options {
+    /// `sizeof(inb_query_points_options)`.
+    pub size: u32,
+    /// The most points for a query.
+    pub count: i32,
+    /// 1 or 0. 1 to apply `radius`, or 0.
+    pub has_radius: i32,
+    /// A point must be nearer than this.
+    pub radius: f32,
+    /// Which points of a ball come first.
+    pub order: inb_query_order,
+    /// A point must be at least this far, unless it is at the query.
+    pub min_radius: f32,
+    /// 1 or 0. Pads a short list with its first point, if it has one, not -1.
+    pub repeats_first: i32,
+}
+
+/// Ball query and the k nearest neighbours: for each query, the first or the nearest points of its
+/// cloud that lie within a radius.
+///
+///   points         f32 [B, N, 3]
+///   queries        f32 [B, M, 3]
+///   lengths        i32 or i64 [L], or null; cuts each batch item into L clouds, and must add up to
+///                    N
+///   query_lengths  i32 or i64 [L2], or null; given with `lengths`, and adds up to M
+///   indices        i32 or i64 [B, M, count]; out: -1 for none
+///   distances      f32 [B, M, count], or null; out: squared, and infinite for none
+///
+/// Indices count along N. A point or a query that is not finite has no neighbours. Lengths that do
+/// not add up are out of range, and give -1 and NaN for all.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_query_points(
+    points: *const inb_tensor,
+    queries: *const inb_tensor,
+    lengths: *const inb_tensor,
+    query_lengths: *const inb_tensor,
+    options: *const inb_query_points_options,
+    indices: *const inb_tensor,
+    distances: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_query_points_options>())?;
+        let options = ops::points::QueryPointsOptions {
+            count: given.count,
+            radius: read_flag("has_radius", given.has_radius)?.then_some(given.radius),
+            order: read_query_order("order", given.order)?,
+            min_radius: given.min_radius,
+            repeats_first: read_flag("repeats_first", given.repeats_first)?,
+        };
+        let points = CALL.required("points", points)?;
+        let queries = CALL.required("queries", queries)?;
+        let lengths = CALL.optional("lengths", lengths)?;
+        let query_lengths = CALL.optional("query_lengths", query_lengths)?;
+        points.check(&[Dtype::F32], [Any("B"), Any("N"), Is(3)])?;
+        let length_b = points.shape()[0];
+        queries.check(&[Dtype::F32], [Is(length_b), Any("M"), Is(3)])?;
+        let length_m = queries.shape()[1];
+        if let Some(lengths) = &lengths {
+            lengths.check(INTEGERS, [Any("L")])?;
+        }
+        if let Some(query_lengths) = &query_lengths {
+            query_lengths.check(INTEGERS, [Any("L2")])?;
+        }
+        let indices = CALL.required("indices", indices)?;
+        let distances = CALL.optional("distances", distances)?;
+        let call = read_call(call)?;
+        let job = ops::points::query::query_points(
+            points.clone(),
+            queries.clone(),
+            lengths.clone(),
+            query_lengths.clone(),
+            options,
+        )?;
+        indices.check(INTEGERS, [Is(length_b), Is(length_m), Is(i64::from(given.count))])?;
+        if let Some(distances) = &distances {
+            distances
+                .check(&[Dtype::F32], [Is(length_b), Is(length_m), Is(i64::from(given.count))])?;
+        }
+        let path = call.path(Operands {
+            inputs: &[Some(&points), Some(&queries), lengths.as_ref(), query_lengths.as_ref()],
+            outputs: &[Some(&indices), distances.as_ref()],
+            count: None,
+        })?;
+        job.run(indices, distances, &call, path)
+    })
+}
+
+/// The workspace size for `inb_query_points`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_query_points_query(
+    points: *const inb_tensor,
+    queries: *const inb_tensor,
+    lengths: *const inb_tensor,
+    query_lengths: *const inb_tensor,
+    options: *const inb_query_points_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_query_points_options>())?;
+        let options = ops::points::QueryPointsOptions {
+            count: given.count,
+            radius: read_flag("has_radius", given.has_radius)?.then_some(given.radius),
+            order: read_query_order("order", given.order)?,
+            min_radius: given.min_radius,
+            repeats_first: read_flag("repeats_first", given.repeats_first)?,
+        };
+        let points = QUERY.required("points", points)?;
+        let queries = QUERY.required("queries", queries)?;
+        let lengths = QUERY.optional("lengths", lengths)?;
+        let query_lengths = QUERY.optional("query_lengths", query_lengths)?;
+        points.check(&[Dtype::F32], [Any("B"), Any("N"), Is(3)])?;
+        let length_b = points.shape()[0];
+        queries.check(&[Dtype::F32], [Is(length_b), Any("M"), Is(3)])?;
+        if let Some(lengths) = &lengths {
+            lengths.check(INTEGERS, [Any("L")])?;
+        }
+        if let Some(query_lengths) = &query_lengths {
+            query_lengths.check(INTEGERS, [Any("L2")])?;
+        }
+        let job =
+            ops::points::query::query_points(points, queries, lengths, query_lengths, options)?;
         store(out_workspace_bytes, job.workspace_bytes());
         Ok(())
     })
@@ -3865,6 +4269,157 @@ pub unsafe extern "C" fn inb_deform_conv_backward_query(
         let job = ops::sampling::deform_conv::deform_conv_backward(
             input, offsets, weight, grad_out, mask, options,
         )?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// Options of `inb_weighted_gather`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_weighted_gather_options {
+    /// `sizeof(inb_weighted_gather_options)`.
+    pub size: u32,
+}
+
+/// Options of `inb_weighted_gather_backward`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_weighted_gather_backward_options {
+    /// `sizeof(inb_weighted_gather_backward_options)`.
+    pub size: u32,
+    /// The features' N, up to 2^24.
+    pub points: i32,
+}
+
+/// For each of M rows, the weighted sum of K points' features. It serves gathering, grouping and
+/// interpolation. Needs no workspace.
+///
+///   features  real [B, C, N]; strides give the layout
+///   indices   i32 or i64 [B, M, K]; along N, or -1 for no term
+///   weights   real [B, M, K], or null; ones if it is left out
+///   out       as features [B, C, M]; out
+///
+/// Sums are in f32, or in f64 for f64 features, and only those take f64 weights. An index that is
+/// out of range makes its row NaN.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_weighted_gather(
+    features: *const inb_tensor,
+    indices: *const inb_tensor,
+    weights: *const inb_tensor,
+    options: *const inb_weighted_gather_options,
+    out: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        read_sized("options", options, size_of::<inb_weighted_gather_options>())?;
+        let features = CALL.required("features", features)?;
+        let indices = CALL.required("indices", indices)?;
+        let weights = CALL.optional("weights", weights)?;
+        features.check(REALS, [Any("B"), Any("C"), Any("N")])?;
+        let length_b = features.shape()[0];
+        let length_c = features.shape()[1];
+        indices.check(INTEGERS, [Is(length_b), Any("M"), Any("K")])?;
+        let length_m = indices.shape()[1];
+        let length_k = indices.shape()[2];
+        if let Some(weights) = &weights {
+            weights.check(REALS, [Is(length_b), Is(length_m), Is(length_k)])?;
+        }
+        let out = CALL.required("out", out)?;
+        let call = read_call(call)?;
+        out.check(&[features.dtype()], [Is(length_b), Is(length_c), Is(length_m)])?;
+        let path = call.path(Operands {
+            inputs: &[Some(&features), Some(&indices), weights.as_ref()],
+            outputs: &[Some(&out)],
+            count: None,
+        })?;
+        ops::sampling::gather::weighted_gather(features, indices, weights, out, &call, path)
+    })
+}
+
+/// The gradient of the features of `weighted_gather`, with the same bits on every run and device.
+///
+///   grad_out       real [B, C, M]
+///   indices        i32 or i64 [B, M, K]; along N, or -1 for no term
+///   weights        real [B, M, K], or null; ones if it is left out
+///   grad_features  as grad_out [B, C, points]; out: every element is written
+///
+/// An index that is out of range makes the gradient of its batch item's first point NaN.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_weighted_gather_backward(
+    grad_out: *const inb_tensor,
+    indices: *const inb_tensor,
+    weights: *const inb_tensor,
+    options: *const inb_weighted_gather_backward_options,
+    grad_features: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given =
+            read_sized("options", options, size_of::<inb_weighted_gather_backward_options>())?;
+        let options = ops::sampling::WeightedGatherBackwardOptions { points: given.points };
+        let grad_out = CALL.required("grad_out", grad_out)?;
+        let indices = CALL.required("indices", indices)?;
+        let weights = CALL.optional("weights", weights)?;
+        grad_out.check(REALS, [Any("B"), Any("C"), Any("M")])?;
+        let length_b = grad_out.shape()[0];
+        let length_c = grad_out.shape()[1];
+        let length_m = grad_out.shape()[2];
+        indices.check(INTEGERS, [Is(length_b), Is(length_m), Any("K")])?;
+        let length_k = indices.shape()[2];
+        if let Some(weights) = &weights {
+            weights.check(REALS, [Is(length_b), Is(length_m), Is(length_k)])?;
+        }
+        let grad_features = CALL.required("grad_features", grad_features)?;
+        let call = read_call(call)?;
+        let job = ops::sampling::gather::weighted_gather_backward(
+            grad_out.clone(),
+            indices.clone(),
+            weights.clone(),
+            options,
+        )?;
+        grad_features.check(
+            &[grad_out.dtype()],
+            [Is(length_b), Is(length_c), Is(i64::from(given.points))],
+        )?;
+        let path = call.path(Operands {
+            inputs: &[Some(&grad_out), Some(&indices), weights.as_ref()],
+            outputs: &[Some(&grad_features)],
+            count: None,
+        })?;
+        job.run(grad_features, &call, path)
+    })
+}
+
+/// The workspace size for `inb_weighted_gather_backward`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_weighted_gather_backward_query(
+    grad_out: *const inb_tensor,
+    indices: *const inb_tensor,
+    weights: *const inb_tensor,
+    options: *const inb_weighted_gather_backward_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given =
+            read_sized("options", options, size_of::<inb_weighted_gather_backward_options>())?;
+        let options = ops::sampling::WeightedGatherBackwardOptions { points: given.points };
+        let grad_out = QUERY.required("grad_out", grad_out)?;
+        let indices = QUERY.required("indices", indices)?;
+        let weights = QUERY.optional("weights", weights)?;
+        grad_out.check(REALS, [Any("B"), Any("C"), Any("M")])?;
+        let length_b = grad_out.shape()[0];
+        let length_m = grad_out.shape()[2];
+        indices.check(INTEGERS, [Is(length_b), Is(length_m), Any("K")])?;
+        let length_k = indices.shape()[2];
+        if let Some(weights) = &weights {
+            weights.check(REALS, [Is(length_b), Is(length_m), Is(length_k)])?;
+        }
+        let job =
+            ops::sampling::gather::weighted_gather_backward(grad_out, indices, weights, options)?;
         store(out_workspace_bytes, job.workspace_bytes());
         Ok(())
     })

@@ -67,3 +67,14 @@ def extension(monkeypatch):
         return module
 
     return make
+
+
+@pytest.fixture(params=["wrapper", "extension"])
+def apply(request):
+    """One of mmcv's wrappers as we replace it, or through a subclass, which calls the extension."""
+
+    def of(function):
+        wrapper = function.__self__
+        return function if request.param == "wrapper" else type("Own", (wrapper,), {}).apply
+
+    return of

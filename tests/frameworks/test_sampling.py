@@ -12,13 +12,10 @@ import numpy as np
 import pytest
 import torch
 import torchvision.ops
+from gradients import assert_same, normal, with_gradients
 from torch.testing import assert_close
 
 import inbounds
-
-
-def normal(device, *shape, dtype=torch.float64):
-    return torch.randn(shape).to(device, dtype).requires_grad_()
 
 
 def rois(device, count=20, dtype=torch.float64):
@@ -27,29 +24,8 @@ def rois(device, count=20, dtype=torch.float64):
     return torch.cat(boxes, 1).to(device, dtype)
 
 
-def with_gradients(function, *arguments):
-    out = function(*arguments)
-    sources = [it for it in arguments if getattr(it, "requires_grad", False)]
-    upstream = torch.arange(out.numel(), device=out.device).cos().view_as(out).to(out.dtype)
-    return out, torch.autograd.grad(out, sources, upstream)
-
-
-def assert_same(ours, theirs, *arguments, **tolerance):
-    expected = with_gradients(theirs, *arguments)
-    assert_close(with_gradients(ours, *arguments), expected, equal_nan=True, **tolerance)
-
-
 def original(name):
     return inspect.unwrap(getattr(torchvision.ops, name))
-
-
-@pytest.fixture(params=["wrapper", "extension"])
-def apply(request):
-    def of(function):
-        wrapper = function.__self__
-        return function if request.param == "wrapper" else type("Own", (wrapper,), {}).apply
-
-    return of
 
 
 def test_the_first_deformable_convolution(apply, device):

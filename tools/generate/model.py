@@ -54,7 +54,7 @@ class Output(Tensor):
     asked_by: str = ""
     """A flag in the signature without which the bindings leave it out."""
     channels_last: bool = False
-    """Whether Python can lay this [N, C, H, W] out as [N, H, W, C], by a flag of this name."""
+    """Whether Python can lay this [N, C, ...] out with C last, by a flag of this name."""
 
     @property
     def result_dtype(self) -> str:

@@ -98,7 +98,7 @@ def _docstring(operator: Operator) -> Iterator[str]:
         docs[option.name] = " ".join([option.doc, *(f'"{word}": {doc}' for word, doc in words)])
     if operator.sizes:
         docs[operator.sizes.name] = f"{operator.sizes.lengths}."
-    docs["channels_last"] = "Lays the result out in memory as [N, H, W, C]."
+    docs["channels_last"] = "Lays the result out in memory with its channels last."
     docs |= {it.asked_by: f"Whether to return `{it.name}`, or None." for it in operator.outputs}
     autocast = f"\n\nUnder autocast, `{operator.inputs[0].parameter}` is widened to float32."
     yield '    """' + wrapped(operator.doc + when(operator.widens, autocast), "    ", 97).lstrip()

@@ -77,6 +77,12 @@ typedef struct inb_nms_match_options {
   inb_nms_arithmetic arithmetic;
   uint32_t reserved;
 } inb_nms_match_options;
+typedef struct inb_points_in_boxes_options {
+  uint32_t size;
+  int32_t stands_on_z;
+  float margin;
+  int32_t quirks;
+} inb_points_in_boxes_options;
 typedef int32_t inb_roi_variant;
 typedef struct inb_roi_align_options {
   uint32_t size;
@@ -193,11 +199,27 @@ typedef struct inb_cluster_options {
   int64_t min_size;
   int64_t max_neighbors;
 } inb_cluster_options;
+typedef int32_t inb_pick_rule;
+typedef struct inb_furthest_points_options {
+  uint32_t size;
+  int32_t count;
+  inb_pick_rule rule;
+} inb_furthest_points_options;
 typedef struct inb_neighbors_options {
   uint32_t size;
   float radius;
   int64_t max_neighbors;
 } inb_neighbors_options;
+typedef int32_t inb_query_order;
+typedef struct inb_query_points_options {
+  uint32_t size;
+  int32_t count;
+  int32_t has_radius;
+  float radius;
+  inb_query_order order;
+  float min_radius;
+  int32_t repeats_first;
+} inb_query_points_options;
 typedef int32_t inb_reduce;
 typedef struct inb_scatter_options {
   uint32_t size;
@@ -248,6 +270,13 @@ typedef struct inb_deform_conv_options {
   int32_t dilation[2];
   int32_t open_border;
 } inb_deform_conv_options;
+typedef struct inb_weighted_gather_options {
+  uint32_t size;
+} inb_weighted_gather_options;
+typedef struct inb_weighted_gather_backward_options {
+  uint32_t size;
+  int32_t points;
+} inb_weighted_gather_backward_options;
 typedef int32_t inb_roi_mode;
 typedef int32_t inb_roi_bins;
 typedef int32_t inb_roi_rotation;
@@ -389,6 +418,13 @@ enum { INB_PERSPECTIVE = 1 };
 enum { INB_JOIN_AND_LIST = 0 };
 enum { INB_JOIN_ONLY = 1 };
 enum { INB_NO_JOINING = 2 };
+enum { INB_PICK_EXACT = 0 };
+enum { INB_PICK_MMCV = 1 };
+enum { INB_PICK_STACKED = 2 };
+enum { INB_PICK_POINTNET2 = 3 };
+enum { INB_QUERY_BY_INDEX = 0 };
+enum { INB_QUERY_BY_DISTANCE = 1 };
+enum { INB_QUERY_BY_HEAP = 2 };
 enum { INB_SUM = 0 };
 enum { INB_MEAN = 1 };
 enum { INB_MAX = 2 };
@@ -485,6 +521,12 @@ inb_status inb_nms_match_query(const struct inb_tensor *boxes,
                                const struct inb_tensor *groups,
                                const struct inb_nms_match_options *options,
                                size_t *out_workspace_bytes);
+inb_status inb_points_in_boxes(const struct inb_tensor *points,
+                               const struct inb_tensor *boxes,
+                               const struct inb_points_in_boxes_options *options,
+                               const struct inb_tensor *first,
+                               const struct inb_tensor *flags,
+                               const struct inb_call *call);
 inb_status inb_roi_align(const struct inb_tensor *input,
                          const struct inb_tensor *boxes,
                          const struct inb_roi_align_options *options,
@@ -639,6 +681,24 @@ inb_status inb_cluster_lists_query(const struct inb_tensor *spans,
                                    int64_t *out_members_capacity,
                                    int64_t *out_offsets_capacity,
                                    size_t *out_workspace_bytes);
+inb_status inb_furthest_points(const struct inb_tensor *points,
+                               const struct inb_tensor *lengths,
+                               const struct inb_tensor *counts,
+                               const struct inb_furthest_points_options *options,
+                               const struct inb_tensor *indices,
+                               const struct inb_call *call);
+inb_status inb_furthest_points_query(const struct inb_tensor *points,
+                                     const struct inb_tensor *lengths,
+                                     const struct inb_tensor *counts,
+                                     const struct inb_furthest_points_options *options,
+                                     size_t *out_workspace_bytes);
+inb_status inb_furthest_points_by_matrix(const struct inb_tensor *distances,
+                                         const struct inb_furthest_points_options *options,
+                                         const struct inb_tensor *indices,
+                                         const struct inb_call *call);
+inb_status inb_furthest_points_by_matrix_query(const struct inb_tensor *distances,
+                                               const struct inb_furthest_points_options *options,
+                                               size_t *out_workspace_bytes);
 inb_status inb_neighbors(const struct inb_tensor *xyz,
                          const struct inb_tensor *scenes,
                          const struct inb_neighbors_options *options,
@@ -650,6 +710,20 @@ inb_status inb_neighbors_query(const struct inb_tensor *xyz,
                                const struct inb_tensor *scenes,
                                const struct inb_neighbors_options *options,
                                size_t *out_workspace_bytes);
+inb_status inb_query_points(const struct inb_tensor *points,
+                            const struct inb_tensor *queries,
+                            const struct inb_tensor *lengths,
+                            const struct inb_tensor *query_lengths,
+                            const struct inb_query_points_options *options,
+                            const struct inb_tensor *indices,
+                            const struct inb_tensor *distances,
+                            const struct inb_call *call);
+inb_status inb_query_points_query(const struct inb_tensor *points,
+                                  const struct inb_tensor *queries,
+                                  const struct inb_tensor *lengths,
+                                  const struct inb_tensor *query_lengths,
+                                  const struct inb_query_points_options *options,
+                                  size_t *out_workspace_bytes);
 inb_status inb_scatter(const struct inb_tensor *features,
                        const struct inb_tensor *coords,
                        const struct inb_scatter_options *options,
@@ -811,6 +885,23 @@ inb_status inb_deform_conv_backward_query(const struct inb_tensor *input,
                                           const struct inb_tensor *mask,
                                           const struct inb_deform_conv_options *options,
                                           size_t *out_workspace_bytes);
+inb_status inb_weighted_gather(const struct inb_tensor *features,
+                               const struct inb_tensor *indices,
+                               const struct inb_tensor *weights,
+                               const struct inb_weighted_gather_options *options,
+                               const struct inb_tensor *out,
+                               const struct inb_call *call);
+inb_status inb_weighted_gather_backward(const struct inb_tensor *grad_out,
+                                        const struct inb_tensor *indices,
+                                        const struct inb_tensor *weights,
+                                        const struct inb_weighted_gather_backward_options *options,
+                                        const struct inb_tensor *grad_features,
+                                        const struct inb_call *call);
+inb_status inb_weighted_gather_backward_query(const struct inb_tensor *grad_out,
+                                              const struct inb_tensor *indices,
+                                              const struct inb_tensor *weights,
+                                              const struct inb_weighted_gather_backward_options *options,
+                                              size_t *out_workspace_bytes);
 inb_status inb_roi_pool(const struct inb_tensor *input,
                         const struct inb_tensor *boxes,
                         const struct inb_tensor *offsets,

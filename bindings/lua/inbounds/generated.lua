@@ -23,6 +23,8 @@ generated.PYRAMID_DIRECTION = { down = 0, up = 1 }
 generated.BORDER = { constant = 0, replicate = 1, reflect = 2, wrap = 3, reflect_101 = 4 }
 generated.TRANSFORM = { affine = 0, perspective = 1 }
 generated.JOINING = { join_and_list = 0, join_only = 1, never = 2 }
+generated.PICK_RULE = { exact = 0, mmcv = 1, stacked = 2, pointnet2 = 3 }
+generated.QUERY_ORDER = { index = 0, distance = 1, heap = 2 }
 generated.REDUCE = { sum = 0, mean = 1, max = 2, min = 3 }
 generated.ROI_BINS = { rounded = 0, rounded_open = 1, unrounded = 2, unaligned = 3, half_pixel = 4, rfcn = 5 }
 generated.ROI_ROTATION = { upright = 0, counter_clockwise = 1, clockwise = 2 }
@@ -172,6 +174,29 @@ function generated.operators.nms_match(boxes, scores, iou_threshold, given)
   local leaders = call:empty({ N }, dtypes.i64)
   call:run("nms_match", boxes, scores, groups, options, leaders)
   return tensors.wrap(Call.copy(leaders, 1))
+end
+
+function generated.operators.points_in_boxes(points, boxes, given)
+  given = arguments.options(given, "stands_on_z margin quirks with_first with_flags")
+  if given.stands_on_z == nil then given.stands_on_z = false end
+  if given.margin == nil then given.margin = 0.0 end
+  if given.quirks == nil then given.quirks = false end
+  if given.with_first == nil then given.with_first = true end
+  if given.with_flags == nil then given.with_flags = false end
+  local options = arguments.struct("points_in_boxes", {})
+  options.stands_on_z = arguments.flag("stands_on_z", given.stands_on_z)
+  options.margin = arguments.real("margin", given.margin)
+  options.quirks = arguments.flag("quirks", given.quirks)
+  local call = Call.start("points", points, { 0, 0, 3 })
+  points = call.first
+  boxes = call:input("boxes", boxes, { 0, 0, 7 }, dtypes.f32)
+  local B = points.shape[1]
+  local N = points.shape[2]
+  local T = boxes.shape[2]
+  local first = arguments.flag("with_first", given.with_first) == 1 and call:empty({ B, N }, dtypes.i32) or nil
+  local flags = arguments.flag("with_flags", given.with_flags) == 1 and call:empty({ B, N, T }, dtypes.i32) or nil
+  call:run("points_in_boxes", points, boxes, options, first, flags)
+  return first and tensors.wrap(Call.copy(first, 1)), flags and tensors.wrap(flags)
 end
 
 function generated.operators.roi_align(input, boxes, output_size, given)
@@ -334,6 +359,36 @@ function generated.operators.cluster_lists(spans, neighbors, given)
   return tensors.wrap(Call.copy(members:narrow(1, 1, S), 1)), tensors.wrap(Call.copy(offsets:narrow(1, 1, P + 1), 1))
 end
 
+function generated.operators.furthest_points(points, count, given)
+  given = arguments.options(given, "lengths counts rule")
+  if given.rule == nil then given.rule = "exact" end
+  local options = arguments.struct("furthest_points", {})
+  options.count = arguments.between("count", count, 0, 1073741824)
+  options.rule = arguments.choice("rule", given.rule, generated.PICK_RULE)
+  local call = Call.start("points", points, { 0, 0, 3 })
+  points = call.first
+  local lengths = call:optional("lengths", given.lengths, { 0 }, dtypes.i64)
+  local counts = call:optional("counts", given.counts, { 0 }, dtypes.i64)
+  local B = points.shape[1]
+  local indices = call:empty({ B, tonumber(options.count) }, dtypes.i32)
+  call:run("furthest_points", points, lengths, counts, options, indices)
+  return tensors.wrap(Call.copy(indices, 1))
+end
+
+function generated.operators.furthest_points_by_matrix(distances, count, given)
+  given = arguments.options(given, "rule")
+  if given.rule == nil then given.rule = "exact" end
+  local options = arguments.struct("furthest_points", {})
+  options.count = arguments.between("count", count, 0, 1073741824)
+  options.rule = arguments.choice("rule", given.rule, generated.PICK_RULE)
+  local call = Call.start("distances", distances, { 0, 0, 0 })
+  distances = call.first
+  local B = distances.shape[1]
+  local indices = call:empty({ B, tonumber(options.count) }, dtypes.i32)
+  call:run("furthest_points_by_matrix", distances, options, indices)
+  return tensors.wrap(Call.copy(indices, 1))
+end
+
 function generated.operators.neighbors(xyz, radius, given)
   given = arguments.options(given, "scenes max_neighbors")
   local options = arguments.struct("neighbors", {})
@@ -350,6 +405,31 @@ function generated.operators.neighbors(xyz, radius, given)
   neighbors = call:empty({ E }, dtypes.i32)
   call:count("neighbors", 1, xyz, scenes, options, spans, neighbors)
   return tensors.wrap(Call.shift_first_column(spans, 1)), tensors.wrap(Call.copy(neighbors:narrow(1, 1, E), 1))
+end
+
+function generated.operators.query_points(points, queries, count, given)
+  given = arguments.options(given, "radius order min_radius repeats_first lengths query_lengths with_distances")
+  if given.order == nil then given.order = "distance" end
+  if given.min_radius == nil then given.min_radius = 0.0 end
+  if given.repeats_first == nil then given.repeats_first = false end
+  if given.with_distances == nil then given.with_distances = false end
+  local options = arguments.struct("query_points", {})
+  options.count = arguments.between("count", count, 0, 16777216)
+  if given.radius ~= nil then options.has_radius = 1; options.radius = arguments.real("radius", given.radius) end
+  options.order = arguments.choice("order", given.order, generated.QUERY_ORDER)
+  options.min_radius = arguments.real("min_radius", given.min_radius)
+  options.repeats_first = arguments.flag("repeats_first", given.repeats_first)
+  local call = Call.start("points", points, { 0, 0, 3 })
+  points = call.first
+  queries = call:input("queries", queries, { 0, 0, 3 }, dtypes.f32)
+  local lengths = call:optional("lengths", given.lengths, { 0 }, dtypes.i64)
+  local query_lengths = call:optional("query_lengths", given.query_lengths, { 0 }, dtypes.i64)
+  local B = points.shape[1]
+  local M = queries.shape[2]
+  local indices = call:empty({ B, M, tonumber(options.count) }, dtypes.i32)
+  local distances = arguments.flag("with_distances", given.with_distances) == 1 and call:empty({ B, M, tonumber(options.count) }, dtypes.f32) or nil
+  call:run("query_points", points, queries, lengths, query_lengths, options, indices, distances)
+  return tensors.wrap(Call.copy(indices, 1)), distances and tensors.wrap(distances)
 end
 
 function generated.operators.scatter(features, coords, reduce)
@@ -640,6 +720,36 @@ function generated.operators.deform_conv_backward(input, offsets, weight, grad_o
   local grad_bias = arguments.flag("with_bias", given.with_bias) == 1 and call:empty({ O }, (input.dtype == dtypes.f64) and dtypes.f64 or dtypes.f32) or nil
   call:run("deform_conv_backward", input, offsets, weight, grad_out, mask, options, grad_input, grad_offsets, grad_weight, grad_mask, grad_bias)
   return grad_input and tensors.wrap(grad_input), grad_offsets and tensors.wrap(grad_offsets), grad_weight and tensors.wrap(grad_weight), grad_mask and tensors.wrap(grad_mask), grad_bias and tensors.wrap(grad_bias)
+end
+
+function generated.operators.weighted_gather(features, indices, given)
+  given = arguments.options(given, "weights")
+  local options = arguments.struct("weighted_gather", {})
+  local call = Call.start("features", features, { 0, 0, 0 })
+  features = call.first
+  indices = Call.copy(call:input("indices", indices, { 0, 0, 0 }, dtypes.i64), -1)
+  local weights = call:optional("weights", given.weights, { 0, indices.shape[2], indices.shape[3] })
+  local B = features.shape[1]
+  local C = features.shape[2]
+  local M = indices.shape[2]
+  local out = call:empty({ B, C, M }, features.dtype)
+  call:run("weighted_gather", features, indices, weights, options, out)
+  return tensors.wrap(out)
+end
+
+function generated.operators.weighted_gather_backward(grad_out, indices, points, given)
+  given = arguments.options(given, "weights")
+  local options = arguments.struct("weighted_gather_backward", {})
+  options.points = arguments.between("points", points, 0, 1073741824)
+  local call = Call.start("grad_out", grad_out, { 0, 0, Call.length_of(indices, 2, 0) })
+  grad_out = call.first
+  indices = Call.copy(call:input("indices", indices, { 0, grad_out.shape[3], 0 }, dtypes.i64), -1)
+  local weights = call:optional("weights", given.weights, { 0, grad_out.shape[3], indices.shape[3] })
+  local B = grad_out.shape[1]
+  local C = grad_out.shape[2]
+  local grad_features = call:empty({ B, C, tonumber(options.points) }, grad_out.dtype)
+  call:run("weighted_gather_backward", grad_out, indices, weights, options, grad_features)
+  return tensors.wrap(grad_features)
 end
 
 function generated.operators.roi_pool(input, boxes, pooled_height, pooled_width, given)

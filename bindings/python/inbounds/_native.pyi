@@ -117,6 +117,17 @@ def nms_match(
     lender: Lender,
     /,
 ) -> None: ...
+def points_in_boxes(
+    points: Descriptor,
+    boxes: Descriptor,
+    stands_on_z: int,
+    margin: float,
+    quirks: int,
+    first: Descriptor | Fresh | None,
+    flags: Descriptor | Fresh | None,
+    stream: int,
+    /,
+) -> None: ...
 def roi_align(
     input: Descriptor,
     boxes: Descriptor,
@@ -303,6 +314,19 @@ def cluster_lists(
     maker: Maker,
     /,
 ) -> tuple[Any, ...]: ...
+def furthest_points(
+    points: Descriptor,
+    lengths: Descriptor | None,
+    counts: Descriptor | None,
+    count: int,
+    rule: int,
+    indices: Descriptor | Fresh,
+    lender: Lender,
+    /,
+) -> None: ...
+def furthest_points_by_matrix(
+    distances: Descriptor, count: int, rule: int, indices: Descriptor | Fresh, lender: Lender, /
+) -> None: ...
 def neighbors(
     xyz: Descriptor,
     scenes: Descriptor | None,
@@ -312,6 +336,22 @@ def neighbors(
     maker: Maker,
     /,
 ) -> tuple[Any, ...]: ...
+def query_points(
+    points: Descriptor,
+    queries: Descriptor,
+    lengths: Descriptor | None,
+    query_lengths: Descriptor | None,
+    count: int,
+    has_radius: int,
+    radius: float,
+    order: int,
+    min_radius: float,
+    repeats_first: int,
+    indices: Descriptor | Fresh,
+    distances: Descriptor | Fresh | None,
+    lender: Lender,
+    /,
+) -> None: ...
 def scatter(
     features: Descriptor,
     coords: Descriptor,
@@ -449,6 +489,23 @@ def deform_conv_backward(
     grad_weight: Descriptor | Fresh | None,
     grad_mask: Descriptor | Fresh | None,
     grad_bias: Descriptor | Fresh | None,
+    lender: Lender,
+    /,
+) -> None: ...
+def weighted_gather(
+    features: Descriptor,
+    indices: Descriptor,
+    weights: Descriptor | None,
+    out: Descriptor | Fresh,
+    stream: int,
+    /,
+) -> None: ...
+def weighted_gather_backward(
+    grad_out: Descriptor,
+    indices: Descriptor,
+    weights: Descriptor | None,
+    points: int,
+    grad_features: Descriptor | Fresh,
     lender: Lender,
     /,
 ) -> None: ...

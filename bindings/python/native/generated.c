@@ -136,6 +136,23 @@ static PyObject* call_nms_match(PyObject* Py_UNUSED(module), PyObject* args) {
   Py_RETURN_NONE;
 }
 
+static PyObject* call_points_in_boxes(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand points;
+  Operand boxes;
+  Operand first;
+  Operand flags;
+  inb_call call;
+  inb_points_in_boxes_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&ifiO&O&O&", to_operand, &points, to_operand, &boxes,
+                        &options.stands_on_z, &options.margin, &options.quirks, to_operand, &first,
+                        to_operand, &flags, to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_points_in_boxes(points.pointer, boxes.pointer, &options, first.pointer,
+                                    flags.pointer, &call));
+  Py_RETURN_NONE;
+}
+
 static PyObject* call_roi_align(PyObject* Py_UNUSED(module), PyObject* args) {
   Operand input;
   Operand boxes;
@@ -467,6 +484,42 @@ static PyObject* call_cluster_lists(PyObject* Py_UNUSED(module), PyObject* args)
   return loan.outputs;
 }
 
+static PyObject* call_furthest_points(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand points;
+  Operand lengths;
+  Operand counts;
+  Operand indices;
+  Loan loan;
+  inb_furthest_points_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&O&iiO&O&", to_operand, &points, to_operand, &lengths, to_operand,
+                        &counts, &options.count, &options.rule, to_operand, &indices, to_loan,
+                        &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(loan,
+                  inb_furthest_points_query(points.pointer, lengths.pointer, counts.pointer,
+                                            &options, &loan.call.workspace_bytes),
+                  inb_furthest_points(points.pointer, lengths.pointer, counts.pointer, &options,
+                                      indices.pointer, &loan.call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_furthest_points_by_matrix(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand distances;
+  Operand indices;
+  Loan loan;
+  inb_furthest_points_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&iiO&O&", to_operand, &distances, &options.count, &options.rule,
+                        to_operand, &indices, to_loan, &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(
+      loan,
+      inb_furthest_points_by_matrix_query(distances.pointer, &options, &loan.call.workspace_bytes),
+      inb_furthest_points_by_matrix(distances.pointer, &options, indices.pointer, &loan.call));
+  Py_RETURN_NONE;
+}
+
 static PyObject* call_neighbors(PyObject* Py_UNUSED(module), PyObject* args) {
   Operand xyz;
   Operand scenes;
@@ -484,6 +537,31 @@ static PyObject* call_neighbors(PyObject* Py_UNUSED(module), PyObject* args) {
       inb_neighbors(xyz.pointer, scenes.pointer, &options, spans.pointer, &neighbors, &count,
                     &loan.call));
   return loan.outputs;
+}
+
+static PyObject* call_query_points(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand points;
+  Operand queries;
+  Operand lengths;
+  Operand query_lengths;
+  Operand indices;
+  Operand distances;
+  Loan loan;
+  inb_query_points_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&O&O&iififiO&O&O&", to_operand, &points, to_operand, &queries,
+                        to_operand, &lengths, to_operand, &query_lengths, &options.count,
+                        &options.has_radius, &options.radius, &options.order, &options.min_radius,
+                        &options.repeats_first, to_operand, &indices, to_operand, &distances,
+                        to_loan, &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(
+      loan,
+      inb_query_points_query(points.pointer, queries.pointer, lengths.pointer,
+                             query_lengths.pointer, &options, &loan.call.workspace_bytes),
+      inb_query_points(points.pointer, queries.pointer, lengths.pointer, query_lengths.pointer,
+                       &options, indices.pointer, distances.pointer, &loan.call));
+  Py_RETURN_NONE;
 }
 
 static PyObject* call_scatter(PyObject* Py_UNUSED(module), PyObject* args) {
@@ -799,6 +877,43 @@ static PyObject* call_deform_conv_backward(PyObject* Py_UNUSED(module), PyObject
                       input.pointer, offsets.pointer, weight.pointer, grad_out.pointer,
                       mask.pointer, &options, grad_input.pointer, grad_offsets.pointer,
                       grad_weight.pointer, grad_mask.pointer, grad_bias.pointer, &loan.call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_weighted_gather(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand features;
+  Operand indices;
+  Operand weights;
+  Operand out;
+  inb_call call;
+  inb_weighted_gather_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&O&O&O&", to_operand, &features, to_operand, &indices, to_operand,
+                        &weights, to_operand, &out, to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_weighted_gather(features.pointer, indices.pointer, weights.pointer, &options,
+                                    out.pointer, &call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_weighted_gather_backward(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand grad_out;
+  Operand indices;
+  Operand weights;
+  Operand grad_features;
+  Loan loan;
+  inb_weighted_gather_backward_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&O&iO&O&", to_operand, &grad_out, to_operand, &indices,
+                        to_operand, &weights, &options.points, to_operand, &grad_features, to_loan,
+                        &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(
+      loan,
+      inb_weighted_gather_backward_query(grad_out.pointer, indices.pointer, weights.pointer,
+                                         &options, &loan.call.workspace_bytes),
+      inb_weighted_gather_backward(grad_out.pointer, indices.pointer, weights.pointer, &options,
+                                   grad_features.pointer, &loan.call));
   Py_RETURN_NONE;
 }
 
@@ -1146,6 +1261,7 @@ PyMethodDef operator_methods[] = {
     {"nms", call_nms, METH_VARARGS, NULL},
     {"nms_batch", call_nms_batch, METH_VARARGS, NULL},
     {"nms_match", call_nms_match, METH_VARARGS, NULL},
+    {"points_in_boxes", call_points_in_boxes, METH_VARARGS, NULL},
     {"roi_align", call_roi_align, METH_VARARGS, NULL},
     {"roi_align_backward", call_roi_align_backward, METH_VARARGS, NULL},
     {"roi_align_pyramid", call_roi_align_pyramid, METH_VARARGS, NULL},
@@ -1162,7 +1278,10 @@ PyMethodDef operator_methods[] = {
     {"aggregate_lists", call_aggregate_lists, METH_VARARGS, NULL},
     {"cluster", call_cluster, METH_VARARGS, NULL},
     {"cluster_lists", call_cluster_lists, METH_VARARGS, NULL},
+    {"furthest_points", call_furthest_points, METH_VARARGS, NULL},
+    {"furthest_points_by_matrix", call_furthest_points_by_matrix, METH_VARARGS, NULL},
     {"neighbors", call_neighbors, METH_VARARGS, NULL},
+    {"query_points", call_query_points, METH_VARARGS, NULL},
     {"scatter", call_scatter, METH_VARARGS, NULL},
     {"scatter_backward", call_scatter_backward, METH_VARARGS, NULL},
     {"group_points", call_group_points, METH_VARARGS, NULL},
@@ -1177,6 +1296,8 @@ PyMethodDef operator_methods[] = {
     {"carafe_backward", call_carafe_backward, METH_VARARGS, NULL},
     {"deform_conv", call_deform_conv, METH_VARARGS, NULL},
     {"deform_conv_backward", call_deform_conv_backward, METH_VARARGS, NULL},
+    {"weighted_gather", call_weighted_gather, METH_VARARGS, NULL},
+    {"weighted_gather_backward", call_weighted_gather_backward, METH_VARARGS, NULL},
     {"roi_pool", call_roi_pool, METH_VARARGS, NULL},
     {"roi_pool_backward", call_roi_pool_backward, METH_VARARGS, NULL},
     {"roi_pool_backward_offsets", call_roi_pool_backward_offsets, METH_VARARGS, NULL},

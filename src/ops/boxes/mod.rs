@@ -4,6 +4,7 @@
 pub mod box_iou;
 pub mod focal_loss;
 pub mod nms;
+pub mod points_in_boxes;
 pub mod roi_align;
 pub mod rotated;
 pub mod score_key;
@@ -67,6 +68,12 @@ pub struct NmsMatchOptions {
     pub format: crate::ops::boxes::Format,
     pub iou_threshold: f64,
     pub arithmetic: crate::ops::boxes::nms::Arithmetic,
+}
+
+pub struct PointsInBoxesOptions {
+    pub stands_on_z: bool,
+    pub margin: f32,
+    pub quirks: bool,
 }
 
 pub struct RoiAlignOptions {

@@ -3,9 +3,13 @@
 
 pub mod aggregate;
 pub mod cloud;
+pub mod clouds;
 pub mod cluster;
+pub mod furthest;
 pub mod groups;
+pub mod kd_tree;
 pub mod neighbors;
+pub mod query;
 pub mod scatter;
 pub mod segment_reduce;
 pub mod segments;
@@ -25,9 +29,22 @@ pub struct ClusterOptions {
     pub max_neighbors: Option<usize>,
 }
 
+pub struct FurthestPointsOptions {
+    pub count: i32,
+    pub rule: crate::ops::points::furthest::PickRule,
+}
+
 pub struct NeighborsOptions {
     pub radius: f32,
     pub max_neighbors: Option<usize>,
+}
+
+pub struct QueryPointsOptions {
+    pub count: i32,
+    pub radius: Option<f32>,
+    pub order: crate::ops::points::query::QueryOrder,
+    pub min_radius: f32,
+    pub repeats_first: bool,
 }
 
 pub struct ScatterOptions {

@@ -6,6 +6,7 @@ pub mod bilinear;
 pub mod carafe;
 pub mod crews;
 pub mod deform_conv;
+pub mod gather;
 pub mod levels;
 pub mod limits;
 pub mod pixels;
@@ -26,6 +27,10 @@ pub struct DeformConvOptions {
     pub padding: [i32; 2],
     pub dilation: [i32; 2],
     pub open_border: bool,
+}
+
+pub struct WeightedGatherBackwardOptions {
+    pub points: i32,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

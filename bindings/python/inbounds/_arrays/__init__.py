@@ -183,8 +183,8 @@ def checked_shape(
 def empty_map(
     arrays: Adapter, like: Array, shape: tuple[int, ...], dtype: Any, channels_last: bool
 ) -> Array:
-    """`arrays.empty` for [N, C, H, W], which may lie in memory as [N, H, W, C]."""
+    """`arrays.empty` for [N, C, H, W] or [N, C, L], which may lie in memory with C last."""
     if not channels_last:
         return arrays.empty(like, shape, dtype)
     pixels: Any = arrays.empty(like, (shape[0], *shape[2:], shape[1]), dtype)
-    return cast(Array, pixels.swapaxes(1, 3).swapaxes(2, 3))
+    return cast(Array, pixels.swapaxes(1, -1).swapaxes(2, -1))

@@ -40,6 +40,8 @@ PYRAMID_DIRECTION = {"down": 0, "up": 1}
 BORDER = {"constant": 0, "replicate": 1, "reflect": 2, "wrap": 3, "reflect_101": 4}
 TRANSFORM = {"affine": 0, "perspective": 1}
 JOINING = {"join_and_list": 0, "join_only": 1, "never": 2}
+PICK_RULE = {"exact": 0, "mmcv": 1, "stacked": 2, "pointnet2": 3}
+QUERY_ORDER = {"index": 0, "distance": 1, "heap": 2}
 REDUCE = {"sum": 0, "mean": 1, "max": 2, "min": 3}
 ROI_BINS = {
     "rounded": 0,
@@ -429,6 +431,64 @@ def nms_match(
     return leaders
 
 
+@dispatched
+def points_in_boxes(
+    points: Array,
+    boxes: Array,
+    stands_on_z: bool = False,
+    margin: float = 0.0,
+    quirks: bool = False,
+    with_first: bool = True,
+    with_flags: bool = False,
+) -> tuple[Any, Any]:
+    """Which boxes of its batch item hold each point. A box holds the points on its top and bottom,
+    but not those on its sides. A point or a box with a NaN has no part.
+
+    Args:
+        points: float32 [B, N, 3].
+        boxes: float32 [B, T, 7]; x, y, z, the three lengths, and radians from the x axis towards
+            the y axis.
+        stands_on_z: Whether z is a box's bottom, as in mmcv, or its centre.
+        margin: Moves each of the four sides out by this much. Finite.
+        quirks: As upstream, a height of NaN is inside.
+        with_first: Whether to return `first`, or None.
+        with_flags: Whether to return `flags`, or None.
+
+    Returns:
+        first: int32 [B, N]; the lowest such box, or -1.
+        flags: int32 [B, N, T]; 1 for each, or 0.
+    """
+    arrays = adapter_for("points", points)
+    points_view = arrays.describe("points", points)
+    boxes_view = arrays.describe("boxes", boxes)
+    shape = checked_shape("points", points_view, "[B, N, 3]", 3)
+    B = shape[0]
+    N = shape[1]
+    shape = checked_shape("boxes", boxes_view, "[B, T, 7]", 3)
+    T = shape[1]
+    first_shape = (B, N)
+    first: Any = arrays.empty(points, first_shape, arrays.int32) if with_first else None
+    first_view = (
+        (arrays.address(first), _native.I32, points_view[2], first_shape) if with_first else None
+    )
+    flags_shape = (B, N, T)
+    flags: Any = arrays.empty(points, flags_shape, arrays.int32) if with_flags else None
+    flags_view = (
+        (arrays.address(flags), _native.I32, points_view[2], flags_shape) if with_flags else None
+    )
+    _native.points_in_boxes(
+        points_view,
+        boxes_view,
+        flag("stands_on_z", stands_on_z),
+        real("margin", margin),
+        flag("quirks", quirks),
+        first_view,
+        flags_view,
+        arrays.stream(points),
+    )
+    return first, flags
+
+
 def roi_align(
     input: Array,
     boxes: Array,
@@ -522,7 +582,7 @@ def roi_align_level_backward(
             s, and at least 1 long: torchvision's default, and maskrcnn-benchmark. "half_pixel":
             From x1 * s - 0.5 to x2 * s - 0.5: `aligned=True` in torchvision, mmcv and Detectron2.
             "mmdet1": From x1 * s to (x2 + 1) * s, and at least 0 long: mmdetection 1.x.
-        channels_last: Lays the result out in memory as [N, H, W, C].
+        channels_last: Lays the result out in memory with its channels last.
 
     Returns:
         grad_input: the dtype of `grad_out`, [N, C, H, W]; every element is written, not added to.
@@ -767,6 +827,89 @@ def cluster_lists(
 
 
 @dispatched
+def furthest_points(
+    points: Array,
+    count: Length,
+    lengths: Array | None = None,
+    counts: Array | None = None,
+    rule: str = "exact",
+) -> Array:
+    """Exact furthest point sampling: each pick is the point that is furthest from all earlier ones.
+
+    Indices count along N. Lengths that do not add up to N, or counts to `count`, are out of
+    range, and give -1 for all.
+
+    Args:
+        points: float32 [B, N, 3].
+        count: The picks in a batch item.
+        lengths: int32 or int64 [L]; cuts each batch item into L clouds, and must add up to N.
+        counts: int32 or int64 [L2]; given with `lengths`: each cloud's picks.
+        rule: Whose answer it gives. "exact": Ties go to the lowest index. No point is picked twice,
+            and none that is not finite. Then the rest is -1. "mmcv": That of mmcv, and of OpenPCDet
+            for batches. "stacked": That of OpenPCDet for stacked clouds. "pointnet2": That of
+            pointnet2_ops, which skips points whose squared length is at most 1e-3.
+
+    Returns:
+        indices: int32 [B, count]; cloud by cloud.
+    """
+    arrays = adapter_for("points", points)
+    points_view = arrays.describe("points", points)
+    lengths_view = None if lengths is None else arrays.describe("lengths", lengths)
+    counts_view = None if counts is None else arrays.describe("counts", counts)
+    count = integer("count", count, 1073741824, 0)
+    shape = checked_shape("points", points_view, "[B, N, 3]", 3)
+    B = shape[0]
+    indices_shape = (B, count)
+    indices = arrays.empty(points, indices_shape, arrays.int32)
+    indices_view = (arrays.address(indices), _native.I32, points_view[2], indices_shape)
+    _native.furthest_points(
+        points_view,
+        lengths_view,
+        counts_view,
+        count,
+        choice("rule", rule, PICK_RULE),
+        indices_view,
+        arrays.lender(points),
+    )
+    return indices
+
+
+@dispatched
+def furthest_points_by_matrix(distances: Array, count: Length, rule: str = "exact") -> Array:
+    """`furthest_points` where row i of a matrix has the distances from point i.
+
+    A distance of NaN is ignored. A point that gets a distance of minus infinity is not picked.
+
+    Args:
+        distances: float32 [B, N, N2]; each is square.
+        count: The picks in a batch item.
+        rule: Whose answer it gives. "exact": Ties go to the lowest index. No point is picked twice,
+            and none that is not finite. Then the rest is -1. "mmcv": That of mmcv, and of OpenPCDet
+            for batches. "stacked": That of OpenPCDet for stacked clouds. "pointnet2": That of
+            pointnet2_ops, which skips points whose squared length is at most 1e-3.
+
+    Returns:
+        indices: int32 [B, count].
+    """
+    arrays = adapter_for("distances", distances)
+    distances_view = arrays.describe("distances", distances)
+    count = integer("count", count, 1073741824, 0)
+    shape = checked_shape("distances", distances_view, "[B, N, N2]", 3)
+    B = shape[0]
+    indices_shape = (B, count)
+    indices = arrays.empty(distances, indices_shape, arrays.int32)
+    indices_view = (arrays.address(indices), _native.I32, distances_view[2], indices_shape)
+    _native.furthest_points_by_matrix(
+        distances_view,
+        count,
+        choice("rule", rule, PICK_RULE),
+        indices_view,
+        arrays.lender(distances),
+    )
+    return indices
+
+
+@dispatched
 def neighbors(
     xyz: Array, radius: float, *, scenes: Array | None = None, max_neighbors: int | None = None
 ) -> tuple[Array, Array]:
@@ -806,6 +949,88 @@ def neighbors(
         arrays.maker(xyz, arrays.int32),
     )
     return spans, neighbors
+
+
+@dispatched
+def query_points(
+    points: Array,
+    queries: Array,
+    count: Length,
+    radius: float | None = None,
+    order: str = "distance",
+    min_radius: float = 0.0,
+    repeats_first: bool = False,
+    lengths: Array | None = None,
+    query_lengths: Array | None = None,
+    with_distances: bool = False,
+) -> tuple[Array, Any]:
+    """Ball query and the k nearest neighbours: for each query, the first or the nearest points of
+    its cloud that lie within a radius.
+
+    Indices count along N. A point or a query that is not finite has no neighbours. Lengths that
+    do not add up are out of range, and give -1 and NaN for all.
+
+    Args:
+        points: float32 [B, N, 3].
+        queries: float32 [B, M, 3].
+        count: The most points for a query.
+        radius: A point must be nearer than this.
+        order: Which points of a ball come first. "index": The lowest indices, as in the ball query
+            of PointNet++. "distance": The nearest, with ties by index. "heap": The nearest, with
+            ties as the heap of mmcv's knn leaves them. A query that has a tie takes a pass over its
+            whole cloud.
+        min_radius: A point must be at least this far, unless it is at the query.
+        repeats_first: Pads a short list with its first point, if it has one, not -1.
+        lengths: int32 or int64 [L]; cuts each batch item into L clouds, and must add up to N.
+        query_lengths: int32 or int64 [L2]; given with `lengths`, and adds up to M.
+        with_distances: Whether to return `distances`, or None.
+
+    Returns:
+        indices: int32 [B, M, count]; -1 for none.
+        distances: float32 [B, M, count]; squared, and infinite for none.
+    """
+    arrays = adapter_for("points", points)
+    arrays.refuse_gradient("points", points)
+    arrays.refuse_gradient("queries", queries)
+    points_view = arrays.describe("points", points)
+    queries_view = arrays.describe("queries", queries)
+    lengths_view = None if lengths is None else arrays.describe("lengths", lengths)
+    query_lengths_view = (
+        None if query_lengths is None else arrays.describe("query_lengths", query_lengths)
+    )
+    count = integer("count", count, 16777216, 0)
+    shape = checked_shape("points", points_view, "[B, N, 3]", 3)
+    B = shape[0]
+    shape = checked_shape("queries", queries_view, "[B, M, 3]", 3)
+    M = shape[1]
+    indices_shape = (B, M, count)
+    indices = arrays.empty(points, indices_shape, arrays.int32)
+    indices_view = (arrays.address(indices), _native.I32, points_view[2], indices_shape)
+    distances_shape = (B, M, count)
+    distances: Any = (
+        arrays.empty(points, distances_shape, arrays.float32) if with_distances else None
+    )
+    distances_view = (
+        (arrays.address(distances), _native.F32, points_view[2], distances_shape)
+        if with_distances
+        else None
+    )
+    _native.query_points(
+        points_view,
+        queries_view,
+        lengths_view,
+        query_lengths_view,
+        count,
+        radius is not None,
+        0 if radius is None else real("radius", radius),
+        choice("order", order, QUERY_ORDER),
+        real("min_radius", min_radius),
+        flag("repeats_first", repeats_first),
+        indices_view,
+        distances_view,
+        arrays.lender(points),
+    )
+    return indices, distances
 
 
 def scatter(features: Array, coords: Array, reduce: str) -> tuple[Array, Array, Array, Array]:
@@ -1646,6 +1871,117 @@ def deform_conv_backward(
         arrays.lender(input),
     )
     return grad_input, grad_offsets, grad_weight, grad_mask, grad_bias
+
+
+@dispatched
+def weighted_gather(
+    features: Array, indices: Array, weights: Array | None = None, channels_last: bool = False
+) -> Array:
+    """For each of M rows, the weighted sum of K points' features. It serves gathering, grouping and
+    interpolation.
+
+    Sums are in f32, or in f64 for f64 features, and only those take f64 weights. An index that
+    is out of range makes its row NaN.
+
+    Args:
+        features: floating-point [B, C, N]; strides give the layout.
+        indices: int32 or int64 [B, M, K]; along N, or -1 for no term.
+        weights: floating-point [B, M, K]; ones if it is left out.
+        channels_last: Lays the result out in memory with its channels last.
+
+    Returns:
+        out: the dtype of `features`, [B, C, M].
+    """
+    arrays = adapter_for("features", features)
+    if weights is not None:
+        arrays.refuse_gradient("weights", weights)
+    if arrays.is_tracked(features):
+        return arrays.recorded(weighted_gather)(
+            features=features, indices=indices, weights=weights, channels_last=channels_last
+        )
+    features_view = arrays.describe("features", features)
+    indices_view = arrays.describe("indices", indices)
+    weights_view = None if weights is None else arrays.describe("weights", weights)
+    shape = checked_shape("features", features_view, "[B, C, N]", 3)
+    B = shape[0]
+    C = shape[1]
+    shape = checked_shape("indices", indices_view, "[B, M, K]", 3)
+    M = shape[1]
+    out_shape = (B, C, M)
+    out = empty_map(arrays, features, out_shape, features.dtype, channels_last)
+    out_view = (
+        arrays.describe("out", out)
+        if channels_last
+        else (arrays.address(out), features_view[1], features_view[2], out_shape)
+    )
+    _native.weighted_gather(
+        features_view, indices_view, weights_view, out_view, arrays.stream(features)
+    )
+    return out
+
+
+@dispatched
+def weighted_gather_backward(
+    grad_out: Array,
+    indices: Array,
+    points: Length,
+    weights: Array | None = None,
+    channels_last: bool = False,
+) -> Array:
+    """The gradient of the features of `weighted_gather`, with the same bits on every run and
+    device.
+
+    An index that is out of range makes the gradient of its batch item's first point NaN.
+
+    Args:
+        grad_out: floating-point [B, C, M].
+        indices: int32 or int64 [B, M, K]; along N, or -1 for no term.
+        points: The features' N, up to 2^24.
+        weights: floating-point [B, M, K]; ones if it is left out.
+        channels_last: Lays the result out in memory with its channels last.
+
+    Returns:
+        grad_features: the dtype of `grad_out`, [B, C, points]; every element is written.
+    """
+    arrays = adapter_for("grad_out", grad_out)
+    if weights is not None:
+        arrays.refuse_gradient("weights", weights)
+    if arrays.is_tracked(grad_out):
+        return arrays.recorded(weighted_gather_backward)(
+            grad_out=grad_out,
+            indices=indices,
+            points=points,
+            weights=weights,
+            channels_last=channels_last,
+        )
+    grad_out_view = arrays.describe("grad_out", grad_out)
+    indices_view = arrays.describe("indices", indices)
+    weights_view = None if weights is None else arrays.describe("weights", weights)
+    points = integer("points", points, 1073741824, 0)
+    shape = checked_shape("grad_out", grad_out_view, "[B, C, M]", 3)
+    B = shape[0]
+    C = shape[1]
+    grad_features_shape = (B, C, points)
+    grad_features = empty_map(arrays, grad_out, grad_features_shape, grad_out.dtype, channels_last)
+    grad_features_view = (
+        arrays.describe("grad_features", grad_features)
+        if channels_last
+        else (
+            arrays.address(grad_features),
+            grad_out_view[1],
+            grad_out_view[2],
+            grad_features_shape,
+        )
+    )
+    _native.weighted_gather_backward(
+        grad_out_view,
+        indices_view,
+        weights_view,
+        points,
+        grad_features_view,
+        arrays.lender(grad_out),
+    )
+    return grad_features
 
 
 def roi_pool(

@@ -108,8 +108,12 @@ from .calls import (
     deform_attention_backward,
     deform_conv,
     deform_conv_backward,
+    furthest_points,
+    furthest_points_by_matrix,
     neighbors,
     nms_match,
+    points_in_boxes,
+    query_points,
     reverse_links,
     roi_align_level_backward,
     roi_pool_backward,
@@ -129,6 +133,8 @@ from .calls import (
     sparse_to_dense,
     submanifold_links,
     voxel_coords,
+    weighted_gather,
+    weighted_gather_backward,
 )
 
 __all__ = [
@@ -149,6 +155,8 @@ __all__ = [
     "deform_attention_backward",
     "deform_conv",
     "deform_conv_backward",
+    "furthest_points",
+    "furthest_points_by_matrix",
     "group_points",
     "letterbox",
     "neighbors",
@@ -156,8 +164,10 @@ __all__ = [
     "nms_batch",
     "nms_match",
     "nms_rotated",
+    "points_in_boxes",
     "pyr_down",
     "pyr_up",
+    "query_points",
     "remap",
     "resize",
     "reverse_links",
@@ -194,6 +204,8 @@ __all__ = [
     "warp_affine_maps",
     "warp_perspective",
     "warp_perspective_maps",
+    "weighted_gather",
+    "weighted_gather_backward",
 ]
 
 
@@ -596,6 +608,50 @@ def _deform_conv_rule(
 
 
 DERIVATIVES["deform_conv"] = ("input", "offsets", "weight", "mask", "bias"), _deform_conv_rule
+
+
+def _weighted_gather_rule(result: Any, features: Any, indices: Any, weights: Any, **_: Any) -> Any:
+    size = features.shape[2]
+    was_last = bool(features.stride(1) == 1)
+
+    def pull(grad: Any, needs_features: Any, indices: Any, weights: Any) -> Any:
+        grad_features = (
+            (weighted_gather_backward(grad, indices, size, weights, was_last))
+            if needs_features
+            else (None)
+        )
+        return [grad_features]
+
+    def push(d_features: Any, indices: Any, weights: Any) -> Any:
+        return [None if d_features is None else (weighted_gather(d_features, indices, weights))]
+
+    return [indices, weights], pull, push
+
+
+DERIVATIVES["weighted_gather"] = ("features",), _weighted_gather_rule
+
+
+def _weighted_gather_backward_rule(
+    result: Any, indices: Any, weights: Any, channels_last: Any, **_: Any
+) -> Any:
+    size = result.shape[2]
+    was_last = channels_last
+
+    def pull(grad: Any, needs_grad_out: Any, indices: Any, weights: Any) -> Any:
+        grad_grad_out = (weighted_gather(grad, indices, weights)) if needs_grad_out else (None)
+        return [grad_grad_out]
+
+    def push(d_grad_out: Any, indices: Any, weights: Any) -> Any:
+        return [
+            None
+            if d_grad_out is None
+            else (weighted_gather_backward(d_grad_out, indices, size, weights, was_last))
+        ]
+
+    return [indices, weights], pull, push
+
+
+DERIVATIVES["weighted_gather_backward"] = ("grad_out",), _weighted_gather_backward_rule
 
 
 def _sparse_conv_rule(
@@ -1343,6 +1399,10 @@ FUNCTIONS["deform_conv_backward"] = Entry(
     shapes.deform_conv_backward,
     asked_by=("with_input", "with_offsets", "with_weight", "with_mask", "with_bias"),
 )
+FUNCTIONS["furthest_points"] = Entry(furthest_points, shapes.furthest_points)
+FUNCTIONS["furthest_points_by_matrix"] = Entry(
+    furthest_points_by_matrix, shapes.furthest_points_by_matrix
+)
 FUNCTIONS["group_points"] = Entry(group_points, shapes.group_points, waits=True)
 FUNCTIONS["letterbox"] = Entry(letterbox, letterbox_shapes, before_tracing=letterbox_before_tracing)
 FUNCTIONS["neighbors"] = Entry(neighbors, shapes.neighbors, waits=True, widens=True)
@@ -1350,10 +1410,16 @@ FUNCTIONS["nms"] = Entry(nms, shapes.nms, waits=True)
 FUNCTIONS["nms_batch"] = Entry(nms_batch, nms_batch_shapes)
 FUNCTIONS["nms_match"] = Entry(nms_match, shapes.nms_match)
 FUNCTIONS["nms_rotated"] = Entry(nms_rotated, shapes.nms, waits=True)
+FUNCTIONS["points_in_boxes"] = Entry(
+    points_in_boxes, shapes.points_in_boxes, asked_by=("with_first", "with_flags")
+)
 FUNCTIONS["pool_levels"] = Entry(pool_levels, pool_levels_shapes)
 FUNCTIONS["pool_rois"] = Entry(pool_rois, shapes.roi_pool, asked_by=("", "with_argmax"))
 FUNCTIONS["pyr_down"] = Entry(pyr_down, pyr_down_shapes)
 FUNCTIONS["pyr_up"] = Entry(pyr_up, pyr_up_shapes)
+FUNCTIONS["query_points"] = Entry(
+    query_points, shapes.query_points, asked_by=("", "with_distances")
+)
 FUNCTIONS["reduce_groups"] = Entry(reduce_groups, reduce_groups_shapes)
 FUNCTIONS["remap"] = Entry(remap, remap_shapes)
 FUNCTIONS["resize"] = Entry(resize, resize_shapes)
@@ -1412,3 +1478,7 @@ FUNCTIONS["warp_affine"] = Entry(warp_affine, warp_affine_shapes)
 FUNCTIONS["warp_affine_maps"] = Entry(warp_affine_maps, warp_affine_maps_shapes)
 FUNCTIONS["warp_perspective"] = Entry(warp_perspective, warp_perspective_shapes)
 FUNCTIONS["warp_perspective_maps"] = Entry(warp_perspective_maps, warp_perspective_maps_shapes)
+FUNCTIONS["weighted_gather"] = Entry(weighted_gather, shapes.weighted_gather)
+FUNCTIONS["weighted_gather_backward"] = Entry(
+    weighted_gather_backward, shapes.weighted_gather_backward
+)

@@ -71,6 +71,17 @@ def nms_match(arrays: Any, *, boxes: Any, **_: Any) -> Any:
     return arrays.empty(boxes, (N,), arrays.int64)
 
 
+def points_in_boxes(
+    arrays: Any, *, points: Any, boxes: Any, with_first: Any, with_flags: Any, **_: Any
+) -> Any:
+    B = points.shape[0]
+    N = points.shape[1]
+    T = boxes.shape[1]
+    return arrays.empty(points, (B, N), arrays.int32) if with_first else None, arrays.empty(
+        points, (B, N, T), arrays.int32
+    ) if with_flags else None
+
+
 def roi_align(arrays: Any, *, input: Any, boxes: Any, output_size: Any, **_: Any) -> Any:
     PH, PW = output_size
     C = input.shape[1]
@@ -121,10 +132,30 @@ def cluster_lists(arrays: Any, *, spans: Any, **_: Any) -> Any:
     return arrays.empty(spans, (S,), arrays.int64), arrays.empty(spans, (P + 1,), arrays.int64)
 
 
+def furthest_points(arrays: Any, *, points: Any, count: Any, **_: Any) -> Any:
+    B = points.shape[0]
+    return arrays.empty(points, (B, count), arrays.int32)
+
+
+def furthest_points_by_matrix(arrays: Any, *, distances: Any, count: Any, **_: Any) -> Any:
+    B = distances.shape[0]
+    return arrays.empty(distances, (B, count), arrays.int32)
+
+
 def neighbors(arrays: Any, *, xyz: Any, **_: Any) -> Any:
     E = arrays.unknown_length(0) - 0
     N = xyz.shape[0]
     return arrays.empty(xyz, (N, 2), arrays.int64), arrays.empty(xyz, (E,), arrays.int32)
+
+
+def query_points(
+    arrays: Any, *, points: Any, queries: Any, count: Any, with_distances: Any, **_: Any
+) -> Any:
+    B = points.shape[0]
+    M = queries.shape[1]
+    return arrays.empty(points, (B, M, count), arrays.int32), arrays.empty(
+        points, (B, M, count), arrays.float32
+    ) if with_distances else None
 
 
 def scatter(arrays: Any, *, features: Any, coords: Any, **_: Any) -> Any:
@@ -305,6 +336,23 @@ def deform_conv_backward(
         if with_bias
         else None,
     )
+
+
+def weighted_gather(
+    arrays: Any, *, features: Any, indices: Any, channels_last: Any, **_: Any
+) -> Any:
+    B = features.shape[0]
+    C = features.shape[1]
+    M = indices.shape[1]
+    return empty_map(arrays, features, (B, C, M), features.dtype, channels_last)
+
+
+def weighted_gather_backward(
+    arrays: Any, *, grad_out: Any, points: Any, channels_last: Any, **_: Any
+) -> Any:
+    B = grad_out.shape[0]
+    C = grad_out.shape[1]
+    return empty_map(arrays, grad_out, (B, C, points), grad_out.dtype, channels_last)
 
 
 def roi_pool(

@@ -10,7 +10,7 @@ import torch
 import inbounds
 
 from . import _nms, _upstream
-from ._fallback import Uncovered, is_eager, method
+from ._fallback import Uncovered, is_eager, replace_method
 from ._upstream import Tensor
 
 _KEYS = {
@@ -53,5 +53,4 @@ def batched_nms(
 
 
 def patch(module: ModuleType) -> None:
-    if not hasattr(module.batched_nms, "is_inbounds_replacement"):
-        vars(module)["batched_nms"] = method(batched_nms, module.batched_nms)
+    replace_method(module, "batched_nms", batched_nms)

@@ -36,6 +36,7 @@ EXTENSIONS: dict[str, str | None] = {
     "detectron2._C": "_detectron2",
     "MultiScaleDeformableAttention": "_attention",
     "groundingdino._C": "_attention",
+    "pointnet2_ops._ext": "_pointnet",
     "HAIS_OP": "_hais",
     "mmdet3d.ops.voxel.voxel_layer": "_voxel_layer",
     **{f"mmdet3d.ops.{name}": None for name in _MMDET3D_OTHERS.split()},
@@ -53,6 +54,8 @@ NEVER_LOADED = "detectron2._C"
 _WRAPPED = """
     mmcv.ops.deform_conv mmcv.ops.modulated_deform_conv mmcv.ops.roi_pool mmcv.ops.roi_align
     mmcv.ops.roi_align_rotated mmcv.ops.deform_roi_pool mmcv.ops.carafe
+    mmcv.ops.furthest_point_sample mmcv.ops.ball_query mmcv.ops.knn mmcv.ops.three_nn
+    mmcv.ops.three_interpolate mmcv.ops.gather_points mmcv.ops.group_points mmcv.ops.points_in_boxes
     mmdet.ops.dcn.deform_conv mmdet.ops.dcn.deform_pool mmdet.ops.roi_pool.roi_pool
     mmdet.ops.carafe.carafe maskrcnn_benchmark.layers.dcn.deform_conv_func
     maskrcnn_benchmark.layers.dcn.deform_pool_func maskrcnn_benchmark.layers.roi_pool

@@ -143,7 +143,7 @@ def method(ours: Function, theirs: Function | None = None) -> Function:
     return call
 
 
-def replace_method(owner: type, name: str, ours: Function) -> None:
+def replace_method(owner: type | ModuleType, name: str, ours: Function) -> None:
     theirs = getattr(owner, name)
     if not hasattr(theirs, "is_inbounds_replacement"):
         setattr(owner, name, method(ours, theirs))

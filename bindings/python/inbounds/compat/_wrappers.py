@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 import torch
 
-from . import _attention, _carafe, _deform_conv, _derivatives, _detectron2, _roi_pool
+from . import _attention, _carafe, _deform_conv, _derivatives, _detectron2, _pointnet, _roi_pool
 from ._extensions import ONCE_DIFFERENTIABLE
-from ._fallback import Function, Uncovered, method
+from ._fallback import Function, Uncovered, method, replace_method
 
 _OF_DEFORM_CONV = {
     "DeformConvFunction": _deform_conv.first_version,
@@ -18,7 +18,7 @@ _OF_DEFORM_CONV = {
 _OF_RFCN = {"DeformRoIPoolingFunction": _roi_pool.deformable_rfcn}
 _OF_CARAFE = dict.fromkeys(("CARAFEFunction", "CARAFENaiveFunction"), _carafe.reassemble)
 
-# For each module, its classes and what takes the place of their `apply`.
+# For each module, its functions, or its classes and what takes the place of their `apply`.
 WRAPPERS: dict[str, Any] = {
     "mmcv.ops.multi_scale_deform_attn": {
         "MultiScaleDeformableAttnFunction": _attention.ms_deform_attn_forward
@@ -32,6 +32,20 @@ WRAPPERS: dict[str, Any] = {
     "mmcv.ops.roi_align_rotated": {"RoIAlignRotatedFunction": _roi_pool.rotated},
     "mmcv.ops.deform_roi_pool": {"DeformRoIPoolFunction": _roi_pool.deformable},
     "mmcv.ops.carafe": _OF_CARAFE,
+    "mmcv.ops.furthest_point_sample": {
+        "FurthestPointSampling": _pointnet.sample,
+        "FurthestPointSamplingWithDist": _pointnet.sample_by_matrix,
+    },
+    "mmcv.ops.ball_query": {"BallQuery": _pointnet.ball_query},
+    "mmcv.ops.knn": {"KNN": _pointnet.knn},
+    "mmcv.ops.three_nn": {"ThreeNN": _pointnet.three_nn},
+    "mmcv.ops.three_interpolate": {"ThreeInterpolate": _pointnet.interpolate},
+    "mmcv.ops.gather_points": {"GatherPoints": _pointnet.group},
+    "mmcv.ops.group_points": {"GroupingOperation": _pointnet.group},
+    "mmcv.ops.points_in_boxes": {
+        "points_in_boxes_part": _pointnet.first_box,
+        "points_in_boxes_all": _pointnet.all_boxes,
+    },
     "mmdet.ops.dcn.deform_conv": _OF_DEFORM_CONV,
     "mmdet.ops.dcn.deform_pool": _OF_RFCN,
     "mmdet.ops.roi_pool.roi_pool": {"RoIPoolFunction": _roi_pool.of_mmcv},
@@ -78,5 +92,7 @@ def patch(module: ModuleType) -> None:
         _derivatives.patch(module)
     for name, function in WRAPPERS[module.__name__].items():
         wrapper = getattr(module, name, None)
-        if wrapper is not None and "apply" not in vars(wrapper):
+        if isinstance(wrapper, FunctionType):
+            replace_method(module, name, function)
+        elif wrapper is not None and "apply" not in vars(wrapper):
             _replace_apply(module, wrapper, function)

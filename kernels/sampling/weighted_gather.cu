@@ -1,0 +1,121 @@
+// Weighted sums of listed rows. For their gradient, each term is noted as a sample that falls on a
+// pixel's centre, and sampling/spread_samples.cu does the rest.
+
+#include "common/warp.cuh"
+#include "sampling/sample_lists.cuh"
+
+FOR_HOST constexpr u32 kGatherThreads = 256;
+// The channels that a thread takes through one row's terms.
+FOR_HOST constexpr u32 kGatherChannels = 8;
+
+template <typename Real>
+struct GatherTerm {
+  u32 source;  // Or kNone.
+  Real weight;
+  bool is_stray;
+};
+
+struct GatherTerms {
+  View<3> indices, weights;
+  Alarm stray;
+  u32 sources;
+
+  template <typename Real>
+  DEVICE GatherTerm<Real> term(u32 item, u32 row, u32 k) const {
+    const i64 index = indices.get_integer<kInlineUsual>(item, row, k);
+    const Real weight = weights.present() ? weights.get_real<Real, kInlineUsual>(item, row, k) : 1;
+    const bool is_stray = index < -1 || index >= sources;
+    if (is_stray) stray.raise();
+    return {is_stray ? kNone : static_cast<u32>(index), weight, is_stray};
+  }
+};
+
+struct Gathering : GatherTerms {
+  View<3> features, out;
+  // Whether a warp's lanes take neighbouring channels of one row, or else neighbouring rows.
+  bool is_by_channel, is_aligned;
+};
+
+template <typename AnyFormat>
+DEVICE void gather_row(const Gathering& p, AnyFormat format, u32 item, u32 row, u32 first,
+                       u32 step) {
+  using Real = typename AnyFormat::Real;
+  const u32 channels = p.out.shape[1];
+  // From -0, a sum of one term is that term to the bit.
+  Real sums[kGatherChannels];
+#pragma unroll
+  for (Real& sum : sums) sum = -Real{0};
+  bool has_term = false, is_lost = false;
+#pragma unroll 1
+  for (u32 k = 0; k < p.indices.shape[2]; ++k) {
+    const auto term = p.term<Real>(item, row, k);
+    is_lost |= term.is_stray;
+    if (term.source == kNone || first >= channels) continue;
+    has_term = true;
+    typename AnyFormat::Bits loaded[kGatherChannels];
+#pragma unroll
+    for (u32 i = 0; i < kGatherChannels; ++i) {
+      const u32 channel = min(first + i * step, channels - 1);
+      loaded[i] = format.load_read_only(p.features.address(item, channel, term.source));
+    }
+#pragma unroll
+    for (u32 i = 0; i < kGatherChannels; ++i)
+      sums[i] = fma(term.weight, format.widen(loaded[i]), sums[i]);
+  }
+#pragma unroll
+  for (u32 i = 0; i < kGatherChannels; ++i) {
+    if (first + i * step >= channels) break;
+    format.store(p.out.address(item, first + i * step, row), format.narrow(is_lost    ? NAN
+                                                                           : has_term ? sums[i]
+                                                                                      : 0));
+  }
+}
+
+// A warp takes a tile of 32 rows by 8 channels, or of one row by 256.
+template <typename Use>
+DEVICE void for_each_tile(const Gathering& p, Use use) {
+  constexpr u32 kWarps = kGatherThreads / kLanes;
+  const u32 step = p.is_by_channel ? kLanes : 1, rows = p.out.shape[2];
+  const u32 down = ceil_div(rows, kLanes / step);
+  const u32 across = ceil_div(max(static_cast<u32>(p.out.shape[1]), 1u), kGatherChannels * step);
+  // The host has checked that the tiles are fewer than 2^31.
+  const u32 tiles = static_cast<u32>(p.out.shape[0]) * across * down;
+#pragma unroll 1
+  for (u32 tile = blockIdx.x * kWarps + warp_id(); tile < tiles; tile += gridDim.x * kWarps) {
+    const u32 strip = tile / down, row = tile % down * (kLanes / step) + lane_id() / step;
+    const u32 first = strip % across * kGatherChannels * step + lane_id() % step;
+    if (row < rows) use(strip / across, row, first, step);
+  }
+}
+
+INB_KERNEL(weighted_gather_f32, Gathering, kGatherThreads, 4) {
+  with_format(p.out.dtype, p.is_aligned, [&](auto format) {
+    for_each_tile(p, [&](auto... place) { gather_row(p, format, place...); });
+  });
+}
+
+INB_KERNEL(weighted_gather_f64, Gathering, kGatherThreads, 1) {
+  for_each_tile(p,
+                [&](auto... place) { gather_row(p, Format<double, kAnyAlignment>{}, place...); });
+}
+
+struct NotingTerms : GatherTerms {
+  SampleLists lists;
+};
+
+// A stray term goes to the first row with a weight of NaN.
+template <typename Real>
+DEVICE void note_terms(const NotingTerms& p) {
+  const u32 rows = p.indices.shape[1], each = p.indices.shape[2];
+  for (u32 i = blockIdx.x * kGatherThreads + thread_id(); i < p.lists.list_of.length;
+       i += gridDim.x * kGatherThreads) {
+    const u32 item = i / each / rows, row = i / each % rows;
+    const auto term = p.term<Real>(item, row, i % each);
+    p.lists.list_of[i] =
+        item * p.lists.plane_lists + (term.is_stray ? 0 : min(term.source, p.sources));
+    p.lists.note<Real>(i) = {-1, -1, term.is_stray ? NAN : term.weight, row};
+  }
+}
+
+INB_KERNEL(note_terms_f32, NotingTerms, kGatherThreads, 4) { note_terms<float>(p); }
+INB_KERNEL(note_terms_f64, NotingTerms, kGatherThreads, 4) { note_terms<double>(p); }
