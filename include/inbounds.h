@@ -75,20 +75,23 @@ typedef struct inb_tensor {
   uint64_t reserved[3];
 } inb_tensor;
 
-// What the area that two boxes share is divided by.
-typedef int32_t inb_overlap;
-
-// Options of `inb_box_iou`.
-typedef struct inb_box_iou_options {
-  // `sizeof(inb_box_iou_options)`.
+// Options of `inb_list_points_in_boxes`.
+typedef struct inb_list_points_in_boxes_options {
+  // `sizeof(inb_list_points_in_boxes_options)`.
   uint32_t size;
-  // What the area that two boxes share is divided by.
-  inb_overlap mode;
-  // 1 or 0. Pairs each box only with the one in the same row of the other set.
-  int32_t aligned;
-  // 0 or 1, which is added to every width and height.
-  int32_t offset;
-} inb_box_iou_options;
+  // 1 or 0. Whether z is a box's bottom, as in mmcv, or its centre.
+  int32_t stands_on_z;
+  // Moves each of the four sides out by this much. Finite.
+  float margin;
+  // 1 or 0. As upstream, a height of NaN is inside.
+  int32_t quirks;
+  // The cells along a box's length, width and height. At least 1.
+  int32_t grid[3];
+  // The most points for a cell.
+  int32_t count;
+  // 1 or 0. Pads a short list with itself, over and over, and not with -1.
+  int32_t repeats;
+} inb_list_points_in_boxes_options;
 
 // Sets `data` in each of `count` descriptors to new memory for it: packed, beside the call's other
 // tensors, and on a device aligned to 16 bytes. An empty one needs none. Returns `INB_OK`, or any
@@ -121,7 +124,60 @@ typedef struct inb_call {
   void *allocator_context;
 } inb_call;
 
-// Options of `inb_box_iou_rotated`.
+// How the rows of a voxel or a segment are combined.
+typedef int32_t inb_reduce;
+
+// Options of `inb_pool_points_in_boxes`. With `quirks`, a maximum also passes over NaN and minus
+// infinity, and a minimum likewise.
+typedef struct inb_pool_points_in_boxes_options {
+  // `sizeof(inb_pool_points_in_boxes_options)`.
+  uint32_t size;
+  // 1 or 0. Whether z is a box's bottom, as in mmcv, or its centre.
+  int32_t stands_on_z;
+  // Moves each of the four sides out by this much. Finite.
+  float margin;
+  // 1 or 0. As upstream, a height of NaN is inside.
+  int32_t quirks;
+  // The cells along a box's length, width and height. At least 1.
+  int32_t grid[3];
+  // How the rows of a voxel or a segment are combined.
+  inb_reduce reduce;
+  // A cell takes only its first so many, or with 0 all.
+  int32_t max_points;
+} inb_pool_points_in_boxes_options;
+
+// Options of `inb_pool_points_in_boxes_backward`.
+typedef struct inb_pool_points_in_boxes_backward_options {
+  // `sizeof(inb_pool_points_in_boxes_backward_options)`.
+  uint32_t size;
+  // 1 or 0. Whether z is a box's bottom, as in mmcv, or its centre.
+  int32_t stands_on_z;
+  // Moves each of the four sides out by this much. Finite.
+  float margin;
+  // 1 or 0. As upstream, a height of NaN is inside.
+  int32_t quirks;
+  // The cells along a box's length, width and height. At least 1.
+  int32_t grid[3];
+  // How the rows of a voxel or a segment are combined.
+  inb_reduce reduce;
+} inb_pool_points_in_boxes_backward_options;
+
+// What the area that two boxes share is divided by.
+typedef int32_t inb_overlap;
+
+// Options of `inb_box_iou`.
+typedef struct inb_box_iou_options {
+  // `sizeof(inb_box_iou_options)`.
+  uint32_t size;
+  // What the area that two boxes share is divided by.
+  inb_overlap mode;
+  // 1 or 0. Pairs each box only with the one in the same row of the other set.
+  int32_t aligned;
+  // 0 or 1, which is added to every width and height.
+  int32_t offset;
+} inb_box_iou_options;
+
+// Options of `inb_box_iou_rotated` or `inb_box_iou_rotated_backward`.
 typedef struct inb_box_iou_rotated_options {
   // `sizeof(inb_box_iou_rotated_options)`.
   uint32_t size;
@@ -132,6 +188,22 @@ typedef struct inb_box_iou_rotated_options {
   // 1 or 0. Negates every angle.
   int32_t counter_clockwise;
 } inb_box_iou_rotated_options;
+
+// Options of `inb_box_iou_3d` or `inb_box_iou_3d_backward`.
+typedef struct inb_box_iou_3d_options {
+  // `sizeof(inb_box_iou_3d_options)`.
+  uint32_t size;
+  // What the area that two boxes share is divided by.
+  inb_overlap mode;
+  // 1 or 0. Pairs each box only with the one in the same row of the other set.
+  int32_t aligned;
+  // 1 or 0. Compares the areas in a bird's-eye view, and reads no z or height.
+  int32_t bev;
+  // 1 or 0. Whether z is a box's bottom, or its centre.
+  int32_t stands_on_z;
+  // 1 or 0. Gives the shared volume or area itself, whatever the mode.
+  int32_t undivided;
+} inb_box_iou_3d_options;
 
 // How a target names one of C classes.
 typedef int32_t inb_labels;
@@ -514,8 +586,19 @@ typedef struct inb_query_points_options {
   int32_t repeats_first;
 } inb_query_points_options;
 
-// How the rows of a voxel or a segment are combined.
-typedef int32_t inb_reduce;
+// Options of `inb_query_voxels`.
+typedef struct inb_query_voxels_options {
+  // `sizeof(inb_query_voxels_options)`.
+  uint32_t size;
+  // The most points for a query.
+  int32_t count;
+  // A point must not be further than this.
+  float radius;
+  // The cells on each side of the query's, along Z, Y and X.
+  int32_t reach[3];
+  // 1 or 0. Pads a short list with its first point, if it has one, not -1.
+  int32_t repeats_first;
+} inb_query_voxels_options;
 
 // Options of `inb_scatter` or `inb_scatter_backward`.
 typedef struct inb_scatter_options {
@@ -619,7 +702,7 @@ typedef struct inb_deform_conv_options {
   int32_t open_border;
 } inb_deform_conv_options;
 
-// Options of `inb_weighted_gather`.
+// Options of `inb_weighted_gather` or `inb_weighted_gather_backward_weights`.
 typedef struct inb_weighted_gather_options {
   // `sizeof(inb_weighted_gather_options)`.
   uint32_t size;
@@ -887,6 +970,9 @@ typedef struct inb_sparse_pool_options {
 // The same, with the angle's sign reversed.
 #define INB_NMS_ROTATED_COUNTER_CLOCKWISE 3
 
+// The seven of `box_iou_3d`, in a bird's-eye view: z and the height are not read.
+#define INB_NMS_BEV 4
+
 // Falling score, ties by index.
 #define INB_NMS_BY_SCORE 0
 
@@ -1124,6 +1210,73 @@ inb_status inb_tensor_packed(void *data,
 // become `INB_HOST`; `kDLCUDA` and `kDLCUDAManaged` become `INB_DEVICE`.
 inb_status inb_tensor_from_dlpack(const void *dl_tensor, struct inb_tensor *out_tensor);
 
+// The first points that each box holds, as `points_in_boxes` decides it, or the first in each cell
+// of a grid over the box. With `weighted_gather`, this is RoI point pooling. Needs no workspace.
+//
+//   points   f32 [B, N, 3]
+//   boxes    f32 [B, T, 7]; x, y, z, the three lengths, and radians from the x axis towards the y
+//              axis
+//   indices  i32 or i64 [B, T, volume(grid), count]; out: ascending
+//   counts   i32 [B, T, volume(grid)]; out: each list's length, without its padding
+inb_status inb_list_points_in_boxes(const struct inb_tensor *points,
+                                    const struct inb_tensor *boxes,
+                                    const struct inb_list_points_in_boxes_options *options,
+                                    const struct inb_tensor *indices,
+                                    const struct inb_tensor *counts,
+                                    const struct inb_call *call);
+
+// RoI-aware pooling: combines the features of the points in each cell of a grid over each box, in
+// the order of the points.
+//
+//   points    f32 [B, N, 3]
+//   boxes     f32 [B, T, 7]; x, y, z, the three lengths, and radians from the x axis towards the y
+//               axis
+//   features  real [B, N, C]
+//   out       as features [B, T, volume(grid), C]; out: the grid's last axis is the fastest
+//   tallies   i32 [B, T, volume(grid), 2]; out: how many points each cell has taken, and one more
+//               than the last one's index
+//   winners   i32 [B, T, volume(grid), C], or null; out: the first point that has the maximum or
+//               minimum, or else -1
+//
+// A cell without points is 0, for a maximum and a minimum too.
+inb_status inb_pool_points_in_boxes(const struct inb_tensor *points,
+                                    const struct inb_tensor *boxes,
+                                    const struct inb_tensor *features,
+                                    const struct inb_pool_points_in_boxes_options *options,
+                                    const struct inb_tensor *out,
+                                    const struct inb_tensor *tallies,
+                                    const struct inb_tensor *winners,
+                                    const struct inb_call *call);
+
+// The workspace size for `inb_pool_points_in_boxes`.
+inb_status inb_pool_points_in_boxes_query(const struct inb_tensor *points,
+                                          const struct inb_tensor *boxes,
+                                          const struct inb_tensor *features,
+                                          const struct inb_pool_points_in_boxes_options *options,
+                                          size_t *out_workspace_bytes);
+
+// The gradient of the features of `pool_points_in_boxes`, with the same bits on every run and
+// device. Needs no workspace.
+//
+//   points         f32 [B, N, 3]
+//   boxes          f32 [B, T, 7]; x, y, z, the three lengths, and radians from the x axis towards
+//                    the y axis
+//   grad_out       real [B, T, volume(grid), C]
+//   tallies        i32 [B, T, volume(grid), 2]
+//   winners        i32 [B, T, volume(grid), C], or null; a maximum or minimum needs them
+//   grad_features  as grad_out [B, N, C]; out: every row
+//
+// For a cell that holds a point, a tally or a winner that the forward call cannot have given is
+// out of range, and makes that point's gradient NaN.
+inb_status inb_pool_points_in_boxes_backward(const struct inb_tensor *points,
+                                             const struct inb_tensor *boxes,
+                                             const struct inb_tensor *grad_out,
+                                             const struct inb_tensor *tallies,
+                                             const struct inb_tensor *winners,
+                                             const struct inb_pool_points_in_boxes_backward_options *options,
+                                             const struct inb_tensor *grad_features,
+                                             const struct inb_call *call);
+
 // The overlap of each box of `a` with each box of `b`, with torchvision's arithmetic. Needs no
 // workspace.
 //
@@ -1153,6 +1306,57 @@ inb_status inb_box_iou_rotated(const struct inb_tensor *a,
                                const struct inb_box_iou_rotated_options *options,
                                const struct inb_tensor *out,
                                const struct inb_call *call);
+
+// The overlap of each 3-D box of `a` with each one of `b`, from 0 to 1. Needs no workspace.
+//
+//   a    real [N, 7]; x, y, z, the three lengths, and radians from the x axis towards the y axis
+//   b    real [M or N, 7]; N rows if aligned
+//   out  f32 or f64 [N, M] or [N]; out: [N] if aligned, and f64 if either input is
+//
+// It is `box_iou_rotated` with heights. A box overlaps nothing unless its height is positive too.
+inb_status inb_box_iou_3d(const struct inb_tensor *a,
+                          const struct inb_tensor *b,
+                          const struct inb_box_iou_3d_options *options,
+                          const struct inb_tensor *out,
+                          const struct inb_call *call);
+
+// The gradients of `box_iou_rotated`, with the same bits on every run and device. Needs no
+// workspace.
+//
+//   a         real [N, 5]; cx, cy, w, h, and radians from the x axis towards the y axis
+//   b         real [M or N, 5]; N rows if aligned
+//   grad_out  f32 or f64 [N, M] or [N]
+//   grad_a    as a [N, 5], or null; out
+//   grad_b    as b [M or N, 5], or null; out
+//
+// Boxes that only touch give 0. Where two sides coincide, it is the mean of the slopes on either
+// side of that kink, so equal boxes give 0 too.
+inb_status inb_box_iou_rotated_backward(const struct inb_tensor *a,
+                                        const struct inb_tensor *b,
+                                        const struct inb_tensor *grad_out,
+                                        const struct inb_box_iou_rotated_options *options,
+                                        const struct inb_tensor *grad_a,
+                                        const struct inb_tensor *grad_b,
+                                        const struct inb_call *call);
+
+// The gradients of `box_iou_3d`, with the same bits on every run and device. Needs no workspace.
+//
+//   a         real [N, 7]; x, y, z, the three lengths, and radians from the x axis towards the y
+//               axis
+//   b         real [M or N, 7]; N rows if aligned
+//   grad_out  f32 or f64 [N, M] or [N]
+//   grad_a    as a [N, 7], or null; out
+//   grad_b    as b [M or N, 7], or null; out
+//
+// Boxes that only touch give 0. Where two sides coincide, it is the mean of the slopes on either
+// side of that kink, so equal boxes give 0 too.
+inb_status inb_box_iou_3d_backward(const struct inb_tensor *a,
+                                   const struct inb_tensor *b,
+                                   const struct inb_tensor *grad_out,
+                                   const struct inb_box_iou_3d_options *options,
+                                   const struct inb_tensor *grad_a,
+                                   const struct inb_tensor *grad_b,
+                                   const struct inb_call *call);
 
 // The focal loss of each logit, with a gradient for `logits`. Needs no workspace.
 //
@@ -1190,7 +1394,7 @@ inb_status inb_sigmoid_focal_loss_backward(const struct inb_tensor *logits,
 
 // Exact greedy non-maximum suppression of upright or rotated boxes.
 //
-//   boxes   real [N, 4 or 5]; 5 fields if rotated
+//   boxes   real [N, 4 or 5 or 7]; 5 fields if rotated, and 7 in a bird's-eye view
 //   scores  real [N]
 //   groups  i32 or i64 [N], or null; boxes of different groups never suppress each other
 //   keep    i32 or i64 [K]; out, with room for N or min(N, limit) rows: the kept boxes
@@ -1217,7 +1421,7 @@ inb_status inb_nms_query(const struct inb_tensor *boxes,
 
 // `inb_nms` on each of B images, with every output beside the data, so that it never waits.
 //
-//   boxes    real [B, N, 4 or 5]; B * N is at most `INB_MAX_LENGTH`
+//   boxes    real [B, N, 4 or 5 or 7]; B * N is at most `INB_MAX_LENGTH`
 //   scores   real [B, N]
 //   groups   i32 or i64 [B, N], or null
 //   lengths  i32 or i64 [B], or null; only this many boxes of each image are read
@@ -1246,7 +1450,7 @@ inb_status inb_nms_batch_query(const struct inb_tensor *boxes,
 // Groups boxes as `nms` decides them. A kept box is its own leader, and that of any other is the
 // best kept box that suppresses it.
 //
-//   boxes    real [N, 4 or 5]; 5 fields if rotated
+//   boxes    real [N, 4 or 5 or 7]; 5 fields if rotated, and 7 in a bird's-eye view
 //   scores   real [N]
 //   groups   i32 or i64 [N], or null; boxes of different groups never suppress each other
 //   leaders  i32 or i64 [N]; out
@@ -1749,6 +1953,25 @@ inb_status inb_query_points_query(const struct inb_tensor *points,
                                   const struct inb_query_points_options *options,
                                   size_t *out_workspace_bytes);
 
+// Voxel R-CNN's query: the first points in a ball, in the order of the table, among those that it
+// names in a window around the query's cell. Needs no workspace.
+//
+//   points   f32 [N, 3]
+//   queries  f32 [M, 3]
+//   cells    i32 or i64 [M, 4]; each query's batch item and cell, which may be outside the table
+//   table    i32 or i64 [B, Z, Y, X]; a point, or a negative number
+//   indices  i32 or i64 [M, count]; out: -1 for none
+//
+// A distance of NaN counts as near, so that it shows. A batch item that is neither -1 nor the
+// table's is out of range, and so is an entry of N or more that the search meets. Both give -1.
+inb_status inb_query_voxels(const struct inb_tensor *points,
+                            const struct inb_tensor *queries,
+                            const struct inb_tensor *cells,
+                            const struct inb_tensor *table,
+                            const struct inb_query_voxels_options *options,
+                            const struct inb_tensor *indices,
+                            const struct inb_call *call);
+
 // Combines the features of points with equal coordinates, as mmcv's DynamicScatter does. Voxels
 // come in lexicographic order. A point with a negative coordinate is dropped.
 //
@@ -2149,6 +2372,22 @@ inb_status inb_weighted_gather_backward_query(const struct inb_tensor *grad_out,
                                               const struct inb_tensor *weights,
                                               const struct inb_weighted_gather_backward_options *options,
                                               size_t *out_workspace_bytes);
+
+// The gradient of the weights of `weighted_gather`, with the same bits on every run and device.
+// Needs no workspace.
+//
+//   features      real [B, C, N]; strides give the layout
+//   indices       i32 or i64 [B, M, K]; along N, or -1 for no term
+//   grad_out      as features [B, C, M]
+//   grad_weights  f32 or f64 [B, M, K]; out
+//
+// It is 0 for an index of -1, and NaN for one that is out of range.
+inb_status inb_weighted_gather_backward_weights(const struct inb_tensor *features,
+                                                const struct inb_tensor *indices,
+                                                const struct inb_tensor *grad_out,
+                                                const struct inb_weighted_gather_options *options,
+                                                const struct inb_tensor *grad_weights,
+                                                const struct inb_call *call);
 
 // Cuts each box into bins, and takes the maximum or the mean of each. Its options make it RoIPool,
 // the position-sensitive pair, rotated RoIAlign, RoIAlign's maximum mode and deformable RoI

@@ -9,8 +9,14 @@ use crate::scene::Scene;
 use inbounds::ffi::*;
 
 pub const OPERATORS: &[fn(&mut Scene)] = &[
+    list_points_in_boxes,
+    pool_points_in_boxes,
+    pool_points_in_boxes_backward,
     box_iou,
     box_iou_rotated,
+    box_iou_3d,
+    box_iou_rotated_backward,
+    box_iou_3d_backward,
     sigmoid_focal_loss,
     sigmoid_focal_loss_backward,
     nms,
@@ -37,6 +43,7 @@ pub const OPERATORS: &[fn(&mut Scene)] = &[
     furthest_points_by_matrix,
     neighbors,
     query_points,
+    query_voxels,
     scatter,
     scatter_backward,
     group_points,
@@ -53,6 +60,7 @@ pub const OPERATORS: &[fn(&mut Scene)] = &[
     crate::sampling::deform_conv_backward,
     weighted_gather,
     weighted_gather_backward,
+    weighted_gather_backward_weights,
     roi_pool,
     roi_pool_backward,
     roi_pool_backward_offsets,
@@ -69,6 +77,135 @@ pub const OPERATORS: &[fn(&mut Scene)] = &[
     sparse_pool,
     sparse_pool_backward,
 ];
+
+fn list_points_in_boxes(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_b = choose.length(9);
+    let length_n = choose.length(9);
+    let length_t = choose.length(9);
+    let given = inb_list_points_in_boxes_options {
+        size: 0,
+        stands_on_z: choose.enumeration(&[0, 1]),
+        margin: choose.near(0.0),
+        quirks: choose.enumeration(&[0, 1]),
+        grid: [(); 3].map(|()| choose.whole(2)),
+        count: choose.whole(3),
+        repeats: choose.enumeration(&[0, 1]),
+    };
+    let options = scene.options(|size| inb_list_points_in_boxes_options { size, ..given });
+    let points_dtype = F32;
+    let shape = vec![length_b, length_n, 3];
+    let points = scene.input(points_dtype, &shape);
+    let boxes_dtype = F32;
+    let shape = vec![length_b, length_t, 7];
+    let boxes = scene.input(boxes_dtype, &shape);
+    let indices_dtype = scene.index_type();
+    let shape = vec![length_b, length_t, volume(given.grid), i64::from(given.count)];
+    let indices = scene.output(indices_dtype, &shape);
+    let counts_dtype = I32;
+    let shape = vec![length_b, length_t, volume(given.grid)];
+    let counts = scene.output(counts_dtype, &shape);
+    let call = scene.call();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("list_points_in_boxes", || unsafe {
+        inb_list_points_in_boxes(points, boxes, options, indices, counts, call)
+    });
+}
+
+fn pool_points_in_boxes(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_b = choose.length(9);
+    let length_n = choose.length(9);
+    let length_t = choose.length(9);
+    let length_c = choose.length(9);
+    let given = inb_pool_points_in_boxes_options {
+        size: 0,
+        stands_on_z: choose.enumeration(&[0, 1]),
+        margin: choose.near(0.0),
+        quirks: choose.enumeration(&[0, 1]),
+        grid: [(); 3].map(|()| choose.whole(2)),
+        reduce: choose.enumeration(&[0, 1, 2, 3]),
+        max_points: choose.whole(0),
+    };
+    let options = scene.options(|size| inb_pool_points_in_boxes_options { size, ..given });
+    let points_dtype = F32;
+    let shape = vec![length_b, length_n, 3];
+    let points = scene.input(points_dtype, &shape);
+    let boxes_dtype = F32;
+    let shape = vec![length_b, length_t, 7];
+    let boxes = scene.input(boxes_dtype, &shape);
+    let features_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_b, length_n, length_c];
+    let features = scene.input(features_dtype, &shape);
+    let out_dtype = features_dtype;
+    let shape = vec![length_b, length_t, volume(given.grid), length_c];
+    let out = scene.output(out_dtype, &shape);
+    let tallies_dtype = I32;
+    let shape = vec![length_b, length_t, volume(given.grid), 2];
+    let tallies = scene.output(tallies_dtype, &shape);
+    let winners_dtype = I32;
+    let shape = vec![length_b, length_t, volume(given.grid), length_c];
+    let winners = scene.optional(|scene| scene.output(winners_dtype, &shape));
+    let call = scene.call();
+    let bytes = scene.result();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.query("pool_points_in_boxes_query", || unsafe {
+        inb_pool_points_in_boxes_query(points, boxes, features, options, bytes)
+    });
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("pool_points_in_boxes", || unsafe {
+        inb_pool_points_in_boxes(points, boxes, features, options, out, tallies, winners, call)
+    });
+}
+
+fn pool_points_in_boxes_backward(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_b = choose.length(9);
+    let length_n = choose.length(9);
+    let length_t = choose.length(9);
+    let length_c = choose.length(9);
+    let given = inb_pool_points_in_boxes_backward_options {
+        size: 0,
+        stands_on_z: choose.enumeration(&[0, 1]),
+        margin: choose.near(0.0),
+        quirks: choose.enumeration(&[0, 1]),
+        grid: [(); 3].map(|()| choose.whole(2)),
+        reduce: choose.enumeration(&[0, 1, 2, 3]),
+    };
+    let options = scene.options(|size| inb_pool_points_in_boxes_backward_options { size, ..given });
+    let points_dtype = F32;
+    let shape = vec![length_b, length_n, 3];
+    let points = scene.input(points_dtype, &shape);
+    let boxes_dtype = F32;
+    let shape = vec![length_b, length_t, 7];
+    let boxes = scene.input(boxes_dtype, &shape);
+    let grad_out_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_b, length_t, volume(given.grid), length_c];
+    let grad_out = scene.input(grad_out_dtype, &shape);
+    let tallies_dtype = I32;
+    let shape = vec![length_b, length_t, volume(given.grid), 2];
+    let tallies = scene.input(tallies_dtype, &shape);
+    let winners_dtype = I32;
+    let shape = vec![length_b, length_t, volume(given.grid), length_c];
+    let winners = scene.optional(|scene| scene.input(winners_dtype, &shape));
+    let grad_features_dtype = grad_out_dtype;
+    let shape = vec![length_b, length_n, length_c];
+    let grad_features = scene.output(grad_features_dtype, &shape);
+    let call = scene.call();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("pool_points_in_boxes_backward", || unsafe {
+        inb_pool_points_in_boxes_backward(
+            points,
+            boxes,
+            grad_out,
+            tallies,
+            winners,
+            options,
+            grad_features,
+            call,
+        )
+    });
+}
 
 fn box_iou(scene: &mut Scene) {
     let choose = &mut scene.choose;
@@ -121,6 +258,104 @@ fn box_iou_rotated(scene: &mut Scene) {
     // SAFETY: every pointer is null or into the scene's memory.
     scene.run_unless_slow("box_iou_rotated", || unsafe {
         inb_box_iou_rotated(a, b, options, out, call)
+    });
+}
+
+fn box_iou_3d(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_m = choose.items();
+    let given = inb_box_iou_3d_options {
+        size: 0,
+        mode: choose.enumeration(&[0, 1]),
+        aligned: choose.enumeration(&[0, 1]),
+        bev: choose.enumeration(&[0, 1]),
+        stands_on_z: choose.enumeration(&[0, 1]),
+        undivided: choose.enumeration(&[0, 1]),
+    };
+    let options = scene.options(|size| inb_box_iou_3d_options { size, ..given });
+    let a_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n, 7];
+    let a = scene.input(a_dtype, &shape);
+    let b_dtype = scene.choose.one_of(REALS);
+    let shape = vec![if i64::from(given.aligned) == 1 { length_n } else { length_m }, 7];
+    let b = scene.input(b_dtype, &shape);
+    let out_dtype = if a_dtype == F64 || b_dtype == F64 { F64 } else { F32 };
+    let shape =
+        if i64::from(given.aligned) == 1 { vec![length_n] } else { vec![length_n, length_m] };
+    let out = scene.output(out_dtype, &shape);
+    let call = scene.call();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("box_iou_3d", || unsafe { inb_box_iou_3d(a, b, options, out, call) });
+}
+
+fn box_iou_rotated_backward(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_m = choose.items();
+    let given = inb_box_iou_rotated_options {
+        size: 0,
+        mode: choose.enumeration(&[0, 1]),
+        aligned: choose.enumeration(&[0, 1]),
+        counter_clockwise: choose.enumeration(&[0, 1]),
+    };
+    let options = scene.options(|size| inb_box_iou_rotated_options { size, ..given });
+    let a_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n, 5];
+    let a = scene.input(a_dtype, &shape);
+    let b_dtype = scene.choose.one_of(REALS);
+    let shape = vec![if i64::from(given.aligned) == 1 { length_n } else { length_m }, 5];
+    let b = scene.input(b_dtype, &shape);
+    let grad_out_dtype = if a_dtype == F64 || b_dtype == F64 { F64 } else { F32 };
+    let shape =
+        if i64::from(given.aligned) == 1 { vec![length_n] } else { vec![length_n, length_m] };
+    let grad_out = scene.input(grad_out_dtype, &shape);
+    let grad_a_dtype = a_dtype;
+    let shape = vec![length_n, 5];
+    let grad_a = scene.optional(|scene| scene.output(grad_a_dtype, &shape));
+    let grad_b_dtype = b_dtype;
+    let shape = vec![if i64::from(given.aligned) == 1 { length_n } else { length_m }, 5];
+    let grad_b = scene.optional(|scene| scene.output(grad_b_dtype, &shape));
+    let call = scene.call();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("box_iou_rotated_backward", || unsafe {
+        inb_box_iou_rotated_backward(a, b, grad_out, options, grad_a, grad_b, call)
+    });
+}
+
+fn box_iou_3d_backward(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_m = choose.items();
+    let given = inb_box_iou_3d_options {
+        size: 0,
+        mode: choose.enumeration(&[0, 1]),
+        aligned: choose.enumeration(&[0, 1]),
+        bev: choose.enumeration(&[0, 1]),
+        stands_on_z: choose.enumeration(&[0, 1]),
+        undivided: choose.enumeration(&[0, 1]),
+    };
+    let options = scene.options(|size| inb_box_iou_3d_options { size, ..given });
+    let a_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_n, 7];
+    let a = scene.input(a_dtype, &shape);
+    let b_dtype = scene.choose.one_of(REALS);
+    let shape = vec![if i64::from(given.aligned) == 1 { length_n } else { length_m }, 7];
+    let b = scene.input(b_dtype, &shape);
+    let grad_out_dtype = if a_dtype == F64 || b_dtype == F64 { F64 } else { F32 };
+    let shape =
+        if i64::from(given.aligned) == 1 { vec![length_n] } else { vec![length_n, length_m] };
+    let grad_out = scene.input(grad_out_dtype, &shape);
+    let grad_a_dtype = a_dtype;
+    let shape = vec![length_n, 7];
+    let grad_a = scene.optional(|scene| scene.output(grad_a_dtype, &shape));
+    let grad_b_dtype = b_dtype;
+    let shape = vec![if i64::from(given.aligned) == 1 { length_n } else { length_m }, 7];
+    let grad_b = scene.optional(|scene| scene.output(grad_b_dtype, &shape));
+    let call = scene.call();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("box_iou_3d_backward", || unsafe {
+        inb_box_iou_3d_backward(a, b, grad_out, options, grad_a, grad_b, call)
     });
 }
 
@@ -207,7 +442,7 @@ fn nms(scene: &mut Scene) {
     let given = inb_nms_options {
         size: 0,
         iou_threshold: choose.near(0.9),
-        format: choose.enumeration(&[0, 1, 2, 3]),
+        format: choose.enumeration(&[0, 1, 2, 3, 4]),
         order: choose.enumeration(&[0, 1]),
         limit: choose.whole(0),
         has_score_threshold: choose.enumeration(&[0, 1]),
@@ -218,7 +453,8 @@ fn nms(scene: &mut Scene) {
     };
     let options = scene.options(|size| inb_nms_options { size, ..given });
     let boxes_dtype = scene.choose.one_of(REALS);
-    let shape = vec![length_n, if given.format >= 2 { 5 } else { 4 }];
+    let shape =
+        vec![length_n, if given.format == 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } }];
     let boxes = scene.input(boxes_dtype, &shape);
     let scores_dtype = scene.choose.one_of(REALS);
     let shape = vec![length_n];
@@ -257,7 +493,7 @@ fn nms_batch(scene: &mut Scene) {
     let given = inb_nms_options {
         size: 0,
         iou_threshold: choose.near(0.9),
-        format: choose.enumeration(&[0, 1, 2, 3]),
+        format: choose.enumeration(&[0, 1, 2, 3, 4]),
         order: choose.enumeration(&[0, 1]),
         limit: choose.whole(0),
         has_score_threshold: choose.enumeration(&[0, 1]),
@@ -268,7 +504,11 @@ fn nms_batch(scene: &mut Scene) {
     };
     let options = scene.options(|size| inb_nms_options { size, ..given });
     let boxes_dtype = scene.choose.one_of(REALS);
-    let shape = vec![length_b, length_n, if given.format >= 2 { 5 } else { 4 }];
+    let shape = vec![
+        length_b,
+        length_n,
+        if given.format == 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } },
+    ];
     let boxes = scene.input(boxes_dtype, &shape);
     let scores_dtype = scene.choose.one_of(REALS);
     let shape = vec![length_b, length_n];
@@ -309,14 +549,15 @@ fn nms_match(scene: &mut Scene) {
     let length_n = choose.items();
     let given = inb_nms_match_options {
         size: 0,
-        format: choose.enumeration(&[0, 1, 2, 3]),
+        format: choose.enumeration(&[0, 1, 2, 3, 4]),
         iou_threshold: choose.near(0.9),
         arithmetic: choose.enumeration(&[0, 1, 2]),
         reserved: choose.integer(0) as u32,
     };
     let options = scene.options(|size| inb_nms_match_options { size, ..given });
     let boxes_dtype = scene.choose.one_of(REALS);
-    let shape = vec![length_n, if given.format >= 2 { 5 } else { 4 }];
+    let shape =
+        vec![length_n, if given.format == 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } }];
     let boxes = scene.input(boxes_dtype, &shape);
     let scores_dtype = scene.choose.one_of(REALS);
     let shape = vec![length_n];
@@ -937,6 +1178,44 @@ fn query_points(scene: &mut Scene) {
     });
 }
 
+fn query_voxels(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_n = choose.items();
+    let length_m = choose.items();
+    let length_b = choose.length(9);
+    let length_z = choose.length(9);
+    let length_y = choose.length(9);
+    let length_x = choose.length(9);
+    let given = inb_query_voxels_options {
+        size: 0,
+        count: choose.whole(3),
+        radius: choose.near(4.0),
+        reach: [(); 3].map(|()| choose.whole(1)),
+        repeats_first: choose.enumeration(&[0, 1]),
+    };
+    let options = scene.options(|size| inb_query_voxels_options { size, ..given });
+    let points_dtype = F32;
+    let shape = vec![length_n, 3];
+    let points = scene.input(points_dtype, &shape);
+    let queries_dtype = F32;
+    let shape = vec![length_m, 3];
+    let queries = scene.input(queries_dtype, &shape);
+    let cells_dtype = scene.index_type();
+    let shape = vec![length_m, 4];
+    let cells = scene.input(cells_dtype, &shape);
+    let table_dtype = scene.index_type();
+    let shape = vec![length_b, length_z, length_y, length_x];
+    let table = scene.input(table_dtype, &shape);
+    let indices_dtype = scene.index_type();
+    let shape = vec![length_m, i64::from(given.count)];
+    let indices = scene.output(indices_dtype, &shape);
+    let call = scene.call();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("query_voxels", || unsafe {
+        inb_query_voxels(points, queries, cells, table, options, indices, call)
+    });
+}
+
 fn scatter(scene: &mut Scene) {
     let choose = &mut scene.choose;
     let length_n = choose.items();
@@ -1437,6 +1716,41 @@ fn weighted_gather_backward(scene: &mut Scene) {
     // SAFETY: every pointer is null or into the scene's memory.
     scene.run_unless_slow("weighted_gather_backward", || unsafe {
         inb_weighted_gather_backward(grad_out, indices, weights, options, grad_features, call)
+    });
+}
+
+fn weighted_gather_backward_weights(scene: &mut Scene) {
+    let choose = &mut scene.choose;
+    let length_b = choose.length(9);
+    let length_c = choose.length(9);
+    let length_n = choose.length(9);
+    let length_m = choose.length(9);
+    let length_k = choose.length(9);
+
+    let options = scene.options(|size| inb_weighted_gather_options { size });
+    let features_dtype = scene.choose.one_of(REALS);
+    let shape = vec![length_b, length_c, length_n];
+    let features = scene.input(features_dtype, &shape);
+    let indices_dtype = scene.index_type();
+    let shape = vec![length_b, length_m, length_k];
+    let indices = scene.input(indices_dtype, &shape);
+    let grad_out_dtype = features_dtype;
+    let shape = vec![length_b, length_c, length_m];
+    let grad_out = scene.input(grad_out_dtype, &shape);
+    let grad_weights_dtype = if features_dtype == F64 { F64 } else { F32 };
+    let shape = vec![length_b, length_m, length_k];
+    let grad_weights = scene.output(grad_weights_dtype, &shape);
+    let call = scene.call();
+    // SAFETY: every pointer is null or into the scene's memory.
+    scene.run_unless_slow("weighted_gather_backward_weights", || unsafe {
+        inb_weighted_gather_backward_weights(
+            features,
+            indices,
+            grad_out,
+            options,
+            grad_weights,
+            call,
+        )
     });
 }
 

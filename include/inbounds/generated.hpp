@@ -6,6 +6,34 @@
 
 namespace inbounds {
 
+inline void list_points_in_boxes(const View& points, const View& boxes,
+                                 inb_list_points_in_boxes_options options, const View& indices,
+                                 const View& counts, const Call& call = {}) {
+  detail::run(inb_list_points_in_boxes, points, boxes, options, indices, counts, call);
+}
+
+inline void pool_points_in_boxes(const View& points, const View& boxes, const View& features,
+                                 inb_pool_points_in_boxes_options options, const View& out,
+                                 const View& tallies, const View& winners = {},
+                                 const Call& call = {}) {
+  detail::run(inb_pool_points_in_boxes, points, boxes, features, options, out, tallies, winners,
+              call);
+}
+
+inline Needs pool_points_in_boxes_query(const View& points, const View& boxes, const View& features,
+                                        inb_pool_points_in_boxes_options options) {
+  return detail::query<0>(inb_pool_points_in_boxes_query, points, boxes, features, options);
+}
+
+inline void pool_points_in_boxes_backward(const View& points, const View& boxes,
+                                          const View& grad_out, const View& tallies,
+                                          const View& winners,
+                                          inb_pool_points_in_boxes_backward_options options,
+                                          const View& grad_features, const Call& call = {}) {
+  detail::run(inb_pool_points_in_boxes_backward, points, boxes, grad_out, tallies, winners, options,
+              grad_features, call);
+}
+
 inline void box_iou(const View& a, const View& b, inb_box_iou_options options, const View& out,
                     const Call& call = {}) {
   detail::run(inb_box_iou, a, b, options, out, call);
@@ -14,6 +42,23 @@ inline void box_iou(const View& a, const View& b, inb_box_iou_options options, c
 inline void box_iou_rotated(const View& a, const View& b, inb_box_iou_rotated_options options,
                             const View& out, const Call& call = {}) {
   detail::run(inb_box_iou_rotated, a, b, options, out, call);
+}
+
+inline void box_iou_3d(const View& a, const View& b, inb_box_iou_3d_options options,
+                       const View& out, const Call& call = {}) {
+  detail::run(inb_box_iou_3d, a, b, options, out, call);
+}
+
+inline void box_iou_rotated_backward(const View& a, const View& b, const View& grad_out,
+                                     inb_box_iou_rotated_options options, const View& grad_a,
+                                     const View& grad_b = {}, const Call& call = {}) {
+  detail::run(inb_box_iou_rotated_backward, a, b, grad_out, options, grad_a, grad_b, call);
+}
+
+inline void box_iou_3d_backward(const View& a, const View& b, const View& grad_out,
+                                inb_box_iou_3d_options options, const View& grad_a,
+                                const View& grad_b = {}, const Call& call = {}) {
+  detail::run(inb_box_iou_3d_backward, a, b, grad_out, options, grad_a, grad_b, call);
 }
 
 inline void sigmoid_focal_loss(const View& logits, const View& targets, const View& weight,
@@ -291,6 +336,12 @@ inline Needs query_points_query(const View& points, const View& queries, const V
   return detail::query<0>(inb_query_points_query, points, queries, lengths, query_lengths, options);
 }
 
+inline void query_voxels(const View& points, const View& queries, const View& cells,
+                         const View& table, inb_query_voxels_options options, const View& indices,
+                         const Call& call = {}) {
+  detail::run(inb_query_voxels, points, queries, cells, table, options, indices, call);
+}
+
 inline void scatter(const View& features, const View& coords, inb_scatter_options options,
                     const View& reduced, const View& voxel_coords, const View& point_to_voxel,
                     const View& voxel_counts, const View& count, const Call& call) {
@@ -480,6 +531,14 @@ inline Needs weighted_gather_backward_query(const View& grad_out, const View& in
                                             const View& weights,
                                             inb_weighted_gather_backward_options options) {
   return detail::query<0>(inb_weighted_gather_backward_query, grad_out, indices, weights, options);
+}
+
+inline void weighted_gather_backward_weights(const View& features, const View& indices,
+                                             const View& grad_out,
+                                             inb_weighted_gather_options options,
+                                             const View& grad_weights, const Call& call = {}) {
+  detail::run(inb_weighted_gather_backward_weights, features, indices, grad_out, options,
+              grad_weights, call);
 }
 
 inline void roi_pool(const View& input, const View& boxes, const View& offsets,

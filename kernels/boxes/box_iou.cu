@@ -4,36 +4,22 @@
 // thread walks down one column, so a warp's stores are consecutive at any alignment. The traffic is
 // the matrix, written once. Every element depends on its two boxes alone.
 
-#include "boxes/rotated.cuh"
-#include "common/view.cuh"
+#include "boxes/solid.cuh"
 
 // Also the most rows, and the most columns, in a tile.
 FOR_HOST constexpr u32 kThreads = 256;
 // The most rows of a tile that one thread visits.
 FOR_HOST constexpr u32 kMostSteps = 32;
 
-struct BoxIouParams {
-  View<2> a, b, out;
-  View<1> warnings;
+struct BoxIouParams : BoxPairs {
+  View<2> out;
   u64 tiles;
   u32 tiles_across, tile_rows, tile_columns;
   u32 out_is_aligned_f32;
-  u32 over_first;
-  float offset, turn;
-};
+  float offset;
 
-// Returns whether they are all finite.
-template <typename Real, u32 kFields>
-DEVICE bool read_fields(const BoxIouParams& p, const View<2>& boxes, i64 box,
-                        Real (&fields)[kFields]) {
-  bool finite = true;
-#pragma unroll
-  for (u32 i = 0; i < kFields; ++i) fields[i] = boxes.get_real<Real, kInlineUsual>(box, i);
-#pragma unroll
-  for (u32 i = 0; i < kFields; ++i) finite &= isfinite(fields[i]);
-  if (!finite) warn(p.warnings, kNotFinite);
-  return finite;
-}
+  DEVICE bool is_over_first() const { return divisor == kFirstBox; }
+};
 
 // Tiles -------------------------------------------------------------------------------------------
 
@@ -79,7 +65,10 @@ struct alignas(16) Upright {
 template <typename Real>
 DEVICE Upright<Real> read_upright(const BoxIouParams& p, const View<2>& boxes, i64 box) {
   Real at[4];
-  read_fields(p, boxes, box, at);
+#pragma unroll
+  for (u32 i = 0; i < 4; ++i) at[i] = boxes.get_real<Real, kInlineUsual>(box, i);
+  if (!(isfinite(at[0]) & isfinite(at[1]) & isfinite(at[2]) & isfinite(at[3])))
+    warn(p.warnings, kNotFinite);
   return {at[0], at[1], at[2], at[3], (at[2] - at[0] + p.offset) * (at[3] - at[1] + p.offset)};
 }
 
@@ -87,7 +76,7 @@ DEVICE Upright<Real> read_upright(const BoxIouParams& p, const View<2>& boxes, i
 template <typename Real>
 DEVICE Upright<Real> read_second_upright(const BoxIouParams& p, i64 box) {
   Upright<Real> second = read_upright<Real>(p, p.b, box);
-  if (p.over_first && !isnan(second.area)) second.area = 0;
+  if (p.is_over_first() && !isnan(second.area)) second.area = 0;
   return second;
 }
 
@@ -98,7 +87,7 @@ DEVICE Real upright_ratio(const BoxIouParams& p, const Upright<Real>& a, const U
   const Real width = max(min(a.x2, b.x2) - max(a.x1, b.x1) + p.offset, Real{0});
   const Real height = max(min(a.y2, b.y2) - max(a.y1, b.y1) + p.offset, Real{0});
   const Real shared = width * height;
-  return divide(shared, fma(shared, p.over_first ? Real{0} : Real{-1}, a.area + b.area));
+  return divide(shared, fma(shared, p.is_over_first() ? Real{0} : Real{-1}, a.area + b.area));
 }
 
 struct AnyQuotient {
@@ -161,23 +150,7 @@ DEVICE void fill_upright(const BoxIouParams& p) {
 INB_KERNEL(box_iou_f32, BoxIouParams, kThreads, 6) { fill_upright<float>(p); }
 INB_KERNEL(box_iou_f64, BoxIouParams, kThreads, 1) { fill_upright<double>(p); }
 
-// Rotated boxes -----------------------------------------------------------------------------------
-
-// A box that is not finite has a centre of NaN, so it is apart from no other.
-template <typename Real>
-DEVICE Rotated<Real> read_rotated(const BoxIouParams& p, const View<2>& boxes, i64 box) {
-  Real at[5];
-  if (!read_fields(p, boxes, box, at)) return {NAN, NAN, 0, 0, 1, 0};
-  return rotated_box(at[0], at[1], at[2], at[3], p.turn * at[4]);
-}
-
-template <typename Real>
-DEVICE Real rotated_ratio(const BoxIouParams& p, const Rotated<Real>& a, const Rotated<Real>& b) {
-  if (isnan(a.x) || isnan(b.x)) return NAN;
-  if (!p.over_first) return rotated_iou(a, b);
-  const Real shared = rotated_overlap(a, b);
-  return shared == 0 ? 0 : shared / rotated_area(a);
-}
+// Rotated and 3-D boxes ---------------------------------------------------------------------------
 
 // The centre and half sides of an upright box around a rotated one. Its margin is a hundred times
 // what `rotated_overlap` rounds by, so that gives exactly 0 for boxes whose bounds are apart.
@@ -194,7 +167,7 @@ DEVICE bool are_apart(float4 a, float4 b) {
 // Few pairs are near each other, but most warps meet one. So the tile is first filled with zeros
 // while the near pairs are listed, and then all threads share the list.
 INB_KERNEL(box_iou_rotated, BoxIouParams, kThreads, 4) {
-  __shared__ Rotated<float> row_boxes[kThreads], column_boxes[kThreads];
+  __shared__ Solid<float> row_boxes[kThreads], column_boxes[kThreads];
   __shared__ float4 row_bounds[kThreads];
   __shared__ u16 near_pairs[kThreads * kMostSteps];
   __shared__ u32 near_count;
@@ -202,16 +175,16 @@ INB_KERNEL(box_iou_rotated, BoxIouParams, kThreads, 4) {
     const Tile tile(p, index);
     if (threadIdx.x == 0) near_count = 0;
     if (threadIdx.x < tile.columns) {
-      column_boxes[threadIdx.x] = read_rotated<float>(p, p.b, tile.left + threadIdx.x);
+      column_boxes[threadIdx.x] = Solid<float>::read(p, p.b, tile.left + threadIdx.x);
     }
     if (threadIdx.x < tile.rows) {
-      row_boxes[threadIdx.x] = read_rotated<float>(p, p.a, tile.top + threadIdx.x);
-      row_bounds[threadIdx.x] = bounds_of(row_boxes[threadIdx.x]);
+      row_boxes[threadIdx.x] = Solid<float>::read(p, p.a, tile.top + threadIdx.x);
+      row_bounds[threadIdx.x] = bounds_of(row_boxes[threadIdx.x].base);
     }
     __syncthreads();
 
     if (tile.has_work()) {
-      const float4 bounds = bounds_of(column_boxes[tile.column]);
+      const float4 bounds = bounds_of(column_boxes[tile.column].base);
       u32 near_steps = 0, step_bit = 1;
       const auto note = [&](u32 row) {
         if (!are_apart(row_bounds[row], bounds)) near_steps |= step_bit;
@@ -239,7 +212,7 @@ INB_KERNEL(box_iou_rotated, BoxIouParams, kThreads, 4) {
 
     for (u32 slot = threadIdx.x; slot < near_count; slot += kThreads) {
       const u32 row = near_pairs[slot] / kThreads, column = near_pairs[slot] % kThreads;
-      const float ratio = rotated_ratio(p, row_boxes[row], column_boxes[column]);
+      const float ratio = overlap_ratio(p, row_boxes[row], column_boxes[column]);
       if (ratio != 0.f) p.out.set_real(ratio, tile.top + row, tile.left + column);
     }
     __syncthreads();
@@ -248,17 +221,17 @@ INB_KERNEL(box_iou_rotated, BoxIouParams, kThreads, 4) {
 
 // In f64 the list would not fit in shared memory beside the boxes, so each pair is taken in turn.
 INB_KERNEL(box_iou_rotated_f64, BoxIouParams, kThreads, 1) {
-  __shared__ Rotated<double> row_boxes[kThreads];
+  __shared__ Solid<double> row_boxes[kThreads];
   for (u64 index = blockIdx.x; index < p.tiles; index += gridDim.x) {
     const Tile tile(p, index);
     if (threadIdx.x < tile.rows) {
-      row_boxes[threadIdx.x] = read_rotated<double>(p, p.a, tile.top + threadIdx.x);
+      row_boxes[threadIdx.x] = Solid<double>::read(p, p.a, tile.top + threadIdx.x);
     }
     __syncthreads();
     if (tile.has_work()) {
-      const Rotated<double> b = read_rotated<double>(p, p.b, tile.left + tile.column);
+      const auto b = Solid<double>::read(p, p.b, tile.left + tile.column);
       tile.walk<1>(p.out, [&](u32 row, u8* address) {
-        store_element(address, rotated_ratio(p, row_boxes[row], b));
+        store_element(address, overlap_ratio(p, row_boxes[row], b));
       });
     }
     __syncthreads();
@@ -285,7 +258,7 @@ DEVICE void fill_upright_rows(const BoxIouParams& p) {
 template <typename Real>
 DEVICE void fill_rotated_rows(const BoxIouParams& p) {
   for_each_row(p, [&](i64 i) {
-    p.out.set(rotated_ratio(p, read_rotated<Real>(p, p.a, i), read_rotated<Real>(p, p.b, i)), i, 0);
+    p.out.set(overlap_ratio(p, Solid<Real>::read(p, p.a, i), Solid<Real>::read(p, p.b, i)), i, 0);
   });
 }
 

@@ -49,8 +49,11 @@ DEVICE bool file_turned(const Image& image, u32 rank, const Upright<T>& fields, 
 DEVICE bool file_box(const Image& image, u32 rank, u32 i) {
   const NmsParams& p = image.p;
   const u8* first = p.boxes.address(image.index, i, 0);
+  // A 3-D box has z before its sides, and its height before its angle.
+  const bool is_solid = p.boxes.shape[2] == 7;
+  const auto column = [&](u32 k) { return k + (is_solid ? k / 2 : 0); };
   if (image.calls == kRotatedF64 || image.kind() == kUpright64) {
-    const auto side = [&](u32 k) { return p.boxes.get<double>(image.index, i, k); };
+    const auto side = [&](u32 k) { return p.boxes.get<double>(image.index, i, column(k)); };
     const Upright<double> box = {side(0), side(1), side(2), side(3)};
     if (image.calls == kRotatedF64) {
       return file_turned(image, rank, box, side(4), p.scratch.turned_f64[image.slot(rank)]);
@@ -60,8 +63,8 @@ DEVICE bool file_box(const Image& image, u32 rank, u32 i) {
     return is_finite(box);
   }
 
-  const auto field = [&](u32 k) { return p.boxes.get_real<float>(image.index, i, k); };
-  const bool packed = p.boxes.dtype == kF32 && p.boxes.strides[2] == sizeof(float) &&
+  const auto field = [&](u32 k) { return p.boxes.get_real<float>(image.index, i, column(k)); };
+  const bool packed = !is_solid && p.boxes.dtype == kF32 && p.boxes.strides[2] == sizeof(float) &&
                       reinterpret_cast<uintptr_t>(first) % sizeof(Upright<float>) == 0;
   const Upright<float> box = packed ? load_element<Upright<float>, kAligned>(first)
                                     : Upright<float>{field(0), field(1), field(2), field(3)};

@@ -1,5 +1,5 @@
-// Weighted sums of listed rows. For their gradient, each term is noted as a sample that falls on a
-// pixel's centre, and sampling/spread_samples.cu does the rest.
+// Weighted sums of listed rows. For the features' gradient, each term is noted as a sample that
+// falls on a pixel's centre, and sampling/spread_samples.cu does the rest.
 
 #include "common/warp.cuh"
 #include "sampling/sample_lists.cuh"
@@ -32,8 +32,8 @@ struct GatherTerms {
 
 struct Gathering : GatherTerms {
   View<3> features, out;
-  // Whether a warp's lanes take neighbouring channels of one row, or else neighbouring rows.
-  bool is_by_channel, is_aligned;
+  u32 row_lanes;  // How many of a warp's lanes take neighbouring channels of one row.
+  bool is_aligned;
 };
 
 template <typename AnyFormat>
@@ -71,11 +71,11 @@ DEVICE void gather_row(const Gathering& p, AnyFormat format, u32 item, u32 row, 
   }
 }
 
-// A warp takes a tile of 32 rows by 8 channels, or of one row by 256.
+// A warp takes a tile of 256 elements, from 32 rows by 8 channels to one row by 256.
 template <typename Use>
 DEVICE void for_each_tile(const Gathering& p, Use use) {
   constexpr u32 kWarps = kGatherThreads / kLanes;
-  const u32 step = p.is_by_channel ? kLanes : 1, rows = p.out.shape[2];
+  const u32 step = p.row_lanes, rows = p.out.shape[2];
   const u32 down = ceil_div(rows, kLanes / step);
   const u32 across = ceil_div(max(static_cast<u32>(p.out.shape[1]), 1u), kGatherChannels * step);
   // The host has checked that the tiles are fewer than 2^31.
@@ -97,6 +97,47 @@ INB_KERNEL(weighted_gather_f32, Gathering, kGatherThreads, 4) {
 INB_KERNEL(weighted_gather_f64, Gathering, kGatherThreads, 1) {
   for_each_tile(p,
                 [&](auto... place) { gather_row(p, Format<double, kAnyAlignment>{}, place...); });
+}
+
+// The lanes that share the channels of one term. Any layout sums in this order.
+FOR_HOST constexpr u32 kTermLanes = 8;
+
+struct WeighingTerms : GatherTerms {
+  View<3> features, grad_out, grad_weights;
+  bool is_aligned;
+};
+
+template <typename AnyFormat>
+DEVICE void weigh_terms(const WeighingTerms& p, AnyFormat format) {
+  using Real = typename AnyFormat::Real;
+  constexpr u32 kTerms = kGatherThreads / kTermLanes;
+  const u32 rows = p.indices.shape[1], each = p.indices.shape[2], channels = p.features.shape[1];
+  const u32 count = static_cast<u32>(p.indices.shape[0]) * rows * each;
+#pragma unroll 1
+  for (u32 first = blockIdx.x * kTerms; first < count; first += gridDim.x * kTerms) {
+    const u32 own = first + thread_id() / kTermLanes, i = min(own, count - 1);
+    const u32 item = i / each / rows, row = i / each % rows;
+    const auto term = p.term<Real>(item, row, i % each);
+    const u32 end = term.source == kNone || term.is_stray ? 0 : channels;
+    Real sum = term.is_stray ? NAN : 0;
+#pragma unroll 4
+    for (u32 channel = thread_id() % kTermLanes; channel < end; channel += kTermLanes) {
+      sum = fma(format.widen(format.load_read_only(p.features.address(item, channel, term.source))),
+                format.widen(format.load_read_only(p.grad_out.address(item, channel, row))), sum);
+    }
+#pragma unroll
+    for (u32 step = kTermLanes / 2; step > 0; step /= 2)
+      sum += __shfl_xor_sync(kAllLanes, sum, step);
+    if (own < count && thread_id() % kTermLanes == 0) p.grad_weights.set(sum, item, row, i % each);
+  }
+}
+
+INB_KERNEL(weigh_terms_f32, WeighingTerms, kGatherThreads, 4) {
+  with_format(p.features.dtype, p.is_aligned, [&](auto format) { weigh_terms(p, format); });
+}
+
+INB_KERNEL(weigh_terms_f64, WeighingTerms, kGatherThreads, 1) {
+  weigh_terms(p, Format<double, kAnyAlignment>{});
 }
 
 struct NotingTerms : GatherTerms {

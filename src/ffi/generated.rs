@@ -12,6 +12,312 @@ use crate::tensor::Axis::{Any, Between, Holds, Is, Past};
 use crate::tensor::{Dtype, INTEGERS, REALS};
 use std::mem::{offset_of, zeroed};
 
+/// Options of `inb_list_points_in_boxes`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_list_points_in_boxes_options {
+    /// `sizeof(inb_list_points_in_boxes_options)`.
+    pub size: u32,
+    /// 1 or 0. Whether z is a box's bottom, as in mmcv, or its centre.
+    pub stands_on_z: i32,
+    /// Moves each of the four sides out by this much. Finite.
+    pub margin: f32,
+    /// 1 or 0. As upstream, a height of NaN is inside.
+    pub quirks: i32,
+    /// The cells along a box's length, width and height. At least 1.
+    pub grid: [i32; 3],
+    /// The most points for a cell.
+    pub count: i32,
+    /// 1 or 0. Pads a short list with itself, over and over, and not with -1.
+    pub repeats: i32,
+}
+
+/// Options of `inb_pool_points_in_boxes`. With `quirks`, a maximum also passes over NaN and minus
+/// infinity, and a minimum likewise.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_pool_points_in_boxes_options {
+    /// `sizeof(inb_pool_points_in_boxes_options)`.
+    pub size: u32,
+    /// 1 or 0. Whether z is a box's bottom, as in mmcv, or its centre.
+    pub stands_on_z: i32,
+    /// Moves each of the four sides out by this much. Finite.
+    pub margin: f32,
+    /// 1 or 0. As upstream, a height of NaN is inside.
+    pub quirks: i32,
+    /// The cells along a box's length, width and height. At least 1.
+    pub grid: [i32; 3],
+    /// How the rows of a voxel or a segment are combined.
+    pub reduce: inb_reduce,
+    /// A cell takes only its first so many, or with 0 all.
+    pub max_points: i32,
+}
+
+/// Options of `inb_pool_points_in_boxes_backward`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_pool_points_in_boxes_backward_options {
+    /// `sizeof(inb_pool_points_in_boxes_backward_options)`.
+    pub size: u32,
+    /// 1 or 0. Whether z is a box's bottom, as in mmcv, or its centre.
+    pub stands_on_z: i32,
+    /// Moves each of the four sides out by this much. Finite.
+    pub margin: f32,
+    /// 1 or 0. As upstream, a height of NaN is inside.
+    pub quirks: i32,
+    /// The cells along a box's length, width and height. At least 1.
+    pub grid: [i32; 3],
+    /// How the rows of a voxel or a segment are combined.
+    pub reduce: inb_reduce,
+}
+
+/// The first points that each box holds, as `points_in_boxes` decides it, or the first in each cell
+/// of a grid over the box. With `weighted_gather`, this is RoI point pooling. Needs no workspace.
+///
+///   points   f32 [B, N, 3]
+///   boxes    f32 [B, T, 7]; x, y, z, the three lengths, and radians from the x axis towards the y
+///              axis
+///   indices  i32 or i64 [B, T, volume(grid), count]; out: ascending
+///   counts   i32 [B, T, volume(grid)]; out: each list's length, without its padding
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_list_points_in_boxes(
+    points: *const inb_tensor,
+    boxes: *const inb_tensor,
+    options: *const inb_list_points_in_boxes_options,
+    indices: *const inb_tensor,
+    counts: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_list_points_in_boxes_options>())?;
+        let options = ops::boxes::ListPointsInBoxesOptions {
+            stands_on_z: read_flag("stands_on_z", given.stands_on_z)?,
+            margin: given.margin,
+            quirks: read_flag("quirks", given.quirks)?,
+            grid: given.grid,
+            count: given.count,
+            repeats: read_flag("repeats", given.repeats)?,
+        };
+        let points = CALL.required("points", points)?;
+        let boxes = CALL.required("boxes", boxes)?;
+        points.check(&[Dtype::F32], [Any("B"), Any("N"), Is(3)])?;
+        let length_b = points.shape()[0];
+        boxes.check(&[Dtype::F32], [Is(length_b), Any("T"), Is(7)])?;
+        let length_t = boxes.shape()[1];
+        let indices = CALL.required("indices", indices)?;
+        let counts = CALL.required("counts", counts)?;
+        let call = read_call(call)?;
+        indices.check(
+            INTEGERS,
+            [Is(length_b), Is(length_t), Is(volume(given.grid)), Is(i64::from(given.count))],
+        )?;
+        counts.check(&[Dtype::I32], [Is(length_b), Is(length_t), Is(volume(given.grid))])?;
+        let path = call.path(Operands {
+            inputs: &[Some(&points), Some(&boxes)],
+            outputs: &[Some(&indices), Some(&counts)],
+            count: None,
+        })?;
+        ops::boxes::box_cells::list_points_in_boxes(
+            points, boxes, options, indices, counts, &call, path,
+        )
+    })
+}
+
+/// RoI-aware pooling: combines the features of the points in each cell of a grid over each box, in
+/// the order of the points.
+///
+///   points    f32 [B, N, 3]
+///   boxes     f32 [B, T, 7]; x, y, z, the three lengths, and radians from the x axis towards the y
+///               axis
+///   features  real [B, N, C]
+///   out       as features [B, T, volume(grid), C]; out: the grid's last axis is the fastest
+///   tallies   i32 [B, T, volume(grid), 2]; out: how many points each cell has taken, and one more
+///               than the last one's index
+///   winners   i32 [B, T, volume(grid), C], or null; out: the first point that has the maximum or
+///               minimum, or else -1
+///
+/// A cell without points is 0, for a maximum and a minimum too.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_pool_points_in_boxes(
+    points: *const inb_tensor,
+    boxes: *const inb_tensor,
+    features: *const inb_tensor,
+    options: *const inb_pool_points_in_boxes_options,
+    out: *const inb_tensor,
+    tallies: *const inb_tensor,
+    winners: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_pool_points_in_boxes_options>())?;
+        let options = ops::boxes::PoolPointsInBoxesOptions {
+            stands_on_z: read_flag("stands_on_z", given.stands_on_z)?,
+            margin: given.margin,
+            quirks: read_flag("quirks", given.quirks)?,
+            grid: given.grid,
+            reduce: read_reduce("reduce", given.reduce)?,
+            max_points: read_limit("max_points", given.max_points)?,
+        };
+        let points = CALL.required("points", points)?;
+        let boxes = CALL.required("boxes", boxes)?;
+        let features = CALL.required("features", features)?;
+        points.check(&[Dtype::F32], [Any("B"), Any("N"), Is(3)])?;
+        let length_b = points.shape()[0];
+        let length_n = points.shape()[1];
+        boxes.check(&[Dtype::F32], [Is(length_b), Any("T"), Is(7)])?;
+        let length_t = boxes.shape()[1];
+        features.check(REALS, [Is(length_b), Is(length_n), Any("C")])?;
+        let length_c = features.shape()[2];
+        let out = CALL.required("out", out)?;
+        let tallies = CALL.required("tallies", tallies)?;
+        let winners = CALL.optional("winners", winners)?;
+        let call = read_call(call)?;
+        let job = ops::boxes::box_cells::pool_points_in_boxes(
+            points.clone(),
+            boxes.clone(),
+            features.clone(),
+            options,
+        )?;
+        out.check(
+            &[features.dtype()],
+            [Is(length_b), Is(length_t), Is(volume(given.grid)), Is(length_c)],
+        )?;
+        tallies
+            .check(&[Dtype::I32], [Is(length_b), Is(length_t), Is(volume(given.grid)), Is(2)])?;
+        if let Some(winners) = &winners {
+            winners.check(
+                &[Dtype::I32],
+                [Is(length_b), Is(length_t), Is(volume(given.grid)), Is(length_c)],
+            )?;
+        }
+        let path = call.path(Operands {
+            inputs: &[Some(&points), Some(&boxes), Some(&features)],
+            outputs: &[Some(&out), Some(&tallies), winners.as_ref()],
+            count: None,
+        })?;
+        job.run(out, tallies, winners, &call, path)
+    })
+}
+
+/// The workspace size for `inb_pool_points_in_boxes`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_pool_points_in_boxes_query(
+    points: *const inb_tensor,
+    boxes: *const inb_tensor,
+    features: *const inb_tensor,
+    options: *const inb_pool_points_in_boxes_options,
+    out_workspace_bytes: *mut usize,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_pool_points_in_boxes_options>())?;
+        let options = ops::boxes::PoolPointsInBoxesOptions {
+            stands_on_z: read_flag("stands_on_z", given.stands_on_z)?,
+            margin: given.margin,
+            quirks: read_flag("quirks", given.quirks)?,
+            grid: given.grid,
+            reduce: read_reduce("reduce", given.reduce)?,
+            max_points: read_limit("max_points", given.max_points)?,
+        };
+        let points = QUERY.required("points", points)?;
+        let boxes = QUERY.required("boxes", boxes)?;
+        let features = QUERY.required("features", features)?;
+        points.check(&[Dtype::F32], [Any("B"), Any("N"), Is(3)])?;
+        let length_b = points.shape()[0];
+        let length_n = points.shape()[1];
+        boxes.check(&[Dtype::F32], [Is(length_b), Any("T"), Is(7)])?;
+        features.check(REALS, [Is(length_b), Is(length_n), Any("C")])?;
+        let job = ops::boxes::box_cells::pool_points_in_boxes(points, boxes, features, options)?;
+        store(out_workspace_bytes, job.workspace_bytes());
+        Ok(())
+    })
+}
+
+/// The gradient of the features of `pool_points_in_boxes`, with the same bits on every run and
+/// device. Needs no workspace.
+///
+///   points         f32 [B, N, 3]
+///   boxes          f32 [B, T, 7]; x, y, z, the three lengths, and radians from the x axis towards
+///                    the y axis
+///   grad_out       real [B, T, volume(grid), C]
+///   tallies        i32 [B, T, volume(grid), 2]
+///   winners        i32 [B, T, volume(grid), C], or null; a maximum or minimum needs them
+///   grad_features  as grad_out [B, N, C]; out: every row
+///
+/// For a cell that holds a point, a tally or a winner that the forward call cannot have given is
+/// out of range, and makes that point's gradient NaN.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_pool_points_in_boxes_backward(
+    points: *const inb_tensor,
+    boxes: *const inb_tensor,
+    grad_out: *const inb_tensor,
+    tallies: *const inb_tensor,
+    winners: *const inb_tensor,
+    options: *const inb_pool_points_in_boxes_backward_options,
+    grad_features: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given =
+            read_sized("options", options, size_of::<inb_pool_points_in_boxes_backward_options>())?;
+        let options = ops::boxes::PoolPointsInBoxesBackwardOptions {
+            stands_on_z: read_flag("stands_on_z", given.stands_on_z)?,
+            margin: given.margin,
+            quirks: read_flag("quirks", given.quirks)?,
+            grid: given.grid,
+            reduce: read_reduce("reduce", given.reduce)?,
+        };
+        let points = CALL.required("points", points)?;
+        let boxes = CALL.required("boxes", boxes)?;
+        let grad_out = CALL.required("grad_out", grad_out)?;
+        let tallies = CALL.required("tallies", tallies)?;
+        let winners = CALL.optional("winners", winners)?;
+        points.check(&[Dtype::F32], [Any("B"), Any("N"), Is(3)])?;
+        let length_b = points.shape()[0];
+        let length_n = points.shape()[1];
+        boxes.check(&[Dtype::F32], [Is(length_b), Any("T"), Is(7)])?;
+        let length_t = boxes.shape()[1];
+        grad_out.check(REALS, [Is(length_b), Is(length_t), Is(volume(given.grid)), Any("C")])?;
+        let length_c = grad_out.shape()[3];
+        tallies
+            .check(&[Dtype::I32], [Is(length_b), Is(length_t), Is(volume(given.grid)), Is(2)])?;
+        if let Some(winners) = &winners {
+            winners.check(
+                &[Dtype::I32],
+                [Is(length_b), Is(length_t), Is(volume(given.grid)), Is(length_c)],
+            )?;
+        }
+        let grad_features = CALL.required("grad_features", grad_features)?;
+        let call = read_call(call)?;
+        grad_features.check(&[grad_out.dtype()], [Is(length_b), Is(length_n), Is(length_c)])?;
+        let path = call.path(Operands {
+            inputs: &[
+                Some(&points),
+                Some(&boxes),
+                Some(&grad_out),
+                Some(&tallies),
+                winners.as_ref(),
+            ],
+            outputs: &[Some(&grad_features)],
+            count: None,
+        })?;
+        ops::boxes::box_cells::pool_points_in_boxes_backward(
+            points,
+            boxes,
+            grad_out,
+            tallies,
+            winners,
+            options,
+            grad_features,
+            &call,
+            path,
+        )
+    })
+}
+
 /// What the area that two boxes share is divided by.
 pub type inb_overlap = i32;
 /// The area of their union.
@@ -41,7 +347,7 @@ pub struct inb_box_iou_options {
     pub offset: i32,
 }
 
-/// Options of `inb_box_iou_rotated`.
+/// Options of `inb_box_iou_rotated` or `inb_box_iou_rotated_backward`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct inb_box_iou_rotated_options {
@@ -53,6 +359,24 @@ pub struct inb_box_iou_rotated_options {
     pub aligned: i32,
     /// 1 or 0. Negates every angle.
     pub counter_clockwise: i32,
+}
+
+/// Options of `inb_box_iou_3d` or `inb_box_iou_3d_backward`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_box_iou_3d_options {
+    /// `sizeof(inb_box_iou_3d_options)`.
+    pub size: u32,
+    /// What the area that two boxes share is divided by.
+    pub mode: inb_overlap,
+    /// 1 or 0. Pairs each box only with the one in the same row of the other set.
+    pub aligned: i32,
+    /// 1 or 0. Compares the areas in a bird's-eye view, and reads no z or height.
+    pub bev: i32,
+    /// 1 or 0. Whether z is a box's bottom, or its centre.
+    pub stands_on_z: i32,
+    /// 1 or 0. Gives the shared volume or area itself, whatever the mode.
+    pub undivided: i32,
 }
 
 /// The overlap of each box of `a` with each box of `b`, with torchvision's arithmetic. Needs no
@@ -180,6 +504,234 @@ pub unsafe extern "C" fn inb_box_iou_rotated(
             count: None,
         })?;
         ops::boxes::box_iou::box_iou_rotated(a, b, options, out, &call, path)
+    })
+}
+
+/// The overlap of each 3-D box of `a` with each one of `b`, from 0 to 1. Needs no workspace.
+///
+///   a    real [N, 7]; x, y, z, the three lengths, and radians from the x axis towards the y axis
+///   b    real [M or N, 7]; N rows if aligned
+///   out  f32 or f64 [N, M] or [N]; out: [N] if aligned, and f64 if either input is
+///
+/// It is `box_iou_rotated` with heights. A box overlaps nothing unless its height is positive too.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_box_iou_3d(
+    a: *const inb_tensor,
+    b: *const inb_tensor,
+    options: *const inb_box_iou_3d_options,
+    out: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_box_iou_3d_options>())?;
+        let options = ops::boxes::BoxIou3DOptions {
+            mode: read_overlap("mode", given.mode)?,
+            aligned: read_flag("aligned", given.aligned)?,
+            bev: read_flag("bev", given.bev)?,
+            stands_on_z: read_flag("stands_on_z", given.stands_on_z)?,
+            undivided: read_flag("undivided", given.undivided)?,
+        };
+        let a = CALL.required("a", a)?;
+        let b = CALL.required("b", b)?;
+        a.check(REALS, [Any("N"), Is(7)])?;
+        let length_n = a.shape()[0];
+        b.check(
+            REALS,
+            [if i64::from(given.aligned) == 1 { Is(length_n) } else { Any("M") }, Is(7)],
+        )?;
+        let length_m = b.shape()[0];
+        let out = CALL.required("out", out)?;
+        let call = read_call(call)?;
+        if i64::from(given.aligned) == 1 {
+            out.check(
+                &[if a.dtype() == Dtype::F64 || b.dtype() == Dtype::F64 {
+                    Dtype::F64
+                } else {
+                    Dtype::F32
+                }],
+                [Is(length_n)],
+            )?;
+        } else {
+            out.check(
+                &[if a.dtype() == Dtype::F64 || b.dtype() == Dtype::F64 {
+                    Dtype::F64
+                } else {
+                    Dtype::F32
+                }],
+                [Is(length_n), Is(length_m)],
+            )?;
+        }
+        let path = call.path(Operands {
+            inputs: &[Some(&a), Some(&b)],
+            outputs: &[Some(&out)],
+            count: None,
+        })?;
+        ops::boxes::box_iou::box_iou_3d(a, b, options, out, &call, path)
+    })
+}
+
+/// The gradients of `box_iou_rotated`, with the same bits on every run and device. Needs no
+/// workspace.
+///
+///   a         real [N, 5]; cx, cy, w, h, and radians from the x axis towards the y axis
+///   b         real [M or N, 5]; N rows if aligned
+///   grad_out  f32 or f64 [N, M] or [N]
+///   grad_a    as a [N, 5], or null; out
+///   grad_b    as b [M or N, 5], or null; out
+///
+/// Boxes that only touch give 0. Where two sides coincide, it is the mean of the slopes on either
+/// side of that kink, so equal boxes give 0 too.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_box_iou_rotated_backward(
+    a: *const inb_tensor,
+    b: *const inb_tensor,
+    grad_out: *const inb_tensor,
+    options: *const inb_box_iou_rotated_options,
+    grad_a: *const inb_tensor,
+    grad_b: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_box_iou_rotated_options>())?;
+        let options = ops::boxes::BoxIouRotatedOptions {
+            mode: read_overlap("mode", given.mode)?,
+            aligned: read_flag("aligned", given.aligned)?,
+            counter_clockwise: read_flag("counter_clockwise", given.counter_clockwise)?,
+        };
+        let a = CALL.required("a", a)?;
+        let b = CALL.required("b", b)?;
+        let grad_out = CALL.required("grad_out", grad_out)?;
+        a.check(REALS, [Any("N"), Is(5)])?;
+        let length_n = a.shape()[0];
+        b.check(
+            REALS,
+            [if i64::from(given.aligned) == 1 { Is(length_n) } else { Any("M") }, Is(5)],
+        )?;
+        let length_m = b.shape()[0];
+        if i64::from(given.aligned) == 1 {
+            grad_out.check(
+                &[if a.dtype() == Dtype::F64 || b.dtype() == Dtype::F64 {
+                    Dtype::F64
+                } else {
+                    Dtype::F32
+                }],
+                [Is(length_n)],
+            )?;
+        } else {
+            grad_out.check(
+                &[if a.dtype() == Dtype::F64 || b.dtype() == Dtype::F64 {
+                    Dtype::F64
+                } else {
+                    Dtype::F32
+                }],
+                [Is(length_n), Is(length_m)],
+            )?;
+        }
+        let grad_a = CALL.optional("grad_a", grad_a)?;
+        let grad_b = CALL.optional("grad_b", grad_b)?;
+        let call = read_call(call)?;
+        if let Some(grad_a) = &grad_a {
+            grad_a.check(&[a.dtype()], [Is(length_n), Is(5)])?;
+        }
+        if let Some(grad_b) = &grad_b {
+            grad_b.check(
+                &[b.dtype()],
+                [if i64::from(given.aligned) == 1 { Is(length_n) } else { Is(length_m) }, Is(5)],
+            )?;
+        }
+        let path = call.path(Operands {
+            inputs: &[Some(&a), Some(&b), Some(&grad_out)],
+            outputs: &[grad_a.as_ref(), grad_b.as_ref()],
+            count: None,
+        })?;
+        ops::boxes::box_iou::box_iou_rotated_backward(
+            a, b, grad_out, options, grad_a, grad_b, &call, path,
+        )
+    })
+}
+
+/// The gradients of `box_iou_3d`, with the same bits on every run and device. Needs no workspace.
+///
+///   a         real [N, 7]; x, y, z, the three lengths, and radians from the x axis towards the y
+///               axis
+///   b         real [M or N, 7]; N rows if aligned
+///   grad_out  f32 or f64 [N, M] or [N]
+///   grad_a    as a [N, 7], or null; out
+///   grad_b    as b [M or N, 7], or null; out
+///
+/// Boxes that only touch give 0. Where two sides coincide, it is the mean of the slopes on either
+/// side of that kink, so equal boxes give 0 too.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_box_iou_3d_backward(
+    a: *const inb_tensor,
+    b: *const inb_tensor,
+    grad_out: *const inb_tensor,
+    options: *const inb_box_iou_3d_options,
+    grad_a: *const inb_tensor,
+    grad_b: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_box_iou_3d_options>())?;
+        let options = ops::boxes::BoxIou3DOptions {
+            mode: read_overlap("mode", given.mode)?,
+            aligned: read_flag("aligned", given.aligned)?,
+            bev: read_flag("bev", given.bev)?,
+            stands_on_z: read_flag("stands_on_z", given.stands_on_z)?,
+            undivided: read_flag("undivided", given.undivided)?,
+        };
+        let a = CALL.required("a", a)?;
+        let b = CALL.required("b", b)?;
+        let grad_out = CALL.required("grad_out", grad_out)?;
+        a.check(REALS, [Any("N"), Is(7)])?;
+        let length_n = a.shape()[0];
+        b.check(
+            REALS,
+            [if i64::from(given.aligned) == 1 { Is(length_n) } else { Any("M") }, Is(7)],
+        )?;
+        let length_m = b.shape()[0];
+        if i64::from(given.aligned) == 1 {
+            grad_out.check(
+                &[if a.dtype() == Dtype::F64 || b.dtype() == Dtype::F64 {
+                    Dtype::F64
+                } else {
+                    Dtype::F32
+                }],
+                [Is(length_n)],
+            )?;
+        } else {
+            grad_out.check(
+                &[if a.dtype() == Dtype::F64 || b.dtype() == Dtype::F64 {
+                    Dtype::F64
+                } else {
+                    Dtype::F32
+                }],
+                [Is(length_n), Is(length_m)],
+            )?;
+        }
+        let grad_a = CALL.optional("grad_a", grad_a)?;
+        let grad_b = CALL.optional("grad_b", grad_b)?;
+        let call = read_call(call)?;
+        if let Some(grad_a) = &grad_a {
+            grad_a.check(&[a.dtype()], [Is(length_n), Is(7)])?;
+        }
+        if let Some(grad_b) = &grad_b {
+            grad_b.check(
+                &[b.dtype()],
+                [if i64::from(given.aligned) == 1 { Is(length_n) } else { Is(length_m) }, Is(7)],
+            )?;
+        }
+        let path = call.path(Operands {
+            inputs: &[Some(&a), Some(&b), Some(&grad_out)],
+            outputs: &[grad_a.as_ref(), grad_b.as_ref()],
+            count: None,
+        })?;
+        ops::boxes::box_iou::box_iou_3d_backward(
+            a, b, grad_out, options, grad_a, grad_b, &call, path,
+        )
     })
 }
 
@@ -358,6 +910,8 @@ pub const INB_NMS_PIXELS: inb_nms_format = 1;
 pub const INB_NMS_ROTATED: inb_nms_format = 2;
 /// The same, with the angle's sign reversed.
 pub const INB_NMS_ROTATED_COUNTER_CLOCKWISE: inb_nms_format = 3;
+/// The seven of `box_iou_3d`, in a bird's-eye view: z and the height are not read.
+pub const INB_NMS_BEV: inb_nms_format = 4;
 
 fn read_nms_format(name: &str, value: i32) -> Result<ops::boxes::Format> {
     match value {
@@ -365,10 +919,11 @@ fn read_nms_format(name: &str, value: i32) -> Result<ops::boxes::Format> {
         INB_NMS_PIXELS => Ok(ops::boxes::Format::Pixels),
         INB_NMS_ROTATED => Ok(ops::boxes::Format::Clockwise),
         INB_NMS_ROTATED_COUNTER_CLOCKWISE => Ok(ops::boxes::Format::CounterClockwise),
+        INB_NMS_BEV => Ok(ops::boxes::Format::Bev),
         _ => Err(bad_option(
             name,
             value,
-            "INB_NMS_CORNERS, INB_NMS_PIXELS, INB_NMS_ROTATED or INB_NMS_ROTATED_COUNTER_CLOCKWISE",
+            "INB_NMS_CORNERS, INB_NMS_PIXELS, INB_NMS_ROTATED, INB_NMS_ROTATED_COUNTER_CLOCKWISE or INB_NMS_BEV",
         )),
     }
 }
@@ -451,7 +1006,7 @@ pub struct inb_nms_match_options {
 
 /// Exact greedy non-maximum suppression of upright or rotated boxes.
 ///
-///   boxes   real [N, 4 or 5]; 5 fields if rotated
+///   boxes   real [N, 4 or 5 or 7]; 5 fields if rotated, and 7 in a bird's-eye view
 ///   scores  real [N]
 ///   groups  i32 or i64 [N], or null; boxes of different groups never suppress each other
 ///   keep    i32 or i64 [K]; out, with room for N or min(N, limit) rows: the kept boxes
@@ -486,7 +1041,13 @@ pub unsafe extern "C" fn inb_nms(
         let boxes = CALL.required("boxes", boxes)?;
         let scores = CALL.required("scores", scores)?;
         let groups = CALL.optional("groups", groups)?;
-        boxes.check(REALS, [Any("N"), Is(if given.format >= 2 { 5 } else { 4 })])?;
+        boxes.check(
+            REALS,
+            [
+                Any("N"),
+                Is(if given.format == 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } }),
+            ],
+        )?;
         let length_n = boxes.shape()[0];
         scores.check(REALS, [Is(length_n)])?;
         if let Some(groups) = &groups {
@@ -534,7 +1095,13 @@ pub unsafe extern "C" fn inb_nms_query(
         let boxes = QUERY.required("boxes", boxes)?;
         let scores = QUERY.required("scores", scores)?;
         let groups = QUERY.optional("groups", groups)?;
-        boxes.check(REALS, [Any("N"), Is(if given.format >= 2 { 5 } else { 4 })])?;
+        boxes.check(
+            REALS,
+            [
+                Any("N"),
+                Is(if given.format == 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } }),
+            ],
+        )?;
         let length_n = boxes.shape()[0];
         scores.check(REALS, [Is(length_n)])?;
         if let Some(groups) = &groups {
@@ -549,7 +1116,7 @@ pub unsafe extern "C" fn inb_nms_query(
 
 /// `inb_nms` on each of B images, with every output beside the data, so that it never waits.
 ///
-///   boxes    real [B, N, 4 or 5]; B * N is at most `INB_MAX_LENGTH`
+///   boxes    real [B, N, 4 or 5 or 7]; B * N is at most `INB_MAX_LENGTH`
 ///   scores   real [B, N]
 ///   groups   i32 or i64 [B, N], or null
 ///   lengths  i32 or i64 [B], or null; only this many boxes of each image are read
@@ -587,7 +1154,14 @@ pub unsafe extern "C" fn inb_nms_batch(
         let groups = CALL.optional("groups", groups)?;
         let lengths = CALL.optional("lengths", lengths)?;
         ops::boxes::nms::refuse_huge_batch(&boxes)?;
-        boxes.check(REALS, [Any("B"), Any("N"), Is(if given.format >= 2 { 5 } else { 4 })])?;
+        boxes.check(
+            REALS,
+            [
+                Any("B"),
+                Any("N"),
+                Is(if given.format == 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } }),
+            ],
+        )?;
         let length_b = boxes.shape()[0];
         let length_n = boxes.shape()[1];
         scores.check(REALS, [Is(length_b), Is(length_n)])?;
@@ -656,7 +1230,14 @@ pub unsafe extern "C" fn inb_nms_batch_query(
         let groups = QUERY.optional("groups", groups)?;
         let lengths = QUERY.optional("lengths", lengths)?;
         ops::boxes::nms::refuse_huge_batch(&boxes)?;
-        boxes.check(REALS, [Any("B"), Any("N"), Is(if given.format >= 2 { 5 } else { 4 })])?;
+        boxes.check(
+            REALS,
+            [
+                Any("B"),
+                Any("N"),
+                Is(if given.format == 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } }),
+            ],
+        )?;
         let length_b = boxes.shape()[0];
         let length_n = boxes.shape()[1];
         scores.check(REALS, [Is(length_b), Is(length_n)])?;
@@ -675,7 +1256,7 @@ pub unsafe extern "C" fn inb_nms_batch_query(
 /// Groups boxes as `nms` decides them. A kept box is its own leader, and that of any other is the
 /// best kept box that suppresses it.
 ///
-///   boxes    real [N, 4 or 5]; 5 fields if rotated
+///   boxes    real [N, 4 or 5 or 7]; 5 fields if rotated, and 7 in a bird's-eye view
 ///   scores   real [N]
 ///   groups   i32 or i64 [N], or null; boxes of different groups never suppress each other
 ///   leaders  i32 or i64 [N]; out
@@ -700,7 +1281,13 @@ pub unsafe extern "C" fn inb_nms_match(
         let boxes = CALL.required("boxes", boxes)?;
         let scores = CALL.required("scores", scores)?;
         let groups = CALL.optional("groups", groups)?;
-        boxes.check(REALS, [Any("N"), Is(if given.format >= 2 { 5 } else { 4 })])?;
+        boxes.check(
+            REALS,
+            [
+                Any("N"),
+                Is(if given.format == 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } }),
+            ],
+        )?;
         let length_n = boxes.shape()[0];
         scores.check(REALS, [Is(length_n)])?;
         if let Some(groups) = &groups {
@@ -741,7 +1328,13 @@ pub unsafe extern "C" fn inb_nms_match_query(
         let boxes = QUERY.required("boxes", boxes)?;
         let scores = QUERY.required("scores", scores)?;
         let groups = QUERY.optional("groups", groups)?;
-        boxes.check(REALS, [Any("N"), Is(if given.format >= 2 { 5 } else { 4 })])?;
+        boxes.check(
+            REALS,
+            [
+                Any("N"),
+                Is(if given.format == 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } }),
+            ],
+        )?;
         let length_n = boxes.shape()[0];
         scores.check(REALS, [Is(length_n)])?;
         if let Some(groups) = &groups {
@@ -2836,6 +3429,75 @@ pub unsafe extern "C" fn inb_query_points_query(
     })
 }
 
+/// Options of `inb_query_voxels`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct inb_query_voxels_options {
+    /// `sizeof(inb_query_voxels_options)`.
+    pub size: u32,
+    /// The most points for a query.
+    pub count: i32,
+    /// A point must not be further than this.
+    pub radius: f32,
+    /// The cells on each side of the query's, along Z, Y and X.
+    pub reach: [i32; 3],
+    /// 1 or 0. Pads a short list with its first point, if it has one, not -1.
+    pub repeats_first: i32,
+}
+
+/// Voxel R-CNN's query: the first points in a ball, in the order of the table, among those that it
+/// names in a window around the query's cell. Needs no workspace.
+///
+///   points   f32 [N, 3]
+///   queries  f32 [M, 3]
+///   cells    i32 or i64 [M, 4]; each query's batch item and cell, which may be outside the table
+///   table    i32 or i64 [B, Z, Y, X]; a point, or a negative number
+///   indices  i32 or i64 [M, count]; out: -1 for none
+///
+/// A distance of NaN counts as near, so that it shows. A batch item that is neither -1 nor the
+/// table's is out of range, and so is an entry of N or more that the search meets. Both give -1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_query_voxels(
+    points: *const inb_tensor,
+    queries: *const inb_tensor,
+    cells: *const inb_tensor,
+    table: *const inb_tensor,
+    options: *const inb_query_voxels_options,
+    indices: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        let given = read_sized("options", options, size_of::<inb_query_voxels_options>())?;
+        let options = ops::points::QueryVoxelsOptions {
+            count: given.count,
+            radius: given.radius,
+            reach: given.reach,
+            repeats_first: read_flag("repeats_first", given.repeats_first)?,
+        };
+        let points = CALL.required("points", points)?;
+        let queries = CALL.required("queries", queries)?;
+        let cells = CALL.required("cells", cells)?;
+        let table = CALL.required("table", table)?;
+        points.check(&[Dtype::F32], [Any("N"), Is(3)])?;
+        queries.check(&[Dtype::F32], [Any("M"), Is(3)])?;
+        let length_m = queries.shape()[0];
+        cells.check(INTEGERS, [Is(length_m), Is(4)])?;
+        table.check(INTEGERS, [Any("B"), Any("Z"), Any("Y"), Any("X")])?;
+        let indices = CALL.required("indices", indices)?;
+        let call = read_call(call)?;
+        indices.check(INTEGERS, [Is(length_m), Is(i64::from(given.count))])?;
+        let path = call.path(Operands {
+            inputs: &[Some(&points), Some(&queries), Some(&cells), Some(&table)],
+            outputs: &[Some(&indices)],
+            count: None,
+        })?;
+        ops::points::query_voxels::query_voxels(
+            points, queries, cells, table, options, indices, &call, path,
+        )
+    })
+}
+
 /// Options of `inb_scatter` or `inb_scatter_backward`.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -4274,7 +4936,7 @@ pub unsafe extern "C" fn inb_deform_conv_backward_query(
     })
 }
 
-/// Options of `inb_weighted_gather`.
+/// Options of `inb_weighted_gather` or `inb_weighted_gather_backward_weights`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct inb_weighted_gather_options {
@@ -4422,6 +5084,59 @@ pub unsafe extern "C" fn inb_weighted_gather_backward_query(
             ops::sampling::gather::weighted_gather_backward(grad_out, indices, weights, options)?;
         store(out_workspace_bytes, job.workspace_bytes());
         Ok(())
+    })
+}
+
+/// The gradient of the weights of `weighted_gather`, with the same bits on every run and device.
+/// Needs no workspace.
+///
+///   features      real [B, C, N]; strides give the layout
+///   indices       i32 or i64 [B, M, K]; along N, or -1 for no term
+///   grad_out      as features [B, C, M]
+///   grad_weights  f32 or f64 [B, M, K]; out
+///
+/// It is 0 for an index of -1, and NaN for one that is out of range.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn inb_weighted_gather_backward_weights(
+    features: *const inb_tensor,
+    indices: *const inb_tensor,
+    grad_out: *const inb_tensor,
+    options: *const inb_weighted_gather_options,
+    grad_weights: *const inb_tensor,
+    call: *const inb_call,
+) -> inb_status {
+    // SAFETY: the header's contract.
+    guard(|| unsafe {
+        read_sized("options", options, size_of::<inb_weighted_gather_options>())?;
+        let features = CALL.required("features", features)?;
+        let indices = CALL.required("indices", indices)?;
+        let grad_out = CALL.required("grad_out", grad_out)?;
+        features.check(REALS, [Any("B"), Any("C"), Any("N")])?;
+        let length_b = features.shape()[0];
+        let length_c = features.shape()[1];
+        indices.check(INTEGERS, [Is(length_b), Any("M"), Any("K")])?;
+        let length_m = indices.shape()[1];
+        let length_k = indices.shape()[2];
+        grad_out.check(&[features.dtype()], [Is(length_b), Is(length_c), Is(length_m)])?;
+        let grad_weights = CALL.required("grad_weights", grad_weights)?;
+        let call = read_call(call)?;
+        grad_weights.check(
+            &[if features.dtype() == Dtype::F64 { Dtype::F64 } else { Dtype::F32 }],
+            [Is(length_b), Is(length_m), Is(length_k)],
+        )?;
+        let path = call.path(Operands {
+            inputs: &[Some(&features), Some(&indices), Some(&grad_out)],
+            outputs: &[Some(&grad_weights)],
+            count: None,
+        })?;
+        ops::sampling::gather::weighted_gather_backward_weights(
+            features,
+            indices,
+            grad_out,
+            grad_weights,
+            &call,
+            path,
+        )
     })
 }
 

@@ -122,6 +122,14 @@ macro_rules! precision {
     };
 }
 
+/// As the lanes of a warp add their values. Their number is a power of two.
+pub fn summed_by_lanes<R: Precision, const LANES: usize>(mut values: [R; LANES]) -> R {
+    for step in (0..LANES.ilog2()).rev().map(|bit| 1 << bit) {
+        (0..step).for_each(|lane| values[lane] = values[lane] + values[lane + step]);
+    }
+    values[0]
+}
+
 /// What a value becomes when it is stored as `dtype`.
 #[inline(always)]
 pub fn rounded_to<R: Precision>(dtype: Dtype, value: R) -> R {

@@ -5,6 +5,7 @@ import time
 import numpy as np
 import pytest
 
+from harness import backends
 from harness.backends import per_backend
 from harness.invocation import Invocation, assert_equal
 from harness.library import assert_refused, lib
@@ -75,7 +76,7 @@ def test_time_follows_the_neighbours(backend, kind):
             result_of(backend, *call)
         return clock() - start
 
-    size = 1200 if backend.name == "sim" else 4000
+    size = 1200 if backends.NAME == "sim" else 4000
     small = max(seconds(size), seconds(size))
     assert seconds(10 * size) < 60 * small
 

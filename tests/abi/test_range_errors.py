@@ -63,6 +63,13 @@ CASES = {
     "queries_left_over": lambda: replaced("query_points", "query_lengths", [2, 2]),
     "gathered_point": lambda: changed("weighted_gather", "indices", (1, 2, 0), 7),
     "point_of_a_gradient": lambda: changed("weighted_gather_backward", "indices", (1, 2, 0), -2),
+    "point_of_a_weight": lambda: changed(
+        "weighted_gather_backward_weights", "indices", (1, 2, 0), 7
+    ),
+    "winner_in_a_box": lambda: changed("pool_points_in_boxes_backward", "winners", 1, 40),
+    "tally": lambda: changed("pool_points_in_boxes_backward", "tallies", 1, 0, reduce=lib.INB_MEAN),
+    "item_of_a_voxel_query": lambda: changed("query_voxels", "cells", (1, 0), 2),
+    "entry_of_a_table": lambda: changed("query_voxels", "table", ..., 30),
     "target_255": lambda: targets("sigmoid_focal_loss", 255),
     "target_minus_100": lambda: targets("sigmoid_focal_loss", -100),
     "target_of_a_gradient": lambda: targets("sigmoid_focal_loss_backward", 21),

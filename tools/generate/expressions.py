@@ -45,7 +45,7 @@ class Dialect:
                 return filled(self.dtype_of, tensor)
             case ast.List(axes):
                 return self.list.format(", ".join(self(axis, names) for axis in axes))
-            case ast.IfExp(test, then, otherwise) if not _any_choice(then, otherwise):
+            case ast.IfExp(test, then, otherwise) if not _any_choice(then):
                 return filled(self.choice, test, then, otherwise)
             case ast.Compare(tensor, [ast.IsNot()]):
                 return filled(self.is_present, tensor)
@@ -122,7 +122,9 @@ def plain_lengths(axis: ast.expr) -> dict[str, int]:
 def origins(operator: Operator) -> dict[str, Origin]:
     found: dict[str, Origin] = {}
     for tensor in operator.inputs if operator.signature is not None else []:
-        for position, axis in enumerate(axes_of(tensor.shape)):
+        # A tensor of either of two ranks sets no length.
+        has_one_rank = isinstance(parse(tensor.shape), ast.List)
+        for position, axis in enumerate(axes_of(tensor.shape) if has_one_rank else []):
             for name, less in plain_lengths(axis).items():
                 found.setdefault(name, Origin(tensor, position, less))
     return found

@@ -7,9 +7,9 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from .expressions import Dialect, axes_of, names_in, origins_for_outputs
+from .expressions import Dialect, axes_of, names_in, origins_for_outputs, parse
 from .model import Input, Operator, Output
-from .options import PAIR, PER_AXIS, Enum
+from .options import PAIR, PER_AXIS, TRIPLE, Enum
 from .project import ROOT, defined_by_hand, every
 from .text import NOTICE, commas, when
 
@@ -50,7 +50,7 @@ def _options(operator: Operator, given: dict[str, str]) -> Iterator[str]:
 def _borrowed(operator: Operator, tensor: Input, length: str, least: str) -> str:
     """A length of an empty input, from the first other required input that has it."""
     for other in operator.inputs:
-        axes = [ast.unparse(it) for it in axes_of(other.shape)]
+        axes = [ast.unparse(it) for it in getattr(parse(other.shape), "elts", [])]
         if other is tensor or other.optional or length not in axes:
             continue
         axis = axes.index(length) + 1
@@ -60,8 +60,15 @@ def _borrowed(operator: Operator, tensor: Input, length: str, least: str) -> str
     return least
 
 
-def _shape_if_empty(operator: Operator, tensor: Input, names: dict[str, str]) -> Iterator[str]:
+def _shape_if_empty(operator: Operator, tensor: Input, names: dict[str, str]) -> str:
     """Torch7's empty tensor has no axes, so each input has a shape that it then stands for."""
+    shape = parse(tensor.shape)
+    if isinstance(shape, ast.IfExp):
+        return LUA(shape, names)
+    return f"{{ {commas(list(_axes_if_empty(operator, tensor, names)))} }}"
+
+
+def _axes_if_empty(operator: Operator, tensor: Input, names: dict[str, str]) -> Iterator[str]:
     free = [it for it in names_in([tensor.shape]) if it.isupper() and it not in operator.size_names]
     least = {it: str(operator.ranges.get(it, [0])[0]) for it in free if it not in names}
     axes = axes_of(tensor.shape)
@@ -77,7 +84,7 @@ def _shape_if_empty(operator: Operator, tensor: Input, names: dict[str, str]) ->
 
 def _input(operator: Operator, tensor: Input, given: str, names: dict[str, str]) -> Iterator[str]:
     name = tensor.parameter
-    arguments = f'"{name}", {given}, {{ {commas(list(_shape_if_empty(operator, tensor, names)))} }}'
+    arguments = f'"{name}", {given}, {_shape_if_empty(operator, tensor, names)}'
     if tensor is operator.inputs[0]:
         yield f"local call = Call.start({arguments})"
         view = "call.first"
@@ -112,7 +119,7 @@ def _body(operator: Operator, given: dict[str, str]) -> Iterator[str]:
     name, outputs = operator.name, operator.outputs
     names = {
         field: f"options.{field}"
-        if option.kind in (PER_AXIS, PAIR)
+        if option.kind in (PER_AXIS, PAIR, TRIPLE)
         else f"tonumber(options.{field})"
         for field, option in operator.options.fields.items()
     }

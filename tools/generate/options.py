@@ -72,15 +72,18 @@ PER_AXIS = Kind(
     'arguments.per_axis("{name}", {value}, grid)',
     "choose.per_axis(length_d, {usual})",
 )
-# Down, and then across. In Python and Lua, one number may stand for both.
-PAIR = Kind(
-    "[i32; 2]",
-    "[i32; 2]",
-    "Square",
-    'checked_sides("{name}", {name}, 2)',
-    'arguments.lengths("{name}", {value}, 2, true)',
-    "[(); 2].map(|()| choose.whole({usual}))",
-)
+
+
+def _sides(count: int) -> Kind:
+    """In Python and Lua, one number may stand for all."""
+    python = f'checked_sides("{{name}}", {{name}}, {count})'
+    lua = f'arguments.lengths("{{name}}", {{value}}, {count}, true)'
+    array, fuzz = f"[i32; {count}]", f"[(); {count}].map(|()| choose.whole({{usual}}))"
+    return Kind(array, array, "Square", python, lua, fuzz)
+
+
+# A pair is down, and then across.
+PAIR, TRIPLE = _sides(2), _sides(3)
 # Null, or a tensor on the host that is read before the call returns. Only code by hand passes one.
 HOST_TENSOR = Kind(
     "*const inb_tensor",

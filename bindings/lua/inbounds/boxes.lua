@@ -29,6 +29,12 @@ function operators.nms_rotated(boxes, scores, iou_threshold, given)
   return generated.nms(boxes, scores, iou_threshold, with_format(given, true))
 end
 
+function operators.nms_bev(boxes, scores, iou_threshold, given)
+  given = arguments.options(given, "groups score_threshold limit order")
+  given.format = "bev"
+  return generated.nms(boxes, scores, iou_threshold, given)
+end
+
 function operators.nms_batch(boxes, scores, iou_threshold, given)
   given = arguments.options(given, "groups lengths score_threshold limit offset rotated clockwise order arithmetic")
   return generated.nms_batch(boxes, scores, iou_threshold, with_format(given, is_set(given, "rotated")))

@@ -20,13 +20,15 @@ typedef struct inb_tensor {
   uint64_t storage_bytes;
   uint64_t reserved[3];
 } inb_tensor;
-typedef int32_t inb_overlap;
-typedef struct inb_box_iou_options {
+typedef struct inb_list_points_in_boxes_options {
   uint32_t size;
-  inb_overlap mode;
-  int32_t aligned;
-  int32_t offset;
-} inb_box_iou_options;
+  int32_t stands_on_z;
+  float margin;
+  int32_t quirks;
+  int32_t grid[3];
+  int32_t count;
+  int32_t repeats;
+} inb_list_points_in_boxes_options;
 typedef inb_status (*inb_output_allocator)(void *context, struct inb_tensor *outputs, int32_t count);
 typedef struct inb_call {
   uint32_t size;
@@ -38,12 +40,45 @@ typedef struct inb_call {
   inb_output_allocator allocate_outputs;
   void *allocator_context;
 } inb_call;
+typedef int32_t inb_reduce;
+typedef struct inb_pool_points_in_boxes_options {
+  uint32_t size;
+  int32_t stands_on_z;
+  float margin;
+  int32_t quirks;
+  int32_t grid[3];
+  inb_reduce reduce;
+  int32_t max_points;
+} inb_pool_points_in_boxes_options;
+typedef struct inb_pool_points_in_boxes_backward_options {
+  uint32_t size;
+  int32_t stands_on_z;
+  float margin;
+  int32_t quirks;
+  int32_t grid[3];
+  inb_reduce reduce;
+} inb_pool_points_in_boxes_backward_options;
+typedef int32_t inb_overlap;
+typedef struct inb_box_iou_options {
+  uint32_t size;
+  inb_overlap mode;
+  int32_t aligned;
+  int32_t offset;
+} inb_box_iou_options;
 typedef struct inb_box_iou_rotated_options {
   uint32_t size;
   inb_overlap mode;
   int32_t aligned;
   int32_t counter_clockwise;
 } inb_box_iou_rotated_options;
+typedef struct inb_box_iou_3d_options {
+  uint32_t size;
+  inb_overlap mode;
+  int32_t aligned;
+  int32_t bev;
+  int32_t stands_on_z;
+  int32_t undivided;
+} inb_box_iou_3d_options;
 typedef int32_t inb_labels;
 typedef struct inb_sigmoid_focal_loss_options {
   uint32_t size;
@@ -220,7 +255,13 @@ typedef struct inb_query_points_options {
   float min_radius;
   int32_t repeats_first;
 } inb_query_points_options;
-typedef int32_t inb_reduce;
+typedef struct inb_query_voxels_options {
+  uint32_t size;
+  int32_t count;
+  float radius;
+  int32_t reach[3];
+  int32_t repeats_first;
+} inb_query_voxels_options;
 typedef struct inb_scatter_options {
   uint32_t size;
   inb_reduce reduce;
@@ -381,6 +422,7 @@ enum { INB_NMS_CORNERS = 0 };
 enum { INB_NMS_PIXELS = 1 };
 enum { INB_NMS_ROTATED = 2 };
 enum { INB_NMS_ROTATED_COUNTER_CLOCKWISE = 3 };
+enum { INB_NMS_BEV = 4 };
 enum { INB_NMS_BY_SCORE = 0 };
 enum { INB_NMS_BY_INDEX = 1 };
 enum { INB_NMS_FUSED = 0 };
@@ -460,6 +502,33 @@ inb_status inb_tensor_packed(void *data,
                              const int64_t *shape,
                              struct inb_tensor *out_tensor);
 inb_status inb_tensor_from_dlpack(const void *dl_tensor, struct inb_tensor *out_tensor);
+inb_status inb_list_points_in_boxes(const struct inb_tensor *points,
+                                    const struct inb_tensor *boxes,
+                                    const struct inb_list_points_in_boxes_options *options,
+                                    const struct inb_tensor *indices,
+                                    const struct inb_tensor *counts,
+                                    const struct inb_call *call);
+inb_status inb_pool_points_in_boxes(const struct inb_tensor *points,
+                                    const struct inb_tensor *boxes,
+                                    const struct inb_tensor *features,
+                                    const struct inb_pool_points_in_boxes_options *options,
+                                    const struct inb_tensor *out,
+                                    const struct inb_tensor *tallies,
+                                    const struct inb_tensor *winners,
+                                    const struct inb_call *call);
+inb_status inb_pool_points_in_boxes_query(const struct inb_tensor *points,
+                                          const struct inb_tensor *boxes,
+                                          const struct inb_tensor *features,
+                                          const struct inb_pool_points_in_boxes_options *options,
+                                          size_t *out_workspace_bytes);
+inb_status inb_pool_points_in_boxes_backward(const struct inb_tensor *points,
+                                             const struct inb_tensor *boxes,
+                                             const struct inb_tensor *grad_out,
+                                             const struct inb_tensor *tallies,
+                                             const struct inb_tensor *winners,
+                                             const struct inb_pool_points_in_boxes_backward_options *options,
+                                             const struct inb_tensor *grad_features,
+                                             const struct inb_call *call);
 inb_status inb_box_iou(const struct inb_tensor *a,
                        const struct inb_tensor *b,
                        const struct inb_box_iou_options *options,
@@ -470,6 +539,25 @@ inb_status inb_box_iou_rotated(const struct inb_tensor *a,
                                const struct inb_box_iou_rotated_options *options,
                                const struct inb_tensor *out,
                                const struct inb_call *call);
+inb_status inb_box_iou_3d(const struct inb_tensor *a,
+                          const struct inb_tensor *b,
+                          const struct inb_box_iou_3d_options *options,
+                          const struct inb_tensor *out,
+                          const struct inb_call *call);
+inb_status inb_box_iou_rotated_backward(const struct inb_tensor *a,
+                                        const struct inb_tensor *b,
+                                        const struct inb_tensor *grad_out,
+                                        const struct inb_box_iou_rotated_options *options,
+                                        const struct inb_tensor *grad_a,
+                                        const struct inb_tensor *grad_b,
+                                        const struct inb_call *call);
+inb_status inb_box_iou_3d_backward(const struct inb_tensor *a,
+                                   const struct inb_tensor *b,
+                                   const struct inb_tensor *grad_out,
+                                   const struct inb_box_iou_3d_options *options,
+                                   const struct inb_tensor *grad_a,
+                                   const struct inb_tensor *grad_b,
+                                   const struct inb_call *call);
 inb_status inb_sigmoid_focal_loss(const struct inb_tensor *logits,
                                   const struct inb_tensor *targets,
                                   const struct inb_tensor *weight,
@@ -724,6 +812,13 @@ inb_status inb_query_points_query(const struct inb_tensor *points,
                                   const struct inb_tensor *query_lengths,
                                   const struct inb_query_points_options *options,
                                   size_t *out_workspace_bytes);
+inb_status inb_query_voxels(const struct inb_tensor *points,
+                            const struct inb_tensor *queries,
+                            const struct inb_tensor *cells,
+                            const struct inb_tensor *table,
+                            const struct inb_query_voxels_options *options,
+                            const struct inb_tensor *indices,
+                            const struct inb_call *call);
 inb_status inb_scatter(const struct inb_tensor *features,
                        const struct inb_tensor *coords,
                        const struct inb_scatter_options *options,
@@ -902,6 +997,12 @@ inb_status inb_weighted_gather_backward_query(const struct inb_tensor *grad_out,
                                               const struct inb_tensor *weights,
                                               const struct inb_weighted_gather_backward_options *options,
                                               size_t *out_workspace_bytes);
+inb_status inb_weighted_gather_backward_weights(const struct inb_tensor *features,
+                                                const struct inb_tensor *indices,
+                                                const struct inb_tensor *grad_out,
+                                                const struct inb_weighted_gather_options *options,
+                                                const struct inb_tensor *grad_weights,
+                                                const struct inb_call *call);
 inb_status inb_roi_pool(const struct inb_tensor *input,
                         const struct inb_tensor *boxes,
                         const struct inb_tensor *offsets,

@@ -11,7 +11,7 @@ local generated = { operators = {}, modules_by_hand = { "inbounds.boxes", "inbou
 
 generated.OVERLAP = { iou = 0, iof = 1 }
 generated.LABELS = { zero_based = 0, one_based = 1 }
-generated.NMS_FORMAT = { corners = 0, pixels = 1, clockwise = 2, counter_clockwise = 3 }
+generated.NMS_FORMAT = { corners = 0, pixels = 1, clockwise = 2, counter_clockwise = 3, bev = 4 }
 generated.NMS_ORDER = { score = 0, index = 1 }
 generated.NMS_ARITHMETIC = { fused = 0, unfused = 1, product = 2 }
 generated.ROI_VARIANT = { unaligned = 0, half_pixel = 1, mmdet1 = 2 }
@@ -29,6 +29,83 @@ generated.REDUCE = { sum = 0, mean = 1, max = 2, min = 3 }
 generated.ROI_BINS = { rounded = 0, rounded_open = 1, unrounded = 2, unaligned = 3, half_pixel = 4, rfcn = 5 }
 generated.ROI_ROTATION = { upright = 0, counter_clockwise = 1, clockwise = 2 }
 generated.ROI_MODE = { max = 0, mean = 1 }
+
+function generated.operators.list_points_in_boxes(points, boxes, count, given)
+  given = arguments.options(given, "grid repeats stands_on_z margin quirks")
+  if given.grid == nil then given.grid = 1 end
+  if given.repeats == nil then given.repeats = false end
+  if given.stands_on_z == nil then given.stands_on_z = false end
+  if given.margin == nil then given.margin = 0.0 end
+  if given.quirks == nil then given.quirks = false end
+  local options = arguments.struct("list_points_in_boxes", {})
+  options.stands_on_z = arguments.flag("stands_on_z", given.stands_on_z)
+  options.margin = arguments.real("margin", given.margin)
+  options.quirks = arguments.flag("quirks", given.quirks)
+  options.grid = arguments.lengths("grid", given.grid, 3, true)
+  options.count = arguments.between("count", count, 0, 1073741824)
+  options.repeats = arguments.flag("repeats", given.repeats)
+  local call = Call.start("points", points, { 0, 0, 3 })
+  points = call.first
+  boxes = call:input("boxes", boxes, { 0, 0, 7 }, dtypes.f32)
+  local B = points.shape[1]
+  local T = boxes.shape[2]
+  local indices = call:empty({ B, T, arguments.volume(options.grid), tonumber(options.count) }, dtypes.i32)
+  local counts = call:empty({ B, T, arguments.volume(options.grid) }, dtypes.i32)
+  call:run("list_points_in_boxes", points, boxes, options, indices, counts)
+  return tensors.wrap(Call.copy(indices, 1)), tensors.wrap(counts)
+end
+
+function generated.operators.pool_points_in_boxes(points, boxes, features, grid, reduce, given)
+  given = arguments.options(given, "max_points stands_on_z margin quirks with_winners")
+  if given.stands_on_z == nil then given.stands_on_z = false end
+  if given.margin == nil then given.margin = 0.0 end
+  if given.quirks == nil then given.quirks = false end
+  if given.with_winners == nil then given.with_winners = false end
+  local options = arguments.struct("pool_points_in_boxes", {})
+  options.stands_on_z = arguments.flag("stands_on_z", given.stands_on_z)
+  options.margin = arguments.real("margin", given.margin)
+  options.quirks = arguments.flag("quirks", given.quirks)
+  options.grid = arguments.lengths("grid", grid, 3, true)
+  options.reduce = arguments.choice("reduce", reduce, generated.REDUCE)
+  options.max_points = arguments.limit("max_points", given.max_points)
+  local call = Call.start("points", points, { 0, Call.length_of(features, 2, 0), 3 })
+  points = call.first
+  boxes = call:input("boxes", boxes, { 0, 0, 7 }, dtypes.f32)
+  features = call:input("features", features, { 0, points.shape[2], 0 })
+  local B = points.shape[1]
+  local T = boxes.shape[2]
+  local C = features.shape[3]
+  local out = call:empty({ B, T, arguments.volume(options.grid), C }, features.dtype)
+  local tallies = call:empty({ B, T, arguments.volume(options.grid), 2 }, dtypes.i32)
+  local winners = arguments.flag("with_winners", given.with_winners) == 1 and call:empty({ B, T, arguments.volume(options.grid), C }, dtypes.i32) or nil
+  call:run("pool_points_in_boxes", points, boxes, features, options, out, tallies, winners)
+  return tensors.wrap(out), tensors.wrap(tallies), winners and tensors.wrap(Call.copy(winners, 1))
+end
+
+function generated.operators.pool_points_in_boxes_backward(points, boxes, grad_out, tallies, grid, reduce, given)
+  given = arguments.options(given, "stands_on_z margin quirks winners")
+  if given.stands_on_z == nil then given.stands_on_z = false end
+  if given.margin == nil then given.margin = 0.0 end
+  if given.quirks == nil then given.quirks = false end
+  local options = arguments.struct("pool_points_in_boxes_backward", {})
+  options.stands_on_z = arguments.flag("stands_on_z", given.stands_on_z)
+  options.margin = arguments.real("margin", given.margin)
+  options.quirks = arguments.flag("quirks", given.quirks)
+  options.grid = arguments.lengths("grid", grid, 3, true)
+  options.reduce = arguments.choice("reduce", reduce, generated.REDUCE)
+  local call = Call.start("points", points, { 0, 0, 3 })
+  points = call.first
+  boxes = call:input("boxes", boxes, { 0, Call.length_of(grad_out, 2, 0), 7 }, dtypes.f32)
+  grad_out = call:input("grad_out", grad_out, { 0, boxes.shape[2], arguments.volume(options.grid), 0 })
+  tallies = call:input("tallies", tallies, { 0, boxes.shape[2], arguments.volume(options.grid), 2 }, dtypes.i32)
+  local winners = Call.copy(call:optional("winners", given.winners, { 0, boxes.shape[2], arguments.volume(options.grid), grad_out.shape[4] }, dtypes.i32), -1)
+  local B = points.shape[1]
+  local N = points.shape[2]
+  local C = grad_out.shape[4]
+  local grad_features = call:empty({ B, N, C }, grad_out.dtype)
+  call:run("pool_points_in_boxes_backward", points, boxes, grad_out, tallies, winners, options, grad_features)
+  return tensors.wrap(grad_features)
+end
 
 function generated.operators.box_iou(a, b, given)
   given = arguments.options(given, "mode aligned offset")
@@ -66,6 +143,79 @@ function generated.operators.box_iou_rotated(a, b, given)
   local out = call:empty((tonumber(options.aligned) == 1) and { N } or { N, M }, (a.dtype == dtypes.f64 or b.dtype == dtypes.f64) and dtypes.f64 or dtypes.f32)
   call:run("box_iou_rotated", a, b, options, out)
   return tensors.wrap(out)
+end
+
+function generated.operators.box_iou_3d(a, b, given)
+  given = arguments.options(given, "mode aligned bev stands_on_z undivided")
+  if given.mode == nil then given.mode = "iou" end
+  if given.aligned == nil then given.aligned = false end
+  if given.bev == nil then given.bev = false end
+  if given.stands_on_z == nil then given.stands_on_z = false end
+  if given.undivided == nil then given.undivided = false end
+  local options = arguments.struct("box_iou_3d", {})
+  options.mode = arguments.choice("mode", given.mode, generated.OVERLAP)
+  options.aligned = arguments.flag("aligned", given.aligned)
+  options.bev = arguments.flag("bev", given.bev)
+  options.stands_on_z = arguments.flag("stands_on_z", given.stands_on_z)
+  options.undivided = arguments.flag("undivided", given.undivided)
+  local call = Call.start("a", a, { 0, 7 })
+  a = call.first
+  b = call:input("b", b, { (tonumber(options.aligned) == 1) and 0 or 0, 7 })
+  local N = a.shape[1]
+  local M = b.shape[1]
+  local out = call:empty((tonumber(options.aligned) == 1) and { N } or { N, M }, (a.dtype == dtypes.f64 or b.dtype == dtypes.f64) and dtypes.f64 or dtypes.f32)
+  call:run("box_iou_3d", a, b, options, out)
+  return tensors.wrap(out)
+end
+
+function generated.operators.box_iou_rotated_backward(a, b, grad_out, given)
+  given = arguments.options(given, "mode aligned counter_clockwise with_a with_b")
+  if given.mode == nil then given.mode = "iou" end
+  if given.aligned == nil then given.aligned = false end
+  if given.counter_clockwise == nil then given.counter_clockwise = false end
+  if given.with_a == nil then given.with_a = true end
+  if given.with_b == nil then given.with_b = true end
+  local options = arguments.struct("box_iou_rotated", {})
+  options.mode = arguments.choice("mode", given.mode, generated.OVERLAP)
+  options.aligned = arguments.flag("aligned", given.aligned)
+  options.counter_clockwise = arguments.flag("counter_clockwise", given.counter_clockwise)
+  local call = Call.start("a", a, { 0, 5 })
+  a = call.first
+  b = call:input("b", b, { (tonumber(options.aligned) == 1) and 0 or 0, 5 })
+  grad_out = call:input("grad_out", grad_out, (tonumber(options.aligned) == 1) and { N } or { N, M }, (a.dtype == dtypes.f64 or b.dtype == dtypes.f64) and dtypes.f64 or dtypes.f32)
+  local N = a.shape[1]
+  local M = b.shape[1]
+  local grad_a = arguments.flag("with_a", given.with_a) == 1 and call:empty({ N, 5 }, a.dtype) or nil
+  local grad_b = arguments.flag("with_b", given.with_b) == 1 and call:empty({ (tonumber(options.aligned) == 1) and N or M, 5 }, b.dtype) or nil
+  call:run("box_iou_rotated_backward", a, b, grad_out, options, grad_a, grad_b)
+  return grad_a and tensors.wrap(grad_a), grad_b and tensors.wrap(grad_b)
+end
+
+function generated.operators.box_iou_3d_backward(a, b, grad_out, given)
+  given = arguments.options(given, "mode aligned bev stands_on_z undivided with_a with_b")
+  if given.mode == nil then given.mode = "iou" end
+  if given.aligned == nil then given.aligned = false end
+  if given.bev == nil then given.bev = false end
+  if given.stands_on_z == nil then given.stands_on_z = false end
+  if given.undivided == nil then given.undivided = false end
+  if given.with_a == nil then given.with_a = true end
+  if given.with_b == nil then given.with_b = true end
+  local options = arguments.struct("box_iou_3d", {})
+  options.mode = arguments.choice("mode", given.mode, generated.OVERLAP)
+  options.aligned = arguments.flag("aligned", given.aligned)
+  options.bev = arguments.flag("bev", given.bev)
+  options.stands_on_z = arguments.flag("stands_on_z", given.stands_on_z)
+  options.undivided = arguments.flag("undivided", given.undivided)
+  local call = Call.start("a", a, { 0, 7 })
+  a = call.first
+  b = call:input("b", b, { (tonumber(options.aligned) == 1) and 0 or 0, 7 })
+  grad_out = call:input("grad_out", grad_out, (tonumber(options.aligned) == 1) and { N } or { N, M }, (a.dtype == dtypes.f64 or b.dtype == dtypes.f64) and dtypes.f64 or dtypes.f32)
+  local N = a.shape[1]
+  local M = b.shape[1]
+  local grad_a = arguments.flag("with_a", given.with_a) == 1 and call:empty({ N, 7 }, a.dtype) or nil
+  local grad_b = arguments.flag("with_b", given.with_b) == 1 and call:empty({ (tonumber(options.aligned) == 1) and N or M, 7 }, b.dtype) or nil
+  call:run("box_iou_3d_backward", a, b, grad_out, options, grad_a, grad_b)
+  return grad_a and tensors.wrap(grad_a), grad_b and tensors.wrap(grad_b)
 end
 
 function generated.operators.sigmoid_focal_loss(logits, targets, given)
@@ -123,7 +273,7 @@ function generated.operators.nms(boxes, scores, iou_threshold, given)
   options.limit = arguments.limit("limit", given.limit)
   if given.score_threshold ~= nil then options.has_score_threshold = 1; options.score_threshold = arguments.real("score_threshold", given.score_threshold) end
   options.arithmetic = arguments.choice("arithmetic", given.arithmetic, generated.NMS_ARITHMETIC)
-  local call = Call.start("boxes", boxes, { 0, (tonumber(options.format) >= 2) and 5 or 4 })
+  local call = Call.start("boxes", boxes, { 0, (tonumber(options.format) == 4) and 7 or (tonumber(options.format) >= 2) and 5 or 4 })
   boxes = call.first
   scores = call:input("scores", scores, { 0 })
   local groups = call:optional("groups", given.groups, { 0 }, dtypes.i64)
@@ -145,7 +295,7 @@ function generated.operators.nms_batch(boxes, scores, iou_threshold, given)
   options.limit = arguments.limit("limit", given.limit)
   if given.score_threshold ~= nil then options.has_score_threshold = 1; options.score_threshold = arguments.real("score_threshold", given.score_threshold) end
   options.arithmetic = arguments.choice("arithmetic", given.arithmetic, generated.NMS_ARITHMETIC)
-  local call = Call.start("boxes", boxes, { 0, Call.length_of(scores, 2, 0), (tonumber(options.format) >= 2) and 5 or 4 })
+  local call = Call.start("boxes", boxes, { 0, Call.length_of(scores, 2, 0), (tonumber(options.format) == 4) and 7 or (tonumber(options.format) >= 2) and 5 or 4 })
   boxes = call.first
   scores = call:input("scores", scores, { 0, boxes.shape[2] })
   local groups = call:optional("groups", given.groups, { 0, boxes.shape[2] }, dtypes.i64)
@@ -166,7 +316,7 @@ function generated.operators.nms_match(boxes, scores, iou_threshold, given)
   options.format = arguments.choice("format", given.format, generated.NMS_FORMAT)
   options.iou_threshold = arguments.real("iou_threshold", iou_threshold)
   options.arithmetic = arguments.choice("arithmetic", given.arithmetic, generated.NMS_ARITHMETIC)
-  local call = Call.start("boxes", boxes, { 0, (tonumber(options.format) >= 2) and 5 or 4 })
+  local call = Call.start("boxes", boxes, { 0, (tonumber(options.format) == 4) and 7 or (tonumber(options.format) >= 2) and 5 or 4 })
   boxes = call.first
   scores = call:input("scores", scores, { 0 })
   local groups = call:optional("groups", given.groups, { 0 }, dtypes.i64)
@@ -430,6 +580,25 @@ function generated.operators.query_points(points, queries, count, given)
   local distances = arguments.flag("with_distances", given.with_distances) == 1 and call:empty({ B, M, tonumber(options.count) }, dtypes.f32) or nil
   call:run("query_points", points, queries, lengths, query_lengths, options, indices, distances)
   return tensors.wrap(Call.copy(indices, 1)), distances and tensors.wrap(distances)
+end
+
+function generated.operators.query_voxels(points, queries, cells, table, count, radius, reach, given)
+  given = arguments.options(given, "repeats_first")
+  if given.repeats_first == nil then given.repeats_first = false end
+  local options = arguments.struct("query_voxels", {})
+  options.count = arguments.between("count", count, 0, 16777216)
+  options.radius = arguments.real("radius", radius)
+  options.reach = arguments.lengths("reach", reach, 3, true)
+  options.repeats_first = arguments.flag("repeats_first", given.repeats_first)
+  local call = Call.start("points", points, { 0, 3 })
+  points = call.first
+  queries = call:input("queries", queries, { 0, 3 }, dtypes.f32)
+  cells = Call.copy(call:input("cells", cells, { 0, 4 }, dtypes.i64), -1)
+  table = Call.copy(call:input("table", table, { 0, 0, 0, 0 }, dtypes.i64), -1)
+  local M = queries.shape[1]
+  local indices = call:empty({ M, tonumber(options.count) }, dtypes.i32)
+  call:run("query_voxels", points, queries, cells, table, options, indices)
+  return tensors.wrap(Call.copy(indices, 1))
 end
 
 function generated.operators.scatter(features, coords, reduce)
@@ -750,6 +919,20 @@ function generated.operators.weighted_gather_backward(grad_out, indices, points,
   local grad_features = call:empty({ B, C, tonumber(options.points) }, grad_out.dtype)
   call:run("weighted_gather_backward", grad_out, indices, weights, options, grad_features)
   return tensors.wrap(grad_features)
+end
+
+function generated.operators.weighted_gather_backward_weights(features, indices, grad_out)
+  local options = arguments.struct("weighted_gather", {})
+  local call = Call.start("features", features, { 0, Call.length_of(grad_out, 2, 0), 0 })
+  features = call.first
+  indices = Call.copy(call:input("indices", indices, { 0, Call.length_of(grad_out, 3, 0), 0 }, dtypes.i64), -1)
+  grad_out = call:input("grad_out", grad_out, { 0, features.shape[2], indices.shape[2] }, features.dtype)
+  local B = features.shape[1]
+  local M = indices.shape[2]
+  local K = indices.shape[3]
+  local grad_weights = call:empty({ B, M, K }, (features.dtype == dtypes.f64) and dtypes.f64 or dtypes.f32)
+  call:run("weighted_gather_backward_weights", features, indices, grad_out, options, grad_weights)
+  return tensors.wrap(grad_weights)
 end
 
 function generated.operators.roi_pool(input, boxes, pooled_height, pooled_width, given)

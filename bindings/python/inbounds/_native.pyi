@@ -28,6 +28,51 @@ def trim() -> None: ...
 def packed_strides(shape: tuple[int, ...], /) -> tuple[int, ...]: ...
 def has_negative_stride(capsule: object, /) -> bool: ...
 def rotation_matrix(degrees: float, x_shift: float, y_shift: float, /) -> list[list[float]]: ...
+def list_points_in_boxes(
+    points: Descriptor,
+    boxes: Descriptor,
+    stands_on_z: int,
+    margin: float,
+    quirks: int,
+    grid: Sequence[int],
+    count: int,
+    repeats: int,
+    indices: Descriptor | Fresh,
+    counts: Descriptor | Fresh,
+    stream: int,
+    /,
+) -> None: ...
+def pool_points_in_boxes(
+    points: Descriptor,
+    boxes: Descriptor,
+    features: Descriptor,
+    stands_on_z: int,
+    margin: float,
+    quirks: int,
+    grid: Sequence[int],
+    reduce: int,
+    max_points: int,
+    out: Descriptor | Fresh,
+    tallies: Descriptor | Fresh,
+    winners: Descriptor | Fresh | None,
+    lender: Lender,
+    /,
+) -> None: ...
+def pool_points_in_boxes_backward(
+    points: Descriptor,
+    boxes: Descriptor,
+    grad_out: Descriptor,
+    tallies: Descriptor,
+    winners: Descriptor | None,
+    stands_on_z: int,
+    margin: float,
+    quirks: int,
+    grid: Sequence[int],
+    reduce: int,
+    grad_features: Descriptor | Fresh,
+    stream: int,
+    /,
+) -> None: ...
 def box_iou(
     a: Descriptor,
     b: Descriptor,
@@ -45,6 +90,44 @@ def box_iou_rotated(
     aligned: int,
     counter_clockwise: int,
     out: Descriptor | Fresh,
+    stream: int,
+    /,
+) -> None: ...
+def box_iou_3d(
+    a: Descriptor,
+    b: Descriptor,
+    mode: int,
+    aligned: int,
+    bev: int,
+    stands_on_z: int,
+    undivided: int,
+    out: Descriptor | Fresh,
+    stream: int,
+    /,
+) -> None: ...
+def box_iou_rotated_backward(
+    a: Descriptor,
+    b: Descriptor,
+    grad_out: Descriptor,
+    mode: int,
+    aligned: int,
+    counter_clockwise: int,
+    grad_a: Descriptor | Fresh | None,
+    grad_b: Descriptor | Fresh | None,
+    stream: int,
+    /,
+) -> None: ...
+def box_iou_3d_backward(
+    a: Descriptor,
+    b: Descriptor,
+    grad_out: Descriptor,
+    mode: int,
+    aligned: int,
+    bev: int,
+    stands_on_z: int,
+    undivided: int,
+    grad_a: Descriptor | Fresh | None,
+    grad_b: Descriptor | Fresh | None,
     stream: int,
     /,
 ) -> None: ...
@@ -352,6 +435,19 @@ def query_points(
     lender: Lender,
     /,
 ) -> None: ...
+def query_voxels(
+    points: Descriptor,
+    queries: Descriptor,
+    cells: Descriptor,
+    table: Descriptor,
+    count: int,
+    radius: float,
+    reach: Sequence[int],
+    repeats_first: int,
+    indices: Descriptor | Fresh,
+    stream: int,
+    /,
+) -> None: ...
 def scatter(
     features: Descriptor,
     coords: Descriptor,
@@ -507,6 +603,14 @@ def weighted_gather_backward(
     points: int,
     grad_features: Descriptor | Fresh,
     lender: Lender,
+    /,
+) -> None: ...
+def weighted_gather_backward_weights(
+    features: Descriptor,
+    indices: Descriptor,
+    grad_out: Descriptor,
+    grad_weights: Descriptor | Fresh,
+    stream: int,
     /,
 ) -> None: ...
 def roi_pool(

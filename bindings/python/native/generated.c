@@ -3,6 +3,71 @@
 
 #include "native.h"
 
+static PyObject* call_list_points_in_boxes(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand points;
+  Operand boxes;
+  Operand indices;
+  Operand counts;
+  inb_call call;
+  inb_list_points_in_boxes_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&ifi(iii)iiO&O&O&", to_operand, &points, to_operand, &boxes,
+                        &options.stands_on_z, &options.margin, &options.quirks, &options.grid[0],
+                        &options.grid[1], &options.grid[2], &options.count, &options.repeats,
+                        to_operand, &indices, to_operand, &counts, to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_list_points_in_boxes(points.pointer, boxes.pointer, &options, indices.pointer,
+                                         counts.pointer, &call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_pool_points_in_boxes(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand points;
+  Operand boxes;
+  Operand features;
+  Operand out;
+  Operand tallies;
+  Operand winners;
+  Loan loan;
+  inb_pool_points_in_boxes_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&O&ifi(iii)iiO&O&O&O&", to_operand, &points, to_operand, &boxes,
+                        to_operand, &features, &options.stands_on_z, &options.margin,
+                        &options.quirks, &options.grid[0], &options.grid[1], &options.grid[2],
+                        &options.reduce, &options.max_points, to_operand, &out, to_operand,
+                        &tallies, to_operand, &winners, to_loan, &loan)) {
+    return NULL;
+  }
+  BORROW_AND_CALL(
+      loan,
+      inb_pool_points_in_boxes_query(points.pointer, boxes.pointer, features.pointer, &options,
+                                     &loan.call.workspace_bytes),
+      inb_pool_points_in_boxes(points.pointer, boxes.pointer, features.pointer, &options,
+                               out.pointer, tallies.pointer, winners.pointer, &loan.call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_pool_points_in_boxes_backward(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand points;
+  Operand boxes;
+  Operand grad_out;
+  Operand tallies;
+  Operand winners;
+  Operand grad_features;
+  inb_call call;
+  inb_pool_points_in_boxes_backward_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&O&O&O&ifi(iii)iO&O&", to_operand, &points, to_operand, &boxes,
+                        to_operand, &grad_out, to_operand, &tallies, to_operand, &winners,
+                        &options.stands_on_z, &options.margin, &options.quirks, &options.grid[0],
+                        &options.grid[1], &options.grid[2], &options.reduce, to_operand,
+                        &grad_features, to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_pool_points_in_boxes_backward(points.pointer, boxes.pointer, grad_out.pointer,
+                                                  tallies.pointer, winners.pointer, &options,
+                                                  grad_features.pointer, &call));
+  Py_RETURN_NONE;
+}
+
 static PyObject* call_box_iou(PyObject* Py_UNUSED(module), PyObject* args) {
   Operand a;
   Operand b;
@@ -29,6 +94,58 @@ static PyObject* call_box_iou_rotated(PyObject* Py_UNUSED(module), PyObject* arg
     return NULL;
   }
   CALL_OR_RAISE(inb_box_iou_rotated(a.pointer, b.pointer, &options, out.pointer, &call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_box_iou_3d(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand a;
+  Operand b;
+  Operand out;
+  inb_call call;
+  inb_box_iou_3d_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&iiiiiO&O&", to_operand, &a, to_operand, &b, &options.mode,
+                        &options.aligned, &options.bev, &options.stands_on_z, &options.undivided,
+                        to_operand, &out, to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_box_iou_3d(a.pointer, b.pointer, &options, out.pointer, &call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_box_iou_rotated_backward(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand a;
+  Operand b;
+  Operand grad_out;
+  Operand grad_a;
+  Operand grad_b;
+  inb_call call;
+  inb_box_iou_rotated_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&O&iiiO&O&O&", to_operand, &a, to_operand, &b, to_operand,
+                        &grad_out, &options.mode, &options.aligned, &options.counter_clockwise,
+                        to_operand, &grad_a, to_operand, &grad_b, to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_box_iou_rotated_backward(a.pointer, b.pointer, grad_out.pointer, &options,
+                                             grad_a.pointer, grad_b.pointer, &call));
+  Py_RETURN_NONE;
+}
+
+static PyObject* call_box_iou_3d_backward(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand a;
+  Operand b;
+  Operand grad_out;
+  Operand grad_a;
+  Operand grad_b;
+  inb_call call;
+  inb_box_iou_3d_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&O&iiiiiO&O&O&", to_operand, &a, to_operand, &b, to_operand,
+                        &grad_out, &options.mode, &options.aligned, &options.bev,
+                        &options.stands_on_z, &options.undivided, to_operand, &grad_a, to_operand,
+                        &grad_b, to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_box_iou_3d_backward(a.pointer, b.pointer, grad_out.pointer, &options,
+                                        grad_a.pointer, grad_b.pointer, &call));
   Py_RETURN_NONE;
 }
 
@@ -564,6 +681,25 @@ static PyObject* call_query_points(PyObject* Py_UNUSED(module), PyObject* args) 
   Py_RETURN_NONE;
 }
 
+static PyObject* call_query_voxels(PyObject* Py_UNUSED(module), PyObject* args) {
+  Operand points;
+  Operand queries;
+  Operand cells;
+  Operand table;
+  Operand indices;
+  inb_call call;
+  inb_query_voxels_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&O&O&if(iii)iO&O&", to_operand, &points, to_operand, &queries,
+                        to_operand, &cells, to_operand, &table, &options.count, &options.radius,
+                        &options.reach[0], &options.reach[1], &options.reach[2],
+                        &options.repeats_first, to_operand, &indices, to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_query_voxels(points.pointer, queries.pointer, cells.pointer, table.pointer,
+                                 &options, indices.pointer, &call));
+  Py_RETURN_NONE;
+}
+
 static PyObject* call_scatter(PyObject* Py_UNUSED(module), PyObject* args) {
   Operand features;
   Operand coords;
@@ -917,6 +1053,23 @@ static PyObject* call_weighted_gather_backward(PyObject* Py_UNUSED(module), PyOb
   Py_RETURN_NONE;
 }
 
+static PyObject* call_weighted_gather_backward_weights(PyObject* Py_UNUSED(module),
+                                                       PyObject* args) {
+  Operand features;
+  Operand indices;
+  Operand grad_out;
+  Operand grad_weights;
+  inb_call call;
+  inb_weighted_gather_options options = {.size = sizeof options};
+  if (!PyArg_ParseTuple(args, "O&O&O&O&O&", to_operand, &features, to_operand, &indices, to_operand,
+                        &grad_out, to_operand, &grad_weights, to_call, &call)) {
+    return NULL;
+  }
+  CALL_OR_RAISE(inb_weighted_gather_backward_weights(
+      features.pointer, indices.pointer, grad_out.pointer, &options, grad_weights.pointer, &call));
+  Py_RETURN_NONE;
+}
+
 static PyObject* call_roi_pool(PyObject* Py_UNUSED(module), PyObject* args) {
   Operand input;
   Operand boxes;
@@ -1254,8 +1407,14 @@ static PyObject* call_sparse_pool_backward(PyObject* Py_UNUSED(module), PyObject
 }
 
 PyMethodDef operator_methods[] = {
+    {"list_points_in_boxes", call_list_points_in_boxes, METH_VARARGS, NULL},
+    {"pool_points_in_boxes", call_pool_points_in_boxes, METH_VARARGS, NULL},
+    {"pool_points_in_boxes_backward", call_pool_points_in_boxes_backward, METH_VARARGS, NULL},
     {"box_iou", call_box_iou, METH_VARARGS, NULL},
     {"box_iou_rotated", call_box_iou_rotated, METH_VARARGS, NULL},
+    {"box_iou_3d", call_box_iou_3d, METH_VARARGS, NULL},
+    {"box_iou_rotated_backward", call_box_iou_rotated_backward, METH_VARARGS, NULL},
+    {"box_iou_3d_backward", call_box_iou_3d_backward, METH_VARARGS, NULL},
     {"sigmoid_focal_loss", call_sigmoid_focal_loss, METH_VARARGS, NULL},
     {"sigmoid_focal_loss_backward", call_sigmoid_focal_loss_backward, METH_VARARGS, NULL},
     {"nms", call_nms, METH_VARARGS, NULL},
@@ -1282,6 +1441,7 @@ PyMethodDef operator_methods[] = {
     {"furthest_points_by_matrix", call_furthest_points_by_matrix, METH_VARARGS, NULL},
     {"neighbors", call_neighbors, METH_VARARGS, NULL},
     {"query_points", call_query_points, METH_VARARGS, NULL},
+    {"query_voxels", call_query_voxels, METH_VARARGS, NULL},
     {"scatter", call_scatter, METH_VARARGS, NULL},
     {"scatter_backward", call_scatter_backward, METH_VARARGS, NULL},
     {"group_points", call_group_points, METH_VARARGS, NULL},
@@ -1298,6 +1458,7 @@ PyMethodDef operator_methods[] = {
     {"deform_conv_backward", call_deform_conv_backward, METH_VARARGS, NULL},
     {"weighted_gather", call_weighted_gather, METH_VARARGS, NULL},
     {"weighted_gather_backward", call_weighted_gather_backward, METH_VARARGS, NULL},
+    {"weighted_gather_backward_weights", call_weighted_gather_backward_weights, METH_VARARGS, NULL},
     {"roi_pool", call_roi_pool, METH_VARARGS, NULL},
     {"roi_pool_backward", call_roi_pool_backward, METH_VARARGS, NULL},
     {"roi_pool_backward_offsets", call_roi_pool_backward_offsets, METH_VARARGS, NULL},

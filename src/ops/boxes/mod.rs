@@ -1,6 +1,8 @@
 //! The operators of one area, and their checked options.
 //! Generated from the operators' declarations by `make generate`. Do not edit.
 
+pub mod box_cells;
+pub mod box_frame;
 pub mod box_iou;
 pub mod focal_loss;
 pub mod nms;
@@ -9,6 +11,32 @@ pub mod roi_align;
 pub mod rotated;
 pub mod score_key;
 pub mod soft_nms;
+
+pub struct ListPointsInBoxesOptions {
+    pub stands_on_z: bool,
+    pub margin: f32,
+    pub quirks: bool,
+    pub grid: [i32; 3],
+    pub count: i32,
+    pub repeats: bool,
+}
+
+pub struct PoolPointsInBoxesOptions {
+    pub stands_on_z: bool,
+    pub margin: f32,
+    pub quirks: bool,
+    pub grid: [i32; 3],
+    pub reduce: crate::ops::points::segments::Reduce,
+    pub max_points: Option<usize>,
+}
+
+pub struct PoolPointsInBoxesBackwardOptions {
+    pub stands_on_z: bool,
+    pub margin: f32,
+    pub quirks: bool,
+    pub grid: [i32; 3],
+    pub reduce: crate::ops::points::segments::Reduce,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Overlap {
@@ -26,6 +54,14 @@ pub struct BoxIouRotatedOptions {
     pub mode: crate::ops::boxes::Overlap,
     pub aligned: bool,
     pub counter_clockwise: bool,
+}
+
+pub struct BoxIou3DOptions {
+    pub mode: crate::ops::boxes::Overlap,
+    pub aligned: bool,
+    pub bev: bool,
+    pub stands_on_z: bool,
+    pub undivided: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,6 +83,7 @@ pub enum Format {
     Pixels = 1,
     Clockwise = 2,
     CounterClockwise = 3,
+    Bev = 4,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

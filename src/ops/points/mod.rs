@@ -10,6 +10,7 @@ pub mod groups;
 pub mod kd_tree;
 pub mod neighbors;
 pub mod query;
+pub mod query_voxels;
 pub mod scatter;
 pub mod segment_reduce;
 pub mod segments;
@@ -44,6 +45,13 @@ pub struct QueryPointsOptions {
     pub radius: Option<f32>,
     pub order: crate::ops::points::query::QueryOrder,
     pub min_radius: f32,
+    pub repeats_first: bool,
+}
+
+pub struct QueryVoxelsOptions {
+    pub count: i32,
+    pub radius: f32,
+    pub reach: [i32; 3],
     pub repeats_first: bool,
 }
 

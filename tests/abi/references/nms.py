@@ -7,7 +7,7 @@ import numpy as np
 from . import polygons
 
 BLOCK = 64
-CORNERS, PIXELS, ROTATED, COUNTER_CLOCKWISE = range(4)
+CORNERS, PIXELS, ROTATED, COUNTER_CLOCKWISE, BEV = range(5)
 BY_SCORE, BY_INDEX = range(2)
 FUSED, UNFUSED, PRODUCT = range(3)
 
@@ -134,6 +134,8 @@ def nms(
     **rest,
 ):
     boxes, scores = widened(boxes), widened(scores)
+    if format == BEV:
+        boxes = boxes[:, [0, 1, 3, 4, 6]]
     if format in (ROTATED, COUNTER_CLOCKWISE):
         boxes = boxes * np.float32([1, 1, 1, 1, 1 if format == ROTATED else -1])
     is_number = ~np.isnan(scores)

@@ -28,7 +28,7 @@ from .._types import Length, Reals, Square, Table
 
 OVERLAP = {"iou": 0, "iof": 1}
 LABELS = {"zero_based": 0, "one_based": 1}
-NMS_FORMAT = {"corners": 0, "pixels": 1, "clockwise": 2, "counter_clockwise": 3}
+NMS_FORMAT = {"corners": 0, "pixels": 1, "clockwise": 2, "counter_clockwise": 3, "bev": 4}
 NMS_ORDER = {"score": 0, "index": 1}
 NMS_ARITHMETIC = {"fused": 0, "unfused": 1, "product": 2}
 ROI_VARIANT = {"unaligned": 0, "half_pixel": 1, "mmdet1": 2}
@@ -53,6 +53,249 @@ ROI_BINS = {
 }
 ROI_ROTATION = {"upright": 0, "counter_clockwise": 1, "clockwise": 2}
 ROI_MODE = {"max": 0, "mean": 1}
+
+
+@dispatched
+def list_points_in_boxes(
+    points: Array,
+    boxes: Array,
+    count: Length,
+    grid: Square = 1,
+    repeats: bool = False,
+    stands_on_z: bool = False,
+    margin: float = 0.0,
+    quirks: bool = False,
+) -> tuple[Array, Array]:
+    """The first points that each box holds, as `points_in_boxes` decides it, or the first in each
+    cell of a grid over the box. With `weighted_gather`, this is RoI point pooling.
+
+    Args:
+        points: float32 [B, N, 3].
+        boxes: float32 [B, T, 7]; x, y, z, the three lengths, and radians from the x axis towards
+            the y axis.
+        count: The most points for a cell.
+        grid: The cells along a box's length, width and height. At least 1.
+        repeats: Pads a short list with itself, over and over, and not with -1.
+        stands_on_z: Whether z is a box's bottom, as in mmcv, or its centre.
+        margin: Moves each of the four sides out by this much. Finite.
+        quirks: As upstream, a height of NaN is inside.
+
+    Returns:
+        indices: int32 [B, T, volume(grid), count]; ascending.
+        counts: int32 [B, T, volume(grid)]; each list's length, without its padding.
+    """
+    arrays = adapter_for("points", points)
+    points_view = arrays.describe("points", points)
+    boxes_view = arrays.describe("boxes", boxes)
+    grid = checked_sides("grid", grid, 3)
+    count = integer("count", count, 1073741824, 0)
+    shape = checked_shape("points", points_view, "[B, N, 3]", 3)
+    B = shape[0]
+    shape = checked_shape("boxes", boxes_view, "[B, T, 7]", 3)
+    T = shape[1]
+    indices_shape = (B, T, volume(grid), count)
+    indices = arrays.empty(points, indices_shape, arrays.int32)
+    indices_view = (arrays.address(indices), _native.I32, points_view[2], indices_shape)
+    counts_shape = (B, T, volume(grid))
+    counts = arrays.empty(points, counts_shape, arrays.int32)
+    counts_view = (arrays.address(counts), _native.I32, points_view[2], counts_shape)
+    _native.list_points_in_boxes(
+        points_view,
+        boxes_view,
+        flag("stands_on_z", stands_on_z),
+        real("margin", margin),
+        flag("quirks", quirks),
+        grid,
+        count,
+        flag("repeats", repeats),
+        indices_view,
+        counts_view,
+        arrays.stream(points),
+    )
+    return indices, counts
+
+
+@dispatched
+def pool_points_in_boxes(
+    points: Array,
+    boxes: Array,
+    features: Array,
+    grid: Square,
+    reduce: str,
+    max_points: int | None = None,
+    stands_on_z: bool = False,
+    margin: float = 0.0,
+    quirks: bool = False,
+    with_winners: bool = False,
+) -> tuple[Array, Array, Any]:
+    """RoI-aware pooling: combines the features of the points in each cell of a grid over each box,
+    in the order of the points.
+
+    A cell without points is 0, for a maximum and a minimum too.
+
+    Args:
+        points: float32 [B, N, 3].
+        boxes: float32 [B, T, 7]; x, y, z, the three lengths, and radians from the x axis towards
+            the y axis.
+        features: floating-point [B, N, C].
+        grid: The cells along a box's length, width and height. At least 1.
+        reduce: How the rows of a voxel or a segment are combined. "sum": Their sum, in a fixed
+            order. "mean": That sum over their number. "max": The greatest, or NaN if one is. Of no
+            rows, minus infinity. "min": The least, or NaN if one is. Of no rows, infinity.
+        max_points: A cell takes only its first so many, or with 0 all.
+        stands_on_z: Whether z is a box's bottom, as in mmcv, or its centre.
+        margin: Moves each of the four sides out by this much. Finite.
+        quirks: As upstream, a height of NaN is inside.
+        with_winners: Whether to return `winners`, or None.
+
+    Returns:
+        out: the dtype of `features`, [B, T, volume(grid), C]; the grid's last axis is the fastest.
+        tallies: int32 [B, T, volume(grid), 2]; how many points each cell has taken, and one more
+            than the last one's index.
+        winners: int32 [B, T, volume(grid), C]; the first point that has the maximum or minimum, or
+            else -1.
+    """
+    arrays = adapter_for("points", points)
+    arrays.refuse_gradient("points", points)
+    arrays.refuse_gradient("boxes", boxes)
+    if arrays.is_tracked(features):
+        return arrays.recorded(pool_points_in_boxes)(
+            points=points,
+            boxes=boxes,
+            features=features,
+            grid=grid,
+            reduce=reduce,
+            max_points=max_points,
+            stands_on_z=stands_on_z,
+            margin=margin,
+            quirks=quirks,
+            with_winners=with_winners,
+        )
+    points_view = arrays.describe("points", points)
+    boxes_view = arrays.describe("boxes", boxes)
+    features_view = arrays.describe("features", features)
+    grid = checked_sides("grid", grid, 3)
+    shape = checked_shape("points", points_view, "[B, N, 3]", 3)
+    B = shape[0]
+    shape = checked_shape("boxes", boxes_view, "[B, T, 7]", 3)
+    T = shape[1]
+    shape = checked_shape("features", features_view, "[B, N, C]", 3)
+    C = shape[2]
+    out_shape = (B, T, volume(grid), C)
+    out = arrays.empty(points, out_shape, features.dtype)
+    out_view = (arrays.address(out), features_view[1], points_view[2], out_shape)
+    tallies_shape = (B, T, volume(grid), 2)
+    tallies = arrays.empty(points, tallies_shape, arrays.int32)
+    tallies_view = (arrays.address(tallies), _native.I32, points_view[2], tallies_shape)
+    winners_shape = (B, T, volume(grid), C)
+    winners: Any = arrays.empty(points, winners_shape, arrays.int32) if with_winners else None
+    winners_view = (
+        (arrays.address(winners), _native.I32, points_view[2], winners_shape)
+        if with_winners
+        else None
+    )
+    _native.pool_points_in_boxes(
+        points_view,
+        boxes_view,
+        features_view,
+        flag("stands_on_z", stands_on_z),
+        real("margin", margin),
+        flag("quirks", quirks),
+        grid,
+        choice("reduce", reduce, REDUCE),
+        limit_or_zero("max_points", max_points),
+        out_view,
+        tallies_view,
+        winners_view,
+        arrays.lender(points),
+    )
+    return out, tallies, winners
+
+
+@dispatched
+def pool_points_in_boxes_backward(
+    points: Array,
+    boxes: Array,
+    grad_out: Array,
+    tallies: Array,
+    grid: Square,
+    reduce: str,
+    stands_on_z: bool = False,
+    margin: float = 0.0,
+    quirks: bool = False,
+    winners: Array | None = None,
+) -> Array:
+    """The gradient of the features of `pool_points_in_boxes`, with the same bits on every run and
+    device.
+
+    For a cell that holds a point, a tally or a winner that the forward call cannot have given is
+    out of range, and makes that point's gradient NaN.
+
+    Args:
+        points: float32 [B, N, 3].
+        boxes: float32 [B, T, 7]; x, y, z, the three lengths, and radians from the x axis towards
+            the y axis.
+        grad_out: floating-point [B, T, volume(grid), C].
+        tallies: int32 [B, T, volume(grid), 2].
+        grid: The cells along a box's length, width and height. At least 1.
+        reduce: How the rows of a voxel or a segment are combined. "sum": Their sum, in a fixed
+            order. "mean": That sum over their number. "max": The greatest, or NaN if one is. Of no
+            rows, minus infinity. "min": The least, or NaN if one is. Of no rows, infinity.
+        stands_on_z: Whether z is a box's bottom, as in mmcv, or its centre.
+        margin: Moves each of the four sides out by this much. Finite.
+        quirks: As upstream, a height of NaN is inside.
+        winners: int32 [B, T, volume(grid), C]; a maximum or minimum needs them.
+
+    Returns:
+        grad_features: the dtype of `grad_out`, [B, N, C]; every row.
+    """
+    arrays = adapter_for("points", points)
+    if arrays.is_tracked(points) or arrays.is_tracked(boxes) or arrays.is_tracked(grad_out):
+        return arrays.recorded(pool_points_in_boxes_backward)(
+            points=points,
+            boxes=boxes,
+            grad_out=grad_out,
+            tallies=tallies,
+            grid=grid,
+            reduce=reduce,
+            stands_on_z=stands_on_z,
+            margin=margin,
+            quirks=quirks,
+            winners=winners,
+        )
+    points_view = arrays.describe("points", points)
+    boxes_view = arrays.describe("boxes", boxes)
+    grad_out_view = arrays.describe("grad_out", grad_out)
+    tallies_view = arrays.describe("tallies", tallies)
+    winners_view = None if winners is None else arrays.describe("winners", winners)
+    shape = checked_shape("points", points_view, "[B, N, 3]", 3)
+    B = shape[0]
+    N = shape[1]
+    shape = checked_shape("grad_out", grad_out_view, "[B, T, volume(grid), C]", 4)
+    C = shape[3]
+    grad_features_shape = (B, N, C)
+    grad_features = arrays.empty(points, grad_features_shape, grad_out.dtype)
+    grad_features_view = (
+        arrays.address(grad_features),
+        grad_out_view[1],
+        points_view[2],
+        grad_features_shape,
+    )
+    _native.pool_points_in_boxes_backward(
+        points_view,
+        boxes_view,
+        grad_out_view,
+        tallies_view,
+        winners_view,
+        flag("stands_on_z", stands_on_z),
+        real("margin", margin),
+        flag("quirks", quirks),
+        checked_sides("grid", grid, 3),
+        choice("reduce", reduce, REDUCE),
+        grad_features_view,
+        arrays.stream(points),
+    )
+    return grad_features
 
 
 @dispatched
@@ -117,8 +360,6 @@ def box_iou_rotated(
     a: Array, b: Array, mode: str = "iou", aligned: bool = False, counter_clockwise: bool = False
 ) -> Array:
     arrays = adapter_for("a", a)
-    arrays.refuse_gradient("a", a)
-    arrays.refuse_gradient("b", b)
     a_view = arrays.describe("a", a)
     b_view = arrays.describe("b", b)
     aligned = flag("aligned", aligned)
@@ -152,6 +393,234 @@ def box_iou_rotated(
         arrays.stream(a),
     )
     return out
+
+
+@dispatched
+def box_iou_3d(
+    a: Array,
+    b: Array,
+    mode: str = "iou",
+    aligned: bool = False,
+    bev: bool = False,
+    stands_on_z: bool = False,
+    undivided: bool = False,
+) -> Array:
+    """The overlap of each 3-D box of `a` with each one of `b`, from 0 to 1.
+
+    It is `box_iou_rotated` with heights. A box overlaps nothing unless its height is positive
+    too.
+
+    Args:
+        a: floating-point [N, 7]; x, y, z, the three lengths, and radians from the x axis towards
+            the y axis.
+        b: floating-point [M or N, 7]; N rows if aligned.
+        mode: What the area that two boxes share is divided by. "iou": The area of their union.
+            "iof": The area of the first box.
+        aligned: Pairs each box only with the one in the same row of the other set.
+        bev: Compares the areas in a bird's-eye view, and reads no z or height.
+        stands_on_z: Whether z is a box's bottom, or its centre.
+        undivided: Gives the shared volume or area itself, whatever the mode.
+
+    Returns:
+        out: float32 or float64 [N, M] or [N]; [N] if aligned, and f64 if either input is.
+    """
+    arrays = adapter_for("a", a)
+    if arrays.is_tracked(a) or arrays.is_tracked(b):
+        return arrays.recorded(box_iou_3d)(
+            a=a,
+            b=b,
+            mode=mode,
+            aligned=aligned,
+            bev=bev,
+            stands_on_z=stands_on_z,
+            undivided=undivided,
+        )
+    a_view = arrays.describe("a", a)
+    b_view = arrays.describe("b", b)
+    aligned = flag("aligned", aligned)
+    shape = checked_shape("a", a_view, "[N, 7]", 2)
+    N = shape[0]
+    shape = checked_shape("b", b_view, "[M or N, 7]", 2)
+    M = shape[0]
+    out_shape = (N,) if aligned == 1 else (N, M)
+    out = arrays.empty(
+        a,
+        out_shape,
+        (
+            arrays.float64
+            if a.dtype == arrays.float64 or b.dtype == arrays.float64
+            else arrays.float32
+        ),
+    )
+    out_view = (
+        arrays.address(out),
+        (_native.F64 if a_view[1] == _native.F64 or b_view[1] == _native.F64 else _native.F32),
+        a_view[2],
+        out_shape,
+    )
+    _native.box_iou_3d(
+        a_view,
+        b_view,
+        choice("mode", mode, OVERLAP),
+        aligned,
+        flag("bev", bev),
+        flag("stands_on_z", stands_on_z),
+        flag("undivided", undivided),
+        out_view,
+        arrays.stream(a),
+    )
+    return out
+
+
+@dispatched
+def box_iou_rotated_backward(
+    a: Array,
+    b: Array,
+    grad_out: Array,
+    mode: str = "iou",
+    aligned: bool = False,
+    counter_clockwise: bool = False,
+    with_a: bool = True,
+    with_b: bool = True,
+) -> tuple[Any, Any]:
+    """The gradients of `box_iou_rotated`, with the same bits on every run and device.
+
+    Boxes that only touch give 0. Where two sides coincide, it is the mean of the slopes on
+    either side of that kink, so equal boxes give 0 too.
+
+    Args:
+        a: floating-point [N, 5]; cx, cy, w, h, and radians from the x axis towards the y axis.
+        b: floating-point [M or N, 5]; N rows if aligned.
+        grad_out: float32 or float64 [N, M] or [N].
+        mode: What the area that two boxes share is divided by. "iou": The area of their union.
+            "iof": The area of the first box.
+        aligned: Pairs each box only with the one in the same row of the other set.
+        counter_clockwise: Negates every angle.
+        with_a: Whether to return `grad_a`, or None.
+        with_b: Whether to return `grad_b`, or None.
+
+    Returns:
+        grad_a: the dtype of `a`, [N, 5].
+        grad_b: the dtype of `b`, [M or N, 5].
+    """
+    arrays = adapter_for("a", a)
+    if arrays.is_tracked(a) or arrays.is_tracked(b) or arrays.is_tracked(grad_out):
+        return arrays.recorded(box_iou_rotated_backward)(
+            a=a,
+            b=b,
+            grad_out=grad_out,
+            mode=mode,
+            aligned=aligned,
+            counter_clockwise=counter_clockwise,
+            with_a=with_a,
+            with_b=with_b,
+        )
+    a_view = arrays.describe("a", a)
+    b_view = arrays.describe("b", b)
+    grad_out_view = arrays.describe("grad_out", grad_out)
+    aligned = flag("aligned", aligned)
+    shape = checked_shape("a", a_view, "[N, 5]", 2)
+    N = shape[0]
+    shape = checked_shape("b", b_view, "[M or N, 5]", 2)
+    M = shape[0]
+    grad_a_shape = (N, 5)
+    grad_a: Any = arrays.empty(a, grad_a_shape, a.dtype) if with_a else None
+    grad_a_view = (arrays.address(grad_a), a_view[1], a_view[2], grad_a_shape) if with_a else None
+    grad_b_shape = ((N if aligned == 1 else M), 5)
+    grad_b: Any = arrays.empty(a, grad_b_shape, b.dtype) if with_b else None
+    grad_b_view = (arrays.address(grad_b), b_view[1], a_view[2], grad_b_shape) if with_b else None
+    _native.box_iou_rotated_backward(
+        a_view,
+        b_view,
+        grad_out_view,
+        choice("mode", mode, OVERLAP),
+        aligned,
+        flag("counter_clockwise", counter_clockwise),
+        grad_a_view,
+        grad_b_view,
+        arrays.stream(a),
+    )
+    return grad_a, grad_b
+
+
+@dispatched
+def box_iou_3d_backward(
+    a: Array,
+    b: Array,
+    grad_out: Array,
+    mode: str = "iou",
+    aligned: bool = False,
+    bev: bool = False,
+    stands_on_z: bool = False,
+    undivided: bool = False,
+    with_a: bool = True,
+    with_b: bool = True,
+) -> tuple[Any, Any]:
+    """The gradients of `box_iou_3d`, with the same bits on every run and device.
+
+    Boxes that only touch give 0. Where two sides coincide, it is the mean of the slopes on
+    either side of that kink, so equal boxes give 0 too.
+
+    Args:
+        a: floating-point [N, 7]; x, y, z, the three lengths, and radians from the x axis towards
+            the y axis.
+        b: floating-point [M or N, 7]; N rows if aligned.
+        grad_out: float32 or float64 [N, M] or [N].
+        mode: What the area that two boxes share is divided by. "iou": The area of their union.
+            "iof": The area of the first box.
+        aligned: Pairs each box only with the one in the same row of the other set.
+        bev: Compares the areas in a bird's-eye view, and reads no z or height.
+        stands_on_z: Whether z is a box's bottom, or its centre.
+        undivided: Gives the shared volume or area itself, whatever the mode.
+        with_a: Whether to return `grad_a`, or None.
+        with_b: Whether to return `grad_b`, or None.
+
+    Returns:
+        grad_a: the dtype of `a`, [N, 7].
+        grad_b: the dtype of `b`, [M or N, 7].
+    """
+    arrays = adapter_for("a", a)
+    if arrays.is_tracked(a) or arrays.is_tracked(b) or arrays.is_tracked(grad_out):
+        return arrays.recorded(box_iou_3d_backward)(
+            a=a,
+            b=b,
+            grad_out=grad_out,
+            mode=mode,
+            aligned=aligned,
+            bev=bev,
+            stands_on_z=stands_on_z,
+            undivided=undivided,
+            with_a=with_a,
+            with_b=with_b,
+        )
+    a_view = arrays.describe("a", a)
+    b_view = arrays.describe("b", b)
+    grad_out_view = arrays.describe("grad_out", grad_out)
+    aligned = flag("aligned", aligned)
+    shape = checked_shape("a", a_view, "[N, 7]", 2)
+    N = shape[0]
+    shape = checked_shape("b", b_view, "[M or N, 7]", 2)
+    M = shape[0]
+    grad_a_shape = (N, 7)
+    grad_a: Any = arrays.empty(a, grad_a_shape, a.dtype) if with_a else None
+    grad_a_view = (arrays.address(grad_a), a_view[1], a_view[2], grad_a_shape) if with_a else None
+    grad_b_shape = ((N if aligned == 1 else M), 7)
+    grad_b: Any = arrays.empty(a, grad_b_shape, b.dtype) if with_b else None
+    grad_b_view = (arrays.address(grad_b), b_view[1], a_view[2], grad_b_shape) if with_b else None
+    _native.box_iou_3d_backward(
+        a_view,
+        b_view,
+        grad_out_view,
+        choice("mode", mode, OVERLAP),
+        aligned,
+        flag("bev", bev),
+        flag("stands_on_z", stands_on_z),
+        flag("undivided", undivided),
+        grad_a_view,
+        grad_b_view,
+        arrays.stream(a),
+    )
+    return grad_a, grad_b
 
 
 @dispatched
@@ -351,7 +820,7 @@ def nms_batch(
     groups_view = None if groups is None else arrays.describe("groups", groups)
     lengths_view = None if lengths is None else arrays.describe("lengths", lengths)
     limit = limit_or_zero("limit", limit)
-    shape = checked_shape("boxes", boxes_view, "[B, N, 4 or 5]", 3)
+    shape = checked_shape("boxes", boxes_view, "[B, N, 4 or 5 or 7]", 3)
     B = shape[0]
     N = shape[1]
     keep_shape = (B, (min(N, limit) if limit > 0 else N))
@@ -392,14 +861,15 @@ def nms_match(
     the best kept box that suppresses it.
 
     Args:
-        boxes: floating-point [N, 4 or 5]; 5 fields if rotated.
+        boxes: floating-point [N, 4 or 5 or 7]; 5 fields if rotated, and 7 in a bird's-eye view.
         scores: floating-point [N].
         iou_threshold: A kept box drops a worse one when their IoU is above this. Anything but NaN.
         format: What the fields of a box in NMS are. "corners": x1, y1, x2, y2. "pixels": The same,
             as the first and last pixel, so that a side is x2 - x1 + 1. "clockwise": Centre x,
             centre y, width, height, and an angle in radians from the x axis towards the y axis,
             which is clockwise in an image. "counter_clockwise": The same, with the angle's sign
-            reversed.
+            reversed. "bev": The seven of `box_iou_3d`, in a bird's-eye view: z and the height are
+            not read.
         groups: int32 or int64 [N]; boxes of different groups never suppress each other.
         arithmetic: `INB_NMS_FUSED`, or for upright boxes another. "fused": I / U > t, with the
             worse box's area fused into U: torchvision's GPU kernel. "unfused": I / U > t, with each
@@ -413,7 +883,7 @@ def nms_match(
     boxes_view = arrays.describe("boxes", boxes)
     scores_view = arrays.describe("scores", scores)
     groups_view = None if groups is None else arrays.describe("groups", groups)
-    shape = checked_shape("boxes", boxes_view, "[N, 4 or 5]", 2)
+    shape = checked_shape("boxes", boxes_view, "[N, 4 or 5 or 7]", 2)
     N = shape[0]
     leaders_shape = (N,)
     leaders = arrays.empty(boxes, leaders_shape, arrays.int64)
@@ -1031,6 +1501,63 @@ def query_points(
         arrays.lender(points),
     )
     return indices, distances
+
+
+@dispatched
+def query_voxels(
+    points: Array,
+    queries: Array,
+    cells: Array,
+    table: Array,
+    count: Length,
+    radius: float,
+    reach: Square,
+    repeats_first: bool = False,
+) -> Array:
+    """Voxel R-CNN's query: the first points in a ball, in the order of the table, among those that
+    it names in a window around the query's cell.
+
+    A distance of NaN counts as near, so that it shows. A batch item that is neither -1 nor the
+    table's is out of range, and so is an entry of N or more that the search meets. Both give -1.
+
+    Args:
+        points: float32 [N, 3].
+        queries: float32 [M, 3].
+        cells: int32 or int64 [M, 4]; each query's batch item and cell, which may be outside the
+            table.
+        table: int32 or int64 [B, Z, Y, X]; a point, or a negative number.
+        count: The most points for a query.
+        radius: A point must not be further than this.
+        reach: The cells on each side of the query's, along Z, Y and X.
+        repeats_first: Pads a short list with its first point, if it has one, not -1.
+
+    Returns:
+        indices: int32 [M, count]; -1 for none.
+    """
+    arrays = adapter_for("points", points)
+    points_view = arrays.describe("points", points)
+    queries_view = arrays.describe("queries", queries)
+    cells_view = arrays.describe("cells", cells)
+    table_view = arrays.describe("table", table)
+    count = integer("count", count, 16777216, 0)
+    shape = checked_shape("queries", queries_view, "[M, 3]", 2)
+    M = shape[0]
+    indices_shape = (M, count)
+    indices = arrays.empty(points, indices_shape, arrays.int32)
+    indices_view = (arrays.address(indices), _native.I32, points_view[2], indices_shape)
+    _native.query_voxels(
+        points_view,
+        queries_view,
+        cells_view,
+        table_view,
+        count,
+        real("radius", radius),
+        checked_sides("reach", reach, 3),
+        flag("repeats_first", repeats_first),
+        indices_view,
+        arrays.stream(points),
+    )
+    return indices
 
 
 def scatter(features: Array, coords: Array, reduce: str) -> tuple[Array, Array, Array, Array]:
@@ -1893,9 +2420,7 @@ def weighted_gather(
         out: the dtype of `features`, [B, C, M].
     """
     arrays = adapter_for("features", features)
-    if weights is not None:
-        arrays.refuse_gradient("weights", weights)
-    if arrays.is_tracked(features):
+    if arrays.is_tracked(features) or arrays.is_tracked(weights):
         return arrays.recorded(weighted_gather)(
             features=features, indices=indices, weights=weights, channels_last=channels_last
         )
@@ -1944,9 +2469,7 @@ def weighted_gather_backward(
         grad_features: the dtype of `grad_out`, [B, C, points]; every element is written.
     """
     arrays = adapter_for("grad_out", grad_out)
-    if weights is not None:
-        arrays.refuse_gradient("weights", weights)
-    if arrays.is_tracked(grad_out):
+    if arrays.is_tracked(grad_out) or arrays.is_tracked(weights):
         return arrays.recorded(weighted_gather_backward)(
             grad_out=grad_out,
             indices=indices,
@@ -1982,6 +2505,51 @@ def weighted_gather_backward(
         arrays.lender(grad_out),
     )
     return grad_features
+
+
+@dispatched
+def weighted_gather_backward_weights(features: Array, indices: Array, grad_out: Array) -> Array:
+    """The gradient of the weights of `weighted_gather`, with the same bits on every run and device.
+
+    It is 0 for an index of -1, and NaN for one that is out of range.
+
+    Args:
+        features: floating-point [B, C, N]; strides give the layout.
+        indices: int32 or int64 [B, M, K]; along N, or -1 for no term.
+        grad_out: the dtype of `features`, [B, C, M].
+
+    Returns:
+        grad_weights: float32 or float64 [B, M, K].
+    """
+    arrays = adapter_for("features", features)
+    if arrays.is_tracked(features) or arrays.is_tracked(grad_out):
+        return arrays.recorded(weighted_gather_backward_weights)(
+            features=features, indices=indices, grad_out=grad_out
+        )
+    features_view = arrays.describe("features", features)
+    indices_view = arrays.describe("indices", indices)
+    grad_out_view = arrays.describe("grad_out", grad_out)
+    shape = checked_shape("features", features_view, "[B, C, N]", 3)
+    B = shape[0]
+    shape = checked_shape("indices", indices_view, "[B, M, K]", 3)
+    M = shape[1]
+    K = shape[2]
+    grad_weights_shape = (B, M, K)
+    grad_weights = arrays.empty(
+        features,
+        grad_weights_shape,
+        (arrays.float64 if features.dtype == arrays.float64 else arrays.float32),
+    )
+    grad_weights_view = (
+        arrays.address(grad_weights),
+        (_native.F64 if features_view[1] == _native.F64 else _native.F32),
+        features_view[2],
+        grad_weights_shape,
+    )
+    _native.weighted_gather_backward_weights(
+        features_view, indices_view, grad_out_view, grad_weights_view, arrays.stream(features)
+    )
+    return grad_weights
 
 
 def roi_pool(

@@ -9,7 +9,7 @@ from typing import Any
 
 from .._catalog import DERIVATIVES, FUNCTIONS, Entry
 from .._operators.boxes.box_iou import box_iou_rotated
-from .._operators.boxes.nms import nms, nms_batch, nms_batch_shapes, nms_rotated
+from .._operators.boxes.nms import nms, nms_batch, nms_batch_shapes, nms_bev, nms_rotated
 from .._operators.boxes.pyramid import (
     layouts_of,
     pool_levels,
@@ -63,6 +63,7 @@ from .._operators.points.derivatives import (
     voxel_winners_again,
     winners_again,
 )
+from .._operators.points.saved import box_winners_again, for_weights
 from .._operators.points.scannet import SCANNET_RADII, SCANNET_SIZES
 from .._operators.points.scatter import (
     Grouping,
@@ -100,6 +101,9 @@ from .._operators.sparse.pool import sparse_map_pool
 from . import shapes
 from .calls import (
     box_iou,
+    box_iou_3d,
+    box_iou_3d_backward,
+    box_iou_rotated_backward,
     carafe,
     carafe_backward,
     cluster,
@@ -110,10 +114,14 @@ from .calls import (
     deform_conv_backward,
     furthest_points,
     furthest_points_by_matrix,
+    list_points_in_boxes,
     neighbors,
     nms_match,
     points_in_boxes,
+    pool_points_in_boxes,
+    pool_points_in_boxes_backward,
     query_points,
+    query_voxels,
     reverse_links,
     roi_align_level_backward,
     roi_pool_backward,
@@ -135,6 +143,7 @@ from .calls import (
     voxel_coords,
     weighted_gather,
     weighted_gather_backward,
+    weighted_gather_backward_weights,
 )
 
 __all__ = [
@@ -145,7 +154,10 @@ __all__ = [
     "aggregate",
     "aggregate_lists",
     "box_iou",
+    "box_iou_3d",
+    "box_iou_3d_backward",
     "box_iou_rotated",
+    "box_iou_rotated_backward",
     "carafe",
     "carafe_backward",
     "cluster",
@@ -159,15 +171,20 @@ __all__ = [
     "furthest_points_by_matrix",
     "group_points",
     "letterbox",
+    "list_points_in_boxes",
     "neighbors",
     "nms",
     "nms_batch",
+    "nms_bev",
     "nms_match",
     "nms_rotated",
     "points_in_boxes",
+    "pool_points_in_boxes",
+    "pool_points_in_boxes_backward",
     "pyr_down",
     "pyr_up",
     "query_points",
+    "query_voxels",
     "remap",
     "resize",
     "reverse_links",
@@ -206,7 +223,108 @@ __all__ = [
     "warp_perspective_maps",
     "weighted_gather",
     "weighted_gather_backward",
+    "weighted_gather_backward_weights",
 ]
+
+
+def _pool_points_in_boxes_rule(
+    result: Any,
+    points: Any,
+    boxes: Any,
+    features: Any,
+    grid: Any,
+    reduce: Any,
+    max_points: Any,
+    stands_on_z: Any,
+    margin: Any,
+    quirks: Any,
+    with_winners: Any,
+    **_: Any,
+) -> Any:
+    cells = frozen(grid)
+    tallies = result[1]
+    winners = (
+        result[2]
+        if with_winners
+        else box_winners_again(
+            points, boxes, features, grid, reduce, max_points, stands_on_z, margin, quirks
+        )
+    )
+    margin = float(margin)
+
+    def pull(
+        grad: Any, needs_features: Any, points: Any, boxes: Any, tallies: Any, winners: Any
+    ) -> Any:
+        grad_features = (
+            (
+                pool_points_in_boxes_backward(
+                    points,
+                    boxes,
+                    grad,
+                    tallies,
+                    *cells,
+                    reduce,
+                    stands_on_z,
+                    margin,
+                    quirks,
+                    winners,
+                )
+            )
+            if needs_features
+            else (None)
+        )
+        return [grad_features]
+
+    return [points, boxes, tallies, winners], pull, None
+
+
+DERIVATIVES["pool_points_in_boxes"] = ("features",), _pool_points_in_boxes_rule
+
+
+def _box_iou_rotated_rule(
+    result: Any, a: Any, b: Any, mode: Any, aligned: Any, clockwise: Any, **_: Any
+) -> Any:
+    def pull(grad: Any, needs_a: Any, needs_b: Any, a: Any, b: Any) -> Any:
+        grad_a, grad_b = (
+            (box_iou_rotated_backward(a, b, grad, mode, aligned, not clockwise, needs_a, needs_b))
+            if needs_a or needs_b
+            else (None, None)
+        )
+        return [grad_a, grad_b]
+
+    return [a, b], pull, None
+
+
+DERIVATIVES["box_iou_rotated"] = ("a", "b"), _box_iou_rotated_rule
+
+
+def _box_iou_3d_rule(
+    result: Any,
+    a: Any,
+    b: Any,
+    mode: Any,
+    aligned: Any,
+    bev: Any,
+    stands_on_z: Any,
+    undivided: Any,
+    **_: Any,
+) -> Any:
+    def pull(grad: Any, needs_a: Any, needs_b: Any, a: Any, b: Any) -> Any:
+        grad_a, grad_b = (
+            (
+                box_iou_3d_backward(
+                    a, b, grad, mode, aligned, bev, stands_on_z, undivided, needs_a, needs_b
+                )
+            )
+            if needs_a or needs_b
+            else (None, None)
+        )
+        return [grad_a, grad_b]
+
+    return [a, b], pull, None
+
+
+DERIVATIVES["box_iou_3d"] = ("a", "b"), _box_iou_3d_rule
 
 
 def _sigmoid_focal_loss_rule(
@@ -613,45 +731,107 @@ DERIVATIVES["deform_conv"] = ("input", "offsets", "weight", "mask", "bias"), _de
 def _weighted_gather_rule(result: Any, features: Any, indices: Any, weights: Any, **_: Any) -> Any:
     size = features.shape[2]
     was_last = bool(features.stride(1) == 1)
+    kept = for_weights(features, weights)
 
-    def pull(grad: Any, needs_features: Any, indices: Any, weights: Any) -> Any:
+    def pull(
+        grad: Any, needs_features: Any, needs_weights: Any, indices: Any, weights: Any, kept: Any
+    ) -> Any:
         grad_features = (
             (weighted_gather_backward(grad, indices, size, weights, was_last))
             if needs_features
             else (None)
         )
-        return [grad_features]
+        grad_weights = (
+            (weighted_gather_backward_weights(kept, indices, grad)) if needs_weights else (None)
+        )
+        return [grad_features, grad_weights]
 
-    def push(d_features: Any, indices: Any, weights: Any) -> Any:
-        return [None if d_features is None else (weighted_gather(d_features, indices, weights))]
+    def push(d_features: Any, d_weights: Any, indices: Any, weights: Any, kept: Any) -> Any:
+        return [
+            None if d_features is None else (weighted_gather(d_features, indices, weights)),
+            None if d_weights is None else (weighted_gather(kept, indices, d_weights)),
+        ]
 
-    return [indices, weights], pull, push
+    return [indices, weights, kept], pull, push
 
 
-DERIVATIVES["weighted_gather"] = ("features",), _weighted_gather_rule
+DERIVATIVES["weighted_gather"] = ("features", "weights"), _weighted_gather_rule
 
 
 def _weighted_gather_backward_rule(
-    result: Any, indices: Any, weights: Any, channels_last: Any, **_: Any
+    result: Any, grad_out: Any, indices: Any, weights: Any, channels_last: Any, **_: Any
 ) -> Any:
     size = result.shape[2]
     was_last = channels_last
+    had_last = bool(grad_out.stride(1) == 1)
+    kept = for_weights(grad_out, weights)
 
-    def pull(grad: Any, needs_grad_out: Any, indices: Any, weights: Any) -> Any:
-        grad_grad_out = (weighted_gather(grad, indices, weights)) if needs_grad_out else (None)
-        return [grad_grad_out]
+    def pull(
+        grad: Any, needs_grad_out: Any, needs_weights: Any, indices: Any, weights: Any, kept: Any
+    ) -> Any:
+        grad_grad_out = (
+            (weighted_gather(grad, indices, weights, had_last)) if needs_grad_out else (None)
+        )
+        grad_weights = (
+            (weighted_gather_backward_weights(grad, indices, kept)) if needs_weights else (None)
+        )
+        return [grad_grad_out, grad_weights]
 
-    def push(d_grad_out: Any, indices: Any, weights: Any) -> Any:
+    def push(d_grad_out: Any, d_weights: Any, indices: Any, weights: Any, kept: Any) -> Any:
         return [
             None
             if d_grad_out is None
-            else (weighted_gather_backward(d_grad_out, indices, size, weights, was_last))
+            else (weighted_gather_backward(d_grad_out, indices, size, weights, was_last)),
+            None
+            if d_weights is None
+            else (weighted_gather_backward(kept, indices, size, d_weights, was_last)),
         ]
 
-    return [indices, weights], pull, push
+    return [indices, weights, kept], pull, push
 
 
-DERIVATIVES["weighted_gather_backward"] = ("grad_out",), _weighted_gather_backward_rule
+DERIVATIVES["weighted_gather_backward"] = ("grad_out", "weights"), _weighted_gather_backward_rule
+
+
+def _weighted_gather_backward_weights_rule(
+    result: Any, features: Any, indices: Any, grad_out: Any, **_: Any
+) -> Any:
+    size = features.shape[2]
+    was_last = bool(features.stride(1) == 1)
+
+    def pull(
+        grad: Any,
+        needs_features: Any,
+        needs_grad_out: Any,
+        features: Any,
+        indices: Any,
+        grad_out: Any,
+    ) -> Any:
+        grad_features = (
+            (weighted_gather_backward(grad_out, indices, size, grad, was_last))
+            if needs_features
+            else (None)
+        )
+        grad_grad_out = (weighted_gather(features, indices, grad)) if needs_grad_out else (None)
+        return [grad_features, grad_grad_out]
+
+    def push(d_features: Any, d_grad_out: Any, features: Any, indices: Any, grad_out: Any) -> Any:
+        return [
+            None
+            if d_features is None
+            else (weighted_gather_backward_weights(d_features, indices, grad_out)),
+            None
+            if d_grad_out is None
+            else (weighted_gather_backward_weights(features, indices, d_grad_out)),
+        ]
+
+    return [features, indices, grad_out], pull, push
+
+
+DERIVATIVES["weighted_gather_backward_weights"] = (
+    ("features", "grad_out"),
+    _weighted_gather_backward_weights_rule,
+)
 
 
 def _sparse_conv_rule(
@@ -1379,7 +1559,14 @@ FUNCTIONS["aggregate_lists"] = Entry(
     aggregate_lists, shapes.aggregate_lists, waits=True, widens=True
 )
 FUNCTIONS["box_iou"] = Entry(box_iou, shapes.box_iou)
+FUNCTIONS["box_iou_3d"] = Entry(box_iou_3d, shapes.box_iou_3d)
+FUNCTIONS["box_iou_3d_backward"] = Entry(
+    box_iou_3d_backward, shapes.box_iou_3d_backward, asked_by=("with_a", "with_b")
+)
 FUNCTIONS["box_iou_rotated"] = Entry(box_iou_rotated, shapes.box_iou_rotated)
+FUNCTIONS["box_iou_rotated_backward"] = Entry(
+    box_iou_rotated_backward, shapes.box_iou_rotated_backward, asked_by=("with_a", "with_b")
+)
 FUNCTIONS["carafe"] = Entry(carafe, shapes.carafe)
 FUNCTIONS["carafe_backward"] = Entry(
     carafe_backward, shapes.carafe_backward, asked_by=("with_input", "with_masks")
@@ -1405,21 +1592,30 @@ FUNCTIONS["furthest_points_by_matrix"] = Entry(
 )
 FUNCTIONS["group_points"] = Entry(group_points, shapes.group_points, waits=True)
 FUNCTIONS["letterbox"] = Entry(letterbox, letterbox_shapes, before_tracing=letterbox_before_tracing)
+FUNCTIONS["list_points_in_boxes"] = Entry(list_points_in_boxes, shapes.list_points_in_boxes)
 FUNCTIONS["neighbors"] = Entry(neighbors, shapes.neighbors, waits=True, widens=True)
 FUNCTIONS["nms"] = Entry(nms, shapes.nms, waits=True)
 FUNCTIONS["nms_batch"] = Entry(nms_batch, nms_batch_shapes)
+FUNCTIONS["nms_bev"] = Entry(nms_bev, shapes.nms, waits=True)
 FUNCTIONS["nms_match"] = Entry(nms_match, shapes.nms_match)
 FUNCTIONS["nms_rotated"] = Entry(nms_rotated, shapes.nms, waits=True)
 FUNCTIONS["points_in_boxes"] = Entry(
     points_in_boxes, shapes.points_in_boxes, asked_by=("with_first", "with_flags")
 )
 FUNCTIONS["pool_levels"] = Entry(pool_levels, pool_levels_shapes)
+FUNCTIONS["pool_points_in_boxes"] = Entry(
+    pool_points_in_boxes, shapes.pool_points_in_boxes, asked_by=("", "", "with_winners")
+)
+FUNCTIONS["pool_points_in_boxes_backward"] = Entry(
+    pool_points_in_boxes_backward, shapes.pool_points_in_boxes_backward
+)
 FUNCTIONS["pool_rois"] = Entry(pool_rois, shapes.roi_pool, asked_by=("", "with_argmax"))
 FUNCTIONS["pyr_down"] = Entry(pyr_down, pyr_down_shapes)
 FUNCTIONS["pyr_up"] = Entry(pyr_up, pyr_up_shapes)
 FUNCTIONS["query_points"] = Entry(
     query_points, shapes.query_points, asked_by=("", "with_distances")
 )
+FUNCTIONS["query_voxels"] = Entry(query_voxels, shapes.query_voxels)
 FUNCTIONS["reduce_groups"] = Entry(reduce_groups, reduce_groups_shapes)
 FUNCTIONS["remap"] = Entry(remap, remap_shapes)
 FUNCTIONS["resize"] = Entry(resize, resize_shapes)
@@ -1481,4 +1677,7 @@ FUNCTIONS["warp_perspective_maps"] = Entry(warp_perspective_maps, warp_perspecti
 FUNCTIONS["weighted_gather"] = Entry(weighted_gather, shapes.weighted_gather)
 FUNCTIONS["weighted_gather_backward"] = Entry(
     weighted_gather_backward, shapes.weighted_gather_backward
+)
+FUNCTIONS["weighted_gather_backward_weights"] = Entry(
+    weighted_gather_backward_weights, shapes.weighted_gather_backward_weights
 )

@@ -13,6 +13,36 @@ from .._arguments import volume
 from .._arrays import empty_map
 
 
+def list_points_in_boxes(
+    arrays: Any, *, points: Any, boxes: Any, count: Any, grid: Any, **_: Any
+) -> Any:
+    B = points.shape[0]
+    T = boxes.shape[1]
+    return arrays.empty(points, (B, T, volume(grid), count), arrays.int32), arrays.empty(
+        points, (B, T, volume(grid)), arrays.int32
+    )
+
+
+def pool_points_in_boxes(
+    arrays: Any, *, points: Any, boxes: Any, features: Any, grid: Any, with_winners: Any, **_: Any
+) -> Any:
+    B = points.shape[0]
+    T = boxes.shape[1]
+    C = features.shape[2]
+    return (
+        arrays.empty(points, (B, T, volume(grid), C), features.dtype),
+        arrays.empty(points, (B, T, volume(grid), 2), arrays.int32),
+        arrays.empty(points, (B, T, volume(grid), C), arrays.int32) if with_winners else None,
+    )
+
+
+def pool_points_in_boxes_backward(arrays: Any, *, points: Any, grad_out: Any, **_: Any) -> Any:
+    B = points.shape[0]
+    N = points.shape[1]
+    C = grad_out.shape[3]
+    return arrays.empty(points, (B, N, C), grad_out.dtype)
+
+
 def box_iou(arrays: Any, *, a: Any, b: Any, aligned: Any, **_: Any) -> Any:
     N = a.shape[0]
     M = b.shape[0]
@@ -39,6 +69,40 @@ def box_iou_rotated(arrays: Any, *, a: Any, b: Any, aligned: Any, **_: Any) -> A
             else arrays.float32
         ),
     )
+
+
+def box_iou_3d(arrays: Any, *, a: Any, b: Any, aligned: Any, **_: Any) -> Any:
+    N = a.shape[0]
+    M = b.shape[0]
+    return arrays.empty(
+        a,
+        ((N,) if aligned == 1 else (N, M)),
+        (
+            arrays.float64
+            if a.dtype == arrays.float64 or b.dtype == arrays.float64
+            else arrays.float32
+        ),
+    )
+
+
+def box_iou_rotated_backward(
+    arrays: Any, *, a: Any, b: Any, aligned: Any, with_a: Any, with_b: Any, **_: Any
+) -> Any:
+    N = a.shape[0]
+    M = b.shape[0]
+    return arrays.empty(a, (N, 5), a.dtype) if with_a else None, arrays.empty(
+        a, ((N if aligned == 1 else M), 5), b.dtype
+    ) if with_b else None
+
+
+def box_iou_3d_backward(
+    arrays: Any, *, a: Any, b: Any, aligned: Any, with_a: Any, with_b: Any, **_: Any
+) -> Any:
+    N = a.shape[0]
+    M = b.shape[0]
+    return arrays.empty(a, (N, 7), a.dtype) if with_a else None, arrays.empty(
+        a, ((N if aligned == 1 else M), 7), b.dtype
+    ) if with_b else None
 
 
 def sigmoid_focal_loss(arrays: Any, *, logits: Any, **_: Any) -> Any:
@@ -156,6 +220,11 @@ def query_points(
     return arrays.empty(points, (B, M, count), arrays.int32), arrays.empty(
         points, (B, M, count), arrays.float32
     ) if with_distances else None
+
+
+def query_voxels(arrays: Any, *, points: Any, queries: Any, count: Any, **_: Any) -> Any:
+    M = queries.shape[0]
+    return arrays.empty(points, (M, count), arrays.int32)
 
 
 def scatter(arrays: Any, *, features: Any, coords: Any, **_: Any) -> Any:
@@ -353,6 +422,17 @@ def weighted_gather_backward(
     B = grad_out.shape[0]
     C = grad_out.shape[1]
     return empty_map(arrays, grad_out, (B, C, points), grad_out.dtype, channels_last)
+
+
+def weighted_gather_backward_weights(arrays: Any, *, features: Any, indices: Any, **_: Any) -> Any:
+    B = features.shape[0]
+    M = indices.shape[1]
+    K = indices.shape[2]
+    return arrays.empty(
+        features,
+        (B, M, K),
+        (arrays.float64 if features.dtype == arrays.float64 else arrays.float32),
+    )
 
 
 def roi_pool(

@@ -16,12 +16,23 @@ _MMDET1_STEMS = {
     **dict.fromkeys(["dcn.deform_conv", "dcn.deform_pool", "masked_conv.masked_conv2d"], "_mmdet1"),
     **dict.fromkeys(["affine_grid.affine_grid", "grid_sampler.grid_sampler"], None),
 }
-_MMDET3D_OTHERS = """
+_MMDET3D0_PROVIDED = """
     ball_query.ball_query_ext furthest_point_sample.furthest_point_sample_ext
     gather_points.gather_points_ext group_points.group_points_ext interpolate.interpolate_ext
     iou3d.iou3d_cuda knn.knn_ext paconv.assign_score_withk_ext roiaware_pool3d.roiaware_pool3d_ext
-    roipoint_pool3d.roipoint_pool3d_ext spconv.sparse_conv_ext utils.compiling_info
+    roipoint_pool3d.roipoint_pool3d_ext
 """
+_PCDET = """
+    iou3d_nms.iou3d_nms_cuda roiaware_pool3d.roiaware_pool3d_cuda roipoint_pool3d.roipoint_pool3d_cuda
+    pointnet2.pointnet2_batch.pointnet2_batch_cuda pointnet2.pointnet2_stack.pointnet2_stack_cuda
+    bev_pool.bev_pool_ext ingroup_inds.ingroup_inds_cuda
+"""
+# These are Python, but compile their kernels with Numba as they are imported.
+KITTI_MODULES = (
+    "mmdet3d.core.evaluation.kitti_utils.rotate_iou",
+    "mmdet3d.evaluation.functional.kitti_utils.rotate_iou",
+    "pcdet.datasets.kitti.kitti_object_eval_python.rotate_iou",
+)
 _TRANSFORMERS_MODELS = """
     deformable_detr grounding_dino lw_detr mask2former mm_grounding_dino omdet_turbo oneformer
     pp_doclayout_v2 pp_doclayout_v3 rf_detr rt_detr
@@ -37,9 +48,12 @@ EXTENSIONS: dict[str, str | None] = {
     "MultiScaleDeformableAttention": "_attention",
     "groundingdino._C": "_attention",
     "pointnet2_ops._ext": "_pointnet",
-    "HAIS_OP": "_hais",
+    **dict.fromkeys(["HAIS_OP", "PG_OP", "softgroup.ops.ops"], "_hais"),
+    **dict.fromkeys(KITTI_MODULES, "_iou3d"),
+    **{f"pcdet.ops.{name}": "_pcdet" for name in _PCDET.split()},
     "mmdet3d.ops.voxel.voxel_layer": "_voxel_layer",
-    **{f"mmdet3d.ops.{name}": None for name in _MMDET3D_OTHERS.split()},
+    **{f"mmdet3d.ops.{name}": "_mmdet3d0" for name in _MMDET3D0_PROVIDED.split()},
+    **dict.fromkeys(["mmdet3d.ops.spconv.sparse_conv_ext", "mmdet3d.ops.utils.compiling_info"]),
     **{f"mmdet.ops.{name}": "_mmdet1" for name in _MMDET1_PROVIDED.split()},
     **{
         f"mmdet.ops.{stem}_{end}": provider
@@ -56,6 +70,12 @@ _WRAPPED = """
     mmcv.ops.roi_align_rotated mmcv.ops.deform_roi_pool mmcv.ops.carafe
     mmcv.ops.furthest_point_sample mmcv.ops.ball_query mmcv.ops.knn mmcv.ops.three_nn
     mmcv.ops.three_interpolate mmcv.ops.gather_points mmcv.ops.group_points mmcv.ops.points_in_boxes
+    mmcv.ops.roiaware_pool3d mmcv.ops.roipoint_pool3d mmcv.ops.iou3d mmcv.ops.diff_iou_rotated
+    mmcv.ops.assign_score_withk mmcv.ops.scatter_points
+    pcdet.ops.iou3d_nms.iou3d_nms_utils pcdet.ops.roiaware_pool3d.roiaware_pool3d_utils
+    pcdet.ops.pointnet2.pointnet2_batch.pointnet2_utils pcdet.ops.bev_pool.bev_pool
+    pcdet.ops.pointnet2.pointnet2_stack.pointnet2_utils
+    pcdet.ops.pointnet2.pointnet2_stack.voxel_query_utils
     mmdet.ops.dcn.deform_conv mmdet.ops.dcn.deform_pool mmdet.ops.roi_pool.roi_pool
     mmdet.ops.carafe.carafe maskrcnn_benchmark.layers.dcn.deform_conv_func
     maskrcnn_benchmark.layers.dcn.deform_pool_func maskrcnn_benchmark.layers.roi_pool

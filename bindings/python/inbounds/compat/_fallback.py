@@ -156,5 +156,21 @@ def is_eager() -> bool:
     )
 
 
+def after_lengths(count: int, function: Function) -> Function:
+    """For an extension whose first arguments only repeat the shapes of its tensors."""
+
+    @functools.wraps(function)
+    def call(*args: Any) -> Any:
+        return function(*args[count:])
+
+    # `guard` finds a gradient's arguments by their names.
+    own = inspect.signature(function)
+    lengths = [
+        inspect.Parameter(f"length_{k}", inspect.Parameter.POSITIONAL_ONLY) for k in range(count)
+    ]
+    vars(call)["__signature__"] = own.replace(parameters=[*lengths, *own.parameters.values()])
+    return call
+
+
 def by_name(*functions: Function) -> dict[str, Function]:
     return {function.__name__: function for function in functions}

@@ -1,4 +1,7 @@
-"""HAIS's `HAIS_OP`. Its lengths, such as N and C, are also in the tensors, and are ignored."""
+"""HAIS's `HAIS_OP`, and its relatives in PointGroup and SoftGroup.
+
+Their lengths, such as N and C, are also in the tensors, and are ignored.
+"""
 
 from __future__ import annotations
 
@@ -11,12 +14,18 @@ import inbounds
 
 from ._derivatives import gradient
 from ._fallback import by_name
-from ._hais_clusters import ballquery_batch_p, bfs_cluster, hierarchical_aggregation
+from ._hais_clusters import (
+    ballquery_batch_p,
+    bfs_cluster,
+    cluster_one_class,
+    hierarchical_aggregation,
+)
 from ._outputs import check_indices, resize_to, store
 from ._upstream import Tensor
 from ._voxels import by_first_appearance, skipping_nan
 
 _UNIQUE, _FIRST, _LAST, _SUM, _MEAN = range(5)
+_IGNORED_CLASS = -100
 
 
 def voxelize_idx(
@@ -133,20 +142,75 @@ def cal_iou_and_masklabel(
     mask: Tensor,
     mode: int,
 ) -> None:
-    proposals, own = _proposals(members, offsets, instances)
-    counted = proposals.masked_fill(~(scores.view(-1) > 0.5), -1) if mode == 1 else proposals
-    store("proposals_iou", iou, _overlaps(counted, own, len(offsets) - 1, sizes))
+    given = members, offsets, instances, sizes, iou, instance_count, proposal_count
+    if mode == 1:
+        get_mask_iou_on_pred(*given, scores)
+    else:
+        get_iou(*given)
     if iou.numel():
         best, chosen = iou.max(1)
-        is_labelled = (proposals >= 0) & (best[proposals] > 0.5)
-        mask.view(-1)[is_labelled] = (own == chosen[proposals])[is_labelled].to(mask.dtype)
+        _label_members(members, offsets, instances, best > 0.5, chosen, mask)
 
 
+def get_mask_iou_on_pred(
+    members: Tensor, offsets: Tensor, instances: Tensor, sizes: Tensor, iou: Tensor, *rest: Any
+) -> None:
+    proposals, own = _proposals(members, offsets, instances)
+    counted = proposals.masked_fill(~(rest[2].view(-1) > 0.5), -1)
+    store("proposals_iou", iou, _overlaps(counted, own, len(offsets) - 1, sizes))
+
+
+def _label_members(
+    members: Tensor,
+    offsets: Tensor,
+    instances: Tensor,
+    is_good: Tensor,
+    chosen: Tensor,
+    mask: Tensor,
+) -> None:
+    """In each good proposal, whether a member is of the instance chosen for it."""
+    proposals, own = _proposals(members, offsets, instances)
+    is_labelled = (proposals >= 0) & is_good[proposals]
+    mask.view(-1)[is_labelled] = (own == chosen[proposals])[is_labelled].to(mask.dtype)
+
+
+def get_mask_label(
+    members: Tensor, offsets: Tensor, instances: Tensor, classes: Tensor, iou: Tensor, *rest: Any
+) -> None:
+    _, _, threshold, mask = rest
+    if iou.numel():
+        best, chosen = iou.masked_fill(classes == _IGNORED_CLASS, 0).max(1)
+        _label_members(members, offsets, instances, best >= threshold, chosen, mask)
+
+
+def global_avg_pool_fp(feats: Tensor, offsets: Tensor, out: Tensor, *lengths: int) -> None:
+    store(
+        "output_feats",
+        out,
+        inbounds.segment_reduce(feats, offsets, "sum") / offsets.diff()[:, None],
+    )
+
+
+@gradient("d_out", into="d_feats")
+def global_avg_pool_bp(d_feats: Tensor, offsets: Tensor, d_out: Tensor, *lengths: int) -> None:
+    d_feats += inbounds.segment_reduce_backward(d_out, offsets, "mean", len(d_feats))
+
+
+_OF_ALL = {
+    **by_name(ballquery_batch_p, voxelize_idx, voxelize_fp, voxelize_bp),
+    **{f"sec_{reduce}": _section(reduce) for reduce in ("mean", "min", "max")},
+}
+_OF_POINTGROUP = {
+    **_OF_ALL,
+    **by_name(bfs_cluster, point_recover_fp, point_recover_bp, roipool_fp, roipool_bp, get_iou),
+}
 FUNCTIONS: dict[str, dict[str, Any]] = {
-    "HAIS_OP": {
-        **by_name(ballquery_batch_p, bfs_cluster, hierarchical_aggregation),
-        **by_name(voxelize_idx, voxelize_fp, voxelize_bp, point_recover_fp, point_recover_bp),
-        **by_name(roipool_fp, roipool_bp, get_iou, cal_iou_and_masklabel),
-        **{f"sec_{reduce}": _section(reduce) for reduce in ("mean", "min", "max")},
-    }
+    "PG_OP": _OF_POINTGROUP,
+    "HAIS_OP": {**_OF_POINTGROUP, **by_name(hierarchical_aggregation, cal_iou_and_masklabel)},
+    "softgroup.ops.ops": {
+        **_OF_ALL,
+        **by_name(get_mask_iou_on_pred, get_mask_label, global_avg_pool_fp, global_avg_pool_bp),
+        "get_mask_iou_on_cluster": get_iou,
+        "bfs_cluster": cluster_one_class,
+    },
 }

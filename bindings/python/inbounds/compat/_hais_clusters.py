@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 import torch
 
 import inbounds
 
 from ._outputs import check_indices, resize_to, store
-from ._upstream import Tensor
+from ._upstream import Tensor, as_float32
 
 _MOST_NEIGHBORS = 1000
 _KEPT_SHARE, _PRIMARY_SHARE = 0.05, 0.3
@@ -76,6 +78,22 @@ def bfs_cluster(
     _store_clusters(
         rows, offsets, _in_order_of_search(members, bounds, spans, lists), bounds.diff()
     )
+
+
+def cluster_one_class(
+    usual_sizes: Tensor,
+    lists: Tensor,
+    spans: Tensor,
+    rows: Tensor,
+    offsets: Tensor,
+    n: int,
+    threshold: float,
+    label: int,
+) -> None:
+    """SoftGroup's `bfs_cluster`. The threshold is a share of the usual size, unless that is -1."""
+    usual = float(usual_sizes[label])
+    least = as_float32(as_float32(threshold) * (1 if usual == -1 else usual))
+    bfs_cluster(None, lists, spans, rows, offsets, n, math.ceil(least))
 
 
 def hierarchical_aggregation(

@@ -6,9 +6,10 @@ from typing import Any
 
 import inbounds
 
-from . import _pointnet
+from . import _iou3d, _paconv, _pointnet
 from ._derivatives import gradient
-from ._fallback import by_name
+from ._fallback import after_lengths, by_name
+from ._in_boxes import MMCV, unpool_into
 from ._outputs import store
 from ._upstream import Tensor
 
@@ -112,27 +113,31 @@ def stack_group_points_backward(
     out.add_(found[0].t())
 
 
-def points_in_boxes_part_forward(boxes: Tensor, points: Tensor, out: Tensor) -> None:
-    store("out", out, _pointnet.first_box(points, boxes))
-
-
-def points_in_boxes_all_forward(boxes: Tensor, points: Tensor, out: Tensor) -> None:
-    store("out", out, _pointnet.all_boxes(points, boxes))
-
-
-def points_in_boxes_cpu_forward(boxes: Tensor, points: Tensor, out: Tensor) -> None:
-    store("out", out, _pointnet.all_boxes(points[None], boxes[None])[0].t())
-
-
 FUNCTIONS = {
     **by_name(furthest_point_sampling_forward, furthest_point_sampling_with_dist_forward),
     **by_name(ball_query_forward, stack_ball_query_forward, knn_forward, three_nn_forward),
     **by_name(three_interpolate_forward, three_interpolate_backward),
     **by_name(group_points_forward, group_points_backward),
     **by_name(stack_group_points_forward, stack_group_points_backward),
-    **by_name(
-        points_in_boxes_part_forward, points_in_boxes_all_forward, points_in_boxes_cpu_forward
-    ),
+    **by_name(_paconv.assign_score_withk_forward, _paconv.assign_score_withk_backward),
+    **_iou3d.OF_MMCV,
+    "points_in_boxes_part_forward": MMCV.first_box_into,
+    "points_in_boxes_all_forward": MMCV.all_boxes_into,
+    "points_in_boxes_cpu_forward": MMCV.by_box_into,
+    "roiaware_pool3d_forward": MMCV.pool_into,
+    "roiaware_pool3d_backward": unpool_into,
+    "roipoint_pool3d_forward": MMCV.gather_into,
     "gather_points_forward": group_points_forward,
     "gather_points_backward": group_points_backward,
+}
+
+# As OpenPCDet and mmdetection3d 0.x name them.
+WITH_LENGTHS_FIRST = {
+    "gather_points_wrapper": after_lengths(4, group_points_forward),
+    "gather_points_grad_wrapper": after_lengths(4, group_points_backward),
+    "group_points_wrapper": after_lengths(5, group_points_forward),
+    "group_points_grad_wrapper": after_lengths(5, group_points_backward),
+    "three_nn_wrapper": after_lengths(3, three_nn_forward),
+    "three_interpolate_wrapper": after_lengths(4, three_interpolate_forward),
+    "three_interpolate_grad_wrapper": after_lengths(4, three_interpolate_backward),
 }

@@ -21,7 +21,7 @@ from ._upstream import Tensor
 KNN_REACH = 1e10
 
 
-def _widened(points: Tensor) -> Tensor:
+def widened(points: Tensor) -> Tensor:
     return points.detach().float() if points.element_size() == 2 else points.detach()
 
 
@@ -32,11 +32,11 @@ def _of_each_row(values: Tensor, lengths: Tensor, rows: int) -> Tensor:
 
 
 def sample(xyz: Tensor, count: int, rule: str = "mmcv") -> Tensor:
-    return inbounds.furthest_points(_widened(xyz), count, rule=rule)
+    return inbounds.furthest_points(widened(xyz), count, rule=rule)
 
 
 def sample_by_matrix(distances: Tensor, count: int) -> Tensor:
-    return inbounds.furthest_points_by_matrix(_widened(distances), count, "mmcv")
+    return inbounds.furthest_points_by_matrix(widened(distances), count, "mmcv")
 
 
 def ball_query(
@@ -51,7 +51,7 @@ def ball_query(
     """An empty ball is zeros. In a stack it starts with -1, and `min_radius` is ignored."""
     if not min_radius < radius:
         raise Uncovered
-    xyz, centres, ball = _widened(xyz), _widened(centres), (count, abs(radius), "index")
+    xyz, centres, ball = widened(xyz), widened(centres), (count, abs(radius), "index")
     if lengths is None or centre_lengths is None:
         found: Tensor = inbounds.query_points(xyz, centres, *ball, abs(min_radius), True)[0]
         return found.clamp_(min=0)
@@ -67,7 +67,7 @@ def ball_query(
 def nearest(xyz: Tensor, centres: Tensor, count: int, **options: Any) -> tuple[Tensor, Tensor]:
     """The squared distances, and the indices, which are 0 for none."""
     found: Any = inbounds.query_points(
-        _widened(xyz), _widened(centres), count, with_distances=True, **options
+        widened(xyz), widened(centres), count, with_distances=True, **options
     )
     return found[1].to(centres.dtype), found[0].clamp_(min=0)
 
@@ -89,6 +89,16 @@ def knn(count: int, xyz: Tensor, centres: Tensor = None, transposed: bool = Fals
 def three_nn(target: Tensor, source: Tensor) -> tuple[Tensor, Tensor]:
     squared, indices = nearest(source, target, 3)
     return squared.sqrt(), indices
+
+
+def three_in_stack(
+    target: Tensor, target_lengths: Tensor, source: Tensor, lengths: Tensor
+) -> tuple[Tensor, Tensor]:
+    """The indices count from the stack's start, and are the cloud's first for none."""
+    cuts = {"lengths": lengths, "query_lengths": target_lengths}
+    squared, indices = nearest(source[None], target[None], 3, **cuts)
+    starts = _of_each_row(lengths.cumsum(0) - lengths, target_lengths, len(target))
+    return squared[0], indices[0].maximum(starts.int())
 
 
 def interpolate(features: Tensor, indices: Tensor, weight: Tensor) -> Tensor:
@@ -124,16 +134,6 @@ def ungroup(grad: Tensor, indices: Tensor, points: int) -> Tensor:
 @gradient("grad")
 def three_interpolate_grad(grad: Tensor, indices: Tensor, weight: Tensor, points: int) -> Tensor:
     return inbounds.weighted_gather_backward(grad, indices, points, weight.detach())
-
-
-def first_box(points: Tensor, boxes: Tensor) -> Tensor:
-    return inbounds.points_in_boxes(_widened(points), _widened(boxes), True, quirks=True)[0]
-
-
-def all_boxes(points: Tensor, boxes: Tensor) -> Tensor:
-    return inbounds.points_in_boxes(_widened(points), _widened(boxes), True, 0, True, False, True)[
-        1
-    ]
 
 
 FUNCTIONS = {

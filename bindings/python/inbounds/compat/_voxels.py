@@ -120,6 +120,13 @@ def dynamic_scatter(feats: Tensor, coors: Tensor, reduce_type: str) -> list[Tens
     return [reduced, cells, point_to_voxel.int(), counts.int()]
 
 
+def scatter_whole_batch(self: Any, points: Tensor, coors: Tensor) -> Any:
+    """For `DynamicScatter`, whose own loop waits for the device twice for each scan."""
+    if type(self).forward_single.__qualname__ != "DynamicScatter.forward_single":
+        raise Uncovered
+    return self.forward_single(points, coors)
+
+
 @gradient("grad_reduced_feats", into="grad_feats")
 def dynamic_scatter_backward(
     grad_feats: Tensor,

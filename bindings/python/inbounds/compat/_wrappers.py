@@ -7,9 +7,22 @@ from typing import Any
 
 import torch
 
-from . import _attention, _carafe, _deform_conv, _derivatives, _detectron2, _pointnet, _roi_pool
+from . import (
+    _attention,
+    _carafe,
+    _deform_conv,
+    _derivatives,
+    _detectron2,
+    _iou3d,
+    _paconv,
+    _pcdet,
+    _pointnet,
+    _roi_pool,
+    _voxels,
+)
 from ._extensions import ONCE_DIFFERENTIABLE
 from ._fallback import Function, Uncovered, method, replace_method
+from ._in_boxes import MMCV
 
 _OF_DEFORM_CONV = {
     "DeformConvFunction": _deform_conv.first_version,
@@ -18,7 +31,8 @@ _OF_DEFORM_CONV = {
 _OF_RFCN = {"DeformRoIPoolingFunction": _roi_pool.deformable_rfcn}
 _OF_CARAFE = dict.fromkeys(("CARAFEFunction", "CARAFENaiveFunction"), _carafe.reassemble)
 
-# For each module, its functions, or its classes and what takes the place of their `apply`.
+# For each module, its functions, or its classes and what takes the place of their `apply`, or of
+# a layer's `forward`.
 WRAPPERS: dict[str, Any] = {
     "mmcv.ops.multi_scale_deform_attn": {
         "MultiScaleDeformableAttnFunction": _attention.ms_deform_attn_forward
@@ -43,9 +57,23 @@ WRAPPERS: dict[str, Any] = {
     "mmcv.ops.gather_points": {"GatherPoints": _pointnet.group},
     "mmcv.ops.group_points": {"GroupingOperation": _pointnet.group},
     "mmcv.ops.points_in_boxes": {
-        "points_in_boxes_part": _pointnet.first_box,
-        "points_in_boxes_all": _pointnet.all_boxes,
+        "points_in_boxes_part": MMCV.first_box,
+        "points_in_boxes_all": MMCV.all_boxes,
     },
+    "mmcv.ops.roiaware_pool3d": {"RoIAwarePool3dFunction": MMCV.pool},
+    "mmcv.ops.roipoint_pool3d": {"RoIPointPool3dFunction": MMCV.gather},
+    "mmcv.ops.iou3d": {
+        "boxes_iou3d": _iou3d.volumes_iou,
+        "nms3d": _iou3d.rotated_nms,
+        "nms3d_normal": _iou3d.upright_nms,
+    },
+    "mmcv.ops.diff_iou_rotated": {
+        "diff_iou_rotated_2d": _iou3d.differentiable_2d,
+        "diff_iou_rotated_3d": _iou3d.differentiable_3d,
+    },
+    "mmcv.ops.assign_score_withk": {"AssignScoreWithK": _paconv.assign_scores},
+    "mmcv.ops.scatter_points": {"DynamicScatter": _voxels.scatter_whole_batch},
+    **_pcdet.WRAPPERS,
     "mmdet.ops.dcn.deform_conv": _OF_DEFORM_CONV,
     "mmdet.ops.dcn.deform_pool": _OF_RFCN,
     "mmdet.ops.roi_pool.roi_pool": {"RoIPoolFunction": _roi_pool.of_mmcv},
@@ -94,5 +122,7 @@ def patch(module: ModuleType) -> None:
         wrapper = getattr(module, name, None)
         if isinstance(wrapper, FunctionType):
             replace_method(module, name, function)
+        elif wrapper is not None and issubclass(wrapper, torch.nn.Module):
+            replace_method(wrapper, "forward", function)
         elif wrapper is not None and "apply" not in vars(wrapper):
             _replace_apply(module, wrapper, function)

@@ -1,7 +1,7 @@
 //! Overlaps on the CPU, with the arithmetic of `kernels/boxes/box_iou.cu`.
 
-use super::{BoxIou, Shape};
-use crate::ops::boxes::rotated::{self, Rotated};
+use super::Pairing;
+use super::solid::{Divisor, Overlap, Solid};
 use crate::ops::precision::Precision;
 use crate::ops::{Call, INB_WARN_NOT_FINITE};
 use crate::tensor::View;
@@ -9,39 +9,30 @@ use crate::tensor::View;
 /// How many boxes of the second set are prepared at a time.
 const BAND: usize = 512;
 
-pub fn run(iou: &BoxIou, call: &Call) {
-    match iou.options.shape {
-        Shape::Upright { offset } if iou.is_f64 => upright(iou, f64::from(offset), call),
-        Shape::Upright { offset } => upright(iou, offset, call),
-        Shape::Rotated { turn } if iou.is_f64 => turned(iou, f64::from(turn), call),
-        Shape::Rotated { turn } => turned(iou, turn, call),
+pub fn run<T: Precision>(pairing: &Pairing, out: View<2>, call: &Call) {
+    if let Some(offset) = pairing.upright_offset {
+        return upright(pairing, out, T::from(offset), call);
     }
-}
-
-fn turned<T: Precision>(iou: &BoxIou, turn: T, call: &Call) {
-    let prepare = |fields @ [x, y, w, h, angle]: [T; 5]| {
-        fields.into_iter().all(T::is_finite).then(|| Rotated::new(x, y, w, h, turn * angle))
-    };
-    fill(iou, call, prepare, |a, b| match a.as_ref().zip(b.as_ref()) {
+    let p = &pairing.pairs;
+    let read = |boxes: &View<2>, row: usize| Solid::<T>::read(p, boxes, row, call);
+    fill(pairing, out, read, |a, b| match a.as_ref().zip(b.as_ref()) {
+        Some((a, b)) => Overlap::new(p, a, b).ratio(),
         None => T::from(f32::NAN),
-        Some((a, b)) if iou.options.over_first => share_of_first(a, b),
-        Some((a, b)) => rotated::iou(a, b),
     });
 }
 
-fn share_of_first<T: Precision>(a: &Rotated<T>, b: &Rotated<T>) -> T {
-    let shared = rotated::overlap(a, b);
-    if shared == T::ZERO { T::ZERO } else { shared / a.area() }
-}
-
-fn upright<T: Precision>(iou: &BoxIou, offset: T, call: &Call) {
-    let zero = T::from(0.0);
-    let with_area = |at: [T; 4]| (at, (at[2] - at[0] + offset) * (at[3] - at[1] + offset));
-    fill(iou, call, with_area, |&(a, a_area), &(b, b_area)| {
+fn upright<T: Precision>(pairing: &Pairing, out: View<2>, offset: T, call: &Call) {
+    let with_area = |boxes: &View<2>, row: usize| {
+        let at: [T; 4] = std::array::from_fn(|field| T::read(boxes, [row, field]));
+        call.warn_if(!at.into_iter().all(T::is_finite), INB_WARN_NOT_FINITE);
+        (at, (at[2] - at[0] + offset) * (at[3] - at[1] + offset))
+    };
+    let over_first = pairing.pairs.divisor == Divisor::FirstBox;
+    fill(pairing, out, with_area, |&(a, a_area), &(b, b_area)| {
         let side =
-            |low: usize| (a[low + 2].min(b[low + 2]) - a[low].max(b[low]) + offset).max(zero);
+            |low: usize| (a[low + 2].min(b[low + 2]) - a[low].max(b[low]) + offset).max(T::ZERO);
         let shared = side(0) * side(1);
-        match iou.options.over_first {
+        match over_first {
             false => shared / (a_area + b_area - shared),
             true if b_area.is_nan() => b_area,
             true => shared / a_area,
@@ -49,19 +40,14 @@ fn upright<T: Precision>(iou: &BoxIou, offset: T, call: &Call) {
     });
 }
 
-fn fill<T: Precision, Prepared: Copy, const FIELDS: usize>(
-    &BoxIou { a, b, out, options, .. }: &BoxIou,
-    call: &Call,
-    prepare: impl Fn([T; FIELDS]) -> Prepared,
+fn fill<T: Precision, Prepared: Copy>(
+    pairing: &Pairing,
+    out: View<2>,
+    read: impl Fn(&View<2>, usize) -> Prepared,
     ratio: impl Fn(&Prepared, &Prepared) -> T,
 ) {
-    let read = |boxes: &View<2>, i: usize| {
-        let fields = std::array::from_fn(|field| T::read(boxes, [i, field]));
-        call.warn_if(!fields.into_iter().all(T::is_finite), INB_WARN_NOT_FINITE);
-        prepare(fields)
-    };
-    let [rows, columns] = out.shape();
-    if options.row_wise {
+    let ([rows, columns], a, b) = (out.shape(), pairing.pairs.a, pairing.pairs.b);
+    if pairing.row_wise {
         return (0..rows).for_each(|i| ratio(&read(&a, i), &read(&b, i)).write(&out, [i, 0]));
     }
     let mut prepared = [read(&b, 0); BAND];

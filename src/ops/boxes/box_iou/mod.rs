@@ -2,36 +2,73 @@
 
 mod cpu;
 mod gpu;
+mod gradient;
+mod solid;
 
-use super::{BoxIouOptions, BoxIouRotatedOptions, Overlap};
+use super::{BoxIou3DOptions, BoxIouOptions, BoxIouRotatedOptions, Overlap};
+use crate::cuda::kernels::boxes::box_iou_backward::PairGradients;
 use crate::error::Result;
 use crate::ops::{Call, Path};
 use crate::tensor::{Dtype, Tensor, View};
+use solid::{BoxPairs, Divisor};
 
-#[derive(Clone, Copy)]
-pub enum Shape {
-    /// `offset` is added to every width and height.
-    Upright { offset: f32 },
-    /// `turn` is 1 or -1, and multiplies every angle.
-    Rotated { turn: f32 },
-}
-
-#[derive(Clone, Copy)]
-pub struct Options {
-    pub shape: Shape,
-    /// Divides by the first box's area instead of the union's.
-    pub over_first: bool,
+/// Two sets of boxes, and how they are compared.
+struct Pairing {
+    pairs: BoxPairs,
+    /// For upright boxes, what is added to every width and height.
+    upright_offset: Option<f32>,
     /// Pairs each box only with the one in the same row of the other set.
-    pub row_wise: bool,
+    row_wise: bool,
 }
 
-struct BoxIou {
-    a: View<2>,
-    b: View<2>,
-    /// One column if row-wise.
-    out: View<2>,
-    is_f64: bool,
-    options: Options,
+impl Pairing {
+    fn new([a, b]: [Tensor; 2], mode: Overlap, row_wise: bool, call: &Call) -> Self {
+        let divisor = if mode == Overlap::Iof { Divisor::FirstBox } else { Divisor::Union };
+        let (a, b, warnings) = (a.view(), b.view(), call.warnings_view());
+        let pairs = BoxPairs { a, b, warnings, divisor, turn: 1.0, sunk: 0.5, has_heights: false };
+        Self { pairs, upright_offset: None, row_wise }
+    }
+
+    fn rotated(sets: [Tensor; 2], given: BoxIouRotatedOptions, call: &Call) -> Self {
+        let mut new = Self::new(sets, given.mode, given.aligned, call);
+        new.pairs.turn = if given.counter_clockwise { -1.0 } else { 1.0 };
+        new
+    }
+
+    fn solid(sets: [Tensor; 2], given: BoxIou3DOptions, call: &Call) -> Self {
+        let mut new = Self::new(sets, given.mode, given.aligned, call);
+        new.pairs.has_heights = !given.bev;
+        new.pairs.sunk = if given.stands_on_z { 0.0 } else { 0.5 };
+        if given.undivided {
+            new.pairs.divisor = Divisor::Nothing;
+        }
+        new
+    }
+
+    /// With one column, if row-wise.
+    fn matrix(&self, values: &Tensor) -> View<2> {
+        if self.row_wise { values.view_of([Some(0), None]) } else { values.view() }
+    }
+
+    fn run(&self, out: &Tensor, call: &Call, path: Path) -> Result<()> {
+        match path {
+            _ if out.extent().is_empty() => {}
+            Path::Cpu if out.dtype() == Dtype::F64 => cpu::run::<f64>(self, self.matrix(out), call),
+            Path::Cpu => cpu::run::<f32>(self, self.matrix(out), call),
+            Path::Gpu(gpu) => gpu::run(gpu, self, self.matrix(out))?,
+        }
+        Ok(())
+    }
+
+    fn gradients(&self, grad_out: &Tensor, outputs: [Option<Tensor>; 2]) -> PairGradients {
+        let [grad_a, grad_b] = outputs.map(|it| View::optional(it.as_ref()));
+        let (mut box_pairs, grad_out) = (self.pairs, self.matrix(grad_out));
+        if grad_out.shape().contains(&0) || !(grad_a.is_present() || grad_b.is_present()) {
+            // No box then reaches a result.
+            box_pairs.warnings = View::absent();
+        }
+        PairGradients { box_pairs, grad_out, grad_a, grad_b, is_row_wise: self.row_wise }
+    }
 }
 
 pub fn box_iou(
@@ -42,10 +79,8 @@ pub fn box_iou(
     call: &Call,
     path: Path,
 ) -> Result<()> {
-    let shape = Shape::Upright { offset: given.offset.into() };
-    let options =
-        Options { shape, over_first: given.mode == Overlap::Iof, row_wise: given.aligned };
-    run(&a, &b, options, &out, call, path)
+    let pairing = Pairing::new([a, b], given.mode, given.aligned, call);
+    Pairing { upright_offset: Some(given.offset.into()), ..pairing }.run(&out, call, path)
 }
 
 pub fn box_iou_rotated(
@@ -56,29 +91,44 @@ pub fn box_iou_rotated(
     call: &Call,
     path: Path,
 ) -> Result<()> {
-    let shape = Shape::Rotated { turn: if given.counter_clockwise { -1.0 } else { 1.0 } };
-    let options =
-        Options { shape, over_first: given.mode == Overlap::Iof, row_wise: given.aligned };
-    run(&a, &b, options, &out, call, path)
+    Pairing::rotated([a, b], given, call).run(&out, call, path)
 }
 
-fn run(
-    a: &Tensor,
-    b: &Tensor,
-    options: Options,
-    out: &Tensor,
+pub fn box_iou_3d(
+    a: Tensor,
+    b: Tensor,
+    given: BoxIou3DOptions,
+    out: Tensor,
     call: &Call,
     path: Path,
 ) -> Result<()> {
-    let out_view = if options.row_wise { out.view_of([Some(0), None]) } else { out.view() };
-    let is_f64 = out.dtype() == Dtype::F64;
-    let iou = BoxIou { a: a.view(), b: b.view(), out: out_view, is_f64, options };
-    match path {
-        _ if out.extent().is_empty() => Ok(()),
-        Path::Cpu => {
-            cpu::run(&iou, call);
-            Ok(())
-        }
-        Path::Gpu(gpu) => gpu::run(gpu, &iou, call),
-    }
+    Pairing::solid([a, b], given, call).run(&out, call, path)
+}
+
+pub fn box_iou_rotated_backward(
+    a: Tensor,
+    b: Tensor,
+    grad_out: Tensor,
+    given: BoxIouRotatedOptions,
+    grad_a: Option<Tensor>,
+    grad_b: Option<Tensor>,
+    call: &Call,
+    path: Path,
+) -> Result<()> {
+    let job = Pairing::rotated([a, b], given, call).gradients(&grad_out, [grad_a, grad_b]);
+    gradient::run(&job, call, path)
+}
+
+pub fn box_iou_3d_backward(
+    a: Tensor,
+    b: Tensor,
+    grad_out: Tensor,
+    given: BoxIou3DOptions,
+    grad_a: Option<Tensor>,
+    grad_b: Option<Tensor>,
+    call: &Call,
+    path: Path,
+) -> Result<()> {
+    let job = Pairing::solid([a, b], given, call).gradients(&grad_out, [grad_a, grad_b]);
+    gradient::run(&job, call, path)
 }

@@ -29,6 +29,10 @@ FORMAT = Enum(
         "NMS_ROTATED_COUNTER_CLOCKWISE",
         "The same, with the angle's sign reversed.",
     ),
+    bev=(
+        "NMS_BEV",
+        "The seven of `box_iou_3d`, in a bird's-eye view: z and the height are not read.",
+    ),
 )
 ORDER = Enum(
     "nms_order",
@@ -81,7 +85,7 @@ OPTIONS = Options(
     ],
     "Zero is the default of each field after the second.",
 )
-FIELDS = f"5 if format >= {FORMAT.codes['clockwise']} else 4"
+FIELDS = "7 if format == {bev} else 5 if format >= {clockwise} else 4".format(**FORMAT.codes)
 ROOM = "min(N, limit) if limit > 0 else N"
 SIGNATURE = """boxes, scores, iou_threshold, format='corners', groups=None, score_threshold=None,
     limit=None, order='score', arithmetic='fused'"""
@@ -93,7 +97,7 @@ nms = Operator(
     Half types are widened to f32, and f64 boxes are computed in f64. NaN scores rank first. An
     upright box with a NaN coordinate is kept and suppresses nothing.""",
     [
-        Input("boxes", "real", f"[N, {FIELDS}]", "5 fields if rotated"),
+        Input("boxes", "real", f"[N, {FIELDS}]", "5 fields if rotated, and 7 in a bird's-eye view"),
         Input("scores", "real", "[N]"),
         Input(
             "groups",
@@ -123,6 +127,7 @@ nms = Operator(
     scratch=True,
 )
 nms_rotated = Function("nms_rotated", like=nms)
+nms_bev = Function("nms_bev", like=nms)
 
 nms_batch = Operator(
     "nms_batch",

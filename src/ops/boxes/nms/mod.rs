@@ -17,7 +17,7 @@ use rule::Rule;
 
 impl Format {
     fn is_rotated(self) -> bool {
-        matches!(self, Self::Clockwise | Self::CounterClockwise)
+        matches!(self, Self::Clockwise | Self::CounterClockwise | Self::Bev)
     }
 }
 

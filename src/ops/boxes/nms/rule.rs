@@ -157,7 +157,8 @@ pub struct Turned<T> {
 
 impl<T: Precision> Shape for Turned<T> {
     fn read(boxes: &View<3>, image: usize, i: usize, rule: &Rule) -> (Self, bool) {
-        let fields @ [x, y, w, h, angle] = std::array::from_fn(|k| T::read(boxes, [image, i, k]));
+        let columns = if boxes.shape()[2] == 7 { [0, 1, 3, 4, 6] } else { [0, 1, 2, 3, 4] };
+        let fields @ [x, y, w, h, angle] = columns.map(|k| T::read(boxes, [image, i, k]));
         let rotated @ Rotated { half_w, half_h, .. } =
             Rotated::new(x, y, w, h, angle * rule.turn.into());
         let (cos, sin) = (rotated.cos.abs(), rotated.sin.abs());

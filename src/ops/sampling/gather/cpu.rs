@@ -2,10 +2,11 @@
 
 use super::{Backward, Terms};
 use crate::cuda::kernels::sampling::spread_samples::{RUN_SAMPLES, RUNS_OF_PARTIAL_SUM};
+use crate::cuda::kernels::sampling::weighted_gather::TERM_LANES;
 use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::heap::{filled, reserved};
-use crate::ops::precision::Precision;
+use crate::ops::precision::{Precision, summed_by_lanes};
 use crate::tensor::View;
 
 #[derive(Clone, Copy)]
@@ -83,6 +84,29 @@ pub fn gather<R: Precision>(
                 }
                 sum.unwrap_or(R::ZERO).write(&out, [item, channel, row]);
             }
+        }
+    }
+    Ok(())
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
+pub fn weigh<R: Precision>(job: &Terms, views: [View<3>; 3], call: &Call) -> Result<()> {
+    let [features, grad_out, grad_weights] = views;
+    let ([items, channels, sources], [_, rows, each]) = (features.shape(), job.indices.shape());
+    job.check(sources, call)?;
+    for item in 0..if rows * each == 0 { 0 } else { items } {
+        for (row, k, index) in job.indices_of(item) {
+            let is_point = (0..sources as i64).contains(&index);
+            let mut sums =
+                [if is_point || index == -1 { R::ZERO } else { f32::NAN.into() }; TERM_LANES];
+            for channel in 0..if is_point { channels } else { 0 } {
+                let (value, sum) = (
+                    R::read(&features, [item, channel, index as usize]),
+                    &mut sums[channel % TERM_LANES],
+                );
+                *sum = value.mul_add(R::read(&grad_out, [item, channel, row]), *sum);
+            }
+            summed_by_lanes(sums).write(&grad_weights, [item, row, k]);
         }
     }
     Ok(())

@@ -12,9 +12,11 @@ TERMS = [
     Input("indices", "integer", "[B, M, K]", "along N, or -1 for no term", indices="all"),
     Input("weights", "real", "[B, M, K]", "ones if it is left out", optional=True),
 ]
-# The operator is linear, so each of the two is the other's gradient.
-GATHER = "weighted_gather({}, indices, weights)"
-SPREAD = "weighted_gather_backward({}, indices, size, weights, was_last)"
+# A sum is linear in the features and in the weights, so these three are each other's gradients.
+GATHER = "weighted_gather({}, indices, {})"
+SPREAD = "weighted_gather_backward({}, indices, size, {}, was_last)"
+WEIGH = "weighted_gather_backward_weights({}, indices, {})"
+OF_FEATURES = {"size": "features.shape[2]", "was_last": "bool(features.stride(1) == 1)"}
 
 weighted_gather = Operator(
     "weighted_gather",
@@ -28,10 +30,16 @@ weighted_gather = Operator(
     [Output("out", "features.dtype", "[B, C, M]", channels_last=True)],
     signature="features, indices, weights=None, channels_last=False",
     derivative=Derivative(
-        gradients={"features": SPREAD.format("grad")},
-        tangents={"features": GATHER.format("d_features")},
-        saves="indices, weights",
-        notes={"size": "features.shape[2]", "was_last": "bool(features.stride(1) == 1)"},
+        gradients={
+            "features": SPREAD.format("grad", "weights"),
+            "weights": WEIGH.format("kept", "grad"),
+        },
+        tangents={
+            "features": GATHER.format("d_features", "weights"),
+            "weights": GATHER.format("kept", "d_weights"),
+        },
+        saves="indices, weights, kept",
+        notes={**OF_FEATURES, "kept": "for_weights(features, weights)"},
     ),
 )
 
@@ -54,9 +62,43 @@ weighted_gather_backward = Operator(
     signature="grad_out, indices, points, weights=None, channels_last=False",
     scratch=True,
     derivative=Derivative(
-        gradients={"grad_out": GATHER.format("grad")},
-        tangents={"grad_out": SPREAD.format("d_grad_out")},
-        saves="indices, weights",
-        notes={"size": "result.shape[2]", "was_last": "channels_last"},
+        gradients={
+            "grad_out": "weighted_gather(grad, indices, weights, had_last)",
+            "weights": WEIGH.format("grad", "kept"),
+        },
+        tangents={
+            "grad_out": SPREAD.format("d_grad_out", "weights"),
+            "weights": SPREAD.format("kept", "d_weights"),
+        },
+        saves="indices, weights, kept",
+        notes={
+            "size": "result.shape[2]",
+            "was_last": "channels_last",
+            "had_last": "bool(grad_out.stride(1) == 1)",
+            "kept": "for_weights(grad_out, weights)",
+        },
+    ),
+)
+
+weighted_gather_backward_weights = Operator(
+    "weighted_gather_backward_weights",
+    """The gradient of the weights of `weighted_gather`, with the same bits on every run and device.
+
+    It is 0 for an index of -1, and NaN for one that is out of range.""",
+    [weighted_gather.inputs[0], TERMS[0], Input("grad_out", "features.dtype", "[B, C, M]")],
+    OPTIONS,
+    [Output("grad_weights", "f64 if features.dtype == f64 else f32", "[B, M, K]")],
+    signature="features, indices, grad_out",
+    derivative=Derivative(
+        gradients={
+            "features": SPREAD.format("grad_out", "grad"),
+            "grad_out": GATHER.format("features", "grad"),
+        },
+        tangents={
+            "features": WEIGH.format("d_features", "grad_out"),
+            "grad_out": WEIGH.format("features", "d_grad_out"),
+        },
+        saves="features, indices, grad_out",
+        notes=OF_FEATURES,
     ),
 )

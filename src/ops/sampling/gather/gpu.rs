@@ -4,7 +4,7 @@ use super::{Backward, Terms, planes_of};
 use crate::cuda::kernels::common::warp::LANES;
 use crate::cuda::kernels::sampling::levels::LevelTable;
 use crate::cuda::kernels::sampling::weighted_gather::{
-    GATHER_CHANNELS, GATHER_THREADS, GatherTerms, Gathering, NotingTerms,
+    GATHER_CHANNELS, GATHER_THREADS, GatherTerms, Gathering, NotingTerms, TERM_LANES, WeighingTerms,
 };
 use crate::cuda::{Arena, Gpu, kernels as k};
 use crate::error::Result;
@@ -29,20 +29,36 @@ pub fn gather(
     call: &Call,
 ) -> Result<()> {
     let ([items, channels, rows], size) = (out.shape(), out.item_size());
-    let is_by_channel = channels >= LANES && out.strides()[1].unsigned_abs() == size as u64;
+    let is_by_channel = out.strides()[1].unsigned_abs() == size as u64;
+    let step = if is_by_channel {
+        channels.div_ceil(GATHER_CHANNELS).next_power_of_two().min(LANES)
+    } else {
+        1
+    };
     let params = Gathering {
         gather_terms: terms.for_kernel(&mut gpu, features.shape()[2], call)?,
         features,
         out,
-        is_by_channel,
+        row_lanes: step as u32,
         is_aligned: features.is_aligned(size, 3) && out.is_aligned(size, 3),
     };
-    let step = if is_by_channel { LANES } else { 1 };
     let across = channels.max(1).div_ceil(GATHER_CHANNELS * step);
     let tiles = items * across * rows.div_ceil(LANES / step);
     let kernel =
         if out.dtype() == Dtype::F64 { k::WEIGHTED_GATHER_F64 } else { k::WEIGHTED_GATHER_F32 };
     gpu.launch(kernel, tiles.div_ceil(GATHER_THREADS / LANES) as u64, &params)?;
+    gpu.finish()
+}
+
+pub fn weigh(mut gpu: Gpu, terms: &Terms, views: [View<3>; 3], call: &Call) -> Result<()> {
+    let [features, grad_out, grad_weights] = views;
+    let gather_terms = terms.for_kernel(&mut gpu, features.shape()[2], call)?;
+    let is_aligned = [features, grad_out].iter().all(|it| it.is_aligned(it.item_size(), 3));
+    let params = WeighingTerms { gather_terms, features, grad_out, grad_weights, is_aligned };
+    let kernel =
+        if features.dtype() == Dtype::F64 { k::WEIGH_TERMS_F64 } else { k::WEIGH_TERMS_F32 };
+    let blocks = product(&grad_weights.shape()).div_ceil(GATHER_THREADS / TERM_LANES);
+    gpu.launch(kernel, blocks as u64, &params)?;
     gpu.finish()
 }
 

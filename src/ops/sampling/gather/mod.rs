@@ -64,6 +64,23 @@ pub fn weighted_gather(
     }
 }
 
+pub fn weighted_gather_backward_weights(
+    features: Tensor,
+    indices: Tensor,
+    grad_out: Tensor,
+    grad_weights: Tensor,
+    call: &Call,
+    path: Path,
+) -> Result<()> {
+    let terms = Terms::new("weighted_gather_backward_weights", &features, &indices, None)?;
+    let views = [features, grad_out, grad_weights].map(|it| it.view());
+    match path {
+        Path::Cpu if views[0].dtype() == Dtype::F64 => cpu::weigh::<f64>(&terms, views, call),
+        Path::Cpu => cpu::weigh::<f32>(&terms, views, call),
+        Path::Gpu(gpu) => gpu::weigh(gpu, &terms, views, call),
+    }
+}
+
 pub struct Backward {
     terms: Terms,
     grad_out: Tensor,

@@ -1,5 +1,6 @@
 """The weighted gather and its gradient."""
 
+import dataclasses
 import functools
 
 import numpy as np
@@ -100,6 +101,34 @@ GATHER_BACKWARD = _operator(
     "grad_out",
     Output("grad_features", _shape("grad_out", lambda it: it["points"]), "grad_out"),
     takes_workspace=True,
+)
+
+
+def _weighed(arguments):
+    at, features, grad_out = (arguments[name] for name in ("indices", "features", "grad_out"))
+    is_stray, (exact, sizes) = (at < -1) | (at >= features.shape[2]), np.zeros((2, *at.shape))
+    item, row, _ = where = np.nonzero((at >= 0) & ~is_stray)
+    products = np.float64(features)[item, :, at[where]] * np.float64(grad_out)[item, :, row]
+    exact[where], sizes[where], exact[is_stray] = products.sum(1), abs(products).sum(1), np.nan
+    rounding = 2.0 ** (-52 if features.itemsize == 8 else -24) * (features.shape[1] + 3)
+    warnings = lib.INB_WARN_OUT_OF_RANGE * is_stray.any()
+    return {"grad_weights": Bounded.of(exact, rounding * sizes), "warnings": warnings}
+
+
+WEIGH = dataclasses.replace(
+    GATHER,
+    name="weighted_gather_backward_weights",
+    inputs=("features", "indices", "grad_out"),
+    outputs=(
+        Output(
+            "grad_weights",
+            lambda it, _: it["indices"].shape,
+            dtype=lambda it: np.float64 if it["features"].itemsize == 8 else np.float32,
+        ),
+    ),
+    reference=_weighed,
+    optional=(),
+    options_of=GATHER.name,
 )
 
 

@@ -29,7 +29,7 @@ from ..values import (
     with_widest,
 )
 
-ROTATED_FORMATS = (lib.INB_NMS_ROTATED, lib.INB_NMS_ROTATED_COUNTER_CLOCKWISE)
+ROTATED_FORMATS = (lib.INB_NMS_ROTATED, lib.INB_NMS_ROTATED_COUNTER_CLOCKWISE, lib.INB_NMS_BEV)
 # The reference clips polygons exactly, which is slow.
 _MOST_ROTATED = 130
 _BY_IMAGE = ("boxes", "scores", "groups")
@@ -53,9 +53,11 @@ def _any_real(rng):
 
 def nms_arguments(size, rng):
     boxes, scores, groups = workloads.detections(size, classes=3, seed=rng.integers(2**32))
-    box_format = int(rng.integers(4 if size <= _MOST_ROTATED else 2))
+    box_format = int(rng.integers(5 if size <= _MOST_ROTATED else 2))
     if box_format in ROTATED_FORMATS:
         boxes = workloads.turned(boxes, seed=rng.integers(2**32))
+    if box_format == lib.INB_NMS_BEV:
+        boxes = np.insert(boxes, [2, 4], 7, axis=1)
     arguments = {
         "boxes": boxes.astype(_any_real(rng)),
         # Few digits make ties.
@@ -84,7 +86,8 @@ def spoil_nms(arguments, rng):
 
 
 def nms_result(arguments):
-    warnings = warning_unless_finite(arguments["boxes"][taking_part(**arguments)])
+    boxes = arguments["boxes"][taking_part(**arguments)]
+    warnings = warning_unless_finite(np.delete(boxes, [2, 5], 1) if boxes.shape[1] == 7 else boxes)
     if np.isnan(arguments["scores"]).any():
         warnings |= lib.INB_WARN_NOT_FINITE
     return {"keep": nms(**with_widest(arguments, "iou_threshold")), "warnings": warnings}

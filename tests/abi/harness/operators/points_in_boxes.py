@@ -12,19 +12,19 @@ from ..invocation import assert_equal
 from ..values import plant
 
 
+def offsets_of(arguments):
+    """Of each point from each box's centre, along the box's own axes."""
+    boxes = np.float64(arguments["boxes"])[:, None]
+    offset = np.float64(arguments["points"])[:, :, None] - boxes[..., :3]
+    turned = (offset[..., 0] + 1j * offset[..., 1]) * np.exp(-1j * boxes[..., 6])
+    up = offset[..., 2] - (boxes[..., 5] / 2 if arguments["stands_on_z"] else 0)
+    return np.stack([turned.real, turned.imag, up], -1)
+
+
 def _room(arguments):
     """How far inside its top and bottom, and inside its sides, each point is of each box."""
-    points, boxes = (
-        np.float64(arguments["points"])[:, :, None],
-        np.float64(arguments["boxes"])[:, None],
-    )
-    offset = points - boxes[..., :3]
-    turned = (offset[..., 0] + 1j * offset[..., 1]) * np.exp(-1j * boxes[..., 6])
-    sides = (
-        boxes[..., 3:5] / 2 + arguments["margin"] - abs(np.stack([turned.real, turned.imag], -1))
-    )
-    half = boxes[..., 5] / 2
-    return half - abs(offset[..., 2] - half * arguments["stands_on_z"]), sides.min(-1)
+    room = np.float64(arguments["boxes"])[:, None, :, 3:6] / 2 - abs(offsets_of(arguments))
+    return room[..., 2], room[..., :2].min(-1) + arguments["margin"]
 
 
 def boxed(points, boxes, items=2, seed=0, **options):
@@ -48,9 +48,13 @@ def _generate(size, rng):
     )
 
 
-def _found(arguments):
+def flags_of(arguments):
     height, sides = _room(arguments)
-    flags = (~(height < 0) if arguments["quirks"] else height >= 0) & (sides > 0)
+    return (~(height < 0) if arguments["quirks"] else height >= 0) & (sides > 0)
+
+
+def _found(arguments):
+    flags = flags_of(arguments)
     first = np.where(flags, np.arange(flags.shape[2]), 2**31).min(2, initial=2**31)
     return {"first": np.where(flags.any(2), first, -1), "flags": np.int32(flags), "warnings": 0}
 

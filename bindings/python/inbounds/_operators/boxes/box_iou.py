@@ -17,8 +17,7 @@ def box_iou_rotated(
     """The overlap of each rotated box of `a` with each one of `b`.
 
     Args:
-        a: Floating-point [N, 5], as cx, cy, w, h, radians. There is no gradient, so neither set of
-            boxes may require one.
+        a: Floating-point [N, 5], as cx, cy, w, h, radians.
         b: Floating-point [M, 5].
         mode: As for `box_iou`.
         aligned: As for `box_iou`.

@@ -13,7 +13,7 @@ from ..._error import Error, Status
 from ..._generated import calls, shapes
 from ..._native import MAX_LENGTH
 
-__all__ = ["nms", "nms_batch", "nms_rotated"]
+__all__ = ["nms", "nms_batch", "nms_bev", "nms_rotated"]
 
 
 @dispatched
@@ -84,6 +84,23 @@ def nms_rotated(
     return calls.nms(
         boxes, scores, iou_threshold, _rotated(clockwise), groups, score_threshold, limit, order
     )
+
+
+@dispatched
+def nms_bev(
+    boxes: Array,
+    scores: Array,
+    iou_threshold: float,
+    *,
+    groups: Array | None = None,
+    score_threshold: float | None = None,
+    limit: int | None = None,
+    order: str = "score",
+) -> Array:
+    """`nms_rotated` of the [N, 7] boxes of `box_iou_3d`, in a bird's-eye view."""
+    if limit is not None:
+        score_threshold, limit = _without_zero(score_threshold, limit)
+    return calls.nms(boxes, scores, iou_threshold, "bev", groups, score_threshold, limit, order)
 
 
 @dispatched
