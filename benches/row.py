@@ -51,3 +51,20 @@ def upload(device, *arrays):
 def verify(ours, expected, rtol=0, atol=0):
     expected = torch.as_tensor(expected, device=ours.device)
     torch.testing.assert_close(ours, expected, rtol=rtol, atol=atol, check_dtype=False)
+
+
+def noise(device, *shape, dtype=torch.float32):
+    generator = torch.Generator(device).manual_seed(sum(shape))
+    return torch.randn(shape, generator=generator, device=device).to(dtype)
+
+
+def against_cpu(ours):
+    def moved(value):
+        return value.cpu() if isinstance(value, torch.Tensor) else value
+
+    on_cpu = ours.func(*map(moved, ours.args), **{k: moved(it) for k, it in ours.keywords.items()})
+    found, expected = (it if isinstance(it, tuple) else [it] for it in (ours(), on_cpu))
+    for own, other in zip(found, expected):
+        if own is not None:
+            verify(own, other)
+    return Trial(ours, "the CPU path")

@@ -47,6 +47,15 @@ def turned(boxes: Array, seed: int = 0) -> Array:
     return np.concatenate([(low + high) / 2, high - low, angles], axis=1).astype(np.float32)
 
 
+def cars(n: int, seed: int = 0) -> tuple[Array, Array]:
+    """A lidar detector's proposals, about 30 to an object, in seven columns; and their scores."""
+    rng, objects = np.random.default_rng(seed), max(1, n // 30)
+    low, high = (-40, -40, -1.8, 3.5, 1.5, 1.4, -np.pi), (40, 40, -1.5, 4.8, 2, 1.9, np.pi)
+    true = rng.uniform(low, high, (objects, 7))[rng.integers(0, objects, n)]
+    boxes = true + rng.normal(0, 1, (n, 7)) * (0.4, 0.4, 0.1, 0.2, 0.1, 0.1, 0.1)
+    return boxes.astype(np.float32), _distinct_scores(rng.random(n))
+
+
 def scattered(n: int, seed: int = 0) -> tuple[Array, Array]:
     """Cells on a slide or cars in an aerial mosaic: small boxes, most survive. Use with IoU 0.5."""
     rng = np.random.default_rng(seed)

@@ -332,6 +332,46 @@ static void deform(void) {
   }
 }
 
+// PointNet++'s first steps, and the points in a box around the sensor.
+static void sample_points(const inb_tensor* scan) {
+  enum { PICKS = 256, BALL = 16 };
+  inb_tensor cloud = *scan;
+  cloud.rank = 3;
+  for (int axis = 2; axis > 0; --axis) {
+    cloud.shape[axis] = scan->shape[axis - 1], cloud.strides[axis] = scan->strides[axis - 1];
+  }
+  cloud.shape[0] = 1, cloud.shape[2] = 3;
+  inb_tensor picks = new_tensor(INB_I32, 2, (int64_t[]){1, PICKS}, NULL);
+  inb_furthest_points_options sampling = {.size = sizeof sampling, .count = PICKS};
+  TIMED("furthest", inb_furthest_points(&cloud, NULL, NULL, &sampling, &picks, NULL));
+  int32_t found[BALL];
+  copy(found, picks.data, sizeof found);
+  printf("the second of %d picks is point %d\n", PICKS, (int)found[1]);
+
+  inb_tensor query = new_tensor(INB_F32, 3, (int64_t[]){1, 1, 3}, (float[]){10, 0, 0});
+  inb_tensor nearest = new_tensor(INB_I32, 3, (int64_t[]){1, 1, BALL}, NULL);
+  inb_query_points_options search = {
+      .size = sizeof search, .count = BALL, .order = INB_QUERY_BY_DISTANCE};
+  TIMED("query", inb_query_points(&cloud, &query, NULL, NULL, &search, &nearest, NULL, NULL));
+  copy(found, nearest.data, sizeof found);
+  printf("the nearest to 10 m ahead is point %d\n", (int)found[0]);
+
+  inb_tensor box =
+      new_tensor(INB_F32, 3, (int64_t[]){1, 1, 7}, (float[]){0, 0, 0, 30, 20, 9, 0.5f});
+  inb_tensor listed = new_tensor(INB_I32, 4, (int64_t[]){1, 1, 1, PICKS}, NULL);
+  inb_tensor count = new_tensor(INB_I32, 3, (int64_t[]){1, 1, 1}, NULL);
+  inb_list_points_in_boxes_options listing = {
+      .size = sizeof listing, .grid = {1, 1, 1}, .count = PICKS};
+  TIMED("in boxes", inb_list_points_in_boxes(&cloud, &box, &listing, &listed, &count, NULL));
+  copy(found, count.data, sizeof *found);
+  printf("a turned box lists %d points\n", (int)found[0]);
+
+  inb_tensor* tensors[] = {&picks, &query, &nearest, &box, &listed, &count};
+  for (size_t i = 0; i < sizeof tensors / sizeof *tensors; ++i) {
+    free_tensor(tensors[i]);
+  }
+}
+
 // A query takes three times the point halfway between two pixels.
 static void attend(void) {
   inb_tensor values = new_tensor(INB_F32, 4, (int64_t[]){1, 2, 1, 1}, (float[]){2, 6});
@@ -557,6 +597,7 @@ int main(int argc, char** argv) {
   attend();
   deform();
   find_objects(&points);
+  sample_points(&points);
   shrink_image();
   free_tensor(&points);
   free(scan.rows);

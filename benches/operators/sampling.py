@@ -7,7 +7,7 @@ from torchvision import ops
 
 import inbounds
 
-from ..row import Row, Sweep, Trial, verify
+from ..row import Row, Sweep, Trial, against_cpu, noise, verify
 from .roi_align import Shape
 
 # The channels and sides of ResNet-50's deformable layers.
@@ -15,11 +15,6 @@ LAYERS = (128, 100, 168), (256, 50, 84), (512, 25, 42)
 DTYPES = {"f32": torch.float32, "f16": torch.float16}
 STRIDES = 4, 8, 16, 32
 ALIGNED = {"bins": "half_pixel", "sampling_ratio": 2}
-
-
-def _noise(device, *shape, dtype=torch.float32):
-    generator = torch.Generator(device).manual_seed(sum(shape))
-    return torch.randn(shape, generator=generator, device=device).to(dtype)
 
 
 def _verify(ours, exact):
@@ -38,9 +33,9 @@ def _theirs(input, offsets, weight, mask):
 
 
 def _convolution(layer, dtype, is_backward, device):
-    noise, (channels, *sides) = partial(_noise, device, dtype=dtype), layer
-    input, offsets = noise(2, *layer), noise(2, 18, *sides) * 1.5
-    given = input, offsets, noise(channels, channels, 3, 3) / 20, noise(2, 9, *sides).sigmoid()
+    drawn, (channels, *sides) = partial(noise, device, dtype=dtype), layer
+    input, offsets = drawn(2, *layer), drawn(2, 18, *sides) * 1.5
+    given = input, offsets, drawn(channels, channels, 3, 3) / 20, drawn(2, 9, *sides).sigmoid()
     wide = [it.float() for it in given]
     if not is_backward:
         ours = partial(inbounds.deform_conv, *given, padding=1)
@@ -67,35 +62,21 @@ def _roi_pool(is_backward, device):
     return Trial(ours, "torchvision", {"torchvision": peer})
 
 
-def _on_cpu(ours):
-    def moved(value):
-        return value.cpu() if isinstance(value, torch.Tensor) else value
-
-    return ours.func(*map(moved, ours.args), **{k: moved(it) for k, it in ours.keywords.items()})
-
-
-def _against_cpu(ours):
-    found, expected = (it if isinstance(it, tuple) else [it] for it in (ours(), _on_cpu(ours)))
-    for pair in zip(found, expected):
-        verify(*pair)
-    return Trial(ours, "the CPU path")
-
-
 def _samples(kind, is_backward, device, rois=1_000):
     features, boxes = Shape(rois).inputs(device)
     options = {"mode": "max" if kind == "maximum" else "mean", **ALIGNED}
     if kind == "rotated":
-        low, high, angles = boxes[:, 1:3], boxes[:, 3:], _noise(device, rois, 1)
+        low, high, angles = boxes[:, 1:3], boxes[:, 3:], noise(device, rois, 1)
         boxes = torch.cat([boxes[:, :1], (low + high) / 2, high - low, angles], 1)
         options["rotation"] = "clockwise"
     if kind == "deformable":
-        options["offsets"] = _noise(device, rois, 2, 7, 7)
+        options["offsets"] = noise(device, rois, 2, 7, 7)
     ours = partial(inbounds.roi_pool, features, boxes, 7, 0.25, **options)
     if is_backward:
         out, argmax = ours(return_argmax=True)
         options["argmax"] = argmax if kind == "maximum" else None
         ours = partial(inbounds.roi_pool_backward, out, boxes, features.shape, 0.25, **options)
-    return _against_cpu(ours)
+    return against_cpu(ours)
 
 
 def _pyramid(device):
@@ -109,12 +90,10 @@ def _pyramid(device):
 
 
 def _carafe(is_backward, device):
-    given = _noise(device, 2, 256, 100, 168), _noise(device, 2, 25, 200, 336).softmax(1)
+    given = noise(device, 2, 256, 100, 168), noise(device, 2, 25, 200, 336).softmax(1)
     if is_backward:
-        return _against_cpu(
-            partial(inbounds.carafe_backward, *given, inbounds.carafe(*given, 5), 5)
-        )
-    return _against_cpu(partial(inbounds.carafe, *given, 5))
+        return against_cpu(partial(inbounds.carafe_backward, *given, inbounds.carafe(*given, 5), 5))
+    return against_cpu(partial(inbounds.carafe, *given, 5))
 
 
 ROWS = [Row("roi_align_pyramid 1_000 boxes", _pyramid)]

@@ -71,10 +71,13 @@ def extension(monkeypatch):
 
 @pytest.fixture(params=["wrapper", "extension"])
 def apply(request):
-    """One of mmcv's wrappers as we replace it, or through a subclass, which calls the extension."""
+    """One of mmcv's wrappers as we replace it, or as it was, when it calls the extension."""
 
     def of(function):
-        wrapper = function.__self__
-        return function if request.param == "wrapper" else type("Own", (wrapper,), {}).apply
+        if request.param == "wrapper":
+            return function
+        if not hasattr(function, "__self__"):
+            return function.__wrapped__
+        return type("Own", (function.__self__,), {}).apply
 
     return of

@@ -179,3 +179,30 @@ def test_overlaps_and_mask_labels(mode, device):
         plain = torch.zeros_like(iou)
         HAIS_OP.get_iou(members, offsets, instances, sizes, plain, 2, 4)
         assert_close(plain, iou)
+
+
+def test_pointgroup_has_only_its_own_functions(extension):
+    module, out = extension("PG_OP"), torch.zeros(1, 1)
+    module.sec_max(torch.tensor([[1.0], [3.0]]), ints([0, 2]), out, 1, 1)
+    assert out.item() == 3 and "hierarchical_aggregation" not in vars(module)
+
+
+@pytest.mark.parametrize(("usual", "threshold", "count"), [(-1, 2, 1), (10, 0.1, 2), (10, 0.21, 0)])
+def test_softgroup_keeps_a_share_of_the_usual_size(usual, threshold, count, extension):
+    lists = lists_of(torch.tensor([[0.0, 0, 0], [9, 0, 0], [0.5, 0, 0]]), ints([0] * 3), 1.0)
+    rows, offsets, sizes = ints(), ints(), torch.tensor([99.0, usual])
+    extension("softgroup.ops.ops").bfs_cluster(sizes, *lists, rows, offsets, 3, threshold, 1)
+    assert clusters_in(rows, offsets) == [[0, 2], [1]][:count]
+
+
+def test_softgroups_means_and_labels(extension, device):
+    module, offsets = extension("softgroup.ops.ops"), ints([0, 2, 2, 4], device)
+    features, out = torch.arange(4.0, device=device)[:, None], torch.zeros(3, 1, device=device)
+    module.global_avg_pool_fp(features, offsets, out, 3, 1)
+    assert_close(out, out.new_tensor([[0.5], [torch.nan], [2.5]]), equal_nan=True)
+    module.global_avg_pool_bp(features.zero_(), offsets, out, 3, 1)
+    assert features.flatten().tolist() == [0.25, 0.25, 1.25, 1.25]
+    instances, classes = (torch.tensor(it, device=device) for it in ([0, 1, 1, 1], [3, -100]))
+    iou, mask = out.new_tensor([[0.5, 0.9], [0, 0], [0.1, 0.9]]), out.new_full((4,), -1)
+    module.get_mask_label(ints(range(4), device), offsets, instances, classes, iou, 2, 3, 0.5, mask)
+    assert mask.tolist() == [1, 0, -1, -1]

@@ -1,21 +1,18 @@
 """mmdetection3d's sparse models, with neither mmcv's extension nor spconv installed."""
 
-import zlib
-from pathlib import Path
-
 import mmcv.ops
-import mmdet3d
 import numpy as np
 import pytest
 import spconv.pytorch
 import torch
 from mmdet3d.models.layers import make_sparse_convmodule
 from mmdet3d.structures import Det3DDataSample, LiDARInstance3DBoxes
-from mmengine import Config
 from mmengine.optim import OptimWrapper
 from mmengine.registry import MODELS, DefaultScope
 from mmengine.structures import InstanceData
 from torch.testing import assert_close
+
+from seeded_models import assert_as_recorded, configured, seeded
 
 CONFIGS = {
     "MVXNet": "mvxnet/mvxnet_fpn_dv_second_secfpn_8xb2-80e_kitti-3d-3class.py",
@@ -34,7 +31,7 @@ def scope():
 
 
 def config_of(name):
-    return Config.fromfile(Path(mmdet3d.__file__).parent / ".mim/configs" / CONFIGS[name]).model
+    return configured(CONFIGS[name])
 
 
 def batch_of(clouds, picture=(64, 128)):
@@ -64,16 +61,8 @@ def recorded_scan(name, data):
 @pytest.mark.parametrize("name", CONFIGS)
 @torch.no_grad()
 def test_features_are_those_recorded_with_spconv(name, data, device, monkeypatch):
-    """The record is a sample of the neck's output, with each weight seeded by its name."""
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
-    model = MODELS.build(config_of(name)).eval()
-    for key, parameter in model.named_parameters():
-        if parameter.ndim > 1:
-            generator = np.random.default_rng(zlib.crc32(key.encode()))
-            values = generator.standard_normal(parameter.shape, np.float32)
-            parameter.copy_(torch.from_numpy(values * values[0].size ** -0.5))
-        elif "bias" in key:
-            parameter.zero_()
+    model = seeded(config_of(name))
     batch = batch_of([recorded_scan(name, data)], (384, 1280))
     if name != "MVXNet":
         del batch["inputs"]["img"]
@@ -82,9 +71,7 @@ def test_features_are_those_recorded_with_spconv(name, data, device, monkeypatch
         [neck] = model.extract_feat(batch["inputs"])
     else:
         _, [neck] = model.extract_feat(batch["inputs"], [batch["data_samples"][0].metainfo])
-    found = neck.flatten()[:: neck.numel() // 4001].cpu().numpy()
-    expected = np.load(data / "mm_models.npz")[name]
-    assert np.linalg.norm(found - expected) < 1e-4 * np.linalg.norm(expected)
+    assert_as_recorded(neck, data, name)
 
 
 @pytest.fixture(scope="module")

@@ -3,8 +3,9 @@
 import mmcv.ops
 import pytest
 import torch
-from gradients import assert_same, normal
 from torch.testing import assert_close
+
+from gradients import assert_same, normal
 
 
 def cloud(device, *shape):

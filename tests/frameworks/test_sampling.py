@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 import torch
 import torchvision.ops
-from gradients import assert_same, normal, with_gradients
 from torch.testing import assert_close
 
 import inbounds
+from gradients import assert_same, normal, with_gradients
 
 
 def rois(device, count=20, dtype=torch.float64):

@@ -52,6 +52,8 @@ def test_an_input_may_span_more_than_four_gibibytes(device, operator, make_argum
     expected = run_on_cpu(operator, arguments)
     with Invocation(device, operator, arguments) as invocation:
         for name in [name for name in operator.inputs if name in invocation.mirrors]:
+            if len(arguments[name]) < 2:
+                continue
             for direction in (1, -1):
                 invocation.describe()
                 invocation.reset()

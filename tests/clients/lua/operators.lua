@@ -55,6 +55,33 @@ function tests.deformable_convolution(new)
   equal(inbounds.carafe(input, { { { { 3, 2 } } } }, 1), { { { { 6, 12 } } } })
 end
 
+function tests.pointnet(new)
+  local points = new({ { { 0, 0, 0 }, { 1, 0, 0 }, { 3, 0, 0 } } })
+  equal(inbounds.furthest_points(points, 4), { { 1, 3, 2, 0 } })
+  local indices = inbounds.query_points(points, { { { 2.5, 0, 0 } } }, 3, { radius = 2 })
+  equal(indices, { { { 3, 2, 0 } } })
+  local features = new({ { { 5, 6, 7 } } })
+  equal(inbounds.weighted_gather(features, indices, { weights = { { { 2, 1, 9 } } } }), { { { 20 } } })
+  equal(inbounds.weighted_gather_backward(new({ { { 4 } } }), indices, 3), { { { 0, 4, 4 } } })
+  equal(inbounds.weighted_gather_backward_weights(features, indices, { { { 2 } } }), { { { 14, 12, 0 } } })
+  local cells, table = { { 1, 1, 1, 2 } }, { { { { 3, 0, 2 } } } }
+  equal(inbounds.query_voxels(new({ { 0, 0, 0 }, { 1, 0, 0 }, { 3, 0, 0 } }), { { 2, 0, 0 } }, cells, table, 3, 1, 1), { { 3, 2, 0 } })
+end
+
+function tests.boxes_3d(new)
+  local points, boxes = new({ { { 0, 0, 0 }, { 1, 0, 0 }, { 3, 0, 0 } } }), { { { 2.5, 0, 0, 4, 1, 1, 0 } } }
+  equal((inbounds.points_in_boxes(points, boxes)), { { 0, 1, 1 } })
+  equal((inbounds.list_points_in_boxes(points, boxes, 3, { repeats = true })), { { { { 2, 3, 2 } } } })
+  local out, tallies = inbounds.pool_points_in_boxes(points, boxes, { { { 9 }, { 2 }, { 4 } } }, 1, "mean")
+  equal(out, { { { { 3 } } } })
+  equal(inbounds.pool_points_in_boxes_backward(points, boxes, out, tallies, 1, "mean"), { { { 0 }, { 1.5 }, { 1.5 } } })
+  local cubes = new({ { 0, 0, 0, 2, 2, 2, 0 }, { 0, 0, 1, 2, 2, 2, 0 } })
+  equal(inbounds.box_iou_3d(cubes, cubes, { mode = "iof" }), { { 1, 0.5 }, { 0.5, 1 } })
+  equal(inbounds.nms_bev(cubes, { 1, 2 }, 0.9), { 2 })
+  local of_a = inbounds.box_iou_3d_backward(cubes, { { 0, 0, 0.5, 2, 2, 2, 0 } }, { { 1 }, { 0 } }, { undivided = true })
+  equal(of_a, { { 0, 0, 4, 1.5, 1.5, 2, 0 }, { 0, 0, 0, 0, 0, 0, 0 } })
+end
+
 function tests.roi_pool(new)
   local input, boxes = new({ { { { 2, 6 } }, { { 9, 1 } } } }), { { 1, 0, 0, 1, 0 } }
   local out, argmax = inbounds.roi_pool(input, boxes, 1, 1, { with_argmax = true })

@@ -187,4 +187,6 @@ def empty_map(
     if not channels_last:
         return arrays.empty(like, shape, dtype)
     pixels: Any = arrays.empty(like, (shape[0], *shape[2:], shape[1]), dtype)
-    return cast(Array, pixels.swapaxes(1, -1).swapaxes(2, -1))
+    planes = pixels.swapaxes(1, -1).swapaxes(2, -1)
+    # Autograd would not let a result that is a view be changed in place.
+    return cast(Array, planes.detach() if hasattr(planes, "detach") else planes)

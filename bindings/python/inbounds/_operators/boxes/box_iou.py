@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..._arguments import flag
-from ..._arrays import Array
+from ..._arrays import Array, adapter_for
 from ..._dispatch import dispatched
 from ..._generated import calls
 
@@ -28,4 +28,9 @@ def box_iou_rotated(
         As for `box_iou`. Values are from 0 to 1, 0 for an empty box, and NaN for one that is
         not finite.
     """
+    arrays = adapter_for("a", a)
+    if arrays.is_tracked(a) or arrays.is_tracked(b):
+        return arrays.recorded(box_iou_rotated)(
+            a=a, b=b, mode=mode, aligned=aligned, clockwise=clockwise
+        )
     return calls.box_iou_rotated(a, b, mode, aligned, not flag("clockwise", clockwise))
