@@ -255,6 +255,17 @@ void test_deformable_convolution() {
   CHECK(near(out, {8, 6}));
 }
 
+void test_points() {
+  const Tensor points = placed(Floats{0, 0, 0, 1, 0, 0, 3, 0, 0}, {1, 3, 3});
+  const Tensor picks = placed(Longs(2), {1, 2}), first = placed(Longs(3), {1, 3});
+  inb_furthest_points_options sampling = {};
+  sampling.count = 2;
+  inb::furthest_points(points, {}, {}, sampling, picks);
+  CHECK(longs(picks) == Longs{0, 2});
+  inb::points_in_boxes(points, placed(Floats{2.5, 0, 0, 4, 1, 1, 0}, {1, 1, 7}), {}, first, {});
+  CHECK(longs(first) == Longs{-1, 0, 0});
+}
+
 void test_pyramid() {
   const Tensor fine = placed(Floats{3}, {1, 1, 1, 1}), coarse = placed(Floats{5}, {1, 1, 1, 1});
   const Tensor boxes = placed(Floats{0, 0, 0, 2, 2, 0, 0, 0, 1, 1}, {2, 5});
@@ -380,7 +391,8 @@ int main() {
     test_sparse_layers();
     test_attention();
     test_deformable_convolution();
-    test_pyramid();
+    test_points();
+  test_pyramid();
     test_a_value_out_of_range();
     test_images();
     if (device >= 0) test_a_tensor_may_die_while_its_stream_works();

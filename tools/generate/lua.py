@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from .expressions import Dialect, axes_of, names_in, origins_for_outputs, parse
+from .expressions import Dialect, axes_of, names_in, origins, origins_for_outputs, parse
 from .model import Input, Operator, Output
 from .options import PAIR, PER_AXIS, TRIPLE, Enum
 from .project import ROOT, defined_by_hand, every
@@ -64,7 +64,9 @@ def _shape_if_empty(operator: Operator, tensor: Input, names: dict[str, str]) ->
     """Torch7's empty tensor has no axes, so each input has a shape that it then stands for."""
     shape = parse(tensor.shape)
     if isinstance(shape, ast.IfExp):
-        return LUA(shape, names)
+        sources = origins(operator).items()
+        lengths = {name: f"{it.tensor.parameter}.shape[{it.axis + 1}]" for name, it in sources}
+        return LUA(shape, names | lengths)
     return f"{{ {commas(list(_axes_if_empty(operator, tensor, names)))} }}"
 
 

@@ -182,7 +182,7 @@ function generated.operators.box_iou_rotated_backward(a, b, grad_out, given)
   local call = Call.start("a", a, { 0, 5 })
   a = call.first
   b = call:input("b", b, { (tonumber(options.aligned) == 1) and 0 or 0, 5 })
-  grad_out = call:input("grad_out", grad_out, (tonumber(options.aligned) == 1) and { N } or { N, M }, (a.dtype == dtypes.f64 or b.dtype == dtypes.f64) and dtypes.f64 or dtypes.f32)
+  grad_out = call:input("grad_out", grad_out, (tonumber(options.aligned) == 1) and { a.shape[1] } or { a.shape[1], b.shape[1] }, (a.dtype == dtypes.f64 or b.dtype == dtypes.f64) and dtypes.f64 or dtypes.f32)
   local N = a.shape[1]
   local M = b.shape[1]
   local grad_a = arguments.flag("with_a", given.with_a) == 1 and call:empty({ N, 5 }, a.dtype) or nil
@@ -209,7 +209,7 @@ function generated.operators.box_iou_3d_backward(a, b, grad_out, given)
   local call = Call.start("a", a, { 0, 7 })
   a = call.first
   b = call:input("b", b, { (tonumber(options.aligned) == 1) and 0 or 0, 7 })
-  grad_out = call:input("grad_out", grad_out, (tonumber(options.aligned) == 1) and { N } or { N, M }, (a.dtype == dtypes.f64 or b.dtype == dtypes.f64) and dtypes.f64 or dtypes.f32)
+  grad_out = call:input("grad_out", grad_out, (tonumber(options.aligned) == 1) and { a.shape[1] } or { a.shape[1], b.shape[1] }, (a.dtype == dtypes.f64 or b.dtype == dtypes.f64) and dtypes.f64 or dtypes.f32)
   local N = a.shape[1]
   local M = b.shape[1]
   local grad_a = arguments.flag("with_a", given.with_a) == 1 and call:empty({ N, 7 }, a.dtype) or nil
