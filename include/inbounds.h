@@ -187,6 +187,9 @@ typedef struct inb_box_iou_rotated_options {
   int32_t aligned;
   // 1 or 0. Negates every angle.
   int32_t counter_clockwise;
+  // 1 or 0. As in mmcv's differentiable IoU, a negative length or width counts by its size in
+  // the shared part, and with its sign in the box's own area. The result is then not bounded.
+  int32_t quirks;
 } inb_box_iou_rotated_options;
 
 // Options of `inb_box_iou_3d` or `inb_box_iou_3d_backward`.
@@ -203,6 +206,9 @@ typedef struct inb_box_iou_3d_options {
   int32_t stands_on_z;
   // 1 or 0. Gives the shared volume or area itself, whatever the mode.
   int32_t undivided;
+  // 1 or 0. As in mmcv's differentiable IoU, a negative length or width counts by its size in
+  // the shared part, and with its sign in the box's own area. The result is then not bounded.
+  int32_t quirks;
 } inb_box_iou_3d_options;
 
 // How a target names one of C classes.

@@ -242,6 +242,7 @@ fn box_iou_rotated(scene: &mut Scene) {
         mode: choose.enumeration(&[0, 1]),
         aligned: choose.enumeration(&[0, 1]),
         counter_clockwise: choose.enumeration(&[0, 1]),
+        quirks: choose.enumeration(&[0, 1]),
     };
     let options = scene.options(|size| inb_box_iou_rotated_options { size, ..given });
     let a_dtype = scene.choose.one_of(REALS);
@@ -272,6 +273,7 @@ fn box_iou_3d(scene: &mut Scene) {
         bev: choose.enumeration(&[0, 1]),
         stands_on_z: choose.enumeration(&[0, 1]),
         undivided: choose.enumeration(&[0, 1]),
+        quirks: choose.enumeration(&[0, 1]),
     };
     let options = scene.options(|size| inb_box_iou_3d_options { size, ..given });
     let a_dtype = scene.choose.one_of(REALS);
@@ -298,6 +300,7 @@ fn box_iou_rotated_backward(scene: &mut Scene) {
         mode: choose.enumeration(&[0, 1]),
         aligned: choose.enumeration(&[0, 1]),
         counter_clockwise: choose.enumeration(&[0, 1]),
+        quirks: choose.enumeration(&[0, 1]),
     };
     let options = scene.options(|size| inb_box_iou_rotated_options { size, ..given });
     let a_dtype = scene.choose.one_of(REALS);
@@ -334,6 +337,7 @@ fn box_iou_3d_backward(scene: &mut Scene) {
         bev: choose.enumeration(&[0, 1]),
         stands_on_z: choose.enumeration(&[0, 1]),
         undivided: choose.enumeration(&[0, 1]),
+        quirks: choose.enumeration(&[0, 1]),
     };
     let options = scene.options(|size| inb_box_iou_3d_options { size, ..given });
     let a_dtype = scene.choose.one_of(REALS);

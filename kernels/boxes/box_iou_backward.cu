@@ -90,11 +90,15 @@ DEVICE void ratio_slopes(const BoxPairs& p, const Solid<Real>& own, const Solid<
   const Real bottom = share_inside(other.bottom(p, own.z), own.bottom(p, own.z));
   slopes[5] = by_shared * overlap.area * (top - bottom) / overlap.unit;
   slopes[6] = by_shared * overlap.area * (top * (1 - p.sunk) + bottom * p.sunk) / overlap.unit;
-  if (p.divisor == kNothing || (p.divisor == kFirstBox && !is_first)) return;
-  const Real by_own = overlap.ratio() / overlap.whole, height = own.height / overlap.unit;
-  slopes[2] -= by_own * height * (2 * own.base.half_h);
-  slopes[3] -= by_own * height * (2 * own.base.half_w);
-  slopes[6] -= by_own * rotated_area(own.base) / overlap.unit;
+  if (p.divisor == kUnion || (p.divisor == kFirstBox && is_first)) {
+    const Real by_own = own.sign() * overlap.ratio() / overlap.whole;
+    const Real height = own.height / overlap.unit;
+    slopes[2] -= by_own * height * (2 * own.base.half_h);
+    slopes[3] -= by_own * height * (2 * own.base.half_w);
+    slopes[6] -= by_own * rotated_area(own.base) / overlap.unit;
+  }
+  if (own.is_flipped[0]) slopes[2] = -slopes[2];
+  if (own.is_flipped[1]) slopes[3] = -slopes[3];
 }
 
 template <typename Real>
@@ -124,7 +128,8 @@ DEVICE void add_up_box(const PairGradients& p, bool is_first, u32 box) {
 
 template <typename Real>
 DEVICE void add_up_boxes(const PairGradients& p) {
-  const u32 firsts = p.grad_a.present() ? p.a.shape[0] : 0;
+  // With neither output, the boxes are still read for the warning.
+  const u32 firsts = p.grad_a.present() || !p.grad_b.present() ? p.a.shape[0] : 0;
   const u32 count = firsts + (p.grad_b.present() ? p.b.shape[0] : 0);
   const u32 team = p.is_row_wise ? 1 : kLanes, teams = kGradientThreads / team;
 #pragma unroll 1

@@ -17,6 +17,9 @@ struct BoxPairs {
   float sunk;
   // Without heights, every box is 1 high and on one level.
   bool has_heights;
+  // Whether a box with a negative side overlaps others, and has the area that its sides multiply
+  // to.
+  bool has_signs;
 
   // Where a field of a rotated box is among five columns, or among the seven of a 3-D box.
   DEVICE u32 column_of(u32 field) const { return field + (a.shape[1] == 7 ? field / 2 : 0); }
@@ -28,6 +31,7 @@ template <typename Real>
 struct Solid {
   Rotated<Real> base;
   Real z, height;
+  bool is_flipped[2];
 
   // A box that is not finite has a centre of NaN, so it is apart from no other.
   DEVICE static Solid read(const BoxPairs& p, const View<2>& boxes, i64 box) {
@@ -41,13 +45,19 @@ struct Solid {
     for (u32 i = 0; i < 5; ++i) finite &= isfinite(at[i]);
     if (!finite) {
       warn(p.warnings, kNotFinite);
-      return {{NAN, NAN, 0, 0, 1, 0}, 0, 1};
+      return {{NAN, NAN, 0, 0, 1, 0}, 0, 1, {}};
     }
+    const bool flips_w = p.has_signs && at[2] < 0, flips_h = p.has_signs && at[3] < 0;
+    if (p.has_signs) at[2] = fabs(at[2]), at[3] = fabs(at[3]);
     const Real width = height > 0 ? at[2] : 0;
-    return {rotated_box(at[0], at[1], width, at[3], p.turn * at[4]), z, height > 0 ? height : 1};
+    return {rotated_box(at[0], at[1], width, at[3], p.turn * at[4]),
+            z,
+            height > 0 ? height : 1,
+            {flips_w, flips_h}};
   }
 
   DEVICE bool is_finite() const { return !isnan(base.x); }
+  DEVICE Real sign() const { return is_flipped[0] == is_flipped[1] ? 1 : -1; }
 
   // These two are measured from the level `from`.
   DEVICE Real bottom(const BoxPairs& p, Real from) const { return (z - from) - p.sunk * height; }
@@ -61,7 +71,7 @@ struct Overlap {
 
   DEVICE Overlap(const BoxPairs& p, const Solid<Real>& a, const Solid<Real>& b)
       : area(rotated_overlap(a.base, b.base)) {
-    Real of_a = rotated_area(a.base), of_b = rotated_area(b.base);
+    Real of_a = a.sign() * rotated_area(a.base), of_b = b.sign() * rotated_area(b.base);
     if (p.has_heights) {
       const Real span = min(a.top(p, a.z), b.top(p, a.z)) - max(a.bottom(p, a.z), b.bottom(p, a.z));
       if (p.divisor != kNothing) unit = p.divisor == kUnion ? max(a.height, b.height) : a.height;

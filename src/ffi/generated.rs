@@ -359,6 +359,9 @@ pub struct inb_box_iou_rotated_options {
     pub aligned: i32,
     /// 1 or 0. Negates every angle.
     pub counter_clockwise: i32,
+    /// 1 or 0. As in mmcv's differentiable IoU, a negative length or width counts by its size in
+    /// the shared part, and with its sign in the box's own area. The result is then not bounded.
+    pub quirks: i32,
 }
 
 /// Options of `inb_box_iou_3d` or `inb_box_iou_3d_backward`.
@@ -377,6 +380,9 @@ pub struct inb_box_iou_3d_options {
     pub stands_on_z: i32,
     /// 1 or 0. Gives the shared volume or area itself, whatever the mode.
     pub undivided: i32,
+    /// 1 or 0. As in mmcv's differentiable IoU, a negative length or width counts by its size in
+    /// the shared part, and with its sign in the box's own area. The result is then not bounded.
+    pub quirks: i32,
 }
 
 /// The overlap of each box of `a` with each box of `b`, with torchvision's arithmetic. Needs no
@@ -462,11 +468,13 @@ pub unsafe extern "C" fn inb_box_iou_rotated(
 ) -> inb_status {
     // SAFETY: the header's contract.
     guard(|| unsafe {
-        let given = read_sized("options", options, size_of::<inb_box_iou_rotated_options>())?;
+        let given =
+            read_sized("options", options, offset_of!(inb_box_iou_rotated_options, quirks))?;
         let options = ops::boxes::BoxIouRotatedOptions {
             mode: read_overlap("mode", given.mode)?,
             aligned: read_flag("aligned", given.aligned)?,
             counter_clockwise: read_flag("counter_clockwise", given.counter_clockwise)?,
+            quirks: read_flag("quirks", given.quirks)?,
         };
         let a = CALL.required("a", a)?;
         let b = CALL.required("b", b)?;
@@ -531,6 +539,7 @@ pub unsafe extern "C" fn inb_box_iou_3d(
             bev: read_flag("bev", given.bev)?,
             stands_on_z: read_flag("stands_on_z", given.stands_on_z)?,
             undivided: read_flag("undivided", given.undivided)?,
+            quirks: read_flag("quirks", given.quirks)?,
         };
         let a = CALL.required("a", a)?;
         let b = CALL.required("b", b)?;
@@ -594,11 +603,13 @@ pub unsafe extern "C" fn inb_box_iou_rotated_backward(
 ) -> inb_status {
     // SAFETY: the header's contract.
     guard(|| unsafe {
-        let given = read_sized("options", options, size_of::<inb_box_iou_rotated_options>())?;
+        let given =
+            read_sized("options", options, offset_of!(inb_box_iou_rotated_options, quirks))?;
         let options = ops::boxes::BoxIouRotatedOptions {
             mode: read_overlap("mode", given.mode)?,
             aligned: read_flag("aligned", given.aligned)?,
             counter_clockwise: read_flag("counter_clockwise", given.counter_clockwise)?,
+            quirks: read_flag("quirks", given.quirks)?,
         };
         let a = CALL.required("a", a)?;
         let b = CALL.required("b", b)?;
@@ -682,6 +693,7 @@ pub unsafe extern "C" fn inb_box_iou_3d_backward(
             bev: read_flag("bev", given.bev)?,
             stands_on_z: read_flag("stands_on_z", given.stands_on_z)?,
             undivided: read_flag("undivided", given.undivided)?,
+            quirks: read_flag("quirks", given.quirks)?,
         };
         let a = CALL.required("a", a)?;
         let b = CALL.required("b", b)?;

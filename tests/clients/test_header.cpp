@@ -392,7 +392,7 @@ int main() {
     test_attention();
     test_deformable_convolution();
     test_points();
-  test_pyramid();
+    test_pyramid();
     test_a_value_out_of_range();
     test_images();
     if (device >= 0) test_a_tensor_may_die_while_its_stream_works();

@@ -1,6 +1,8 @@
 """The extensions of OpenPCDet and mmdetection3d 0.x, on inputs whose answers are plain to see."""
 
 import math
+import sys
+from types import ModuleType
 
 import pytest
 import torch
@@ -162,8 +164,12 @@ def test_bev_pooling_and_places_in_groups(extension, reals, ints):
     assert written(places.forward, torch.zeros_like(groups), groups) == [0, 0, 1, 2, 1]
 
 
-@pytest.mark.parametrize(("version", "way"), [("0.18.1", -1), ("1.0.0rc0", 1)])
-def test_the_angles_of_mmdetection3d_turned_the_other_way(version, way, extension, reals, ints):
+@pytest.mark.parametrize(("version", "way"), [("0.18.1", -1), ("1.0.0rc0", 1), (None, -1)])
+def test_the_angles_of_mmdetection3d_turned_the_other_way(
+    version, way, extension, reals, ints, monkeypatch
+):
+    """BEVFusion's fork has no version."""
+    monkeypatch.setitem(sys.modules, "mmdet3d", ModuleType("mmdet3d"))
     pooling = extension("mmdet3d.ops.roiaware_pool3d.roiaware_pool3d_ext", version)
     box, points = (
         reals([[[0, 0, 0, 8, 1, 2, 0.5]]]),

@@ -85,6 +85,25 @@ def test_the_gradient_of_the_iou_is_that_of_mmcvs_polygons(device):
     assert_same(ops.diff_iou_rotated_3d, theirs, a.requires_grad_(), b, rtol=0, atol=1e-6)
 
 
+def test_a_negative_side_keeps_its_overlap_and_its_gradient(device):
+    """Rotated RTMDet starts training with such boxes."""
+    a = torch.randn(1, 60, 5, dtype=torch.float64, device=device) * 0.7
+    b = (torch.rand_like(a) + a.new_tensor([0, 0, 3, 3, 0])).requires_grad_()
+    theirs = diff_iou_rotated.diff_iou_rotated_2d.__wrapped__
+    assert_same(ops.diff_iou_rotated_2d, theirs, a.requires_grad_(), b, rtol=0, atol=1e-6)
+
+
+def test_boxes_may_change_before_the_backward_pass(device):
+    box, points = (
+        torch.tensor([[0, 0, 0, 2, 2, 2, 0.0]], device=device),
+        torch.rand(3, 3).to(device),
+    )
+    features = normal(device, 3, 1)
+    out = ops.RoIAwarePool3d(1, mode="avg")(box, points, features)
+    box += 9
+    assert_close(torch.autograd.grad(out.sum(), features)[0], torch.full_like(features, 1 / 3))
+
+
 def test_shared_areas_and_a_gradient_by_the_heights(device):
     a = torch.tensor([[0, 0, 0, 2, 2, 2, 0], [0, 0, 0, math.inf, 2, 2, 0]], device=device)
     b = a.new_tensor([[1, 0, 1, 2, 4, 2, 0]])

@@ -74,6 +74,34 @@ def test_the_nearest(apply, device):
     assert distances[..., 2].isinf().all() and not indices[..., 2].any()
 
 
+def test_knn_reads_longer_rows_as_packed_triples(device):
+    rows = torch.rand(2, 20, 8).to(device)
+    triples = rows.flatten()[:120].view(2, 20, 3).double()
+    expected = torch.cdist(triples, triples).topk(4, largest=False)[1]
+    assert_close(mmcv.ops.knn(4, rows, rows), expected.int().transpose(1, 2))
+
+
+def test_a_stack_may_end_in_padding_and_an_index_past_it_gives_zeros(apply, device):
+    xyz, lengths = (
+        torch.arange(15.0, device=device).view(5, 3),
+        torch.tensor([2, 2]).int().to(device),
+    )
+    found = apply(mmcv.ops.ball_query)(0, 9, 3, xyz, xyz[:4], lengths, lengths)
+    assert found.tolist() == [[0, 1, 0]] * 4
+    found[:, 2] = 4
+    out = apply(mmcv.ops.grouping_operation)(xyz + 1, found, lengths, lengths)
+    assert out[..., :2].all() and not out[..., 2].any()
+
+
+def test_a_result_without_a_gradient_may_take_one_in_place(extension, device):
+    given = normal(device, 1, 2, 3), torch.zeros(1, 4, 5, dtype=torch.int32, device=device)
+    for group in mmcv.ops.grouping_operation, extension("pointnet2_ops._ext").group_points:
+        with torch.no_grad():
+            out = group(*given)
+        out -= given[0][0, 0, 0]
+        assert torch.autograd.grad(out.sum(), given[0])[0].sum() == -40
+
+
 def test_gathers(apply, device):
     features, weights = normal(device, 2, 4, 9), normal(device, 2, 6, 3).detach()
     indices = torch.randint(9, (2, 6, 3), dtype=torch.int32, device=device)

@@ -44,7 +44,14 @@ def inputs(page):
     return {
         "README": {},
         "python": {},
-        "box_iou": dict(a=boxes(6), b=boxes(4), turned_a=real(6, 5), turned_b=real(6, 5)),
+        "box_iou": dict(
+            a=boxes(6),
+            b=boxes(4),
+            turned_a=real(6, 5),
+            turned_b=real(6, 5),
+            solid_a=real(6, 7),
+            solid_b=real(4, 7),
+        ),
         "cluster": cloud,
         "focal_loss": dict(logits=real(9, 4, grad=True), targets=whole(5, 9), grad_loss=real(9, 4)),
         "frameworks": dict(

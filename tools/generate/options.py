@@ -74,16 +74,16 @@ PER_AXIS = Kind(
 )
 
 
-def _sides(count: int) -> Kind:
+def _sides(count: int, annotation: str) -> Kind:
     """In Python and Lua, one number may stand for all."""
     python = f'checked_sides("{{name}}", {{name}}, {count})'
     lua = f'arguments.lengths("{{name}}", {{value}}, {count}, true)'
     array, fuzz = f"[i32; {count}]", f"[(); {count}].map(|()| choose.whole({{usual}}))"
-    return Kind(array, array, "Square", python, lua, fuzz)
+    return Kind(array, array, annotation, python, lua, fuzz)
 
 
 # A pair is down, and then across.
-PAIR, TRIPLE = _sides(2), _sides(3)
+PAIR, TRIPLE = _sides(2, "Square"), _sides(3, "Cube")
 # Null, or a tensor on the host that is read before the call returns. Only code by hand passes one.
 HOST_TENSOR = Kind(
     "*const inb_tensor",

@@ -44,7 +44,7 @@ from .._arguments import checked_lengths, checked_sides, choice, flag, integer, 
 from .._arguments import per_axis, real, reals, volume
 from .._arrays import Array, adapter_for, checked_shape, empty_map
 from .._dispatch import dispatched
-from .._types import Length, Reals, Square, Table
+from .._types import Cube, Length, Reals, Square, Table
 """
 
 

@@ -45,7 +45,7 @@ function operators.soft_nms(boxes, scores, iou_threshold, given)
 end
 
 function operators.box_iou_rotated(a, b, given)
-  given = arguments.options(given, "mode aligned clockwise")
+  given = arguments.options(given, "mode aligned clockwise quirks")
   given.counter_clockwise = not is_set(given, "clockwise", true)
   return generated.box_iou_rotated(a, b, given)
 end

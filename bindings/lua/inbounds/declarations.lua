@@ -70,6 +70,7 @@ typedef struct inb_box_iou_rotated_options {
   inb_overlap mode;
   int32_t aligned;
   int32_t counter_clockwise;
+  int32_t quirks;
 } inb_box_iou_rotated_options;
 typedef struct inb_box_iou_3d_options {
   uint32_t size;
@@ -78,6 +79,7 @@ typedef struct inb_box_iou_3d_options {
   int32_t bev;
   int32_t stands_on_z;
   int32_t undivided;
+  int32_t quirks;
 } inb_box_iou_3d_options;
 typedef int32_t inb_labels;
 typedef struct inb_sigmoid_focal_loss_options {

@@ -32,7 +32,7 @@ generated.ROI_MODE = { max = 0, mean = 1 }
 
 function generated.operators.list_points_in_boxes(points, boxes, count, given)
   given = arguments.options(given, "grid repeats stands_on_z margin quirks")
-  if given.grid == nil then given.grid = 1 end
+  if given.grid == nil then given.grid = {1, 1, 1} end
   if given.repeats == nil then given.repeats = false end
   if given.stands_on_z == nil then given.stands_on_z = false end
   if given.margin == nil then given.margin = 0.0 end
@@ -127,14 +127,16 @@ function generated.operators.box_iou(a, b, given)
 end
 
 function generated.operators.box_iou_rotated(a, b, given)
-  given = arguments.options(given, "mode aligned counter_clockwise")
+  given = arguments.options(given, "mode aligned counter_clockwise quirks")
   if given.mode == nil then given.mode = "iou" end
   if given.aligned == nil then given.aligned = false end
   if given.counter_clockwise == nil then given.counter_clockwise = false end
+  if given.quirks == nil then given.quirks = false end
   local options = arguments.struct("box_iou_rotated", {})
   options.mode = arguments.choice("mode", given.mode, generated.OVERLAP)
   options.aligned = arguments.flag("aligned", given.aligned)
   options.counter_clockwise = arguments.flag("counter_clockwise", given.counter_clockwise)
+  options.quirks = arguments.flag("quirks", given.quirks)
   local call = Call.start("a", a, { 0, 5 })
   a = call.first
   b = call:input("b", b, { (tonumber(options.aligned) == 1) and 0 or 0, 5 })
@@ -146,18 +148,20 @@ function generated.operators.box_iou_rotated(a, b, given)
 end
 
 function generated.operators.box_iou_3d(a, b, given)
-  given = arguments.options(given, "mode aligned bev stands_on_z undivided")
+  given = arguments.options(given, "mode aligned bev stands_on_z undivided quirks")
   if given.mode == nil then given.mode = "iou" end
   if given.aligned == nil then given.aligned = false end
   if given.bev == nil then given.bev = false end
   if given.stands_on_z == nil then given.stands_on_z = false end
   if given.undivided == nil then given.undivided = false end
+  if given.quirks == nil then given.quirks = false end
   local options = arguments.struct("box_iou_3d", {})
   options.mode = arguments.choice("mode", given.mode, generated.OVERLAP)
   options.aligned = arguments.flag("aligned", given.aligned)
   options.bev = arguments.flag("bev", given.bev)
   options.stands_on_z = arguments.flag("stands_on_z", given.stands_on_z)
   options.undivided = arguments.flag("undivided", given.undivided)
+  options.quirks = arguments.flag("quirks", given.quirks)
   local call = Call.start("a", a, { 0, 7 })
   a = call.first
   b = call:input("b", b, { (tonumber(options.aligned) == 1) and 0 or 0, 7 })
@@ -169,16 +173,18 @@ function generated.operators.box_iou_3d(a, b, given)
 end
 
 function generated.operators.box_iou_rotated_backward(a, b, grad_out, given)
-  given = arguments.options(given, "mode aligned counter_clockwise with_a with_b")
+  given = arguments.options(given, "mode aligned counter_clockwise quirks with_a with_b")
   if given.mode == nil then given.mode = "iou" end
   if given.aligned == nil then given.aligned = false end
   if given.counter_clockwise == nil then given.counter_clockwise = false end
+  if given.quirks == nil then given.quirks = false end
   if given.with_a == nil then given.with_a = true end
   if given.with_b == nil then given.with_b = true end
   local options = arguments.struct("box_iou_rotated", {})
   options.mode = arguments.choice("mode", given.mode, generated.OVERLAP)
   options.aligned = arguments.flag("aligned", given.aligned)
   options.counter_clockwise = arguments.flag("counter_clockwise", given.counter_clockwise)
+  options.quirks = arguments.flag("quirks", given.quirks)
   local call = Call.start("a", a, { 0, 5 })
   a = call.first
   b = call:input("b", b, { (tonumber(options.aligned) == 1) and 0 or 0, 5 })
@@ -192,12 +198,13 @@ function generated.operators.box_iou_rotated_backward(a, b, grad_out, given)
 end
 
 function generated.operators.box_iou_3d_backward(a, b, grad_out, given)
-  given = arguments.options(given, "mode aligned bev stands_on_z undivided with_a with_b")
+  given = arguments.options(given, "mode aligned bev stands_on_z undivided quirks with_a with_b")
   if given.mode == nil then given.mode = "iou" end
   if given.aligned == nil then given.aligned = false end
   if given.bev == nil then given.bev = false end
   if given.stands_on_z == nil then given.stands_on_z = false end
   if given.undivided == nil then given.undivided = false end
+  if given.quirks == nil then given.quirks = false end
   if given.with_a == nil then given.with_a = true end
   if given.with_b == nil then given.with_b = true end
   local options = arguments.struct("box_iou_3d", {})
@@ -206,6 +213,7 @@ function generated.operators.box_iou_3d_backward(a, b, grad_out, given)
   options.bev = arguments.flag("bev", given.bev)
   options.stands_on_z = arguments.flag("stands_on_z", given.stands_on_z)
   options.undivided = arguments.flag("undivided", given.undivided)
+  options.quirks = arguments.flag("quirks", given.quirks)
   local call = Call.start("a", a, { 0, 7 })
   a = call.first
   b = call:input("b", b, { (tonumber(options.aligned) == 1) and 0 or 0, 7 })

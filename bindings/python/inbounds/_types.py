@@ -26,5 +26,7 @@ PerChannel = Union[float, Sequence[float]]
 Fill = Any
 # A height and a width, or one number for both.
 Square = Union[int, Sequence[int]]
+# Likewise for three axes.
+Cube = Union[int, Sequence[int]]
 # An output's length, which may be symbolic under PyTorch's compiler.
 Length = int

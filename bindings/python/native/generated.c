@@ -88,9 +88,9 @@ static PyObject* call_box_iou_rotated(PyObject* Py_UNUSED(module), PyObject* arg
   Operand out;
   inb_call call;
   inb_box_iou_rotated_options options = {.size = sizeof options};
-  if (!PyArg_ParseTuple(args, "O&O&iiiO&O&", to_operand, &a, to_operand, &b, &options.mode,
-                        &options.aligned, &options.counter_clockwise, to_operand, &out, to_call,
-                        &call)) {
+  if (!PyArg_ParseTuple(args, "O&O&iiiiO&O&", to_operand, &a, to_operand, &b, &options.mode,
+                        &options.aligned, &options.counter_clockwise, &options.quirks, to_operand,
+                        &out, to_call, &call)) {
     return NULL;
   }
   CALL_OR_RAISE(inb_box_iou_rotated(a.pointer, b.pointer, &options, out.pointer, &call));
@@ -103,9 +103,9 @@ static PyObject* call_box_iou_3d(PyObject* Py_UNUSED(module), PyObject* args) {
   Operand out;
   inb_call call;
   inb_box_iou_3d_options options = {.size = sizeof options};
-  if (!PyArg_ParseTuple(args, "O&O&iiiiiO&O&", to_operand, &a, to_operand, &b, &options.mode,
+  if (!PyArg_ParseTuple(args, "O&O&iiiiiiO&O&", to_operand, &a, to_operand, &b, &options.mode,
                         &options.aligned, &options.bev, &options.stands_on_z, &options.undivided,
-                        to_operand, &out, to_call, &call)) {
+                        &options.quirks, to_operand, &out, to_call, &call)) {
     return NULL;
   }
   CALL_OR_RAISE(inb_box_iou_3d(a.pointer, b.pointer, &options, out.pointer, &call));
@@ -120,9 +120,10 @@ static PyObject* call_box_iou_rotated_backward(PyObject* Py_UNUSED(module), PyOb
   Operand grad_b;
   inb_call call;
   inb_box_iou_rotated_options options = {.size = sizeof options};
-  if (!PyArg_ParseTuple(args, "O&O&O&iiiO&O&O&", to_operand, &a, to_operand, &b, to_operand,
+  if (!PyArg_ParseTuple(args, "O&O&O&iiiiO&O&O&", to_operand, &a, to_operand, &b, to_operand,
                         &grad_out, &options.mode, &options.aligned, &options.counter_clockwise,
-                        to_operand, &grad_a, to_operand, &grad_b, to_call, &call)) {
+                        &options.quirks, to_operand, &grad_a, to_operand, &grad_b, to_call,
+                        &call)) {
     return NULL;
   }
   CALL_OR_RAISE(inb_box_iou_rotated_backward(a.pointer, b.pointer, grad_out.pointer, &options,
@@ -138,10 +139,10 @@ static PyObject* call_box_iou_3d_backward(PyObject* Py_UNUSED(module), PyObject*
   Operand grad_b;
   inb_call call;
   inb_box_iou_3d_options options = {.size = sizeof options};
-  if (!PyArg_ParseTuple(args, "O&O&O&iiiiiO&O&O&", to_operand, &a, to_operand, &b, to_operand,
+  if (!PyArg_ParseTuple(args, "O&O&O&iiiiiiO&O&O&", to_operand, &a, to_operand, &b, to_operand,
                         &grad_out, &options.mode, &options.aligned, &options.bev,
-                        &options.stands_on_z, &options.undivided, to_operand, &grad_a, to_operand,
-                        &grad_b, to_call, &call)) {
+                        &options.stands_on_z, &options.undivided, &options.quirks, to_operand,
+                        &grad_a, to_operand, &grad_b, to_call, &call)) {
     return NULL;
   }
   CALL_OR_RAISE(inb_box_iou_3d_backward(a.pointer, b.pointer, grad_out.pointer, &options,

@@ -54,6 +54,7 @@ pub struct BoxIouRotatedOptions {
     pub mode: crate::ops::boxes::Overlap,
     pub aligned: bool,
     pub counter_clockwise: bool,
+    pub quirks: bool,
 }
 
 pub struct BoxIou3DOptions {
@@ -62,6 +63,7 @@ pub struct BoxIou3DOptions {
     pub bev: bool,
     pub stands_on_z: bool,
     pub undivided: bool,
+    pub quirks: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

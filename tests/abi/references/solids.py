@@ -16,6 +16,7 @@ class Rule(NamedTuple):
     stands_on_z: bool = False
     undivided: bool = False
     turn: int = 1
+    quirks: bool = False
 
     def read(self, boxes):
         """The columns that count."""
@@ -26,7 +27,9 @@ class Rule(NamedTuple):
             return np.nan
         bases = [(it[FLAT] if len(it) == 7 else it) * [1, 1, 1, 1, self.turn] for it in (a, b)]
         sizes = [it[2] * it[3] for it in bases]
-        shared = polygons.rotated_iou(*bases, "iof", np.float64) * sizes[0]
+        for base in bases if self.quirks else ():
+            base[2:4] = abs(base[2:4])
+        shared = polygons.rotated_iou(*bases, "iof", np.float64) * abs(sizes[0])
         if not self.bev:
             heights = np.array([a[5], b[5]])
             bottoms = [a[2], b[2]] - heights * (0 if self.stands_on_z else 0.5)

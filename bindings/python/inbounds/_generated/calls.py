@@ -24,7 +24,7 @@ from .._arguments import (
 )
 from .._arrays import Array, adapter_for, checked_shape, empty_map
 from .._dispatch import dispatched
-from .._types import Length, Reals, Square, Table
+from .._types import Cube, Length, Reals, Square, Table
 
 OVERLAP = {"iou": 0, "iof": 1}
 LABELS = {"zero_based": 0, "one_based": 1}
@@ -60,7 +60,7 @@ def list_points_in_boxes(
     points: Array,
     boxes: Array,
     count: Length,
-    grid: Square = 1,
+    grid: Cube = (1, 1, 1),
     repeats: bool = False,
     stands_on_z: bool = False,
     margin: float = 0.0,
@@ -120,7 +120,7 @@ def pool_points_in_boxes(
     points: Array,
     boxes: Array,
     features: Array,
-    grid: Square,
+    grid: Cube,
     reduce: str,
     max_points: int | None = None,
     stands_on_z: bool = False,
@@ -218,7 +218,7 @@ def pool_points_in_boxes_backward(
     boxes: Array,
     grad_out: Array,
     tallies: Array,
-    grid: Square,
+    grid: Cube,
     reduce: str,
     stands_on_z: bool = False,
     margin: float = 0.0,
@@ -357,7 +357,12 @@ def box_iou(
 
 
 def box_iou_rotated(
-    a: Array, b: Array, mode: str = "iou", aligned: bool = False, counter_clockwise: bool = False
+    a: Array,
+    b: Array,
+    mode: str = "iou",
+    aligned: bool = False,
+    counter_clockwise: bool = False,
+    quirks: bool = False,
 ) -> Array:
     arrays = adapter_for("a", a)
     a_view = arrays.describe("a", a)
@@ -389,6 +394,7 @@ def box_iou_rotated(
         choice("mode", mode, OVERLAP),
         aligned,
         flag("counter_clockwise", counter_clockwise),
+        flag("quirks", quirks),
         out_view,
         arrays.stream(a),
     )
@@ -404,6 +410,7 @@ def box_iou_3d(
     bev: bool = False,
     stands_on_z: bool = False,
     undivided: bool = False,
+    quirks: bool = False,
 ) -> Array:
     """The overlap of each 3-D box of `a` with each one of `b`, from 0 to 1.
 
@@ -420,6 +427,9 @@ def box_iou_3d(
         bev: Compares the areas in a bird's-eye view, and reads no z or height.
         stands_on_z: Whether z is a box's bottom, or its centre.
         undivided: Gives the shared volume or area itself, whatever the mode.
+        quirks: As in mmcv's differentiable IoU, a negative length or width counts by its size in
+            the shared part, and with its sign in the box's own area. The result is then not
+            bounded.
 
     Returns:
         out: float32 or float64 [N, M] or [N]; [N] if aligned, and f64 if either input is.
@@ -434,6 +444,7 @@ def box_iou_3d(
             bev=bev,
             stands_on_z=stands_on_z,
             undivided=undivided,
+            quirks=quirks,
         )
     a_view = arrays.describe("a", a)
     b_view = arrays.describe("b", b)
@@ -466,6 +477,7 @@ def box_iou_3d(
         flag("bev", bev),
         flag("stands_on_z", stands_on_z),
         flag("undivided", undivided),
+        flag("quirks", quirks),
         out_view,
         arrays.stream(a),
     )
@@ -480,6 +492,7 @@ def box_iou_rotated_backward(
     mode: str = "iou",
     aligned: bool = False,
     counter_clockwise: bool = False,
+    quirks: bool = False,
     with_a: bool = True,
     with_b: bool = True,
 ) -> tuple[Any, Any]:
@@ -496,6 +509,9 @@ def box_iou_rotated_backward(
             "iof": The area of the first box.
         aligned: Pairs each box only with the one in the same row of the other set.
         counter_clockwise: Negates every angle.
+        quirks: As in mmcv's differentiable IoU, a negative length or width counts by its size in
+            the shared part, and with its sign in the box's own area. The result is then not
+            bounded.
         with_a: Whether to return `grad_a`, or None.
         with_b: Whether to return `grad_b`, or None.
 
@@ -512,6 +528,7 @@ def box_iou_rotated_backward(
             mode=mode,
             aligned=aligned,
             counter_clockwise=counter_clockwise,
+            quirks=quirks,
             with_a=with_a,
             with_b=with_b,
         )
@@ -536,6 +553,7 @@ def box_iou_rotated_backward(
         choice("mode", mode, OVERLAP),
         aligned,
         flag("counter_clockwise", counter_clockwise),
+        flag("quirks", quirks),
         grad_a_view,
         grad_b_view,
         arrays.stream(a),
@@ -553,6 +571,7 @@ def box_iou_3d_backward(
     bev: bool = False,
     stands_on_z: bool = False,
     undivided: bool = False,
+    quirks: bool = False,
     with_a: bool = True,
     with_b: bool = True,
 ) -> tuple[Any, Any]:
@@ -572,6 +591,9 @@ def box_iou_3d_backward(
         bev: Compares the areas in a bird's-eye view, and reads no z or height.
         stands_on_z: Whether z is a box's bottom, or its centre.
         undivided: Gives the shared volume or area itself, whatever the mode.
+        quirks: As in mmcv's differentiable IoU, a negative length or width counts by its size in
+            the shared part, and with its sign in the box's own area. The result is then not
+            bounded.
         with_a: Whether to return `grad_a`, or None.
         with_b: Whether to return `grad_b`, or None.
 
@@ -590,6 +612,7 @@ def box_iou_3d_backward(
             bev=bev,
             stands_on_z=stands_on_z,
             undivided=undivided,
+            quirks=quirks,
             with_a=with_a,
             with_b=with_b,
         )
@@ -616,6 +639,7 @@ def box_iou_3d_backward(
         flag("bev", bev),
         flag("stands_on_z", stands_on_z),
         flag("undivided", undivided),
+        flag("quirks", quirks),
         grad_a_view,
         grad_b_view,
         arrays.stream(a),
@@ -1511,7 +1535,7 @@ def query_voxels(
     table: Array,
     count: Length,
     radius: float,
-    reach: Square,
+    reach: Cube,
     repeats_first: bool = False,
 ) -> Array:
     """Voxel R-CNN's query: the first points in a ball, in the order of the table, among those that

@@ -282,11 +282,15 @@ DERIVATIVES["pool_points_in_boxes"] = ("features",), _pool_points_in_boxes_rule
 
 
 def _box_iou_rotated_rule(
-    result: Any, a: Any, b: Any, mode: Any, aligned: Any, clockwise: Any, **_: Any
+    result: Any, a: Any, b: Any, mode: Any, aligned: Any, clockwise: Any, quirks: Any, **_: Any
 ) -> Any:
     def pull(grad: Any, needs_a: Any, needs_b: Any, a: Any, b: Any) -> Any:
         grad_a, grad_b = (
-            (box_iou_rotated_backward(a, b, grad, mode, aligned, not clockwise, needs_a, needs_b))
+            (
+                box_iou_rotated_backward(
+                    a, b, grad, mode, aligned, not clockwise, quirks, needs_a, needs_b
+                )
+            )
             if needs_a or needs_b
             else (None, None)
         )
@@ -307,13 +311,14 @@ def _box_iou_3d_rule(
     bev: Any,
     stands_on_z: Any,
     undivided: Any,
+    quirks: Any,
     **_: Any,
 ) -> Any:
     def pull(grad: Any, needs_a: Any, needs_b: Any, a: Any, b: Any) -> Any:
         grad_a, grad_b = (
             (
                 box_iou_3d_backward(
-                    a, b, grad, mode, aligned, bev, stands_on_z, undivided, needs_a, needs_b
+                    a, b, grad, mode, aligned, bev, stands_on_z, undivided, quirks, needs_a, needs_b
                 )
             )
             if needs_a or needs_b

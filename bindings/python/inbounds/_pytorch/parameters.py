@@ -22,8 +22,8 @@ def _as_list(value: Any) -> Any:
     return value if _is_list(value) else [value]
 
 
-def _as_pair(value: Any) -> Any:
-    return value if _is_list(value) else [value, value]
+def _for_axes(count: int) -> Callable[[Any], Any]:
+    return lambda value: value if _is_list(value) else [value] * count
 
 
 def _as_tensor(value: Any) -> Any:
@@ -61,7 +61,8 @@ _KINDS = {
     "Dtype": Kind("ScalarType?"),
     "Length": Kind("SymInt"),
     "Sequence[int]": Kind("SymInt[]"),
-    "Square": Kind("SymInt[]", _as_pair),
+    "Square": Kind("SymInt[]", _for_axes(2)),
+    "Cube": Kind("SymInt[]", _for_axes(3)),
     "Sequence[float]": Kind("float[]"),
     "Reals": Kind("float[]"),
     "PerChannel": Kind("float[]", _as_list, _one_for_all),

@@ -63,6 +63,14 @@ def _without_extension(name: str, refusal: Exception, absence: Exception) -> Exc
     return TypeError(f"{name}(): incompatible function arguments: {refusal}")
 
 
+def unviewed(result: Any) -> Any:
+    """Autograd restricts changes in place to a view that it did not record, and upstream has none."""
+    if type(result) is tuple:
+        return tuple(map(unviewed, result))
+    is_loose_view = type(result) is torch.Tensor and result._is_view() and result.grad_fn is None
+    return result.detach() if is_loose_view else result
+
+
 def fill(
     module: ModuleType, functions: Mapping[str, Function], load_real: Callable[[], object]
 ) -> None:
@@ -86,10 +94,10 @@ def fill(
             has_grad, theirs = torch.is_grad_enabled(), None
             try:
                 if not has_grad:
-                    return function(*args, **kwargs)
+                    return unviewed(function(*args, **kwargs))
                 # Autograd does not see into a compiled function either.
                 with torch.no_grad():
-                    result = function(*args, **kwargs)
+                    result = unviewed(function(*args, **kwargs))
             except FAILURES as failure:
                 raise_unless_refusal(failure)
                 theirs = real_function(name, failure)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from typing import Any, NamedTuple
 
 import torch
@@ -18,6 +19,11 @@ from ._upstream import Tensor, is_older
 _REDUCTIONS = {0: "max", 1: "mean", "max": "max", "avg": "mean"}
 
 
+def has_old_axes() -> bool:
+    """Whether mmdetection3d is from before 1.0, as is BEVFusion's fork, which has no version."""
+    return is_older("mmdet3d", (1,)) or not hasattr(sys.modules.get("mmdet3d"), "__version__")
+
+
 class Convention(NamedTuple):
     """The methods whose names end in `_into` have the arguments of the extensions' functions."""
 
@@ -27,7 +33,7 @@ class Convention(NamedTuple):
 
     def _both(self, points: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor]:
         boxes = widened(boxes)
-        if self.is_mmdet3d and is_older("mmdet3d", (1,)):
+        if self.is_mmdet3d and has_old_axes():
             # The width came before the length, and the heading ran clockwise from -y.
             boxes = boxes[..., [0, 1, 2, 4, 3, 5, 6]]
             boxes[..., 6] = -(boxes[..., 6].double() + math.pi / 2)
@@ -60,6 +66,9 @@ class Convention(NamedTuple):
             raise Uncovered
         grid, reduce = (grid,) * 3 if isinstance(grid, int) else grid, _REDUCTIONS[mode]
         both, pooling = self._both(points[None], boxes[None]), (grid, reduce, slots - 1)
+        if features.requires_grad:
+            # Upstream saves neither, so a caller may change them before the backward pass.
+            both = both[0].clone(), both[1].clone()
         out, _, winners = inbounds.pool_points_in_boxes(
             *both, features[None], *pooling, *self._holding, reduce == "max"
         )

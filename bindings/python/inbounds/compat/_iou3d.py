@@ -74,7 +74,7 @@ def _counted_into(suppress: Suppress) -> Callable[..., None]:
 def _differentiable(function: Callable[..., Tensor], a: Tensor, b: Tensor) -> Tensor:
     if a.ndim != 3 or a.shape != b.shape:
         raise Uncovered
-    return function(a.flatten(0, 1), b.flatten(0, 1), aligned=True).view(a.shape[:2])
+    return function(a.flatten(0, 1), b.flatten(0, 1), aligned=True, quirks=True).view(a.shape[:2])
 
 
 def differentiable_2d(box1: Tensor, box2: Tensor) -> Tensor:

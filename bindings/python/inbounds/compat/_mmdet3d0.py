@@ -11,9 +11,9 @@ import inbounds
 from . import _iou3d, _nms, _paconv, _pointnet
 from . import _mmcv_points as mmcv
 from ._fallback import after_lengths
-from ._in_boxes import MMDET3D, unpool_into
+from ._in_boxes import MMDET3D, has_old_axes, unpool_into
 from ._outputs import store
-from ._upstream import Tensor, is_older
+from ._upstream import Tensor
 
 
 def _ball_query(
@@ -25,7 +25,7 @@ def _ball_query(
 def _solid(boxes: Tensor) -> Tensor:
     """From two corners and an angle, which ran the other way before 1.0."""
     low, high, unused = boxes[:, :2], boxes[:, 2:4], boxes[:, :1]
-    heading = -boxes[:, 4:] if is_older("mmdet3d", (1,)) else boxes[:, 4:]
+    heading = -boxes[:, 4:] if has_old_axes() else boxes[:, 4:]
     return torch.cat([(low + high) / 2, unused, high - low, unused, heading], 1)
 
 

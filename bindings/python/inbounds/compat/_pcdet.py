@@ -55,8 +55,8 @@ def _voxel_query(count: int, radius: float, *rest: Any) -> None:
 
 
 def _stack_sample(xyz: Tensor, temp: Tensor, lengths: Tensor, out: Tensor, counts: Tensor) -> None:
-    given: Any = {"rule": "stacked", "lengths": lengths, "counts": counts}
-    store("idx", out, inbounds.furthest_points(xyz.detach()[None], len(out), **given)[0])
+    cuts = _pointnet.with_rest(lengths, len(xyz), counts)
+    store("idx", out, inbounds.furthest_points(xyz.detach()[None], len(out), *cuts, "stacked")[0])
 
 
 def _picks(xyz: Tensor, lengths: Tensor, counts: Any) -> Tensor:

@@ -28,7 +28,14 @@ def widened(points: Tensor) -> Tensor:
 def _of_each_row(values: Tensor, lengths: Tensor, rows: int) -> Tensor:
     """The value of each row's cloud, as a column. `repeat_interleave` would assert on the device."""
     each = torch.arange(rows, device=lengths.device)
-    return pad(values, (0, 1))[torch.searchsorted(lengths.cumsum(0), each, right=True), None]
+    return pad(values, (0, 1))[..., torch.searchsorted(lengths.cumsum(0), each, right=True), None]
+
+
+def with_rest(lengths: Tensor, rows: int, results: Tensor) -> tuple[Tensor, Tensor]:
+    """Rows after the last cloud become one more, which has no results."""
+    return torch.cat([lengths, rows - lengths.sum(0, True, dtype=lengths.dtype)]), pad(
+        results, (0, 1)
+    )
 
 
 def sample(xyz: Tensor, count: int, rule: str = "mmcv") -> Tensor:
@@ -55,9 +62,8 @@ def ball_query(
     if lengths is None or centre_lengths is None:
         found: Tensor = inbounds.query_points(xyz, centres, *ball, abs(min_radius), True)[0]
         return found.clamp_(min=0)
-    found = inbounds.query_points(
-        xyz[None], centres[None], *ball, 0, True, lengths, centre_lengths
-    )[0][0]
+    cuts = with_rest(lengths, len(xyz), centre_lengths)
+    found = inbounds.query_points(xyz[None], centres[None], *ball, 0, True, *cuts)[0][0]
     starts = _of_each_row(lengths.cumsum(0) - lengths, centre_lengths, len(centres))
     local = (found - starts.int()).clamp_(min=0)
     local[:, :1].masked_fill_(found[:, :1] < 0, -1)
@@ -73,6 +79,11 @@ def nearest(xyz: Tensor, centres: Tensor, count: int, **options: Any) -> tuple[T
 
 
 def by_heap(xyz: Tensor, centres: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """Whatever its rows' length, mmcv reads a tensor as packed triples. DGCNN is trained so."""
+    xyz, centres = (
+        it.flatten()[: it[..., :3].numel()].view(*it.shape[:2], 3) if it.shape[-1] > 3 else it
+        for it in (xyz, centres)
+    )
     return nearest(xyz, centres, count, radius=KNN_REACH**0.5, order="heap")
 
 
@@ -95,7 +106,7 @@ def three_in_stack(
     target: Tensor, target_lengths: Tensor, source: Tensor, lengths: Tensor
 ) -> tuple[Tensor, Tensor]:
     """The indices count from the stack's start, and are the cloud's first for none."""
-    cuts = {"lengths": lengths, "query_lengths": target_lengths}
+    cuts = dict(zip(("lengths", "query_lengths"), with_rest(lengths, len(source), target_lengths)))
     squared, indices = nearest(source[None], target[None], 3, **cuts)
     starts = _of_each_row(lengths.cumsum(0) - lengths, target_lengths, len(target))
     return squared[0], indices[0].maximum(starts.int())
@@ -106,12 +117,13 @@ def interpolate(features: Tensor, indices: Tensor, weight: Tensor) -> Tensor:
 
 
 def in_stack(indices: Tensor, lengths: Tensor, index_lengths: Tensor) -> Tensor:
-    """As terms of one batch item. A cloud without points gives zeros."""
-    starts, sizes = (
-        _of_each_row(it, index_lengths, len(indices))
-        for it in (lengths.cumsum(0) - lengths, lengths)
+    """As terms of one batch item. mmcv gives zeros for an index that is far past its cloud."""
+    ends = lengths.cumsum(0)
+    start, end = _of_each_row(torch.stack([ends - lengths, ends]), index_lengths, len(indices))
+    terms = indices + start
+    return terms.masked_fill_((indices >= end) | (terms >= ends[-1:]) | (start == end), -1).reshape(
+        1, -1, 1
     )
-    return (indices + starts).masked_fill_(sizes == 0, -1).reshape(1, -1, 1)
 
 
 def group(

@@ -21,7 +21,7 @@ from . import (
     _voxels,
 )
 from ._extensions import ONCE_DIFFERENTIABLE
-from ._fallback import Function, Uncovered, method, replace_method
+from ._fallback import Function, Uncovered, method, replace_method, unviewed
 from ._in_boxes import MMCV
 
 _OF_DEFORM_CONV = {
@@ -95,7 +95,7 @@ def _replace_apply(module: ModuleType, wrapper: Any, function: Function) -> None
         if cls is not wrapper or keywords or torch.jit.is_tracing():
             raise Uncovered
         try:
-            return function(*arguments)
+            return unviewed(function(*arguments))
         except (TypeError, AttributeError) as failure:
             raise Uncovered from failure
 

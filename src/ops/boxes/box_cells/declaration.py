@@ -43,7 +43,7 @@ list_points_in_boxes = Operator(
         Output("indices", "integer", f"[{CELLS}, count]", "ascending", made="i32", indices="all"),
         Output("counts", "i32", f"[{CELLS}]", "each list's length, without its padding"),
     ],
-    signature=f"points, boxes, count, grid=1, repeats=False, {HOLDING}",
+    signature=f"points, boxes, count, grid=(1, 1, 1), repeats=False, {HOLDING}",
 )
 
 pool_points_in_boxes = Operator(

@@ -18,8 +18,16 @@ UPRIGHT = Options(
     "box_iou",
     [MODE, ALIGNED, Option("offset", BIT, "0 or 1, which is added to every width and height.")],
 )
+QUIRKS = Option(
+    "quirks",
+    FLAG,
+    """As in mmcv's differentiable IoU, a negative length or width counts by its size in the shared
+    part, and with its sign in the box's own area. The result is then not bounded.""",
+)
 ROTATED = Options(
-    "box_iou_rotated", [MODE, ALIGNED, Option("counter_clockwise", FLAG, "Negates every angle.")]
+    "box_iou_rotated",
+    [MODE, ALIGNED, Option("counter_clockwise", FLAG, "Negates every angle.")],
+    [QUIRKS],
 )
 SOLID = Options(
     "box_iou_3d",
@@ -29,6 +37,7 @@ SOLID = Options(
         Option("bev", FLAG, "Compares the areas in a bird's-eye view, and reads no z or height."),
         Option("stands_on_z", FLAG, "Whether z is a box's bottom, or its centre."),
         Option("undivided", FLAG, "Gives the shared volume or area itself, whatever the mode."),
+        QUIRKS,
     ],
 )
 OUT = Output(
@@ -71,9 +80,9 @@ box_iou_rotated = Operator(
     two_sets(5, "cx, cy, w, h, and radians from the x axis towards the y axis"),
     ROTATED,
     [OUT],
-    signature="a, b, mode='iou', aligned=False, counter_clockwise=False",
+    signature="a, b, mode='iou', aligned=False, counter_clockwise=False, quirks=False",
     c_doc="That also sets `INB_WARN_NOT_FINITE`, unless `out` is empty.",
-    derivative=by_both_sets("box_iou_rotated", "mode, aligned, not clockwise"),
+    derivative=by_both_sets("box_iou_rotated", "mode, aligned, not clockwise, quirks"),
 )
 
 box_iou_3d = Operator(
@@ -84,8 +93,8 @@ box_iou_3d = Operator(
     two_sets(7, "x, y, z, the three lengths, and radians from the x axis towards the y axis"),
     SOLID,
     [OUT],
-    signature="a, b, mode='iou', aligned=False, bev=False, stands_on_z=False, undivided=False",
-    derivative=by_both_sets("box_iou_3d", "mode, aligned, bev, stands_on_z, undivided"),
+    signature="a, b, mode='iou', aligned=False, bev=False, stands_on_z=False, undivided=False, quirks=False",
+    derivative=by_both_sets("box_iou_3d", "mode, aligned, bev, stands_on_z, undivided, quirks"),
 )
 
 

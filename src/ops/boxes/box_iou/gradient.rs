@@ -92,10 +92,14 @@ fn ratio_slopes<T: Precision>(
     slopes[5] = by_shared * area * (top - bottom) / unit;
     slopes[6] = by_shared * area * (top * (1.0 - p.sunk).into() + bottom * p.sunk.into()) / unit;
     if p.divisor == Divisor::Union || (p.divisor == Divisor::FirstBox && is_first) {
-        let (by_own, height, two) = (overlap.ratio() / whole, own.height / unit, T::from(2.0));
+        let (by_own, height, two) =
+            (own.sign() * overlap.ratio() / whole, own.height / unit, T::from(2.0));
         slopes[2] = slopes[2] - by_own * height * (two * own.base.half_h);
         slopes[3] = slopes[3] - by_own * height * (two * own.base.half_w);
         slopes[6] = slopes[6] - by_own * own.base.area() / unit;
+    }
+    for (slope, is_flipped) in slopes[2..].iter_mut().zip(own.is_flipped) {
+        *slope = if is_flipped { -*slope } else { *slope };
     }
     slopes
 }

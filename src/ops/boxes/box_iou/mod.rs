@@ -25,19 +25,30 @@ impl Pairing {
     fn new([a, b]: [Tensor; 2], mode: Overlap, row_wise: bool, call: &Call) -> Self {
         let divisor = if mode == Overlap::Iof { Divisor::FirstBox } else { Divisor::Union };
         let (a, b, warnings) = (a.view(), b.view(), call.warnings_view());
-        let pairs = BoxPairs { a, b, warnings, divisor, turn: 1.0, sunk: 0.5, has_heights: false };
+        let pairs = BoxPairs {
+            a,
+            b,
+            warnings,
+            divisor,
+            turn: 1.0,
+            sunk: 0.5,
+            has_heights: false,
+            has_signs: false,
+        };
         Self { pairs, upright_offset: None, row_wise }
     }
 
     fn rotated(sets: [Tensor; 2], given: BoxIouRotatedOptions, call: &Call) -> Self {
         let mut new = Self::new(sets, given.mode, given.aligned, call);
         new.pairs.turn = if given.counter_clockwise { -1.0 } else { 1.0 };
+        new.pairs.has_signs = given.quirks;
         new
     }
 
     fn solid(sets: [Tensor; 2], given: BoxIou3DOptions, call: &Call) -> Self {
         let mut new = Self::new(sets, given.mode, given.aligned, call);
         new.pairs.has_heights = !given.bev;
+        new.pairs.has_signs = given.quirks;
         new.pairs.sunk = if given.stands_on_z { 0.0 } else { 0.5 };
         if given.undivided {
             new.pairs.divisor = Divisor::Nothing;
@@ -63,7 +74,7 @@ impl Pairing {
     fn gradients(&self, grad_out: &Tensor, outputs: [Option<Tensor>; 2]) -> PairGradients {
         let [grad_a, grad_b] = outputs.map(|it| View::optional(it.as_ref()));
         let (mut box_pairs, grad_out) = (self.pairs, self.matrix(grad_out));
-        if grad_out.shape().contains(&0) || !(grad_a.is_present() || grad_b.is_present()) {
+        if grad_out.shape().contains(&0) {
             // No box then reaches a result.
             box_pairs.warnings = View::absent();
         }

@@ -23,6 +23,8 @@ pub struct Solid<T> {
     pub base: Rotated<T>,
     pub z: T,
     pub height: T,
+    /// Whether the length, and the width, count as negative in its own area.
+    pub is_flipped: [bool; 2],
 }
 
 impl<T: Precision> Solid<T> {
@@ -35,8 +37,19 @@ impl<T: Precision> Solid<T> {
         let is_finite = fields.into_iter().all(T::is_finite);
         call.warn_if(!is_finite && p.warnings.is_present(), INB_WARN_NOT_FINITE);
         let [x, y, w, h, angle, z, height] = fields;
+        let is_flipped = [w, h].map(|side| p.has_signs && side < T::ZERO);
+        let (w, h) = if p.has_signs { (w.abs(), h.abs()) } else { (w, h) };
         let (w, height) = if height > T::ZERO { (w, height) } else { (T::ZERO, T::ONE) };
-        is_finite.then(|| Self { base: Rotated::new(x, y, w, h, angle * p.turn.into()), z, height })
+        is_finite.then(|| Self {
+            base: Rotated::new(x, y, w, h, angle * p.turn.into()),
+            z,
+            height,
+            is_flipped,
+        })
+    }
+
+    pub fn sign(&self) -> T {
+        if self.is_flipped[0] == self.is_flipped[1] { T::ONE } else { -T::ONE }
     }
 
     pub fn bottom(&self, p: &BoxPairs, from: T) -> T {
@@ -61,7 +74,7 @@ impl<T: Precision> Overlap<T> {
     #[inline]
     pub fn new(p: &BoxPairs, a: &Solid<T>, b: &Solid<T>) -> Self {
         let (area, mut height, mut unit) = (rotated::overlap(&a.base, &b.base), T::ONE, T::ONE);
-        let (mut of_a, mut of_b) = (a.base.area(), b.base.area());
+        let (mut of_a, mut of_b) = (a.sign() * a.base.area(), b.sign() * b.base.area());
         if p.has_heights {
             let span = a.top(p, a.z).min(b.top(p, a.z)) - a.bottom(p, a.z).max(b.bottom(p, a.z));
             unit = match p.divisor {

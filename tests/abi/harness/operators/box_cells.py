@@ -147,9 +147,9 @@ def _operator(name, inputs, outputs, **more):
         limited=(("points", 0), ("points", 1), ("boxes", 1)),
         repeats=60,
         routes={
-            "crowded": functools.partial(in_cells, 9000, 3, 1, grid=[1, 1, 1], count=700),
-            "mean": functools.partial(in_cells, 5000, 4, 1, 9, reduce=lib.INB_MEAN, max_points=90),
-            "f64": functools.partial(in_cells, 300, 300, 1, dtype=np.float64),
+            "crowded": functools.partial(in_cells, 9000, 2, grid=[1, 1, 1], count=700),
+            "mean": functools.partial(in_cells, 5000, 2, 2, 9, reduce=lib.INB_MEAN, max_points=90),
+            "f64": functools.partial(in_cells, 200, 270, dtype=np.float64),
         },
         **more,
     )
@@ -185,7 +185,13 @@ POOL = _operator(
 UNPOOL = _operator(
     "pool_points_in_boxes_backward",
     ("grad_out", "tallies", "winners"),
-    (Output("grad_features", lambda it, _: it["features"].shape, "grad_out"),),
+    (
+        Output(
+            "grad_features",
+            lambda it, _: [*it["points"].shape[:2], it["grad_out"].shape[-1]],
+            "grad_out",
+        ),
+    ),
     reference=_unpooled,
     compare=assert_within_bound,
 )

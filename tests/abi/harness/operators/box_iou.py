@@ -18,7 +18,7 @@ _EDGES = (32, 256)
 
 def pairs(a, b, **options):
     """Arguments for either operator. `like_out` is there for its dtype."""
-    defaults = {"mode": lib.INB_IOU, "aligned": 0, "offset": 0, "counter_clockwise": 0}
+    defaults = {"mode": lib.INB_IOU, "aligned": 0, "offset": 0, "counter_clockwise": 0, "quirks": 0}
     return {"a": a, "b": b, "like_out": np.empty(0, result_dtype(a, b))} | defaults | options
 
 

@@ -38,7 +38,12 @@ def _generate(columns, size, rng):
     options["aligned"] = int(rng.random() < 0.4)
     sizes = rng.permutation([size, size if options["aligned"] else rng.integers(4)])
     dtypes = [REALS[rng.choice([0, 0, 1, 1, 2, 3])] for _ in "ab"]
-    return crowd(columns, *sizes, dtypes, rng.integers(2**32), **options)
+    given = crowd(columns, *sizes, dtypes, rng.integers(2**32), quirks=rng.integers(2), **options)
+    # A single negative side could cancel a union, which no bound would survive.
+    for boxes in given["a"], given["b"]:
+        signs = rng.choice([1, 1, -1], (len(boxes), 2 if options["mode"] else 1))
+        boxes[:, columns // 2 : columns // 2 + 2] *= signs.astype(boxes.dtype)
+    return given
 
 
 def _spoil(arguments, rng):
@@ -50,7 +55,7 @@ def _measure(arguments):
     rule = solids.Rule(MODES[arguments["mode"]], turn=1 - 2 * arguments["counter_clockwise"])
     if a.shape[1] == 7:
         rule = solids.Rule(rule.mode, *(arguments[name] for name in _FLAGS[2:]))
-    rows = np.arange(len(a))
+    rule, rows = rule._replace(quirks=arguments["quirks"]), np.arange(len(a))
     both = zip(rows, rows, strict=True) if arguments["aligned"] else np.ndindex(len(a), len(b))
     is_finite = all(np.isfinite(rule.read(it)).all() for it in (a, b))
     return (

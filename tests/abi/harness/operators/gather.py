@@ -81,7 +81,7 @@ def _operator(name, values, output, **more):
         repeats=3000,
         routes={
             "wide": functools.partial(gathering, 90, 70, 40, dtype=np.float16),
-            "crowded": functools.partial(gathering, 1, 7000, 2, items=1),
+            "crowded": functools.partial(gathering, 1, 7000, 2),
         },
         **more,
     )

@@ -77,5 +77,5 @@ POINTS_IN_BOXES = Operator(
     compare=assert_equal,
     optional=("first", "flags"),
     repeats=3000,
-    routes={"many": functools.partial(boxed, 300, 300, 1)},
+    routes={"many": functools.partial(boxed, 300, 300)},
 )
