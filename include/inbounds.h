@@ -548,7 +548,7 @@ typedef struct inb_cluster_options {
 } inb_cluster_options;
 
 // Whose answer furthest point sampling gives. All but the first start at a cloud's first point
-// with every distance at 1e10, break ties as a block of threads does, and may pick a point again.
+// with every distance at 1e10, break ties as a block of threads does, and may repeat a pick.
 typedef int32_t inb_pick_rule;
 
 // Options of `inb_furthest_points` or `inb_furthest_points_by_matrix`.
@@ -1319,7 +1319,7 @@ inb_status inb_box_iou_rotated(const struct inb_tensor *a,
 //   b    real [M or N, 7]; N rows if aligned
 //   out  f32 or f64 [N, M] or [N]; out: [N] if aligned, and f64 if either input is
 //
-// It is `box_iou_rotated` with heights. A box overlaps nothing unless its height is positive too.
+// It is `box_iou_rotated` with heights. A box overlaps nothing unless its height is positive.
 inb_status inb_box_iou_3d(const struct inb_tensor *a,
                           const struct inb_tensor *b,
                           const struct inb_box_iou_3d_options *options,
@@ -1969,7 +1969,7 @@ inb_status inb_query_points_query(const struct inb_tensor *points,
 //   indices  i32 or i64 [M, count]; out: -1 for none
 //
 // A distance of NaN counts as near, so that it shows. A batch item that is neither -1 nor the
-// table's is out of range, and so is an entry of N or more that the search meets. Both give -1.
+// table's is out of range, and so is an entry of N or more that the search meets. Each gives -1.
 inb_status inb_query_voxels(const struct inb_tensor *points,
                             const struct inb_tensor *queries,
                             const struct inb_tensor *cells,
@@ -2357,7 +2357,7 @@ inb_status inb_weighted_gather(const struct inb_tensor *features,
                                const struct inb_tensor *out,
                                const struct inb_call *call);
 
-// The gradient of the features of `weighted_gather`, with the same bits on every run and device.
+// The gradient of the features of `weighted_gather`, with the same bits on any run and device.
 //
 //   grad_out       real [B, C, M]
 //   indices        i32 or i64 [B, M, K]; along N, or -1 for no term

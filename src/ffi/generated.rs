@@ -521,7 +521,7 @@ pub unsafe extern "C" fn inb_box_iou_rotated(
 ///   b    real [M or N, 7]; N rows if aligned
 ///   out  f32 or f64 [N, M] or [N]; out: [N] if aligned, and f64 if either input is
 ///
-/// It is `box_iou_rotated` with heights. A box overlaps nothing unless its height is positive too.
+/// It is `box_iou_rotated` with heights. A box overlaps nothing unless its height is positive.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_box_iou_3d(
     a: *const inb_tensor,
@@ -3009,7 +3009,7 @@ pub unsafe extern "C" fn inb_cluster_lists_query(
 }
 
 /// Whose answer furthest point sampling gives. All but the first start at a cloud's first point
-/// with every distance at 1e10, break ties as a block of threads does, and may pick a point again.
+/// with every distance at 1e10, break ties as a block of threads does, and may repeat a pick.
 pub type inb_pick_rule = i32;
 /// Ties go to the lowest index. No point is picked twice, and none that is not finite. Then the
 /// rest is -1.
@@ -3467,7 +3467,7 @@ pub struct inb_query_voxels_options {
 ///   indices  i32 or i64 [M, count]; out: -1 for none
 ///
 /// A distance of NaN counts as near, so that it shows. A batch item that is neither -1 nor the
-/// table's is out of range, and so is an entry of N or more that the search meets. Both give -1.
+/// table's is out of range, and so is an entry of N or more that the search meets. Each gives -1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn inb_query_voxels(
     points: *const inb_tensor,
@@ -5012,7 +5012,7 @@ pub unsafe extern "C" fn inb_weighted_gather(
     })
 }
 
-/// The gradient of the features of `weighted_gather`, with the same bits on every run and device.
+/// The gradient of the features of `weighted_gather`, with the same bits on any run and device.
 ///
 ///   grad_out       real [B, C, M]
 ///   indices        i32 or i64 [B, M, K]; along N, or -1 for no term

@@ -1,4 +1,4 @@
-"""mmcv's functions of 3-D boxes and of PAConv, and mmcv's recorded answers for all point functions."""
+"""mmcv's functions of 3-D boxes and of PAConv, and its recorded answers for point functions."""
 
 import importlib
 import math

@@ -65,7 +65,8 @@ function tests.pointnet(new)
   equal(inbounds.weighted_gather_backward(new({ { { 4 } } }), indices, 3), { { { 0, 4, 4 } } })
   equal(inbounds.weighted_gather_backward_weights(features, indices, { { { 2 } } }), { { { 14, 12, 0 } } })
   local cells, table = { { 1, 1, 1, 2 } }, { { { { 3, 0, 2 } } } }
-  equal(inbounds.query_voxels(new({ { 0, 0, 0 }, { 1, 0, 0 }, { 3, 0, 0 } }), { { 2, 0, 0 } }, cells, table, 3, 1, 1), { { 3, 2, 0 } })
+  local line = new({ { 0, 0, 0 }, { 1, 0, 0 }, { 3, 0, 0 } })
+  equal(inbounds.query_voxels(line, { { 2, 0, 0 } }, cells, table, 3, 1, 1), { { 3, 2, 0 } })
 end
 
 function tests.boxes_3d(new)
@@ -78,7 +79,8 @@ function tests.boxes_3d(new)
   local cubes = new({ { 0, 0, 0, 2, 2, 2, 0 }, { 0, 0, 1, 2, 2, 2, 0 } })
   equal(inbounds.box_iou_3d(cubes, cubes, { mode = "iof" }), { { 1, 0.5 }, { 0.5, 1 } })
   equal(inbounds.nms_bev(cubes, { 1, 2 }, 0.9), { 2 })
-  local of_a = inbounds.box_iou_3d_backward(cubes, { { 0, 0, 0.5, 2, 2, 2, 0 } }, { { 1 }, { 0 } }, { undivided = true })
+  local raised = { { 0, 0, 0.5, 2, 2, 2, 0 } }
+  local of_a = inbounds.box_iou_3d_backward(cubes, raised, { { 1 }, { 0 } }, { undivided = true })
   equal(of_a, { { 0, 0, 4, 1.5, 1.5, 2, 0 }, { 0, 0, 0, 0, 0, 0, 0 } })
 end
 

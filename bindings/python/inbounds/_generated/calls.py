@@ -414,8 +414,7 @@ def box_iou_3d(
 ) -> Array:
     """The overlap of each 3-D box of `a` with each one of `b`, from 0 to 1.
 
-    It is `box_iou_rotated` with heights. A box overlaps nothing unless its height is positive
-    too.
+    It is `box_iou_rotated` with heights. A box overlaps nothing unless its height is positive.
 
     Args:
         a: floating-point [N, 7]; x, y, z, the three lengths, and radians from the x axis towards
@@ -1542,7 +1541,8 @@ def query_voxels(
     it names in a window around the query's cell.
 
     A distance of NaN counts as near, so that it shows. A batch item that is neither -1 nor the
-    table's is out of range, and so is an entry of N or more that the search meets. Both give -1.
+    table's is out of range, and so is an entry of N or more that the search meets. Each gives
+    -1.
 
     Args:
         points: float32 [N, 3].
@@ -2477,8 +2477,7 @@ def weighted_gather_backward(
     weights: Array | None = None,
     channels_last: bool = False,
 ) -> Array:
-    """The gradient of the features of `weighted_gather`, with the same bits on every run and
-    device.
+    """The gradient of the features of `weighted_gather`, with the same bits on any run and device.
 
     An index that is out of range makes the gradient of its batch item's first point NaN.
 

@@ -247,7 +247,15 @@ def _pool_points_in_boxes_rule(
         result[2]
         if with_winners
         else box_winners_again(
-            points, boxes, features, grid, reduce, max_points, stands_on_z, margin, quirks
+            reduce,
+            points=points,
+            boxes=boxes,
+            features=features.detach(),
+            grid=grid,
+            max_points=max_points,
+            stands_on_z=stands_on_z,
+            margin=margin,
+            quirks=quirks,
         )
     )
     margin = float(margin)
@@ -262,7 +270,7 @@ def _pool_points_in_boxes_rule(
                     boxes,
                     grad,
                     tallies,
-                    *cells,
+                    cells[0],
                     reduce,
                     stands_on_z,
                     margin,

@@ -23,9 +23,9 @@ _MMDET3D0_PROVIDED = """
     roipoint_pool3d.roipoint_pool3d_ext
 """
 _PCDET = """
-    iou3d_nms.iou3d_nms_cuda roiaware_pool3d.roiaware_pool3d_cuda roipoint_pool3d.roipoint_pool3d_cuda
+    iou3d_nms.iou3d_nms_cuda roiaware_pool3d.roiaware_pool3d_cuda
     pointnet2.pointnet2_batch.pointnet2_batch_cuda pointnet2.pointnet2_stack.pointnet2_stack_cuda
-    bev_pool.bev_pool_ext ingroup_inds.ingroup_inds_cuda
+    bev_pool.bev_pool_ext ingroup_inds.ingroup_inds_cuda roipoint_pool3d.roipoint_pool3d_cuda
 """
 # These are Python, but compile their kernels with Numba as they are imported.
 KITTI_MODULES = (

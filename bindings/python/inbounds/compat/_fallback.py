@@ -64,7 +64,7 @@ def _without_extension(name: str, refusal: Exception, absence: Exception) -> Exc
 
 
 def unviewed(result: Any) -> Any:
-    """Autograd restricts changes in place to a view that it did not record, and upstream has none."""
+    """Autograd restricts changes to a view that it did not record. Upstream returns none."""
     if type(result) is tuple:
         return tuple(map(unviewed, result))
     is_loose_view = type(result) is torch.Tensor and result._is_view() and result.grad_fn is None

@@ -40,14 +40,16 @@ class Convention(NamedTuple):
         return widened(points), boxes
 
     @property
-    def _holding(self) -> tuple[bool, float, bool]:
-        return self.stands_on_z, self.margin, True
+    def _holding(self) -> dict[str, Any]:
+        return {"stands_on_z": self.stands_on_z, "margin": self.margin, "quirks": True}
 
     def first_box(self, points: Tensor, boxes: Tensor) -> Tensor:
-        return inbounds.points_in_boxes(*self._both(points, boxes), *self._holding)[0]
+        return inbounds.points_in_boxes(*self._both(points, boxes), **self._holding)[0]
 
     def all_boxes(self, points: Tensor, boxes: Tensor) -> Tensor:
-        return inbounds.points_in_boxes(*self._both(points, boxes), *self._holding, False, True)[1]
+        return inbounds.points_in_boxes(
+            *self._both(points, boxes), with_first=False, with_flags=True, **self._holding
+        )[1]
 
     def first_box_into(self, boxes: Tensor, points: Tensor, out: Tensor) -> None:
         store("out", out, self.first_box(points, boxes))
@@ -65,12 +67,18 @@ class Convention(NamedTuple):
         if slots < 2 or mode not in _REDUCTIONS:
             raise Uncovered
         grid, reduce = (grid,) * 3 if isinstance(grid, int) else grid, _REDUCTIONS[mode]
-        both, pooling = self._both(points[None], boxes[None]), (grid, reduce, slots - 1)
+        both = self._both(points[None], boxes[None])
         if features.requires_grad:
             # Upstream saves neither, so a caller may change them before the backward pass.
             both = both[0].clone(), both[1].clone()
         out, _, winners = inbounds.pool_points_in_boxes(
-            *both, features[None], *pooling, *self._holding, reduce == "max"
+            *both,
+            features[None],
+            grid,
+            reduce,
+            slots - 1,
+            with_winners=reduce == "max",
+            **self._holding,
         )
         return out.view(len(boxes), *grid, features.shape[1]), winners
 
@@ -91,7 +99,7 @@ class Convention(NamedTuple):
         pooled, winners = self._pooled(boxes, points, features, grid, slots, pool_method)
         both = self._both(points[None], boxes[None])
         indices, counts = inbounds.list_points_in_boxes(
-            *both, slots - 1, grid, False, *self._holding
+            *both, slots - 1, grid, False, **self._holding
         )
         store("out", out, pooled)
         store(
@@ -108,7 +116,7 @@ class Convention(NamedTuple):
             # Upstream's wrapper records the call, and raises if a gradient reaches it.
             raise Uncovered
         both = self._both(points, boxes)
-        indices, counts = inbounds.list_points_in_boxes(*both, count, 1, True, *self._holding)
+        indices, counts = inbounds.list_points_in_boxes(*both, count, 1, True, **self._holding)
         rows = torch.cat([points.to(features.dtype), features], 2)
         out = inbounds.weighted_gather(rows.mT, indices.flatten(1)[..., None], None, True)
         return out.mT.view(*boxes.shape[:2], count, rows.shape[2]), (counts[..., 0] == 0).int()

@@ -1,4 +1,4 @@
-"""PAConv's `assign_score_withk`: each neighbour's features less its centre's, weighted by scores."""
+"""PAConv's scores, which weight each neighbour's features less its centre's."""
 
 from __future__ import annotations
 

@@ -26,7 +26,7 @@ def widened(points: Tensor) -> Tensor:
 
 
 def _of_each_row(values: Tensor, lengths: Tensor, rows: int) -> Tensor:
-    """The value of each row's cloud, as a column. `repeat_interleave` would assert on the device."""
+    """That of each row's cloud, as a column. `repeat_interleave` would assert on the device."""
     each = torch.arange(rows, device=lengths.device)
     return pad(values, (0, 1))[..., torch.searchsorted(lengths.cumsum(0), each, right=True), None]
 

@@ -67,19 +67,21 @@ pool_points_in_boxes = Operator(
             asked_by="with_winners",
         ),
     ],
-    signature=f"points, boxes, features, grid, reduce, max_points=None, {HOLDING}, with_winners=False",
+    signature=f"""points, boxes, features, grid, reduce, max_points=None, {HOLDING},
+    with_winners=False""",
     scratch=True,
     derivative=Derivative(
         gradients={
-            "features": """pool_points_in_boxes_backward(points, boxes, grad, tallies, *cells, reduce,
-            stands_on_z, margin, quirks, winners)"""
+            "features": """pool_points_in_boxes_backward(points, boxes, grad, tallies, cells[0],
+            reduce, stands_on_z, margin, quirks, winners)"""
         },
         saves="points, boxes, tallies, winners",
         notes={
             "cells": "frozen(grid)",
             "tallies": "result[1]",
-            "winners": """result[2] if with_winners else box_winners_again(points, boxes, features,
-            grid, reduce, max_points, stands_on_z, margin, quirks)""",
+            "winners": """result[2] if with_winners else box_winners_again(reduce, points=points,
+            boxes=boxes, features=features.detach(), grid=grid, max_points=max_points,
+            stands_on_z=stands_on_z, margin=margin, quirks=quirks)""",
         },
     ),
 )

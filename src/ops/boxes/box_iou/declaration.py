@@ -89,11 +89,12 @@ box_iou_3d = Operator(
     "box_iou_3d",
     """The overlap of each 3-D box of `a` with each one of `b`, from 0 to 1.
 
-    It is `box_iou_rotated` with heights. A box overlaps nothing unless its height is positive too.""",
+    It is `box_iou_rotated` with heights. A box overlaps nothing unless its height is positive.""",
     two_sets(7, "x, y, z, the three lengths, and radians from the x axis towards the y axis"),
     SOLID,
     [OUT],
-    signature="a, b, mode='iou', aligned=False, bev=False, stands_on_z=False, undivided=False, quirks=False",
+    signature="""a, b, mode='iou', aligned=False, bev=False, stands_on_z=False, undivided=False,
+    quirks=False""",
     derivative=by_both_sets("box_iou_3d", "mode, aligned, bev, stands_on_z, undivided, quirks"),
 )
 

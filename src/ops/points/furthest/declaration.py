@@ -7,7 +7,7 @@ RULE = Enum(
     "pick_rule",
     "ops::points::furthest::PickRule",
     """Whose answer furthest point sampling gives. All but the first start at a cloud's first point
-    with every distance at 1e10, break ties as a block of threads does, and may pick a point again.""",
+    with every distance at 1e10, break ties as a block of threads does, and may repeat a pick.""",
     exact=(
         "PICK_EXACT",
         """Ties go to the lowest index. No point is picked twice, and none that is not finite. Then
@@ -40,7 +40,8 @@ furthest_points = Operator(
     "furthest_points",
     """Exact furthest point sampling: each pick is the point that is furthest from all earlier ones.
 
-    Indices count along N. Lengths that do not add up to N, or counts to `count`, are out of range, and give -1 for all.""",
+    Indices count along N. Lengths that do not add up to N, or counts to `count`, are out of
+    range, and give -1 for all.""",
     [
         POINTS,
         LENGTHS,

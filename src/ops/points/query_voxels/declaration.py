@@ -23,7 +23,8 @@ query_voxels = Operator(
     it names in a window around the query's cell.
 
     A distance of NaN counts as near, so that it shows. A batch item that is neither -1 nor the
-    table's is out of range, and so is an entry of N or more that the search meets. Both give -1.""",
+    table's is out of range, and so is an entry of N or more that the search meets. Each gives
+    -1.""",
     [
         Input("points", "f32", "[N, 3]"),
         Input("queries", "f32", "[M, 3]"),

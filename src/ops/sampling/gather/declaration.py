@@ -45,7 +45,7 @@ weighted_gather = Operator(
 
 weighted_gather_backward = Operator(
     "weighted_gather_backward",
-    """The gradient of the features of `weighted_gather`, with the same bits on every run and device.
+    """The gradient of the features of `weighted_gather`, with the same bits on any run and device.
 
     An index that is out of range makes the gradient of its batch item's first point NaN.""",
     [Input("grad_out", "real", "[B, C, M]"), *TERMS],

@@ -17,12 +17,8 @@ def for_weights(values: Any, weights: Any) -> Any:
     return values if weights.requires_grad or is_in_forward_mode() or is_transforming() else None
 
 
-def box_winners_again(
-    points: Any, boxes: Any, features: Any, grid: Any, reduce: str, *rest: Any
-) -> Any:
+def box_winners_again(reduce: str, **arguments: Any) -> Any:
     """For a call that was not asked for them."""
     if reduce not in SELECTIONS:
         return None
-    return calls.pool_points_in_boxes(points, boxes, features.detach(), grid, reduce, *rest, True)[
-        2
-    ]
+    return calls.pool_points_in_boxes(reduce=reduce, with_winners=True, **arguments)[2]
