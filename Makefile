@@ -1,6 +1,6 @@
 # make                        the library, in target/release
 # make install [PREFIX=dir]   the libraries, headers, Lua modules and OpenCV module
-# make wheel                  a manylinux2014 wheel, in dist; needs micromamba
+# make wheel                  a manylinux2014 wheel and the source distribution, in dist; needs micromamba
 # make demo [SCAN=file]       runs every operator; needs only Rust and a C compiler
 # make encoder [SCAN=file]    runs SECOND's sparse encoder as one graph; needs Rust and C++17
 # make test                   every check that needs no GPU; installs what it lacks

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
+from setuptools.command.build_py import build_py
 
 ROOT = Path(__file__).resolve().parent
 TARGET = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
@@ -44,11 +45,19 @@ class BuildWithLibrary(build_ext):
             shutil.copytree(HEADER.parent, package, dirs_exist_ok=True)
 
 
+class BuildWithStartupFile(build_py):
+    def run(self):
+        super().run()
+        # Python reads such a file only from the top of site-packages.
+        Path(self.build_lib).mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / "bindings/python/inbounds_compat.pth", self.build_lib)
+
+
 setup(
     version=crate_field("version"),
     license=crate_field("license"),
     ext_modules=[NATIVE],
-    cmdclass={"build_ext": BuildWithLibrary},
+    cmdclass={"build_ext": BuildWithLibrary, "build_py": BuildWithStartupFile},
     options={
         "build": {"build_base": "build/setuptools"},
         "bdist_wheel": {"py_limited_api": "cp38"},

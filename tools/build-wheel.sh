@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Writes one wheel to dist/, for Python 3.8 or later on x86-64 Linux with glibc 2.17 or later.
+# Writes one wheel to dist/, for Python 3.8 or later on x86-64 Linux with glibc 2.17 or later,
+# and the source distribution.
 # Needs cargo and micromamba, which installs the other tools under build/wheel.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -14,7 +15,8 @@ create() {
 }
 
 [[ -x $tools/bin/auditwheel ]] ||
-  create "$tools" gcc_linux-64=14 sysroot_linux-64=2.17 python=3.12 auditwheel patchelf wheel
+  create "$tools" gcc_linux-64=14 sysroot_linux-64=2.17 python=3.12 auditwheel patchelf wheel \
+    python-build setuptools
 # The oldest Python, because the macros in later headers may assume a later interpreter.
 [[ -x $python/bin/pip ]] || create "$python" python=3.8 pip setuptools wheel
 
@@ -38,3 +40,5 @@ wheel pack --dest-dir "$stage" "$stage"/unpacked/*
 
 # Fails if a binary needs more than the platform has.
 auditwheel repair --plat "$platform" --only-plat --wheel-dir dist "$stage"/*.whl
+
+python -m build --sdist --no-isolation --outdir dist . > "$stage/sdist.log"

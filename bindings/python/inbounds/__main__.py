@@ -1,21 +1,13 @@
-"""`python -m inbounds` prints what a bug report needs."""
+"""`python -m inbounds` prints what a bug report needs, and the remedies for known problems."""
 
 import platform
-from importlib import metadata
 
-from . import report
-
-
-def _installed_version(distribution: str) -> str:
-    # Importing would be slow, and a broken PyTorch is one reason to want this report.
-    try:
-        return metadata.version(distribution)
-    except metadata.PackageNotFoundError:
-        return "not installed"
-
+from . import _diagnosis, report
 
 if __name__ == "__main__":
+    versions = _diagnosis.installed()
     print(report().rstrip())
     print(f"Python: {platform.python_version()} on {platform.platform()}")
-    print(f"NumPy: {_installed_version('numpy')}")
-    print(f"PyTorch: {_installed_version('torch')}")
+    print(f"NumPy: {versions.get('numpy', 'not installed')}")
+    print(f"PyTorch: {versions.get('torch', 'not installed')}")
+    print(*_diagnosis.lines(versions), sep="\n")

@@ -1,8 +1,10 @@
 """Replacements for the compiled extensions of torchvision, mmcv, spconv and others.
 
-Call `install()` before importing those, or run `python -m inbounds.compat script.py`.
+Set INBOUNDS_COMPAT=1, run `python -m inbounds.compat script.py`, or call `install()` before
+importing those.
 """
 
 from ._hooks import install
+from ._tally import calls
 
-__all__ = ["install"]
+__all__ = ["calls", "install"]

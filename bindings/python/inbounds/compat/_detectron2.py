@@ -81,7 +81,8 @@ def prepare(module: ModuleType) -> None:
     _LIBRARIES.append(library := torch.library.Library("detectron2", "DEF"))
     for function, more in _OPERATORS.items():
         library.define(f"{function.__name__}(Tensor _0, Tensor _1{more}) -> Tensor")
-        library.impl(function.__name__, method(function), "CompositeImplicitAutograd")
+        counted = method(f"detectron2.{function.__name__}", function)
+        library.impl(function.__name__, counted, "CompositeImplicitAutograd")
 
 
 def patch(module: ModuleType) -> None:

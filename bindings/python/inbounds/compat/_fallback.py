@@ -13,6 +13,7 @@ from .._dispatch import is_recorded
 from .._error import Error, Status
 from .._pytorch.autograd import is_in_forward_mode, is_transforming
 from ._derivatives import guard
+from ._tally import PASSED_ON, SERVED
 
 Function = Callable[..., Any]
 # Each result of `method`, with the function of ours that it tries first.
@@ -41,6 +42,15 @@ _REFUSALS = {
 }
 
 
+_is_compiling = getattr(getattr(torch, "compiler", None), "is_dynamo_compiling", bool)
+
+
+def count(name: str, is_served: bool = True) -> None:
+    # The compiler would take the count for a constant, and compile again at each call.
+    if not _is_compiling():
+        (SERVED if is_served else PASSED_ON)[name] += 1
+
+
 def raise_unless_refusal(failure: Exception) -> None:
     """Returns if the real extension should have the call. It fails with `RuntimeError`."""
     if not isinstance(failure, Error) or failure.status in _REFUSALS:
@@ -56,7 +66,10 @@ def _without_extension(name: str, refusal: Exception, absence: Exception) -> Exc
     if isinstance(refusal, Uncovered):
         case = " ".join([name, *refusal.args])
         return NotImplementedError(
-            f"inbounds does not provide {case}, and the real extension cannot: {absence}"
+            f"inbounds does not provide {case}, and the real extension cannot: {absence}\n"
+            f"Install a compiled build of {name.split('.')[0]}, which then takes only the calls that "
+            "inbounds does not, or choose a configuration without this function. The page "
+            "docs/coverage.md of the manual lists what is provided and what is missing."
         )
     if isinstance(refusal, Error):
         return RuntimeError(f"{name}: {refusal}")
@@ -79,9 +92,11 @@ def fill(
 
     def real_function(name: str, refusal: Exception) -> Any:
         try:
-            return getattr(real(), name)
+            found = getattr(real(), name)
         except (ImportError, AttributeError) as absence:
             raise _without_extension(f"{module.__name__}.{name}", refusal, absence) from refusal
+        count(f"{module.__name__}.{name}", is_served=False)
+        return found
 
     def published(name: str, function: Function) -> Function:
         """Names a function after the place where pickle finds it."""
@@ -89,15 +104,19 @@ def fill(
         return function
 
     def replacement(name: str, function: Function) -> Function:
+        full_name = f"{module.__name__}.{name}"
+
         @functools.wraps(function)
         def call(*args: Any, **kwargs: Any) -> Any:
             has_grad, theirs = torch.is_grad_enabled(), None
             try:
-                if not has_grad:
-                    return unviewed(function(*args, **kwargs))
-                # Autograd does not see into a compiled function either.
-                with torch.no_grad():
+                if has_grad:
+                    # Autograd does not see into a compiled function either.
+                    with torch.no_grad():
+                        result = unviewed(function(*args, **kwargs))
+                else:
                     result = unviewed(function(*args, **kwargs))
+                count(full_name)
             except FAILURES as failure:
                 raise_unless_refusal(failure)
                 theirs = real_function(name, failure)
@@ -124,19 +143,21 @@ def fill(
     vars(module)["__getattr__"] = any_other
 
 
-def method(ours: Function, theirs: Function | None = None) -> Function:
+def method(name: str, ours: Function, theirs: Function | None = None) -> Function:
     """A method that leaves what `ours` cannot take to `theirs`, or raises as an extension would."""
 
     def attempt(*args: Any, **kwargs: Any) -> Any:
         try:
-            return ours(*args, **kwargs)
+            result = ours(*args, **kwargs)
         except (Uncovered, Error) as failure:
             raise_unless_refusal(failure)
             if theirs is None:
-                name = type(args[0]).__name__
                 raise _without_extension(
                     name, failure, ImportError("it is not in use")
                 ) from failure
+        else:
+            count(name)
+            return result
         return theirs(*args, **kwargs)
 
     def relay(*args: Any, **kwargs: Any) -> Any:
@@ -154,7 +175,12 @@ def method(ours: Function, theirs: Function | None = None) -> Function:
 def replace_method(owner: type | ModuleType, name: str, ours: Function) -> None:
     theirs = getattr(owner, name)
     if not hasattr(theirs, "is_inbounds_replacement"):
-        setattr(owner, name, method(ours, theirs))
+        place = (
+            owner.__name__
+            if isinstance(owner, ModuleType)
+            else f"{owner.__module__}.{owner.__name__}"
+        )
+        setattr(owner, name, method(f"{place}.{name}", ours, theirs))
 
 
 def is_eager() -> bool:

@@ -15,7 +15,7 @@ from .._arrays.torch import context, under_autocast
 from .._dispatch import is_recorded
 from .._pytorch.autograd import is_in_forward_mode
 from . import _wrappers
-from ._fallback import Function, Uncovered, method
+from ._fallback import Function, Uncovered, replace_method
 from ._upstream import Tensor
 
 
@@ -112,7 +112,7 @@ def _replace(owner: Any, name: str, make: Callable[[Function], Function]) -> Non
         return
     ours = make(theirs)
     if list(inspect.signature(theirs).parameters) == list(inspect.signature(ours).parameters):
-        setattr(owner, name, method(ours, theirs))
+        replace_method(owner, name, ours)
 
 
 def patch(module: ModuleType) -> None:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import atexit
 import importlib
 import importlib.util
+import os
 import sys
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
@@ -11,7 +13,7 @@ from multiprocessing import spawn
 from types import ModuleType
 from typing import Any, Callable, Sequence
 
-from . import _stand_ins
+from . import _stand_ins, _tally
 from ._extensions import EXTENSIONS, NEVER_LOADED, PATCHED, is_replaced
 
 
@@ -143,6 +145,8 @@ def install() -> None:
         return
     sys.meta_path.insert(0, _Finder())
     _install_in_spawned_workers()
+    if os.environ.get("INBOUNDS_COMPAT") == "report":
+        atexit.register(_tally.print_report)
     for name in filter(is_replaced, list(sys.modules)):
         real = ModuleType(name)
         vars(real).update(vars(sys.modules[name]))

@@ -1,4 +1,7 @@
-"""Runs a program in this interpreter, as `python` would have from the same arguments."""
+"""Runs a program in this interpreter, as `python` would have from the same arguments.
+
+Any other command takes this process's place, and its interpreters find INBOUNDS_COMPAT set.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,10 @@ import io
 import os
 import pkgutil
 import runpy
+import shutil
+import signal
 import sys
+import sysconfig
 from importlib.machinery import BuiltinImporter, SourceFileLoader, SourcelessFileLoader
 from importlib.util import MAGIC_NUMBER
 from types import ModuleType, TracebackType
@@ -15,8 +21,9 @@ from typing import Any
 
 from ._hooks import install
 
-USAGE = "usage: python -m inbounds.compat (script | -m module | -c command | -) [argument ...]"
+USAGE = "usage: python -m inbounds.compat (script | command | -m module | -c code | -) [word ...]"
 _BAD_COMMAND_LINE = 2
+_LONGEST_SHEBANG = 256
 # With -P or -I, Python keeps the program's folder out of the import path.
 _IS_PATH_SAFE = getattr(sys.flags, "safe_path", sys.flags.isolated)
 # What the interpreter calls for -m. The public functions of runpy take `__main__` away when they
@@ -26,6 +33,13 @@ _run_module_as_main = vars(runpy)["_run_module_as_main"]
 
 def main() -> None:
     option, program, arguments = _parse(sys.argv[1:])
+    if os.environ.get("INBOUNDS_COMPAT", "") in ("", "0"):
+        os.environ["INBOUNDS_COMPAT"] = "1"
+    if not option and (command := _other_command(program)):
+        # Python ignores these, and a new program would inherit that.
+        for number in signal.SIGPIPE, signal.SIGXFSZ:
+            signal.signal(number, signal.SIG_DFL)
+        os.execvp(command[0], [*command, *arguments])
     install()
     namespace = _replace_main_module()
     try:
@@ -58,6 +72,25 @@ def _parse(words: list[str]) -> tuple[str, str, list[str]]:
         return "", first, words[1:]
     print(USAGE, file=sys.stderr)
     raise SystemExit(_BAD_COMMAND_LINE)
+
+
+def _other_command(program: str) -> list[str]:
+    """How to start a console script, a shell script or a binary. Empty for a Python program."""
+    if program == "-" or program.endswith((".py", ".pyc")):
+        return []
+    if not os.path.exists(program):
+        # This interpreter's own scripts come first, whether or not its environment is activated.
+        found = shutil.which(program, path=sysconfig.get_path("scripts")) or shutil.which(program)
+        return [found] if found else []
+    if not (os.path.isfile(program) and os.access(program, os.R_OK)):
+        return []
+    with open(program, "rb") as file:
+        first = file.readline(_LONGEST_SHEBANG)
+    if first.startswith(b"#!") and b"python" not in first:
+        return [*os.fsdecode(first[2:]).strip().split(maxsplit=1), program]
+    if first.startswith(b"\x7fELF"):
+        return [os.path.abspath(program)]
+    return ["bash", program] if program.endswith(".sh") else []
 
 
 def _replace_main_module() -> dict[str, Any]:

@@ -25,6 +25,13 @@ def widened(points: Tensor) -> Tensor:
     return points.detach().float() if points.element_size() == 2 else points.detach()
 
 
+def _triples(points: Tensor) -> Tensor:
+    """Upstream reads longer rows as packed triples. DGCNN and SA-SSD are trained so."""
+    if points.shape[-1] > 3:
+        points = points.flatten()[: points[..., :3].numel()].view(*points.shape[:-1], 3)
+    return widened(points)
+
+
 def _of_each_row(values: Tensor, lengths: Tensor, rows: int) -> Tensor:
     """That of each row's cloud, as a column. `repeat_interleave` would assert on the device."""
     each = torch.arange(rows, device=lengths.device)
@@ -39,7 +46,7 @@ def with_rest(lengths: Tensor, rows: int, results: Tensor) -> tuple[Tensor, Tens
 
 
 def sample(xyz: Tensor, count: int, rule: str = "mmcv") -> Tensor:
-    return inbounds.furthest_points(widened(xyz), count, rule=rule)
+    return inbounds.furthest_points(_triples(xyz), count, rule=rule)
 
 
 def sample_by_matrix(distances: Tensor, count: int) -> Tensor:
@@ -58,7 +65,7 @@ def ball_query(
     """An empty ball is zeros. In a stack it starts with -1, and `min_radius` is ignored."""
     if not min_radius < radius:
         raise Uncovered
-    xyz, centres, ball = widened(xyz), widened(centres), (count, abs(radius), "index")
+    xyz, centres, ball = _triples(xyz), _triples(centres), (count, abs(radius), "index")
     if lengths is None or centre_lengths is None:
         found: Tensor = inbounds.query_points(xyz, centres, *ball, abs(min_radius), True)[0]
         return found.clamp_(min=0)
@@ -73,17 +80,12 @@ def ball_query(
 def nearest(xyz: Tensor, centres: Tensor, count: int, **options: Any) -> tuple[Tensor, Tensor]:
     """The squared distances, and the indices, which are 0 for none."""
     found: Any = inbounds.query_points(
-        widened(xyz), widened(centres), count, with_distances=True, **options
+        _triples(xyz), _triples(centres), count, with_distances=True, **options
     )
     return found[1].to(centres.dtype), found[0].clamp_(min=0)
 
 
 def by_heap(xyz: Tensor, centres: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """Whatever its rows' length, mmcv reads a tensor as packed triples. DGCNN is trained so."""
-    xyz, centres = (
-        it.flatten()[: it[..., :3].numel()].view(*it.shape[:2], 3) if it.shape[-1] > 3 else it
-        for it in (xyz, centres)
-    )
     return nearest(xyz, centres, count, radius=KNN_REACH**0.5, order="heap")
 
 

@@ -18,7 +18,7 @@ from .._dispatch import is_recorded
 from .._generated.calls import sparse_conv_batch_norm
 from .._operators.sparse.conv import narrowed
 from .._pytorch.autograd import is_any_tracked
-from ._fallback import Uncovered
+from ._fallback import Uncovered, count
 from ._upstream import Tensor
 
 # `is_inference` has seen to the routing.
@@ -67,6 +67,7 @@ def convolve(
 ) -> Tensor:
     if (features.shape[0], weight.shape[1:-1]) != (made.input_rows, made.kernel):
         raise Uncovered
+    count("spconv.SparseConvolution.forward, with its batch norm")
     own, statistics = norm._parameters, norm._buffers
     return _conv_batch_norm(
         narrowed(features),

@@ -18,7 +18,7 @@ import inbounds
 from .._arrays.torch import under_autocast
 from .._pytorch.autograd import is_in_forward_mode
 from . import _extractors, _nms, _upstream
-from ._fallback import FAILURES, Function, Uncovered, is_eager, raise_unless_refusal
+from ._fallback import FAILURES, Function, Uncovered, count, is_eager, raise_unless_refusal
 from ._upstream import Tensor, as_float32, is_older
 
 # torchvision rounds some steps of an IoU to a half type, and the library widens first.
@@ -248,6 +248,8 @@ _COMPILED_WITH_GRADIENTS = roi_align, roi_pool, ps_roi_align, ps_roi_pool, defor
 
 
 def _replacement(ours: Function, theirs: Function) -> Function:
+    name = f"torchvision.ops.{ours.__name__.replace('_multiscale_roi_align', 'MultiScaleRoIAlign')}"
+
     @functools.wraps(theirs)
     def call(*args: Any, **kwargs: Any) -> Any:
         # Some versions of torchvision's kernels drop a tangent without a word.
@@ -255,11 +257,15 @@ def _replacement(ours: Function, theirs: Function) -> Function:
         # An exported model must hold only torchvision's operators, and its vmap is the faster.
         if needs_ours or not (torch.jit.is_tracing() or _is_exporting() or _is_transforming()):
             try:
-                return ours(*args, **kwargs)
+                result = ours(*args, **kwargs)
             except FAILURES as failure:
                 raise_unless_refusal(failure)
+            else:
+                count(name)
+                return result
         if needs_ours:
             _refuse_tangent(ours.__name__, *args, *kwargs.values())
+        count(name, is_served=False)
         return theirs(*args, **kwargs)
 
     # These lead TorchScript to torchvision's function: the first in recent versions only.

@@ -111,7 +111,7 @@ def _replace_apply(module: ModuleType, wrapper: Any, function: Function) -> None
     aliases = [
         name for name, it in vars(module).items() if getattr(it, "__self__", None) is wrapper
     ]
-    wrapper.apply = classmethod(method(ours, apply))
+    wrapper.apply = classmethod(method(f"{module.__name__}.{wrapper.__name__}", ours, apply))
     vars(module).update(dict.fromkeys(aliases, wrapper.apply))
 
 

@@ -32,7 +32,7 @@ class Tensor:
     indice_dict: dict[Any, Any]
 
     indices: Any = _sparse_tensor.indices
-    dense = method(_sparse_tensor.dense)
+    dense = method("spconv.SparseConvTensor.dense", _sparse_tensor.dense)
     from_dense: Any = classmethod(_sparse_tensor.from_dense)
 
     @property

@@ -67,7 +67,7 @@ class SparseConvolution(Window, SparseModule):
             bound = 1 / math.sqrt(self.in_channels * math.prod(self.kernel_size))
             nn.init.uniform_(self.bias, -bound, bound)
 
-    forward = method(_spconv1.convolution)
+    forward = method("spconv.SparseConvolution.forward", _spconv1.convolution)
 
 
 class _Strided(SparseConvolution):

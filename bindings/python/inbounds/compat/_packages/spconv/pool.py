@@ -27,7 +27,7 @@ class SparseMaxPool(Window, SparseModule):
         self._set_window(ndim, kernel_size, stride, padding, dilation)
         self.subm = subm
 
-    forward = method(_spconv1.max_pool)
+    forward = method("spconv.SparseMaxPool.forward", _spconv1.max_pool)
 
 
 class _MaxPool(SparseMaxPool):

@@ -70,7 +70,7 @@ class SparseConvolution(Layer):
     def is_inverseable(self) -> bool:
         return self.indice_key is not None and not self.subm
 
-    forward = method(_spconv2.convolution)
+    forward = method("spconv.SparseConvolution.forward", _spconv2.convolution)
 
 
 class _Strided(SparseConvolution):

@@ -35,11 +35,11 @@ class _Pool(Layer):
 
 
 class SparseMaxPool(_Pool):
-    forward = method(_spconv2.max_pool)
+    forward = method("spconv.SparseMaxPool.forward", _spconv2.max_pool)
 
 
 class SparseAvgPool(_Pool):
-    forward = method(_spconv2.average_pool)
+    forward = method("spconv.SparseAvgPool.forward", _spconv2.average_pool)
 
 
 class _WithAxes(_Pool):
