@@ -112,7 +112,7 @@ def test_old_packages_import_with_nothing_compiled_or_with_broken_modules(tmp_pa
     script += """
 import importlib.util, mmdet, torch
 print(nms_cuda.nms(torch.ones(2, 5), 0.5), compiling_info.get_compiler_version()[:8])
-for missing in nms_cuda.other, ball_query_ext.ball_query_wrapper:
+for missing in nms_cuda.other, sparse_conv_ext.indice_conv_fp32:
     try:
         missing()
     except NotImplementedError as error:
@@ -120,10 +120,11 @@ for missing in nms_cuda.other, ball_query_ext.ball_query_wrapper:
 mmdet.__version__ = "2.0.0"
 print(importlib.util.find_spec("mmdet.ops.roi_align.roi_align_ext"))"""
     lines = output_of("-m", "inbounds.compat", "-c", script, cwd=package(tmp_path, files))
-    kept, broken, absent, of_version_2 = lines.splitlines()
+    kept, broken, advice, absent, _, of_version_2 = lines.splitlines()
     assert (kept, of_version_2) == ("tensor([0]) inbounds", "None")
+    assert advice.startswith("Install a compiled build of mmdet,")
     assert broken.endswith("nms_cuda.other, and the real extension cannot: undefined symbol")
-    assert absent.endswith("ball_query_wrapper, and the real extension cannot: it is not installed")
+    assert absent.endswith("indice_conv_fp32, and the real extension cannot: it is not installed")
 
 
 @pytest.mark.parametrize("is_imported_first", [False, True])

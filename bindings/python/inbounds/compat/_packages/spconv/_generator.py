@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,7 @@ class Generator:
         self.num_point_features, self.max_num_voxels = num_point_features, max_num_voxels
         self.max_num_points_per_voxel = max_num_points_per_voxel
 
-    @method
+    @partial(method, "spconv.PointToVoxel")
     def _generate(self, points: Any, empty_mean: bool) -> tuple[Any, ...]:
         """The voxels, their cells and their counts, and each point's voxel."""
         if points.shape[1:] != (self.num_point_features,):

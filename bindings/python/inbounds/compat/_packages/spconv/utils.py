@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ class VoxelGenerator:
         self.grid_size = grid_size(voxel_size, point_cloud_range)
         self.max_num_points_per_voxel, self._max_voxels = max_num_points, max_voxels
 
-    @method
+    @partial(method, "spconv.VoxelGenerator")
     def _voxels(self, points: Any, max_voxels: int | None, stops_when_full: bool) -> Any:
         grid = self.voxel_size.tolist(), self.point_cloud_range.tolist()
         limits = self.max_num_points_per_voxel, max_voxels or self._max_voxels
