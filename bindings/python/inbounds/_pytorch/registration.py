@@ -11,7 +11,7 @@ import torch
 from .._arrays.torch import under_autocast
 from .._catalog import DERIVATIVES, FUNCTIONS, Entry
 from .._error import Error
-from . import autograd, fakes
+from . import autograd, fakes, onnx
 from .parameters import Parameters
 
 _CAN_TAG = (
@@ -98,6 +98,8 @@ def traced(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if entry.widens:
         given[parameters.names[0]] = under_autocast(given[parameters.names[0]])
     out = given.pop(parameters.out, None)
+    if name in onnx.FORMS and torch.onnx.is_in_onnx_export():
+        return onnx.FORMS[name](**parameters.for_operator({**parameters.defaults, **given}))
     results = getattr(torch.ops.inbounds, name)(**parameters.for_operator(given))
     if name in _RECORDS:
         return _RECORDS[name](*results)

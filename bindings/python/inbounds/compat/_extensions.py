@@ -61,6 +61,15 @@ EXTENSIONS: dict[str, str | None] = {
         for end in ("cuda", "ext")
     },
 }
+# The functions that we lack, of the extensions that we have in part. mmcv's sources list its own.
+MISSING = {
+    "pcdet.ops.pointnet2.pointnet2_stack.pointnet2_stack_cuda": """
+        query_stacked_local_neighbor_idxs_wrapper_stack vector_pool_wrapper
+        query_three_nn_by_stacked_local_idxs_wrapper_stack vector_pool_grad_wrapper
+    """.split(),
+    "softgroup.ops.ops": ["build_and_export_octree", "octree_ball_query"],
+    "detectron2._C": ["COCOevalAccumulate", "COCOevalEvaluateImages"],
+}
 # Loading this one would register its operators a second time, which ends the process.
 NEVER_LOADED = "detectron2._C"
 

@@ -42,7 +42,13 @@ _REFUSALS = {
 }
 
 
-_is_compiling = getattr(getattr(torch, "compiler", None), "is_dynamo_compiling", bool)
+_compiler = getattr(torch, "compiler", None)
+_is_compiling = getattr(_compiler, "is_dynamo_compiling", bool)
+
+
+def is_exporting() -> bool:
+    # Up to PyTorch 2.11 at least, the public `is_exporting` is true under `torch.compile` as well.
+    return getattr(_compiler, "_is_exporting_flag", False)
 
 
 def count(name: str, is_served: bool = True) -> None:
@@ -67,8 +73,8 @@ def _without_extension(name: str, refusal: Exception, absence: Exception) -> Exc
         case = " ".join([name, *refusal.args])
         return NotImplementedError(
             f"inbounds does not provide {case}, and the real extension cannot: {absence}\n"
-            f"Install a compiled build of {name.split('.')[0]}, which then takes only the calls that "
-            "inbounds does not, or choose a configuration without this function. The page "
+            f"Install a compiled build of {name.split('.')[0]}, which then takes only the calls "
+            "that inbounds does not, or choose a configuration without this function. The page "
             "docs/coverage.md of the manual lists what is provided and what is missing."
         )
     if isinstance(refusal, Error):

@@ -41,6 +41,10 @@ def _upright_nms(boxes: Tensor, scores: Tensor, threshold: float) -> Tensor:
     return inbounds.nms(boxes[:, :4], scores, _nms.above(threshold))
 
 
+def _starting_with(word: str) -> dict[str, Any]:
+    return {name: it for name, it in mmcv.WITH_LENGTHS_FIRST.items() if name.startswith(word)}
+
+
 _BY_MODULE: dict[str, dict[str, Any]] = {
     "ball_query.ball_query_ext": {"ball_query_wrapper": after_lengths(3, _ball_query)},
     "furthest_point_sample.furthest_point_sample_ext": {
@@ -49,8 +53,8 @@ _BY_MODULE: dict[str, dict[str, Any]] = {
             3, mmcv.furthest_point_sampling_with_dist_forward
         ),
     },
-    "gather_points.gather_points_ext": mmcv.WITH_LENGTHS_FIRST,
-    "interpolate.interpolate_ext": mmcv.WITH_LENGTHS_FIRST,
+    "gather_points.gather_points_ext": _starting_with("gather_"),
+    "interpolate.interpolate_ext": _starting_with("three_"),
     "group_points.group_points_ext": {
         "forward": mmcv.WITH_LENGTHS_FIRST["group_points_wrapper"],
         "backward": mmcv.WITH_LENGTHS_FIRST["group_points_grad_wrapper"],

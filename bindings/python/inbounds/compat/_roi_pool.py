@@ -9,7 +9,7 @@ import torch
 
 import inbounds
 
-from ._fallback import Uncovered
+from ._fallback import Uncovered, is_exporting
 from ._upstream import Tensor, as_float32
 
 Options = Dict[str, Any]
@@ -60,6 +60,9 @@ def greatest_sample(
     pool_mode: str = "avg",
     aligned: Any = True,
 ) -> Tensor:
+    if pool_mode == "avg" and is_exporting():
+        # The extension writes to its caller's tensor, which the exporter cannot follow.
+        return inbounds.roi_align(input, rois.detach(), size, scale, ratio, bool(aligned))
     if pool_mode != "max":
         raise Uncovered
     return pool(input, rois, size, samples(scale, ratio, aligned, "max"))

@@ -18,7 +18,15 @@ import inbounds
 from .._arrays.torch import under_autocast
 from .._pytorch.autograd import is_in_forward_mode
 from . import _extractors, _nms, _upstream
-from ._fallback import FAILURES, Function, Uncovered, count, is_eager, raise_unless_refusal
+from ._fallback import (
+    FAILURES,
+    Function,
+    Uncovered,
+    count,
+    is_eager,
+    is_exporting,
+    raise_unless_refusal,
+)
 from ._upstream import Tensor, as_float32, is_older
 
 # torchvision rounds some steps of an IoU to a half type, and the library widens first.
@@ -229,12 +237,6 @@ def _never() -> bool:
     return False
 
 
-def _is_exporting() -> bool:
-    # Up to PyTorch 2.11 at least, the public `is_exporting` is true under `torch.compile` as well.
-    return getattr(_compiler, "_is_exporting_flag", False)
-
-
-_compiler = getattr(torch, "compiler", None)
 _is_transforming = getattr(torch._C, "_are_functorch_transforms_active", _never)
 
 
@@ -245,17 +247,23 @@ def _refuse_tangent(name: str, *arguments: Any) -> None:
 
 
 _COMPILED_WITH_GRADIENTS = roi_align, roi_pool, ps_roi_align, ps_roi_pool, deform_conv2d
+_PUBLIC: Any = nms, batched_nms, box_iou, sigmoid_focal_loss, *_COMPILED_WITH_GRADIENTS
+# Each with the name that users know it by.
+REPLACED: dict[Function, str] = {
+    **{ours: ours.__name__ for ours in _PUBLIC},
+    _extractors._multiscale_roi_align: "MultiScaleRoIAlign",
+}
 
 
 def _replacement(ours: Function, theirs: Function) -> Function:
-    name = f"torchvision.ops.{ours.__name__.replace('_multiscale_roi_align', 'MultiScaleRoIAlign')}"
+    name = f"torchvision.ops.{REPLACED[ours]}"
 
     @functools.wraps(theirs)
     def call(*args: Any, **kwargs: Any) -> Any:
         # Some versions of torchvision's kernels drop a tangent without a word.
         needs_ours = ours in _COMPILED_WITH_GRADIENTS and is_in_forward_mode()
         # An exported model must hold only torchvision's operators, and its vmap is the faster.
-        if needs_ours or not (torch.jit.is_tracing() or _is_exporting() or _is_transforming()):
+        if needs_ours or not (torch.jit.is_tracing() or is_exporting() or _is_transforming()):
             try:
                 result = ours(*args, **kwargs)
             except FAILURES as failure:
@@ -282,9 +290,8 @@ def patch(ops: ModuleType) -> None:
     modules = [
         module for name, module in sys.modules.items() if name.split(".")[0] == "torchvision"
     ]
-    public = nms, batched_nms, box_iou, sigmoid_focal_loss, *_COMPILED_WITH_GRADIENTS
-    for ours in (*public, _extractors._multiscale_roi_align):
-        theirs = getattr(ops if ours in public else ops.poolers, ours.__name__, None)
+    for ours in REPLACED:
+        theirs = getattr(ops if ours in _PUBLIC else ops.poolers, ours.__name__, None)
         # `torchvision.ops` may have been reloaded.
         if theirs is None or hasattr(theirs, "is_inbounds_replacement"):
             continue
