@@ -89,6 +89,23 @@ torchvision.ops.box_iou(boxes.long(), boxes.long())""")
         served = rf"served {2 + rank} calls\s+{2 + rank}  torchvision.ops.nms"
         passed = r"passed on 1 calls\s+1  torchvision.ops.box_iou"
         assert re.search(rf"rank {rank}:\s+{served}\s+{passed}", errors), errors
+    assert errors.count("inbounds.compat, in process") == 2
+
+
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_a_worker_reports_its_own_calls_once(start, tmp_path):
+    (tmp_path / "load.py").write_text(f"""
+import multiprocessing, torch, torchvision
+def work(times):
+    for _ in range(times):
+        torchvision.ops.box_iou(torch.rand(1, 4), torch.rand(1, 4))
+if __name__ == "__main__":
+    work(1)
+    for times in 0, 3:
+        worker = multiprocessing.get_context("{start}").Process(target=work, args=(times,))
+        worker.start(), worker.join()""")
+    errors = run(sys.executable, "load.py", variable="report", folder=tmp_path).stderr
+    assert re.findall(r"served (\d+)", errors) == ["3", "1"]
 
 
 def test_only_served_calls_are_counted(extension):
@@ -122,22 +139,28 @@ def test_counting_does_not_make_the_compiler_start_again():
 @pytest.mark.parametrize(
     ("versions", "remedy"),
     [
-        ({"mmdet": "3.3.0"}, "inbounds[mmdet]"),
-        ({"mmdet3d": "1.4.0", "mmcv-lite": "2.2.0"}, "mmcv-lite==2.1.0"),
+        ({"mmdet": "3.3.0"}, "mmcv-lite==2.1.0"),
+        ({"mmdet": "3.3.0", "mmcv": "2.2.0"}, "mmcv==2.1.0"),
+        ({"mmcv-lite": "2.1.0"}, "INBOUNDS_COMPAT=1"),
         ({"mmcv": "2.1.0", "mmcv-lite": "2.1.0"}, "pip uninstall mmcv mmcv-lite"),
+        ({"mmcv": "2.1.0", "mmdet3d": "1.4.0"}, "recipes"),
         ({"mmengine": "0.10.4", "torch": "2.5.1+cu124", "setuptools": "80"}, "mmengine==0.10.7"),
         ({"mmengine": "0.10.7", "torch": "2.13.0", "setuptools": "80"}, "runs any code"),
-        ({"mmengine": "0.10.7", "setuptools": "82.0.0"}, "setuptools<82"),
+        ({"detectron2": "(a checkout)", "setuptools": "82.0.0"}, "setuptools<82"),
     ],
 )
 def test_a_known_problem_has_its_remedy(versions, remedy, monkeypatch):
-    monkeypatch.delenv("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", raising=False)
+    for name in "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", "INBOUNDS_COMPAT":
+        monkeypatch.delenv(name, raising=False)
     [(_, found)] = _diagnosis.problems(versions)
     assert remedy in found
 
 
-def test_the_report_lists_the_frameworks_without_importing_them():
-    finished = run(sys.executable, "-X", "importtime", "-m", "inbounds")
+def test_the_report_lists_the_frameworks_without_importing_them(tmp_path):
+    (tmp_path / "pcdet").mkdir()
+    (tmp_path / "pcdet/__init__.py").write_text("1 / 0")
+    finished = run(sys.executable, "-X", "importtime", "-m", "inbounds", folder=tmp_path)
+    assert "pcdet (a checkout)" in finished.stdout and "lacks version.py" in finished.stdout
     assert (
         f"mmcv-lite {mmcv.__version__}" in finished.stdout
         and "has no effect" not in finished.stdout

@@ -1,10 +1,11 @@
 """The frameworks in this environment, and what is known to be wrong with them.
 
-It reads only their metadata. Importing them would be slow, and is often what fails.
+It imports none of them, which would be slow, and is often what fails.
 """
 
 from __future__ import annotations
 
+import importlib.util
 import os
 import re
 import site
@@ -16,6 +17,13 @@ _FRAMEWORKS = """
     maskrcnn-benchmark spconv transformers ultralytics groundingdino onnx onnxscript
 """.split()
 _MMCVS = "mmcv", "mmcv-full", "mmcv-lite"
+# These are often used from a checkout, as their setup compiles.
+_CHECKOUTS = "pcdet", "detectron2", "maskrcnn_benchmark", "mmdet", "mmdet3d"
+# What mmdetection3d imports, beside mmdetection's own needs.
+_OF_MMDET3D = """
+    cachetools fire lyft-dataset-sdk numba nuscenes-devkit pandas plyfile pyquaternion scikit-image
+    scikit-learn trimesh
+""".split()
 _STARTUP_FILE = "inbounds_compat.pth"
 
 
@@ -25,10 +33,19 @@ def installed() -> dict[str, str]:
     for each in metadata.distributions():
         name = re.sub(r"[-_.]+", "-", each.metadata["Name"] or "").lower()
         found.setdefault(re.sub(r"^spconv-cu\d+$", "spconv", name), each.version)
+    for name in _CHECKOUTS:
+        if _folder_of(name):
+            found.setdefault(name.replace("_", "-"), "(a checkout)")
     return found
 
 
+def _folder_of(package: str) -> str:
+    spec = importlib.util.find_spec(package)
+    return os.path.dirname(spec.origin) if spec and spec.origin else ""
+
+
 def _release(version: str) -> tuple[int, ...]:
+    """A checkout has none, and so counts as older than any."""
     return tuple(map(int, re.findall(r"\d+", re.split(r"[^\d.]", version)[0])))
 
 
@@ -45,7 +62,11 @@ def problems(versions: Mapping[str, str]) -> Iterator[tuple[str, str]]:
 
     mmcvs, models = [it for it in _MMCVS if has(it)], [it for it in ("mmdet", "mmdet3d") if has(it)]
     if models and not mmcvs:
-        yield f"{models[0]} needs mmcv's Python code", 'pip install "inbounds[mmdet]"'
+        yield f"{models[0]} needs mmcv's Python code", "pip install mmcv-lite==2.1.0"
+    if mmcvs == ["mmcv-lite"] and os.environ.get("INBOUNDS_COMPAT", "") in ("", "0"):
+        yield "mmcv-lite has no mmcv._ext, so mmcv.ops cannot be imported", "set INBOUNDS_COMPAT=1"
+    if has("mmdet3d", (1, 1)) and (absent := " ".join(it for it in _OF_MMDET3D if not has(it))):
+        yield f"mmdet3d lacks {absent}", "install them as docs/recipes.md does"
     if len(mmcvs) > 1:
         yield (
             f"{' and '.join(mmcvs)} write to the same folder",
@@ -57,18 +78,19 @@ def problems(versions: Mapping[str, str]) -> Iterator[tuple[str, str]]:
         yield f"{models[0]} refuses mmcv 2.2", f"pip install {mmcvs[0]}==2.1.0"
     if has("mmengine", (), (0, 10, 6)) and has("torch", (2, 5)):
         yield "mmengine registers Adafactor twice, and fails", "pip install mmengine==0.10.7"
-    if has("mmengine", (), (0, 11)):
-        if has("torch", (2, 6)) and not os.environ.get("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"):
-            yield (
-                "PyTorch refuses to load mmengine's checkpoints",
-                "set TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD=1, but only for files that you trust: "
-                "loading one then runs any code in its pickle",
-            )
-        if not has("setuptools", (), (82,)):
-            yield (
-                "mmengine needs pkg_resources to find a package's configurations",
-                'pip install "setuptools<82"',
-            )
+    old_engine = ["mmengine"] * has("mmengine", (), (0, 11))
+    pickling = " and ".join(old_engine + ["OpenPCDet"] * has("pcdet"))
+    if pickling and has("torch", (2, 6)) and not os.environ.get("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"):
+        yield (
+            f"PyTorch refuses to load the checkpoints of {pickling}",
+            "set TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD=1, but only for files that you trust: "
+            "loading one then runs any code in its pickle",
+        )
+    finding = " and ".join(old_engine + ["detectron2"] * has("detectron2"))
+    if finding and not has("setuptools", (), (82,)):
+        yield f"pkg_resources is missing, for {finding}", 'pip install "setuptools<82"'
+    if has("pcdet") and not os.path.exists(os.path.join(_folder_of("pcdet"), "version.py")):
+        yield "OpenPCDet lacks version.py", "write it as docs/recipes.md does"
     if has("torchvision") and has("torch"):
         wanted = _torch_for_torchvision()
         if wanted and _release(wanted)[:2] != _release(versions["torch"])[:2]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import importlib
 import importlib.util
 import os
@@ -146,7 +145,7 @@ def install() -> None:
     sys.meta_path.insert(0, _Finder())
     _install_in_spawned_workers()
     if os.environ.get("INBOUNDS_COMPAT") == "report":
-        atexit.register(_tally.print_report)
+        _tally.report_at_exit()
     for name in filter(is_replaced, list(sys.modules)):
         real = ModuleType(name)
         vars(real).update(vars(sys.modules[name]))
