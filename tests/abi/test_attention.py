@@ -38,7 +38,7 @@ def ones(images=1, queries=1, shape=(2, 2), location=(0.5, 0.5), dtype=np.float3
 @each_dtype
 @pytest.mark.parametrize("queries", [None, 40], ids=["encoder", "decoder"])
 def test_results_are_within_their_bound(backend, dtype, queries):
-    """As in docs/attention.md. With sides that are powers of two, positions are exact."""
+    """As in docs/operators/sampling/attention.md. Power-of-two sides give exact positions."""
     shapes = (
         [(8, 16), (4, 4), (1, 2)]
         if per_backend(cpu=0, sim=1, gpu=0)

@@ -32,7 +32,7 @@ def results_of(backend, arguments, **how):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float16, bfloat16, np.float64])
 def test_results_are_within_their_bound(backend, dtype):
-    """As in docs/deform_conv.md. Offsets in 64ths give exact positions."""
+    """As in docs/operators/sampling/deform_conv.md. Offsets in 64ths give exact positions."""
     shape = per_backend(cpu=(2, 64, 20, 24), sim=(1, 24, 6, 7), gpu=(2, 256, 20, 24))
     arguments = convolving(shape, 40, groups=(1, 2), dtype=dtype, draw=normal)
     arguments["offsets"] = (np.round(np.float64(arguments["offsets"]) * 64) / 64).astype(dtype)

@@ -46,7 +46,7 @@ def result_of(backend, operator, arguments):
 
 
 def assert_within_bound(actual, exact, magnitudes, dtype):
-    """As in docs/sparse.md."""
+    """As in docs/operators/sparse/sparse.md."""
     relative = {np.float64: 2.0**-48, np.float32: 2.0**-19}.get(dtype, 2.0**-14)
     precision = finfo(actual.dtype)
     rounding = abs(exact) * float(precision.eps) / 2 + float(precision.smallest_subnormal)

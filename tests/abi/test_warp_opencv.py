@@ -34,7 +34,7 @@ def ours_and_opencvs(run, image, kind, matrix, size, interpolation, border, inve
 
 
 def assert_agrees(run, image, kind, matrix, size, interpolation, border, inverse=False):
-    """The bounds of docs/warp.md, for values from 0 to 255."""
+    """The bounds of docs/operators/image/warp.md, for values from 0 to 255."""
     matrix = matrix[:2] if kind == "affine" else matrix
     out, expected = ours_and_opencvs(run, image, kind, matrix, size, interpolation, border, inverse)
     errors = abs(np.float64(out) - expected)

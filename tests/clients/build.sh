@@ -17,11 +17,14 @@ cd "$folder"
 examples() { sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$root/docs/$2"; }
 {
   printf '#include <%s.h>\n' assert inbounds stdio
-  echo "int main(void) { $(examples c c-api.md) }"
+  echo "int main(void) {"
+  printf '{\n%s\n}\n' "$(examples c ../README.md)" "$(examples c c-api.md)"
+  echo "}"
 } >source/manual_abi.c
+grep -q inb_box_iou source/manual_abi.c
 grep -q inb_nms source/manual_abi.c
 examples cpp cpp.md >source/manual_header.cpp
-examples cpp sparse.md >source/manual_sparse.cpp
+examples cpp operators/sparse/sparse.md >source/manual_sparse.cpp
 examples cpp opencv.md >source/manual_opencv.cpp
 examples lua lua.md >source/lua/manual.lua
 test -s source/lua/manual.lua

@@ -46,7 +46,7 @@ def _spoil(arguments, rng):
 
 
 def _error_bound(exact, dtype, gamma):
-    """As in docs/focal_loss.md."""
+    """As in docs/operators/boxes/focal_loss.md."""
     squared, other, floor = (5e-14, 1e-12, 1e-300) if dtype == np.float64 else (1.5e-6, 3e-5, 1e-35)
     return np.where(np.isinf(exact), 0, (squared if gamma == 2 else other) * abs(exact) + floor)
 
