@@ -17,7 +17,7 @@ from harness.simulator import Simulator
 
 pytestmark = on_devices
 
-RACERS = 64
+RACERS = max(64, len(OPERATORS) + 16)
 LATENCY_MICROSECONDS = 2000
 
 

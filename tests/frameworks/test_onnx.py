@@ -63,10 +63,10 @@ def boxes_of(*shape):
 
 
 def detections(*shape):
-    """With ties, a NaN among the scores, and boxes that are inverted or not finite."""
+    """With ties, NaN and infinity among the scores, and boxes that are inverted or not finite."""
     boxes, scores = boxes_of(*shape), torch.rand(shape).round(decimals=1)
     boxes[..., 3::7, :], boxes[..., 5::11, 0] = boxes[..., 3::7, :].flip(-1), math.nan
-    scores[..., 4::9] = math.nan
+    scores[..., 4::9], scores[..., 2::13] = math.nan, math.inf
     return boxes, scores, torch.randint(-1, 3, shape) * 2**40
 
 
@@ -81,6 +81,23 @@ def test_nms(exported):
     assert_agrees = exported(suppress, detections(20), [(0, 0), (1, 0), (2, 0)])
     for count in 200, 1, 0:
         assert_agrees(*detections(count))
+
+
+def test_nms_of_the_boxes_that_a_mask_picks(exported):
+    def suppress(boxes, scores, groups):
+        picked = scores > 0.5
+        return inbounds.nms(boxes[picked], scores[picked], 0.3, groups=groups[picked])
+
+    exported(suppress, detections(30))(*detections(30))
+
+
+def test_a_scale_or_a_threshold_may_be_computed(exported):
+    def detect(maps, boxes, scores, share):
+        keep = inbounds.nms(boxes, scores, share, score_threshold=share / 2)
+        return keep, inbounds.roi_align(maps, [boxes], 2, share)
+
+    given = torch.randn(1, 2, 9, 9), boxes_of(30), torch.rand(30)
+    exported(detect, (*given, torch.tensor(1.0)))(*given, torch.tensor(0.25), atol=1e-5, rtol=0)
 
 
 def test_a_batch_of_nms(exported):
@@ -106,6 +123,7 @@ def test_roi_align(exported):
         return (
             inbounds.roi_align(maps, rois, (2, 3), 0.5),
             inbounds.roi_align(maps, rois, 2, 0.7, 2, aligned=True),
+            inbounds.roi_align(maps, rois, 2, aligned=True),
             inbounds.roi_align(maps, rois, 3, 0.5, mmdet1=True),
         )
 
@@ -193,6 +211,40 @@ def test_a_call_without_a_form_is_named(name, call, exported):
         exported(call, [torch.rand(3, 5)])
 
 
+@pytest.mark.parametrize(
+    ("name", "call"),
+    [
+        ("box_iou_rotated", lambda it: mmcv.ops.box_iou_rotated(it, it)),
+        (
+            "points_in_boxes",
+            lambda it: mmcv.ops.points_in_boxes_cpu(it[None, :, :3], it.repeat(1, 1, 2)[..., :7]),
+        ),
+        ("voxelize", mmcv.ops.Voxelization([0.5] * 3, [0, 0, 0, 1, 1, 1], 3, 20)),
+    ],
+)
+def test_an_extensions_output_is_not_exported_unwritten(name, call, exported):
+    with pytest.raises(Exception, match=name):
+        exported(call, [torch.rand(3, 5)])
+
+
+def test_an_opset_without_centred_roi_align_is_refused(tmp_path):
+    pool = Calling(lambda maps, boxes: inbounds.roi_align(maps, [boxes], 2))
+    given = torch.rand(1, 1, 4, 4), boxes_of(2)
+    with pytest.raises(inbounds.Error, match="RoiAlign needs opset 16"):
+        torch.onnx.export(pool, given, tmp_path / "model.onnx", dynamo=False, opset_version=13)
+
+
+def test_mmcvs_box_functions_take_any_number_of_boxes(exported):
+    def detect(boxes, scores):
+        return (
+            *mmcv.ops.nms(boxes, scores, 0.3, offset=1, score_threshold=0.2),
+            mmcv.ops.bbox_overlaps(boxes, boxes.flip(0)),
+        )
+
+    assert_agrees = exported(detect, (boxes_of(9), torch.rand(9)), [(0, 0), (1, 0)])
+    assert_agrees(boxes_of(40), torch.rand(40))
+
+
 def test_torchvisions_operators_still_export(exported):
     def detect(maps, boxes):
         pooled = torchvision.ops.roi_align(maps, [boxes], 2, 0.5, 2)
@@ -212,6 +264,17 @@ def test_mmcvs_attention_and_nms_export(exported):
 
     given = torch.randn(1, 12, 2, 4), torch.rand(1, 9, 2, 1, 2, 2), boxes_of(9)
     exported(detect, given)(*given)
+
+
+@pytest.mark.parametrize("aligned", [False, True])
+def test_mmcvs_roi_align(aligned, exported):
+    def inputs(count):
+        return torch.randn(2, 3, 9, 9), torch.cat(
+            [torch.randint(2, (count, 1)), boxes_of(count)], 1
+        )
+
+    pool = mmcv.ops.RoIAlign((2, 3), 0.5, aligned=aligned)
+    exported(pool, inputs(4), [(1, 0)])(*inputs(20), atol=1e-5, rtol=0)
 
 
 def test_mmcvs_own_symbolic_forms_are_kept(tmp_path):
@@ -258,6 +321,6 @@ def test_mmcvs_layers_become_standard_operators(exported):
         def forward(self, maps, rois):
             return pool(self.convolve(maps), rois)
 
-    model, given = Pooling(), (torch.randn(1, 2, 14, 14), nn.functional.pad(boxes_of(5), (1, 0)))
+    model, given = Pooling(), (torch.randn(2, 2, 14, 14), nn.functional.pad(boxes_of(5), (1, 0)))
     model.convolve = convolve
-    exported(model, given)(*given, atol=1e-5, rtol=0)
+    exported(model, given, [(0, 0)])(torch.randn(3, 2, 14, 14), given[1], atol=1e-5, rtol=0)

@@ -31,7 +31,7 @@ def run(*command, variable=None, folder=None, status=0):
     return finished
 
 
-@pytest.mark.parametrize("variable", [None, "", "0"])
+@pytest.mark.parametrize("variable", [None, "", "0", "False", "no", "off"])
 def test_without_the_variable_nothing_is_imported(variable):
     finished = run(
         sys.executable, "-c", "import sys; print('inbounds' in sys.modules)", variable=variable
@@ -68,12 +68,20 @@ sys.exit(subprocess.call([sys.executable, "child.py", *sys.argv[1:]]))""",
     }
     files["train.sh"] = f"#!/usr/bin/env bash\n{files['bare.sh']}"
     files["bin/tool"] = f"#!{sys.executable}\n{files['starter.py']}"
-    (tmp_path / "bin").mkdir()
+    # A folder of the command's name must not hide it.
+    for name in "bin", "tool":
+        (tmp_path / name).mkdir()
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     (tmp_path / "bin/tool").chmod(0o755)
     finished = run(*LAUNCHER, *program, "a b", "-m", folder=tmp_path, status=3)
     assert finished.stdout == "True\n['a b', '-m']\n"
+
+
+def test_a_missing_interpreter_is_named(tmp_path):
+    (tmp_path / "train").write_text("#!/no/such/shell\n")
+    finished = run(*LAUNCHER, "train", folder=tmp_path, status=127)
+    assert finished.stderr == "cannot run '/no/such/shell': No such file or directory\n"
 
 
 def test_each_process_of_a_distributed_launch_reports(tmp_path):
@@ -139,8 +147,9 @@ def test_counting_does_not_make_the_compiler_start_again():
 @pytest.mark.parametrize(
     ("versions", "remedy"),
     [
-        ({"mmdet": "3.3.0"}, "mmcv-lite==2.1.0"),
-        ({"mmdet": "3.3.0", "mmcv": "2.2.0"}, "mmcv==2.1.0"),
+        ({"mmdet": "3.3.0"}, 'install "mmcv-lite>=2.0.0rc4,<2.2.0"'),
+        ({"mmdet": "3.3.0", "mmcv": "2.2.0"}, "pip uninstall mmcv, and"),
+        ({"mmdet": "3.3.0", "mmcv-full": "1.7.2"}, "pip uninstall mmcv-full, and"),
         ({"mmcv-lite": "2.1.0"}, "INBOUNDS_COMPAT=1"),
         ({"mmcv": "2.1.0", "mmcv-lite": "2.1.0"}, "pip uninstall mmcv mmcv-lite"),
         ({"mmcv": "2.1.0", "mmdet3d": "1.4.0"}, "recipes"),
@@ -154,6 +163,16 @@ def test_a_known_problem_has_its_remedy(versions, remedy, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     [(_, found)] = _diagnosis.problems(versions)
     assert remedy in found
+
+
+def test_an_older_mmdetection_is_told_its_own_mmcv(tmp_path):
+    (tmp_path / "mmdet").mkdir()
+    limits = "mmcv_minimum_version = '1.3.17'\nmmcv_maximum_version = '1.8.0'"
+    (tmp_path / "mmdet/__init__.py").write_text(limits)
+    (tmp_path / "mmdet3d").mkdir()
+    (tmp_path / "mmdet3d/__init__.py").touch()
+    finished = run(sys.executable, "-m", "inbounds", folder=tmp_path)
+    assert 'pip uninstall mmcv-lite, and pip install "mmcv>=1.3.17,<=1.8.0"' in finished.stdout
 
 
 def test_the_report_lists_the_frameworks_without_importing_them(tmp_path):

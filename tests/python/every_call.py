@@ -5,7 +5,9 @@ import numpy as np
 import inbounds
 from calls import MODULES
 
-FUNCTIONS = sorted(set(filter(str.islower, inbounds.__all__)) - {"preload", "report", "trim"})
+FUNCTIONS = sorted(
+    set(filter(str.islower, inbounds.__all__)) - {"preload", "report", "set_threads", "trim"}
+)
 DIFFERENTIABLE = tuple(name for module in MODULES for name in module.DIFFERENTIABLE)
 
 

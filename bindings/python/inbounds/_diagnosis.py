@@ -10,7 +10,10 @@ import os
 import re
 import site
 from importlib import metadata
+from pathlib import Path
 from typing import Iterator, Mapping
+
+from . import _switch
 
 _FRAMEWORKS = """
     torchvision mmengine mmcv mmcv-full mmcv-lite mmdet mmdet3d mmrotate pcdet detectron2
@@ -54,16 +57,35 @@ def _torch_for_torchvision() -> str:
     return next((pin[1] for pin in pins if pin), "")
 
 
+def _wrong_mmcv(model: str, mmcvs: Mapping[str, str]) -> tuple[str, str] | None:
+    """By the limits that the package checks as it is imported."""
+    folder = _folder_of(model)
+    source = Path(folder, "__init__.py").read_text(errors="replace") if folder else ""
+    limits = re.findall(r"mmcv_m(?:in|ax)imum_version = .([\w.]+)", source)
+    if len(limits) != 2:
+        return None if mmcvs else (f"{model} needs mmcv", "install the one that it requires")
+    least, most = map(_release, limits)
+    # From 2.0 on, the greatest is left out, and the build with nothing compiled has its own name.
+    package, up_to = ("mmcv-lite", "<") if least >= (2,) else ("mmcv", "<=")
+    remedy = f'pip install "{package}>={limits[0]},{up_to}{limits[1]}"'
+    for name, version in mmcvs.items():
+        if not least <= _release(version) <= most or (up_to, _release(version)) == ("<", most):
+            return f"{model} refuses {name} {version}", f"pip uninstall {name}, and {remedy}"
+    return None if mmcvs else (f"{model} needs mmcv's Python code", remedy)
+
+
 def problems(versions: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     """Each with its remedy."""
 
     def has(name: str, least: tuple[int, ...] = (), below: tuple[int, ...] = (10**9,)) -> bool:
         return name in versions and least <= _release(versions[name]) < below
 
-    mmcvs, models = [it for it in _MMCVS if has(it)], [it for it in ("mmdet", "mmdet3d") if has(it)]
-    if models and not mmcvs:
-        yield f"{models[0]} needs mmcv's Python code", "pip install mmcv-lite==2.1.0"
-    if mmcvs == ["mmcv-lite"] and os.environ.get("INBOUNDS_COMPAT", "") in ("", "0"):
+    mmcvs = [it for it in _MMCVS if has(it)]
+    for model in filter(has, ("mmdet3d", "mmdet")):
+        if problem := _wrong_mmcv(model, {it: versions[it] for it in mmcvs}):
+            yield problem
+            break
+    if mmcvs == ["mmcv-lite"] and not _switch.is_on():
         yield "mmcv-lite has no mmcv._ext, so mmcv.ops cannot be imported", "set INBOUNDS_COMPAT=1"
     if has("mmdet3d", (1, 1)) and (absent := " ".join(it for it in _OF_MMDET3D if not has(it))):
         yield f"mmdet3d lacks {absent}", "install them as docs/recipes.md does"
@@ -72,10 +94,6 @@ def problems(versions: Mapping[str, str]) -> Iterator[tuple[str, str]]:
             f"{' and '.join(mmcvs)} write to the same folder",
             f"pip uninstall {' '.join(mmcvs)}, and install one of them again",
         )
-    if (has("mmdet", (), (3, 3, 1)) or has("mmdet3d", (), (1, 4, 1))) and any(
-        has(it, (2, 2)) for it in mmcvs
-    ):
-        yield f"{models[0]} refuses mmcv 2.2", f"pip install {mmcvs[0]}==2.1.0"
     if has("mmengine", (), (0, 10, 6)) and has("torch", (2, 5)):
         yield "mmengine registers Adafactor twice, and fails", "pip install mmengine==0.10.7"
     old_engine = ["mmengine"] * has("mmengine", (), (0, 11))

@@ -44,7 +44,9 @@ def register(name: str, entry: Entry) -> None:
         if dataclasses.is_dataclass(results):
             results = tuple(vars(results).values())
         # PyTorch hides a tangent from a registered operator, and would take its own to be zero.
-        first = results if isinstance(results, torch.Tensor) else results[0]
+        first = results
+        if not isinstance(results, torch.Tensor):
+            first = next(it for it in results if it is not None)
         if autograd.is_in_forward_mode() and first.is_floating_point():
             raise Error(
                 f"{name} has no forward-mode derivative when it is compiled or traced; call it "
@@ -99,7 +101,10 @@ def traced(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         given[parameters.names[0]] = under_autocast(given[parameters.names[0]])
     out = given.pop(parameters.out, None)
     if name in onnx.FORMS and torch.onnx.is_in_onnx_export():
-        return onnx.FORMS[name](**parameters.for_operator({**parameters.defaults, **given}))
+        # A number that the model computes must not become a constant.
+        computed = {it: given.pop(it) for it in onnx.MAY_VARY if torch.is_tensor(given.get(it))}
+        typed = parameters.for_operator({**parameters.defaults, **given})
+        return onnx.FORMS[name](**{**typed, **computed})
     results = getattr(torch.ops.inbounds, name)(**parameters.for_operator(given))
     if name in _RECORDS:
         return _RECORDS[name](*results)

@@ -35,7 +35,11 @@ class Geometry(NamedTuple):
         sides = [(n + 2 * pad - gap * (k - 1) - 1) // step + 1 for n, k, step, pad, gap in axes]
         if min(sides) < 1:
             raise Uncovered("for an input that is smaller than the kernel")
-        return len(input), steps * self.offset_groups * weight.shape[2] * weight.shape[3], *sides
+        return (
+            input.shape[0],
+            steps * self.offset_groups * weight.shape[2] * weight.shape[3],
+            *sides,
+        )
 
 
 def _leading(samples: Tensor, shape: tuple[int, ...]) -> Tensor:

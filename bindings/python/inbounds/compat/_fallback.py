@@ -12,6 +12,7 @@ import torch
 from .._dispatch import is_recorded
 from .._error import Error, Status
 from .._pytorch.autograd import is_in_forward_mode, is_transforming
+from .._pytorch.onnx.node import showing_writes
 from ._derivatives import guard
 from ._tally import PASSED_ON, SERVED
 
@@ -49,6 +50,10 @@ _is_compiling = getattr(_compiler, "is_dynamo_compiling", bool)
 def is_exporting() -> bool:
     # Up to PyTorch 2.11 at least, the public `is_exporting` is true under `torch.compile` as well.
     return getattr(_compiler, "_is_exporting_flag", False)
+
+
+def is_exporting_to_onnx() -> Any:
+    return (is_exporting() or torch.jit.is_tracing()) and torch.onnx.is_in_onnx_export()
 
 
 def count(name: str, is_served: bool = True) -> None:
@@ -114,14 +119,16 @@ def fill(
 
         @functools.wraps(function)
         def call(*args: Any, **kwargs: Any) -> Any:
-            has_grad, theirs = torch.is_grad_enabled(), None
+            has_grad, theirs, ours = torch.is_grad_enabled(), None, function
+            if torch.jit.is_tracing() and torch.onnx.is_in_onnx_export():
+                ours = functools.partial(showing_writes, full_name, function)
             try:
                 if has_grad:
                     # Autograd does not see into a compiled function either.
                     with torch.no_grad():
-                        result = unviewed(function(*args, **kwargs))
+                        result = unviewed(ours(*args, **kwargs))
                 else:
-                    result = unviewed(function(*args, **kwargs))
+                    result = unviewed(ours(*args, **kwargs))
                 count(full_name)
             except FAILURES as failure:
                 raise_unless_refusal(failure)

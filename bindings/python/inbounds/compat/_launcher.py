@@ -19,10 +19,12 @@ from importlib.util import MAGIC_NUMBER
 from types import ModuleType, TracebackType
 from typing import Any
 
+from .. import _switch
 from ._hooks import install
 
 USAGE = "usage: python -m inbounds.compat (script | command | -m module | -c code | -) [word ...]"
 _BAD_COMMAND_LINE = 2
+_CANNOT_RUN = 127
 _LONGEST_SHEBANG = 256
 # With -P or -I, Python keeps the program's folder out of the import path.
 _IS_PATH_SAFE = getattr(sys.flags, "safe_path", sys.flags.isolated)
@@ -33,13 +35,17 @@ _run_module_as_main = vars(runpy)["_run_module_as_main"]
 
 def main() -> None:
     option, program, arguments = _parse(sys.argv[1:])
-    if os.environ.get("INBOUNDS_COMPAT", "") in ("", "0"):
+    if not _switch.is_on():
         os.environ["INBOUNDS_COMPAT"] = "1"
     if not option and (command := _other_command(program)):
         # Python ignores these, and a new program would inherit that.
         for number in signal.SIGPIPE, signal.SIGXFSZ:
             signal.signal(number, signal.SIG_DFL)
-        os.execvp(command[0], [*command, *arguments])
+        try:
+            os.execvp(command[0], [*command, *arguments])
+        except OSError as error:
+            print(f"cannot run {command[0]!r}: {error.strerror}", file=sys.stderr)
+            raise SystemExit(_CANNOT_RUN) from None
     install()
     namespace = _replace_main_module()
     try:
@@ -78,7 +84,8 @@ def _other_command(program: str) -> list[str]:
     """How to start a console script, a shell script or a binary. Empty for a Python program."""
     if program == "-" or program.endswith((".py", ".pyc")):
         return []
-    if not os.path.exists(program):
+    is_plain_folder = os.path.isdir(program) and not os.path.exists(f"{program}/__main__.py")
+    if is_plain_folder or not os.path.exists(program):
         # This interpreter's own scripts come first, whether or not its environment is activated.
         found = shutil.which(program, path=sysconfig.get_path("scripts")) or shutil.which(program)
         return [found] if found else []

@@ -8,8 +8,9 @@ import torch
 
 import inbounds
 
+from .._error import Error
 from . import _nms, _soft_nms, _upstream
-from ._fallback import Uncovered
+from ._fallback import Uncovered, is_exporting, is_exporting_to_onnx
 from ._outputs import store, store_rows
 from ._upstream import Tensor, as_float32, is_older
 
@@ -23,9 +24,12 @@ def _named(name: str, code: int, names: dict[int, str]) -> str:
 
 
 def nms(boxes: Tensor, scores: Tensor, iou_threshold: float, offset: int) -> Tensor:
+    threshold = _nms.above(iou_threshold)
+    if is_exporting_to_onnx():
+        # The steps below would fix the number of boxes.
+        return inbounds.nms(boxes[:, :4], scores, threshold, offset=offset)
     if boxes.numel() == 0:
         return _nms.no_indices(boxes.device)
-    threshold = _nms.above(iou_threshold)
     if _upstream.is_on_gpu(boxes):
         return inbounds.nms(boxes, scores, threshold, offset=offset, arithmetic="product")
     if is_older("mmcv", (1, 3, 12)):
@@ -57,6 +61,8 @@ def softnms(
 ) -> Tensor:
     if boxes.numel() == 0:
         return _nms.no_indices(boxes.device)
+    if is_exporting() and torch.onnx.is_in_onnx_export():
+        raise Error("soft_nms has no ONNX form")
     name = _named("method", method, _soft_nms.METHODS)
     decay = _soft_nms.Decay(iou_threshold, name, sigma, min_score, offset, strict=False)
     keep, decayed = _soft_nms.soft_nms(boxes, scores, decay)
@@ -144,7 +150,12 @@ def bbox_overlaps(
             first, second = boxes[: len(bboxes1)], boxes[len(bboxes1) :]
             found = _floored_overlaps(first, second, overlap, aligned, offset)
     # Before mmcv 2, an aligned result is a column.
-    store("ious", ious.view(-1), found.view(-1))
+    found = found[:, None] if ious.ndim > found.ndim else found
+    if is_exporting_to_onnx():
+        # The tracing exporter has no form for `copy_`.
+        ious.zero_().add_(found)
+    else:
+        store("ious", ious, found)
 
 
 def box_iou_rotated(

@@ -14,6 +14,7 @@ from . import (
     _derivatives,
     _detectron2,
     _iou3d,
+    _onnx,
     _paconv,
     _pcdet,
     _pointnet,
@@ -118,6 +119,8 @@ def _replace_apply(module: ModuleType, wrapper: Any, function: Function) -> None
 def patch(module: ModuleType) -> None:
     if module.__name__ in ONCE_DIFFERENTIABLE:
         _derivatives.patch(module)
+    if module.__name__ == "mmcv.ops.roi_align" and hasattr(module, "RoIAlignFunction"):
+        _onnx.mend_roi_align(module)
     for name, function in WRAPPERS[module.__name__].items():
         wrapper = getattr(module, name, None)
         if isinstance(wrapper, FunctionType):

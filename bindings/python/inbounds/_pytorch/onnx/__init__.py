@@ -15,3 +15,5 @@ FORMS: dict[str, Callable[..., Any]] = {
     form.__name__: form
     for form in (nms, nms_batch, box_iou, roi_align, deform_conv, deform_attention)
 }
+# The numbers that a form also takes as a tensor.
+MAY_VARY = "spatial_scale", "iou_threshold", "score_threshold"

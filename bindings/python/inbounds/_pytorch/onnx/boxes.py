@@ -9,12 +9,11 @@ import torch
 
 from ..._arguments import choice, integer
 from ..._error import Error
-from ..._generated.calls import NMS_ORDER, OVERLAP
 from .node import affine, node, widened
 
 
 def box_iou(a: Any, b: Any, mode: str, aligned: bool, offset: int) -> Any:
-    choice("mode", mode, OVERLAP)
+    choice("mode", mode, {"iou": 0, "iof": 1})
     a, b = widened(a if aligned else a[:, None], b)
 
     def area(sides: Any) -> Any:
@@ -42,9 +41,14 @@ def _selected(boxes: Any, scores: Any, most: Any, threshold: Any, least: Any) ->
     return torch.cat([(keep >= 0).nonzero()[:, :2], keep[keep >= 0][:, None]], 1)
 
 
-def _survivors(boxes: Any, takes_part: Any, groups: Any, threshold: float, offset: int) -> Any:
+def _distinct(values: Any) -> Any:
+    """The exporter needs only a length, and overflows on the bound that `unique` gives for it."""
+    return values[values > 0] if torch.compiler.is_exporting() else values.unique()
+
+
+def _survivors(boxes: Any, takes_part: Any, groups: Any, threshold: Any, offset: int) -> Any:
     """Flags for sorted boxes. Ranks stand for the scores, and ONNX's classes for the groups."""
-    if boxes.dtype == torch.float64 or not threshold >= 0:
+    if boxes.dtype == torch.float64 or not (torch.is_tensor(threshold) or threshold >= 0):
         raise Error("nms has no ONNX form for float64 boxes, or a threshold below 0")
     boxes = boxes.float()
     boxes = torch.cat(
@@ -55,9 +59,10 @@ def _survivors(boxes: Any, takes_part: Any, groups: Any, threshold: float, offse
     is_sound = ((sides > 0) & (sides < math.inf)).all(2, keepdim=True)
     ranks = (takes_part.long().flip(1).cumsum(1).flip(1) * takes_part).float()[:, None]
     if groups is not None:
-        labels = node("Unique", [groups.flatten()], {}, torch.unique)
+        labels = node("Unique", [groups.flatten()], {}, _distinct)
         ranks = ranks * (groups[:, None] == labels[:, None])
-    limits = torch.tensor([2**30]), torch.tensor([min(threshold, 1.0)]), torch.tensor([0.5])
+    threshold = threshold if torch.is_tensor(threshold) else torch.tensor(threshold)
+    limits = torch.tensor([2**30]), threshold.float().reshape(1).clamp(max=1), torch.tensor([0.5])
     inputs = [boxes.masked_fill(~is_sound, 0), ranks, *(it.to(boxes.device) for it in limits)]
     rows = node("NonMaxSuppression", inputs, {}, _selected)
     flags = torch.zeros_like(takes_part, dtype=torch.int64)
@@ -67,26 +72,28 @@ def _survivors(boxes: Any, takes_part: Any, groups: Any, threshold: float, offse
 def _kept(
     boxes: Any,
     scores: Any,
-    iou_threshold: float,
+    iou_threshold: Any,
     groups: Any,
     lengths: Any,
-    score_threshold: float | None,
+    score_threshold: Any,
     limit: int | None,
     offset: int,
     order: str,
     **_: Any,
 ) -> tuple[Any, Any]:
     """For a batch: the boxes' indices in the result's order, and a flag for each that is kept."""
-    choice("order", order, NMS_ORDER)
+    choice("order", order, {"score": 0, "index": 1})
     [scores] = widened(scores)
     indices = torch.ones_like(scores, dtype=torch.int64).cumsum(1) - 1
     takes_part = indices >= 0 if lengths is None else indices < lengths[:, None]
     if score_threshold is not None:
         takes_part = takes_part & (scores > score_threshold)
     ranked = scores.masked_fill(scores.isnan(), math.inf).sort(1, descending=True)[1]
+    # A NaN comes even before an infinity.
+    ranked = ranked.gather(1, scores.isnan().long().gather(1, ranked).sort(1, descending=True)[1])
     boxes = boxes.gather(1, ranked[..., None].expand_as(boxes))
     groups = None if groups is None else groups.long().gather(1, ranked)
-    flags = _survivors(boxes, takes_part.gather(1, ranked), groups, float(iou_threshold), offset)
+    flags = _survivors(boxes, takes_part.gather(1, ranked), groups, iou_threshold, offset)
     if limit is not None:
         flags = flags * (flags.cumsum(1) <= limit)
     return (ranked, flags) if order == "score" else (indices, flags.scatter(1, ranked, flags))

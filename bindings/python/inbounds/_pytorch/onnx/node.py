@@ -8,12 +8,19 @@ from typing import Any, Callable, Sequence
 
 import torch
 
+from ..._error import Error
+
 _SUFFIXES = {int: "i", float: "f", str: "s"}
+_OLDEST_OPSETS = {"NonMaxSuppression": 11, "Unique": 11, "RoiAlign": 16}
 
 
 def _symbolic(graph: Any, inputs: Any, _: Any, description: Any) -> Any:
     helper = torch.onnx.symbolic_helper
     operator, attributes = json.loads(helper._parse_arg(description, "s"))
+    if operator not in _OLDEST_OPSETS:
+        raise Error(f"{operator} has no ONNX form")
+    if graph.opset < _OLDEST_OPSETS[operator]:
+        raise Error(f"{operator} needs opset {_OLDEST_OPSETS[operator]} or later")
     typed = {f"{name}_{_SUFFIXES[type(value)]}": value for name, value in attributes.items()}
     return graph.op(operator, *helper._unpack_list(inputs), **typed)
 
@@ -50,13 +57,28 @@ def node(
     return _for_tracer()(list(inputs), result, json.dumps([operator, attributes]))
 
 
+def showing_writes(name: str, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """Calls a function that fills its arguments, while the tracing exporter records it.
+
+    That exporter drops a write through a view, and would give the tensor's old contents. So such a
+    tensor gets a node that it refuses, unless a wrapper's own ONNX form takes the call's place.
+    """
+    tensors = [it for it in (*args, *kwargs.values()) if isinstance(it, torch.Tensor)]
+    states = [(it._version, torch._C._get_value_trace(it).unique()) for it in tensors]
+    result = function(*args, **kwargs)
+    for tensor, (version, value) in zip(tensors, states):
+        if tensor._version != version and torch._C._get_value_trace(tensor).unique() == value:
+            tensor.copy_(node(name, [tensor], {}, torch.clone))
+    return result
+
+
 def widened(*tensors: Any) -> list[Any]:
     """In the type that the library computes in."""
     dtype = torch.float64 if any([it.dtype == torch.float64 for it in tensors]) else torch.float32
     return [it.to(dtype) for it in tensors]
 
 
-def affine(values: Any, factor: float = 1, term: float = 0) -> Any:
+def affine(values: Any, factor: Any = 1, term: float = 0) -> Any:
     """Within an autograd Function, the tracing exporter fails on a step that changes nothing."""
-    values = values if factor == 1 else values * factor
+    values = values if not torch.is_tensor(factor) and factor == 1 else values * factor
     return values if term == 0 else values + term

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from ..._operators.boxes.roi_align import sampling_of
+from ..._error import Error
 from .node import affine, node, widened
 
 
@@ -15,19 +15,24 @@ def roi_align(
     input: Any,
     boxes: Any,
     output_size: Any,
-    spatial_scale: float,
+    spatial_scale: Any,
     sampling_ratio: int,
     aligned: bool,
     mmdet1: bool,
 ) -> Any:
-    scale, ratio, _ = sampling_of(spatial_scale, sampling_ratio, aligned, mmdet1)
+    if aligned and mmdet1:
+        raise Error("aligned and mmdet1 are both set; they are different conventions")
+    scale, ratio = spatial_scale, max(int(sampling_ratio), 0)
     (maps, boxes), (height, width) = widened(input, boxes), map(int, output_size)
     images, corners = boxes[:, 0].long(), affine(boxes[:, 1:], scale)
     is_lost = ~(corners.abs() < math.inf).all(1, keepdim=True)
     if mmdet1:
         ends = torch.maximum(affine(boxes[:, 3:] + 1, scale), corners[:, :2])
         corners = torch.cat([corners[:, :2], ends], 1) + 0.5
-    is_centred = bool(aligned or mmdet1)
+    is_centred, is_empty = bool(aligned or mmdet1), (images == -1)[:, None]
+    if is_centred and ratio == 0:
+        # An inverted box has no samples, and ONNX Runtime would overflow on their number.
+        is_empty = is_empty | ((corners[:, 2:] < corners[:, :2]).any(1, keepdim=True) & ~is_lost)
 
     def compute(maps: Any, corners: Any, images: Any) -> Any:
         rois = torch.cat([images[:, None].to(corners.dtype), corners], 1)
@@ -41,11 +46,11 @@ def roi_align(
         "output_width": width,
         "sampling_ratio": ratio,
     }
-    inputs = maps, corners.masked_fill(is_lost, 0), images.masked_fill(images == -1, 0)
+    inputs = maps, corners.masked_fill(is_lost | is_empty, 0), images.masked_fill(images == -1, 0)
     out = node("RoiAlign", inputs, attributes, compute).masked_fill(
         is_lost[..., None, None], math.nan
     )
-    return out.masked_fill((images == -1)[:, None, None, None], 0).to(input.dtype)
+    return out.masked_fill(is_empty[..., None, None], 0).to(input.dtype)
 
 
 def _sampled(
@@ -110,8 +115,8 @@ def deform_conv(
         input.shape,
     )
     (_, each, *kernel), grid = map(int, weight.shape), offsets.shape[2:]
-    offsets = offsets.reshape(items, -1, *kernel, 2, *grid)
-    groups, place = int(offsets.shape[1]), []
+    groups, place = int(offsets.shape[1]) // (2 * kernel[0] * kernel[1]), []
+    offsets = offsets.reshape(items, groups, *kernel, 2, *grid)
     for axis in range(2):
         taps = _counting(kernel[axis], maps).view(-1, *[1] * (3 - axis))
         pixels = _counting(grid[axis], maps).view(-1, *[1] * (1 - axis))
