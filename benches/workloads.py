@@ -153,3 +153,32 @@ def hard_clouds(n: int, seed: int = 0) -> dict[str, Array]:
         "far_outlier": outlier,
     }
     return {name: xyz.astype(np.float32) for name, xyz in clouds.items()}
+
+
+def sorted_cube(n: int, seed: int = 0) -> Array:
+    """Points that fill a unit cube, in the order of their x."""
+    points = np.random.default_rng(seed).random((n, 3), np.float32)
+    return points[points[:, 0].argsort()]
+
+
+def tilted_sheets(n: int, gap: float, seed: int = 0) -> Array:
+    """Two parallel squares, ten gaps wide, that lie along no axis."""
+    flat = np.random.default_rng(seed).uniform(0, 10 * gap, (n, 3))
+    flat[:, 2] = np.arange(n) % 2 * gap
+    return (flat @ np.array([[2, -1, 2], [2, 2, -1], [-1, 2, 2]]) / 3).astype(np.float32)
+
+
+def crop_rows(n: int, angle: float = np.pi / 4, seed: int = 0) -> tuple[Array, Array]:
+    """Parallel rotated boxes that do not touch, each as long as the field is wide."""
+    rng, aside = np.random.default_rng(seed), 2.0 * np.arange(n) - n
+    centres = aside[:, None] * [-np.sin(angle), np.cos(angle)]
+    boxes = np.column_stack([centres, np.tile([2.0 * n, 1, angle], (n, 1))])
+    return boxes.astype(np.float32), _distinct_scores(rng.random(n))
+
+
+def with_specks(n: int, specks: int, seed: int = 0) -> tuple[Array, Array]:
+    """Scattered boxes of 10 to 100 pixels, but the first few are 0.001 to 0.1."""
+    rng = np.random.default_rng(seed)
+    centres, sizes = rng.uniform(-50, 50, (n, 2)) * np.sqrt(n), rng.uniform(10, 100, (n, 2))
+    sizes[:specks], sizes[0], centres[0] = 0.1, 0.001, 0
+    return _corners(centres, sizes), _distinct_scores(rng.random(n))

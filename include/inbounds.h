@@ -98,6 +98,9 @@ typedef struct inb_list_points_in_boxes_options {
 // other status if it cannot.
 typedef inb_status (*inb_output_allocator)(void *context, struct inb_tensor *outputs, int32_t count);
 
+// Returns nonzero to end the call that asks.
+typedef int32_t (*inb_stop_check)(void *context);
+
 // How an operator runs. Passing null is the same as zeroing every field after `size`.
 typedef struct inb_call {
   // `sizeof(inb_call)`.
@@ -122,6 +125,14 @@ typedef struct inb_call {
   inb_output_allocator allocate_outputs;
   // The first argument of `allocate_outputs`.
   void *allocator_context;
+  // The most threads that a host call may use, the caller's included. Zero means one. They end
+  // before the call returns, and their number changes no result.
+  size_t threads;
+  // Null, or a function that a long host call asks about ten times a second, on the calling
+  // thread. If it returns nonzero, the call soon ends with `INB_ERROR_STOPPED`.
+  inb_stop_check should_stop;
+  // The argument of `should_stop`.
+  void *stop_context;
 } inb_call;
 
 // How the rows of a voxel or a segment are combined.
@@ -943,6 +954,9 @@ typedef struct inb_sparse_pool_options {
 // An index, label, offset or length inside a tensor is outside its range. If an earlier call of
 // this thread only queued its work, the value may be that call's; the message then says so.
 #define INB_ERROR_OUT_OF_RANGE 20
+
+// `call.should_stop` ended a call on the host. Its outputs may be partly written.
+#define INB_ERROR_STOPPED 21
 
 // The CPU runs the call, before it returns.
 #define INB_HOST 1

@@ -48,6 +48,8 @@ pub const INB_ERROR_INTERNAL: inb_status = 19;
 /// An index, label, offset or length inside a tensor is outside its range. If an earlier call of
 /// this thread only queued its work, the value may be that call's; the message then says so.
 pub const INB_ERROR_OUT_OF_RANGE: inb_status = 20;
+/// `call.should_stop` ended a call on the host. Its outputs may be partly written.
+pub const INB_ERROR_STOPPED: inb_status = 21;
 
 #[derive(Debug)]
 pub struct Error {

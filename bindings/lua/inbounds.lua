@@ -42,6 +42,14 @@ function inbounds.synchronize(device)
   check(C.inb_stream_wait(arguments.device(device or 1), nil))
 end
 
+-- The most threads that a call on host tensors may use.
+function inbounds.set_threads(count)
+  if type(count) ~= "number" or not (count >= 1 and count % 1 == 0 and count < 2 ^ 31) then
+    library.fail("count is %s; it must be a positive whole number", tostring(count))
+  end
+  library.threads = count
+end
+
 function inbounds.trim()
   check(C.inb_trim())
 end

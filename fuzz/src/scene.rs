@@ -129,7 +129,7 @@ impl<'a> Scene<'a> {
             // Only a host call promises to ignore its stream.
             let on_host = scene.tensors().all(|tensor| tensor.memory == INB_HOST);
             let mut wild = || scene.choose.integer(0) as usize;
-            let (flags, workspace_bytes) = (wild() as u32, wild());
+            let (flags, workspace_bytes, threads) = (wild() as u32, wild(), wild());
             let [stream, workspace] =
                 [wild(), wild()].map(|at| without_provenance_mut(if on_host { at } else { 0 }));
             scene.hold_sized(|size| inb_call {
@@ -141,6 +141,9 @@ impl<'a> Scene<'a> {
                 warnings,
                 allocate_outputs: None,
                 allocator_context: null_mut(),
+                threads,
+                should_stop: None,
+                stop_context: null_mut(),
             })
         })
     }

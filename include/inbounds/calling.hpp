@@ -30,7 +30,8 @@ struct Sized {
 
 inline Sized<inb_call> lend(const Call& call) {
   return Sized<inb_call>({0, call.flags, call.stream, call.workspace, call.workspace_bytes,
-                          call.warnings.get(), call.allocate_outputs, call.allocator_context});
+                          call.warnings.get(), call.allocate_outputs, call.allocator_context,
+                          call.threads, call.should_stop, call.stop_context});
 }
 
 // Likewise for an array of descriptors.

@@ -274,6 +274,9 @@ struct Call {
   View warnings;
   inb_output_allocator allocate_outputs = nullptr;
   void* allocator_context = nullptr;
+  std::size_t threads = 1;
+  inb_stop_check should_stop = nullptr;
+  void* stop_context = nullptr;
 };
 
 }  // namespace inbounds

@@ -24,6 +24,14 @@ FOR_HOST constexpr float kThin = 0x1p-30f;
 DEVICE u32 octave(float length) { return __float_as_uint(length) >> 23; }
 DEVICE float octave_start(u32 octave) { return __uint_as_float(octave << 23); }
 
+DEVICE bool is_thin(const Core& core) { return fminf(core.half_w, core.half_h) < kThin; }
+
+// Bytes: its octaves across and down, then 255 minus those. So one maximum gives both ends.
+DEVICE u32 octaves_of(const Core& core) {
+  const u32 across = octave(core.half_w), down = octave(core.half_h);
+  return across | down << 8 | (255 - across) << 16 | (255 - down) << 24;
+}
+
 DEVICE i32 cell(float position, u32 octave) {
   return __float2int_rd(position * octave_start(254 - kCellShift - octave));
 }
@@ -61,6 +69,7 @@ class BoxIndex {
       : space_(space), rule_(rule), team_(team) {}
 
   DEVICE u32 entries() const { return entries_; }
+  DEVICE void set_entries(u32 count) { entries_ = count; }
   DEVICE Core& core(u32 entry) const { return space_.cores.copy(team_)[entry]; }
   DEVICE u32& rank(u32 entry) const { return space_.ranks.copy(team_)[entry]; }
 
@@ -78,7 +87,7 @@ class BoxIndex {
       const Core own = core_of(first + i);
       if (!own.exists()) return kNone;
       const u32 across = octave(own.half_w), down = octave(own.half_h);
-      octaves = __vmaxu4(octaves, across | down << 8 | (255 - across) << 16 | (255 - down) << 24);
+      octaves = __vmaxu4(octaves, octaves_of(own));
       return bucket(tag_of(first + i), across, down, cell(own.x, across), cell(own.y, down));
     };
     entries_ = table.fill(grid, buckets_, end - first, bucket_of, [&](u32 entry, u32 i) {
@@ -94,7 +103,7 @@ class BoxIndex {
   template <typename Visit>
   DEVICE bool search(const Core& own, u32 tag, u32 part, u32 parts, Visit visit) const {
     using namespace window;
-    const bool thin = fminf(own.half_w, own.half_h) < kThin;
+    const bool thin = is_thin(own);
     const float ratio = thin ? 0.f : rule_.least_ratio;
     const float area_ratio = thin ? 0.f : rule_.least_area_ratio;
     const Axis x(own.x, own.half_w, ratio, 255 - (octaves_ >> 16 & 255), octaves_ & 255);
@@ -174,5 +183,5 @@ class BoxIndex {
   const Rule& rule_;
   u32 team_;
   u32 buckets_ = 0, entries_ = 0;
-  u32 octaves_ = 0;  // Bytes: the greatest octave across and down, then 255 minus the least.
+  u32 octaves_ = 0;  // The greatest bytes of `octaves_of`.
 };

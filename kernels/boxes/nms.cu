@@ -30,9 +30,10 @@ DEVICE bool waves_are_quicker(u32 blocks, float undecided, float survivors, floa
 }
 
 // Outputs the kept boxes, and returns their number.
-DEVICE u32 suppress(Grid& grid, const Image& image, Wave& wave) {
+DEVICE u32 suppress(Grid& grid, const Image& image, NmsShared& shared) {
   const NmsParams& p = image.p;
-  BoxIndex index(p.scratch.index, image.team, p.rule);
+  Wave& wave = shared.wave;
+  NearBoxes index(image);
   u32 kept = 0, cursor = 0, in_waves = 0;
   // The undecided boxes outside the previous wave, before its survivors dropped any.
   u32 others = image.size;
@@ -63,7 +64,7 @@ DEVICE u32 suppress(Grid& grid, const Image& image, Wave& wave) {
     }
 
     const bool is_last = size == undecided || survivors >= p.limit - kept;
-    if (!is_last && p.scratch.blockers.length != 0) {
+    if (!is_last && p.scratch.blocker_counts.length != 0) {
       // Estimates the share of the remaining boxes that this wave's survivors would drop. Each of
       // those faces the whole wave, while a box within it faced half on average: hence the 2.
       const float here = 1.f - survivors * (1.f / kWave);
@@ -71,7 +72,7 @@ DEVICE u32 suppress(Grid& grid, const Image& image, Wave& wave) {
       const float share = fminf(2.f * fminf(here, last_time), 1.f);
       if (!waves_are_quicker(grid.blocks(), undecided, survivors, share, p.limit - kept)) {
         cursor = first_indexed = start;
-        if (run_sparse_route(grid, image, index, start, undecided) == 0) break;
+        if (run_sparse_route(grid, image, index, shared.sort, start, undecided) == 0) break;
         continue;
       }
     }
@@ -114,7 +115,7 @@ DEVICE void finish_output(Grid& grid, const Image& image, u32 kept) {
 DEVICE void run_image(Grid& grid, Image image) {
   __shared__ NmsShared shared;
   image.size = rank_boxes(grid, image, shared.sort);
-  finish_output(grid, image, suppress(grid, image, shared.wave));
+  finish_output(grid, image, suppress(grid, image, shared));
 }
 
 // The common call is about a fifth quicker without the registers that the others need.
@@ -135,5 +136,7 @@ DEVICE void run_batch(const NmsParams& p, Calls calls) {
 }
 
 INB_KERNEL(nms, NmsParams, kBlockThreads, 1) { run_batch(p, kOthers); }
+// The tree needs registers that would slow the calls without one.
+INB_KERNEL(nms_with_tree, NmsParams, kBlockThreads, 1) { run_batch(p, kOthersWithTree); }
 // The exact test of rotated f64 boxes needs every register, so sharing a kernel would slow others.
 INB_KERNEL(nms_rotated_f64, NmsParams, kBlockThreads, 1) { run_batch(p, kRotatedF64); }

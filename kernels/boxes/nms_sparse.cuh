@@ -2,7 +2,7 @@
 // are dropped" reaches the greedy set in any order, so all boxes apply it at once.
 #pragma once
 
-#include "boxes/nms_state.cuh"
+#include "boxes/nms_index.cuh"
 
 // In a blocker count: the box has more blockers than are listed, or its search was cut short.
 constexpr u32 kIncomplete = 0x80;
@@ -10,7 +10,7 @@ constexpr u32 kIncomplete = 0x80;
 constexpr u32 kMostSearchSteps = 128;
 
 // Lists, for each undecided box, the better ones that are not dropped and would suppress it.
-DEVICE void list_blockers(const Grid& grid, const Image& image, const BoxIndex& index,
+DEVICE void list_blockers(const Grid& grid, const Image& image, const NearBoxes& index,
                           bool all_undecided) {
   const NmsScratch& s = image.p.scratch;
   // In the index's order, the warps of a block read the same cells.
@@ -20,7 +20,7 @@ DEVICE void list_blockers(const Grid& grid, const Image& image, const BoxIndex& 
     if (!all_undecided && image.fate(rank) != kUndecided) continue;
     const Core core = index.core(own);
     u32 found = 0, steps = 0;
-    const bool complete = index.search(core, image.tag(rank), 0, 1, [&](u32 other) {
+    const bool complete = index.search(rank, core, 0, 1, [&](u32 other) {
       const bool blocks = other < rank && (all_undecided || image.fate(other) != kDropped) &&
                           image.suppresses(other, rank);
       const u32 blocking = lanes_where(blocks);
@@ -85,7 +85,7 @@ DEVICE u32 settle(Grid& grid, const Image& image, u32 first, u32 undecided) {
 // Each of `count` boxes that is newly kept drops all that it suppresses: newly_kept(i) is its rank,
 // or else kNone. `parts` warps share each box. Ends with a barrier.
 template <typename NewlyKept>
-DEVICE void spend_kept(const Grid& grid, const Image& image, const BoxIndex& index, u32 count,
+DEVICE void spend_kept(const Grid& grid, const Image& image, const NearBoxes& index, u32 count,
                        u32 parts, NewlyKept newly_kept) {
   const u32 jobs = count * parts;
   // Lanes look at one box each, and the warp then serves those that were kept.
@@ -95,7 +95,7 @@ DEVICE void spend_kept(const Grid& grid, const Image& image, const BoxIndex& ind
     for (u32 lanes = lanes_where(own != kNone); lanes != 0; lanes &= lanes - 1) {
       const u32 rank = from_lane(own, first_lane(lanes));
       const u32 part = from_lane(job, first_lane(lanes)) % parts;
-      index.search(image.core(rank), image.tag(rank), part, parts, [&](u32 other) {
+      index.search(rank, image.core(rank), part, parts, [&](u32 other) {
         if (other != kNone && other > rank && image.suppresses(rank, other)) {
           store_fresh(image.fate(other), u8{kDropped});
         }
@@ -109,16 +109,15 @@ DEVICE void spend_kept(const Grid& grid, const Image& image, const BoxIndex& ind
 
 // Indexes the `undecided` boxes from rank `first` on, and decides most or all of them. Returns how
 // many may remain; no kept box suppresses any of those. Ends with a barrier.
-DEVICE u32 run_sparse_route(Grid& grid, const Image& image, BoxIndex& index, u32 first,
-                            u32 undecided) {
+DEVICE u32 run_sparse_route(Grid& grid, const Image& image, NearBoxes& index, SortShared& shared,
+                            u32 first, u32 undecided) {
   const auto core_of = [&](u32 rank) {
     if (image.fate(rank) != kUndecided) return Core::none();
     const Core core = image.core(rank);
     if (!core.exists()) image.fate(rank) = kSpent;
     return core;
   };
-  index.build(grid, first, image.size, undecided, core_of,
-              [&](u32 rank) { return image.tag(rank); });
+  index.build(grid, shared, first, undecided, core_of);
   undecided = index.entries();
   for (bool all_undecided = true;; all_undecided = false) {
     list_blockers(grid, image, index, all_undecided);

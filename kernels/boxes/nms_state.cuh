@@ -2,6 +2,7 @@
 #pragma once
 
 #include "boxes/box_index.cuh"
+#include "boxes/box_tree.cuh"
 #include "common/alarm.cuh"
 #include "common/sort.cuh"
 
@@ -32,8 +33,8 @@ struct NmsScratch {
   Array<Core> cores;
   Array<i64> groups;
   Array<u8> fates;
-  Array<Blockers> blockers;  // Empty, like the index, if waves are always quicker.
-  Array<u8> blocker_counts;
+  Array<Blockers> blockers;  // Before that, the room in which a tree's boxes are ordered.
+  Array<u8> blocker_counts;  // Empty if waves are always quicker.
   // A copy for each team.
   SortSpace sort;
   Array<u32> candidates;  // Empty without a score threshold.
@@ -42,6 +43,7 @@ struct NmsScratch {
   Array<u32> own_words;
   Array<u32> filtered;
   IndexSpace index;
+  BoundsTree<BoxBounds> tree;  // Empty if the hash serves any boxes under the rule.
   u32 ranks_a_team;
 };
 
@@ -59,9 +61,10 @@ struct NmsParams {
 
 // The calls that a kernel serves.
 enum Calls {
-  kPlain,  // One image of upright f32 boxes, with aligned f32 scores.
+  kPlain,  // One image of upright f32 boxes, with aligned f32 scores and no tree.
   kRotatedF64,
   kOthers,
+  kOthersWithTree,
 };
 
 // The image that a team of blocks is working on, and its boxes by rank.
@@ -72,6 +75,7 @@ struct Image {
   u32 size = 0;  // The boxes that have a rank.
 
   DEVICE bool is_plain() const { return calls == kPlain; }
+  DEVICE bool has_tree_code() const { return calls == kRotatedF64 || calls == kOthersWithTree; }
   DEVICE BoxKind kind() const { return is_plain() ? kUpright32 : p.rule.kind; }
   // How many boxes waves have dropped outside themselves.
   DEVICE u32& filtered() const { return p.scratch.filtered.copy(team)[0]; }

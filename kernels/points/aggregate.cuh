@@ -1,9 +1,11 @@
-// HAIS's aggregation of clusters: fragments join the nearest primary, found through a spatial hash.
+// HAIS's aggregation of clusters: fragments join the nearest primary, found through a tree of
+// bounds.
 #pragma once
 
 #include "common/alarm.cuh"
 #include "common/sort.cuh"
 #include "points/cells.cuh"
+#include "points/curve.cuh"
 #include "points/segments.cuh"
 
 // No fragment joins a primary whose centre is this far from its own.
@@ -27,8 +29,10 @@ struct AggregateScratch {
   Array<u32> targets;          // The number of the primary that its points end up in, or kNone.
   Array<u32> sizes;            // By primary: its points, with those that joined.
   Array<u32> longest_reaches;  // By class, as the bits of a float.
-  Buckets buckets;
-  Array<u32> filed;  // Primaries, in the order of the buckets.
+  // The primaries are ordered by their *family*, a hash of their label and scene, and then by
+  // place.
+  Array<u64> curve;
+  BoundsTree<PointBounds> tree;
 };
 
 struct AggregateParams {
@@ -44,7 +48,7 @@ struct AggregateParams {
 class Aggregator {
  public:
   DEVICE explicit Aggregator(const AggregateParams& p)
-      : p_(p), s_(p.scratch), clusters_(s_.counts[0]) {}
+      : p_(p), s_(p.scratch), curve_(s_.curve), clusters_(s_.counts[0]) {}
 
   DEVICE void run(Grid& grid, SortShared& shared) {
     grid.for_each(s_.longest_reaches.length, [&](u64 label) { s_.longest_reaches[label] = 0; });
@@ -57,10 +61,10 @@ class Aggregator {
     SegmentReducer<Format<float, kAnyAlignment>, 1>(s_.clusters, p_.cloud.xyz, centres, kMean)
         .run(grid, clusters_);
     assign_roles(grid);
-    if (p_.joining != kNever) file_primaries(grid);
+    if (p_.joining != kNever) file_primaries(grid, shared);
     grid.sync();
     grid.for_each_in_step(clusters_, [&](u32 cluster, bool valid) {
-      const u32 target = valid ? find_target(cluster) : kNone;
+      const u32 target = find_target(valid ? cluster : kNone);
       if (valid) s_.targets[cluster] = target;
       if (target != kNone && p_.joining == kJoinOnly && s_.roles[cluster] == kKeptFragment) {
         s_.roles[cluster] = kFragment;
@@ -76,7 +80,7 @@ class Aggregator {
   DEVICE i64 label(u32 cluster) const { return p_.cloud.labels.get_integer(seed(cluster)); }
   DEVICE i64 scene(u32 cluster) const { return p_.cloud.scenes.get_integer(seed(cluster)); }
 
-  // Also numbers the primaries, and clears the buckets. Ends with a barrier.
+  // Also numbers the primaries, and lists them. Ends with a barrier.
   DEVICE void assign_roles(Grid& grid) {
     grid.for_each(clusters_, [&](u32 cluster) {
       const i64 own = label(cluster);
@@ -105,72 +109,94 @@ class Aggregator {
     primaries_ = grid.scan(
         clusters_, [&](u32 cluster) -> u32 { return s_.roles[cluster] == kPrimary; },
         [&](u32 cluster, u32 before, u32 primary) {
-          if (primary) s_.numbers[cluster] = before;
+          if (!primary) return;
+          s_.numbers[cluster] = before;
+          curve_.item(before) = cluster, curve_.item_class(before) = family(cluster);
         });
-    buckets_ = 1u << bit_length(primaries_);
-    s_.buckets.clear(grid, buckets_);
     grid.sync();
   }
 
-  // No fragment joins a primary beyond its class's longest reach, so a search can stop there.
-  DEVICE float search_radius(i64 label) const {
-    return 1.001f * fminf(__uint_as_float(s_.longest_reaches[label]), kFurthest);
+  DEVICE u32 family(u32 cluster) const {
+    return mix_wide(mix_wide(0, label(cluster)), scene(cluster));
   }
 
-  static DEVICE i32 cell(float position, float radius) {
-    return __float2int_rd(position * (0.5f / radius));
+  DEVICE TreePoint centre(u32 cluster) const {
+    const float4 at = s_.centres[cluster];
+    return {at.x, at.y, at.z, cluster};
   }
 
-  DEVICE u32 bucket(u32 family, i32 x, i32 y, i32 z) const {
-    return mix(mix(mix(mix(family, x), y), z), 0) & (buckets_ - 1);
+  // Once the order is known, the curve no longer needs its groups.
+  DEVICE u32& family_at(u32 position) const { return curve_.group(position); }
+
+  DEVICE void file_primaries(Grid& grid, SortShared& shared) const {
+    curve_.order_classes(grid, s_.sort, shared, primaries_, 32,
+                         [&](u32 cluster) { return centre(cluster); });
+    s_.tree.build(grid, primaries_, [&](u32 position) {
+      const u32 primary = curve_.sorted_item(position);
+      family_at(position) = family(primary);
+      return PointBounds::of(centre(primary));
+    });
   }
 
-  DEVICE void file_primaries(Grid& grid) const {
-    const auto bucket_of = [&](u32 cluster) {
-      const float4 centre = s_.centres[cluster];
-      if (s_.roles[cluster] != kPrimary || !is_finite(centre)) return kNone;
-      const u32 family = mix_wide(mix_wide(0, label(cluster)), scene(cluster));
-      const float radius = search_radius(label(cluster));
-      return bucket(family, cell(centre.x, radius), cell(centre.y, radius), cell(centre.z, radius));
-    };
-    s_.buckets.fill(grid, buckets_, clusters_, bucket_of,
-                    [&](u32 position, u32 cluster) { s_.filed[position] = cluster; });
-  }
-
-  DEVICE u32 find_target(u32 cluster) const {
-    const u32 role = s_.roles[cluster];
-    if (role == kPrimary) return s_.numbers[cluster];
-    const float4 centre = s_.centres[cluster];
-    if (role == kIgnored || p_.joining == kNever || !is_finite(centre)) return kNone;
-
-    const i64 own_label = label(cluster), own_scene = scene(cluster);
-    const u32 family = mix_wide(mix_wide(0, own_label), own_scene);
-    const float radius = search_radius(own_label);
-    if (radius == 0.f) return kNone;
-    const auto first = [&](float position) -> i64 { return cell(position - radius, radius); };
-    const auto last = [&](float position) -> i64 { return cell(position + radius, radius); };
-    u32 nearest = kNone;
-    float least = kFurthest * kFurthest;
-    for (i64 z = first(centre.z); z <= last(centre.z); ++z) {
-      for (i64 y = first(centre.y); y <= last(centre.y); ++y) {
-        for (i64 x = first(centre.x); x <= last(centre.x); ++x) {
-          const Span span = s_.buckets.span(bucket(family, x, y, z));
-          for (u32 i = span.begin; i < span.end; ++i) {
-            const u32 primary = s_.filed[i];
-            const float distance = squared_distance(centre, s_.centres[primary]);
-            const bool wins_tie = distance == least && nearest != kNone && primary < nearest;
-            if ((distance < least || wins_tie) && distance <= radius * radius &&
-                label(primary) == own_label && scene(primary) == own_scene) {
-              nearest = primary;
-              least = distance;
-            }
-          }
-        }
+  DEVICE Span primaries_like(u32 cluster) const {
+    const auto count_below = [&](u64 bound) {
+      u32 first = 0;
+      for (u32 end = primaries_; first < end;) {
+        const u32 middle = (first + end) / 2;
+        family_at(middle) < bound ? first = middle + 1 : end = middle;
       }
+      return first;
+    };
+    const u64 own = family(cluster);
+    return {count_below(own), count_below(own + 1)};
+  }
+
+  // No fragment joins a primary beyond its class's longest reach, so only a key below this counts.
+  DEVICE u64 farthest_key(u32 fragment) const {
+    const float reach = fminf(__uint_as_float(s_.longest_reaches[label(fragment)]), kFurthest);
+    return pack(__float_as_uint(reach * reach), 0);
+  }
+
+  // The distance and the cluster of the primary at a position, if that is below `best`.
+  DEVICE u64 nearer(u32 fragment, u32 position, u64 best) const {
+    const u32 primary = curve_.sorted_item(position);
+    const float distance = squared_distance(s_.centres[fragment], s_.centres[primary]);
+    const u64 key = pack(__float_as_uint(distance), primary);
+    return key < best && label(primary) == label(fragment) && scene(primary) == scene(fragment)
+               ? key
+               : best;
+  }
+
+  // A thread tries a few primaries itself, and its warp walks the tree for more.
+  DEVICE u32 find_target(u32 cluster) const {
+    const u32 role = cluster == kNone ? kIgnored : s_.roles[cluster];
+    const bool seeks =
+        role != kIgnored && role != kPrimary && p_.joining != kNever && is_finite(centre(cluster));
+    const Span like = seeks ? primaries_like(cluster) : Span{};
+    const u64 farthest = seeks ? farthest_key(cluster) : 0;
+    const bool are_many = like.end - like.begin > kLanes;
+    u64 nearest = farthest;
+    for (u32 position = like.begin; position < like.end && !are_many; ++position) {
+      nearest = nearer(cluster, position, nearest);
     }
-    if (nearest == kNone) return kNone;
-    const float reach = s_.centres[nearest].w;
-    return least < reach * reach ? s_.numbers[nearest] : kNone;
+    for (u32 lanes = lanes_where(are_many); lanes != 0; lanes &= lanes - 1) {
+      const u32 lane = first_lane(lanes);
+      const TreePoint at = centre(from_lane(cluster, lane));
+      u64 best = from_lane(nearest, lane);
+      s_.tree.walk(
+          {from_lane(like.begin, lane), from_lane(like.end, lane)},
+          [&](const PointBounds& bounds) {
+            return pack(__float_as_uint(cloud_gap(bounds, at)), bounds.least_index);
+          },
+          [&] { return best; },
+          [&](u32 position, bool exists) {
+            best = least_in_warp(exists ? nearer(at.index, position, best) : best);
+          });
+      if (lane_id() == lane) nearest = best;
+    }
+    if (nearest == farthest) return role == kPrimary ? s_.numbers[cluster] : kNone;
+    const float reach = s_.centres[low_of(nearest)].w;
+    return __uint_as_float(high_of(nearest)) < reach * reach ? s_.numbers[low_of(nearest)] : kNone;
   }
 
   DEVICE void write_output(Grid& grid, SortShared& shared) const {
@@ -209,6 +235,7 @@ class Aggregator {
 
   const AggregateParams& p_;
   const AggregateScratch& s_;
+  const Curve curve_;
   u32 clusters_;
-  u32 primaries_ = 0, buckets_ = 0;
+  u32 primaries_ = 0;
 };

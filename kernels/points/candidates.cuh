@@ -2,7 +2,9 @@
 //
 // Cells have a side of twice the radius, and a point is entered in each of the up to eight that its
 // ball touches. A stable sort by the cell's hash then leaves every list ascending, so a search can
-// stop at the n-th neighbour. src/ops/points/neighbors/cpu.rs has the same cells.
+// stop at the n-th neighbour. Where lists are long, a tree of bounds over all of them lets a search
+// skip the runs that are out of reach, as most are in a sorted cloud.
+// src/ops/points/neighbors/cpu.rs has the same cells.
 #pragma once
 
 #include "common/buckets.cuh"
@@ -13,23 +15,21 @@
 FOR_HOST constexpr u32 kCorners = 8;
 // Lanes take this many steps of a list at once, to have their loads in flight together.
 constexpr u32 kBatch = 4;
+// Reading this many entries takes about as long as a walk down the tree.
+constexpr u32 kLongList = 1024;
 
 // A point in each lane and step, or kNone. They ascend by step, and then by lane.
 struct Batch {
   u32 points[kBatch];
 };
 
-struct alignas(16) Candidate {
-  float x, y, z;
-  u32 point;
-};
-
 struct Candidates {
-  Array<Candidate> entries;
+  Array<TreePoint> entries;
   Array<u32> marks;    // Of each entry: twice its bucket, plus 1 if that is the point's own.
   Array<Span> spans;   // Of each bucket that has an entry. A power of two of them, at least 8.
   Array<u32> queries;  // Each finite point's entry in its own bucket, ascending.
   Array<u32> query_count;
+  BoundsTree<PointBounds> tree;  // Of the entries. It is built only if a list is long.
   double cells_per_unit;
 
   // The bucket of a cell that is the point's own, or next to it along the axes in `corner`. One
@@ -74,21 +74,30 @@ struct Candidates {
           if (key == buckets) warn(warnings, kNotFinite);
         });
     grid.sync();
-    const auto is_query = [&](u32 position) { return marks[position] & 1; };
-    const u32 found = grid.scan(count, is_query, [&](u32 position, u32 before, u32 own) {
-      if (own) queries[before] = position;
+    // One scan counts the queries, and finds whether any list is long.
+    const auto weight = [&](u32 position) {
+      const u32 mark = marks[position], later = position + kLongList;
+      return pack(mark / 2 != buckets && later < count && marks[later] / 2 == mark / 2, mark & 1);
+    };
+    const u64 found = grid.scan(count, weight, [&](u32 position, u64 before, u64 own) {
+      if (low_of(own)) queries[low_of(before)] = position;
       const u32 key = marks[position] / 2;
       if (key == buckets) return;
       if (position == 0 || marks[position - 1] / 2 != key) spans[key].begin = position;
       if (position + 1 == count || marks[position + 1] / 2 != key) spans[key].end = position + 1;
     });
-    if (grid.is_first_thread()) query_count[0] = found;
+    if (grid.is_first_thread()) query_count[0] = low_of(found);
+    if (high_of(found) == 0) return;
+    tree.build(grid, count, [&](u32 position) {
+      return marks[position] / 2 == buckets ? PointBounds::nothing()
+                                            : PointBounds::of(entries[position]);
+    });
   }
 };
 
 // One point and its list, the same in every lane of a warp.
 struct Query {
-  Candidate own;
+  TreePoint own;
   Span list;
 };
 
@@ -106,34 +115,49 @@ DEVICE void for_each_query(const Grid& grid, const Candidates& table, Wanted wan
       mine = {table.entries[position], table.spans[table.marks[position] / 2]};
     }
     u32 lanes =
-        lanes_where(index < count && wanted(mine.own.point, mine.list.end - mine.list.begin));
+        lanes_where(index < count && wanted(mine.own.index, mine.list.end - mine.list.begin));
     for (; lanes != 0; lanes &= lanes - 1) {
       const auto shared = [&](auto value) { return from_lane(value, first_lane(lanes)); };
       visit(Query{
-          {shared(mine.own.x), shared(mine.own.y), shared(mine.own.z), shared(mine.own.point)},
+          {shared(mine.own.x), shared(mine.own.y), shared(mine.own.z), shared(mine.own.index)},
           {shared(mine.list.begin), shared(mine.list.end)}});
     }
   }
+}
+
+// Where in the rest of a long list the next neighbour can be, or else its end.
+__device__ __noinline__ inline u32 skip_far_entries(BoundsTree<PointBounds> tree, TreePoint own,
+                                                    float squared_radius, Span rest) {
+  u32 next = rest.end;
+  tree.walk_in_order(
+      rest, [&](const PointBounds& bounds) { return cloud_gap(bounds, own) < squared_radius; },
+      [&](u32 position, bool) {
+        next = max(position - lane_id(), rest.begin);
+        return true;
+      });
+  return next;
 }
 
 // Calls visit(batch) on the query's neighbours up to point `last`, until that returns true.
 template <typename Visit>
 DEVICE void for_each_neighbor(const Candidates& table, const Cloud& cloud, const Query& query,
                               u32 last, Visit visit) {
-  const i64 scene = cloud.scenes.get_integer(query.own.point);
-  for (u32 first = query.list.begin; first < query.list.end; first += kBatch * kLanes) {
+  const i64 scene = cloud.scenes.get_integer(query.own.index);
+  u32 misses = 0;
+  for (u32 first = query.list.begin; first < query.list.end;) {
     Batch batch;
-    bool past_last = false;
+    bool past_last = false, has_near = false;
 #pragma unroll
     for (u32 k = 0; k < kBatch; ++k) {
       const u32 position = first + k * kLanes + lane_id();
-      const Candidate other = table.entries[min(position, query.list.end - 1)];
+      const TreePoint other = table.entries[min(position, query.list.end - 1)];
       const float distance =
           squared_length(query.own.x - other.x, query.own.y - other.y, query.own.z - other.z);
-      past_last = other.point > last;
+      past_last = other.index > last;
       const bool near =
           (position < query.list.end) & !past_last & (distance < cloud.squared_radius);
-      batch.points[k] = near ? other.point : kNone;
+      has_near |= near;
+      batch.points[k] = near ? other.index : kNone;
     }
     if (cloud.scenes.present()) {
 #pragma unroll
@@ -142,6 +166,13 @@ DEVICE void for_each_neighbor(const Candidates& table, const Cloud& cloud, const
       }
     }
     if (visit(batch) || lanes_where(past_last)) return;
+    first += kBatch * kLanes;
+    misses = lanes_where(has_near) ? 0 : misses + 1;
+    if (misses == kLongList / (kBatch * kLanes) && first < query.list.end) {
+      first =
+          skip_far_entries(table.tree, query.own, cloud.squared_radius, {first, query.list.end});
+      misses = 0;
+    }
   }
 }
 

@@ -1,7 +1,7 @@
 // A caller's points, and the arithmetic that decides which are neighbours.
 #pragma once
 
-#include "common/view.cuh"
+#include "points/point_bounds.cuh"
 
 // Past this many cells, consecutive floats are out of each other's reach, so each is a cell of its
 // own.
@@ -33,6 +33,11 @@ DEVICE float squared_length(float x, float y, float z) { return (x * x + y * y) 
 
 DEVICE float squared_distance(float4 a, float4 b) {
   return squared_length(a.x - b.x, a.y - b.y, a.z - b.z);
+}
+
+// No point inside has a lesser squared distance.
+DEVICE float cloud_gap(const PointBounds& bounds, const TreePoint& point) {
+  return bounds.squared_gap(point, [](auto... sides) { return squared_length(sides...); });
 }
 
 DEVICE bool is_finite(float4 point) {

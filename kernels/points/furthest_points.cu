@@ -89,7 +89,7 @@ class CloudSampler {
     const u32 first = first_leaf_of(lane_id());
     has_bucket_ = first < end;
     for (u32 leaf = first; leaf < min(first + bucket_leaves_, end); ++leaf) {
-      const PointBounds other = p.tree.node(0, leaf);
+      const PointBounds other = p.tree.bounds.node(0, leaf);
 #pragma unroll
       for (u32 axis = 0; axis < 3; ++axis) {
         bounds_.low[axis] = fminf(bounds_.low[axis], other.low[axis]);
@@ -103,7 +103,7 @@ class CloudSampler {
     bool is_leader = lane_id() == 0;
 #pragma unroll 1
     for (u32 round = 0; round < picks_.end - picks_.begin; ++round) {
-      const bool is_near = ordered_bits(bounds_.squared_gap(last.point)) < high_of(own_.key);
+      const bool is_near = ordered_bits(squared_gap(bounds_, last.point)) < high_of(own_.key);
       const bool held_it = order_.is_exact() && own_.key == last.key && last.key != 0;
       u32 changed = lanes_where(round == 0 ? has_bucket_ : is_near || held_it);
       if (changed != 0) {

@@ -48,7 +48,7 @@ INB_KERNEL(count_neighbors, NeighborsParams, kBlockThreads, 1) {
   const auto always = [](u32, u32) { return true; };
   for_each_query(grid, p.table, always, [&](const Query& query) {
     const u32 length = number_neighbors(p.table, p.cloud, query, p.most, [](u32, u32) {});
-    if (lane_id() == 0) p.lengths[query.own.point] = length;
+    if (lane_id() == 0) p.lengths[query.own.index] = length;
   });
   grid.sync();
 
@@ -67,8 +67,8 @@ INB_KERNEL(list_neighbors, NeighborsParams, kBlockThreads, 1) {
   const u64 room = p.neighbors.shape[0];
   const auto fits = [&](u32 i, u32) { return p.starts[i] < room; };
   for_each_query(grid, p.table, fits, [&](const Query& query) {
-    const u64 start = p.starts[query.own.point];
-    const u32 most = min(u64{p.lengths[query.own.point]}, room - start);
+    const u64 start = p.starts[query.own.index];
+    const u32 most = min(u64{p.lengths[query.own.index]}, room - start);
     number_neighbors(p.table, p.cloud, query, most,
                      [&](u32 n, u32 point) { p.neighbors.set_integer(point, start + n); });
   });
@@ -97,7 +97,7 @@ struct CutLists {
     for_each_query(
         grid, table, [&](u32 i, u32) { return wanted(i); },
         [&](const Query& query) {
-          const u32 i = query.own.point;
+          const u32 i = query.own.index;
           visit(i, [&](auto each) { for_each_neighbor(table, cloud, query, lasts[i], each); });
         });
   }
@@ -120,7 +120,7 @@ INB_KERNEL(reach_in_cut_lists, CutParams, kBlockThreads, 1) {
   const auto may_be_cut = [&](u32, u32 candidates) { return candidates > lists.most; };
   for_each_query(grid, lists.table, may_be_cut, [&](const Query& query) {
     number_neighbors(lists.table, lists.cloud, query, lists.most, [&](u32 n, u32 point) {
-      if (n == lists.most - 1) lists.lasts[query.own.point] = point;
+      if (n == lists.most - 1) lists.lasts[query.own.index] = point;
     });
   });
   grid.sync();

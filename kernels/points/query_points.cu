@@ -10,7 +10,6 @@
 enum QueryOrder : u32 { kIndex, kDistance, kHeap };
 
 FOR_HOST constexpr u32 kQueryWarps = 8;
-constexpr u64 kNoKey = ~0ull;
 
 struct Querying {
   PointTree tree;
@@ -113,37 +112,15 @@ class KeysInList {
 
 template <typename Keys>
 DEVICE void search(const Querying& p, const TreePoint& query, Span positions, Keys& keys) {
-  const auto first_node = [&](u32 level) { return PointTree::node_of(positions.begin, level); };
-  const auto last_node = [&](u32 level) { return PointTree::node_of(positions.end - 1, level); };
-  const auto least_key = [&](u32 level, u32 node) {
-    if (node < first_node(level) || node > last_node(level)) return kNoKey;
-    const PointBounds bounds = p.tree.node(level, node);
-    const float gap = bounds.squared_gap(query);
+  const auto least_key = [&](const PointBounds& bounds) {
+    const float gap = squared_gap(bounds, query);
     return gap < p.squared_radius ? p.key(gap, bounds.least_index) : kNoKey;
   };
-  u32 top = 0;
-  while (last_node(top) - first_node(top) >= kLanes) ++top;
-  u32 level = top, first = first_node(top);
-  u64 own = least_key(level, first + lane_id()), waiting[kTreeLevels];
-  while (true) {
-    const u64 least = least_in_warp(own);
-    if (least >= keys.limit()) {
-      if (level == top) return;
-      own = waiting[++level];
-      first = level == top ? first_node(top) : first / kLanes / kLanes * kLanes;
-      continue;
-    }
-    const u32 lane = first_lane(lanes_where(own == least)), child = (first + lane) * kLanes;
-    if (lane_id() == lane) own = kNoKey;
-    const u32 position = child + lane_id();
-    if (level == 0) {
-      const bool exists = positions.begin <= position && position < positions.end;
-      keys.offer(exists ? p.key(query, p.tree.points[position]) : kNoKey);
-    } else {
-      waiting[level--] = own;
-      first = child, own = least_key(level, position);
-    }
-  }
+  p.tree.bounds.walk(
+      positions, least_key, [&] { return keys.limit(); },
+      [&](u32 position, bool exists) {
+        keys.offer(exists ? p.key(query, p.tree.points[position]) : kNoKey);
+      });
 }
 
 DEVICE bool has_tie(const Array<u64>& list, u32 count) {

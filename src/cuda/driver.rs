@@ -38,6 +38,9 @@ impl Code {
 #[derive(Clone, Copy)]
 pub struct Stream(CUstream);
 
+// SAFETY: the handle is never dereferenced, and the driver takes it from any thread.
+unsafe impl Sync for Stream {}
+
 impl Stream {
     /// cbindgen:ignore
     pub const DEFAULT: Self = Self(std::ptr::null_mut());

@@ -19,10 +19,11 @@ pub(super) unsafe fn wrap(
     function: inb_output_allocator,
     context: *mut c_void,
 ) -> Option<Allocator> {
-    let function = function?;
+    let (function, context) = (function?, context.expose_provenance());
     Some(Box::new(move |wanted: &[(&Tensor, usize)]| -> Result<Vec<Tensor>> {
         let outline = |&(like, rows): &(&Tensor, usize)| inb_tensor::with_rows(like, rows);
         let mut outputs: Vec<inb_tensor> = wanted.iter().map(outline).collect();
+        let context = std::ptr::with_exposed_provenance_mut(context);
         // SAFETY: the caller's contract, and the pointer is to that many descriptors.
         let status = unsafe { function(context, outputs.as_mut_ptr(), outputs.len() as i32) };
         ensure!(

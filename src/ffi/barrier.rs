@@ -2,6 +2,7 @@
 
 use super::float_mode::in_standard_mode;
 use crate::error::{INB_OK, Result, inb_status};
+use crate::ops::threads::is_helper;
 use std::cell::Cell;
 use std::ffi::c_char;
 use std::panic::{self, AssertUnwindSafe};
@@ -48,7 +49,7 @@ fn silence_our_panics() {
         HOOK.call_once(|| {
             let previous = panic::take_hook();
             panic::set_hook(Box::new(move |info| {
-                if !INSIDE.get() {
+                if !INSIDE.get() && !is_helper() {
                     previous(info);
                 }
             }));

@@ -1,6 +1,7 @@
 //! The checks that all operators share, and the choice between CPU and GPU.
 
 use super::Allocator;
+use super::threads::Stop;
 use crate::cuda::kernels::common::view::Warning;
 use crate::cuda::{self, Alarm, Arena, Gpu, Stream};
 use crate::error::{RangeRule, Result};
@@ -22,6 +23,9 @@ pub struct Call {
     pub warnings: Option<Tensor>,
     pub early_count: bool,
     pub allocator: Option<Allocator>,
+    /// The most that the CPU path may use.
+    pub threads: usize,
+    pub stop: Option<Stop>,
 }
 
 /// The tensors of one call, with `None` for an optional one that was left out.
@@ -42,6 +46,17 @@ pub enum Path {
 }
 
 impl Call {
+    /// cbindgen:ignore
+    pub const PLAIN: Self = Self {
+        stream: Stream::DEFAULT,
+        workspace: None,
+        warnings: None,
+        early_count: false,
+        allocator: None,
+        threads: 1,
+        stop: None,
+    };
+
     /// Makes every check that involves more than one tensor, or the driver.
     pub fn path(&self, operands: Operands) -> Result<Path> {
         let Operands { inputs, outputs, count } = operands;
@@ -129,10 +144,10 @@ impl Call {
     }
 
     /// For the CPU path.
+    #[inline]
     pub fn warn_if(&self, condition: bool, warning: i32) {
-        let word = self.warnings_view();
-        if condition && word.is_present() {
-            word.set([0], word.get::<i32>([0]) | warning);
+        if condition && self.warnings.is_some() {
+            self.warnings_view().or_atomically(warning);
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::tensor::{Axis, Tensor};
 
 /// Given outputs without rows, and a number of rows for each, returns packed tensors like them.
-pub type Allocator = Box<dyn Fn(&[(&Tensor, usize)]) -> Result<Vec<Tensor>>>;
+pub type Allocator = Box<dyn Fn(&[(&Tensor, usize)]) -> Result<Vec<Tensor>> + Sync>;
 
 /// An output that may be left out, and the rows that it needs.
 pub type Wanted<'a> = (Option<&'a Tensor>, usize);

@@ -13,6 +13,7 @@ mod grid;
 mod hash;
 pub mod heap;
 mod precision;
+pub mod threads;
 
 pub use call::*;
 pub use delivery::{Allocator, Delivery, Wanted};

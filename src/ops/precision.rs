@@ -22,6 +22,8 @@ pub fn check_not_narrowed(parameters: &[Option<&Tensor>], features: &Tensor) -> 
 
 pub trait Precision:
     Copy
+    + Send
+    + Sync
     + Default
     + PartialOrd
     + From<f32>

@@ -4,10 +4,13 @@ mod dtype;
 mod overlap;
 #[allow(unsafe_code)]
 mod view;
+#[allow(unsafe_code)]
+mod windows;
 
 pub use dtype::*;
 pub use overlap::check_disjoint;
 pub use view::{Element, View};
+pub use windows::Windows;
 
 use crate::error::Result;
 use std::ops::Range;

@@ -1,11 +1,12 @@
 //! The one strided view. The CPU path reads and writes through it; kernels receive it as it is.
 
-use super::{Dtype, INB_BF16, INB_F16, INB_F32, INB_MAX_LENGTH, Memory, Tensor};
+use super::{Dtype, INB_BF16, INB_F16, INB_F32, INB_MAX_LENGTH, Memory, Tensor, Windows};
 use half::{bf16, f16};
+use std::sync::atomic::{AtomicI32, Ordering};
 
 /// A plain number, for which every bit pattern is a value.
-pub trait Element: Copy + Default + sealed::Plain {}
-impl<T: Copy + Default + sealed::Plain> Element for T {}
+pub trait Element: Copy + Default + Send + Sync + sealed::Plain {}
+impl<T: Copy + Default + Send + Sync + sealed::Plain> Element for T {}
 
 mod sealed {
     pub trait Plain {}
@@ -66,9 +67,37 @@ impl View<1> {
         if self.is_present() { self.get_integer([i]) } else { 0 }
     }
 
+    /// Sets bits of the first element, an aligned i32 that other threads may be changing too.
+    pub fn or_atomically(&self, bits: i32) {
+        let word = self.pointer::<i32>([0]);
+        assert!(word.is_aligned());
+        // SAFETY: as in `set`. The word is aligned, and during a call it is changed only in this way.
+        unsafe { AtomicI32::from_ptr(word) }.fetch_or(bits, Ordering::Relaxed);
+    }
+
     /// Each position and value of an integer tensor, or none if it was left out.
     pub fn integers(&self) -> impl Iterator<Item = (usize, i64)> + Clone {
         (0..self.shape()[0]).map(|i| (i, self.get_integer([i])))
+    }
+}
+
+impl View<4> {
+    /// For some channels of one host image of [N, H, W, C], if its rows hold nothing between them.
+    #[inline]
+    pub fn windows(
+        &self,
+        image: usize,
+        channels: std::ops::Range<usize>,
+        side: usize,
+    ) -> Option<Windows> {
+        assert!(self.on_host != 0);
+        let [_, height, width, _] = self.shape();
+        let plane = self.narrowed(0, image..image + 1).narrowed(3, channels.clone());
+        let pixel_bytes = channels.len() * self.item_size();
+        // SAFETY: as in `get`. Each row is one run of elements.
+        plane.is_packed(2).then(|| unsafe {
+            Windows::new(plane.data, [height, width], self.strides[1], pixel_bytes, side)
+        })?
     }
 }
 
@@ -187,6 +216,11 @@ impl<const R: usize> View<R> {
         self.shape[axis] = indices.len() as i64;
         self.strides[axis] *= i64::from(indices.len() > 1);
         self
+    }
+
+    /// `narrowed`, for a tensor that may have been left out.
+    pub fn narrowed_if_present(self, axis: usize, indices: std::ops::Range<usize>) -> Self {
+        if self.is_present() { self.narrowed(axis, indices) } else { self }
     }
 
     /// The other axes, at one index of the first ones.

@@ -30,6 +30,7 @@ typedef struct inb_list_points_in_boxes_options {
   int32_t repeats;
 } inb_list_points_in_boxes_options;
 typedef inb_status (*inb_output_allocator)(void *context, struct inb_tensor *outputs, int32_t count);
+typedef int32_t (*inb_stop_check)(void *context);
 typedef struct inb_call {
   uint32_t size;
   uint32_t flags;
@@ -39,6 +40,9 @@ typedef struct inb_call {
   const struct inb_tensor *warnings;
   inb_output_allocator allocate_outputs;
   void *allocator_context;
+  size_t threads;
+  inb_stop_check should_stop;
+  void *stop_context;
 } inb_call;
 typedef int32_t inb_reduce;
 typedef struct inb_pool_points_in_boxes_options {
@@ -414,6 +418,7 @@ enum { INB_ERROR_CAPTURING = 17 };
 enum { INB_ERROR_CUDA = 18 };
 enum { INB_ERROR_INTERNAL = 19 };
 enum { INB_ERROR_OUT_OF_RANGE = 20 };
+enum { INB_ERROR_STOPPED = 21 };
 enum { INB_HOST = 1 };
 enum { INB_DEVICE = 2 };
 enum { INB_IOU = 0 };

@@ -27,7 +27,7 @@ if not is_loaded then
   error("inbounds: " .. C .. "; set INBOUNDS_LIBRARY to the path of " .. SONAME, 0)
 end
 
-local library = { C = C }
+local library = { C = C, threads = 1 }
 
 function library.fail(format, ...)
   error("inbounds: " .. format:format(...), 0)

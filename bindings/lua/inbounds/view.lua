@@ -134,7 +134,7 @@ end
 jit.off(View.invoke)
 
 function View:call()
-  return ffi.new("inb_call", { size = ffi.sizeof("inb_call"), stream = self:stream() })
+  return ffi.new("inb_call", { size = ffi.sizeof("inb_call"), stream = self:stream(), threads = library.threads })
 end
 
 return View

@@ -11,10 +11,10 @@ from . import _native
 from ._error import Error, Status
 from ._generated import catalog
 from ._generated.catalog import *  # noqa: F403
-from ._library import preload, report, trim
+from ._library import preload, report, set_threads, trim
 
 __version__ = _native.version()
-__all__ = ["Error", "Status", "preload", "report", "trim"]
+__all__ = ["Error", "Status", "preload", "report", "set_threads", "trim"]
 __all__ += catalog.__all__
 
 # A pickle names the module of a class or function. So that is this one, which will not move, and

@@ -26,6 +26,7 @@ class Status(enum.IntEnum):
     CUDA = 18
     INTERNAL = 19
     OUT_OF_RANGE = 20
+    STOPPED = 21
 
 
 class Error(ValueError):

@@ -1,7 +1,24 @@
 """Calls about the library as a whole."""
 
+import os
+
 from . import _native
 from ._arguments import integer
+
+# For host arrays that are not PyTorch's.
+threads = 1
+
+
+def set_threads(count: int) -> None:
+    """Sets the most threads that a call on NumPy arrays may use. No result depends on it.
+
+    It is 1 at first, and in a forked child. PyTorch's tensors follow `torch.set_num_threads`.
+    """
+    global threads
+    threads = integer("count", count, 2**31 - 1, 1)
+
+
+os.register_at_fork(after_in_child=lambda: set_threads(1))
 
 
 def report() -> str:

@@ -2,6 +2,9 @@
 
 #include "native.h"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 static int read_axes(PyObject* tuple, int rank, int64_t* out) {
   // The library refuses a higher rank, and names the argument.
   for (int axis = 0; axis < rank && axis < INB_MAX_RANK; axis++) {
@@ -85,9 +88,22 @@ inb_tensor outline(const inb_tensor* like, inb_dtype dtype, int rank, const int6
   return tensor;
 }
 
+// Runs the signal handlers, which only the main thread may. What one raises stays set.
+static int32_t has_a_handler_raised(void* Py_UNUSED(context)) {
+  if (syscall(SYS_gettid) != getpid()) return 0;
+  const PyGILState_STATE state = PyGILState_Ensure();
+  const int has_raised = PyErr_CheckSignals() < 0;
+  PyGILState_Release(state);
+  return has_raised;
+}
+
 int to_call(PyObject* stream, void* out) {
-  *(inb_call*)out = (inb_call){
-      .size = sizeof(inb_call), .flags = INB_CALL_EARLY_COUNT, .stream = PyLong_AsVoidPtr(stream)};
+  const intptr_t handle = (intptr_t)PyLong_AsVoidPtr(stream);
+  *(inb_call*)out = (inb_call){.size = sizeof(inb_call),
+                               .flags = INB_CALL_EARLY_COUNT,
+                               .stream = handle < 0 ? NULL : (void*)handle,
+                               .threads = handle < 0 ? -(size_t)handle : 1,
+                               .should_stop = has_a_handler_raised};
   return !PyErr_Occurred();
 }
 

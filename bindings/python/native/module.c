@@ -13,7 +13,10 @@ PyObject* raise_error(inb_status status, const char* message) {
   return NULL;
 }
 
-PyObject* raise_last_error(inb_status status) { return raise_error(status, inb_last_error()); }
+PyObject* raise_last_error(inb_status status) {
+  // A signal handler has raised already.
+  return status == INB_ERROR_STOPPED ? NULL : raise_error(status, inb_last_error());
+}
 
 static PyObject* version(PyObject* Py_UNUSED(module), PyObject* Py_UNUSED(args)) {
   return PyUnicode_FromString(inb_version());

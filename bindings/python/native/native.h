@@ -43,7 +43,7 @@ int to_operands(PyObject* descriptors, void* out);
 
 // Describes an output beside `like` that the library will have allocated. `shape` starts with 0.
 inb_tensor outline(const inb_tensor* like, inb_dtype dtype, int rank, const int64_t* shape);
-// An "O&" converter from a stream handle to an inb_call.
+// An "O&" converter from the result of an adapter's `stream` to an inb_call.
 int to_call(PyObject* stream, void* out);
 inb_tensor host_counts(int64_t* counts, int64_t length);
 

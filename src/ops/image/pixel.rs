@@ -8,6 +8,12 @@ pub trait Pixel: Element {
     /// What a weighted sum starts from. Integers are floored on the way out, so they round half up.
     const SUM_START: f32 = if Self::IS_INTEGER { 0.5 } else { -0.0 };
 
+    /// How many fill 32 bits.
+    const IN_A_WORD: usize = 4 / size_of::<Self>();
+
+    fn of_low_bits(word: u32) -> Self;
+    /// Of `IN_A_WORD` pixels, with the first in the low bits.
+    fn word_of(pixels: &[Self]) -> u32;
     fn decode(self) -> f32;
     /// The pixel that a finished sum becomes. Integers saturate, and NaN gives 0.
     fn encode(sum: f32) -> Self;
@@ -24,6 +30,17 @@ macro_rules! pixel {
         impl Pixel for $type {
             const IS_INTEGER: bool = $is_integer;
 
+            #[inline(always)]
+            fn of_low_bits(word: u32) -> Self {
+                Self::from_le_bytes(std::array::from_fn(|byte| word.to_le_bytes()[byte]))
+            }
+            #[inline(always)]
+            fn word_of(pixels: &[Self]) -> u32 {
+                let size = size_of::<Self>();
+                u32::from_le_bytes(std::array::from_fn(|byte| {
+                    pixels[byte / size].to_le_bytes()[byte % size]
+                }))
+            }
             #[inline(always)]
             fn decode(self) -> f32 {
                 $decode(self)

@@ -1,13 +1,10 @@
 //! Batches of points, cut into clouds, and the launch of `kernels/points/point_tree.cu`.
 
-use crate::cuda::kernels::common::warp::LANES;
-use crate::cuda::kernels::points::point_tree::{
-    Cuts, EXTENT_WORDS, PointTree, TREE_LEVELS, TreeBuilding,
-};
+use crate::cuda::kernels::points::point_tree::{Cuts, PointTree, TreeBuilding};
 use crate::cuda::{Alarm, Arena, Gpu, kernels as k};
 use crate::error::{RangeRule, Result};
 use crate::ops::Call;
-use crate::ops::grid::{self, GridSpace, SortSpace};
+use crate::ops::grid::{self, BoundsTree, GridSpace, SortSpace};
 use crate::ops::heap::collected;
 use crate::ops::sampling::limits::{check_count, product};
 use crate::tensor::Axis::Is;
@@ -121,24 +118,14 @@ impl Clouds {
 
     pub fn carve_tree(&self, arena: &mut Arena) -> TreeBuilding {
         let [items, rows, _] = self.points.shape();
-        let (count, mut nodes) = (items * rows, 0);
-        let first_nodes: [u32; TREE_LEVELS] = std::array::from_fn(|level| {
-            let first = nodes as u32;
-            nodes += count.div_ceil(LANES << (level as u32 * LANES.ilog2()));
-            first
-        });
-        let (given, cuts) = (self.points, self.of_points.carve(arena));
+        let (count, given, cuts) = (items * rows, self.points, self.of_points.carve(arena));
         let result_cuts = self.of_results.carve(arena);
-        let (points, nodes) = (arena.take(count), arena.take(nodes));
+        let (points, bounds) = (arena.take(count), BoundsTree::carve(arena, count));
         TreeBuilding {
-            tree: PointTree { given, cuts, result_cuts, points, nodes, first_nodes },
+            tree: PointTree { given, cuts, result_cuts, points, bounds },
             grid: GridSpace::carve(arena),
             sort: SortSpace::carve(arena, count),
-            unsorted: arena.take(count),
-            groups: arena.take(count),
-            extents: arena.take(count.max(self.count()) * EXTENT_WORDS),
-            cells: arena.take(count),
-            sorted_cells: arena.take(count),
+            curve: grid::carve_curve(arena, count.max(self.count())),
         }
     }
 

@@ -2,7 +2,8 @@
 
 use super::clouds::Clouds;
 use crate::error::Result;
-use crate::ops::heap::{collected, filled};
+use crate::ops::heap::{collected, filled, reserved};
+use std::collections::BinaryHeap;
 use std::ops::Range;
 
 const LEAF_POINTS: usize = 32;
@@ -39,19 +40,28 @@ impl Bounds {
     const NOTHING: Self =
         Self { low: [f32::INFINITY; 3], high: [f32::NEG_INFINITY; 3], least_index: u32::MAX };
 
-    fn with(self, point: &Point) -> Self {
-        Self {
-            low: [0, 1, 2].map(|axis| self.low[axis].min(point.at[axis])),
-            high: [0, 1, 2].map(|axis| self.high[axis].max(point.at[axis])),
-            least_index: self.least_index.min(point.index),
-        }
+    /// Of a point without an index.
+    pub fn of(at: [f32; 3]) -> Self {
+        Self { low: at, high: at, least_index: 0 }
     }
 
-    /// No point's squared distance is less.
+    pub fn around(parts: impl Iterator<Item = Self>) -> Self {
+        parts.fold(Self::NOTHING, |all, part| Self {
+            low: [0, 1, 2].map(|axis| all.low[axis].min(part.low[axis])),
+            high: [0, 1, 2].map(|axis| all.high[axis].max(part.high[axis])),
+            least_index: all.least_index.min(part.least_index),
+        })
+    }
+
+    /// Along each axis, no point is nearer.
+    #[inline(always)]
+    pub fn gaps(&self, at: [f32; 3]) -> [f32; 3] {
+        [0, 1, 2].map(|axis| (self.low[axis] - at[axis]).max(at[axis] - self.high[axis]).max(0.0))
+    }
+
     #[inline(always)]
     pub fn squared_gap(&self, at: [f32; 3]) -> f32 {
-        let gap = |axis: usize| (self.low[axis] - at[axis]).max(at[axis] - self.high[axis]);
-        squared_length([0, 1, 2].map(|axis| gap(axis).max(0.0)))
+        squared_length(self.gaps(at))
     }
 }
 
@@ -80,10 +90,14 @@ pub struct KdTree {
 }
 
 impl KdTree {
-    pub fn new(clouds: &Clouds, item: usize, rows: Range<usize>) -> Result<Self> {
-        let nodes = 2 * rows.len().div_ceil(LEAF_POINTS).next_power_of_two();
-        let points = rows.map(|row| Point { at: clouds.point(item, row), index: row as u32 });
-        let mut tree = Self { points: collected(points)?, bounds: filled(nodes, Bounds::NOTHING)? };
+    pub fn of_cloud(clouds: &Clouds, item: usize, rows: Range<usize>) -> Result<Self> {
+        Self::new(rows.map(|row| Point { at: clouds.point(item, row), index: row as u32 }))
+    }
+
+    fn new(points: impl Iterator<Item = Point>) -> Result<Self> {
+        let points = collected(points)?;
+        let nodes = 2 * points.len().div_ceil(LEAF_POINTS).next_power_of_two();
+        let mut tree = Self { points, bounds: filled(nodes, Bounds::NOTHING)? };
         tree.split(tree.root());
         Ok(tree)
     }
@@ -96,7 +110,8 @@ impl KdTree {
     fn split(&mut self, node: Node) {
         let points = &mut self.points[node.points.clone()];
         let finite = points.iter().filter(|point| is_finite(point.at));
-        let bounds = finite.fold(Bounds::NOTHING, Bounds::with);
+        let bounds =
+            Bounds::around(finite.map(|it| Bounds { least_index: it.index, ..Bounds::of(it.at) }));
         self.bounds[node.number] = bounds;
         let Some(children) = node.children() else { return };
         let side = |axis: usize| bounds.high[axis] - bounds.low[axis];
@@ -105,5 +120,88 @@ impl KdTree {
             a.at[axis].total_cmp(&b.at[axis]).then(a.index.cmp(&b.index))
         });
         children.into_iter().for_each(|child| self.split(child));
+    }
+}
+
+/// A tree for each family of points.
+pub struct Forest<Family>(Vec<(Family, KdTree)>);
+
+impl<Family: Ord + Copy> Forest<Family> {
+    pub fn new(points: impl Iterator<Item = (Family, Point)>) -> Result<Self> {
+        let mut points = collected(points)?;
+        points.sort_unstable_by_key(|it| it.0);
+        let families = || points.chunk_by(|a, b| a.0 == b.0);
+        let mut trees = reserved(families().count())?;
+        for family in families() {
+            trees.push((family[0].0, KdTree::new(family.iter().map(|it| it.1))?));
+        }
+        Ok(Self(trees))
+    }
+
+    pub fn tree_of(&self, family: Family) -> Option<&KdTree> {
+        Some(&self.0[self.0.binary_search_by_key(&family, |it| it.0).ok()?].1)
+    }
+}
+
+/// An index and the bits of a squared distance. The one that decides comes first.
+pub type Key = (u32, u32);
+/// cbindgen:ignore
+pub const NO_KEY: Key = (u32::MAX, u32::MAX);
+
+/// A search for the points with the least keys. One that is not wanted has `NO_KEY`.
+pub struct Search<OfPoint, OfBounds> {
+    pub most: usize,
+    pub key_of_point: OfPoint,
+    /// No point inside has a lesser one.
+    pub key_of_bounds: OfBounds,
+}
+
+impl<OfPoint: Fn(&Point) -> Key, OfBounds: Fn(&Bounds) -> Key> Search<OfPoint, OfBounds> {
+    /// Replaces `keys`, which has room for them, by those that it finds, in order.
+    pub fn run(&self, tree: &KdTree, keys: &mut Vec<Key>) {
+        keys.clear();
+        let mut kept = BinaryHeap::from(std::mem::take(keys));
+        descend(self, tree, tree.root(), &mut kept);
+        *keys = kept.into_sorted_vec();
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
+fn descend<OfPoint: Fn(&Point) -> Key, OfBounds: Fn(&Bounds) -> Key>(
+    search: &Search<OfPoint, OfBounds>,
+    tree: &KdTree,
+    node: Node,
+    kept: &mut BinaryHeap<Key>,
+) {
+    let limit = |kept: &BinaryHeap<Key>| {
+        kept.peek().copied().filter(|_| kept.len() == search.most).unwrap_or(NO_KEY)
+    };
+    let Some(children) = node.children() else {
+        // Without branches first, since few points get in, and nobody can tell which.
+        let (points, mut keys, mut count) = (&tree.points[node.points], [NO_KEY; LEAF_POINTS], 0);
+        let packed = |(high, low): Key| u64::from(high) << 32 | u64::from(low);
+        let worst = packed(limit(kept));
+        for key in points.iter().map(&search.key_of_point) {
+            keys[count % LEAF_POINTS] = key;
+            count += usize::from(packed(key) < worst);
+        }
+        for &key in &keys[..count] {
+            if kept.len() < search.most {
+                kept.push(key);
+            } else if let Some(mut worst) = kept.peek_mut().filter(|worst| key < **worst) {
+                *worst = key;
+            }
+        }
+        return;
+    };
+    let mut children =
+        children.map(|child| ((search.key_of_bounds)(&tree.bounds[child.number]), child));
+    if children[1].0 < children[0].0 {
+        children.swap(0, 1);
+    }
+    for (least, child) in children {
+        if least < limit(kept) {
+            descend(search, tree, child, kept);
+        }
     }
 }

@@ -90,7 +90,11 @@ impl<R: Precision> Pixels<R> {
 
     /// Writes the image, with `elsewhere` in the rows that were not prepared.
     pub fn store(&self, elsewhere: R) {
-        for (y, start) in self.starts.iter().enumerate() {
+        self.store_rows(0..self.starts.len(), elsewhere);
+    }
+
+    pub fn store_rows(&self, rows: Range<usize>, elsewhere: R) {
+        for (y, start) in rows.clone().zip(&self.starts[rows]) {
             Self::for_each_in_row(&self.planes, self.image, y, |at, i| {
                 start.map_or(elsewhere, |start| self.values[start + i]).write(&self.planes, at);
             });

@@ -67,6 +67,8 @@ local function test_large_tensors_make_the_collector_run()
   check.that(count <= 5, count .. " tensors of 64 MiB were left")
 end
 
+check.that(not pcall(inbounds.set_threads, 0))
+inbounds.set_threads(2)
 for place = 0, inbounds.device_count() do
   local device = place > 0 and place or nil
   local function new(values, dtype)

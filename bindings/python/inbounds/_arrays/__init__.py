@@ -87,7 +87,10 @@ class Adapter(Protocol):
         """Makes outputs beside `like`, so that each one's storage holds nothing else."""
 
     def stream(self, like: Array) -> int:
-        """The handle of the current stream of the device that holds `like`."""
+        """The handle of the current stream of the device that holds `like`.
+
+        On the host, it is minus the number of threads that a call may use.
+        """
 
     def lender(self, like: Array) -> Lender:
         """`stream`, with the allocator of that device, for a call that needs scratch."""

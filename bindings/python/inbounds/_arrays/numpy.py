@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import _native
+from .. import _library, _native
 from .._error import Error, Status
 from . import Descriptor, Maker, ndarray
 from .ndarray import (
@@ -119,10 +119,14 @@ def maker(like: Any, *dtypes: Any) -> Maker:
 
 
 def stream(like: Any) -> int:
+    return -_library.threads
+
+
+lender = stream
+
+
+def context(like: Any) -> int:
     return 0
-
-
-lender = context = stream
 
 
 def is_on_device(value: Any) -> bool:

@@ -48,6 +48,7 @@ def _public_allocate(device: int, size: int, stream: int) -> Any:
 
 
 _Tensor, _Dtype = torch.Tensor, torch.dtype
+_threads = torch.get_num_threads
 _HALVES = torch.float16, torch.bfloat16
 _PLAIN_NUMBERS = frozenset((int, float))
 # The public route builds a Stream object, which takes several microseconds.
@@ -168,19 +169,19 @@ def maker(like: Any, *dtypes: Any) -> Maker:
         # The array has been described, so it is on the host or on CUDA.
         device = like.get_device()
         if device < 0:
-            return 0, _empty_on_host, address, dtypes
+            return -_threads(), _empty_on_host, address, dtypes
         if _allocate is not None and device == _current_device():
             return (_current_stream(device), _allocate, _release), _empty_on_device, address, dtypes
     return lender(like), lambda shape, _, dtype: empty(like, shape, dtype), address, dtypes
 
 
 def stream(like: Any) -> int:
-    return _current_stream(like.get_device()) if like.is_cuda else 0
+    return _current_stream(like.get_device()) if like.is_cuda else -_threads()
 
 
 def lender(like: Any) -> Lender:
     if not like.is_cuda:
-        return 0
+        return -_threads()
     device = like.get_device()
     if _allocate is not None and device == _current_device():
         return _current_stream(device), _allocate, _release
@@ -193,7 +194,7 @@ def context(like: Any) -> Hashable:
     if like.is_cuda and torch.cuda.is_current_stream_capturing():
         return capture_context(stream(like))
     # Autograd cannot save a tensor that was made in inference mode.
-    return stream(like), torch.is_inference_mode_enabled()
+    return max(stream(like), 0), torch.is_inference_mode_enabled()
 
 
 def is_on_device(value: Any) -> Any:

@@ -6,6 +6,7 @@ use crate::ops::Call;
 use crate::ops::boxes::box_frame::{BoxFrame, BoxGrids};
 use crate::ops::heap::{collected, filled, reserved};
 use crate::ops::precision::Precision;
+use crate::ops::threads::Tasks;
 
 /// A point that a box holds.
 #[derive(Clone, Copy)]
@@ -23,23 +24,25 @@ fn find_members(p: &BoxGrids, frame: &BoxFrame, points: &[[f32; 3]], members: &m
     }
 }
 
-/// Calls `visit([item, box], members)` for each box, with its members in the order of their rows.
-fn for_each_box(p: &BoxGrids, mut visit: impl FnMut([usize; 2], &mut [Member])) -> Result<()> {
+/// Calls `visit(item, points, frames)` for each item that has boxes.
+fn for_each_item(
+    p: &BoxGrids,
+    mut visit: impl FnMut(usize, &[[f32; 3]], &[BoxFrame]) -> Result<()>,
+) -> Result<()> {
     let both = &p.points_and_boxes;
-    for item in 0..if p.boxes() == 0 { 0 } else { both.boxes.shape()[0] } {
-        let points = collected(both.points_of(item))?;
-        let mut members = reserved(points.len())?;
-        for (number, frame) in both.frames_of(item)?.iter().enumerate() {
-            find_members(p, frame, &points, &mut members);
-            visit([item, number], &mut members);
-        }
-    }
-    Ok(())
+    (0..if p.boxes() == 0 { 0 } else { both.boxes.shape()[0] })
+        .try_for_each(|item| visit(item, &collected(both.points_of(item))?, &both.frames_of(item)?))
 }
 
 /// Tallies each cell, and calls `visit([item, box, cell], members)` with those that it keeps.
-fn for_each_cell(p: &FillingCells, mut visit: impl FnMut([usize; 3], &[Member])) -> Result<()> {
-    for_each_box(&p.box_grids, |[item, number], members| {
+/// That call writes `width` elements.
+fn for_each_cell(
+    p: &FillingCells,
+    width: usize,
+    call: &Call,
+    visit: impl Fn([usize; 3], &[Member]) + Sync,
+) -> Result<()> {
+    let visit_box = |item: usize, number: usize, members: &mut [Member]| {
         members.sort_unstable_by_key(|it| (it.cell, it.row));
         let mut runs = members.chunk_by(|a, b| a.cell == b.cell).peekable();
         for cell in 0..p.box_grids.cells() {
@@ -51,17 +54,34 @@ fn for_each_cell(p: &FillingCells, mut visit: impl FnMut([usize; 3], &[Member]))
             }
             visit([item, number, cell], kept);
         }
+    };
+    for_each_item(&p.box_grids, |item, points, frames| {
+        let tasks = Tasks::new(frames.len(), &[points.len() + p.box_grids.cells() * width, 3]);
+        call.workers(tasks, || reserved(points.len()))?.run(|members, numbers| {
+            for number in numbers {
+                find_members(&p.box_grids, &frames[number], points, members);
+                visit_box(item, number, members);
+            }
+            Ok(())
+        })
     })
 }
 
-pub fn list(p: &Listing) -> Result<()> {
-    for_each_cell(&p.filling_cells, |[item, number, cell], kept| {
-        for place in 0..p.filling_cells.most as usize {
-            let listed = kept.get(if p.repeats { place % kept.len().max(1) } else { place });
-            p.indices
-                .set_integer([item, number, cell, place], listed.map_or(-1, |it| it.row as i64));
-        }
-    })
+pub fn list(p: &Listing, call: &Call) -> Result<()> {
+    for_each_cell(
+        &p.filling_cells,
+        p.filling_cells.most as usize,
+        call,
+        |[item, number, cell], kept| {
+            for place in 0..p.filling_cells.most as usize {
+                let listed = kept.get(if p.repeats { place % kept.len().max(1) } else { place });
+                p.indices.set_integer(
+                    [item, number, cell, place],
+                    listed.map_or(-1, |it| it.row as i64),
+                );
+            }
+        },
+    )
 }
 
 /// The result for some values, and the row that has it if it is one of them.
@@ -79,8 +99,8 @@ fn reduced<R: Precision>(p: &Pooling, values: impl Iterator<Item = (R, i32)>) ->
         .unwrap_or((R::ZERO, -1))
 }
 
-pub fn pool<R: Precision>(p: &Pooling) -> Result<()> {
-    for_each_cell(&p.filling_cells, |[item, number, cell], kept| {
+pub fn pool<R: Precision>(p: &Pooling, call: &Call) -> Result<()> {
+    for_each_cell(&p.filling_cells, p.out.shape()[3], call, |[item, number, cell], kept| {
         for channel in 0..p.out.shape()[3] {
             let read = |it: &Member| (R::read(&p.features, [item, it.row, channel]), it.row as i32);
             let (result, winner) = reduced(p, kept.iter().map(read));
@@ -118,15 +138,21 @@ pub fn unpool<R: Precision>(p: &Unpooling, rule: RangeRule, call: &Call) -> Resu
     if sums.is_empty() {
         return Ok(());
     }
-    for_each_box(&p.box_grids, |[item, number], members| {
-        for &Member { cell, row } in members.iter() {
-            let own = &mut sums[(item * rows + row) * channels..][..channels];
-            for (channel, sum) in own.iter_mut().enumerate() {
-                let found = share(p, [item, number, cell, channel], row);
-                stray = stray.or(found.err().map(|value| (item, value)));
-                *sum = *sum + found.unwrap_or(f32::NAN.into());
+    let mut members = reserved(rows)?;
+    for_each_item(&p.box_grids, |item, points, frames| {
+        for (number, frame) in frames.iter().enumerate() {
+            call.check_stop_at(number)?;
+            find_members(&p.box_grids, frame, points, &mut members);
+            for &Member { cell, row } in &members {
+                let own = &mut sums[(item * rows + row) * channels..][..channels];
+                for (channel, sum) in own.iter_mut().enumerate() {
+                    let found = share(p, [item, number, cell, channel], row);
+                    stray = stray.or(found.err().map(|value| (item, value)));
+                    *sum = *sum + found.unwrap_or(f32::NAN.into());
+                }
             }
         }
+        Ok(())
     })?;
     call.check_range(rule, stray)?;
     for (i, sum) in sums.into_iter().enumerate() {

@@ -41,7 +41,7 @@ pub fn list_points_in_boxes(
     options: ListPointsInBoxesOptions,
     indices: Tensor,
     counts: Tensor,
-    _: &Call,
+    call: &Call,
     path: Path,
 ) -> Result<()> {
     let ListPointsInBoxesOptions { stands_on_z, margin, quirks, grid, count, repeats } = options;
@@ -50,7 +50,7 @@ pub fn list_points_in_boxes(
     let tallies = counts.view_of([Some(0), Some(1), Some(2), None]);
     let filling_cells = FillingCells { box_grids, tallies, most: most as u32 };
     let params = Listing { filling_cells, indices: indices.view(), repeats };
-    let Path::Gpu(gpu) = path else { return cpu::list(&params) };
+    let Path::Gpu(gpu) = path else { return cpu::list(&params, call) };
     gpu.launch(k::LIST_POINTS_IN_BOXES, box_grids.boxes() as u64, &params)?;
     gpu.finish()
 }
@@ -100,7 +100,7 @@ impl Pool {
         out: Tensor,
         tallies: Tensor,
         winners: Option<Tensor>,
-        _: &Call,
+        call: &Call,
         path: Path,
     ) -> Result<()> {
         let (box_grids, tallies) = (self.grids, tallies.view());
@@ -113,8 +113,8 @@ impl Pool {
             reduce: self.reduce,
         };
         let mut gpu = match path {
-            Path::Cpu if self.is_f64() => return cpu::pool::<f64>(&params),
-            Path::Cpu => return cpu::pool::<f32>(&params),
+            Path::Cpu if self.is_f64() => return cpu::pool::<f64>(&params, call),
+            Path::Cpu => return cpu::pool::<f32>(&params, call),
             Path::Gpu(gpu) => gpu,
         };
         let params = Pooling { so_far: gpu.scratch(|arena| self.carve(arena))?, ..params };

@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::ops::boxes::rotated::Rotated;
 use crate::ops::heap::collected;
 use crate::ops::precision::{Precision, summed_by_lanes};
+use crate::ops::threads::Tasks;
 use crate::ops::{Call, Path};
 use crate::tensor::Dtype;
 
@@ -112,8 +113,10 @@ fn on_cpu<T: Precision>(job: &PairGradients, call: &Call) -> Result<()> {
     let (a, b) = (a?, b?);
     for (is_first, boxes, others, out) in [(true, &a, &b, job.grad_a), (false, &b, &a, job.grad_b)]
     {
-        for (number, own) in boxes.iter().enumerate().filter(|_| out.is_present()) {
-            let mut sums = [[T::ZERO; LANES]; 7];
+        let pairs = if job.is_row_wise { 8 } else { others.len() };
+        let tasks = Tasks::new(if out.is_present() { boxes.len() } else { 0 }, &[pairs, 40]);
+        call.for_each(tasks, |number| {
+            let (own, mut sums) = (&boxes[number], [[T::ZERO; LANES]; 7]);
             let partners = if job.is_row_wise { number..number + 1 } else { 0..others.len() };
             for (lane, other) in (0..LANES).cycle().zip(partners) {
                 let [row, column] = if is_first { [number, other] } else { [other, number] };
@@ -131,7 +134,7 @@ fn on_cpu<T: Precision>(job: &PairGradients, call: &Call) -> Result<()> {
                 let sum = if field < p.fields() { summed_by_lanes(sums[field]) } else { T::ZERO };
                 sum.write(&out, [number, column]);
             }
-        }
+        })?;
     }
     Ok(())
 }

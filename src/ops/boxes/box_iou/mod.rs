@@ -63,12 +63,11 @@ impl Pairing {
 
     fn run(&self, out: &Tensor, call: &Call, path: Path) -> Result<()> {
         match path {
-            _ if out.extent().is_empty() => {}
+            _ if out.extent().is_empty() => Ok(()),
             Path::Cpu if out.dtype() == Dtype::F64 => cpu::run::<f64>(self, self.matrix(out), call),
             Path::Cpu => cpu::run::<f32>(self, self.matrix(out), call),
-            Path::Gpu(gpu) => gpu::run(gpu, self, self.matrix(out))?,
+            Path::Gpu(gpu) => gpu::run(gpu, self, self.matrix(out)),
         }
-        Ok(())
     }
 
     fn gradients(&self, grad_out: &Tensor, outputs: [Option<Tensor>; 2]) -> PairGradients {

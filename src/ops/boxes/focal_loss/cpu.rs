@@ -4,19 +4,24 @@ use super::formula::{Elementary, focal};
 use super::{FocalLoss, Options};
 use crate::error::Result;
 use crate::ops::Call;
+use crate::ops::threads::Tasks;
 use crate::tensor::Dtype;
+use std::ops::Range;
 
 const RUN: usize = 128;
 
 pub fn run(loss: &FocalLoss, call: &Call) -> Result<()> {
     let stray = loss.targets.integers().find(|&(_, target)| is_stray(loss, target));
     call.check_range(loss.target_rule(), stray)?;
-    if loss.dtype == Dtype::F64 {
-        fill::<f64>(loss)
-    } else {
-        fill::<f32>(loss)
-    }
-    Ok(())
+    let ([rows, classes], is_wide) = (loss.logits.shape(), loss.dtype == Dtype::F64);
+    call.share(Tasks::new(rows, &[classes, 5]), |rows| {
+        if is_wide {
+            fill::<f64>(loss, rows)
+        } else {
+            fill::<f32>(loss, rows)
+        }
+        Ok(())
+    })
 }
 
 fn is_stray(loss: &FocalLoss, target: i64) -> bool {
@@ -25,13 +30,13 @@ fn is_stray(loss: &FocalLoss, target: i64) -> bool {
 
 // Without the instruction, `mul_add` is a library call.
 #[multiversion::multiversion(targets("x86_64+avx2+fma"))]
-fn fill<T: Elementary>(loss: &FocalLoss) {
+fn fill<T: Elementary>(loss: &FocalLoss, rows: Range<usize>) {
     let FocalLoss { logits, targets, weight, upstream, out, .. } = loss;
     let Options { first_label, gamma, alpha, .. } = loss.options;
     let [gamma, alpha, beta] = [gamma, alpha, 1.0 - alpha].map(T::rounded);
-    let ([rows, classes], backward) = (logits.shape(), upstream.is_present());
+    let ([_, classes], backward) = (logits.shape(), upstream.is_present());
     let mut run = [T::from(0.0); RUN];
-    for row in 0..rows {
+    for row in rows {
         let target = targets.get_integer([row]);
         let ignored = loss.options.ignores(target);
         let target_column =

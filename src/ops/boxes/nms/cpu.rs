@@ -26,6 +26,7 @@ fn run_on<S: Shape>(nms: &Nms, keep: &Tensor, counts: &View<1>, call: &Call) -> 
     let most = if nms.images == 0 { 0 } else { nms.size };
     let (mut ranked, mut kept) = (reserved(most)?, Kept::<S>::new(most.min(nms.limit), nms.rule)?);
     for image in 0..nms.images {
+        call.check_stop_at(image)?;
         let given = if lengths.is_present() { lengths.key(image) } else { nms.size as i64 };
         let length = given.clamp(0, nms.size as i64);
 
@@ -39,16 +40,19 @@ fn run_on<S: Shape>(nms: &Nms, keep: &Tensor, counts: &View<1>, call: &Call) -> 
         }
         ranked.sort_unstable();
 
-        kept.clear();
-        let mut room = nms.limit;
-        ranked.retain(|&(_, i)| {
+        let group_of = |i| if groups.is_present() { groups.get_integer([image, i]) } else { 0 };
+        let read = |i| (S::read(&boxes, image, i, &nms.rule).0, group_of(i));
+        kept.start(ranked.len(), |rank| read(ranked[rank].1))?;
+        let mut count = 0;
+        for rank in 0..ranked.len() {
+            call.check_stop_at(rank)?;
+            let i = ranked[rank].1;
             let (shape, finite) = S::read(&boxes, image, i, &nms.rule);
             call.warn_if(!finite, INB_WARN_NOT_FINITE);
-            let group = if groups.is_present() { groups.get_integer([image, i]) } else { 0 };
-            let stays = room > 0 && kept.admit(shape, group);
-            room -= usize::from(stays);
-            stays
-        });
+            ranked[count] = ranked[rank];
+            count += usize::from(count < nms.limit && kept.admit(rank, shape, group_of(i)));
+        }
+        ranked.truncate(count);
 
         if nms.order == Order::Index {
             ranked.sort_unstable_by_key(|&(_, i)| i);

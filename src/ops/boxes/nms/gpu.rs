@@ -10,7 +10,7 @@ use crate::cuda::kernels::common::warp::LANES;
 use crate::cuda::{Arena, Array, Gpu, kernels};
 use crate::error::Result;
 use crate::ops::Call;
-use crate::ops::grid::{Buckets, GridSpace, SortSpace, carve_arrivals};
+use crate::ops::grid::{BoundsTree, Buckets, GridSpace, SortSpace, carve_arrivals};
 use crate::tensor::{Dtype, Tensor, View};
 
 /// Up to this many boxes, waves are about as quick as the sparse route even if they drop nothing.
@@ -35,6 +35,7 @@ impl NmsScratch {
         let (kind, sparse) = (nms.rule.kind, size > ONLY_WAVES);
         let rows = size.min(WAVE).next_multiple_of(LANES);
         let indexed = only_if(sparse || always_indexes, size);
+        let in_tree = only_if(indexed > WAVE && nms.rule.may_need_tree(), size);
         Self {
             grid: GridSpace::carve(arena),
             arrivals: carve_arrivals(arena, teams),
@@ -46,7 +47,7 @@ impl NmsScratch {
             cores: arena.take(ranks),
             groups: arena.take(only_if(nms.inputs.groups.is_some(), ranks)),
             fates: arena.take(ranks),
-            blockers: arena.take(only_if(sparse, ranks)),
+            blockers: arena.take(only_if(sparse || in_tree != 0, ranks)),
             blocker_counts: arena.take(only_if(sparse, ranks)),
             sort: SortSpace::carve(arena.with_copies(teams), size),
             candidates: arena.take(only_if(nms.score_threshold.is_some(), size)),
@@ -59,6 +60,7 @@ impl NmsScratch {
                 cores: arena.take(indexed),
                 ranks: arena.take(indexed),
             },
+            tree: BoundsTree::carve(arena, in_tree),
             ranks_a_team: ranks_a_team as u32,
         }
     }
@@ -93,8 +95,9 @@ pub fn launch(
     let plain_scores = nms.inputs.scores.dtype() == Dtype::F32 && scores.is_aligned(4, 2);
     let plain = !nms.is_batch() && nms.rule.kind == Kind::Upright32 && plain_scores;
     let kernel = match nms.rule.kind {
-        _ if plain => kernels::NMS_PLAIN,
         Kind::Rotated64 => kernels::NMS_ROTATED_F64,
+        _ if scratch.tree.nodes.len() != 0 => kernels::NMS_WITH_TREE,
+        _ if plain => kernels::NMS_PLAIN,
         _ => kernels::NMS,
     };
     if nms.images > 0 {

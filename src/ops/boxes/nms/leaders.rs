@@ -60,11 +60,14 @@ impl Matching {
         let mut ranked = collected((0..*size).map(|i| (score_key(scores.get_f64([0, i])), i)))?;
         ranked.sort_unstable();
         let (mut kept, mut indices) = (Kept::<S>::new(*size, *rule)?, reserved(*size)?);
-        for (_, i) in ranked {
+        let group_of = |i| if groups.is_present() { groups.get_integer([0, i]) } else { 0 };
+        let read = |i| (S::read(&boxes, 0, i, rule).0, group_of(i));
+        kept.start(*size, |rank| read(ranked[rank].1))?;
+        for (rank, (_, i)) in ranked.into_iter().enumerate() {
+            call.check_stop_at(rank)?;
             let (shape, is_finite) = S::read(&boxes, 0, i, rule);
             call.warn_if(!is_finite || scores.get_f64([0, i]).is_nan(), INB_WARN_NOT_FINITE);
-            let group = if groups.is_present() { groups.get_integer([0, i]) } else { 0 };
-            let number = kept.leader_of(shape, group);
+            let number = kept.leader_of(rank, shape, group_of(i));
             if number == Some(indices.len()) {
                 indices.push(i);
             }

@@ -5,6 +5,7 @@ mod gpu;
 mod kept;
 mod leaders;
 mod rule;
+mod tree;
 mod window;
 
 use super::{Format, NmsOptions, Order};

@@ -12,7 +12,9 @@
 //! its upright hull holds at most 2f of its area, and at most f if it lies at an end and f ≤ ½. So
 //! the sides of two hulls are within a factor t / 2, and they overlap when scaled by 1 − min(t, ½).
 
+use super::tree::Rectangle;
 use super::{Arithmetic, Format};
+use crate::cuda::kernels::boxes::box_tree::{LOOSE_HULL, MOST_HASHED_OCTAVES};
 pub use crate::cuda::kernels::boxes::nms_rule::{BoxKind as Kind, Rule};
 use crate::ops::boxes::rotated::{self, Rotated};
 use crate::ops::precision::Precision;
@@ -56,6 +58,17 @@ impl Rule {
         Self { kind, shrink, least_ratio, least_area_ratio, ..upright }
     }
 
+    /// Whether a partner's sides may be more octaves away than the spatial hash serves well.
+    pub fn pairs_unlike_sizes(&self) -> bool {
+        self.takes_disjoint == 0 && self.least_ratio < power_of_two(1 - MOST_HASHED_OCTAVES as i32)
+    }
+
+    /// Whether some boxes may need a tree in place of that hash.
+    pub fn may_need_tree(&self) -> bool {
+        self.pairs_unlike_sizes()
+            || (self.takes_disjoint == 0 && matches!(self.kind, Kind::Rotated32 | Kind::Rotated64))
+    }
+
     fn threshold<T: Precision>(&self) -> T {
         T::rounded(self.wide_threshold)
     }
@@ -68,6 +81,8 @@ pub struct Core {
 }
 
 impl Core {
+    /// cbindgen:ignore
+    pub const NONE: Self = Self { centre: [f32::NAN; 2], half: [f32::NAN; 2] };
     /// Below a threshold of 0, disjoint boxes suppress each other too.
     const COMMON: Self = Self { centre: [0.0; 2], half: [1.0; 2] };
 
@@ -99,6 +114,15 @@ pub trait Shape: Copy {
     fn core(&self, rule: &Rule) -> Option<Core>;
     /// For a pair whose cores overlap.
     fn suppresses(&self, worse: &Self, rule: &Rule) -> bool;
+
+    fn rectangle(&self, core: &Core) -> Rectangle {
+        Rectangle::of_core(core)
+    }
+
+    /// Whether its core is mostly not the box.
+    fn lies_aslant(&self) -> bool {
+        false
+    }
 }
 
 /// x1, y1, x2, y2.
@@ -174,6 +198,17 @@ impl<T: Precision> Shape for Turned<T> {
         let (centre, half) =
             ([x, y].map(narrow), self.hull.map(|h| narrow(h * rule.shrink.into())));
         (half_w != T::ZERO).then(|| Core::around(centre, half, 0.0))
+    }
+
+    fn rectangle(&self, _: &Core) -> Rectangle {
+        let Rotated { x, y, half_w, half_h, cos, sin } = self.rotated;
+        let [centre, half, direction] =
+            [[x, y], [half_w, half_h], [cos, sin]].map(|it| it.map(T::into));
+        Rectangle { centre, half, direction }
+    }
+
+    fn lies_aslant(&self) -> bool {
+        self.hull[0] * self.hull[1] > self.rotated.half_w * self.rotated.half_h * LOOSE_HULL.into()
     }
 
     /// The bounds are part of the rule, so that no error in an IoU can depend on the route.

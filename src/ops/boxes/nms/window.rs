@@ -28,6 +28,11 @@ pub struct Axis {
 }
 
 impl Axis {
+    /// Whether a partner's half side can be between these two.
+    pub fn can_pair_with(&self, [least, most]: [f32; 2]) -> bool {
+        (self.shortest <= most) & (least <= self.longest)
+    }
+
     /// The octaves that a partner can have, among those present.
     pub fn octaves(&self, [least, most]: [u32; 2]) -> RangeInclusive<u32> {
         octave(self.shortest).max(least)..=octave(self.longest).min(most)
@@ -47,7 +52,7 @@ fn cell(position: f32, octave: u32) -> i64 {
     i64::from(truncated) - i64::from(truncated as f32 > scaled)
 }
 
-fn octave(length: f32) -> u32 {
+pub fn octave(length: f32) -> u32 {
     length.to_bits() >> 23
 }
 

@@ -8,6 +8,7 @@ use crate::error::{RangeRule, Result};
 use crate::ops::Call;
 use crate::ops::heap::{collected, filled, reserved};
 use crate::ops::precision::Precision;
+use crate::ops::threads::{Tasks, by_rows};
 use crate::tensor::View;
 use std::array::from_fn;
 use std::ops::Range;
@@ -42,12 +43,8 @@ struct TapTable<R> {
 }
 
 impl<R: Precision> TapTable<R> {
-    /// With room for the taps of any of `rois`.
-    fn new(bins: usize, size: usize, rois: impl Iterator<Item = Extent<R>>) -> Result<Self> {
-        let ranges = filled(bins, 0..0)?;
-        let reach =
-            |extent: Extent<R>| (0..bins).map(|i| extent.bin(i, bins, size).pixels.len()).sum();
-        Ok(Self { taps: reserved(rois.map(reach).max().unwrap_or(0))?, bins: ranges, size })
+    fn new(bins: usize, size: usize, room: usize) -> Result<Self> {
+        Ok(Self { taps: reserved(room)?, bins: filled(bins, 0..0)?, size })
     }
 
     fn fill(&mut self, extent: Extent<R>, list: impl Fn(Bin<R>, &mut Vec<Tap<R>>)) {
@@ -69,14 +66,22 @@ fn read_rois<R: Precision>(pooling: &Pooling) -> Result<Vec<Roi<R>>> {
     collected((0..pooling.boxes.shape()[0]).map(|k| Roi::read(pooling, k)))
 }
 
-/// The tables down and across.
-fn make_tables<R: Precision>(pooling: &Pooling, rois: &[Roi<R>]) -> Result<[TapTable<R>; 2]> {
+/// The most taps that the bins of one RoI have, down and across.
+fn most_taps<R: Precision>(pooling: &Pooling, rois: &[Roi<R>]) -> [usize; 2] {
     let ([.., height, width], [.., rows, columns]) = (pooling.map.shape(), pooling.pooled.shape());
-    let kept = || rois.iter().filter(|roi| roi.image().is_some());
-    Ok([
-        TapTable::new(rows, height, kept().map(|roi| roi.down))?,
-        TapTable::new(columns, width, kept().map(|roi| roi.across))?,
-    ])
+    let room = |bins: usize, size: usize, extent: fn(&Roi<R>) -> Extent<R>| {
+        let reach = |roi| (0..bins).map(|i| extent(roi).bin(i, bins, size).pixels.len()).sum();
+        rois.iter().filter(|roi| roi.image().is_some()).map(reach).max().unwrap_or(0)
+    };
+    [room(rows, height, |it| it.down), room(columns, width, |it| it.across)]
+}
+
+fn make_tables<R: Precision>(
+    pooling: &Pooling,
+    [down, across]: [usize; 2],
+) -> Result<[TapTable<R>; 2]> {
+    let ([.., height, width], [.., rows, columns]) = (pooling.map.shape(), pooling.pooled.shape());
+    Ok([TapTable::new(rows, height, down)?, TapTable::new(columns, width, across)?])
 }
 
 /// The last step before anything is written.
@@ -127,33 +132,51 @@ fn pool_bin<R: Precision>(
 
 // Without the instruction, `mul_add` is a library call.
 #[multiversion::multiversion(targets("x86_64+avx2+fma"))]
-pub fn forward<R: Precision>(pooling: &Pooling, call: &Call) -> Result<()> {
+fn pool_roi<R: Precision>(
+    pooling: &Pooling,
+    k: usize,
+    roi: &Roi<R>,
+    slices: Range<usize>,
+    [down, across]: &mut [TapTable<R>; 2],
+) {
     let (map, pooled) = (channels_last(&pooling.map), pooling.pooled);
     let [_, channels, rows, columns] = pooled.shape();
-    let rois = read_rois::<R>(pooling)?;
-    let [mut down, mut across] = make_tables(pooling, &rois)?;
-    report(call, IMAGE_RULE, &rois)?;
-    for (k, roi) in rois.iter().enumerate().filter(|&(k, _)| !pooling.is_elsewhere(k)) {
-        if roi.image().is_some() {
-            down.fill(roi.down, |bin, taps| taps.extend(bin.taps()));
-            across.fill(roi.across, |bin, taps| taps.extend(bin.taps()));
-        }
-        for slice in slices(channels, AT_ONCE) {
-            for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |c| (row, c))) {
-                let sums = match roi.place {
-                    Place::OnImage(image) => {
-                        pool_bin(&map, image, slice.start, down.of(row), across.of(column))
-                    }
-                    Place::Padding => Values::default(),
-                    Place::SomewhereOn(_) | Place::Unknown => [f32::NAN.into(); AT_ONCE],
-                };
-                for (channel, sum) in slice.clone().zip(sums) {
-                    sum.write(&pooled, [k, channel, row, column]);
+    if roi.image().is_some() {
+        down.fill(roi.down, |bin, taps| taps.extend(bin.taps()));
+        across.fill(roi.across, |bin, taps| taps.extend(bin.taps()));
+    }
+    for slice in slices.map(|it| it * AT_ONCE..channels.min((it + 1) * AT_ONCE)) {
+        for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |c| (row, c))) {
+            let sums = match roi.place {
+                Place::OnImage(image) => {
+                    pool_bin(&map, image, slice.start, down.of(row), across.of(column))
                 }
+                Place::Padding => Values::default(),
+                Place::SomewhereOn(_) | Place::Unknown => [f32::NAN.into(); AT_ONCE],
+            };
+            for (channel, sum) in slice.clone().zip(sums) {
+                sum.write(&pooled, [k, channel, row, column]);
             }
         }
     }
-    Ok(())
+}
+
+pub fn forward<R: Precision>(pooling: &Pooling, call: &Call) -> Result<()> {
+    let ([_, channels, rows, columns], rois) = (pooling.pooled.shape(), read_rois::<R>(pooling)?);
+    let taps @ [down, across] = most_taps(pooling, &rois);
+    let slices = channels.div_ceil(AT_ONCE);
+    let tasks = Tasks::new(
+        rois.len() * slices,
+        &[(8 * rows * columns).saturating_add(down.saturating_mul(across)), 4],
+    );
+    let mut workers = call.workers(tasks, || make_tables(pooling, taps))?;
+    report(call, IMAGE_RULE, &rois)?;
+    workers.run(|tables, range| {
+        for (k, own) in by_rows(range, slices).filter(|(k, _)| !pooling.is_elsewhere(*k)) {
+            pool_roi(pooling, k, &rois[k], own, tables);
+        }
+        Ok(())
+    })
 }
 
 /// The gradient of some channels of one image.
@@ -161,17 +184,13 @@ struct Planes<R> {
     sums: Vec<Values<R>>,
     /// One row of a patch's bins, spread across. Zero between uses.
     line: Vec<Values<R>>,
+    tables: [TapTable<R>; 2],
 }
 
 impl<R: Precision> Planes<R> {
     #[inline(always)]
-    fn add_row(
-        &mut self,
-        down: &[Tap<R>],
-        across: &TapTable<R>,
-        columns: Range<usize>,
-        read: impl Fn(usize) -> Values<R>,
-    ) {
+    fn add_row(&mut self, row: usize, columns: Range<usize>, read: impl Fn(usize) -> Values<R>) {
+        let (down, across) = (self.tables[0].of(row), &self.tables[1]);
         let (width, mut left, mut right) = (self.line.len(), usize::MAX, 0);
         for column in columns {
             let gradients = read(column);
@@ -196,47 +215,65 @@ fn list_by_pixel<R: Precision>(bin: Bin<R>, taps: &mut Vec<Tap<R>>) {
 }
 
 #[multiversion::multiversion(targets("x86_64+avx2+fma"))]
+fn add_roi<R: Precision>(
+    pooling: &Pooling,
+    k: usize,
+    roi: &Roi<R>,
+    channel: usize,
+    planes: &mut Planes<R>,
+) {
+    let (gradients, [.., rows, columns]) = (channels_last(&pooling.pooled), pooling.pooled.shape());
+    let [patch_rows, patch_columns] = pooling.patches.shape.map(|side| side as usize);
+    planes.tables[0].fill(roi.down, list_by_pixel);
+    planes.tables[1].fill(roi.across, list_by_pixel);
+    for band in slices(rows, patch_rows) {
+        for part in slices(columns, patch_columns) {
+            for row in band.clone() {
+                planes
+                    .add_row(row, part.clone(), |x| read_values(&gradients, [k, row, x, channel]));
+            }
+        }
+    }
+}
+
 pub fn backward<R: Precision>(pooling: &Pooling, call: &Call) -> Result<()> {
     let Pooling { map, pooled, patches, .. } = *pooling;
-    let gradients = channels_last(&pooled);
     let ([images, channels, height, width], [.., rows, columns]) = (map.shape(), pooled.shape());
     let rois = if patches.total(1) > 0 { read_rois::<R>(pooling)? } else { Vec::new() };
-    let [mut down, mut across] = make_tables(pooling, &rois)?;
     let on_an_image = |(roi, k): (&Roi<R>, usize)| match roi.place {
         Place::OnImage(image) | Place::SomewhereOn(image) => Some((image, k)),
         Place::Padding | Place::Unknown => None,
     };
     let mut by_image = collected(rois.iter().zip(0..).filter_map(on_an_image))?;
     by_image.sort_unstable();
-    let zeros = |length| filled(length, Values::<R>::default());
-    let mut planes = Planes { sums: zeros(height * width)?, line: zeros(width)? };
-    let [patch_rows, patch_columns] = patches.shape.map(|side| side as usize);
+    let (zeros, taps) =
+        (|length| filled(length, Values::<R>::default()), most_taps(pooling, &rois));
+    let (slices, bins) = (channels.div_ceil(AT_ONCE), by_image.len() * rows * columns / images);
+    let tasks = Tasks::new(images * slices, &[height * width + 4 * bins, 2 * AT_ONCE]);
+    let mut workers = call.workers(tasks, || {
+        Ok(Planes {
+            sums: zeros(height * width)?,
+            line: zeros(width)?,
+            tables: make_tables(pooling, taps)?,
+        })
+    })?;
     report(call, IMAGE_RULE_BACKWARD, &rois)?;
     let all_are_lost = rois.iter().any(|roi| roi.place == Place::Unknown);
 
-    let mut later = &by_image[..];
-    for image in 0..images {
-        let own;
-        (own, later) = later.split_at(later.partition_point(|&(other, _)| other == image));
-        let is_lost = all_are_lost || own.iter().any(|&(_, k)| rois[k].image().is_none());
-        for slice in slices(channels, AT_ONCE) {
+    workers.run(|planes, range| {
+        for (image, first) in range.map(|task| (task / slices, task % slices * AT_ONCE)) {
+            let start_of = |image| by_image.partition_point(|&(other, _)| other < image);
+            let own = &by_image[start_of(image)..start_of(image + 1)];
+            let is_lost = all_are_lost || own.iter().any(|&(_, k)| rois[k].image().is_none());
             if is_lost {
                 planes.sums.fill([f32::NAN.into(); AT_ONCE]);
             }
             for &(_, k) in own.iter().filter(|_| !is_lost) {
-                down.fill(rois[k].down, list_by_pixel);
-                across.fill(rois[k].across, list_by_pixel);
-                for band in slices(rows, patch_rows) {
-                    for part in slices(columns, patch_columns) {
-                        for row in band.clone() {
-                            let read = |x| read_values(&gradients, [k, row, x, slice.start]);
-                            planes.add_row(down.of(row), &across, part.clone(), read);
-                        }
-                    }
-                }
+                call.check_stop()?;
+                add_roi(pooling, k, &rois[k], first, planes);
             }
             for (y, row) in planes.sums.chunks_exact_mut(width).enumerate() {
-                for (i, channel) in slice.clone().enumerate() {
+                for (i, channel) in (first..channels.min(first + AT_ONCE)).enumerate() {
                     for (x, sums) in row.iter().enumerate() {
                         // Adding zero drops the sign of a zero, as the kernel does.
                         (sums[i] + R::ZERO).write(&map, [image, channel, y, x]);
@@ -245,6 +282,6 @@ pub fn backward<R: Precision>(pooling: &Pooling, call: &Call) -> Result<()> {
                 row.fill(Values::default());
             }
         }
-    }
-    Ok(())
+        Ok(())
+    })
 }

@@ -1,21 +1,28 @@
 //! The CPU's `kernels/image/convert.cu`.
 
 use super::{Conversion, RANK};
+use crate::error::Result;
+use crate::ops::Call;
+use crate::ops::threads::{Tasks, by_rows};
 use crate::tensor::{Dtype, Element, View};
 
 type Place = [usize; RANK];
 
-fn each_place(work: &Conversion, visit: impl Fn(Place)) {
+fn each_place(work: &Conversion, call: &Call, visit: impl Fn(Place) + Sync) -> Result<()> {
     let [first, second, third, last] = work.out.shape();
-    for row in 0..first * second * third {
-        let (a, b, c) = (row / third / second, row / third % second, row % third);
-        let is_wanted = |place: &Place| !work.mask.is_present() || work.mask.get::<u8>(*place) != 0;
-        (0..last).map(|d| [a, b, c, d]).filter(is_wanted).for_each(&visit);
-    }
+    call.share(Tasks::new(first * second * third * last, &[2]), |elements| {
+        for (row, columns) in by_rows(elements, last) {
+            let (a, b, c) = (row / third / second, row / third % second, row % third);
+            let is_wanted =
+                |place: &Place| !work.mask.is_present() || work.mask.get::<u8>(*place) != 0;
+            columns.map(|d| [a, b, c, d]).filter(is_wanted).for_each(&visit);
+        }
+        Ok(())
+    })
 }
 
-fn copy<T: Element>(work: &Conversion) {
-    each_place(work, |place| work.out.set(place, work.source.get::<T>(place)));
+fn copy<T: Element>(work: &Conversion, call: &Call) -> Result<()> {
+    each_place(work, call, |place| work.out.set(place, work.source.get::<T>(place)))
 }
 
 fn load(view: &View<RANK>, dtype: Dtype, place: Place) -> f64 {
@@ -44,16 +51,16 @@ fn store(view: &View<RANK>, dtype: Dtype, place: Place, number: f64) {
     }
 }
 
-pub fn run(work: &Conversion, copies_bits: bool) {
+pub fn run(work: &Conversion, copies_bits: bool, call: &Call) -> Result<()> {
     let (from, to) = (work.source.dtype(), work.out.dtype());
     match to.size() {
-        _ if !copies_bits => each_place(work, |place| {
+        _ if !copies_bits => each_place(work, call, |place| {
             let number = load(&work.source, from, place).mul_add(work.scale, work.shift);
             store(&work.out, to, place, number);
         }),
-        1 => copy::<u8>(work),
-        2 => copy::<u16>(work),
-        4 => copy::<i32>(work),
-        _ => copy::<i64>(work),
+        1 => copy::<u8>(work, call),
+        2 => copy::<u16>(work, call),
+        4 => copy::<i32>(work, call),
+        _ => copy::<i64>(work, call),
     }
 }

@@ -101,17 +101,14 @@ pub fn convert(
 
     // Adding -0 changes no number.
     let [scale, shift] = scaling.unwrap_or([1.0, -0.0]);
-    let parts = parts_of(source, mask, out).map(|[source, mask, out]| {
+    let mut parts = parts_of(source, mask, out).map(|[source, mask, out]| {
         let runs = Conversion { source, mask, out, scale, shift }.in_runs();
         if copies_bits { runs.in_words() } else { runs }
     });
     let inputs = &[Some(source), mask];
     match call.path(Operands { inputs, outputs: &[Some(out)], count: None })? {
         _ if out.extent().is_empty() => Ok(()),
-        Path::Cpu => {
-            parts.for_each(|part| cpu::run(&part, copies_bits));
-            Ok(())
-        }
+        Path::Cpu => parts.try_for_each(|part| cpu::run(&part, copies_bits, call)),
         Path::Gpu(gpu) => gpu::run(gpu, parts, copies_bits),
     }
 }

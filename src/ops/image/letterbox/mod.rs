@@ -166,8 +166,10 @@ pub fn letterbox(
     if is_label(dtype) {
         let unchanged = |c| Channel { scale: 1.0, destination: c as u32, ..Channel::default() };
         let target = target.letterboxed(options.destinations().map(unchanged), placements);
-        return resample::labels::run(path, &sources, &target, |c| options.fill.label(dtype, c));
+        return resample::labels::run(path, &sources, &target, call, |c| {
+            options.fill.label(dtype, c)
+        });
     }
     let channels = for_pixel!(out.dtype(), channels_of(options, channels));
-    resample::run(path, &sources, &target.letterboxed(channels, placements))
+    resample::run(path, &sources, &target.letterboxed(channels, placements), call)
 }

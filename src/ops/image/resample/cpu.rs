@@ -1,22 +1,25 @@
 //! Resampling on the CPU: each source row is summed across once, and kept while output rows need it.
 
 use super::cpu_across::{Across, GROUP};
+use super::cpu_bands::{Band, ROWS};
 use super::{Source, Target, cpu_halving, cpu_long};
 use crate::error::Result;
+use crate::ops::Call;
 use crate::ops::heap::filled;
 use crate::ops::image::pixel::{Pixel, for_pixel};
+use crate::ops::threads::{Tasks, by_rows};
 use multiversion::multiversion;
 use std::ops::Range;
 
-pub fn run(work: impl Iterator<Item = (Target, Source)>) -> Result<()> {
+pub fn run(work: impl Iterator<Item = (Target, Source)>, call: &Call) -> Result<()> {
     for (target, source) in work {
         let dtype = source.image.dtype();
         if source.is_long() {
-            for_pixel!(dtype, run_long(&source, &target))?;
+            for_pixel!(dtype, run_long(&source, &target, call))?;
         } else if cpu_halving::applies(&source, &target) {
-            cpu_halving::run(&source, |at, row| write(&source, &target, at, row))?;
+            cpu_halving::run(&source, call, |at, row| write(&source, &target, at, row))?;
         } else {
-            for_pixel!(dtype, run_short(&source, &target))?;
+            for_pixel!(dtype, run_short(&source, &target, call))?;
         }
         if target.is_letterbox != 0 {
             for_pixel!(target.out.dtype(), pad(&source, &target));
@@ -25,10 +28,31 @@ pub fn run(work: impl Iterator<Item = (Target, Source)>) -> Result<()> {
     Ok(())
 }
 
-fn run_long<T: Pixel>(source: &Source, target: &Target) -> Result<()> {
-    cpu_long::run(source, target.rounds_between != 0, |at, row: &[T]| {
+fn run_long<T: Pixel>(source: &Source, target: &Target, call: &Call) -> Result<()> {
+    cpu_long::run(source, target.rounds_between != 0, call, |at, row: &[T]| {
         write(source, target, at, row)
     })
+}
+
+impl Source {
+    /// The output's rows, through all planes and images.
+    pub(super) fn rows(&self) -> Tasks {
+        let ([images, planes, .., channels], [down, across]) = (self.image.shape(), &self.axes);
+        let read =
+            down.from.div_ceil(down.to).min(down.most_taps) as usize * across.most_taps as usize;
+        let steps = [across.to as usize, channels, (read + down.most_taps as usize).div_ceil(4)];
+        Tasks::new(images * planes * down.to as usize, &steps)
+    }
+
+    /// The image and the plane of some of those, and their range there.
+    pub(super) fn bands(
+        &self,
+        rows: Range<usize>,
+    ) -> impl Iterator<Item = ([usize; 2], Range<usize>)> {
+        let planes = self.image.shape()[1];
+        by_rows(rows, self.down().to as usize)
+            .map(move |(plane, rows)| ([plane / planes, plane % planes], rows))
+    }
 }
 
 /// Pillow's rounding of an integer image after the first pass.
@@ -73,33 +97,49 @@ fn round_row<T: Pixel>(sums: &mut [f32]) {
     }
 }
 
-fn run_short<T: Pixel>(source: &Source, target: &Target) -> Result<()> {
+fn run_short<T: Pixel>(source: &Source, target: &Target, call: &Call) -> Result<()> {
     let Source { image, axes: [down, across], .. } = source;
-    let [images, planes, _, _, channels] = image.shape();
-    let mut columns = Across::<T>::new(across, channels)?;
-    let elements = across.to as usize * channels;
-    let (mut sums, mut finished) = (filled(elements, 0.0)?, filled(elements, T::default())?);
-    let ring = (0..down.most_taps).map(|_| filled(elements + GROUP, 0.0));
-    let mut ring = ring.collect::<Result<Vec<_>>>()?;
-    let mut weights = vec![0.0; ring.len()];
-
-    for (n, plane) in (0..images).flat_map(|n| (0..planes).map(move |plane| (n, plane))) {
-        let mut summed = 0;
-        for y in 0..down.to as usize {
-            let window = down.weigh(y, &mut weights);
-            for row in window.start.max(summed)..window.end {
-                let across = &mut ring[row % weights.len()];
-                columns.sum(image, [n, plane, row], across);
-                if target.rounds_between != 0 {
-                    round_row::<T>(across);
+    let channels = image.shape()[4];
+    let (columns, elements) = (Across::new(across, channels)?, across.to as usize * channels);
+    let make = || {
+        let band = Band::<T>::new(source, &columns)?;
+        let rows = down.most_taps as usize + if band.is_some() { ROWS } else { 0 };
+        let ring = (0..rows).map(|_| filled(elements + GROUP, 0.0)).collect::<Result<Vec<_>>>()?;
+        Ok((
+            band,
+            columns.line::<T>()?,
+            ring,
+            filled(elements, 0.0)?,
+            filled(elements, T::default())?,
+        ))
+    };
+    call.workers(source.rows(), make)?.run(|(band, line, ring, sums, finished), rows| {
+        let (mut weights, slots) = (vec![0.0; down.most_taps as usize], ring.len());
+        for ([n, plane], rows) in source.bands(rows) {
+            let mut summed = 0;
+            for y in rows {
+                let window = down.weigh(y, &mut weights);
+                summed = summed.max(window.start);
+                while summed < window.end {
+                    band.iter_mut().for_each(|band| band.sum(source, &columns, [n, plane, summed]));
+                    for row in 0..if band.is_some() { ROWS } else { 1 } {
+                        let across = &mut ring[summed % slots];
+                        match band {
+                            Some(band) => band.copy_row(row, across),
+                            None => columns.sum(image, [n, plane, summed], line, across),
+                        }
+                        if target.rounds_between != 0 {
+                            round_row::<T>(across);
+                        }
+                        summed += 1;
+                    }
                 }
+                sum_down(ring, window, &weights, sums, finished);
+                write(source, target, [n, plane, y], finished);
             }
-            summed = window.end;
-            sum_down(&ring, window, &weights, &mut sums, &mut finished);
-            write(source, target, [n, plane, y], &finished);
         }
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
 /// Takes one finished row of one plane.

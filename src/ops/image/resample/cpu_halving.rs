@@ -2,6 +2,7 @@
 
 use super::{Axis, Filter, Source, Target};
 use crate::error::Result;
+use crate::ops::Call;
 use crate::ops::heap::filled;
 use crate::tensor::Dtype;
 use multiversion::multiversion;
@@ -43,19 +44,20 @@ fn halve(upper: &[u8], lower: &[u8], channels: usize, means: &mut [u8], out: &mu
 }
 
 /// Gives each finished row, with its image, plane and index, to `write`.
-pub fn run(Source { image, .. }: &Source, write: impl Fn([usize; 3], &[u8])) -> Result<()> {
-    let [images, planes, height, width, channels] = image.shape();
+pub fn run(source: &Source, call: &Call, write: impl Fn([usize; 3], &[u8]) + Sync) -> Result<()> {
+    let [.., width, channels] = source.image.shape();
     let row = || filled(width * channels, 0);
-    let (mut rows, mut means, mut out) =
-        ([row()?, row()?], row()?, filled(width / 2 * channels, 0)?);
-    for (n, plane) in (0..images).flat_map(|n| (0..planes).map(move |plane| (n, plane))) {
-        for y in 0..height / 2 {
-            for (k, row) in rows.iter_mut().enumerate() {
-                image.read_pixels([n, plane, 2 * y + k, 0, 0], channels, row);
+    let make = || Ok(([row()?, row()?], row()?, filled(width / 2 * channels, 0)?));
+    call.workers(source.rows(), make)?.run(|(pair, means, out), rows| {
+        for ([n, plane], rows) in source.bands(rows) {
+            for y in rows {
+                for (k, row) in pair.iter_mut().enumerate() {
+                    source.image.read_pixels([n, plane, 2 * y + k, 0, 0], channels, row);
+                }
+                halve(&pair[0], &pair[1], channels, means, out);
+                write([n, plane, y], out);
             }
-            halve(&rows[0], &rows[1], channels, &mut means, &mut out);
-            write([n, plane, y], &out);
         }
-    }
-    Ok(())
+        Ok(())
+    })
 }

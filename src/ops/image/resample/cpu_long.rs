@@ -4,6 +4,7 @@ use super::cpu::rounded_between;
 use super::{Axis, Source};
 use crate::cuda::kernels::common::warp::LANES;
 use crate::error::Result;
+use crate::ops::Call;
 use crate::ops::heap::{collected, filled, reserved};
 use crate::ops::image::pixel::Pixel;
 use std::ops::Range;
@@ -40,6 +41,7 @@ impl Window {
 pub fn run<T: Pixel>(
     source: &Source,
     rounds_between: bool,
+    call: &Call,
     write: impl Fn([usize; 3], &[T]),
 ) -> Result<()> {
     let Source { image, axes: [down, across], .. } = source;
@@ -61,6 +63,7 @@ pub fn run<T: Pixel>(
         for y in 0..down.to as usize {
             let Window { pixels: rows, weights } = Window::new(down, y)?;
             for row in rows.start.max(summed)..rows.end {
+                call.check_stop_at(row)?;
                 image.read_pixels([n, plane, row, 0, 0], channels, &mut line);
                 for (element, mean) in ring[place(row)..][..elements].iter_mut().enumerate() {
                     let (total, window) = &columns[element / channels];

@@ -2,9 +2,9 @@
 
 use super::{Channel, Source, Target, cpu, gpu};
 use crate::error::Result;
-use crate::ops::Path;
 use crate::ops::image::pixel::Pixel;
 use crate::ops::image::words::{self, Pass};
+use crate::ops::{Call, Path};
 use crate::tensor::Dtype;
 
 /// `padding` gives the bits of each channel of a letterbox's output.
@@ -24,6 +24,7 @@ pub fn run(
     path: Path,
     sources: &[Source],
     target: &Target,
+    call: &Call,
     padding: impl Fn(usize) -> u64,
 ) -> Result<()> {
     let dtype = target.out.dtype();
@@ -42,7 +43,7 @@ pub fn run(
             .iter()
             .map(|source| target.oriented(&Source { image: pass.view(source.image), ..*source }));
         match &path {
-            Path::Cpu => cpu::run(work)?,
+            Path::Cpu => cpu::run(work, call)?,
             Path::Gpu(gpu) => gpu::queue(gpu, work)?,
         }
     }

@@ -2,6 +2,7 @@
 
 mod cpu;
 mod cpu_across;
+mod cpu_bands;
 mod cpu_halving;
 mod cpu_long;
 mod direct;
@@ -19,7 +20,7 @@ pub use taps::{Axis, Edge, Filter, Position};
 use super::shapes::Axes;
 use crate::cuda::kernels::image::resample_general::MOST_TAPS;
 use crate::error::Result;
-use crate::ops::Path;
+use crate::ops::{Call, Path};
 use crate::tensor::{Tensor, View};
 
 impl Source {
@@ -92,10 +93,10 @@ impl Target {
 }
 
 /// The sources fill consecutive images of the output. None is empty.
-pub fn run(path: Path, sources: &[Source], target: &Target) -> Result<()> {
+pub fn run(path: Path, sources: &[Source], target: &Target, call: &Call) -> Result<()> {
     let oriented = sources.iter().map(|source| target.oriented(source));
     match path {
-        Path::Cpu => cpu::run(oriented),
+        Path::Cpu => cpu::run(oriented, call),
         Path::Gpu(gpu) => gpu::queue(&gpu, oriented).and_then(|()| gpu.finish()),
     }
 }

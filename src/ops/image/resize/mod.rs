@@ -33,9 +33,9 @@ fn run(
     let target = Target::new(out.view_of(axes), rounds_between);
     let sources = &[Source::new(image, axes, filters())];
     if is_label(image.dtype()) {
-        return resample::labels::run(path, sources, &target, |_| 0);
+        return resample::labels::run(path, sources, &target, call, |_| 0);
     }
-    resample::run(path, sources, &target)
+    resample::run(path, sources, &target, call)
 }
 
 fn check_factor(side: &str, Lengths { from, to, factor }: Lengths, method: Method) -> Result<()> {

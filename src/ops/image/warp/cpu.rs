@@ -4,67 +4,89 @@
 //! Without the instruction, `mul_add` is a library call, hence the versions for FMA.
 
 use super::Warp;
+use super::cpu_words::{self, Blender};
 use super::mapping::Mapping;
 use super::sampling::{Filter, Sampling};
+use crate::error::Result;
 use crate::ops::image::pixel::{Pixel, for_pixel};
+use crate::ops::threads::{Tasks, by_rows};
 use crate::ops::{Call, INB_WARN_NOT_FINITE};
 use crate::tensor::View;
 use std::array::from_fn;
 use std::ops::Range;
 
-const RUN: usize = 64;
+pub(super) const RUN: usize = 64;
+/// Runs above one another read much the same lines of the cache, however the image is turned.
+const TILE_ROWS: usize = 16;
 
 /// For each pixel of a run, `K` consecutive taps on one axis.
-struct Axis<const K: usize> {
-    first: [i32; RUN],
-    weights: [[f32; RUN]; K],
+pub struct Axis<const K: usize> {
+    pub first: [i32; RUN],
+    pub weights: [[f32; RUN]; K],
 }
 
 /// Consecutive pixels of a row of the output.
-struct Run<const K: usize> {
+pub struct Run<const K: usize> {
     /// The image, row and column of the first.
-    start: [usize; 3],
-    length: usize,
-    down: Axis<K>,
-    across: Axis<K>,
+    pub start: [usize; 3],
+    pub length: usize,
+    pub down: Axis<K>,
+    pub across: Axis<K>,
 }
 
-pub fn warp(warp: &Warp, call: &Call) {
-    for_pixel!(warp.dtype, warp_as(warp, call));
+pub fn warp(warp: &Warp, call: &Call) -> Result<()> {
+    for_pixel!(warp.dtype, warp_as(warp, call))
 }
 
-fn warp_as<T: Pixel>(warp: &Warp, call: &Call) {
-    let channels = warp.out.shape()[3];
+fn warp_as<T: Pixel>(warp: &Warp, call: &Call) -> Result<()> {
     match warp.sampling.taps {
-        Filter::Nearest => warp_with(warp, gather_for::<T, 1>(channels), call),
-        Filter::Linear => warp_with(warp, gather_for::<T, 2>(channels), call),
-        Filter::Cubic => warp_with(warp, gather_for::<T, 4>(channels), call),
+        Filter::Nearest => warp_with::<T, 1>(warp, call),
+        Filter::Linear => warp_with::<T, 2>(warp, call),
+        Filter::Cubic => warp_with::<T, 4>(warp, call),
     }
 }
 
-fn warp_with<const K: usize>(warp: &Warp, gather: Gather<K>, call: &Call) {
-    let axis = || Axis { first: [0; RUN], weights: [[0.0; RUN]; K] };
-    let mut run = Run { start: [0; 3], length: 0, down: axis(), across: axis() };
-    let [images, height, width, _] = warp.out.shape();
-    for_each_run(&warp.mapping, [images, height, width], call, &mut |start, [xs, ys]| {
-        (run.start, run.length) = (start, xs.len());
-        find_taps(&warp.sampling, xs, &mut run.across);
-        find_taps(&warp.sampling, ys, &mut run.down);
-        gather(warp, &run);
-    });
+fn warp_with<T: Pixel, const K: usize>(warp: &Warp, call: &Call) -> Result<()> {
+    let [images, height, width, channels] = warp.out.shape();
+    call.share(Tasks::new(images * height, &[width, channels, K * K]), |rows| {
+        let (mut blender, gather) = (Blender::<T>::new::<K>(warp), gather_for::<T, K>(channels));
+        let axis = || Axis { first: [0; RUN], weights: [[0.0; RUN]; K] };
+        let mut run = Run { start: [0; 3], length: 0, down: axis(), across: axis() };
+        for_each_run(&warp.mapping, [height, width], rows, call, &mut |start, [xs, ys]| {
+            (run.start, run.length) = (start, xs.len());
+            find_taps(&warp.sampling, xs, &mut run.across);
+            find_taps(&warp.sampling, ys, &mut run.down);
+            match &mut blender {
+                Some(blender) => cpu_words::write(warp, &run, blender),
+                None => gather(warp, &run),
+            }
+        });
+        Ok(())
+    })
 }
 
 /// Receives the image, row and column at which a run starts, and the x and y of its points.
 type Visit<'a> = &'a mut dyn FnMut([usize; 3], [&[f32]; 2]);
 
+/// `rows` counts through all images.
 #[multiversion::multiversion(targets("x86_64+avx2+fma"))]
-fn for_each_run(mapping: &Mapping, shape: [usize; 3], call: &Call, visit: Visit) {
-    let ([images, height, width], mapping) = (shape, *mapping);
+fn for_each_run(
+    mapping: &Mapping,
+    sides: [usize; 2],
+    rows: Range<usize>,
+    call: &Call,
+    visit: Visit,
+) {
+    let ([height, width], mapping) = (sides, *mapping);
     let (mut xs, mut ys) = ([0.0; RUN], [0.0; RUN]);
-    for image in 0..images {
+    for (image, rows) in by_rows(rows, height) {
         let matrix = mapping.matrix_of(image);
-        for row in 0..height {
-            for left in (0..width).step_by(RUN) {
+        let tiles = rows
+            .clone()
+            .step_by(TILE_ROWS)
+            .flat_map(|top| (0..width).step_by(RUN).map(move |left| (top, left)));
+        for (top, left) in tiles {
+            for row in top..rows.end.min(top + TILE_ROWS) {
                 let length = RUN.min(width - left);
                 let (xs, ys) = (&mut xs[..length], &mut ys[..length]);
                 mapping.find_points(&matrix, [image, row, left], xs, ys);
@@ -140,7 +162,7 @@ fn write_strided<T: Pixel, const C: usize>(view: &View<4>, index: [usize; 4], pi
 }
 
 #[multiversion::multiversion(targets("x86_64+avx2+fma"))]
-fn write_at_border<T: Pixel, const K: usize>(
+pub fn write_at_border<T: Pixel, const K: usize>(
     warp: &Warp,
     run: &Run<K>,
     i: usize,
@@ -186,10 +208,14 @@ fn blend<T: Pixel, const K: usize, const C: usize>(
     result
 }
 
-pub fn build_maps(mapping: &Mapping, maps: &[View<3>; 2], call: &Call) {
-    for_each_run(mapping, maps[0].shape(), call, &mut |[image, row, left], points| {
-        for (map, coordinates) in maps.iter().zip(points) {
-            (left..).zip(coordinates).for_each(|(x, &value)| map.set([image, row, x], value));
-        }
-    });
+pub fn build_maps(mapping: &Mapping, maps: &[View<3>; 2], call: &Call) -> Result<()> {
+    let [images, height, width] = maps[0].shape();
+    call.share(Tasks::new(images * height, &[width, 2]), |rows| {
+        for_each_run(mapping, [height, width], rows, call, &mut |[image, row, left], points| {
+            for (map, coordinates) in maps.iter().zip(points) {
+                (left..).zip(coordinates).for_each(|(x, &value)| map.set([image, row, x], value));
+            }
+        });
+        Ok(())
+    })
 }

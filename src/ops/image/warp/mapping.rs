@@ -140,18 +140,35 @@ impl Mapping {
     pub fn find_points(&self, m: &[f32; 9], start: [usize; 3], xs: &mut [f32], ys: &mut [f32]) {
         let [image, row, left] = start;
         let (y, entry) = (row as f32, entry_for(&self.map_x, image));
-        for (i, (source_x, source_y)) in xs.iter_mut().zip(ys).enumerate() {
-            let x = (left as i32 + i as i32) as f32;
-            let stored = |map: &View<3>| map.get::<f32>([entry, row, left + i]);
-            (*source_x, *source_y) = match self.kind {
-                Kind::Affine => (apply(m, 0, x, y), apply(m, 1, x, y)),
-                Kind::Perspective => {
-                    let scale = 1.0 / apply(m, 2, x, y);
-                    (apply(m, 0, x, y) * scale, apply(m, 1, x, y) * scale)
+        if self.map_x.is_present() {
+            for (map, values) in [(&self.map_x, &mut *xs), (&self.map_y, &mut *ys)] {
+                map.read_pixels([entry, row, left], values.len(), values);
+            }
+        }
+        // A loop for each kind, so that each vectorises.
+        let points = xs
+            .iter_mut()
+            .zip(ys)
+            .enumerate()
+            .map(|(i, point)| (point, (left as i32 + i as i32) as f32));
+        match self.kind {
+            Kind::Affine => {
+                for ((across, down), x) in points {
+                    (*across, *down) = (apply(m, 0, x, y), apply(m, 1, x, y));
                 }
-                Kind::Maps => (stored(&self.map_x), stored(&self.map_y)),
-                Kind::RelativeMaps => (stored(&self.map_x) + x, stored(&self.map_y) + y),
-            };
+            }
+            Kind::Perspective => {
+                for ((across, down), x) in points {
+                    let scale = 1.0 / apply(m, 2, x, y);
+                    (*across, *down) = (apply(m, 0, x, y) * scale, apply(m, 1, x, y) * scale);
+                }
+            }
+            Kind::Maps => {}
+            Kind::RelativeMaps => {
+                for ((across, down), x) in points {
+                    (*across, *down) = (*across + x, *down + y);
+                }
+            }
         }
     }
 }

@@ -2,6 +2,7 @@
 //! source, and a sampling gives that point a value.
 
 mod cpu;
+mod cpu_words;
 mod gpu;
 mod mapping;
 mod matrix;
@@ -98,10 +99,7 @@ fn run(
     mapping.check_matrices(matrices, call)?;
     match path {
         _ if out.extent().is_empty() => Ok(()),
-        Path::Cpu => parts::for_each(&whole, &fill, &|part| {
-            cpu::warp(part, call);
-            Ok(())
-        }),
+        Path::Cpu => parts::for_each(&whole, &fill, &|part| cpu::warp(part, call)),
         Path::Gpu(gpu) => {
             parts::for_each(&whole, &fill, &|part| gpu::queue_warp(&gpu, part, call))?;
             gpu.finish()
@@ -124,9 +122,8 @@ pub fn warp_maps(
     let path = call.path(Operands { inputs, outputs, count: None })?;
     mapping.check_matrices(transform.matrices, call)?;
     match path {
-        _ if map_x.extent().is_empty() => {}
+        _ if map_x.extent().is_empty() => Ok(()),
         Path::Cpu => cpu::build_maps(&mapping, &maps, call),
-        Path::Gpu(gpu) => gpu::build_maps(gpu, mapping, maps, call)?,
+        Path::Gpu(gpu) => gpu::build_maps(gpu, mapping, maps, call),
     }
-    Ok(())
 }

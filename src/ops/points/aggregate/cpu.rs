@@ -4,12 +4,12 @@ use super::{Aggregate, Joining};
 use crate::cuda::kernels::points::aggregate::FURTHEST;
 use crate::error::Result;
 use crate::ops::Call;
-use crate::ops::hash::{Chains, hash};
-use crate::ops::heap::{collected, filled};
-use crate::ops::points::cloud::{CloudView, Point, is_finite, squared_distance};
+use crate::ops::heap::{collected, filled, reserved};
+use crate::ops::points::cloud::{CloudView, Point, is_finite, squared_distance, squared_length};
 use crate::ops::points::cluster::Clusters;
 use crate::ops::points::cluster::cpu::components;
 use crate::ops::points::groups::Groups;
+use crate::ops::points::kd_tree::{self, Bounds, Forest, Key, NO_KEY, Search};
 use crate::ops::points::segments::Reduce;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,50 +62,45 @@ fn summarise(aggregate: &Aggregate, cloud: &CloudView, members: &[u32]) -> Summa
     Summary { role, centre, family, reach: by_size.max(radii.get([class])) }
 }
 
-/// The primaries, in a spatial hash.
 struct Primaries<'a> {
     all: Vec<&'a Summary>,
-    chains: Chains,
+    by_family: Forest<[i64; 2]>,
     /// By class. No fragment joins a primary beyond its longest reach, so a search can stop there.
-    search_radii: Vec<f32>,
-}
-
-fn cell(position: f32, search_radius: f32) -> i64 {
-    ((position * (0.5 / search_radius)).floor() as i32).into()
+    longest_reaches: Vec<f32>,
 }
 
 impl<'a> Primaries<'a> {
     fn new(clusters: &'a [Summary], classes: usize) -> Result<Self> {
         let all = collected(clusters.iter().filter(|cluster| cluster.role == Role::Primary))?;
-        let (mut chains, mut search_radii) = (Chains::new(all.len())?, filled(classes, 0f32)?);
+        let mut longest_reaches = filled(classes, 0f32)?;
         for primary in &all {
-            let radius = &mut search_radii[primary.family[0] as usize];
-            *radius = radius.max(1.001 * primary.reach.min(FURTHEST));
+            let reach = &mut longest_reaches[primary.family[0] as usize];
+            *reach = reach.max(primary.reach.min(FURTHEST));
         }
-        for (number, primary) in all.iter().enumerate().filter(|(_, p)| is_finite(p.centre)) {
-            let radius = search_radii[primary.family[0] as usize];
-            let cell = primary.centre.map(|position| cell(position, radius));
-            chains.insert(hash(primary.family.into_iter().chain(cell)), number);
-        }
-        Ok(Self { all, chains, search_radii })
+        let placed = all.iter().zip(0..).filter(|(primary, _)| is_finite(primary.centre));
+        let by_family = Forest::new(
+            placed.map(|(it, index)| (it.family, kd_tree::Point { at: it.centre, index })),
+        )?;
+        Ok(Self { all, by_family, longest_reaches })
     }
 
-    /// The number of the primary that the fragment joins.
-    fn target(&self, &Summary { centre, family, .. }: &Summary) -> Option<usize> {
-        let radius = self.search_radii[family[0] as usize];
-        if radius == 0.0 || !is_finite(centre) {
-            return None;
-        }
-        let cells =
-            |axis: usize| cell(centre[axis] - radius, radius)..=cell(centre[axis] + radius, radius);
-        let (distance, nearest) = cells(2)
-            .flat_map(|z| cells(1).flat_map(move |y| cells(0).map(move |x| [x, y, z])))
-            .flat_map(|cell| self.chains.items(hash(family.into_iter().chain(cell))))
-            .filter(|&number| self.all[number].family == family)
-            .map(|number| (squared_distance(centre, self.all[number].centre), number))
-            .min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)))?;
-        let reach = self.all[nearest].reach.min(FURTHEST);
-        (distance < reach * reach).then_some(nearest)
+    /// The number of the primary that the fragment joins. `keys` has room for one.
+    fn target(
+        &self,
+        &Summary { centre, family, .. }: &Summary,
+        keys: &mut Vec<Key>,
+    ) -> Option<usize> {
+        let longest = self.longest_reaches[family[0] as usize];
+        let key = |distance: f32, index| {
+            if distance < longest * longest { (distance.to_bits(), index) } else { NO_KEY }
+        };
+        let key_of_point = |it: &kd_tree::Point| key(squared_distance(centre, it.at), it.index);
+        let key_of_bounds = |it: &Bounds| key(squared_length(it.gaps(centre)), it.least_index);
+        let tree = self.by_family.tree_of(family).filter(|_| is_finite(centre))?;
+        Search { most: 1, key_of_point, key_of_bounds }.run(tree, keys);
+        let &(distance, nearest) = keys.first()?;
+        let reach = self.all[nearest as usize].reach.min(FURTHEST);
+        (f32::from_bits(distance) < reach * reach).then_some(nearest as usize)
     }
 }
 
@@ -116,11 +111,11 @@ pub fn run(aggregate: &Aggregate, out: &Clusters, call: &Call) -> Result<()> {
     let clusters = collected(found.clusters.iter().map(|list| summarise(aggregate, &cloud, list)))?;
     let primaries = Primaries::new(&clusters, aggregate.classes)?;
 
-    let mut numbers = 0..;
+    let (mut numbers, mut keys) = (0.., reserved(1)?);
     let targets = collected(clusters.iter().map(|cluster| match cluster.role {
         Role::Primary => numbers.next(),
         _ if aggregate.joining == Joining::Never => None,
-        Role::Fragment | Role::KeptFragment => primaries.target(cluster),
+        Role::Fragment | Role::KeptFragment => primaries.target(cluster, &mut keys),
         Role::Ignored => None,
     }))?;
     let mut target_of = found.cluster_of;

@@ -6,7 +6,7 @@ use crate::cuda::kernels::points::cluster::ClusterOutputs;
 use crate::cuda::{Arena, Gpu, kernels};
 use crate::error::Result;
 use crate::ops::Call;
-use crate::ops::grid::{Buckets, blocks_for};
+use crate::ops::grid::{BoundsTree, blocks_for, carve_curve};
 use crate::ops::points::cluster::{Clusters, gpu as cluster};
 use crate::ops::points::segments::gpu::Segments;
 
@@ -30,8 +30,8 @@ pub fn carve(
         targets: arena.take(points),
         sizes: arena.take(points),
         longest_reaches: arena.take(aggregate.classes),
-        buckets: Buckets::carve(arena, (points + 1).next_power_of_two(), points),
-        filed: arena.take(points),
+        curve: carve_curve(arena, points),
+        tree: BoundsTree::carve(arena, points),
     };
     (cluster::Staging::carve(arena, aggregate.capacity()), first, second)
 }

@@ -33,6 +33,35 @@ impl Bounds {
     }
 }
 
+/// A plane that has all of `others` behind it and faces `points`. Between two sheets that are
+/// aslant, it rules out what upright bounds cannot.
+struct Front {
+    origin: [f64; 3],
+    normal: [f64; 3],
+    height: f64,
+}
+
+impl Front {
+    fn new(others: &[Point], points: &[Point]) -> Self {
+        let mean = |points: &[Point]| {
+            let sum = |a: usize| points.iter().map(|point| f64::from(point[a])).sum::<f64>();
+            [0, 1, 2].map(|axis| sum(axis) / points.len() as f64)
+        };
+        let (origin, ahead) = (mean(others), mean(points));
+        let step = [0, 1, 2].map(|axis| ahead[axis] - origin[axis]);
+        let length = step.iter().map(|it| it * it).sum::<f64>().sqrt();
+        let through_mean = Self { origin, normal: step.map(|it| it / length), height: 0.0 };
+        let height = others.iter().map(|&it| through_mean.gap(it)).fold(0.0, f64::max);
+        Self { height, ..through_mean }
+    }
+
+    /// NaN if the two means are one point.
+    fn gap(&self, point: Point) -> f64 {
+        (0..3).map(|a| (f64::from(point[a]) - self.origin[a]) * self.normal[a]).sum::<f64>()
+            - self.height
+    }
+}
+
 /// Moves the points within reach of `others` to the front, and returns them.
 fn within_reach<'a>(
     points: &'a mut [Point],
@@ -43,8 +72,12 @@ fn within_reach<'a>(
         return &mut [];
     }
     let (bounds, mut kept) = (Bounds::of(others), 0);
+    // Rounding takes less than this from a distance in f32.
+    let (front, beyond) =
+        (Front::new(others, points), f64::from(squared_radius).sqrt() * (1.0 + 3e-7));
     for i in 0..points.len() {
-        if bounds.squared_gap(points[i]) < squared_radius {
+        let is_beyond = front.gap(points[i]) > beyond;
+        if !is_beyond && bounds.squared_gap(points[i]) < squared_radius {
             points.swap(kept, i);
             kept += 1;
         }

@@ -23,8 +23,10 @@ pub fn components(graph: &Graph, call: &Call) -> Result<Components> {
     let (cluster_of, clusters) = match &graph.edges {
         Edges::Within(_) => cells::number_clusters(&cloud, call)?,
         Edges::Cut(cut) => {
-            let candidates = Candidates::new(&cloud, *cut, call)?;
-            search::number_clusters(&cloud, |i| candidates.neighbors(i))?
+            let mut candidates = Candidates::new(&cloud, *cut, call)?;
+            search::number_clusters(&cloud, call, |i, reach| {
+                candidates.neighbors(i).iter().for_each(|&j| reach(j as usize))
+            })?
         }
         Edges::Given(lists) => search::number_given(&cloud, lists, call)?,
     };

@@ -9,10 +9,14 @@ use std::cell::Cell;
 
 const UNREACHED: u32 = u32::MAX;
 
+/// Takes one point of a list.
+pub type Reach<'a> = &'a mut dyn FnMut(usize);
+
 /// Each point's cluster, and how many there are.
-pub fn number_clusters<List: Iterator<Item = usize>>(
+pub fn number_clusters(
     cloud: &CloudView,
-    list_of: impl Fn(usize) -> List,
+    call: &Call,
+    mut follow_list: impl FnMut(usize, Reach),
 ) -> Result<(Vec<u32>, usize)> {
     let size = cloud.size as usize;
     let (mut cluster_of, mut waiting) = (filled(size, UNREACHED)?, reserved(size)?);
@@ -24,12 +28,13 @@ pub fn number_clusters<List: Iterator<Item = usize>>(
         cluster_of[seed] = clusters;
         waiting.push(seed as u32);
         while let Some(i) = waiting.pop() {
-            for j in list_of(i as usize) {
+            call.check_stop_at(i as usize)?;
+            follow_list(i as usize, &mut |j| {
                 if cluster_of[j] == UNREACHED && cloud.labels.key(j) == cloud.labels.key(seed) {
                     cluster_of[j] = clusters;
                     waiting.push(j as u32);
                 }
-            }
+            });
         }
         clusters += 1;
     }
@@ -60,8 +65,9 @@ pub fn number_given(
         }
         (point < size).then_some(point)
     };
-    let found =
-        number_clusters(cloud, |i| checked[i].clone().unwrap_or(0..0).filter_map(point_at))?;
+    let found = number_clusters(cloud, call, |i, reach| {
+        checked[i].clone().unwrap_or(0..0).filter_map(point_at).for_each(reach)
+    })?;
     let stray = Some(first_stray.get()).filter(|&n| n < room);
     call.check_range(lists.neighbor_rule(), stray.map(|n| (n, neighbors.get_integer([n]))))?;
     Ok(found)

@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::heap::{collected, filled};
 use crate::ops::points::kd_tree::{KdTree, Node, is_finite, squared_distance, squared_length};
+use crate::ops::threads::Tasks;
 use crate::tensor::View;
 use std::ops::Range;
 
@@ -102,14 +103,21 @@ fn update(sampler: &mut Sampler, node: Node, picked: Option<([f32; 3], Option<us
     sampler.best[node.number] = better(sampler.best[numbers.0], sampler.best[numbers.1]);
 }
 
-fn sample(job: &FromPoints, item: usize, rows: Range<usize>, out: View<1>) -> Result<()> {
+fn sample(
+    job: &FromPoints,
+    item: usize,
+    rows: Range<usize>,
+    out: View<1>,
+    call: &Call,
+) -> Result<()> {
     let (tree, order) =
-        (KdTree::new(&job.clouds, item, rows.clone())?, PickOrder::new(job.rule, &rows));
+        (KdTree::of_cloud(&job.clouds, item, rows.clone())?, PickOrder::new(job.rule, &rows));
     let start = |at| if order.takes_part(at) { order.start() } else { OUT_OF_PLAY };
     let nearest = collected(tree.points.iter().map(|point| start(point.at)))?;
     let (best, root, is_exact) = (filled(tree.bounds.len(), None)?, tree.root(), order.is_exact());
     let (mut sampler, mut picked) = (Sampler { tree, order, nearest, best }, None);
     for round in 0..out.shape()[0] {
+        call.check_stop_at(round)?;
         update(&mut sampler, root.clone(), picked);
         let mut index = -1;
         if let Some(best) = sampler.best[root.number].filter(|_| is_exact || round != 0) {
@@ -132,34 +140,42 @@ fn sample(job: &FromPoints, item: usize, rows: Range<usize>, out: View<1>) -> Re
 
 pub fn from_points(job: &FromPoints, out: &View<2>, call: &Call) -> Result<()> {
     let ([items, count], (clouds, _)) = (out.shape(), job.clouds.rows(call)?);
-    for item in 0..if count == 0 { 0 } else { items } {
-        for (rows, picks) in clouds.iter().cloned() {
-            sample(job, item, rows, out.at([item]).narrowed(0, picks))?;
-        }
-    }
-    Ok(())
+    let steps = (job.clouds.points.shape()[1] + 8 * count) / clouds.len().max(1);
+    call.share(Tasks::new(items * clouds.len() * count.min(1), &[steps, 200]), |mut tasks| {
+        tasks.try_for_each(|task| {
+            let (item, (rows, picks)) = (task / clouds.len(), clouds[task % clouds.len()].clone());
+            sample(job, item, rows, out.at([item]).narrowed(0, picks), call)
+        })
+    })
 }
 
-pub fn from_matrix(distances: &View<3>, rule: PickRule, out: &View<2>) -> Result<()> {
+pub fn from_matrix(distances: &View<3>, rule: PickRule, out: &View<2>, call: &Call) -> Result<()> {
     let ([items, size, _], count) = (distances.shape(), out.shape()[1]);
-    let (order, mut nearest) = (PickOrder::new(rule, &(0..size)), filled(size, 0.0)?);
-    for item in 0..if count == 0 { 0 } else { items } {
-        nearest.fill(order.start());
-        let mut last = None;
-        for round in 0..count {
-            let mut best = None;
-            for (i, own) in nearest.iter_mut().enumerate().filter(|_| round == 0 || last.is_some())
-            {
-                *own = match last {
-                    Some(last) if order.is_exact() && i == last => OUT_OF_PLAY,
-                    Some(last) => own.min(distances.get([item, last, i])),
-                    None => *own,
-                };
-                best = better(best, order.candidate(*own, i as u32, i));
+    let (order, tasks) =
+        (PickOrder::new(rule, &(0..size)), Tasks::new(items * count.min(1), &[size, count, 4]));
+    call.workers(tasks, || filled(size, 0.0))?.run(|nearest, items| {
+        for item in items {
+            nearest.fill(order.start());
+            let mut last = None;
+            for round in 0..count {
+                call.check_stop_at(round)?;
+                let mut best = None;
+                for (i, own) in
+                    nearest.iter_mut().enumerate().filter(|_| round == 0 || last.is_some())
+                {
+                    *own = match last {
+                        Some(last) if order.is_exact() && i == last => OUT_OF_PLAY,
+                        Some(last) => own.min(distances.get([item, last, i])),
+                        None => *own,
+                    };
+                    best = better(best, order.candidate(*own, i as u32, i));
+                }
+                last = best
+                    .map(|best| best.position)
+                    .or((!order.is_exact() && size != 0).then_some(0));
+                out.set_integer([item, round], last.map_or(-1, |last| last as i64));
             }
-            last = best.map(|best| best.position).or((!order.is_exact() && size != 0).then_some(0));
-            out.set_integer([item, round], last.map_or(-1, |last| last as i64));
         }
-    }
-    Ok(())
+        Ok(())
+    })
 }

@@ -78,9 +78,11 @@ impl FromMatrix {
         workspace_bytes(&self.distances, |arena| self.carve(arena))
     }
 
-    pub fn run(&self, indices: Tensor, _: &Call, path: Path) -> Result<()> {
+    pub fn run(&self, indices: Tensor, call: &Call, path: Path) -> Result<()> {
         let (out, distances, rule) = (indices.view(), self.distances.view(), self.rule);
-        let Path::Gpu(mut gpu) = path else { return cpu::from_matrix(&distances, rule, &out) };
+        let Path::Gpu(mut gpu) = path else {
+            return cpu::from_matrix(&distances, rule, &out, call);
+        };
         let picking = Picking { nearest: gpu.scratch(|arena| self.carve(arena))?, out, rule };
         let params = PickingRows { picking, distances };
         gpu.launch(k::PICK_FURTHEST_BY_MATRIX, out.shape()[0] as u64, &params)?;

@@ -1,5 +1,6 @@
 //! Neighbour lists on the CPU, from the candidates of `kernels/points/candidates.cuh`.
 
+use super::runs::{RUN, Runs};
 use super::{CORNERS, Lists, Neighbors, Search, buckets_for};
 use crate::error::Result;
 use crate::ops::hash::hash;
@@ -13,44 +14,36 @@ use crate::tensor::{Dtype, Tensor};
 
 pub fn run(neighbors: &Neighbors, out: &Lists, call: &Call) -> Result<()> {
     let cloud = neighbors.cloud.view(neighbors.search.radius);
-    let candidates = Candidates::new(&cloud, neighbors.search, call)?;
-    if call.allocator.is_none() {
-        write(out, &out.neighbors, |i| candidates.neighbors(i));
-        return Ok(());
-    }
-    // Keeping the lists until their room is allocated is faster than searching twice.
-    let (mut found, mut starts) = (Vec::new(), reserved(neighbors.cloud.size + 1)?);
+    let (mut candidates, size) =
+        (Candidates::new(&cloud, neighbors.search, call)?, neighbors.cloud.size);
+    // Lists that do not fit a caller's room are only counted. Others are kept, which is faster than searching twice.
+    let room =
+        if call.allocator.is_some() { usize::MAX } else { out.neighbors.shape()[0] as usize };
+    let (mut found, mut starts) = (Vec::new(), reserved(size + 1)?);
     starts.push(0);
-    for i in 0..neighbors.cloud.size {
-        extend(&mut found, candidates.neighbors(i).map(|point| point as u32))?;
-        starts.push(found.len());
+    for i in 0..size {
+        call.check_stop_at(i)?;
+        let (list, left) = (candidates.neighbors(i), room - found.len());
+        extend(&mut found, list.iter().copied().take(left))?;
+        starts.push(starts[i] + list.len());
     }
-    let list_of = |i: usize| found[starts[i]..starts[i + 1]].iter().map(|&point| point as usize);
-    write(out, &call.sized(&out.neighbors, found.len())?, list_of);
+    write(out, &call.sized(&out.neighbors, found.len())?, &found, &starts);
     Ok(())
 }
 
-fn write<List: Iterator<Item = usize>>(
-    out: &Lists,
-    listed: &Tensor,
-    list_of: impl Fn(usize) -> List,
-) {
+fn write(out: &Lists, listed: &Tensor, found: &[u32], starts: &[usize]) {
     let (listed, spans) = (listed.view::<1>(), out.spans.view::<2>());
     let latest_start = if out.spans.dtype() == Dtype::I32 { i32::MAX as usize } else { usize::MAX };
-    let mut total = 0;
-    for i in 0..spans.shape()[0] {
-        let start = total;
-        for point in list_of(i) {
-            if total < listed.shape()[0] {
-                listed.set_integer([total], point as i64);
-            }
-            total += 1;
-        }
-        spans.set_integer([i, 0], start.min(latest_start) as i64);
-        spans.set_integer([i, 1], (total - start) as i64);
+    found.iter().enumerate().for_each(|(n, &point)| listed.set_integer([n], point.into()));
+    for (i, ends) in starts.windows(2).enumerate() {
+        spans.set_integer([i, 0], ends[0].min(latest_start) as i64);
+        spans.set_integer([i, 1], (ends[1] - ends[0]) as i64);
     }
-    out.count.view::<1>().set([0], total as i64);
+    out.count.view::<1>().set([0], starts[starts.len() - 1] as i64);
 }
+
+/// Reading this many candidates takes about as long as finding the next run that is within reach.
+const LONG_LIST: usize = 8 * RUN;
 
 pub struct Candidates<'a> {
     cloud: &'a CloudView,
@@ -60,6 +53,9 @@ pub struct Candidates<'a> {
     by_bucket: Groups,
     /// In the order of `by_bucket`.
     points: Vec<Point>,
+    /// Of those, if any list is long.
+    runs: Option<Runs>,
+    list: Vec<u32>,
 }
 
 const UNTOUCHED: u32 = u32::MAX;
@@ -95,18 +91,35 @@ impl<'a> Candidates<'a> {
             buckets.iter().step_by(CORNERS).any(|&own| own == UNTOUCHED),
             INB_WARN_NOT_FINITE,
         );
-        Ok(Self { cloud, most: search.most as usize, buckets, by_bucket, points })
+        let has_long_list = (0..count).any(|bucket| by_bucket.span(bucket).len() > LONG_LIST);
+        let (runs, most) = (
+            has_long_list.then(|| Runs::new(&points)).transpose()?,
+            size.min(search.most as usize),
+        );
+        Ok(Self { cloud, most, buckets, by_bucket, points, runs, list: reserved(most)? })
     }
 
     /// Point i's list, ascending.
-    pub fn neighbors(&self, i: usize) -> impl Iterator<Item = usize> {
-        let (own, scene) = (self.cloud.point(i), self.cloud.scenes.key(i));
-        let bucket = self.buckets[i * CORNERS];
-        let span = if bucket == UNTOUCHED { 0..0 } else { self.by_bucket.span(bucket as usize) };
-        (self.points[span.clone()].iter().zip(&self.by_bucket.items()[span]))
-            .filter(move |&(&other, _)| squared_distance(own, other) < self.cloud.squared_radius)
-            .map(|(_, &item)| item as usize / CORNERS)
-            .filter(move |&j| self.cloud.scenes.key(j) == scene)
-            .take(self.most)
+    pub fn neighbors(&mut self, i: usize) -> &[u32] {
+        let (cloud, bucket) = (self.cloud, self.buckets[i * CORNERS]);
+        let (own, scene) = (cloud.point(i), cloud.scenes.key(i));
+        let mut rest =
+            if bucket == UNTOUCHED { 0..0 } else { self.by_bucket.span(bucket as usize) };
+        self.list.clear();
+        while !rest.is_empty() && self.list.len() < self.most {
+            let (part, before) =
+                (rest.start..rest.end.min(rest.start + LONG_LIST), self.list.len());
+            rest.start = part.end;
+            let near = (self.points[part.clone()].iter().zip(&self.by_bucket.items()[part]))
+                .filter(|&(&other, _)| squared_distance(own, other) < cloud.squared_radius)
+                .map(|(_, &item)| item / CORNERS as u32);
+            self.list.extend(
+                near.filter(|&j| cloud.scenes.key(j as usize) == scene).take(self.most - before),
+            );
+            if let Some(runs) = self.runs.as_ref().filter(|_| self.list.len() == before) {
+                rest.start = runs.first_within_reach(own, cloud.squared_radius, rest.clone());
+            }
+        }
+        &self.list
     }
 }

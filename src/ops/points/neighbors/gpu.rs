@@ -6,7 +6,7 @@ use crate::cuda::kernels::points::neighbors::{Filing, FilingParams, NeighborsPar
 use crate::cuda::{Arena, Array, Gpu, kernels};
 use crate::error::Result;
 use crate::ops::Call;
-use crate::ops::grid::{GridSpace, SortSpace, blocks_for};
+use crate::ops::grid::{BoundsTree, GridSpace, SortSpace, blocks_for};
 use crate::ops::points::cloud::CloudView;
 use crate::tensor::View;
 
@@ -21,6 +21,7 @@ impl Filing {
                 spans: arena.take(buckets_for(points)),
                 queries: arena.take(points),
                 query_count: arena.take(1),
+                tree: BoundsTree::carve(arena, CORNERS * points),
                 cells_per_unit: 0.0,
             },
         }

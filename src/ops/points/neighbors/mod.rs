@@ -2,6 +2,7 @@
 
 pub mod cpu;
 pub mod gpu;
+mod runs;
 
 use super::NeighborsOptions;
 use super::cloud::{Cloud, check_radius};

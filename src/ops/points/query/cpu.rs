@@ -4,14 +4,13 @@ use super::{Query, QueryOrder};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::heap::reserved;
-use crate::ops::points::kd_tree::{KdTree, Node, is_finite, squared_distance};
+use crate::ops::points::kd_tree::{
+    Bounds, KdTree, Key, NO_KEY, Point, Search, is_finite, squared_distance,
+};
+use crate::ops::threads::Tasks;
 use crate::tensor::View;
-use std::collections::BinaryHeap;
+use std::hint::select_unpredictable;
 use std::ops::Range;
-
-/// An index and the bits of a squared distance. The one that decides comes first.
-type Key = (u32, u32);
-const NO_KEY: Key = (u32::MAX, u32::MAX);
 
 impl Query {
     /// It also takes a key apart.
@@ -22,7 +21,7 @@ impl Query {
     #[inline(always)]
     fn key(&self, distance: f32, index: u32) -> Key {
         let is_inside = distance < self.squared_radii[1];
-        if is_inside { self.ordered((index, distance.to_bits())) } else { NO_KEY }
+        select_unpredictable(is_inside, self.ordered((index, distance.to_bits())), NO_KEY)
     }
 
     #[inline(always)]
@@ -62,69 +61,50 @@ fn replace_root(heap: &mut [Key], key: Key) {
 }
 
 #[multiversion::multiversion(targets("x86_64+avx2+fma"))]
-fn search(job: &Query, tree: &KdTree, node: Node, query: [f32; 3], kept: &mut BinaryHeap<Key>) {
-    let limit = |kept: &BinaryHeap<Key>| {
-        kept.peek().copied().filter(|_| kept.len() == job.kept()).unwrap_or(NO_KEY)
-    };
-    let Some(children) = node.children() else {
-        for point in &tree.points[node.points] {
-            let key = job.key_of_point(query, point.at, point.index);
-            if key < limit(kept) {
-                if kept.len() == job.kept() {
-                    kept.pop();
-                }
-                kept.push(key);
-            }
-        }
-        return;
-    };
-    let mut children = children.map(|child| {
-        let bounds = &tree.bounds[child.number];
-        (job.key(bounds.squared_gap(query), bounds.least_index), child)
-    });
-    if children[1].0 < children[0].0 {
-        children.swap(0, 1);
-    }
-    for (least, child) in children {
-        if least < limit(kept) {
-            search(job, tree, child, query, kept);
-        }
-    }
+fn search(job: &Query, tree: &KdTree, query: [f32; 3], keys: &mut Vec<Key>) {
+    let key_of_point = |point: &Point| job.key_of_point(query, point.at, point.index);
+    let key_of_bounds = |bounds: &Bounds| job.key(bounds.squared_gap(query), bounds.least_index);
+    Search { most: job.kept(), key_of_point, key_of_bounds }.run(tree, keys);
 }
 
 pub fn answer(job: &Query, indices: View<3>, distances: View<3>, call: &Call) -> Result<()> {
     let [items, queries, count] = indices.shape();
     let (clouds, is_sound) = job.clouds.rows(call)?;
     let nothing = if is_sound { f32::INFINITY } else { f32::NAN };
-    let mut keys = reserved(job.kept())?;
     for item in 0..if queries * count == 0 { 0 } else { items } {
         for (rows, asking) in &clouds {
-            let tree = KdTree::new(&job.clouds, item, rows.clone())?;
-            for row in asking.clone() {
-                let query = [0, 1, 2].map(|axis| job.queries.get([item, row, axis]));
-                keys.clear();
-                let mut kept = BinaryHeap::from(keys);
-                if is_finite(query) {
-                    search(job, &tree, tree.root(), query, &mut kept);
-                }
-                keys = kept.into_sorted_vec();
-                let has_tie = || keys.windows(2).any(|pair| pair[0].0 == pair[1].0);
-                if job.options.order == QueryOrder::Heap && has_tie() {
-                    let found = keys.len();
-                    keys.resize(count, NO_KEY);
-                    job.follow_heap(query, item, rows.clone(), &mut keys);
-                    keys.truncate(found);
-                }
-                for i in 0..count {
-                    let key = keys.get(i).or(keys.first().filter(|_| job.options.repeats_first));
-                    let found = key.map(|&key| job.ordered(key));
-                    indices.set_integer([item, row, i], found.map_or(-1, |it| it.0.into()));
-                    if distances.is_present() {
-                        distances
-                            .set([item, row, i], found.map_or(nothing, |it| f32::from_bits(it.1)));
+            let tree = KdTree::of_cloud(&job.clouds, item, rows.clone())?;
+            let tasks = Tasks::new(asking.len(), &[count + 16, 50]);
+            call.workers(tasks, || reserved(job.kept()))?.run(|keys, tasks| {
+                for row in tasks.map(|task| asking.start + task) {
+                    call.check_stop_at(row)?;
+                    let query = [0, 1, 2].map(|axis| job.queries.get([item, row, axis]));
+                    keys.clear();
+                    if is_finite(query) {
+                        search(job, &tree, query, keys);
+                    }
+                    let has_tie = || keys.windows(2).any(|pair| pair[0].0 == pair[1].0);
+                    if job.options.order == QueryOrder::Heap && has_tie() {
+                        let found = keys.len();
+                        keys.resize(count, NO_KEY);
+                        job.follow_heap(query, item, rows.clone(), keys);
+                        keys.truncate(found);
+                    }
+                    for i in 0..count {
+                        let key =
+                            keys.get(i).or(keys.first().filter(|_| job.options.repeats_first));
+                        let found = key.map(|&key| job.ordered(key));
+                        indices.set_integer([item, row, i], found.map_or(-1, |it| it.0.into()));
+                        if distances.is_present() {
+                            distances.set(
+                                [item, row, i],
+                                found.map_or(nothing, |it| f32::from_bits(it.1)),
+                            );
+                        }
                     }
                 }
-            }
+                Ok(())
+            })?;
         }
     }
     Ok(())

@@ -90,7 +90,12 @@ pub fn run(
             .for_each(|(i, &value)| destination.set_integer([i], value.into()));
     }
     if let Some((combining, reduced)) = combining.zip(reduced) {
-        segment_reduce::cpu::reduce(&combining.reduction_into(&reduced), &starts, Some(&rows));
+        segment_reduce::cpu::reduce(
+            &combining.reduction_into(&reduced),
+            &starts,
+            Some(&rows),
+            call,
+        )?;
     }
     let count = out.count.view::<1>();
     (0..count.shape()[0]).for_each(|i| count.set([i], totals[i] as i64));

@@ -7,6 +7,7 @@ use crate::ops::heap::{collected, filled};
 use crate::ops::points::segments::Reduce;
 use crate::ops::points::segments::cpu::{NO_ROW, Strip, read_run, write_run};
 use crate::ops::precision::Precision;
+use crate::ops::threads::Tasks;
 use crate::tensor::{Dtype, Element, Tensor, View};
 use std::hint::select_unpredictable;
 use std::ops::Range;
@@ -68,17 +69,21 @@ pub(super) fn reduce_segments(
         let stray = covered.find(|&i| rows[i] == NO_ROW).map(|i| (i, members.get_integer([i])));
         call.check_range(rules::members(job.operator), stray).map(|_| rows)
     });
-    reduce(reduction, &starts, rows.transpose()?.as_deref());
-    Ok(())
+    reduce(reduction, &starts, rows.transpose()?.as_deref(), call)
 }
 
 /// Without `rows`, position i is row i.
-pub(in crate::ops::points) fn reduce(reduction: &Reduction, starts: &[u32], rows: Option<&[u32]>) {
+pub(in crate::ops::points) fn reduce(
+    reduction: &Reduction,
+    starts: &[u32],
+    rows: Option<&[u32]>,
+    call: &Call,
+) -> Result<()> {
     match (reduction.dtype == Dtype::F64, reduction.winners.is_present()) {
-        (false, false) => reduce_as::<f32, false>(reduction, starts, rows),
-        (false, true) => reduce_as::<f32, true>(reduction, starts, rows),
-        (true, false) => reduce_as::<f64, false>(reduction, starts, rows),
-        (true, true) => reduce_as::<f64, true>(reduction, starts, rows),
+        (false, false) => reduce_as::<f32, false>(reduction, starts, rows, call),
+        (false, true) => reduce_as::<f32, true>(reduction, starts, rows, call),
+        (true, false) => reduce_as::<f64, false>(reduction, starts, rows, call),
+        (true, true) => reduce_as::<f64, true>(reduction, starts, rows, call),
     }
 }
 
@@ -86,9 +91,13 @@ fn reduce_as<T: Precision + Element, const TRACKS: bool>(
     &Reduction { ref values, ref reduced, ref winners, dtype, reduce }: &Reduction,
     starts: &[u32],
     rows: Option<&[u32]>,
-) {
+    call: &Call,
+) -> Result<()> {
     let row_at = |position: usize| rows.map_or(position as u32, |rows| rows[position]);
-    for (segment, positions) in spans(starts).enumerate() {
+    let segments = starts.len() - 1;
+    let length = (starts[segments] - starts[0]) as usize / segments.max(1);
+    call.for_each(Tasks::new(segments, &[length + 1, 4 + values.shape()[1] / 2]), |segment| {
+        let positions = starts[segment] as usize..starts[segment + 1] as usize;
         for_each_strip!(values.shape()[1], |channel, W| {
             let strip = Strip::<_, W, TRACKS> { reduce, values, dtype, channel, row_at };
             let result = strip.reduce::<T>(positions.clone());
@@ -98,7 +107,7 @@ fn reduce_as<T: Precision + Element, const TRACKS: bool>(
                 (0..W).for_each(|c| winners.set_integer([segment, channel + c], rows[c].into()));
             }
         });
-    }
+    })
 }
 
 fn spans(starts: &[u32]) -> impl Iterator<Item = Range<usize>> {
@@ -149,16 +158,15 @@ struct Spread<'a, Sizes> {
     size_of: Sizes,
 }
 
-impl<Sizes: Fn(usize) -> i64> Spread<'_, Sizes> {
+impl<Sizes: Fn(usize) -> i64 + Sync> Spread<'_, Sizes> {
     fn run(&self, operator: &'static str, out: &View<2>, call: &Call) -> Result<()> {
         let rule = rules::source(operator, self.upstream.reduce);
         let in_range = call.check_range(rule, self.stray_source()?)?;
         match self.upstream.gradient.dtype() {
-            _ if self.upstream.channels == 0 => {}
-            Dtype::F64 => self.write::<f64>(out, in_range),
-            _ => self.write::<f32>(out, in_range),
+            _ if self.upstream.channels == 0 => Ok(()),
+            Dtype::F64 => self.write::<f64>(out, in_range, call),
+            _ => self.write::<f32>(out, in_range, call),
         }
-        Ok(())
     }
 
     fn may_win(&self, winner: i64, segment: usize) -> bool {
@@ -188,11 +196,17 @@ impl<Sizes: Fn(usize) -> i64> Spread<'_, Sizes> {
         }))
     }
 
-    fn write<T: Precision + Element>(&self, out: &View<2>, in_range: bool) {
+    fn write<T: Precision + Element>(
+        &self,
+        out: &View<2>,
+        in_range: bool,
+        call: &Call,
+    ) -> Result<()> {
         let &Upstream { ref gradient, ref winners, reduce, channels, .. } = self.upstream;
         let (dtype, gradient) = (gradient.dtype(), gradient.view::<2>());
         let (winners, nan) = (View::<2>::optional(winners.as_ref()), T::from(f32::NAN));
-        for (row, &segment) in self.segments.iter().enumerate() {
+        call.for_each(Tasks::new(self.segments.len(), &[4 + channels / 2]), |row| {
+            let segment = self.segments[row];
             for_each_strip!(channels, |channel, W| {
                 let at = [segment as usize, channel];
                 let read = || -> [T; W] { read_run(&gradient, dtype, at) };
@@ -219,7 +233,7 @@ impl<Sizes: Fn(usize) -> i64> Spread<'_, Sizes> {
                 };
                 write_run(out, dtype, [row, channel], reals);
             });
-        }
+        })
     }
 }
 

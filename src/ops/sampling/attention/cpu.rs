@@ -7,6 +7,7 @@ use crate::ops::sampling::bilinear::Bilinear;
 use crate::ops::sampling::levels::Level;
 use crate::ops::sampling::limits::product;
 use crate::ops::sampling::pixels::dot;
+use crate::ops::threads::{Tasks, by_rows};
 use crate::ops::{Call, heap};
 use crate::tensor::View;
 
@@ -15,15 +16,24 @@ struct Plane<R> {
     values: Vec<R>,
     pixels: usize,
     channels: usize,
+    loaded: Option<(usize, usize)>,
 }
 
 impl<R: Precision> Plane<R> {
     fn new(values: &View<4>) -> Result<Self> {
         let [_, pixels, _, channels] = values.shape();
-        Ok(Self { values: heap::filled((pixels + 1) * channels, R::ZERO)?, pixels, channels })
+        Ok(Self {
+            values: heap::filled((pixels + 1) * channels, R::ZERO)?,
+            pixels,
+            channels,
+            loaded: None,
+        })
     }
 
     fn load(&mut self, values: &View<4>, image: usize, head: usize) {
+        if self.loaded.replace((image, head)) == Some((image, head)) {
+            return;
+        }
         for (pixel, row) in
             self.values.chunks_mut(self.channels.max(1)).take(self.pixels).enumerate()
         {
@@ -61,10 +71,13 @@ fn spoil<const N: usize>(view: &View<N>) {
 }
 
 impl Attention {
-    /// Each image and head.
-    fn planes(&self) -> impl Iterator<Item = (usize, usize)> {
-        let [images, _, heads, _] = self.values.shape();
-        (0..images * heads).map(move |plane| (plane / heads, plane % heads))
+    /// The image and the head of a plane.
+    fn plane(&self, number: usize) -> (usize, usize) {
+        (number / self.values.shape()[2], number % self.values.shape()[2])
+    }
+
+    fn steps_of_query(&self) -> usize {
+        product(&[self.values.shape()[3] + 32, self.weights.shape()[3], self.weights.shape()[4]])
     }
 
     /// Calls `visit(index in weights, level, weight, position)` for each sample of a query.
@@ -98,7 +111,7 @@ impl Attention {
 }
 
 pub fn attend<R: Precision>(job: &Attention, out: &View<4>, call: &Call) -> Result<()> {
-    let [_, queries, _, channels] = out.shape();
+    let [images, queries, heads, channels] = out.shape();
     let Some(levels) = job.levels.read(call)? else {
         spoil(out);
         return Ok(());
@@ -106,22 +119,28 @@ pub fn attend<R: Precision>(job: &Attention, out: &View<4>, call: &Call) -> Resu
     if out.shape().contains(&0) {
         return Ok(());
     }
-    let (mut plane, mut sums) = (Plane::<R>::new(&job.values)?, heap::filled(channels, R::ZERO)?);
-    for (image, head) in job.planes() {
-        plane.load(&job.values, image, head);
-        for query in 0..queries {
-            sums.fill(R::ZERO);
-            job.for_each_sample(&levels, [image, query, head], |_, _, weight: R, at| {
-                let ([a, b, c, d], w) =
-                    (at.pixels.map(|it| plane.row(it)), at.shares().map(|it| weight * it));
-                for ((((sum, &a), &b), &c), &d) in sums.iter_mut().zip(a).zip(b).zip(c).zip(d) {
-                    *sum = *sum + (w[0] * a + w[1] * b + w[2] * c + w[3] * d);
-                }
-            });
-            write_row(out, [image, query, head], &sums);
+    let loading = job.values.shape()[1] * channels / queries;
+    let tasks =
+        Tasks::new(images * heads * queries, &[job.steps_of_query().saturating_add(loading)]);
+    let make = || Ok((Plane::<R>::new(&job.values)?, heap::filled(channels, R::ZERO)?));
+    call.workers(tasks, make)?.run(|(plane, sums), tasks| {
+        for (number, queries) in by_rows(tasks, queries) {
+            let (image, head) = job.plane(number);
+            plane.load(&job.values, image, head);
+            for query in queries {
+                sums.fill(R::ZERO);
+                job.for_each_sample(&levels, [image, query, head], |_, _, weight: R, at| {
+                    let ([a, b, c, d], w) =
+                        (at.pixels.map(|it| plane.row(it)), at.shares().map(|it| weight * it));
+                    for ((((sum, &a), &b), &c), &d) in sums.iter_mut().zip(a).zip(b).zip(c).zip(d) {
+                        *sum = *sum + (w[0] * a + w[1] * b + w[2] * c + w[3] * d);
+                    }
+                });
+                write_row(out, [image, query, head], sums);
+            }
         }
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
 /// The gradients of one sample's location and weight.
@@ -148,46 +167,57 @@ pub fn attend_back<R: Precision>(job: &Backward, out: &Gradients, call: &Call) -
         spoil(&out.weights);
         return Ok(());
     };
-    let [_, pixels, _, channels] = attention.values.shape();
+    let [images, pixels, heads, channels] = attention.values.shape();
     // Without samples, the queries may be many more than any tensor has elements.
     let queries = if attention.weights.shape().contains(&0) { 0 } else { grad_out.shape()[1] };
-    if attention.planes().next().is_none() || (queries == 0 && pixels * channels == 0) {
+    if images * heads == 0 || (queries == 0 && pixels * channels == 0) {
         return Ok(());
     }
-    let (mut plane, mut gradient) =
-        (Plane::<R>::new(&attention.values)?, heap::filled(channels, R::ZERO)?);
-    // One pixel may take any number of samples, so it sums them in f64.
-    let mut sums = heap::filled(if out.values.is_present() { pixels * channels } else { 0 }, 0.0)?;
-    for (image, head) in attention.planes() {
-        plane.load(&attention.values, image, head);
-        sums.fill(0.0);
-        for query in 0..queries {
-            read_row(&grad_out, [image, query, head], &mut gradient);
-            attention.for_each_sample(
-                &levels,
-                [image, query, head],
-                |index, level, weight: R, at| {
-                    let [value, across, down] =
-                        at.value_and_slopes(at.pixels.map(|it| dot(plane.row(it), &gradient)));
-                    let (width, height) = (R::of_index(level.width), R::of_index(level.height));
-                    let own = [value, weight * (width * across), weight * (height * down)];
-                    store_gradients(
-                        out,
-                        index,
-                        if at.is_inside || !attention.has_open_border { own } else { [R::ZERO; 3] },
-                    );
-                    for (pixel, share) in at.pixels.into_iter().zip(at.shares()) {
-                        let Some(pixel) = pixel.filter(|_| !sums.is_empty()) else { continue };
-                        for (sum, &term) in sums[pixel * channels..].iter_mut().zip(&gradient) {
-                            *sum += (weight * share * term).into();
+    let steps = product(&[queries, attention.steps_of_query()]).saturating_add(pixels * channels);
+    let make = || {
+        // One pixel may take any number of samples, so it sums them in f64.
+        let sums = heap::filled(if out.values.is_present() { pixels * channels } else { 0 }, 0.0)?;
+        Ok((Plane::<R>::new(&attention.values)?, heap::filled(channels, R::ZERO)?, sums))
+    };
+    let mut workers = call.workers(Tasks::new(images * heads, &[steps, 3]), make)?;
+    workers.run(|(plane, gradient, sums), planes| {
+        for (image, head) in planes.map(|number| attention.plane(number)) {
+            plane.load(&attention.values, image, head);
+            sums.fill(0.0);
+            for query in 0..queries {
+                call.check_stop_at(query)?;
+                read_row(&grad_out, [image, query, head], gradient);
+                attention.for_each_sample(
+                    &levels,
+                    [image, query, head],
+                    |index, level, weight: R, at| {
+                        let [value, across, down] =
+                            at.value_and_slopes(at.pixels.map(|it| dot(plane.row(it), gradient)));
+                        let (width, height) = (R::of_index(level.width), R::of_index(level.height));
+                        let own = [value, weight * (width * across), weight * (height * down)];
+                        store_gradients(
+                            out,
+                            index,
+                            if at.is_inside || !attention.has_open_border {
+                                own
+                            } else {
+                                [R::ZERO; 3]
+                            },
+                        );
+                        for (pixel, share) in at.pixels.into_iter().zip(at.shares()) {
+                            let Some(pixel) = pixel.filter(|_| !sums.is_empty()) else { continue };
+                            for (sum, &term) in sums[pixel * channels..].iter_mut().zip(&*gradient)
+                            {
+                                *sum += (weight * share * term).into();
+                            }
                         }
-                    }
-                },
-            );
+                    },
+                );
+            }
+            for (pixel, row) in sums.chunks(channels.max(1)).enumerate() {
+                write_row::<f64>(&out.values, [image, pixel, head], row);
+            }
         }
-        for (pixel, row) in sums.chunks(channels.max(1)).enumerate() {
-            write_row::<f64>(&out.values, [image, pixel, head], row);
-        }
-    }
-    Ok(())
+        Ok(())
+    })
 }

@@ -2,22 +2,30 @@
 
 use super::{Reassembly, Wanted};
 use crate::error::Result;
+use crate::ops::Call;
 use crate::ops::heap::reserved;
 use crate::ops::precision::Precision;
 use crate::ops::sampling::pixels::{Pixels, add_weighted, ungrouped};
+use crate::ops::threads::{Tasks, even_parts};
+use std::ops::Range;
 
 /// The input, the masks and the output.
 type Images<R> = [Pixels<R>; 3];
 
-/// Goes through the source pixels, then their output pixels, and then the taps. That keeps the order
+/// Goes through a row of source pixels, then their output pixels, and then the taps. That keeps the order
 /// of each result's sums.
 #[multiversion::multiversion(targets("x86_64+avx2+fma"))]
-fn add_image<R: Precision>(job: &Reassembly, wanted: Wanted, [input, masks, out]: &mut Images<R>) {
+fn add_row<R: Precision>(
+    job: &Reassembly,
+    wanted: Wanted,
+    y: usize,
+    [input, masks, out]: &mut Images<R>,
+) {
     let ([_, channels, height, width], groups) = (job.input.shape(), job.groups as usize);
     let (side, scale, of_group) = (job.side as usize, job.scale as usize, channels / groups);
     let window =
         |at: usize, length: usize| at.saturating_sub(side / 2)..length.min(at + side / 2 + 1);
-    for (y, x) in (0..height).flat_map(|y| (0..width).map(move |x| (y, x))) {
+    for x in 0..width {
         for (i, group) in (0..scale * scale).flat_map(|i| (0..groups).map(move |group| (i, group)))
         {
             let (down, across) = (y * scale + i / scale, x * scale + i % scale);
@@ -42,27 +50,72 @@ fn add_image<R: Precision>(job: &Reassembly, wanted: Wanted, [input, masks, out]
     }
 }
 
-pub fn run<'a, R: Precision>(jobs: impl Iterator<Item = &'a (Reassembly, Wanted)>) -> Result<()> {
-    const PARTS: [Wanted; 3] = [Wanted::Input, Wanted::Masks, Wanted::Out];
-    // All memory is taken before anything is written.
-    let mut prepared = reserved(2)?;
-    for (job, wanted) in jobs {
+const PARTS: [Wanted; 3] = [Wanted::Input, Wanted::Masks, Wanted::Out];
+
+/// One thread's rows of the source, with the margins that their windows reach.
+struct Band<R> {
+    job: Reassembly,
+    /// Among the rows of that job.
+    own: Range<usize>,
+    images: Images<R>,
+}
+
+impl<R: Precision> Band<R> {
+    fn new(whole: &Reassembly, wanted: Wanted, rows: Range<usize>) -> Result<Self> {
+        let (margin, scale) = (whole.side as usize / 2, whole.scale as usize);
+        let (top, bottom) =
+            (rows.start.saturating_sub(margin), whole.input.shape()[2].min(rows.end + margin));
+        let [masks, out] =
+            [whole.masks, whole.out].map(|it| it.narrowed(2, top * scale..bottom * scale));
+        let job = Reassembly { input: whole.input.narrowed(2, top..bottom), masks, out, ..*whole };
         let [input, masks, out] = PARTS.map(|part| {
             let planes = ungrouped(job.result(part));
-            if part == *wanted { Pixels::<R>::to_write(planes) } else { Pixels::to_read(planes) }
+            if part == wanted { Pixels::to_write(planes) } else { Pixels::to_read(planes) }
         });
-        prepared.push((job, *wanted, [input?, masks?, out?]));
+        Ok(Self { job, own: rows.start - top..rows.end - top, images: [input?, masks?, out?] })
     }
-    for (job, wanted, mut images) in prepared {
-        for image in 0..job.input.shape()[0] {
+
+    fn fill(&mut self, wanted: Wanted, call: &Call) -> Result<()> {
+        let (Self { job, own, images }, is_input) = (self, wanted == Wanted::Input);
+        let ([count, _, height, _], scale) =
+            (job.input.shape(), if is_input { 1 } else { job.scale as usize });
+        for image in 0..count {
             for (pixels, part) in images.iter_mut().zip(PARTS) {
                 pixels.turn_to(image);
                 pixels.prepare(0..job.result(part).shape()[2]);
             }
-            add_image(job, wanted, &mut images);
+            for y in if is_input { 0..height } else { own.clone() } {
+                call.check_stop()?;
+                add_row(job, wanted, y, images);
+            }
             let result = images.iter().zip(PARTS).filter(|&(_, part)| part == wanted);
-            result.for_each(|(pixels, _)| pixels.store(R::ZERO));
+            result.for_each(|(pixels, _)| {
+                pixels.store_rows(own.start * scale..own.end * scale, R::ZERO)
+            });
         }
+        Ok(())
     }
-    Ok(())
+}
+
+pub fn run<'a, R: Precision>(
+    jobs: impl Iterator<Item = &'a (Reassembly, Wanted)>,
+    call: &Call,
+) -> Result<()> {
+    // All memory is taken before anything is written.
+    let mut prepared = reserved(2)?;
+    for (job, wanted) in jobs {
+        let ([images, channels, height, width], side) = (job.input.shape(), job.side as usize);
+        let scale = job.scale as usize;
+        // A band is no thinner than its margins.
+        let steps = [images, channels, width, side, scale * scale, 4 + side * side / 8];
+        let threads = call.threads_for(Tasks::new(height / side, &steps));
+        let mut bands = reserved(threads)?;
+        for rows in even_parts(height, threads) {
+            bands.push(Band::<R>::new(job, *wanted, rows)?);
+        }
+        prepared.push((*wanted, bands));
+    }
+    prepared.into_iter().try_for_each(|(wanted, mut bands)| {
+        call.in_parallel(&mut bands, |band| band.fill(wanted, call))
+    })
 }

@@ -59,12 +59,12 @@ impl Reassembly {
     }
 }
 
-fn run(jobs: &[Option<(Reassembly, Wanted)>], dtype: Dtype, path: Path) -> Result<()> {
+fn run(jobs: &[Option<(Reassembly, Wanted)>], dtype: Dtype, call: &Call, path: Path) -> Result<()> {
     let mut jobs =
         jobs.iter().flatten().filter(|(job, wanted)| !job.result(*wanted).shape().contains(&0));
     match path {
-        Path::Cpu if dtype == Dtype::F64 => cpu::run::<f64>(jobs),
-        Path::Cpu => cpu::run::<f32>(jobs),
+        Path::Cpu if dtype == Dtype::F64 => cpu::run::<f64>(jobs, call),
+        Path::Cpu => cpu::run::<f32>(jobs, call),
         Path::Gpu(gpu) => {
             jobs.try_for_each(|&(job, wanted)| gpu::launch(&gpu, job, wanted))?;
             gpu.finish()
@@ -77,10 +77,15 @@ pub fn carafe(
     masks: Tensor,
     options: CarafeOptions,
     out: Tensor,
-    _: &Call,
+    call: &Call,
     path: Path,
 ) -> Result<()> {
-    run(&[Some((Reassembly::new(&input, &masks, &out, options)?, Wanted::Out))], out.dtype(), path)
+    run(
+        &[Some((Reassembly::new(&input, &masks, &out, options)?, Wanted::Out))],
+        out.dtype(),
+        call,
+        path,
+    )
 }
 
 pub fn carafe_backward(
@@ -90,11 +95,11 @@ pub fn carafe_backward(
     options: CarafeOptions,
     grad_input: Option<Tensor>,
     grad_masks: Option<Tensor>,
-    _: &Call,
+    call: &Call,
     path: Path,
 ) -> Result<()> {
     let job = Reassembly::new(&input, &masks, &grad_out, options)?;
     let of_input = grad_input.map(|it| (Reassembly { input: it.view(), ..job }, Wanted::Input));
     let of_masks = grad_masks.map(|it| (Reassembly { masks: it.view(), ..job }, Wanted::Masks));
-    run(&[of_input, of_masks], input.dtype(), path)
+    run(&[of_input, of_masks], input.dtype(), call, path)
 }

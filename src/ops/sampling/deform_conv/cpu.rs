@@ -2,12 +2,14 @@
 
 use super::{Backward, DeformConv, Gradients};
 use crate::error::Result;
+use crate::ops::Call;
 use crate::ops::heap::{collected, filled};
 use crate::ops::precision::{Precision, rounded_to};
 use crate::ops::sampling::bilinear::Bilinear;
 use crate::ops::sampling::levels::Level;
 use crate::ops::sampling::limits::product;
 use crate::ops::sampling::pixels::{Pixels, add_weighted, dot, ungrouped};
+use crate::ops::threads::Tasks;
 use crate::tensor::{Dtype, View};
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array2, Array3, LinalgScalar, s};
@@ -42,9 +44,18 @@ impl DeformConv {
         [self.channels.groups as usize, self.deformation.taps() * self.weight.shape()[1]]
     }
 
-    fn blocks(&self) -> impl Iterator<Item = Range<usize>> + use<> {
-        let places = self.deformation.places();
-        (0..places).step_by(BLOCK_PLACES).map(move |first| first..places.min(first + BLOCK_PLACES))
+    /// The blocks of an image.
+    fn tasks(&self) -> Tasks {
+        let ([groups, depth], outputs) = (self.depth(), self.channels.outputs as usize);
+        Tasks::new(self.blocks(), &[BLOCK_PLACES, groups, depth, 2 + outputs / 32])
+    }
+
+    fn blocks(&self) -> usize {
+        self.deformation.places().div_ceil(BLOCK_PLACES)
+    }
+
+    fn places_of(&self, block: usize) -> Range<usize> {
+        block * BLOCK_PLACES..self.deformation.places().min((block + 1) * BLOCK_PLACES)
     }
 
     fn block<R: Scalar>(&self, length: usize) -> Result<Array3<R>> {
@@ -164,30 +175,41 @@ fn whole_image<R: Precision>(job: &DeformConv, pixels: &mut Pixels<R>, image: us
     pixels.prepare(0..job.deformation.height as usize);
 }
 
-pub fn convolve<R: Scalar>(job: &DeformConv, out: View<4>) -> Result<()> {
+pub fn convolve<R: Scalar>(job: &DeformConv, out: View<4>, call: &Call) -> Result<()> {
     let ([images, _, _, across], [groups, depth]) = (out.shape(), job.depth());
     let (weight, outputs) = (job.rounded_weight::<R>()?, job.channels.outputs as usize);
-    let (mut input, mut columns) =
-        (Pixels::to_read(ungrouped(job.input.view()))?, job.block(depth)?);
-    let mut sums: Array2<R> = job.block(outputs)?.slice_move(s![.., 0, ..]);
+    let mut input = Pixels::to_read(ungrouped(job.input.view()))?;
+    let mut workers = call.workers(job.tasks(), || {
+        let sums: Array2<R> = job.block(outputs)?.slice_move(s![.., 0, ..]);
+        Ok((job.block(depth)?, sums))
+    })?;
     for image in 0..images {
         whole_image(job, &mut input, image);
-        for block in job.blocks() {
-            fill_columns(job, &input, image, block.clone(), &mut columns);
-            for group in 0..groups {
-                let (a, b) =
-                    (columns.slice(s![..block.len(), group, ..]), weight.slice(s![group, .., ..]));
-                let mut sums = sums.slice_mut(s![..block.len(), ..]);
-                general_mat_mul(R::ONE, &a, &b.t(), R::ZERO, &mut sums);
-                for (channel, sums) in (group * outputs..).zip(sums.columns()) {
-                    let bias =
-                        if job.bias.is_present() { R::read(&job.bias, [channel]) } else { R::ZERO };
-                    for (place, &sum) in block.clone().zip(sums) {
-                        (sum + bias).write(&out, [image, channel, place / across, place % across]);
+        workers.run(|(columns, sums), blocks| {
+            for block in blocks.map(|number| job.places_of(number)) {
+                fill_columns(job, &input, image, block.clone(), columns);
+                for group in 0..groups {
+                    let (a, b) = (
+                        columns.slice(s![..block.len(), group, ..]),
+                        weight.slice(s![group, .., ..]),
+                    );
+                    let mut sums = sums.slice_mut(s![..block.len(), ..]);
+                    general_mat_mul(R::ONE, &a, &b.t(), R::ZERO, &mut sums);
+                    for (channel, sums) in (group * outputs..).zip(sums.columns()) {
+                        let bias = if job.bias.is_present() {
+                            R::read(&job.bias, [channel])
+                        } else {
+                            R::ZERO
+                        };
+                        for (place, &sum) in block.clone().zip(sums) {
+                            (sum + bias)
+                                .write(&out, [image, channel, place / across, place % across]);
+                        }
                     }
                 }
             }
-        }
+            Ok(())
+        })?;
     }
     Ok(())
 }
@@ -233,55 +255,98 @@ fn spread_columns<R: Scalar>(
     }
 }
 
-pub fn gradients<R: Scalar>(Backward { job, grad_out }: &Backward, out: &Gradients) -> Result<()> {
-    let ([images, channels, _, across], [groups, depth]) = (grad_out.shape(), job.depth());
+/// The gradients of one block's products, which depend on no other block.
+struct BlockGradients<R> {
+    places: Range<usize>,
+    of_out: Array3<R>,
+    of_columns: Array3<R>,
+    of_weight: Array3<R>,
+}
+
+impl<R: Scalar> BlockGradients<R> {
+    fn new(job: &DeformConv, out: &Gradients) -> Result<Self> {
+        let ([groups, depth], outputs) = (job.depth(), job.channels.outputs as usize);
+        let of_weight = zeros([if out.weight.is_present() { groups } else { 0 }, outputs, depth])?;
+        Ok(Self {
+            places: 0..0,
+            of_out: job.block(outputs)?,
+            of_columns: job.block(depth)?,
+            of_weight,
+        })
+    }
+
+    fn find(
+        &mut self,
+        Backward { job, grad_out }: &Backward,
+        out: &Gradients,
+        weight: &Array3<R>,
+        input: &Pixels<R>,
+        image: usize,
+    ) {
+        let Self { places, of_out, of_columns: columns, of_weight } = self;
+        let ([_, channels, _, across], outputs) = (grad_out.shape(), job.channels.outputs as usize);
+        for channel in 0..channels {
+            for (row, place) in places.clone().enumerate() {
+                of_out[[row, channel / outputs, channel % outputs]] =
+                    R::read(grad_out, [image, channel, place / across, place % across]);
+            }
+        }
+        let of_group = |group: usize| s![..places.len(), group, ..];
+        if out.weight.is_present() {
+            fill_columns(job, input, image, places.clone(), columns);
+            for (group, mut sums) in of_weight.outer_iter_mut().enumerate() {
+                let (a, b) = (of_out.slice(of_group(group)), columns.slice(of_group(group)));
+                general_mat_mul(R::ONE, &a.t(), &b, R::ZERO, &mut sums);
+            }
+        }
+        if out.need_grad_columns() {
+            for (group, b) in weight.outer_iter().enumerate() {
+                let a = of_out.slice(of_group(group));
+                general_mat_mul(R::ONE, &a, &b, R::ZERO, &mut columns.slice_mut(of_group(group)));
+            }
+            round_all(job.input.dtype(), columns.as_slice_mut().expect("it is packed"));
+        }
+    }
+}
+
+/// Each thread multiplies one block, and then the caller adds those blocks' terms in order.
+pub fn gradients<R: Scalar>(backward: &Backward, out: &Gradients, call: &Call) -> Result<()> {
+    let Backward { job, grad_out } = backward;
+    let ([images, channels, ..], [groups, depth]) = (grad_out.shape(), job.depth());
     let (weight, outputs) = (job.rounded_weight::<R>()?, job.channels.outputs as usize);
-    let (mut columns, mut gradients) = (job.block::<R>(depth)?, job.block::<R>(outputs)?);
+    let mut parts = call.scratch_for(job.tasks(), || BlockGradients::<R>::new(job, out))?;
     let mut input = Pixels::to_read(ungrouped(job.input.view()))?;
     let grad_input = out.input.is_present().then(|| Pixels::to_write(ungrouped(out.input)));
     let (mut grad_input, mut of_weight) =
-        (grad_input.transpose()?, zeros([groups, outputs, depth])?);
+        (grad_input.transpose()?, zeros::<R>([groups, outputs, depth])?);
     let mut of_bias = collected((0..channels).map(|_| 0.0))?;
     let has_work = job.deformation.places() != 0 || out.input.is_present();
     for image in 0..if has_work { images } else { 0 } {
         whole_image(job, &mut input, image);
         grad_input.iter_mut().for_each(|sums| whole_image(job, sums, image));
-        for block in job.blocks() {
-            for (channel, bias) in of_bias.iter_mut().enumerate() {
-                for (row, place) in block.clone().enumerate() {
-                    let value = R::read(grad_out, [image, channel, place / across, place % across]);
-                    gradients[[row, channel / outputs, channel % outputs]] = value;
-                    *bias += value.into();
+        for first in (0..job.blocks()).step_by(parts.len()) {
+            call.check_stop()?;
+            let count = parts.len().min(job.blocks() - first);
+            let parts = &mut parts[..count];
+            parts
+                .iter_mut()
+                .zip(first..)
+                .for_each(|(part, block)| part.places = job.places_of(block));
+            call.in_parallel(parts, |part| {
+                part.find(backward, out, &weight, &input, image);
+                Ok(())
+            })?;
+            for part in parts {
+                for row in part.of_out.outer_iter().take(part.places.len()) {
+                    of_bias.iter_mut().zip(row).for_each(|(sum, &term)| *sum += term.into());
                 }
-            }
-            let of_group = |group: usize| s![..block.len(), group, ..];
-            if out.need_grad_columns() {
-                for group in 0..groups {
-                    let (a, b) =
-                        (gradients.slice(of_group(group)), weight.slice(s![group, .., ..]));
-                    general_mat_mul(
-                        R::ONE,
-                        &a,
-                        &b,
-                        R::ZERO,
-                        &mut columns.slice_mut(of_group(group)),
-                    );
+                if out.weight.is_present() {
+                    of_weight.zip_mut_with(&part.of_weight, |sum, &term| *sum = *sum + term);
                 }
-                let columns = columns.as_slice_mut().expect("it is packed");
-                round_all(job.input.dtype(), columns);
-                spread_columns(job, out, (&input, &mut grad_input), image, block.clone(), columns);
-            }
-            if out.weight.is_present() {
-                fill_columns(job, &input, image, block.clone(), &mut columns);
-                for group in 0..groups {
-                    let (a, b) = (gradients.slice(of_group(group)), columns.slice(of_group(group)));
-                    general_mat_mul(
-                        R::ONE,
-                        &a.t(),
-                        &b,
-                        R::ONE,
-                        &mut of_weight.slice_mut(s![group, .., ..]),
-                    );
+                if out.need_grad_columns() {
+                    let (maps, columns) = ((&input, &mut grad_input), part.of_columns.as_slice());
+                    let columns = columns.expect("it is packed");
+                    spread_columns(job, out, maps, image, part.places.clone(), columns);
                 }
             }
         }

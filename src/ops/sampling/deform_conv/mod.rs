@@ -154,11 +154,11 @@ impl DeformConv {
         workspace_bytes(&self.input, |arena| gpu::Scratch::carve(arena, self))
     }
 
-    pub fn run(&self, out: Tensor, _: &Call, path: Path) -> Result<()> {
+    pub fn run(&self, out: Tensor, call: &Call, path: Path) -> Result<()> {
         match path {
             _ if out.extent().is_empty() => Ok(()),
-            Path::Cpu if out.dtype() == Dtype::F64 => cpu::convolve::<f64>(self, out.view()),
-            Path::Cpu => cpu::convolve::<f32>(self, out.view()),
+            Path::Cpu if out.dtype() == Dtype::F64 => cpu::convolve::<f64>(self, out.view(), call),
+            Path::Cpu => cpu::convolve::<f32>(self, out.view(), call),
             Path::Gpu(gpu) => gpu::convolve(gpu, self, out.view()),
         }
     }
@@ -213,7 +213,7 @@ impl Backward {
         grad_weight: Option<Tensor>,
         grad_mask: Option<Tensor>,
         grad_bias: Option<Tensor>,
-        _: &Call,
+        call: &Call,
         path: Path,
     ) -> Result<()> {
         let wanted = |tensor: Option<Tensor>| tensor.filter(|it| !it.extent().is_empty());
@@ -223,8 +223,10 @@ impl Backward {
         let out = Gradients { input, offsets, weight, mask, bias };
         match path {
             _ if !(out.need_grad_columns() || weight.is_present() || bias.is_present()) => Ok(()),
-            Path::Cpu if self.grad_out.dtype() == Dtype::F64 => cpu::gradients::<f64>(self, &out),
-            Path::Cpu => cpu::gradients::<f32>(self, &out),
+            Path::Cpu if self.grad_out.dtype() == Dtype::F64 => {
+                cpu::gradients::<f64>(self, &out, call)
+            }
+            Path::Cpu => cpu::gradients::<f32>(self, &out, call),
             Path::Gpu(gpu) => gpu_gradients::run(gpu, self, &out),
         }
     }

@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::heap::{filled, reserved};
 use crate::ops::precision::{Precision, summed_by_lanes};
+use crate::ops::threads::Tasks;
 use crate::tensor::View;
 
 #[derive(Clone, Copy)]
@@ -66,10 +67,11 @@ pub fn gather<R: Precision>(
 ) -> Result<()> {
     let ([items, channels, rows], sources) = (out.shape(), features.shape()[2]);
     job.check(sources, call)?;
+    let tasks = Tasks::new(channels, &[rows, job.indices.shape()[2], 3]);
     let mut terms = job.room::<R>()?;
     for item in 0..if channels * rows == 0 { 0 } else { items } {
         job.list(item, sources, &mut terms);
-        for channel in 0..channels {
+        call.for_each(tasks, |channel| {
             let (values, mut rest) =
                 (features.at::<2, 1>([item, channel]), terms.iter().peekable());
             for row in 0..rows {
@@ -84,7 +86,7 @@ pub fn gather<R: Precision>(
                 }
                 sum.unwrap_or(R::ZERO).write(&out, [item, channel, row]);
             }
-        }
+        })?;
     }
     Ok(())
 }
@@ -94,8 +96,10 @@ pub fn weigh<R: Precision>(job: &Terms, views: [View<3>; 3], call: &Call) -> Res
     let [features, grad_out, grad_weights] = views;
     let ([items, channels, sources], [_, rows, each]) = (features.shape(), job.indices.shape());
     job.check(sources, call)?;
-    for item in 0..if rows * each == 0 { 0 } else { items } {
-        for (row, k, index) in job.indices_of(item) {
+    call.for_each(Tasks::new(items * rows * each.min(1), &[each, channels, 4]), |task| {
+        let (item, row) = (task / rows, task % rows);
+        for k in 0..each {
+            let index = job.indices.get_integer([item, row, k]);
             let is_point = (0..sources as i64).contains(&index);
             let mut sums =
                 [if is_point || index == -1 { R::ZERO } else { f32::NAN.into() }; TERM_LANES];
@@ -108,8 +112,7 @@ pub fn weigh<R: Precision>(job: &Terms, views: [View<3>; 3], call: &Call) -> Res
             }
             summed_by_lanes(sums).write(&grad_weights, [item, row, k]);
         }
-    }
-    Ok(())
+    })
 }
 
 /// As `kernels/sampling/spread_samples.cu` adds one list.
@@ -132,7 +135,9 @@ pub fn spread<R: Precision>(job: &Backward, out: View<3>, call: &Call) -> Result
         return Ok(());
     }
     let (mut terms, mut sorted) = (job.terms.room::<R>()?, job.terms.room::<R>()?);
-    let (mut ends, mut gradient) = (filled(sources + 1, 0)?, filled(grad_out.shape()[2], R::ZERO)?);
+    let (mut ends, rows) = (filled(sources + 1, 0)?, grad_out.shape()[2]);
+    let tasks = Tasks::new(channels, &[sources + terms.capacity(), 3]);
+    let mut workers = call.workers(tasks, || filled(rows, R::ZERO))?;
     for item in 0..items {
         job.terms.list(item, sources, &mut terms);
         // A counting sort, after which each entry is the end of its point's list.
@@ -144,14 +149,17 @@ pub fn spread<R: Precision>(job: &Backward, out: View<3>, call: &Call) -> Result
             sorted[ends[term.source as usize]] = term;
             ends[term.source as usize] += 1;
         }
-        for channel in 0..channels {
-            read_channel(&grad_out, item, channel, &mut gradient);
-            let mut begin = 0;
-            for (point, &end) in ends[..sources].iter().enumerate() {
-                sum_of_list(&sorted[begin..end], &gradient).write(&out, [item, channel, point]);
-                begin = end;
+        workers.run(|gradient, channels| {
+            for channel in channels {
+                read_channel(&grad_out, item, channel, gradient);
+                let mut begin = 0;
+                for (point, &end) in ends[..sources].iter().enumerate() {
+                    sum_of_list(&sorted[begin..end], gradient).write(&out, [item, channel, point]);
+                    begin = end;
+                }
             }
-        }
+            Ok(())
+        })?;
     }
     Ok(())
 }

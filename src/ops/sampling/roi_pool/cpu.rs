@@ -6,9 +6,10 @@ use crate::cuda::kernels::common::warp::LANES;
 use crate::cuda::kernels::sampling::crews::LANE_CHANNELS;
 use crate::cuda::kernels::sampling::roi_bins::{RoiBins, WARP_CHANNELS};
 use crate::error::Result;
-use crate::ops::heap::{collected, filled};
+use crate::ops::heap::{collected, filled, reserved};
 use crate::ops::precision::Precision;
 use crate::ops::sampling::pixels::{Pixels, add_weighted};
+use crate::ops::threads::{Tasks, even_parts};
 use crate::ops::{Call, INB_WARN_NOT_FINITE};
 use crate::tensor::View;
 use std::ops::Range;
@@ -122,15 +123,60 @@ fn reduce<R: Precision>(
     }
 }
 
-pub fn pool<R: Precision>(job: &Sampling, [out, argmax]: [View<4>; 2], call: &Call) -> Result<()> {
-    let (bins, channels) = (&job.pooling.locating.roi_bins, out.shape()[1]);
-    let (mut pixels, mut sample) = (Pixels::to_read(job.planes)?, filled(channels, R::ZERO)?);
-    let mut reduction =
-        Reduction { values: filled(channels, R::ZERO)?, numbers: filled(channels, 0)? };
+/// The channels that one thread takes through every RoI, and its scratch.
+struct Share<R> {
+    channels: Range<usize>,
+    pixels: Pixels<R>,
+    sample: Vec<R>,
+    reduction: Reduction<R>,
+}
+
+impl<R: Precision> Share<R> {
+    /// `open` is one of the constructors of `Pixels`.
+    fn of_each_thread(
+        pooling: &Pooling,
+        planes: View<5>,
+        open: fn(View<5>) -> Result<Pixels<R>>,
+        call: &Call,
+    ) -> Result<Vec<Self>> {
+        // Each thread locates all bins, which fewer channels would not repay.
+        const LEAST_CHANNELS: usize = 16;
+        let [images, groups, channels, height, width] = planes.shape();
+        let steps = (4 * pooling.count()).saturating_add(images * groups * height * width);
+        let threads =
+            call.threads_for(Tasks::new(channels / LEAST_CHANNELS, &[LEAST_CHANNELS, steps]));
+        let mut shares = reserved(threads)?;
+        for channels in even_parts(channels, threads) {
+            let (pixels, count) = (open(planes.narrowed(2, channels.clone()))?, channels.len());
+            let reduction =
+                Reduction { values: filled(count, R::ZERO)?, numbers: filled(count, -1)? };
+            shares.push(Self { channels, pixels, sample: filled(count, R::ZERO)?, reduction });
+        }
+        Ok(shares)
+    }
+}
+
+pub fn pool<R: Precision>(job: &Sampling, results: [View<4>; 2], call: &Call) -> Result<()> {
+    let mut shares = Share::<R>::of_each_thread(&job.pooling, job.planes, Pixels::to_read, call)?;
+    let rois = job.pooling.rois_by_image::<R>(call)?;
+    call.in_parallel(&mut shares, |share| pool_share(job, &rois, results, share, call))
+}
+
+fn pool_share<R: Precision>(
+    job: &Sampling,
+    rois: &[(Image, usize)],
+    results: [View<4>; 2],
+    share: &mut Share<R>,
+    call: &Call,
+) -> Result<()> {
+    let (bins, Share { channels, pixels, sample, reduction }) =
+        (&job.pooling.locating.roi_bins, share);
+    let [out, argmax] = results.map(|it| it.narrowed_if_present(1, channels.clone()));
     let least = R::from(if bins.has_quirks { f32::MIN } else { f32::NEG_INFINITY });
     let mut current = Image::Unknown;
-    for own @ (image, roi) in job.pooling.rois_by_image::<R>(call)? {
-        follow(&mut pixels, &mut current, image);
+    for &own @ (image, roi) in rois {
+        call.check_stop()?;
+        follow(pixels, &mut current, image);
         for (row, column, bin) in job.pooling.bins_of::<R>(own, call) {
             let start = match &bin {
                 None => f32::NAN.into(),
@@ -149,7 +195,7 @@ pub fn pool<R: Precision>(job: &Sampling, [out, argmax]: [View<4>; 2], call: &Ca
             reduction.values.fill(start);
             reduction.numbers.fill(-1);
             let bin = bin.filter(|bin| !bin.is_empty());
-            bin.iter().for_each(|bin| reduce(bins, bin, &mut pixels, &mut sample, &mut reduction));
+            bin.iter().for_each(|bin| reduce(bins, bin, pixels, sample, reduction));
             let divisor = bin.filter(|_| !bins.takes_max).map(|bin| bin.divisor);
             for (channel, (&value, &number)) in
                 reduction.values.iter().zip(&reduction.numbers).enumerate()
@@ -221,6 +267,7 @@ pub fn move_bins<R: Precision>(job: &Sampling, out: View<4>, call: &Call) -> Res
     let (mut pixels, mut gradient) =
         (Pixels::to_read(job.planes)?, filled(job.grad_out.shape()[1], R::ZERO)?);
     for own @ (image, roi) in job.pooling.rois_by_image::<R>(call)? {
+        call.check_stop()?;
         follow(&mut pixels, &mut current, image);
         for (row, column, bin) in job.pooling.bins_of::<R>(own, call) {
             for (channel, term) in gradient.iter_mut().enumerate() {
@@ -297,13 +344,23 @@ impl Backward {
 }
 
 pub fn unpool<R: Precision>(job: &Backward, planes: View<5>, call: &Call) -> Result<()> {
-    let (p, grad_out, [images, _, channels, ..]) =
-        (&job.pooling.locating, job.grad_out.view::<4>(), planes.shape());
-    let mut pixels = Pixels::to_write(planes)?;
-    let mut terms =
-        Reduction { values: filled(channels, R::ZERO)?, numbers: filled(channels, -1)? };
+    let mut shares = Share::<R>::of_each_thread(&job.pooling, planes, Pixels::to_write, call)?;
     let rois = job.pooling.rois_by_image::<R>(call)?;
-    let is_lost = job.find_lost::<R>(&rois, call)?;
+    let (is_lost, images) = (job.find_lost::<R>(&rois, call)?, planes.shape()[0]);
+    call.in_parallel(&mut shares, |share| unpool_share(job, images, &rois, &is_lost, share, call))
+}
+
+fn unpool_share<R: Precision>(
+    job: &Backward,
+    images: usize,
+    rois: &[(Image, usize)],
+    is_lost: &[bool],
+    share: &mut Share<R>,
+    call: &Call,
+) -> Result<()> {
+    let (p, Share { channels, pixels, reduction: terms, .. }) = (&job.pooling.locating, share);
+    let [grad_out, argmax] =
+        [job.grad_out.view::<4>(), p.argmax].map(|it| it.narrowed_if_present(1, channels.clone()));
     let all_are_lost = rois.last().is_some_and(|&(image, _)| image == Image::Unknown);
     for image in 0..images {
         let first_of = |image| rois.partition_point(|&(other, _)| other < Image::Number(image));
@@ -314,17 +371,18 @@ pub fn unpool<R: Precision>(job: &Backward, planes: View<5>, call: &Call) -> Res
             continue;
         }
         for &own @ (_, roi) in &rois[own] {
+            call.check_stop()?;
             for (row, column, bin) in job.pooling.bins_of::<R>(own, call) {
                 let Some(bin) = bin.filter(|bin| !bin.is_empty()) else { continue };
                 for (channel, (term, number)) in
                     terms.values.iter_mut().zip(&mut terms.numbers).enumerate()
                 {
                     *term = R::read(&grad_out, [roi, channel, row, column]);
-                    if p.argmax.is_present() {
-                        *number = p.argmax.get([roi, channel, row, column]);
+                    if argmax.is_present() {
+                        *number = argmax.get([roi, channel, row, column]);
                     }
                 }
-                spread(&p.roi_bins, &bin, &mut pixels, &terms);
+                spread(&p.roi_bins, &bin, pixels, terms);
             }
         }
         pixels.store(R::ZERO);

@@ -6,6 +6,7 @@ use crate::ops::Call;
 use crate::ops::heap::{collected, filled, reserved};
 use crate::ops::precision::{Precision, rounded_to};
 use crate::ops::sparse::link_table::LinkTable;
+use crate::ops::threads::Tasks;
 use crate::tensor::{Element, View};
 use ndarray::linalg::general_mat_mul;
 use ndarray::{ArrayView2, ArrayViewMut2, LinalgScalar};
@@ -58,8 +59,32 @@ impl<T: Scalar> Matrix<T> {
     }
 }
 
-fn blocks(rows: usize) -> impl Iterator<Item = Range<usize>> {
-    (0..rows).step_by(BLOCK_ROWS).map(move |first| first..rows.min(first + BLOCK_ROWS))
+/// One thread's: a tap's pairs in a block, a row for each on either side, and what they add up to.
+struct Scratch<T> {
+    pairs: Vec<(usize, usize)>,
+    of_inputs: Matrix<T>,
+    of_outputs: Matrix<T>,
+    sums: Matrix<T>,
+}
+
+impl<T: Scalar> Scratch<T> {
+    fn new(pairs: usize, [inputs, outputs]: [usize; 2], sums: [usize; 2]) -> Result<Self> {
+        Ok(Self {
+            pairs: reserved(pairs)?,
+            of_inputs: Matrix::zeros(pairs, inputs)?,
+            of_outputs: Matrix::zeros(pairs, outputs)?,
+            sums: Matrix::zeros(sums[0], sums[1])?,
+        })
+    }
+}
+
+fn block_of(number: usize, rows: usize) -> Range<usize> {
+    number * BLOCK_ROWS..rows.min((number + 1) * BLOCK_ROWS)
+}
+
+/// On average, where most links are missing.
+fn steps_of_link(inputs: usize, outputs: usize) -> usize {
+    4 + inputs * outputs / 64
 }
 
 /// Replaces `pairs` by the output and input rows that one tap links in a block.
@@ -119,13 +144,17 @@ pub fn convolve<T: Scalar>(job: &SparseConv, out: &View<2>, call: &Call) -> Resu
     }
     let affine = collected((0..outputs).map(|channel| affine_of::<T>(job, channel)))?;
     let (weight, most) = (rounded_weight::<T>(job)?, rows.min(BLOCK_ROWS));
-    let (mut pairs, mut gathered) = (reserved(most)?, Matrix::zeros(most, features.shape()[1])?);
-    let (mut products, mut sums) = (Matrix::zeros(most, outputs)?, Matrix::zeros(most, outputs)?);
+    let inputs = features.shape()[1];
+    let tasks =
+        Tasks::new(rows.div_ceil(BLOCK_ROWS), &[most, links.taps, steps_of_link(inputs, outputs)]);
+    let mut workers =
+        call.workers(tasks, || Scratch::new(most, [inputs, outputs], [most, outputs]))?;
 
-    for block in blocks(rows) {
+    let convolve_block = |scratch: &mut Scratch<T>, block: Range<usize>| {
+        let Scratch { pairs, of_inputs: gathered, of_outputs: products, sums } = scratch;
         sums.values.fill(T::ZERO);
         for tap in 0..links.taps {
-            list_pairs(&mut pairs, links, block.clone(), tap);
+            list_pairs(pairs, links, block.clone(), tap);
             if pairs.is_empty() {
                 continue;
             }
@@ -153,8 +182,11 @@ pub fn convolve<T: Scalar>(job: &SparseConv, out: &View<2>, call: &Call) -> Resu
                 if is_broken { T::from(f32::NAN) } else { value }.write(out, [row, channel]);
             }
         }
-    }
-    Ok(())
+    };
+    workers.run(|scratch, numbers| {
+        numbers.for_each(|number| convolve_block(scratch, block_of(number, rows)));
+        Ok(())
+    })
 }
 
 pub fn weight_gradient<T: Scalar>(job: &BackwardWeight, out: &View<3>, call: &Call) -> Result<()> {
@@ -163,27 +195,30 @@ pub fn weight_gradient<T: Scalar>(job: &BackwardWeight, out: &View<3>, call: &Ca
     if outputs * inputs == 0 {
         return Ok(());
     }
-    let most = links.rows.min(BLOCK_ROWS);
-    let (mut pairs, mut sums) = (reserved(most)?, Matrix::<T>::zeros(outputs, inputs)?);
-    let (mut gradients, mut features) =
-        (Matrix::zeros(most, outputs)?, Matrix::zeros(most, inputs)?);
-    for tap in 0..taps {
-        let is_broken = !is_sound && (0..links.rows).any(|row| links.is_stray(row, tap));
-        sums.values.fill(if is_broken { T::from(f32::NAN) } else { T::ZERO });
-        for block in blocks(links.rows) {
-            list_pairs(&mut pairs, links, block, tap);
-            if pairs.is_empty() {
-                continue;
+    let tasks = Tasks::new(taps, &[links.rows, steps_of_link(inputs, outputs)]);
+    let make =
+        || Scratch::<T>::new(links.rows.min(BLOCK_ROWS), [inputs, outputs], [outputs, inputs]);
+    call.workers(tasks, make)?.run(|scratch, taps| {
+        let Scratch { pairs, of_inputs: features, of_outputs: gradients, sums } = scratch;
+        for tap in taps {
+            let is_broken = !is_sound && (0..links.rows).any(|row| links.is_stray(row, tap));
+            sums.values.fill(if is_broken { T::from(f32::NAN) } else { T::ZERO });
+            for number in 0..links.rows.div_ceil(BLOCK_ROWS) {
+                call.check_stop_at(number)?;
+                list_pairs(pairs, links, block_of(number, links.rows), tap);
+                if pairs.is_empty() {
+                    continue;
+                }
+                gradients.gather(&job.grad_out.view(), pairs.iter().map(|&(row, _)| row));
+                features.gather(&job.features.view(), pairs.iter().map(|&(_, link)| link));
+                let (a, b) = (gradients.rows(0..pairs.len()), features.rows(0..pairs.len()));
+                general_mat_mul(T::ONE, &a.t(), &b, T::ONE, &mut sums.first_rows_mut(outputs));
             }
-            gradients.gather(&job.grad_out.view(), pairs.iter().map(|&(row, _)| row));
-            features.gather(&job.features.view(), pairs.iter().map(|&(_, link)| link));
-            let (a, b) = (gradients.rows(0..pairs.len()), features.rows(0..pairs.len()));
-            general_mat_mul(T::ONE, &a.t(), &b, T::ONE, &mut sums.first_rows_mut(outputs));
+            for output in 0..outputs {
+                let first = [output, mirrored_if(job.is_mirrored, tap, links), 0];
+                out.write_pixels(first, inputs, sums.row_mut(output));
+            }
         }
-        for output in 0..outputs {
-            let first = [output, mirrored_if(job.is_mirrored, tap, links), 0];
-            out.write_pixels(first, inputs, sums.row_mut(output));
-        }
-    }
-    Ok(())
+        Ok(())
+    })
 }

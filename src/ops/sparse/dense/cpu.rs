@@ -4,32 +4,42 @@ use super::{DenseConversion, Direction};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::sparse::cell_table::HostTable;
+use crate::ops::threads::Tasks;
 use crate::tensor::{Element, View};
 
-fn to_dense<Bits: Element>(table: &HostTable, features: View<2>, dense: View<3>) {
+fn to_dense<Bits: Element>(
+    table: &HostTable,
+    features: View<2>,
+    dense: View<3>,
+    call: &Call,
+) -> Result<()> {
     let ([batch, channels, volume], [rows, _]) = (dense.shape(), features.shape());
-    for item in 0..batch {
-        for channel in 0..channels {
-            (0..volume).for_each(|place| dense.set([item, channel, place], Bits::default()));
-        }
-    }
-    for row in 0..rows {
-        let Some(key) = table.key_if_first(row).map(|key| key as usize) else { continue };
+    call.for_each(Tasks::new(batch * channels, &[volume]), |plane| {
+        let plane = dense.at::<2, 1>([plane / channels, plane % channels]);
+        (0..volume).for_each(|place| plane.set([place], Bits::default()));
+    })?;
+    call.for_each(Tasks::new(rows, &[channels, 5]), |row| {
+        let Some(key) = table.key_if_first(row).map(|key| key as usize) else { return };
         for channel in 0..channels {
             dense.set([key / volume, channel, key % volume], features.get::<Bits>([row, channel]));
         }
-    }
+    })
 }
 
-fn from_dense<Bits: Element>(table: &HostTable, features: View<2>, dense: View<3>) {
+fn from_dense<Bits: Element>(
+    table: &HostTable,
+    features: View<2>,
+    dense: View<3>,
+    call: &Call,
+) -> Result<()> {
     let ([_, channels, volume], [rows, _]) = (dense.shape(), features.shape());
-    for row in 0..rows {
+    call.for_each(Tasks::new(rows, &[channels, 5]), |row| {
         let key = table.key_if_first(row).map(|key| key as usize);
         for channel in 0..channels {
             let bits = key.map(|key| dense.get::<Bits>([key / volume, channel, key % volume]));
             features.set([row, channel], bits.unwrap_or_default());
         }
-    }
+    })
 }
 
 pub fn run(job: &DenseConversion, features: View<2>, dense: View<3>, call: &Call) -> Result<()> {
@@ -46,7 +56,7 @@ pub fn run(job: &DenseConversion, features: View<2>, dense: View<3>, call: &Call
         (Direction::FromDense, 4) => from_dense::<i32>,
         (Direction::FromDense, _) => from_dense::<i64>,
     };
-    convert(&HostTable::new(&cells, &job.grid)?, features, dense);
+    convert(&HostTable::new(&cells, &job.grid)?, features, dense, call)?;
     if job.direction == Direction::FromDense {
         for row in (0..rows).filter(|&row| job.grid.is_stray(&cells, row)) {
             (0..channels).for_each(|channel| features.set_f32([row, channel], f32::NAN));

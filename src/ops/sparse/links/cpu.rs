@@ -4,10 +4,12 @@ use super::{Outputs, REVERSE_RULE, SparseLinks};
 use crate::cuda::kernels::sparse::sparse_links::MASK_BITS;
 use crate::error::Result;
 use crate::ops::Call;
-use crate::ops::heap::{filled, reserved};
+use crate::ops::heap::{collected, filled};
 use crate::ops::sparse::cell_table::HostTable;
 use crate::ops::sparse::geometry::Geometry;
 use crate::ops::sparse::link_table::{LinkTable, Linked};
+use crate::ops::threads::Tasks;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The position in the Gray code of the mask of a row's taps.
 fn rank_of(links: &[i32]) -> u32 {
@@ -18,20 +20,24 @@ fn rank_of(links: &[i32]) -> u32 {
 }
 
 /// `find` fills in the links of a row, which start as -1.
-fn write(out: Outputs, mut find: impl FnMut(usize, &mut [i32])) -> Result<()> {
+fn write(out: Outputs, call: &Call, find: impl Fn(usize, &mut [i32]) + Sync) -> Result<()> {
     let [rows, taps] = out.links.shape();
-    let mut links = filled(taps, -1)?;
-    let mut ranked = reserved(if out.order.is_present() { rows } else { 0 })?;
-    for row in 0..rows {
-        links.fill(-1);
-        find(row, &mut links);
-        out.links.write_pixels([row, 0], taps, &links);
-        if out.order.is_present() {
-            ranked.push((rank_of(&links), row as i32));
+    // A rank, and below it a row.
+    let mut ranked =
+        collected((0..if out.order.is_present() { rows } else { 0 }).map(|_| AtomicU64::new(0)))?;
+    call.workers(Tasks::new(rows, &[taps, 15]), || filled(taps, -1))?.run(|links, rows| {
+        for row in rows {
+            links.fill(-1);
+            find(row, links);
+            out.links.write_pixels([row, 0], taps, links);
+            if let Some(entry) = ranked.get(row) {
+                entry.store(u64::from(rank_of(links)) << 32 | row as u64, Relaxed);
+            }
         }
-    }
-    ranked.sort_unstable();
-    for (position, &(_, row)) in ranked.iter().enumerate() {
+        Ok(())
+    })?;
+    ranked.sort_unstable_by_key(|entry| entry.load(Relaxed));
+    for (position, row) in ranked.into_iter().map(|entry| entry.into_inner() as i32).enumerate() {
         out.order.set([position, 0], row);
         out.order.set([row as usize, 1], position as i32);
     }
@@ -44,7 +50,7 @@ pub fn link(job: &SparseLinks, out: Outputs, call: &Call) -> Result<()> {
     grid.check(&cells, rule, call)?;
     new_grid.check(&new_cells, new_rule, call)?;
     let (table, window) = (HostTable::new(&cells, &grid)?, window.reversed());
-    write(out, |row, links| {
+    write(out, call, |row, links| {
         let Some(cell) = new_grid.read(&new_cells, row) else { return };
         if job.new_cells.is_none() && table.key_if_first(row).is_none() {
             links[links.len() / 2] = row as i32;
@@ -70,5 +76,5 @@ pub fn reverse(table: &LinkTable, out: Outputs, call: &Call) -> Result<()> {
         stray = stray.or(bad_link.map(|link| (row, Linked(link))));
     }
     call.check_range(REVERSE_RULE, stray)?;
-    write(out, |row, links| links.copy_from_slice(&readers[row * taps..][..taps]))
+    write(out, call, |row, links| links.copy_from_slice(&readers[row * taps..][..taps]))
 }

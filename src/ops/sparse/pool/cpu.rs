@@ -6,29 +6,32 @@ use crate::ops::Call;
 use crate::ops::heap::reserved;
 use crate::ops::points::segments::Reduce;
 use crate::ops::precision::Precision;
+use crate::ops::threads::Tasks;
 
 /// Writes `element(row, channel, the row's taps and links)` to each element of the output.
 fn fill<T: Precision>(
     job: &Pooling,
-    element: impl Fn(usize, usize, &[(usize, usize)]) -> T,
+    call: &Call,
+    element: impl Fn(usize, usize, &[(usize, usize)]) -> T + Sync,
 ) -> Result<()> {
-    let [rows, channels] = job.out.shape();
-    let mut links = reserved(job.links.taps)?;
-    for row in 0..rows {
-        links.clear();
-        links.extend(job.links.links_of(row));
-        let is_broken = job.links.stray_in(row).is_some();
-        for channel in 0..channels {
-            let value = element(row, channel, &links);
-            if is_broken { T::from(f32::NAN) } else { value }.write(&job.out, [row, channel]);
+    let ([rows, channels], taps) = (job.out.shape(), job.links.taps);
+    call.workers(Tasks::new(rows, &[channels, taps]), || reserved(taps))?.run(|links, rows| {
+        for row in rows {
+            links.clear();
+            links.extend(job.links.links_of(row));
+            let is_broken = job.links.stray_in(row).is_some();
+            for channel in 0..channels {
+                let value = element(row, channel, links);
+                if is_broken { T::from(f32::NAN) } else { value }.write(&job.out, [row, channel]);
+            }
         }
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
 pub fn pool<T: Precision>(job: &Pooling, call: &Call) -> Result<()> {
     job.links.check(call)?;
-    fill(job, |row, channel, links| {
+    fill(job, call, |row, channel, links| {
         let (mut result, mut winner) = (T::ZERO, -1);
         for &(tap, link) in links {
             let value = T::read(&job.source, [link, channel]);
@@ -69,7 +72,7 @@ pub fn spread<T: Precision>(job: &Pooling, call: &Call) -> Result<()> {
         });
         call.check_range(rule, stray)?;
     }
-    fill(job, |_, channel, links| {
+    fill(job, call, |_, channel, links| {
         links.iter().fold(T::ZERO, |sum, &(tap, link)| {
             let gradient = T::read(&job.source, [link, channel]);
             match (note(job, link, channel), job.reduce) {

@@ -190,6 +190,7 @@ CLUSTER = Operator(
         "room": _room,
         "blobs": _unreachable_blobs,
         "cut": lambda: _room() | {"max_neighbors": 100},
+        "sorted": lambda: {"xyz": workloads.sorted_cube(5000), "radius": 0.4, "max_neighbors": 4},
     },
 )
 AGGREGATE = Operator(

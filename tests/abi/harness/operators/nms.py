@@ -152,6 +152,7 @@ NMS = Operator(
         "waves": lambda: _detections(3000),
         "sparse": lambda: _boxes(*workloads.scattered(SORTED_BY_RADIX)),
         "rotated_f64": lambda: _in_f64(_turned(*workloads.detections(5000))),
+        "tree": lambda: _boxes(*workloads.crop_rows(5000)) | {"format": lib.INB_NMS_ROTATED},
         "chain": lambda: _boxes(*workloads.chain(LARGE)),
         "rotated": lambda: _turned(*workloads.detections(LARGE)) | {"order": lib.INB_NMS_BY_INDEX},
     },
