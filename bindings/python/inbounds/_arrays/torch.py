@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from typing import Any, Hashable
+from typing import Any, Callable, Hashable
 
 import torch
 
@@ -48,7 +48,7 @@ def _public_allocate(device: int, size: int, stream: int) -> Any:
 
 
 _Tensor, _Dtype = torch.Tensor, torch.dtype
-_threads = torch.get_num_threads
+_threads: Callable[[], int] = torch.get_num_threads
 _HALVES = torch.float16, torch.bfloat16
 _PLAIN_NUMBERS = frozenset((int, float))
 # The public route builds a Stream object, which takes several microseconds.
