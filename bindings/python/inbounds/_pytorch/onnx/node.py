@@ -64,6 +64,8 @@ def showing_writes(name: str, function: Callable[..., Any], *args: Any, **kwargs
     tensor gets a node that it refuses, unless a wrapper's own ONNX form takes the call's place.
     """
     tensors = [it for it in (*args, *kwargs.values()) if isinstance(it, torch.Tensor)]
+    # The argument may itself be a view, such as one row of a batch's result.
+    tensors += [it._base for it in tensors if it._base is not None]
     states = [(it._version, torch._C._get_value_trace(it).unique()) for it in tensors]
     result = function(*args, **kwargs)
     for tensor, (version, value) in zip(tensors, states):
