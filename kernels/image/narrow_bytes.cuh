@@ -101,7 +101,7 @@ DEVICE void resample_bytes(const ResampleParams& p, const Job& job, Tile<kTaps>&
       __all_sync(kAllLanes, (misalignment(to) | p.out.strides[1] | bytes) % kPiece == 0);
   u32* finished = tile.finished[own_warp()];
   const auto sum_across = [&](u32 turn, u32 start) {
-    pixels.sum_across(turn, tile.staged, start, p.rounds_between);
+    pixels.sum_across(turn, tile.staged(), start, p.rounds_between);
   };
   staging.template walk<kTurns>(rows.begin, rows.end, sum_across, [&](u32 turn, const auto& down) {
     __syncwarp();

@@ -142,7 +142,7 @@ DEVICE void resample_elements(const ResampleParams& p, const Job& job, Tile<kTap
   const Source& source = p.sources[job.which];
   u8* to = p.out.address(source.first_image + job.image, source.top + job.top + rows.begin,
                          source.left + job.left, 0);
-  const auto sum_across = [&](u32, u32 start) { elements.sum_across(tile.staged + start); };
+  const auto sum_across = [&](u32, u32 start) { elements.sum_across(tile.staged() + start); };
   staging.template walk<1>(rows.begin, rows.end, sum_across, [&](u32, const auto& down) {
     elements.write_row(down, to);
     to += p.out.strides[1];

@@ -1,13 +1,10 @@
-// A job of resample_narrow.cu in shared memory: its weights, and every source pixel that it reads.
+// A job of resample_narrow.cuh in shared memory: its weights, and every source pixel that it reads.
 #pragma once
 
 #include "image/row_copier.cuh"
 
 FOR_HOST constexpr u32 kMostBand = 128;
 constexpr u32 kMostStrip = 256;
-// The shared memory for source rows, and the blocks that then fit one multiprocessor of an H100.
-FOR_HOST constexpr u32 kTwoTapBytes = 25 << 10, kTwoTapBlocks = 7;
-FOR_HOST constexpr u32 kFourTapBytes = 34 << 10, kFourTapBlocks = 5;
 constexpr u32 kMostLaneWords = 3;
 
 // Where the first row of an output row's window is staged, and the row after its last.
@@ -17,9 +14,6 @@ struct __align__(8) Reach {
 
 template <u32 kTaps>
 struct Tile {
-  static constexpr u32 kStagedBytes = kTaps == 2 ? kTwoTapBytes : kFourTapBytes;
-
-  __align__(16) u8 staged[kStagedBytes];
   // The newest source row has the last weight.
   __align__(16) float down[kMostBand][kTaps];
   Reach reaches[kMostBand];
@@ -33,6 +27,10 @@ struct Tile {
     } columns;
     __align__(16) u32 finished[kTunedWarps][kLanes * kMostLaneWords + 4];
   };
+
+  // The source rows take the rest of the block's pool. If the tables were static, the compiler
+  // would find the pool's address again in every loop.
+  DEVICE u8* staged() { return reinterpret_cast<u8*>(this + 1); }
 };
 
 // Starts the tile's source on its way while the weights, which say exactly what it is, are found.
@@ -103,7 +101,8 @@ class Staging {
   // Starts the copies, which `finish` waits for.
   DEVICE Staging(const ResampleParams& p, const Job& job, Tile<kTaps>& tile)
       : tile_(tile),
-        copier_(p, job, tile.columns.firsts[0], tile.columns.end, tile.kStagedBytes),
+        copier_(p, job, tile.columns.firsts[0], tile.columns.end,
+                p.tilings[job.which].pool_bytes - sizeof tile),
         bias_(copier_.shift_of(0) - tile.reaches[0].begin / kPiece * kPiece) {
     const auto window_of = [&](u32 row) {
       return Run{tile.windows[row].first, tile.windows[row].count, tile.reaches[row].begin + bias_};
@@ -113,9 +112,9 @@ class Staging {
     Run all = window_of(0);
     all.count = tile.windows[job.rows - 1].end() - all.row;
     if (shift == kShared) {
-      copier_.start(tile.staged, share, all);
+      copier_.start(tile.staged(), share, all);
     } else {
-      copier_.start_each(tile.staged, share, job.rows, window_of);
+      copier_.start_each(tile.staged(), share, job.rows, window_of);
     }
     group_copies();
 
@@ -134,7 +133,7 @@ class Staging {
                                         slot - (row << shift), end);
         }
 #pragma unroll
-        for (LooseByte byte : bytes) byte.store(tile.staged);
+        for (LooseByte byte : bytes) byte.store(tile.staged());
       }
     }
   }

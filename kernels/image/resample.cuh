@@ -26,6 +26,7 @@ struct Tiling {
   u32 band, strip;
   Divisor strips, bands, planes;
   float ratios[2];  // Source pixels for each output pixel, down and across.
+  u32 pool_bytes;   // The dynamic shared memory that a job may use.
   u32 slot_bytes;   // From one staged row to the next.
   u32 ring_rows;    // Of the wide kernel.
   u32 group_shift;  // Of the narrow kernels: 2^this slots hold one row's window, or kShared.

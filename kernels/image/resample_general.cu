@@ -3,6 +3,7 @@
 // image. The block sums a chunk of source rows across, and then adds it to the output rows that it
 // reaches, so a strong shrink still has work for every warp.
 
+#include "common/shared_memory.cuh"
 #include "image/pixel_access.cuh"
 #include "image/resample.cuh"
 
@@ -15,10 +16,17 @@ constexpr u32 kThreadRows = 4;
 constexpr u32 kChunkRows = kWarps * kThreadRows;
 static_assert(kChunkRows == kLanes);
 
+// The block's pool has this much for each tap of the longer window.
+FOR_HOST constexpr u32 kTapBytes = 2 * kLanes * sizeof(float);
+
+// Of one of the job's rows or columns.
+DEVICE float& weight_of(u32 axis, u32 index, u32 tap) {
+  return dynamic_shared<float>()[(tap * 2 + axis) * kLanes + index];
+}
+
 struct Tile {
   // Of the rows, and then of the columns.
   Window windows[2][kLanes];
-  float weights[2][kMostTaps][kLanes];
   // Two take turns, so that one barrier serves a chunk.
   float chunks[2][kChunkRows][kLanes];
 };
@@ -67,7 +75,7 @@ DEVICE void sum_across(const View<5>& image, const Tile& tile, u32 column,
       }
 #pragma unroll
       for (u32 j = 0; j < kAtOnce; ++j) {
-        const float weight = first + j < count ? tile.weights[1][first + j][column] : 0.f;
+        const float weight = first + j < count ? weight_of(1, column, first + j) : 0.f;
 #pragma unroll
         for (u32 k = 0; k < kThreadRows; ++k) {
           sums[k] = add_weighted(sums[k], weight, pixels.widen(bits[j][k]));
@@ -86,7 +94,7 @@ DEVICE void resample_tile(const ResampleParams& p, const Job& job, Tile& tile) {
         axis ? job.left + min(lane_id(), job.columns - 1) : job.top + min(lane_id(), job.rows - 1);
     tile.windows[axis][lane_id()] =
         source.axes[axis].weigh(index, source.axes[axis].most_taps, 1.f,
-                                [&](u32 k) -> float& { return tile.weights[axis][k][lane_id()]; });
+                                [&](u32 k) -> float& { return weight_of(axis, lane_id(), k); });
   }
   __syncthreads();
 
@@ -129,7 +137,7 @@ DEVICE void resample_tile(const ResampleParams& p, const Job& job, Tile& tile) {
         const u32 end = min(first + tile.windows[0][row].count, start + kChunkRows);
 #pragma unroll 1
         for (u32 slot = max(first, start); slot < end; ++slot) {
-          const float weight = tile.weights[0][slot - first][row];
+          const float weight = weight_of(0, row, slot - first);
           sums[k] = add_weighted(sums[k], weight, chunk[slot - start][lane_id()]);
         }
       }

@@ -107,11 +107,10 @@ DEVICE void resample_job(const ResampleParams& p, const Job& job, const Tables& 
 }
 
 INB_KERNEL(resample_wide, ResampleParams, kTunedThreads, kResidentBlocks) {
-  __shared__ uint4 pool[kPoolBytes / sizeof(uint4)];
   // A letterbox may launch more blocks than jobs, to write its padding.
   if (blockIdx.x < p.jobs) {
     const Job job(p, blockIdx.x);
-    const Tables tables(p.sources[job.which], p.tilings[job.which], reinterpret_cast<u8*>(pool));
+    const Tables tables(p.sources[job.which], p.tilings[job.which]);
     fill_tables(p.sources[job.which], job, tables);
     __syncthreads();
     resample_job(p, job, tables);

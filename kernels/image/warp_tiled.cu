@@ -7,18 +7,19 @@
 
 #define INB_REREAD_THREAD_ID
 
+#include "common/shared_memory.cuh"
 #include "image/warp_row_writer.cuh"
 #include "image/warp_staged_sampler.cuh"
 
-constexpr u32 kBlocksPerMultiprocessor = 4;
+// The best pool, and the blocks that then fit one multiprocessor of an H100.
+FOR_HOST constexpr u32 kPoolBytes = 40 << 10, kResidentBlocks = 4;
 constexpr u32 kWarps = kThreads / kLanes;
 FOR_HOST constexpr u32 kTileWidth = 64, kTileHeight = 64;
 constexpr u32 kWarpsAcross = kTileWidth / kLanes, kRowStep = kWarps / kWarpsAcross;
 constexpr u32 kFewestBandRows = 16;
-constexpr u32 kStagedWords = 10240;
-// The points of a band of maps are kept at the end of the staged words.
 constexpr u32 kMapBandRows = 32;
-constexpr u32 kWordsBesideMaps = kStagedWords - 2 * kMapBandRows * kTileWidth;
+// The pool holds the box, and then with maps the points of a band.
+FOR_HOST constexpr u32 kPointBytes = kMapBandRows * kTileWidth * 2 * sizeof(float);
 static_assert(kRowStep % 4 == 0, "RowWriter needs it");
 
 struct TiledWarpParams {
@@ -30,6 +31,9 @@ struct TiledWarpParams {
   Divisor planes;  // The channels of a planar image are warped one by one.
   u32 channels;
   u32 rows_are_aligned;
+  u32 box_words;  // A multiple of kGroup.
+
+  DEVICE float2* points() const { return dynamic_shared<float2>() + box_words / 2; }
 };
 
 enum Route : u32 { kStaged, kAllFill, kGathered, kFewerRows };
@@ -47,11 +51,8 @@ struct __align__(16) Plan {
 };
 
 struct TileShared {
-  uint4 staged[kStagedWords / kGroup];
   Span spans[kWarps];
   Plan plan;
-
-  DEVICE float2* points() { return reinterpret_cast<float2*>(staged + kWordsBesideMaps / kGroup); }
 };
 
 DEVICE u32 first_own_row() { return thread_id() / kTileWidth; }
@@ -84,7 +85,8 @@ DEVICE Source source_at(const TiledWarpParams& p, const u8* data) {
 }
 
 // Leaves a band's points in shared memory, with the span of each warp's.
-DEVICE void read_maps(const Mapping& mapping, const Band& band, TileShared& shared) {
+DEVICE void read_maps(const TiledWarpParams& p, const Band& band, TileShared& shared) {
+  const Mapping& mapping = p.mapping;
   constexpr u32 kOwnRows = kMapBandRows / kRowStep;
   // Past the band's last row, a thread reads that again, which saves a branch for each.
   const u32 first = min(first_own_row(), band.rows - 1), x = own_x(band), y = band.top + first;
@@ -101,7 +103,7 @@ DEVICE void read_maps(const Mapping& mapping, const Band& band, TileShared& shar
     points[k].y = __ldg(reinterpret_cast<const float*>(from_y));
   }
   Span span = Span::empty();
-  float2* const kept = shared.points() + thread_id();
+  float2* const kept = p.points() + thread_id();
 #pragma unroll
   for (u32 k = 0; k < kOwnRows; ++k) {
     const float2 point = mapping.from_maps(points[k], x, static_cast<float>(y) + k * kRowStep);
@@ -119,7 +121,7 @@ DEVICE void make_plan(const TiledWarpParams& p, const Band& band, TileShared& sh
   float2 direction;
   if (p.mapping.has_maps()) {
     span = shared.spans[lane_id() % kWarps].of_warp();
-    const float2 first = shared.points()[0], last = shared.points()[kLanes - 1];
+    const float2 first = p.points()[0], last = p.points()[kLanes - 1];
     direction = make_float2(last.x - first.x, last.y - first.y);
   } else {
     p.mapping.find_matrix(band.image, plan.matrix);
@@ -138,8 +140,7 @@ DEVICE void make_plan(const TiledWarpParams& p, const Band& band, TileShared& sh
   Box box = span.box(p.sampling.taps);
   Route route = band.rows > kFewestBandRows ? kFewerRows : kGathered;
   if (span.is_within_reach()) {
-    if (lay_out(box, direction, p.mapping.has_maps() ? kWordsBesideMaps : kStagedWords))
-      route = kStaged;
+    if (lay_out(box, direction, p.box_words)) route = kStaged;
     if (p.sampling.border == kConstant && source.misses(box)) route = kAllFill;
   }
   const u32 bottom = band.top + band.rows;
@@ -182,12 +183,12 @@ struct OwnRows {
 template <u32 kChannels, u32 kTaps>
 DEVICE void write_samples(const TiledWarpParams& p, TileShared& shared, OwnRows<kChannels> rows) {
   const Plan& plan = shared.plan;
-  StagedWords words(shared.staged, plan.box, kTaps);
+  StagedWords words(dynamic_shared<uint4>(), plan.box, kTaps);
   const auto sample_at = [&](float2 point) {
     return sample_staged<kChannels, kTaps>(p.sampling, words, point);
   };
   if (p.mapping.has_maps()) {
-    const float2* point = shared.points() + thread_id();
+    const float2* point = p.points() + thread_id();
     return rows.write([&] { return sample_at(*advance(point, kThreads)); });
   }
   const Column column(plan.matrix, own_x(plan.band));
@@ -228,7 +229,7 @@ DEVICE void gather_band(const TiledWarpParams& p, TileShared& shared) {
   for (u32 row = first_own_row(); row < band.rows; row += kRowStep) {
     const u32 x = own_x(band), y = band.top + row;
     const float2 point = p.mapping.has_maps()
-                             ? shared.points()[row * kTileWidth + own_column(band)]
+                             ? p.points()[row * kTileWidth + own_column(band)]
                              : Column(shared.plan.matrix, x).point(p.mapping.kind, y);
     warn_unless_finite(p.warnings, point);
     const Target target{band.image, y, x, band.plane, band.plane + p.channels, 1};
@@ -249,20 +250,20 @@ DEVICE void prefetch_tile(const TiledWarpParams& p, const Band& band) {
 }
 
 // One block for each tile.
-INB_KERNEL(warp_tiled, TiledWarpParams, kThreads, kBlocksPerMultiprocessor) {
+INB_KERNEL(warp_tiled, TiledWarpParams, kThreads, kResidentBlocks) {
   __shared__ TileShared shared;
   const Plan& plan = shared.plan;
   Progress progress{0, p.mapping.has_maps() ? kMapBandRows : kTileHeight};
   prefetch_tile(p, progress.next_band(p));
   while (true) {
-    if (p.mapping.has_maps()) read_maps(p.mapping, progress.next_band(p), shared);
+    if (p.mapping.has_maps()) read_maps(p, progress.next_band(p), shared);
     if (own_warp() == 0) make_plan(p, progress.next_band(p), shared);
     __syncthreads();
 
     const Route route = plan.route;
     if (route == kStaged) {
       const Source source = source_at(p, p.image.data + plan.source_offset);
-      stage(source, plan.box, p.sampling.border, plan.fill, shared.staged);
+      stage(source, plan.box, p.sampling.border, plan.fill, dynamic_shared<uint4>());
       __syncthreads();
     }
     if (route == kGathered) {

@@ -3,9 +3,8 @@
 
 #include "image/row_copier.cuh"
 
-// This many blocks, with pools of this size, fit one multiprocessor of an H100.
-FOR_HOST constexpr u32 kResidentBlocks = 6;
-FOR_HOST constexpr u32 kPoolBytes = 36 << 10;
+// The best pool, and the blocks that then fit one multiprocessor of an H100.
+FOR_HOST constexpr u32 kPoolBytes = 36 << 10, kResidentBlocks = 6;
 FOR_HOST constexpr u32 kChunkRows = 8;
 // One chunk is summed while the next is being copied.
 FOR_HOST constexpr u32 kStagedChunks = 2;
@@ -23,7 +22,6 @@ struct Carver {
   DEVICE T* take(u32 count) {
     T* const part = reinterpret_cast<T*>(pool + used);
     used += count * sizeof(T);
-    assert(used <= kPoolBytes);
     return part;
   }
 };
@@ -44,7 +42,7 @@ struct Tables {
   Window* row_windows;
   float* row_weights;  // By row, and then by tap.
 
-  DEVICE Tables(const Source& source, const Tiling& tiling, u8* pool) {
+  DEVICE Tables(const Source& source, const Tiling& tiling) {
     groups = ceil_div(source.across().most_taps, kGroupTaps);
     strip = tiling.strip;
     chunk_bytes = (ceil_div(kChunkRows * tiling.slot_bytes, kPiece) + 1) * kPiece;
@@ -53,13 +51,14 @@ struct Tables {
     channels = source.image.shape[4];
     ring_pitch = strip * channels + kRingPadding;
 
-    Carver carver{pool};
+    Carver carver{dynamic_shared<u8>()};
     staged = carver.take<u8>(kStagedChunks * chunk_bytes);
     column_weights = carver.take<float4>(groups * strip);
     ring = carver.take<float>(ring_rows * ring_pitch);
     column_windows = carver.take<Window>(strip);
     row_windows = carver.take<Window>(tiling.band);
     row_weights = carver.take<float>(tiling.band * taps_down);
+    assert(carver.used <= tiling.pool_bytes);
   }
 };
 

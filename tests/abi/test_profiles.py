@@ -9,7 +9,10 @@ from harness.backends import Device
 from harness.invocation import run
 from harness.library import report
 from harness.operators import OPERATORS
+from harness.operators.image import RESIZE, method, noise
+from harness.operators.warp import REMAP, WARP
 from harness.process import in_fresh_process
+from harness.simulator import Simulator
 
 pytestmark = pytest.mark.backends("sim")
 
@@ -39,3 +42,34 @@ def run_every_operator(description, size):
 @pytest.mark.parametrize("profile", PROFILES)
 def test_every_operator(profile):
     in_fresh_process(run_every_operator, *PROFILES[profile], INBOUNDS_SIM_GPU=profile)
+
+
+def fill_each_pool():
+    """The windows grow until they need a kernel's whole pool, and then another kernel."""
+    with Device() as device:
+        for dtype in np.uint8, np.float32:
+            image = noise((150, 1300, 4), dtype)
+            for how in method(), method("cubic"), method("linear", "pillow"):
+                for ratio in 1.1, 2.3, 5, 9, 12, 15, 18, 21, 24, 40:
+                    size = int(150 / ratio), int(1300 / ratio)
+                    run(device, RESIZE, {"image": image, "out_size": size} | how)
+
+
+@pytest.mark.parametrize("profile", ["t4", "rtx4090"])
+def test_tiles_fit_a_smaller_pool(profile):
+    in_fresh_process(fill_each_pool, INBOUNDS_SIM_GPU=profile)
+
+
+def check_resident_blocks(least):
+    staged = [(RESIZE, route) for route in ("two_taps", "four_taps", "wide", "general")]
+    with Device() as device:
+        for operator, route in [*staged, (WARP, "tiled"), (REMAP, "tiled")]:
+            run(device, operator, operator.routes[route]())
+            assert Simulator().driver.inb_sim_resident_blocks() >= least, (operator.name, route)
+
+
+@pytest.mark.parametrize(
+    ("profile", "least"), [("t4", 2), ("gtx1080", 3), ("rtx4090", 3), ("rtxpro6000", 3)]
+)
+def test_image_kernels_share_a_multiprocessor(profile, least):
+    in_fresh_process(check_resident_blocks, least, INBOUNDS_SIM_GPU=profile)

@@ -93,6 +93,11 @@ long long inb_sim_launch_count() {
   return launch_count();
 }
 
+unsigned inb_sim_resident_blocks() {
+  const std::lock_guard guard(driver_lock);
+  return resident_blocks_of_last_launch();
+}
+
 long long inb_sim_queued_operations(void* handle) {
   const std::lock_guard guard(driver_lock);
   Stream* stream;

@@ -18,6 +18,9 @@ long long inb_sim_module_load_count(void);
 /* Launches accepted so far, whether or not they have run. */
 long long inb_sim_launch_count(void);
 
+/* How many blocks of the last of them one multiprocessor is sure to hold. */
+unsigned inb_sim_resident_blocks(void);
+
 /* Launches, copies and frees that have not run; -1 for a special handle with no current context. */
 long long inb_sim_queued_operations(void* stream);
 

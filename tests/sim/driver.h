@@ -134,6 +134,7 @@ void unmap_by_hand(const char* start);
 size_t live_modules();
 uint64_t module_load_count();
 uint64_t launch_count();
+unsigned resident_blocks_of_last_launch();
 void unload_modules(const Context& context);
 
 }  // namespace sim

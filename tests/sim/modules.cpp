@@ -42,6 +42,7 @@ enum FunctionAttribute {
 
 std::list<Module> modules;
 uint64_t module_loads, launches;
+unsigned last_resident_blocks;
 
 // A function, because kernels register during static initialisation.
 std::map<std::string, Kernel>& kernels() {
@@ -104,12 +105,13 @@ Result launch(const Function* function, Extent blocks, Extent threads, unsigned 
     fail("only one-dimensional launches are simulated");
   }
   if (cooperative && !has_cooperative_launch) return CUDA_ERROR_NOT_SUPPORTED;
-  if (cooperative && blocks.x > profile.multiprocessors[context->device] *
-                                    resident_blocks(*function, threads.x, shared_bytes)) {
+  const unsigned resident = resident_blocks(*function, threads.x, shared_bytes);
+  if (cooperative && blocks.x > profile.multiprocessors[context->device] * resident) {
     return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
   }
 
   ++launches;
+  last_resident_blocks = resident;
   const char* argument = static_cast<const char*>(arguments[0]);
   enqueue(*stream, [&kernel, device = context->device,
                     grid = Grid{blocks.x, threads.x, shared_bytes, cooperative},
@@ -132,6 +134,8 @@ size_t live_modules() { return modules.size(); }
 uint64_t module_load_count() { return module_loads; }
 
 uint64_t launch_count() { return launches; }
+
+unsigned resident_blocks_of_last_launch() { return last_resident_blocks; }
 
 void unload_modules(const Context& context) {
   modules.remove_if([&](const Module& module) { return module.context == &context; });

@@ -7,6 +7,7 @@ pub mod divisor;
 pub mod fill;
 pub mod letterbox;
 pub mod pixel;
+pub mod pool;
 pub mod resample;
 pub mod resize;
 pub mod shapes;

@@ -1,5 +1,6 @@
 //! When `kernels/image/resample_direct.cu` serves a source, and its launch.
 
+use super::tiling::Share;
 use super::{Filter, Source, Target};
 use crate::cuda::kernels::common::warp::LANES;
 use crate::cuda::kernels::image::resample_direct::{DirectParams, ROWS, WARPS};
@@ -33,11 +34,11 @@ pub fn can_serve(source: &Source, target: &Target) -> bool {
 }
 
 /// Staging reads whole rows, and takes longer to start. It pays most for narrow elements.
-pub fn beats_staging(source: &Source, multiprocessors: f64) -> bool {
-    const RESIDENT_WARPS: f64 = 32.0;
+pub fn beats_staging(source: &Source, share: Share) -> bool {
+    const RESIDENT_WARPS: usize = 32;
     let ratio = source.down().ratio().min(source.across().ratio());
     match source.image.dtype() {
-        Dtype::F32 => ratio >= 2.5 || jobs(source) as f64 <= RESIDENT_WARPS * multiprocessors,
+        Dtype::F32 => ratio >= 2.5 || jobs(source) as f64 <= share.wave_jobs(RESIDENT_WARPS),
         _ => ratio >= 7.0,
     }
 }

@@ -1,6 +1,6 @@
 //! Launches the kernels that share `kernels/image/resample.cuh`.
 
-use super::tiling::{Plan, Route, plan};
+use super::tiling::{Plan, Route, Share, plan};
 use super::{Source, Target, direct};
 use crate::cuda::kernels::image::resample::{MOST_SOURCES, ResampleParams, Tiling};
 use crate::cuda::kernels::image::{resample_general, resample_long, row_copier::TUNED_WARPS};
@@ -43,7 +43,8 @@ fn launch(gpu: &Gpu, route: Route, params: &ResampleParams) -> Result<()> {
         Route::General => (kernels::RESAMPLE_GENERAL, resample_general::WARPS),
         Route::Long => return launch_long(gpu, *params),
     };
-    gpu.launch(kernel, params.blocks(warps), params)
+    let pool_bytes = params.tilings.iter().fold(0, |most, tiling| tiling.pool_bytes.max(most));
+    gpu.launch(kernel.with_shared_bytes(pool_bytes as usize), params.blocks(warps), params)
 }
 
 /// The kernel keeps as many weights of a window as the device has room for.
@@ -57,16 +58,16 @@ fn launch_long(gpu: &Gpu, resample_params: ResampleParams) -> Result<()> {
 }
 
 pub fn queue(gpu: &Gpu, work: impl ExactSizeIterator<Item = (Target, Source)>) -> Result<()> {
-    let share = gpu.multiprocessors() as f64 / work.len().min(MOST_SOURCES) as f64;
+    let share = Share { gpu, sources: work.len().min(MOST_SOURCES) };
     let mut planned =
         work.map(|(target, source)| (plan(&source, &target, share), target, source)).peekable();
     while let Some((plan, target, source)) = planned.next() {
-        let Plan::Tiled(route, tiling) = plan else {
+        let Plan::Tiled(route, tiling) = plan? else {
             direct::launch(gpu, &source, &target)?;
             continue;
         };
         let mut params = ResampleParams::new(target, source, tiling);
-        while let Some(&(Plan::Tiled(next_route, tiling), target, source)) = planned.peek() {
+        while let Some(&(Ok(Plan::Tiled(next_route, tiling)), target, source)) = planned.peek() {
             if next_route != route || !params.has_room_for(&target) {
                 break;
             }

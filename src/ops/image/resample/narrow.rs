@@ -1,15 +1,19 @@
-//! Tilings for `kernels/image/resample_narrow.cu`, which takes filters of up to four taps. A block
+//! Tilings for `kernels/image/resample_narrow.cuh`, which takes filters of up to four taps. A block
 //! stages all the source rows of its job at once, so they must fit its shared memory.
 
 use super::staging::{self, MOST_SLOT_BYTES};
-use super::tiling::Route;
+use super::tiling::{Route, Share};
 use super::{Filter, Source, Target};
 use crate::cuda::kernels::common::{shared_memory::PIECE, warp::LANES};
 use crate::cuda::kernels::image::narrow_elements::LANE_ELEMENTS;
 use crate::cuda::kernels::image::narrow_tile::*;
-use crate::cuda::kernels::image::resample::{SHARED, Tiling};
+use crate::cuda::kernels::image::resample::{ResampleParams, SHARED, Tiling};
 use crate::cuda::kernels::image::resample_narrow::*;
 use crate::cuda::kernels::image::row_copier::TUNED_WARPS as WARPS;
+use crate::cuda::kernels::image::{resample_four_taps as four, resample_two_taps as two};
+use crate::cuda::kernels::{RESAMPLE_FOUR_TAPS, RESAMPLE_TWO_TAPS};
+use crate::error::Result;
+use crate::ops::image::pool::Pool;
 use crate::tensor::Dtype;
 
 /// Strips are multiples of this. In a narrower one, most of what is staged would go unused.
@@ -17,38 +21,42 @@ const STRIP_STEP: usize = 16;
 
 struct Kernel {
     route: Route,
+    code: crate::cuda::Kernel<ResampleParams>,
     taps: usize,
-    /// Its shared memory for source rows, which is what lets that many blocks run at once.
-    staged_bytes: usize,
-    blocks_per_multiprocessor: usize,
+    /// The start of a pool, before the source rows.
+    table_bytes: usize,
+    best_pool: Pool,
 }
 
 const TWO_TAPS: Kernel = Kernel {
     route: Route::TwoTaps,
+    code: RESAMPLE_TWO_TAPS,
     taps: 2,
-    staged_bytes: TWO_TAP_BYTES,
-    blocks_per_multiprocessor: TWO_TAP_BLOCKS,
+    table_bytes: two::TABLE_BYTES,
+    best_pool: Pool { bytes: two::POOL_BYTES, blocks: two::RESIDENT_BLOCKS },
 };
 const FOUR_TAPS: Kernel = Kernel {
     route: Route::FourTaps,
+    code: RESAMPLE_FOUR_TAPS,
     taps: 4,
-    staged_bytes: FOUR_TAP_BYTES,
-    blocks_per_multiprocessor: FOUR_TAP_BLOCKS,
+    table_bytes: four::TABLE_BYTES,
+    best_pool: Pool { bytes: four::POOL_BYTES, blocks: four::RESIDENT_BLOCKS },
 };
 
 /// Takes the widest strip that fits, if a narrow kernel can serve the source.
-pub fn plan(source: &Source, target: &Target, multiprocessors: f64) -> Option<(Route, Tiling)> {
+pub fn plan(source: &Source, target: &Target, share: Share) -> Result<Option<(Route, Tiling)>> {
     let [down, across] = &source.axes;
     let kernel = match down.taps_with_outside().max(across.taps_with_outside()) {
-        _ if across.filter == Filter::Lanczos => return None,
+        _ if across.filter == Filter::Lanczos => return Ok(None),
         1..=2 => TWO_TAPS,
         3..=4 => FOUR_TAPS,
-        _ => return None,
+        _ => return Ok(None),
     };
-    let most_steps = widest_strip(source, target)? / STRIP_STEP;
-    let mut strips = (1..=most_steps).rev().map(|steps| steps * STRIP_STEP);
-    let tiling = strips.find_map(|strip| kernel.tiling(source, strip, multiprocessors))?;
-    Some((kernel.route, tiling))
+    let most_steps = widest_strip(source, target).unwrap_or(0) / STRIP_STEP;
+    Ok(kernel.best_pool.choices(share.gpu, kernel.code)?.into_iter().find_map(|pool| {
+        let mut strips = (1..=most_steps).rev().map(|steps| steps * STRIP_STEP);
+        Some((kernel.route, strips.find_map(|strip| kernel.tiling(source, strip, pool, share))?))
+    }))
 }
 
 /// The most columns that a warp can take, since its lanes keep their sums in registers.
@@ -81,16 +89,16 @@ fn group_slots(Source { axes: [down, _], .. }: &Source) -> Option<usize> {
 
 impl Kernel {
     /// A tiling with strips of this width, unless even the shortest band would not fit.
-    fn tiling(&self, source: &Source, strip: usize, multiprocessors: f64) -> Option<Tiling> {
+    fn tiling(&self, source: &Source, strip: usize, pool: Pool, share: Share) -> Option<Tiling> {
         let slot_bytes = staging::slot_bytes(source, strip, self.taps);
-        let most_band = self.tallest_band(source, slot_bytes);
+        let most_band = self.tallest_band(source, slot_bytes, pool);
         if slot_bytes > MOST_SLOT_BYTES || most_band == 0 {
             return None;
         }
-        let wave_jobs = multiprocessors * self.blocks_per_multiprocessor as f64;
-        let tiling = Tiling::new(source, strip, WARPS..=most_band, wave_jobs);
+        let tiling = Tiling::new(source, strip, WARPS..=most_band, share.wave_jobs(pool.blocks));
         Some(Tiling {
             ratios: source.axes.map(|axis| axis.ratio() as f32),
+            pool_bytes: pool.bytes as u32,
             slot_bytes: slot_bytes as u32,
             group_shift: group_slots(source).map_or(SHARED as u32, usize::ilog2),
             ..tiling.with_band(source, tiling.band.next_multiple_of(WARPS as u32))
@@ -99,9 +107,9 @@ impl Kernel {
 
     /// The most output rows whose source rows fit, or zero. The warps share a band equally, so this
     /// is a multiple of their number.
-    fn tallest_band(&self, source: &Source, slot_bytes: usize) -> usize {
+    fn tallest_band(&self, source: &Source, slot_bytes: usize, pool: Pool) -> usize {
         // The first slot may start part of the way into a piece, and the last may end so.
-        let room = self.staged_bytes - 2 * PIECE;
+        let room = pool.bytes - self.table_bytes - 2 * PIECE;
         let (down, group_slots) = (source.down(), group_slots(source));
         let bytes_for = |band: usize| match group_slots {
             Some(slots) => band * staging::run_bytes(slots, slot_bytes),

@@ -4,9 +4,11 @@
 //! pixel's window is the run of source pixels that it reads along an axis. Each of them is a tap.
 
 use super::{Source, Target, direct, narrow, staging, wide};
+use crate::cuda::Gpu;
 use crate::cuda::kernels::common::warp::LANES;
 use crate::cuda::kernels::image::resample::{MOST_SOURCES, Tiling};
 use crate::cuda::kernels::image::{resample_general, resample_long};
+use crate::error::Result;
 use crate::ops::image::divisor::Divisor;
 use std::ops::RangeInclusive;
 
@@ -27,6 +29,20 @@ pub enum Route {
     Wide,
     General,
     Long,
+}
+
+/// The part of a device that one source has, while several run in one launch.
+#[derive(Clone, Copy)]
+pub struct Share<'a> {
+    pub gpu: &'a Gpu,
+    pub sources: usize,
+}
+
+impl Share<'_> {
+    /// The source's jobs that run at once, if a multiprocessor holds this many.
+    pub fn wave_jobs(self, resident: usize) -> f64 {
+        self.gpu.multiprocessors() as f64 / self.sources as f64 * resident as f64
+    }
 }
 
 impl Tiling {
@@ -67,34 +83,37 @@ impl Tiling {
     }
 }
 
-/// `multiprocessors` is the source's share of the device.
-pub fn plan(source: &Source, target: &Target, multiprocessors: f64) -> Plan {
+pub fn plan(source: &Source, target: &Target, share: Share) -> Result<Plan> {
     if source.is_long() {
-        return Plan::Tiled(Route::Long, long_tiling(source, multiprocessors));
+        return Ok(Plan::Tiled(Route::Long, long_tiling(source, share)));
     }
     let may_go_direct = direct::can_serve(source, target);
-    if may_go_direct && direct::beats_staging(source, multiprocessors) {
-        return Plan::Direct;
+    if may_go_direct && direct::beats_staging(source, share) {
+        return Ok(Plan::Direct);
     }
-    match staged_plan(source, target, multiprocessors) {
+    Ok(match staged_plan(source, target, share)? {
         Some(plan) => plan,
         None if may_go_direct => Plan::Direct,
-        None => Plan::Tiled(Route::General, general_tiling(source, multiprocessors)),
-    }
+        None => Plan::Tiled(Route::General, general_tiling(source, share)),
+    })
 }
 
 /// A plan for a narrow kernel or else the wide one, if either can serve the source.
-fn staged_plan(source: &Source, target: &Target, multiprocessors: f64) -> Option<Plan> {
+fn staged_plan(source: &Source, target: &Target, share: Share) -> Result<Option<Plan>> {
     if !staging::can_serve(source, target) {
-        return None;
+        return Ok(None);
     }
-    let (route, tiling) = narrow::plan(source, target, multiprocessors)
-        .or_else(|| Some((Route::Wide, wide::tiling(source, multiprocessors)?)))?;
-    let tiling = Tiling { stores_rows: staging::stores_rows(source, target).into(), ..tiling };
-    (tiling.jobs(source) <= MOST_STAGED_JOBS).then_some(Plan::Tiled(route, tiling))
+    let found = match narrow::plan(source, target, share)? {
+        None => wide::tiling(source, share)?.map(|tiling| (Route::Wide, tiling)),
+        narrow => narrow,
+    };
+    let stores_rows = staging::stores_rows(source, target).into();
+    Ok(found
+        .filter(|(_, tiling)| tiling.jobs(source) <= MOST_STAGED_JOBS)
+        .map(|(route, tiling)| Plan::Tiled(route, Tiling { stores_rows, ..tiling })))
 }
 
-fn general_tiling(source: &Source, multiprocessors: f64) -> Tiling {
+fn general_tiling(source: &Source, share: Share) -> Tiling {
     /// The kernel finds the weights of a job's rows, and of its columns, with one warp.
     const MOST_SIDE: usize = LANES;
     // A job must have enough work to repay finding its weights. With long windows, any job has.
@@ -102,12 +121,14 @@ fn general_tiling(source: &Source, multiprocessors: f64) -> Tiling {
     let row_elements = if has_long_windows { 32 } else { 512 };
     let least_band = if has_long_windows { 1 } else { 8 };
     let strip = (row_elements / source.image.shape()[4]).clamp(1, MOST_SIDE);
-    let wave_jobs = multiprocessors * resample_general::RESIDENT_BLOCKS as f64;
-    Tiling::new(source, strip, least_band..=MOST_SIDE, wave_jobs)
+    let wave_jobs = share.wave_jobs(resample_general::RESIDENT_BLOCKS);
+    let taps = source.down().most_taps.max(source.across().most_taps);
+    let pool_bytes = taps * resample_general::TAP_BYTES as u32;
+    Tiling { pool_bytes, ..Tiling::new(source, strip, least_band..=MOST_SIDE, wave_jobs) }
 }
 
 /// A job of the kernel for long windows is one column wide.
-fn long_tiling(source: &Source, multiprocessors: f64) -> Tiling {
-    const JOBS_PER_MULTIPROCESSOR: f64 = 9.0;
-    Tiling::new(source, 1, 1..=resample_long::MOST_BAND, multiprocessors * JOBS_PER_MULTIPROCESSOR)
+fn long_tiling(source: &Source, share: Share) -> Tiling {
+    const JOBS_PER_MULTIPROCESSOR: usize = 9;
+    Tiling::new(source, 1, 1..=resample_long::MOST_BAND, share.wave_jobs(JOBS_PER_MULTIPROCESSOR))
 }

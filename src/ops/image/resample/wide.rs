@@ -3,10 +3,14 @@
 
 use super::Source;
 use super::staging::{self, MOST_SLOT_BYTES};
+use super::tiling::Share;
+use crate::cuda::kernels::RESAMPLE_WIDE;
 use crate::cuda::kernels::common::shared_memory::PIECE;
 use crate::cuda::kernels::image::resample::Tiling;
 use crate::cuda::kernels::image::wide_across::{WARP_COLUMNS, WARP_ROWS};
 use crate::cuda::kernels::image::wide_tables::*;
+use crate::error::Result;
+use crate::ops::image::pool::Pool;
 
 /// The kernel has a loop over bytes for each number of channels up to this.
 const MOST_CHANNELS: usize = 4;
@@ -17,19 +21,22 @@ const STRIPS: [usize; 7] = [128, 96, 64, 32, 24, 16, 8];
 const LEAST_BAND: usize = 4;
 
 /// Takes the widest strip that fits, if the wide kernel can serve the source.
-pub fn tiling(source: &Source, multiprocessors: f64) -> Option<Tiling> {
+pub fn tiling(source: &Source, share: Share) -> Result<Option<Tiling>> {
     let Source { image, axes: [down, _], .. } = source;
     // The kernel sums every source row across, even those that are in no window.
     let skips_most_rows = down.ratio() > 2.0 * f64::from(down.most_taps);
     if image.shape()[4] > MOST_CHANNELS || skips_most_rows {
-        return None;
+        return Ok(None);
     }
-    STRIPS.into_iter().find_map(|strip| tiling_with_strip(source, strip, multiprocessors))
+    let best = Pool { bytes: POOL_BYTES, blocks: RESIDENT_BLOCKS };
+    Ok(best.choices(share.gpu, RESAMPLE_WIDE)?.into_iter().find_map(|pool| {
+        STRIPS.into_iter().find_map(|strip| tiling_with_strip(source, strip, pool, share))
+    }))
 }
 
 /// Shares out the pool. What the strip and a band of some height need comes first. Slots may then
 /// grow to avoid bank conflicts, and the remainder allows a taller band.
-fn tiling_with_strip(source: &Source, strip: usize, multiprocessors: f64) -> Option<Tiling> {
+fn tiling_with_strip(source: &Source, strip: usize, pool: Pool, share: Share) -> Option<Tiling> {
     const STAGED_SLOTS: usize = STAGED_CHUNKS * CHUNK_ROWS;
     let taps_across = (source.across().most_taps as usize).next_multiple_of(GROUP_TAPS);
     let taps_down = source.down().most_taps as usize;
@@ -44,7 +51,7 @@ fn tiling_with_strip(source: &Source, strip: usize, multiprocessors: f64) -> Opt
         + ring_rows * (strip * source.image.shape()[4] + RING_PADDING) * size_of::<f32>()
         + strip * table_entry_bytes(taps_across)
         + reserved_band * table_entry_bytes(taps_down);
-    let spare = POOL_BYTES.checked_sub(needed)?;
+    let spare = pool.bytes.checked_sub(needed)?;
 
     let most_slot = MOST_SLOT_BYTES.min(least_slot + spare / STAGED_SLOTS);
     let slot_bytes = least_conflicting_slot(source, least_slot, most_slot)?;
@@ -52,9 +59,12 @@ fn tiling_with_strip(source: &Source, strip: usize, multiprocessors: f64) -> Opt
 
     let most_band =
         preferred_band(source).min(reserved_band + spare / table_entry_bytes(taps_down));
-    let wave_jobs = multiprocessors * RESIDENT_BLOCKS as f64;
-    let tiling = Tiling::new(source, strip, LEAST_BAND..=most_band, wave_jobs);
-    Some(Tiling { slot_bytes: slot_bytes as u32, ring_rows: ring_rows as u32, ..tiling })
+    Some(Tiling {
+        pool_bytes: pool.bytes as u32,
+        slot_bytes: slot_bytes as u32,
+        ring_rows: ring_rows as u32,
+        ..Tiling::new(source, strip, LEAST_BAND..=most_band, share.wave_jobs(pool.blocks))
+    })
 }
 
 /// The bytes for one output row or column: its window's start and length, and its weights.

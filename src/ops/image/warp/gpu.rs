@@ -3,11 +3,13 @@
 use super::Warp;
 use super::mapping::Mapping;
 use crate::cuda::kernels::image::warp::{TILE_SIDE, Tiles, WarpMapsParams, WarpParams};
-use crate::cuda::kernels::image::warp_tiled::{TILE_HEIGHT, TILE_WIDTH, TiledWarpParams};
+use crate::cuda::kernels::image::warp_tiled::{
+    POINT_BYTES, POOL_BYTES, RESIDENT_BLOCKS, TILE_HEIGHT, TILE_WIDTH, TiledWarpParams,
+};
 use crate::cuda::{Gpu, kernels};
 use crate::error::Result;
 use crate::ops::Call;
-use crate::ops::image::divisor::Divisor;
+use crate::ops::image::{divisor::Divisor, pool::Pool};
 use crate::tensor::{Dtype, View};
 
 /// The tiled kernel counts rows in f32.
@@ -22,7 +24,7 @@ impl Tiles {
     }
 }
 
-/// The blocks and parameters of the tiled kernel, if it applies.
+/// The blocks and parameters of the tiled kernel, if it applies. They lack `box_words`.
 fn tiled(warp: &Warp, warnings: View<1>) -> Option<(u64, TiledWarpParams)> {
     let &Warp { image, out, dtype, mapping, sampling } = warp;
     if dtype != Dtype::U8 || !mapping.maps_are_aligned() || out.shape()[1] > MOST_TILED_ROWS {
@@ -49,6 +51,7 @@ fn tiled(warp: &Warp, warnings: View<1>) -> Option<(u64, TiledWarpParams)> {
         planes: Divisor::new(planes),
         channels: channels as u32,
         rows_are_aligned: (image.is_aligned(4, 2) && planes_are_aligned).into(),
+        box_words: 0,
     };
     Some((blocks as u64, params))
 }
@@ -72,7 +75,11 @@ fn general(warp: &Warp, warnings: View<1>) -> WarpParams {
 
 pub fn queue_warp(gpu: &Gpu, warp: &Warp, call: &Call) -> Result<()> {
     if let Some((blocks, params)) = tiled(warp, call.warnings_view()) {
-        gpu.launch(kernels::WARP_TILED, blocks, &params)
+        let best = Pool { bytes: POOL_BYTES, blocks: RESIDENT_BLOCKS };
+        let [pool, _] = best.choices(gpu, kernels::WARP_TILED)?;
+        let box_bytes = pool.bytes - if warp.mapping.has_maps() { POINT_BYTES } else { 0 };
+        let params = TiledWarpParams { box_words: (box_bytes / size_of::<u32>()) as u32, ..params };
+        gpu.launch(kernels::WARP_TILED.with_shared_bytes(pool.bytes), blocks, &params)
     } else {
         let params = general(warp, call.warnings_view());
         gpu.launch(kernels::WARP_GENERAL, params.tiles.count, &params)

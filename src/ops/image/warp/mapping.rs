@@ -121,6 +121,10 @@ impl Mapping {
         }
     }
 
+    pub fn has_maps(&self) -> bool {
+        matches!(self.kind, Kind::Maps | Kind::RelativeMaps)
+    }
+
     pub fn maps_are_aligned(&self) -> bool {
         self.map_x.is_aligned(4, 3) && self.map_y.is_aligned(4, 3)
     }

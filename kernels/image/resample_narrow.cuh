@@ -2,12 +2,10 @@
 // once, so that the memory sees many requests and the loops hold only arithmetic. Each warp then
 // walks down a quarter of the rows. It sums each source row across once, into registers that hold
 // the last few.
+#pragma once
 
 #include "image/narrow_bytes.cuh"
 #include "image/narrow_elements.cuh"
-
-// With the newer PTX, a later GPU keeps the asynchronous copies.
-INB_TARGETS(sm_60, sm_70, sm_80, sm_87, sm_90, sm_100, sm_120, compute_60, compute_80);
 
 // The pixels that a lane takes of packed bytes, by their channels.
 FOR_HOST constexpr u32 kPixelsOfOne = 8, kPixelsOfTwoOrThree = 4, kPixelsOfFour = 2;
@@ -33,14 +31,7 @@ DEVICE void resample_tile(const ResampleParams& p, const Job& job, Tile<kTaps>& 
 
 template <u32 kTaps>
 DEVICE void resample_narrow(const ResampleParams& p) {
-  __shared__ Tile<kTaps> tile;
+  Tile<kTaps>& tile = *dynamic_shared<Tile<kTaps>>();
   if (blockIdx.x < p.jobs) resample_tile(p, Job(p, blockIdx.x), tile);
   pad<kAligned>(p);
-}
-
-INB_KERNEL(resample_two_taps, ResampleParams, kTunedThreads, kTwoTapBlocks) {
-  resample_narrow<2>(p);
-}
-INB_KERNEL(resample_four_taps, ResampleParams, kTunedThreads, kFourTapBlocks) {
-  resample_narrow<4>(p);
 }
