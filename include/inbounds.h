@@ -129,7 +129,8 @@ typedef struct inb_call {
   // before the call returns, and their number changes no result.
   size_t threads;
   // Null, or a function that a long host call asks about ten times a second, on the calling
-  // thread. If it returns nonzero, the call soon ends with `INB_ERROR_STOPPED`.
+  // thread. If it returns nonzero, the call soon ends with `INB_ERROR_STOPPED`. A child that it
+  // forks must not return from it.
   inb_stop_check should_stop;
   // The argument of `should_stop`.
   void *stop_context;

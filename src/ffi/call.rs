@@ -3,14 +3,13 @@
 use super::allocator::{self, inb_output_allocator};
 use super::check_not_null;
 use super::descriptor::{CALL, inb_tensor};
+use super::stop::{self, inb_stop_check};
 use crate::cuda::Stream;
 use crate::error::Result;
 use crate::ops::Call;
-use crate::ops::threads::Stop;
 use crate::tensor::{Dtype, Layout, Memory, Tensor};
 use std::ffi::c_void;
 use std::mem::{MaybeUninit, offset_of};
-use std::ptr::with_exposed_provenance_mut;
 
 /// With a count on the host, return as soon as it is known. The other outputs are then complete
 /// only for later work on the same stream.
@@ -46,14 +45,12 @@ pub struct inb_call {
     /// before the call returns, and their number changes no result.
     pub threads: usize,
     /// Null, or a function that a long host call asks about ten times a second, on the calling
-    /// thread. If it returns nonzero, the call soon ends with `INB_ERROR_STOPPED`.
+    /// thread. If it returns nonzero, the call soon ends with `INB_ERROR_STOPPED`. A child that it
+    /// forks must not return from it.
     pub should_stop: inb_stop_check,
     /// The argument of `should_stop`.
     pub stop_context: *mut c_void,
 }
-
-/// Returns nonzero to end the call that asks.
-pub type inb_stop_check = Option<unsafe extern "C" fn(context: *mut c_void) -> i32>;
 
 /// No struct will grow this large, so a size above it is an uninitialised field.
 const LARGEST_STRUCT: usize = 1024;
@@ -120,11 +117,8 @@ pub(super) unsafe fn read_call(call: *const inb_call) -> Result<Call> {
         unsafe { (Stream::new(call.stream), CALL.optional("warnings", call.warnings)?) };
     // SAFETY: the caller's contract.
     let allocator = unsafe { allocator::wrap(call.allocate_outputs, call.allocator_context) };
-    let context = call.stop_context.expose_provenance();
-    let stop = call.should_stop.map(|ask| {
-        // SAFETY: the caller's contract.
-        Stop::new(Box::new(move || unsafe { ask(with_exposed_provenance_mut(context)) } != 0))
-    });
+    // SAFETY: the caller's contract.
+    let stop = unsafe { stop::wrap(call.should_stop, call.stop_context) };
     let (early_count, threads) = (flags == INB_CALL_EARLY_COUNT, call.threads.max(1));
     Ok(Call { stream, workspace, warnings, early_count, allocator, threads, stop })
 }

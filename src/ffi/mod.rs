@@ -15,6 +15,7 @@ mod library;
 mod memory;
 mod options;
 mod rotation;
+mod stop;
 
 pub use {allocator::*, call::*, descriptor::*, generated::*, library::*, memory::*, rotation::*};
 

@@ -9,11 +9,12 @@ use super::heap::reserved;
 use crate::error::Result;
 use parking_lot::Mutex;
 use std::cell::Cell;
+use std::hint::black_box;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 // Costs are in steps of about a nanosecond.
 /// The caller starts its helpers in turn, so the best number is the root of the work over this.
@@ -23,7 +24,11 @@ const MOST_STEPS_A_TURN: usize = 10_000_000;
 /// Enough that threads end together although their tasks differ.
 const TURNS_A_THREAD: usize = 8;
 /// An interpreter may need milliseconds to get its lock, and so to answer.
-const BETWEEN_QUESTIONS: Duration = Duration::from_millis(100);
+pub const BETWEEN_QUESTIONS: Duration = Duration::from_millis(100);
+/// What a thread may allocate with no way to fail: a matrix product's packed operands.
+const SPARE_BYTES: usize = 4 << 20;
+/// A helper also has a stack, and the C library gives it an arena of 64 MiB.
+const HELPER_BYTES: usize = SPARE_BYTES + (68 << 20);
 
 thread_local! {
     static IS_HELPER: Cell<bool> = const { Cell::new(false) };
@@ -35,23 +40,20 @@ pub fn is_helper() -> bool {
 
 /// The caller's way to end a long call.
 pub struct Stop {
+    /// Cheap, and only for the calling thread.
     is_wanted: Box<dyn Fn() -> bool + Sync>,
-    last_asked: Mutex<Option<Instant>>,
     has_come: AtomicBool,
 }
 
 impl Stop {
     pub fn new(is_wanted: Box<dyn Fn() -> bool + Sync>) -> Self {
-        Self { is_wanted, last_asked: Mutex::new(None), has_come: AtomicBool::new(false) }
+        Self { is_wanted, has_come: AtomicBool::new(false) }
     }
+}
 
-    fn ask_if_due(&self) {
-        let (mut last, now) = (self.last_asked.lock(), Instant::now());
-        if now - *last.get_or_insert(now) >= BETWEEN_QUESTIONS {
-            self.has_come.store((self.is_wanted)(), Relaxed);
-            *last = Some(Instant::now());
-        }
-    }
+/// Holds address space, which it never touches.
+fn set_aside(bytes: usize) -> Result<Vec<u8>> {
+    reserved(bytes).map(black_box)
 }
 
 /// A number of independent tasks, and a rough cost for each.
@@ -96,20 +98,14 @@ impl<Scratch: Send> Workers<'_, Scratch> {
 }
 
 impl Call {
-    /// Fails once the caller wants the call to end. It reads the clock.
+    /// Fails once the caller wants the call to end. It takes a few nanoseconds.
     pub fn check_stop(&self) -> Result<()> {
         let Some(stop) = &self.stop else { return Ok(()) };
-        if !stop.has_come.load(Relaxed) && !is_helper() {
-            stop.ask_if_due();
+        if !stop.has_come.load(Relaxed) && !is_helper() && (stop.is_wanted)() {
+            stop.has_come.store(true, Relaxed);
         }
         ensure!(!stop.has_come.load(Relaxed), INB_ERROR_STOPPED, "call.should_stop ended the call");
         Ok(())
-    }
-
-    /// `check_stop` for a loop whose rounds may be as short as reading the clock.
-    #[inline]
-    pub fn check_stop_at(&self, round: usize) -> Result<()> {
-        if round % 64 == 63 { self.check_stop() } else { Ok(()) }
     }
 
     /// How many threads the tasks repay, and at least one.
@@ -118,7 +114,7 @@ impl Call {
         self.threads.min(count).min(best).max(1)
     }
 
-    /// One for each thread. If memory is short, there are fewer helpers.
+    /// One for each thread. Helpers get what memory is left, so take the call's other scratch first.
     pub fn scratch_for<Scratch>(
         &self,
         tasks: Tasks,
@@ -127,7 +123,11 @@ impl Call {
         let threads = self.threads_for(tasks);
         let mut scratch = reserved(threads)?;
         scratch.push(make()?);
-        scratch.extend((1..threads).map_while(|_| make().ok()));
+        if threads > 1
+            && let Ok(_spare) = set_aside(SPARE_BYTES)
+        {
+            scratch.extend((1..threads).map_while(|_| make().ok()));
+        }
         Ok(scratch)
     }
 
@@ -171,9 +171,12 @@ impl Call {
 
     /// Runs `work` on this thread, and on as many of the helpers as the system will start.
     fn with_helpers(&self, helpers: usize, work: &(dyn Fn() -> Result<()> + Sync)) -> Result<()> {
-        if helpers == 0 {
+        // A thread that starts and then finds no memory would abort the process.
+        let has_room = |&count: &usize| set_aside(count * HELPER_BYTES + SPARE_BYTES).is_ok();
+        let halves = std::iter::successors(Some(helpers), |count| Some(count / 2));
+        let Some(helpers) = halves.take_while(|&count| count > 0).find(has_room) else {
             return work();
-        }
+        };
         thread::scope(|scope| {
             let (running, all_ended) = channel::<()>();
             let start = |running| {

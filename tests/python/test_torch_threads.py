@@ -1,8 +1,11 @@
 """The CPU path's threads change no bit, follow their settings, and stop for Ctrl-C."""
 
 import multiprocessing
+import os
+import resource
 import signal
 import time
+from pathlib import Path
 
 import pytest
 import torch
@@ -199,6 +202,32 @@ def test_a_forked_child_has_threads_too():
         assert pool.apply_async(share_of_three_threads).get(60) > 0.2
 
 
+def exit_status_with(spare_bytes, threads, call):
+    """Of a child whose address space may grow by that much: 0 if the call works, 1 if it raises."""
+    if child := os.fork():
+        return os.waitpid(child, 0)[1] / 256
+    try:
+        inbounds.set_threads(threads)
+        pages = int(Path("/proc/self/statm").read_text().split()[0])
+        limit = pages * resource.getpagesize() + spare_bytes
+        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+        call()
+        os._exit(0)
+    finally:
+        os._exit(1)
+
+
+def test_helpers_do_not_take_the_memory_that_a_call_needs():
+    shapes = (1, 256, 60, 60), (1, 18, 60, 60), (64, 256, 3, 3), (1, 64, 60, 60)
+    arrays = [expanded(*shape).numpy() for shape in shapes]
+
+    def call():
+        inbounds.deform_conv_backward(*arrays, padding=1, with_mask=False)
+
+    for spare in range(32 << 20, 128 << 20, 6 << 20):
+        assert exit_status_with(spare, 7, call) == 0, spare
+
+
 def touching(count):
     """Each box lowers or is tested against every other."""
     return real(count, 4) + torch.tensor([0, 0, 99, 99]), real(count)
@@ -227,6 +256,20 @@ LONG_CALLS = {
     ),
     "furthest_points": lambda: inbounds.furthest_points_by_matrix(
         expanded(2, 200_000, 200_000), 200_000
+    ),
+    "many short images": lambda: inbounds.resize(
+        expanded(200_000, 60, 2000, 3), (2, 4), interpolation="area"
+    ),
+    "one segment": lambda: inbounds.segment_reduce(
+        expanded(2_000_000, 1 << 17), torch.tensor([0, 2_000_000]), "sum"
+    ),
+    "one box": lambda: inbounds.roi_pool(
+        expanded(1, 1, 64, 64),
+        torch.tensor([[0.0, 0, 0, 63, 63]]),
+        1000,
+        mode="mean",
+        bins="half_pixel",
+        sampling_ratio=64,
     ),
 }
 

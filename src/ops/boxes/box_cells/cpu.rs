@@ -141,7 +141,7 @@ pub fn unpool<R: Precision>(p: &Unpooling, rule: RangeRule, call: &Call) -> Resu
     let mut members = reserved(rows)?;
     for_each_item(&p.box_grids, |item, points, frames| {
         for (number, frame) in frames.iter().enumerate() {
-            call.check_stop_at(number)?;
+            call.check_stop()?;
             find_members(&p.box_grids, frame, points, &mut members);
             for &Member { cell, row } in &members {
                 let own = &mut sums[(item * rows + row) * channels..][..channels];

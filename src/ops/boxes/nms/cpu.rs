@@ -26,7 +26,7 @@ fn run_on<S: Shape>(nms: &Nms, keep: &Tensor, counts: &View<1>, call: &Call) -> 
     let most = if nms.images == 0 { 0 } else { nms.size };
     let (mut ranked, mut kept) = (reserved(most)?, Kept::<S>::new(most.min(nms.limit), nms.rule)?);
     for image in 0..nms.images {
-        call.check_stop_at(image)?;
+        call.check_stop()?;
         let given = if lengths.is_present() { lengths.key(image) } else { nms.size as i64 };
         let length = given.clamp(0, nms.size as i64);
 
@@ -45,7 +45,7 @@ fn run_on<S: Shape>(nms: &Nms, keep: &Tensor, counts: &View<1>, call: &Call) -> 
         kept.start(ranked.len(), |rank| read(ranked[rank].1))?;
         let mut count = 0;
         for rank in 0..ranked.len() {
-            call.check_stop_at(rank)?;
+            call.check_stop()?;
             let i = ranked[rank].1;
             let (shape, finite) = S::read(&boxes, image, i, &nms.rule);
             call.warn_if(!finite, INB_WARN_NOT_FINITE);

@@ -64,7 +64,7 @@ impl Matching {
         let read = |i| (S::read(&boxes, 0, i, rule).0, group_of(i));
         kept.start(*size, |rank| read(ranked[rank].1))?;
         for (rank, (_, i)) in ranked.into_iter().enumerate() {
-            call.check_stop_at(rank)?;
+            call.check_stop()?;
             let (shape, is_finite) = S::read(&boxes, 0, i, rule);
             call.warn_if(!is_finite || scores.get_f64([0, i]).is_nan(), INB_WARN_NOT_FINITE);
             let number = kept.leader_of(rank, shape, group_of(i));

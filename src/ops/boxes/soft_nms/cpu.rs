@@ -36,8 +36,8 @@ pub fn run<R: Score>(nms: &SoftNms, picks: &Picks, call: &Call) -> Result<()> {
                 entries.push(Entry { corners: decay.box_stand_in(corners, finite), score, index });
             }
         }
-        for (round, pick) in picks_in(&mut entries, &mut tree).take(nms.limit).enumerate() {
-            call.check_stop_at(round)?;
+        for pick in picks_in(&mut entries, &mut tree).take(nms.limit) {
+            call.check_stop()?;
             results[pick.index as usize] = Some(pick.score);
         }
     }

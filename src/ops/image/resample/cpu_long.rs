@@ -63,7 +63,7 @@ pub fn run<T: Pixel>(
         for y in 0..down.to as usize {
             let Window { pixels: rows, weights } = Window::new(down, y)?;
             for row in rows.start.max(summed)..rows.end {
-                call.check_stop_at(row)?;
+                call.check_stop()?;
                 image.read_pixels([n, plane, row, 0, 0], channels, &mut line);
                 for (element, mean) in ring[place(row)..][..elements].iter_mut().enumerate() {
                     let (total, window) = &columns[element / channels];

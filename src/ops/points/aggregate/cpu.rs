@@ -112,12 +112,16 @@ pub fn run(aggregate: &Aggregate, out: &Clusters, call: &Call) -> Result<()> {
     let primaries = Primaries::new(&clusters, aggregate.classes)?;
 
     let (mut numbers, mut keys) = (0.., reserved(1)?);
-    let targets = collected(clusters.iter().map(|cluster| match cluster.role {
-        Role::Primary => numbers.next(),
-        _ if aggregate.joining == Joining::Never => None,
-        Role::Fragment | Role::KeptFragment => primaries.target(cluster, &mut keys),
-        Role::Ignored => None,
-    }))?;
+    let mut targets = reserved(clusters.len())?;
+    for cluster in &clusters {
+        call.check_stop()?;
+        targets.push(match cluster.role {
+            Role::Primary => numbers.next(),
+            _ if aggregate.joining == Joining::Never => None,
+            Role::Fragment | Role::KeptFragment => primaries.target(cluster, &mut keys),
+            Role::Ignored => None,
+        });
+    }
     let mut target_of = found.cluster_of;
     for cluster in &mut target_of {
         *cluster = targets[*cluster as usize].map_or(u32::MAX, |number| number as u32);

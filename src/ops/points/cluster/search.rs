@@ -28,7 +28,7 @@ pub fn number_clusters(
         cluster_of[seed] = clusters;
         waiting.push(seed as u32);
         while let Some(i) = waiting.pop() {
-            call.check_stop_at(i as usize)?;
+            call.check_stop()?;
             follow_list(i as usize, &mut |j| {
                 if cluster_of[j] == UNREACHED && cloud.labels.key(j) == cloud.labels.key(seed) {
                     cluster_of[j] = clusters;

@@ -117,7 +117,7 @@ fn sample(
     let (best, root, is_exact) = (filled(tree.bounds.len(), None)?, tree.root(), order.is_exact());
     let (mut sampler, mut picked) = (Sampler { tree, order, nearest, best }, None);
     for round in 0..out.shape()[0] {
-        call.check_stop_at(round)?;
+        call.check_stop()?;
         update(&mut sampler, root.clone(), picked);
         let mut index = -1;
         if let Some(best) = sampler.best[root.number].filter(|_| is_exact || round != 0) {
@@ -158,7 +158,7 @@ pub fn from_matrix(distances: &View<3>, rule: PickRule, out: &View<2>, call: &Ca
             nearest.fill(order.start());
             let mut last = None;
             for round in 0..count {
-                call.check_stop_at(round)?;
+                call.check_stop()?;
                 let mut best = None;
                 for (i, own) in
                     nearest.iter_mut().enumerate().filter(|_| round == 0 || last.is_some())

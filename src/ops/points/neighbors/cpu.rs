@@ -22,7 +22,7 @@ pub fn run(neighbors: &Neighbors, out: &Lists, call: &Call) -> Result<()> {
     let (mut found, mut starts) = (Vec::new(), reserved(size + 1)?);
     starts.push(0);
     for i in 0..size {
-        call.check_stop_at(i)?;
+        call.check_stop()?;
         let (list, left) = (candidates.neighbors(i), room - found.len());
         extend(&mut found, list.iter().copied().take(left))?;
         starts.push(starts[i] + list.len());

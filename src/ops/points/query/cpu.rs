@@ -77,7 +77,7 @@ pub fn answer(job: &Query, indices: View<3>, distances: View<3>, call: &Call) ->
             let tasks = Tasks::new(asking.len(), &[count + 16, 50]);
             call.workers(tasks, || reserved(job.kept()))?.run(|keys, tasks| {
                 for row in tasks.map(|task| asking.start + task) {
-                    call.check_stop_at(row)?;
+                    call.check_stop()?;
                     let query = [0, 1, 2].map(|axis| job.queries.get([item, row, axis]));
                     keys.clear();
                     if is_finite(query) {

@@ -91,7 +91,7 @@ fn on_cpu(p: &QueryingVoxels, call: &Call) -> Result<()> {
     call.check_range(ITEM_RULE, items.clone().find(|&(_, item)| item != -1 && !exists(item)))?;
     let (mut lists, mut stray) = (reserved(rows * count)?, None);
     for (row, item) in items {
-        call.check_stop_at(row)?;
+        call.check_stop()?;
         if exists(item) {
             extend(&mut lists, near_entries(p, row, item as usize).take(count))?;
         }

@@ -93,12 +93,17 @@ fn reduce_as<T: Precision + Element, const TRACKS: bool>(
     rows: Option<&[u32]>,
     call: &Call,
 ) -> Result<()> {
+    /// One strip of this many rows repays a look for a stop.
+    const LONG_SEGMENT: usize = 1024;
     let row_at = |position: usize| rows.map_or(position as u32, |rows| rows[position]);
     let segments = starts.len() - 1;
     let length = (starts[segments] - starts[0]) as usize / segments.max(1);
-    call.for_each(Tasks::new(segments, &[length + 1, 4 + values.shape()[1] / 2]), |segment| {
+    let reduce_segment = |segment: usize| {
         let positions = starts[segment] as usize..starts[segment + 1] as usize;
         for_each_strip!(values.shape()[1], |channel, W| {
+            if positions.len() >= LONG_SEGMENT {
+                call.check_stop()?;
+            }
             let strip = Strip::<_, W, TRACKS> { reduce, values, dtype, channel, row_at };
             let result = strip.reduce::<T>(positions.clone());
             write_run(reduced, dtype, [segment, channel], result.reals);
@@ -107,7 +112,10 @@ fn reduce_as<T: Precision + Element, const TRACKS: bool>(
                 (0..W).for_each(|c| winners.set_integer([segment, channel + c], rows[c].into()));
             }
         });
-    })
+        Ok(())
+    };
+    let tasks = Tasks::new(segments, &[length + 1, 4 + values.shape()[1] / 2]);
+    call.share(tasks, |mut range| range.try_for_each(reduce_segment))
 }
 
 fn spans(starts: &[u32]) -> impl Iterator<Item = Range<usize>> {

@@ -51,6 +51,7 @@ pub fn run(voxelize: &Voxelize, out: &Outputs, call: &Call) -> Result<()> {
         _ => copy_rows::<i64>,
     };
     for (index, voxel) in voxels.iter().enumerate() {
+        call.check_stop()?;
         let list = &lists[(voxel.next - voxel.size) as usize..voxel.next as usize];
         for (column, &value) in voxel.coords[4 - coords.shape()[1]..].iter().enumerate() {
             coords.set_integer([index, column], value.into());
@@ -95,6 +96,9 @@ fn find_voxels(voxelize: &Voxelize, voxel_of: &mut [u32], call: &Call) -> Result
         let length = asked.clamp(0, (size - begin) as i64);
         let (end, full) = (begin + length as usize, voxels.len() + limits.voxels as usize);
         for (point, voxel) in (begin..end).zip(&mut voxel_of[begin..]) {
+            if point % 1024 == 0 {
+                call.check_stop()?;
+            }
             let Some([z, y, x]) = grid.cell_of(&points, point, call) else { continue };
             let coords = [cloud as u32, z, y, x];
             let pair = |high: u32, low: u32| i64::from(high) << 32 | i64::from(low);

@@ -185,7 +185,7 @@ pub fn attend_back<R: Precision>(job: &Backward, out: &Gradients, call: &Call) -
             plane.load(&attention.values, image, head);
             sums.fill(0.0);
             for query in 0..queries {
-                call.check_stop_at(query)?;
+                call.check_stop()?;
                 read_row(&grad_out, [image, query, head], gradient);
                 attention.for_each_sample(
                     &levels,

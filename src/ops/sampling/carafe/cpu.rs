@@ -109,11 +109,15 @@ pub fn run<'a, R: Precision>(
         // A band is no thinner than its margins.
         let steps = [images, channels, width, side, scale * scale, 4 + side * side / 8];
         let threads = call.threads_for(Tasks::new(height / side, &steps));
-        let mut bands = reserved(threads)?;
-        for rows in even_parts(height, threads) {
-            bands.push(Band::<R>::new(job, *wanted, rows)?);
-        }
-        prepared.push((*wanted, bands));
+        let bands_for = |threads| -> Result<_> {
+            let mut bands = reserved(threads)?;
+            for rows in even_parts(height, threads) {
+                bands.push(Band::<R>::new(job, *wanted, rows)?);
+            }
+            Ok(bands)
+        };
+        // Each band has margins, so one alone needs the least memory.
+        prepared.push((*wanted, bands_for(threads).or_else(|_| bands_for(1))?));
     }
     prepared.into_iter().try_for_each(|(wanted, mut bands)| {
         call.in_parallel(&mut bands, |band| band.fill(wanted, call))

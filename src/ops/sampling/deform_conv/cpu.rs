@@ -314,12 +314,12 @@ pub fn gradients<R: Scalar>(backward: &Backward, out: &Gradients, call: &Call) -
     let Backward { job, grad_out } = backward;
     let ([images, channels, ..], [groups, depth]) = (grad_out.shape(), job.depth());
     let (weight, outputs) = (job.rounded_weight::<R>()?, job.channels.outputs as usize);
-    let mut parts = call.scratch_for(job.tasks(), || BlockGradients::<R>::new(job, out))?;
     let mut input = Pixels::to_read(ungrouped(job.input.view()))?;
     let grad_input = out.input.is_present().then(|| Pixels::to_write(ungrouped(out.input)));
     let (mut grad_input, mut of_weight) =
         (grad_input.transpose()?, zeros::<R>([groups, outputs, depth])?);
     let mut of_bias = collected((0..channels).map(|_| 0.0))?;
+    let mut parts = call.scratch_for(job.tasks(), || BlockGradients::<R>::new(job, out))?;
     let has_work = job.deformation.places() != 0 || out.input.is_present();
     for image in 0..if has_work { images } else { 0 } {
         whole_image(job, &mut input, image);

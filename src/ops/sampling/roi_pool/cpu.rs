@@ -175,9 +175,9 @@ fn pool_share<R: Precision>(
     let least = R::from(if bins.has_quirks { f32::MIN } else { f32::NEG_INFINITY });
     let mut current = Image::Unknown;
     for &own @ (image, roi) in rois {
-        call.check_stop()?;
         follow(pixels, &mut current, image);
         for (row, column, bin) in job.pooling.bins_of::<R>(own, call) {
+            call.check_stop()?;
             let start = match &bin {
                 None => f32::NAN.into(),
                 Some(_) if !bins.takes_max || image == Image::Padding => R::ZERO,
@@ -267,9 +267,9 @@ pub fn move_bins<R: Precision>(job: &Sampling, out: View<4>, call: &Call) -> Res
     let (mut pixels, mut gradient) =
         (Pixels::to_read(job.planes)?, filled(job.grad_out.shape()[1], R::ZERO)?);
     for own @ (image, roi) in job.pooling.rois_by_image::<R>(call)? {
-        call.check_stop()?;
         follow(&mut pixels, &mut current, image);
         for (row, column, bin) in job.pooling.bins_of::<R>(own, call) {
+            call.check_stop()?;
             for (channel, term) in gradient.iter_mut().enumerate() {
                 *term = R::read(&job.grad_out, [roi, channel, row, column]);
             }
@@ -371,8 +371,8 @@ fn unpool_share<R: Precision>(
             continue;
         }
         for &own @ (_, roi) in &rois[own] {
-            call.check_stop()?;
             for (row, column, bin) in job.pooling.bins_of::<R>(own, call) {
+                call.check_stop()?;
                 let Some(bin) = bin.filter(|bin| !bin.is_empty()) else { continue };
                 for (channel, (term, number)) in
                     terms.values.iter_mut().zip(&mut terms.numbers).enumerate()

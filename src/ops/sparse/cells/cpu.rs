@@ -12,6 +12,7 @@ fn new_keys(job: &SparseCells, call: &Call) -> Result<Vec<u64>> {
     grid.check(&cells, job.rule, call)?;
     let mut keys = reserved(job.most_reached)?;
     for cell in (0..job.rows).filter_map(|row| grid.read(&cells, row)) {
+        call.check_stop()?;
         window.for_each_reached(cell, &new_grid, &mut |_, key| keys.push(key));
     }
     keys.sort_unstable();

@@ -204,7 +204,7 @@ pub fn weight_gradient<T: Scalar>(job: &BackwardWeight, out: &View<3>, call: &Ca
             let is_broken = !is_sound && (0..links.rows).any(|row| links.is_stray(row, tap));
             sums.values.fill(if is_broken { T::from(f32::NAN) } else { T::ZERO });
             for number in 0..links.rows.div_ceil(BLOCK_ROWS) {
-                call.check_stop_at(number)?;
+                call.check_stop()?;
                 list_pairs(pairs, links, block_of(number, links.rows), tap);
                 if pairs.is_empty() {
                     continue;
