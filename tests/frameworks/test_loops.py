@@ -1,5 +1,6 @@
 """The replacements for upstream's loops over levels and classes, against those loops."""
 
+import importlib.util
 import inspect
 
 import mmcv.ops
@@ -7,9 +8,11 @@ import pytest
 import torch
 import torchvision.ops
 from mmdet.models.roi_heads.roi_extractors import SingleRoIExtractor
+from mmdet3d.models.layers.pointnet_modules.stack_point_sa_module import StackQueryAndGroup
 from torch.testing import assert_close
 
-from inbounds import _native
+from inbounds import _native, compat
+from inbounds.compat import _extractors
 from inbounds.compat._fallback import replace_method
 
 STRIDES = 4, 8, 16, 32
@@ -102,6 +105,62 @@ def test_batched_nms(more, kernel, device):
     given = boxes, scores, labels, {"type": "nms", "iou_threshold": 0.4, **more}
     expected = mmcv.ops.batched_nms.__wrapped__(*given)
     assert_close(mmcv.ops.batched_nms(*given), expected, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("use_xyz", [True, False])
+def test_stacked_balls(use_xyz, device):
+    """Some balls are empty, as are one cloud and one set of centres."""
+    counts = torch.tensor([[90, 0, 60, 50], [20, 5, 0, 35]], dtype=torch.int32, device=device)
+    xyz, centres, features = (
+        torch.rand(shape, device=device, dtype=dtype).requires_grad_()
+        for shape, dtype in [((200, 3), None), ((60, 3), None), ((200, 5), torch.float64)]
+    )
+    layer, given = (
+        StackQueryAndGroup(0.15, 4, use_xyz),
+        (xyz, counts[0], centres, counts[1], features),
+    )
+    name = f"{StackQueryAndGroup.__module__}.StackQueryAndGroup.forward"
+    before = compat.calls().get(name, 0)
+    ours, theirs = layer(*given), inspect.unwrap(StackQueryAndGroup.forward)(layer, *given)
+    assert compat.calls()[name] == before + 1
+    assert_close(ours, theirs, rtol=0, atol=0, check_stride=True)
+    assert 0 < ours[0].flatten(1).any(1).sum() < 55
+    inputs, upstream = [features, xyz, centres][: 1 + 2 * use_xyz], torch.randn_like(ours[0])
+    assert_close(*(torch.autograd.grad(it[0], inputs, upstream) for it in (ours, theirs)))
+    with pytest.raises(AssertionError):
+        layer(xyz[1:], counts[0], centres, counts[1], features[1:])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "factor", "is_replaced"),
+    [
+        ("        return roi_feats\n", "        return roi_feats  # Mine.\n\n", 1, True),
+        ("= roi_feats_t\n", "= roi_feats_t * 2\n", 2, False),
+    ],
+    ids=["comment", "code"],
+)
+def test_a_users_edit_of_a_loop_is_kept(old, new, factor, is_replaced, tmp_path, pyramid_calls):
+    source = inspect.getsource(inspect.getmodule(SingleRoIExtractor))
+    assert old in source
+    (tmp_path / "fork.py").write_text(source.replace(old, new).replace("@MODELS", "# "))
+    spec = importlib.util.spec_from_file_location(
+        SingleRoIExtractor.__module__, tmp_path / "fork.py"
+    )
+    spec.loader.exec_module(fork := importlib.util.module_from_spec(spec))
+    _extractors.patch(fork)
+    (maps, boxes), settings = (
+        scene("cpu", torch.float32),
+        ({"type": "RoIAlign", "output_size": 3}, 3, STRIDES),
+    )
+    given = maps, torch.nn.functional.pad(boxes, (1, 0))
+    found = fork.SingleRoIExtractor(*settings)(*given)
+    assert len(pyramid_calls) == is_replaced
+    assert_close(found, SingleRoIExtractor(*settings)(*given) * factor, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("function", [mmcv.ops.batched_nms, mmcv.ops.DynamicScatter.forward])
+def test_the_releases_own_loops_are_replaced(function):
+    assert function.is_inbounds_replacement
 
 
 def doubled(values: torch.Tensor):

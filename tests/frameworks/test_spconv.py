@@ -324,3 +324,22 @@ def test_a_subclasss_own_steps_are_not_skipped(device):
 
     with pytest.raises(NotImplementedError, match="_conv_forward"):
         Quantized(3, 3, 3).to(device).double()(scene(v2, device))
+
+
+@every_package
+def test_a_batch_size_in_a_tensor_is_read_once_for_each_value(sp, device):
+    """Each reading waits for the GPU."""
+    reads = []
+
+    class Counted(torch.Tensor):
+        def __int__(self):
+            reads.append(self.tolist())
+            return reads[-1]
+
+    x, size = scene(sp, device), torch.tensor(BATCH, device=device).as_subclass(Counted)
+    x = sp.SparseConvTensor(x.features, x.indices, GRID, size)
+    layers = [sp.SubMConv3d(3, 3, 3), sp.SparseConv3d(3, 3, 3, 2, 1), sp.SubMConv3d(3, 3, 3)]
+    y = sp.SparseSequential(*layers).to(device, torch.float64)(x)
+    assert len(y.dense()) == BATCH and y.batch_size is size and reads == [BATCH]
+    y.batch_size += 1
+    assert len(y.dense()) == BATCH + 1

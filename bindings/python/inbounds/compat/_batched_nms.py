@@ -10,7 +10,8 @@ import torch
 import inbounds
 
 from . import _nms, _upstream
-from ._fallback import Uncovered, is_eager, replace_method
+from ._fallback import Uncovered, is_eager
+from ._originals import replace_if_original
 from ._upstream import Tensor
 
 _KEYS = {
@@ -53,4 +54,4 @@ def batched_nms(
 
 
 def patch(module: ModuleType) -> None:
-    replace_method(module, "batched_nms", batched_nms)
+    replace_if_original(module, "batched_nms", batched_nms)

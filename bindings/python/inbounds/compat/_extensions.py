@@ -81,6 +81,7 @@ _WRAPPED = """
     mmcv.ops.three_interpolate mmcv.ops.gather_points mmcv.ops.group_points mmcv.ops.points_in_boxes
     mmcv.ops.roiaware_pool3d mmcv.ops.roipoint_pool3d mmcv.ops.iou3d mmcv.ops.diff_iou_rotated
     mmcv.ops.assign_score_withk mmcv.ops.scatter_points
+    mmdet3d.models.layers.pointnet_modules.stack_point_sa_module
     pcdet.ops.iou3d_nms.iou3d_nms_utils pcdet.ops.roiaware_pool3d.roiaware_pool3d_utils
     pcdet.ops.pointnet2.pointnet2_batch.pointnet2_utils pcdet.ops.bev_pool.bev_pool
     pcdet.ops.pointnet2.pointnet2_stack.pointnet2_utils

@@ -12,7 +12,8 @@ import inbounds
 
 from .._arrays import adapter_for
 from .._operators.boxes.roi_align import joined_rois
-from ._fallback import Uncovered, is_eager, replace_method
+from ._fallback import Uncovered, is_eager
+from ._originals import replace_if_original
 from ._upstream import Tensor
 
 LevelsOf = Callable[[Tensor], Tensor]
@@ -173,4 +174,4 @@ _CLASSES: dict[str, Any] = {
 
 def patch(module: ModuleType) -> None:
     name, ours = _CLASSES[module.__name__]
-    replace_method(getattr(module, name), "forward", ours)
+    replace_if_original(getattr(module, name), "forward", ours)

@@ -6,6 +6,7 @@ their indices count from each cloud's start.
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
 
 import torch
@@ -14,7 +15,7 @@ from torch.nn.functional import pad
 import inbounds
 
 from ._derivatives import gradient
-from ._fallback import Uncovered, by_name
+from ._fallback import Uncovered, by_name, is_eager
 from ._upstream import Tensor
 
 # mmcv's knn starts from this squared distance.
@@ -138,6 +139,47 @@ def group(
     terms = in_stack(indices, lengths, index_lengths)
     out = inbounds.weighted_gather(features.t()[None], terms, channels_last=True)
     return out[0].view(features.shape[1], *indices.shape).transpose(0, 1).contiguous()
+
+
+def query_and_group_stack(
+    self: Any,
+    xyz: Tensor,
+    xyz_batch_cnt: Tensor,
+    new_xyz: Tensor,
+    new_xyz_batch_cnt: Tensor,
+    features: Tensor = None,
+) -> tuple[Tensor, Tensor]:
+    """For mmdetection3d's layer, whose three steps would each find the clouds' starts again."""
+    is_plain = all(it.shape[1:] == (3,) and it.dtype == torch.float32 for it in (xyz, new_xyz))
+    has_rows = features is not None and len(features) == len(xyz)
+    if not (is_plain and has_rows and self.radius > 0 and is_eager()):
+        raise Uncovered
+    # Upstream waits too, to assert that these add up.
+    cuts = xyz_batch_cnt, new_xyz_batch_cnt
+    lengths, counts = torch.stack(cuts).tolist() if len(cuts[0]) == len(cuts[1]) else ([], [])
+    if min(lengths + counts, default=-1) < 0 or (sum(lengths), sum(counts)) != (
+        len(xyz),
+        len(new_xyz),
+    ):
+        raise Uncovered
+    ball = self.sample_nums, self.radius, "index", 0, True
+    found = inbounds.query_points(xyz.detach()[None], new_xyz.detach()[None], *ball, *cuts)[0][0]
+
+    def gathered(rows: Tensor) -> Tensor:
+        """An empty ball has -1, which gives zeros."""
+        out = inbounds.weighted_gather(rows.t()[None], found.view(1, -1, 1), channels_last=True)
+        return out[0].view(rows.shape[1], *found.shape).transpose(0, 1)
+
+    parts = [gathered(features)]
+    if self.use_xyz:
+        offsets = gathered(xyz) - new_xyz[..., None]
+        parts.insert(0, offsets.masked_fill_(found[:, :1, None] < 0, 0))
+    starts = itertools.accumulate([0, *lengths])
+    local = found.clone()
+    for rows, start in zip(local.split(counts), starts):
+        if start:
+            rows -= start
+    return torch.cat(parts, 1).contiguous(), local.clamp_(min=0)
 
 
 @gradient("grad")

@@ -10,7 +10,7 @@ from inbounds import SparseMap
 from .._operators.sparse.geometry import dense_grid
 from . import _upstream
 from ._sparse_pairs import pairs_of, submanifold_map
-from ._sparse_tensor import Place, lengths, place_of
+from ._sparse_tensor import Place, batch_size, lengths, place_of
 from ._upstream import Tensor
 
 
@@ -38,7 +38,7 @@ class LayerMap:
         cells, device = place.cells, x.features.device
         is_elsewhere = cells.device != device
         nearby = cells.to(device) if is_elsewhere else cells
-        batch, grid = int(x.batch_size), lengths(x.spatial_shape)
+        batch, grid = batch_size(x), lengths(x.spatial_shape)
         if self.is_subm:
             geometry = batch, grid, tuple(self.ksize), tuple(self.dilation), is_centred
             if place.maps is None or is_elsewhere:

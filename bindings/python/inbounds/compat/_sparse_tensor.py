@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+import torch
+
 import inbounds
 
+from .._dispatch import is_recorded
 from .._operators.sparse.memo import Memo
 from ._upstream import Tensor
 
@@ -68,10 +71,22 @@ def lengths(values: Any) -> tuple[int, ...]:
     return tuple(map(int, values.tolist() if hasattr(values, "tolist") else values))
 
 
+def batch_size(x: Any) -> int:
+    """Models pass `coors[-1, 0] + 1`. Reading that waits for the GPU, so copies of `x` keep it."""
+    given = x.batch_size
+    # Nothing tells whether an inference tensor was edited.
+    if not isinstance(given, torch.Tensor) or given.is_inference() or is_recorded(torch):
+        return int(given)
+    known = x.__dict__.get("_batch_size")
+    if known is None or known[0] is not given or known[1] != given._version:
+        known = x.__dict__["_batch_size"] = given, given._version, int(given)
+    return int(known[2])
+
+
 def dense(self: Any, channels_first: bool = True) -> Tensor:
     features, grid = self.features, lengths(self.spatial_shape)
     cells = place_of(self).cells.to(features.device)
-    merged = inbounds.sparse_to_dense(features, cells, int(self.batch_size), grid)
+    merged = inbounds.sparse_to_dense(features, cells, batch_size(self), grid)
     whole = merged.view(*merged.shape[:2], *grid)
     return whole if channels_first else whole.movedim(1, -1).contiguous()
 

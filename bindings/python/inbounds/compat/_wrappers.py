@@ -24,6 +24,7 @@ from . import (
 from ._extensions import ONCE_DIFFERENTIABLE
 from ._fallback import Function, Uncovered, method, replace_method, unviewed
 from ._in_boxes import MMCV
+from ._originals import replace_if_original
 
 _OF_DEFORM_CONV = {
     "DeformConvFunction": _deform_conv.first_version,
@@ -74,6 +75,9 @@ WRAPPERS: dict[str, Any] = {
     },
     "mmcv.ops.assign_score_withk": {"AssignScoreWithK": _paconv.assign_scores},
     "mmcv.ops.scatter_points": {"DynamicScatter": _voxels.scatter_whole_batch},
+    "mmdet3d.models.layers.pointnet_modules.stack_point_sa_module": {
+        "StackQueryAndGroup": _pointnet.query_and_group_stack
+    },
     **_pcdet.WRAPPERS,
     "mmdet.ops.dcn.deform_conv": _OF_DEFORM_CONV,
     "mmdet.ops.dcn.deform_pool": _OF_RFCN,
@@ -126,6 +130,6 @@ def patch(module: ModuleType) -> None:
         if isinstance(wrapper, FunctionType):
             replace_method(module, name, function)
         elif wrapper is not None and issubclass(wrapper, torch.nn.Module):
-            replace_method(wrapper, "forward", function)
+            replace_if_original(wrapper, "forward", function)
         elif wrapper is not None and "apply" not in vars(wrapper):
             _replace_apply(module, wrapper, function)

@@ -6,8 +6,7 @@ from typing import Any
 
 import torch
 
-from inbounds.compat import _spconv2
-from inbounds.compat._sparse_tensor import lengths
+from inbounds.compat import _sparse_tensor, _spconv2
 
 from .. import _shared
 from ..core import ConvAlgo  # noqa: F401
@@ -28,16 +27,16 @@ class SparseConvTensor(_shared.Tensor):
         enable_timer: bool = False,
         force_algo: Any = None,
     ) -> None:
-        self.spatial_shape = list(lengths(spatial_shape))
+        self.spatial_shape = list(_sparse_tensor.lengths(spatial_shape))
         columns = 1 + len(self.spatial_shape)
         if features.ndim != 2 or indices.shape[1:] != (columns,) or indices.dtype != torch.int32:
             given = f"{list(features.shape)}, and {indices.dtype} {list(indices.shape)}"
             raise AssertionError(
                 f"features and indices are {given}; they must be [N, C], and int32 [N, {columns}]"
             )
-        if batch_size < 1:
-            raise AssertionError(f"batch_size is {batch_size}; it must be at least 1")
         self._features, self.indices, self.batch_size = features, indices, batch_size
+        if _sparse_tensor.batch_size(self) < 1:
+            raise AssertionError(f"batch_size is {batch_size}; it must be at least 1")
         self.indice_dict = {} if indice_dict is None else indice_dict
         self.grid, self.voxel_num = grid, voxel_num
         self.benchmark, self.force_algo = benchmark, force_algo
