@@ -68,7 +68,9 @@ pub fn number_clusters(cloud: &CloudView, call: &Call) -> Result<(Vec<u32>, usiz
     let mut parents = collected(0..cells.keys.len() as u32)?;
     for [dx, dy, dz] in offsets() {
         for (a, key) in cells.keys.iter().enumerate() {
-            call.check_stop()?;
+            if a % 256 == 0 {
+                call.check_stop()?;
+            }
             let shifted = key.map(|[x, y, z, label, scene]| [x + dx, y + dy, z + dz, label, scene]);
             let Some(b) = shifted.and_then(|key| cells.find(key)) else { continue };
             let roots = [root(&mut parents, a), root(&mut parents, b)];
