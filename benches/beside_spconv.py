@@ -4,19 +4,16 @@ python -m benches.beside_spconv > peer.jsonl
 python -m inbounds.compat -m benches.beside_spconv peer.jsonl
 """
 
-import json
-import sys
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import spconv.pytorch as sp
 import torch
 
-from . import real_data, sparse_networks, workloads
+from . import beside, real_data, sparse_networks, workloads
+from .beside import DEVICE
 from .timing import median_time
 
-DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 DTYPES = {"f16": torch.float16, "f32": torch.float32}
 ROOM_VOXELS = (0.02, 0.02, 0.02), (-0.64, -5.12, -0.64, 7.04, 5.12, 3.18)
 SCANS = {
@@ -71,36 +68,28 @@ def time_of(model, cells, channels, dtype, trains, keeps_maps=False):
     return median_time(call, 1, DEVICE, seconds=0.3)
 
 
-def times():
+def rows():
+    """Each one's work, and a function that times it."""
     for name, scan, channels, make in NETWORKS:
         for kind, batch in (("inference", 1), ("training", TRAINING_BATCH)):
             cells = cells_of(scan, batch)
             for dtype in DTYPES:
-                time = time_of(make(), cells, channels, dtype, kind == "training")
+                time = partial(time_of, make(), cells, channels, dtype, kind == "training")
                 yield f"{name}, {scan}, {kind}, {dtype}", time
     for scan in ("nuScenes", "room"):
         cells = cells_of(scan, 1)
-        time = time_of(sparse_networks.subm(16, 16, "k"), cells, 16, "f16", False)
+        time = partial(time_of, sparse_networks.subm(16, 16, "k"), cells, 16, "f16", False)
         yield f"A map and a layer of 16, {scan}, f16", time
         for width in (32, 64, 128, 256):
             for dtype, trains in (("f16", False), ("f16", True), ("f32", False)):
                 layer = sparse_networks.subm(width, width, "k")
-                time = time_of(layer, cells, width, dtype, trains, keeps_maps=True)
+                time = partial(time_of, layer, cells, width, dtype, trains, keeps_maps=True)
                 yield f"A layer of {width}, {scan}, {dtype}{', with gradients' * trains}", time
 
 
-def main():
-    if len(sys.argv) == 1:
-        for row in times():
-            print(json.dumps(row), flush=True)
-        return
-    peer = dict(map(json.loads, Path(sys.argv[1]).read_text().splitlines()))
-    print("| Work | Call, µs | spconv, µs | Ratio |\n|---|--:|--:|--:|")
-    for work, time in times():
-        print(
-            f"| {work} | {time:,.0f} | {peer[work]:,.0f} | {peer[work] / time:.2f}× |", flush=True
-        )
+def times(only):
+    return ((work, time()) for work, time in rows() if only in work)
 
 
 if __name__ == "__main__":
-    main()
+    beside.main(times, "spconv", __doc__)

@@ -11,22 +11,29 @@ from matplotlib.figure import Figure
 DOCS = Path(__file__).parents[1] / "docs"
 # A row's work, and its label.
 ROWS = {
-    "nms ultraface640_img1": "NMS, 17,640 real detections",
-    "box_iou 5_000 x 5_000": "IoU matrix, 5,000 × 5,000",
-    "nms detections(5_000)": "NMS, 5,000 boxes",
-    "resize cubic 540p to 1080p": "Cubic resize, 540p to 1080p",
-    "roi_align backward 1_000 boxes": "RoIAlign gradient, 1,000 boxes",
-    "scatter max 64 channels nuScenes": "Scatter max, a nuScenes scan",
-    "roi_align 1_000 boxes": "RoIAlign, 1,000 boxes",
-    "resize linear 1080p to 720p": "Linear resize, 1080p to 720p",
-    "resize linear f32 256x256 slice to 512x512": "Linear resize, one 256² image",
+    "SECOND, KITTI, inference, f16": "SECOND's encoder, inference",
+    "SECOND, KITTI, training, f16": "SECOND's encoder, training",
+    "CenterPoint, nuScenes, inference, f16": "CenterPoint's encoder, inference",
+    "CenterPoint, nuScenes, training, f16": "CenterPoint's encoder, training",
+    "U-Net, room, inference, f16": "Sparse U-Net, inference",
+    "U-Net, room, training, f16": "Sparse U-Net, training",
+    "`nms ultraface640_img1`": "NMS, 17,640 real detections",
+    "`box_iou 5_000 x 5_000`": "IoU matrix, 5,000 × 5,000",
+    "`nms detections(5_000)`": "NMS, 5,000 boxes",
+    "`roi_align backward 1_000 boxes`": "RoIAlign gradient, 1,000 boxes",
+    "`scatter max 64 channels nuScenes`": "Scatter max, a nuScenes scan",
+    "`roi_align 1_000 boxes`": "RoIAlign, 1,000 boxes",
+    "`resize linear 1080p to 720p, 16 f32`": "Linear resize, f32 1080p to 720p",
+    "`resize linear 1080p to 224x224`": "Linear resize, 1080p to 224²",
+    "`roi_align backward 1 channel 28x28`": "RoIAlign gradient, one channel",
 }
 
 
 def peer_and_ratio(page: str, work: str) -> tuple[str, str]:
-    [line] = re.findall(rf"^\| `{re.escape(work)}` .*", page, re.MULTILINE)
+    [line] = re.findall(rf"^\| {re.escape(work)} \|.*", page, re.MULTILINE)
     *_, peer, _, ratio, _ = (cell.strip() for cell in line.split("|"))
-    return peer.partition(",")[0], ratio
+    # The table of sparse networks has one peer, and so no column for it.
+    return peer.partition(",")[0] if work.startswith("`") else "spconv", ratio
 
 
 def main() -> None:
@@ -36,13 +43,17 @@ def main() -> None:
 
     # These keep the file small, and the same from run to run.
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "inbounds"})
-    figure = Figure(figsize=(8, 3.4), layout="constrained")
+    figure = Figure(figsize=(8, 4.8), layout="constrained")
     axes = figure.subplots()
     colours = ["#2a6f97" if ratio >= 1 else "#c8553d" for ratio in ratios]
     axes.barh(list(ROWS.values()), [ratio - 1 for ratio in ratios], left=1, color=colours)
     for row, ((peer, text), ratio) in enumerate(zip(measured, ratios)):
         axes.text(max(ratio, 1) * 1.06, row, f"{text} {peer}", va="center")
-    axes.set(xscale="log", xlim=(0.6, 500), xlabel="The peer's time over ours, on an H100")
+    axes.set(
+        xscale="log",
+        xlim=(0.4, 500),
+        xlabel="The peer's time over ours, on an H100. Only Hopper was measured",
+    )
     axes.set_xticks([1, 10, 100], ["1×", "10×", "100×"])
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)

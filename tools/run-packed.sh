@@ -9,7 +9,7 @@ usage: run.sh demo [scan.bin]               the C example
        run.sh gpu [pytest options]          threads, streams, graphs, PTX, allocators, huge sizes
        run.sh sanitize TOOL [pytest args]   the C ABI suite under compute-sanitizer's memcheck,
                                             racecheck, initcheck or synccheck
-       run.sh frameworks [pytest args]      the frameworks' models, then Mask R-CNN's time both ways
+       run.sh frameworks [pytest args]      the frameworks' models
        run.sh clients [ROUNDS]              the programs in C, C++ and Lua, the sparse encoder, and OpenCV
        run.sh bench [args]                  the benchmark; see --help
        run.sh sweep [args]                  the sizes between its rows; see --help
@@ -70,9 +70,8 @@ case $command in
     cd "$pack"
     PYTHONPATH+=:$pack/frameworks
     # INBOUNDS_COMPAT needs an installed package, which the pack is not.
-    "$python" -m pytest -q -o testpaths=tests/frameworks \
+    exec "$python" -m pytest -q -o testpaths=tests/frameworks \
       --ignore=tests/frameworks/test_switching.py "$@"
-    exec "$python" -m benches.mask_rcnn
     ;;
   clients)
     export LD_LIBRARY_PATH=$pack/clients/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}

@@ -13,8 +13,9 @@ from mmengine.optim import OptimWrapper
 from mmengine.registry import DefaultScope
 from mmengine.structures import InstanceData
 
+from benches.models import configured, seeded
 from benches.workloads import room
-from seeded_models import assert_as_recorded, configured, seeded
+from recorded import assert_as_recorded
 
 
 @pytest.fixture(autouse=True)
@@ -50,7 +51,7 @@ def test_votenet(data, device):
         points, table = room(40_000), [[3, 2, 0, 1.5, 1, 1]]
         return batch_of(np.c_[points, points[:, 2]], DepthInstance3DBoxes(table, 6, with_yaw=False))
 
-    model = seeded(configured("votenet/votenet_8xb8_scannet-3d.py")).to(device)
+    model = seeded(configured("VoteNet")).to(device)
     assert_runs_as_recorded(model, lambda it: it["fp_features"][-1], batch, data, "VoteNet")
 
 
@@ -61,5 +62,5 @@ def test_pointrcnn(data, device):
         car = LiDARInstance3DBoxes([[8.1, 1.2, -1.6, 3.7, 1.5, 1.6, 2.8]])
         return batch_of(points[is_inside.all(1)][:16_384], car)
 
-    model = seeded(configured("point_rcnn/point-rcnn_8xb2_kitti-3d-3class.py")).to(device)
+    model = seeded(configured("PointRCNN")).to(device)
     assert_runs_as_recorded(model, lambda it: it["fp_features"], batch, data, "PointRCNN")

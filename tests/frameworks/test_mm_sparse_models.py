@@ -12,14 +12,9 @@ from mmengine.registry import MODELS, DefaultScope
 from mmengine.structures import InstanceData
 from torch.testing import assert_close
 
-from seeded_models import assert_as_recorded, configured, seeded
+from benches.models import CAMERA, configured, seeded
+from recorded import assert_as_recorded
 
-CONFIGS = {
-    "MVXNet": "mvxnet/mvxnet_fpn_dv_second_secfpn_8xb2-80e_kitti-3d-3class.py",
-    "SECOND": "second/second_hv_secfpn_8xb6-80e_kitti-3d-3class.py",
-    "CenterPoint": "centerpoint/centerpoint_voxel0075_second_secfpn_8xb4-cyclic-20e_nus-3d.py",
-}
-CAMERA = np.float32([[610, -721, 0, 0], [180, 0, -721, 0], [1, 0, 0, 0], [0, 0, 0, 1]])
 # The part of MVXNet's range that the quicker tests keep, and its voxels' sides.
 NEAR, SIDES = [0, -6.4, -3, 12.8, 6.4, 1], [0.05, 0.05, 0.1]
 
@@ -28,10 +23,6 @@ NEAR, SIDES = [0, -6.4, -3, 12.8, 6.4, 1], [0.05, 0.05, 0.1]
 def scope():
     with DefaultScope.overwrite_default_scope("mmdet3d"):
         yield
-
-
-def config_of(name):
-    return configured(CONFIGS[name])
 
 
 def batch_of(clouds, picture=(64, 128)):
@@ -58,11 +49,11 @@ def recorded_scan(name, data):
     return torch.from_numpy(points[is_inside.all(1)])
 
 
-@pytest.mark.parametrize("name", CONFIGS)
+@pytest.mark.parametrize("name", ["MVXNet", "SECOND", "CenterPoint"])
 @torch.no_grad()
 def test_features_are_those_recorded_with_spconv(name, data, device, monkeypatch):
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
-    model = seeded(config_of(name))
+    model = seeded(configured(name))
     batch = batch_of([recorded_scan(name, data)], (384, 1280))
     if name != "MVXNet":
         del batch["inputs"]["img"]
@@ -77,7 +68,7 @@ def test_features_are_those_recorded_with_spconv(name, data, device, monkeypatch
 @pytest.fixture(scope="module")
 def near_mvxnet():
     torch.manual_seed(0)
-    config = config_of("MVXNet")
+    config = configured("MVXNet")
     config.data_preprocessor.voxel_layer.point_cloud_range = NEAR
     config.pts_voxel_encoder.point_cloud_range = NEAR
     config.pts_middle_encoder.sparse_shape = [41, 256, 256]
