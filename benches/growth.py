@@ -66,15 +66,18 @@ CASES = {
 
 
 def seconds(name, n, device, repeats=3):
+    """On the CPU, PyTorch must be set to one thread."""
     function, make, keywords = CASES[name]
     arrays, numbers = make(n)
     tensors, times = [torch.from_numpy(it).to(device) for it in arrays], []
+    # Another process can take the core during a long call, and seldom does during a short one.
+    clock = time.thread_time if device == "cpu" else time.perf_counter
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         function(*tensors, *numbers, **keywords)
         if device == "cuda":
             torch.cuda.synchronize()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
 
 
