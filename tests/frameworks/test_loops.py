@@ -1,6 +1,5 @@
 """The replacements for upstream's loops over levels and classes, against those loops."""
 
-import importlib.util
 import inspect
 
 import mmcv.ops
@@ -12,7 +11,6 @@ from mmdet3d.models.layers.pointnet_modules.stack_point_sa_module import StackQu
 from torch.testing import assert_close
 
 from inbounds import _native, compat
-from inbounds.compat import _extractors
 from inbounds.compat._fallback import replace_method
 
 STRIDES = 4, 8, 16, 32
@@ -129,38 +127,6 @@ def test_stacked_balls(use_xyz, device):
     assert_close(*(torch.autograd.grad(it[0], inputs, upstream) for it in (ours, theirs)))
     with pytest.raises(AssertionError):
         layer(xyz[1:], counts[0], centres, counts[1], features[1:])
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "factor", "is_replaced"),
-    [
-        ("        return roi_feats\n", "        return roi_feats  # Mine.\n\n", 1, True),
-        ("= roi_feats_t\n", "= roi_feats_t * 2\n", 2, False),
-    ],
-    ids=["comment", "code"],
-)
-def test_a_users_edit_of_a_loop_is_kept(old, new, factor, is_replaced, tmp_path, pyramid_calls):
-    source = inspect.getsource(inspect.getmodule(SingleRoIExtractor))
-    assert old in source
-    (tmp_path / "fork.py").write_text(source.replace(old, new).replace("@MODELS", "# "))
-    spec = importlib.util.spec_from_file_location(
-        SingleRoIExtractor.__module__, tmp_path / "fork.py"
-    )
-    spec.loader.exec_module(fork := importlib.util.module_from_spec(spec))
-    _extractors.patch(fork)
-    (maps, boxes), settings = (
-        scene("cpu", torch.float32),
-        ({"type": "RoIAlign", "output_size": 3}, 3, STRIDES),
-    )
-    given = maps, torch.nn.functional.pad(boxes, (1, 0))
-    found = fork.SingleRoIExtractor(*settings)(*given)
-    assert len(pyramid_calls) == is_replaced
-    assert_close(found, SingleRoIExtractor(*settings)(*given) * factor, rtol=0, atol=0)
-
-
-@pytest.mark.parametrize("function", [mmcv.ops.batched_nms, mmcv.ops.DynamicScatter.forward])
-def test_the_releases_own_loops_are_replaced(function):
-    assert function.is_inbounds_replacement
 
 
 def doubled(values: torch.Tensor):

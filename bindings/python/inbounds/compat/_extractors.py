@@ -174,4 +174,4 @@ _CLASSES: dict[str, Any] = {
 
 def patch(module: ModuleType) -> None:
     name, ours = _CLASSES[module.__name__]
-    replace_if_original(getattr(module, name), "forward", ours)
+    replace_if_original(module, f"{name}.forward", ours)

@@ -1,52 +1,52 @@
 """Tells a framework's own Python from a user's edit of it.
 
-People change a model's layers in their copy of a framework. A faster form that took such a layer's
-place would silently undo the edit, so it takes only the place of a body that is known.
+People change layers and wrappers in their copy of a framework. A faster form that took the place of
+such code would silently undo the edit, so it takes only the place of code that is known. Other code
+stays, and calls the replaced extension.
 """
 
 from __future__ import annotations
 
 import ast
+import functools
 import hashlib
 import inspect
-import textwrap
 from types import ModuleType
+from typing import Any
 
 from ._fallback import Function, replace_method
+from ._known_code import DIGESTS
 
-# The digests of the releases' bodies, by the function's qualified name.
-_KNOWN = {
-    # mmcv 1.3.6 on. Earlier ones do not limit the result when they take each class apart.
-    "batched_nms": "e375803ca838 ada7c24ccd78 0066112ec56a e3e6f337b772 0aeef7c633ed f1c23a7ef760",
-    # mmcv 1.3.16 on.
-    "DynamicScatter.forward": "4fbe77d4cb38 4750038668c7",
-    # mmdetection 2.14 on.
-    "SingleRoIExtractor.forward": "a7d125027dc8 d1d26630c693 637afca8bbbe caf906c9a627",
-    # mmdetection3d 1.1 on.
-    "StackQueryAndGroup.forward": "1e3f2eb2c0f3",
-    # detectron2 0.2.1 on.
-    "ROIPooler.forward": "f07e3f52a937 88abfdd05a32 812ea0f2004c 747e4c7a88a7",
-    # maskrcnn-benchmark.
-    "Pooler.forward": "163d574cfdb5 af656560bc06",
-}
+_DEFINITIONS = ast.ClassDef, ast.FunctionDef
+_parsed = functools.lru_cache(maxsize=1)(ast.parse)
 
 
-def digest_of(function: Function) -> str:
-    """Of its body, without the docstring, comments or spacing."""
-    source = textwrap.dedent(inspect.getsource(function))
-    [tree] = ast.parse(source).body
-    assert isinstance(tree, ast.FunctionDef)
-    first = tree.body[ast.get_docstring(tree) is not None]
-    code = "".join(line.partition("#")[0] for line in source.splitlines()[first.lineno - 1 :])
-    return hashlib.sha256("".join(code.split()).encode()).hexdigest()[:12]
+def digest_of(source: str, name: str) -> str:
+    """Of a module's function, class or `Class.method`, without docstrings, comments or spacing."""
+    found: Any = _parsed(source)
+    for part in name.split("."):
+        *_, found = (it for it in found.body if isinstance(it, _DEFINITIONS) and it.name == part)
+    first = min(it.lineno for it in (found, *found.decorator_list))
+    numbers = set(range(first, found.end_lineno + 1))
+    for node in ast.walk(found):
+        if isinstance(node, _DEFINITIONS) and ast.get_docstring(node) is not None:
+            numbers -= set(range(node.body[0].lineno, (node.body[0].end_lineno or 0) + 1))
+    lines = source.split("\n")
+    code = "".join(lines[number - 1].partition("#")[0] for number in sorted(numbers))
+    return hashlib.sha256("".join(code.split()).encode()).hexdigest()[:8]
 
 
-def replace_if_original(owner: type | ModuleType, name: str, ours: Function) -> None:
-    theirs = getattr(owner, name)
+def is_original(module: ModuleType, name: str) -> bool:
     try:
-        is_original = digest_of(theirs) in _KNOWN[theirs.__qualname__].split()
-    except Exception:
-        # It has no source that can be read, or is another function altogether.
-        return
-    if is_original:
-        replace_method(owner, name, ours)
+        digest = digest_of(inspect.getsource(module), name)
+    except (OSError, TypeError, ValueError):
+        # The module has no source, or no such definition.
+        return False
+    return digest in DIGESTS.get(name, "").split()
+
+
+def replace_if_original(module: ModuleType, name: str, ours: Function) -> None:
+    """For a function, or a `Class.method`."""
+    owner, _, own_name = name.rpartition(".")
+    if is_original(module, name):
+        replace_method(getattr(module, owner) if owner else module, own_name, ours)

@@ -22,9 +22,9 @@ from . import (
     _voxels,
 )
 from ._extensions import ONCE_DIFFERENTIABLE
-from ._fallback import Function, Uncovered, method, replace_method, unviewed
+from ._fallback import Function, Uncovered, method, unviewed
 from ._in_boxes import MMCV
-from ._originals import replace_if_original
+from ._originals import is_original, replace_if_original
 
 _OF_DEFORM_CONV = {
     "DeformConvFunction": _deform_conv.first_version,
@@ -128,8 +128,8 @@ def patch(module: ModuleType) -> None:
     for name, function in WRAPPERS[module.__name__].items():
         wrapper = getattr(module, name, None)
         if isinstance(wrapper, FunctionType):
-            replace_method(module, name, function)
+            replace_if_original(module, name, function)
         elif wrapper is not None and issubclass(wrapper, torch.nn.Module):
-            replace_if_original(wrapper, "forward", function)
-        elif wrapper is not None and "apply" not in vars(wrapper):
+            replace_if_original(module, f"{name}.forward", function)
+        elif wrapper is not None and "apply" not in vars(wrapper) and is_original(module, name):
             _replace_apply(module, wrapper, function)
