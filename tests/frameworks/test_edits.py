@@ -11,6 +11,7 @@ from mmdet.models.roi_heads.roi_extractors import SingleRoIExtractor
 
 from inbounds import compat
 from inbounds.compat import _hooks, _wrappers
+from inbounds.compat._originals import digest_of
 
 
 def extract(module):
@@ -50,6 +51,12 @@ def test_an_edit_is_kept(place, name, call, end, added, factor, tmp_path):
     before = compat.calls().get(f"{place}.{name}", 0)
     assert call(fork).item() == pytest.approx(factor)
     assert compat.calls().get(f"{place}.{name}", 0) - before == (factor == 1)
+
+
+def test_moving_a_line_out_of_a_loop_is_an_edit():
+    source = "def total(rows):\n    for row in rows:\n        add(row)\n        halve()\n"
+    moved = source.replace("        halve", "    halve")
+    assert digest_of(source, "total") != digest_of(moved, "total")
 
 
 def test_all_of_mmcvs_own_wrappers_are_replaced():

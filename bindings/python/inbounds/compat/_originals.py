@@ -22,7 +22,7 @@ _parsed = functools.lru_cache(maxsize=1)(ast.parse)
 
 
 def digest_of(source: str, name: str) -> str:
-    """Of a module's function, class or `Class.method`, without docstrings, comments or spacing."""
+    """Of a module's function, class or `Class.method`, without docstrings, comments or gaps."""
     found: Any = _parsed(source)
     for part in name.split("."):
         *_, found = (it for it in found.body if isinstance(it, _DEFINITIONS) and it.name == part)
@@ -32,8 +32,8 @@ def digest_of(source: str, name: str) -> str:
         if isinstance(node, _DEFINITIONS) and ast.get_docstring(node) is not None:
             numbers -= set(range(node.body[0].lineno, (node.body[0].end_lineno or 0) + 1))
     lines = source.split("\n")
-    code = "".join(lines[number - 1].partition("#")[0] for number in sorted(numbers))
-    return hashlib.sha256("".join(code.split()).encode()).hexdigest()[:8]
+    code = (lines[number - 1].partition("#")[0].rstrip() for number in sorted(numbers))
+    return hashlib.sha256("\n".join(filter(None, code)).encode()).hexdigest()[:8]
 
 
 def is_original(module: ModuleType, name: str) -> bool:
