@@ -59,10 +59,14 @@ def _clouds(count, points, boxes, **meta):
     return {"inputs": {"points": [torch.from_numpy(points)] * count}, "data_samples": samples}
 
 
-def _kitti(count, most_points=None, **meta):
+def kitti_in_range():
     points = real_data.kitti()
     is_inside = (points[:, :3] > (0, -40, -3)) & (points[:, :3] < (70.4, 40, 1))
-    points = points[is_inside.all(1)][:most_points]
+    return points[is_inside.all(1)]
+
+
+def _kitti(count, most_points=None, **meta):
+    points = kitti_in_range()[:most_points]
     return _clouds(count, points, LiDARInstance3DBoxes(CARS), **meta)
 
 

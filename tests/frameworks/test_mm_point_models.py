@@ -13,7 +13,7 @@ from mmengine.optim import OptimWrapper
 from mmengine.registry import DefaultScope
 from mmengine.structures import InstanceData
 
-from benches.models import configured, seeded
+from benches.models import configured, kitti_in_range, seeded
 from benches.workloads import room
 from recorded import assert_as_recorded
 
@@ -57,10 +57,8 @@ def test_votenet(data, device):
 
 def test_pointrcnn(data, device):
     def batch():
-        points = np.fromfile(data / "kitti_000008.bin", np.float32).reshape(-1, 4)
-        is_inside = (points[:, :3] > (0, -40, -3)) & (points[:, :3] < (70.4, 40, 1))
         car = LiDARInstance3DBoxes([[8.1, 1.2, -1.6, 3.7, 1.5, 1.6, 2.8]])
-        return batch_of(points[is_inside.all(1)][:16_384], car)
+        return batch_of(kitti_in_range()[:16_384], car)
 
     model = seeded(configured("PointRCNN")).to(device)
     assert_runs_as_recorded(model, lambda it: it["fp_features"], batch, data, "PointRCNN")

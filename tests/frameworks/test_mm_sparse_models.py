@@ -12,7 +12,8 @@ from mmengine.registry import MODELS, DefaultScope
 from mmengine.structures import InstanceData
 from torch.testing import assert_close
 
-from benches.models import CAMERA, configured, seeded
+from benches.models import CAMERA, configured, kitti_in_range, seeded
+from benches.real_data import nuscenes
 from recorded import assert_as_recorded
 
 # The part of MVXNet's range that the quicker tests keep, and its voxels' sides.
@@ -40,13 +41,8 @@ def batch_of(clouds, picture=(64, 128)):
     return {"inputs": inputs, "data_samples": [sample() for _ in clouds]}
 
 
-def recorded_scan(name, data):
-    if name == "CenterPoint":
-        points = np.fromfile(data / "nuscenes_10sweeps_f16.bin", np.float16).reshape(-1, 5)
-        return torch.from_numpy(points).float()
-    points = np.fromfile(data / "kitti_000008.bin", np.float32).reshape(-1, 4)
-    is_inside = (points[:, :3] > (0, -40, -3)) & (points[:, :3] < (70.4, 40, 1))
-    return torch.from_numpy(points[is_inside.all(1)])
+def recorded_scan(name):
+    return torch.from_numpy(nuscenes() if name == "CenterPoint" else kitti_in_range())
 
 
 @pytest.mark.parametrize("name", ["MVXNet", "SECOND", "CenterPoint"])
@@ -54,7 +50,7 @@ def recorded_scan(name, data):
 def test_features_are_those_recorded_with_spconv(name, data, device, monkeypatch):
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
     model = seeded(configured(name))
-    batch = batch_of([recorded_scan(name, data)], (384, 1280))
+    batch = batch_of([recorded_scan(name)], (384, 1280))
     if name != "MVXNet":
         del batch["inputs"]["img"]
     batch = model.to(device).data_preprocessor(batch)

@@ -129,6 +129,12 @@ def in_stack(indices: Tensor, lengths: Tensor, index_lengths: Tensor) -> Tensor:
     )
 
 
+def _rows_at(rows: Tensor, terms: Tensor, shape: torch.Size) -> Tensor:
+    """A view [M, C, K] of the rows [N, C] that M by K terms name. A term of -1 gives zeros."""
+    out = inbounds.weighted_gather(rows.t()[None], terms.view(1, -1, 1), channels_last=True)
+    return out[0].view(rows.shape[1], *shape).transpose(0, 1)
+
+
 def group(
     features: Tensor, indices: Tensor, lengths: Tensor = None, index_lengths: Tensor = None
 ) -> Tensor:
@@ -136,9 +142,7 @@ def group(
     if lengths is None or index_lengths is None:
         out: Tensor = inbounds.weighted_gather(features, indices.flatten(1)[..., None])
         return out.view(*features.shape[:2], *indices.shape[1:])
-    terms = in_stack(indices, lengths, index_lengths)
-    out = inbounds.weighted_gather(features.t()[None], terms, channels_last=True)
-    return out[0].view(features.shape[1], *indices.shape).transpose(0, 1).contiguous()
+    return _rows_at(features, in_stack(indices, lengths, index_lengths), indices.shape).contiguous()
 
 
 def query_and_group_stack(
@@ -157,22 +161,14 @@ def query_and_group_stack(
     # Upstream waits too, to assert that these add up.
     cuts = xyz_batch_cnt, new_xyz_batch_cnt
     lengths, counts = torch.stack(cuts).tolist() if len(cuts[0]) == len(cuts[1]) else ([], [])
-    if min(lengths + counts, default=-1) < 0 or (sum(lengths), sum(counts)) != (
-        len(xyz),
-        len(new_xyz),
-    ):
+    adds_up = sum(lengths) == len(xyz) and sum(counts) == len(new_xyz)
+    if not adds_up or min(lengths + counts, default=-1) < 0:
         raise Uncovered
     ball = self.sample_nums, self.radius, "index", 0, True
     found = inbounds.query_points(xyz.detach()[None], new_xyz.detach()[None], *ball, *cuts)[0][0]
-
-    def gathered(rows: Tensor) -> Tensor:
-        """An empty ball has -1, which gives zeros."""
-        out = inbounds.weighted_gather(rows.t()[None], found.view(1, -1, 1), channels_last=True)
-        return out[0].view(rows.shape[1], *found.shape).transpose(0, 1)
-
-    parts = [gathered(features)]
+    parts = [_rows_at(features, found, found.shape)]
     if self.use_xyz:
-        offsets = gathered(xyz) - new_xyz[..., None]
+        offsets = _rows_at(xyz, found, found.shape) - new_xyz[..., None]
         parts.insert(0, offsets.masked_fill_(found[:, :1, None] < 0, 0))
     starts = itertools.accumulate([0, *lengths])
     local = found.clone()
