@@ -13,7 +13,7 @@ from mmengine.registry import DefaultScope
 
 from . import beside, models
 
-WARM_UP, STEPS = 2, 7
+WARM_UP, STEPS = 2, 11
 
 
 def time_of(step, make_batch):

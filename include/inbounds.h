@@ -994,6 +994,9 @@ typedef struct inb_sparse_pool_options {
 // The seven of `box_iou_3d`, in a bird's-eye view: z and the height are not read.
 #define INB_NMS_BEV 4
 
+// The same, as if every heading were 0. It is not read either.
+#define INB_NMS_UPRIGHT_BEV 5
+
 // Falling score, ties by index.
 #define INB_NMS_BY_SCORE 0
 

@@ -15,7 +15,7 @@ SPREAD = 2.5
 DTYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}
 
 
-def _inputs(queries, dtype, device):
+def inputs(queries, dtype, device):
     """Without `queries` it is an encoder, which has one at each pixel."""
     random = {"generator": torch.Generator(device).manual_seed(0), "device": device}
     shapes = torch.tensor(PYRAMID, device=device)
@@ -50,14 +50,14 @@ def _verify(ours, exact):
 
 
 def _forward(queries, dtype, device):
-    given = _inputs(queries, dtype, device)
+    given = inputs(queries, dtype, device)
     ours, reals = partial(inbounds.deform_attention, *given), (given[0], *given[3:])
     _verify(ours(), _by_grid_sample(*[it.double() for it in reals]))
     return Trial(ours, "PyTorch in f64", {"grid_sample": partial(_by_grid_sample, *reals)})
 
 
 def _backward(queries, dtype, device):
-    given = _inputs(queries, dtype, device)
+    given = inputs(queries, dtype, device)
     upstream = inbounds.deform_attention(*given).sin()
 
     def peer_of(reals):

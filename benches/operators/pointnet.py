@@ -11,14 +11,14 @@ from .. import workloads
 from ..row import Row, Sweep, against_cpu, noise, upload
 
 
-def _rooms(device, count, size):
+def rooms(device, count, size):
     return upload(device, np.stack([workloads.room(size, k) for k in range(count)]))[0]
 
 
-def _scans(device, count, size):
+def scans(device, count, size):
     rng = np.random.default_rng(0)
-    scans = [rng.permutation(workloads.lidar(size, 3, k)) for k in range(count)]
-    return upload(device, np.stack(scans))[0]
+    each = [rng.permutation(workloads.lidar(size, 3, k)) for k in range(count)]
+    return upload(device, np.stack(each))[0]
 
 
 def _sampling(clouds, count, size, picks, device):
@@ -45,7 +45,7 @@ def _gathering(shape, rows, terms, is_backward, device):
 def _in_boxes(function, size, boxes, arguments, device):
     [cars] = upload(device, workloads.cars(30 * boxes)[0][None, :boxes])
     rest = [noise(device, 1, size, 16) if it == "features" else it for it in arguments]
-    return against_cpu(partial(function, _scans(device, 1, size), cars, *rest))
+    return against_cpu(partial(function, scans(device, 1, size), cars, *rest))
 
 
 def _overlaps(is_backward, device):
@@ -57,17 +57,17 @@ def _overlaps(is_backward, device):
 
 
 _BY_WORK = {
-    "furthest_points 8 rooms, 40_000 to 2_048": partial(_sampling, _rooms, 8, 40_000, 2048),
-    "furthest_points 4 scans, 16_384 to 4_096": partial(_sampling, _scans, 4, 16_384, 4096),
-    "furthest_points 1 scan, 120_000 to 16_384": partial(_sampling, _scans, 1, 120_000, 16_384),
-    "furthest_points 32 shapes, 1_024 to 512": partial(_sampling, _rooms, 32, 1024, 512),
+    "furthest_points 8 rooms, 40_000 to 2_048": partial(_sampling, rooms, 8, 40_000, 2048),
+    "furthest_points 4 scans, 16_384 to 4_096": partial(_sampling, scans, 4, 16_384, 4096),
+    "furthest_points 1 scan, 120_000 to 16_384": partial(_sampling, scans, 1, 120_000, 16_384),
+    "furthest_points 32 shapes, 1_024 to 512": partial(_sampling, rooms, 32, 1024, 512),
     "query_points 8 rooms, first 64 within 0.2": partial(
-        _search, _rooms, 8, 40_000, 2048, (64, 0.2, "index")
+        _search, rooms, 8, 40_000, 2048, (64, 0.2, "index")
     ),
     "query_points 4 scans, first 32 within 0.5": partial(
-        _search, _scans, 4, 16_384, 4096, (32, 0.5, "index")
+        _search, scans, 4, 16_384, 4096, (32, 0.5, "index")
     ),
-    "query_points 2 rooms, 16 nearest": partial(_search, _rooms, 2, 40_000, None, (16,)),
+    "query_points 2 rooms, 16 nearest": partial(_search, rooms, 2, 40_000, None, (16,)),
     "points_in_boxes 250_000 in 200": partial(
         _in_boxes, inbounds.points_in_boxes, 250_000, 200, ()
     ),
@@ -95,13 +95,13 @@ ROWS = [Row(work, prepare) for work, prepare in _BY_WORK.items()]
 SWEEPS = [
     Sweep(
         "furthest_points N to 512",
-        lambda n, device: _sampling(_scans, 1, n, 512, device),
+        lambda n, device: _sampling(scans, 1, n, 512, device),
         512,
         2**18,
     ),
     Sweep(
         "query_points N nearest",
-        lambda n, device: _search(_rooms, 1, 20_000, 2048, (n,), device),
+        lambda n, device: _search(rooms, 1, 20_000, 2048, (n,), device),
         1,
         512,
     ),

@@ -10,8 +10,8 @@ import inbounds
 from ..row import Row, Sweep, Trial, against_cpu, noise, verify
 from .roi_align import Shape
 
-# The channels and sides of ResNet-50's deformable layers.
-LAYERS = (128, 100, 168), (256, 50, 84), (512, 25, 42)
+# The channels and sides of ResNet-50's deformable layers, and of a head's.
+LAYERS = (128, 100, 168), (256, 50, 84), (512, 25, 42), (256, 100, 168)
 DTYPES = {"f32": torch.float32, "f16": torch.float16}
 STRIDES = 4, 8, 16, 32
 ALIGNED = {"bins": "half_pixel", "sampling_ratio": 2}
@@ -32,16 +32,26 @@ def _theirs(input, offsets, weight, mask):
     return ops.deform_conv2d(input, offsets, weight, padding=1, mask=mask)
 
 
-def _convolution(layer, dtype, is_backward, device):
+def convolution_inputs(layer, dtype, device):
+    """The input, the offsets, the weight and the mask."""
     drawn, (channels, *sides) = partial(noise, device, dtype=dtype), layer
-    input, offsets = drawn(2, *layer), drawn(2, 18, *sides) * 1.5
-    given = input, offsets, drawn(channels, channels, 3, 3) / 20, drawn(2, 9, *sides).sigmoid()
+    weight, mask = drawn(channels, channels, 3, 3) / 20, drawn(2, 9, *sides).sigmoid()
+    return drawn(2, *layer), drawn(2, 18, *sides) * 1.5, weight, mask
+
+
+def turned(boxes):
+    low, high, angles = boxes[:, 1:3], boxes[:, 3:], noise(boxes.device, len(boxes), 1)
+    return torch.cat([boxes[:, :1], (low + high) / 2, high - low, angles], 1)
+
+
+def _convolution(layer, dtype, is_backward, device):
+    given = convolution_inputs(layer, dtype, device)
     wide = [it.float() for it in given]
     if not is_backward:
         ours = partial(inbounds.deform_conv, *given, padding=1)
         _verify(ours(), _theirs(*wide))
         return Trial(ours, "torchvision", {"torchvision": partial(_theirs, *given)})
-    upstream = input.cos()
+    upstream = given[0].cos()
     ours = partial(inbounds.deform_conv_backward, *given[:3], upstream, given[3], padding=1)
     for found, exact in zip(ours(), _gradients_of(_theirs, wide, upstream)()):
         _verify(found, exact)
@@ -66,9 +76,7 @@ def _samples(kind, is_backward, device, rois=1_000):
     features, boxes = Shape(rois).inputs(device)
     options = {"mode": "max" if kind == "maximum" else "mean", **ALIGNED}
     if kind == "rotated":
-        low, high, angles = boxes[:, 1:3], boxes[:, 3:], noise(device, rois, 1)
-        boxes = torch.cat([boxes[:, :1], (low + high) / 2, high - low, angles], 1)
-        options["rotation"] = "clockwise"
+        boxes, options["rotation"] = turned(boxes), "clockwise"
     if kind == "deformable":
         options["offsets"] = noise(device, rois, 2, 7, 7)
     ours = partial(inbounds.roi_pool, features, boxes, 7, 0.25, **options)

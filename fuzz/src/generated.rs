@@ -446,7 +446,7 @@ fn nms(scene: &mut Scene) {
     let given = inb_nms_options {
         size: 0,
         iou_threshold: choose.near(0.9),
-        format: choose.enumeration(&[0, 1, 2, 3, 4]),
+        format: choose.enumeration(&[0, 1, 2, 3, 4, 5]),
         order: choose.enumeration(&[0, 1]),
         limit: choose.whole(0),
         has_score_threshold: choose.enumeration(&[0, 1]),
@@ -458,7 +458,7 @@ fn nms(scene: &mut Scene) {
     let options = scene.options(|size| inb_nms_options { size, ..given });
     let boxes_dtype = scene.choose.one_of(REALS);
     let shape =
-        vec![length_n, if given.format == 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } }];
+        vec![length_n, if given.format >= 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } }];
     let boxes = scene.input(boxes_dtype, &shape);
     let scores_dtype = scene.choose.one_of(REALS);
     let shape = vec![length_n];
@@ -497,7 +497,7 @@ fn nms_batch(scene: &mut Scene) {
     let given = inb_nms_options {
         size: 0,
         iou_threshold: choose.near(0.9),
-        format: choose.enumeration(&[0, 1, 2, 3, 4]),
+        format: choose.enumeration(&[0, 1, 2, 3, 4, 5]),
         order: choose.enumeration(&[0, 1]),
         limit: choose.whole(0),
         has_score_threshold: choose.enumeration(&[0, 1]),
@@ -511,7 +511,7 @@ fn nms_batch(scene: &mut Scene) {
     let shape = vec![
         length_b,
         length_n,
-        if given.format == 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } },
+        if given.format >= 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } },
     ];
     let boxes = scene.input(boxes_dtype, &shape);
     let scores_dtype = scene.choose.one_of(REALS);
@@ -553,7 +553,7 @@ fn nms_match(scene: &mut Scene) {
     let length_n = choose.items();
     let given = inb_nms_match_options {
         size: 0,
-        format: choose.enumeration(&[0, 1, 2, 3, 4]),
+        format: choose.enumeration(&[0, 1, 2, 3, 4, 5]),
         iou_threshold: choose.near(0.9),
         arithmetic: choose.enumeration(&[0, 1, 2]),
         reserved: choose.integer(0) as u32,
@@ -561,7 +561,7 @@ fn nms_match(scene: &mut Scene) {
     let options = scene.options(|size| inb_nms_match_options { size, ..given });
     let boxes_dtype = scene.choose.one_of(REALS);
     let shape =
-        vec![length_n, if given.format == 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } }];
+        vec![length_n, if given.format >= 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } }];
     let boxes = scene.input(boxes_dtype, &shape);
     let scores_dtype = scene.choose.one_of(REALS);
     let shape = vec![length_n];

@@ -45,6 +45,15 @@ DEVICE bool file_turned(const Image& image, u32 rank, const Upright<T>& fields, 
   return is_finite(fields) && isfinite(angle);
 }
 
+// The fields of a 3-D box are its centre and its sides.
+template <typename T>
+DEVICE Upright<T> corners_of(const Upright<T>& fields, bool is_solid) {
+  if (!is_solid) return fields;
+  const T half_length = fields.x2 * T{0.5}, half_width = fields.y2 * T{0.5};
+  return {fields.x1 - half_length, fields.y1 - half_width, fields.x1 + half_length,
+          fields.y1 + half_width};
+}
+
 // Returns whether the box is finite.
 DEVICE bool file_box(const Image& image, u32 rank, u32 i) {
   const NmsParams& p = image.p;
@@ -58,9 +67,9 @@ DEVICE bool file_box(const Image& image, u32 rank, u32 i) {
     if (image.calls == kRotatedF64) {
       return file_turned(image, rank, box, side(4), p.scratch.turned_f64[image.slot(rank)]);
     }
-    p.scratch.wide_boxes[image.slot(rank)].upright = box;
-    image.core(rank) = box.core(p.rule);
-    return is_finite(box);
+    const auto corners = p.scratch.wide_boxes[image.slot(rank)].upright = corners_of(box, is_solid);
+    image.core(rank) = corners.core(p.rule);
+    return is_finite(corners);
   }
 
   const auto field = [&](u32 k) { return p.boxes.get_real<float>(image.index, i, column(k)); };
@@ -69,9 +78,9 @@ DEVICE bool file_box(const Image& image, u32 rank, u32 i) {
   const Upright<float> box = packed ? load_element<Upright<float>, kAligned>(first)
                                     : Upright<float>{field(0), field(1), field(2), field(3)};
   if (image.kind() == kUpright32) {
-    p.scratch.boxes[image.slot(rank)] = box;
-    image.core(rank) = box.core(p.rule);
-    return is_finite(box);
+    const auto corners = p.scratch.boxes[image.slot(rank)] = corners_of(box, is_solid);
+    image.core(rank) = corners.core(p.rule);
+    return is_finite(corners);
   }
   return file_turned(image, rank, box, field(4), p.scratch.wide_boxes[image.slot(rank)].turned);
 }

@@ -35,6 +35,21 @@ DEVICE u64 least_in_warp(u64 own) { return ~greatest_in_warp(~own); }
 
 DEVICE u32 node_of(u32 position, u32 level) { return position >> kLevelBits * (level + 1); }
 
+// Loads it in pieces of 16 bytes. The compiler would load each field that is used by itself.
+template <typename T>
+DEVICE T whole(const T& stored) {
+  static_assert(alignof(T) % sizeof(uint4) == 0);
+  uint4 pieces[sizeof(T) / sizeof(uint4)];
+#pragma unroll
+  for (u32 i = 0; i < sizeof(T) / sizeof(uint4); ++i) {
+    const uint4 piece = reinterpret_cast<const uint4*>(&stored)[i];
+    pieces[i] = {pinned(piece.x), pinned(piece.y), pinned(piece.z), pinned(piece.w)};
+  }
+  T value;
+  memcpy(&value, pieces, sizeof(T));
+  return value;
+}
+
 // `Bounds` has nothing(), and with_all_lanes(), whose result counts in the first lane.
 template <typename Bounds>
 struct BoundsTree {
@@ -73,7 +88,7 @@ struct BoundsTree {
     const auto last_node = [&](u32 level) { return node_of(positions.end - 1, level); };
     const auto key_at = [&](u32 level, u32 number) -> u64 {
       if (number < first_node(level) || number > last_node(level)) return kNoKey;
-      return key_of(node(level, number, copy));
+      return key_of(whole(node(level, number, copy)));
     };
     u32 top = 0;
     while (last_node(top) - first_node(top) >= kLanes) ++top;

@@ -25,11 +25,14 @@ DEVICE void fence_proxy_async() { asm volatile("fence.proxy.async.shared::cta;" 
 // Comes between a write to registers and a product that uses them.
 DEVICE void wgmma_fence() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 
+// Follows the products that one `wgmma_finish` is to wait for.
+DEVICE void wgmma_commit() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
+
 // Waits for this warp's products. The compiler takes a product to be over once it has started, so
 // this also holds their registers until here.
 template <u32 kOctets, u32 kWords>
 DEVICE void wgmma_finish(float (&sums)[kOctets][4], const u32 (&a)[kWords]) {
-  asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;" ::: "memory");
+  asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
 #pragma unroll
   for (u32 i = 0; i < 4 * kOctets; ++i) asm volatile("" : "+f"(sums[i / 4][i % 4]));
 #pragma unroll

@@ -66,10 +66,17 @@ class RowTile {
   static constexpr u32 kOctets = kColumns / 8;
 
   // The threads that wrote `octets` must have called `publish_octets` before their barrier.
-  DEVICE void add_step(const RowPieces<T>& a, const Octet<T>* octets) {
-    if (has_warpgroup_products()) return add_by_warpgroup(a, shared_address(octets));
+  // `meanwhile` is work that a warpgroup can do while its products run. It may not touch `a`.
+  template <typename Work>
+  DEVICE void add_step(const RowPieces<T>& a, const Octet<T>* octets, Work meanwhile) {
+    if (has_warpgroup_products()) return add_by_warpgroup(a, shared_address(octets), meanwhile);
+    meanwhile();
     if (has_tensor_cores<T>()) return add_by_warp(a.halves, shared_address(octets));
     add_plainly(a.halves, octets);
+  }
+
+  DEVICE void add_step(const RowPieces<T>& a, const Octet<T>* octets) {
+    add_step(a, octets, [] {});
   }
 
   DEVICE static void publish_octets() {
@@ -84,7 +91,8 @@ class RowTile {
   using Halves = Fragment<T, 4>[2];
 
   // As in common/matrix.cuh, split floats take their small terms first, and are added outside.
-  DEVICE void add_by_warpgroup(const RowPieces<T>& pieces, SharedAddress octets) {
+  template <typename Work>
+  DEVICE void add_by_warpgroup(const RowPieces<T>& pieces, SharedAddress octets, Work meanwhile) {
     const Halves& a = pieces.halves;
     // In pieces: the address, the distance to the next tile of the depth, and that to the next
     // octet.
@@ -103,12 +111,16 @@ class RowTile {
       ptx::wgmma<T, true>(step, a[1].high, b(1, 1));
       ptx::wgmma<T, true>(step, a[0].high, b(0, 0));
       ptx::wgmma<T, true>(step, a[1].high, b(0, 1));
+      ptx::wgmma_commit();
+      meanwhile();
       ptx::wgmma_finish(step, registers.values);
 #pragma unroll
       for (u32 i = 0; i < 4 * kOctets; ++i) sums[i / 4][i % 4] += step[i / 4][i % 4];
     } else {
       ptx::wgmma<T, true>(sums, a[0].words, b(0, 0));
       ptx::wgmma<T, true>(sums, a[1].words, b(0, 1));
+      ptx::wgmma_commit();
+      meanwhile();
       ptx::wgmma_finish(sums, registers.values);
     }
   }

@@ -97,19 +97,23 @@ DEVICE void by_ranking(const Grid& grid, SortShared& shared, u32 count, Key key,
   if (thread_id() < size) emit(position, own.items[thread_id()], own.sorted_keys[thread_id()]);
 }
 
-// Turns the warps' counts into offsets within the block, and publishes the block's counts.
+// By a thread for each digit. Turns the warps' counts into offsets, and returns their sum.
+DEVICE u32 add_up_warps(SortShared& shared) {
+  u32 sum = 0;
+#pragma unroll 8
+  for (u32 warp = 0; warp < kBlockWarps; ++warp) {
+    const u32 count = shared.digits.of_warp[warp][thread_id()];
+    shared.digits.of_warp[warp][thread_id()] = sum;
+    sum += count;
+  }
+  return sum;
+}
+
 DEVICE void publish_counts(const Grid& grid, const SortSpace& space, SortShared& shared) {
   __syncthreads();
   const u32 digit = thread_id();
   if (digit >= kDigits) return;
-  u32 sum = 0;
-#pragma unroll 8
-  for (u32 warp = 0; warp < kBlockWarps; ++warp) {
-    const u32 count = shared.digits.of_warp[warp][digit];
-    shared.digits.of_warp[warp][digit] = sum;
-    sum += count;
-  }
-  space.histograms[grid.block() * kDigits + digit] = sum;
+  space.histograms[grid.block() * kDigits + digit] = add_up_warps(shared);
   shared.digits.total[digit] = shared.digits.of_block[digit] = 0;
 }
 
@@ -138,8 +142,8 @@ DEVICE void find_starts(const Grid& grid, const SortSpace& space, SortShared& sh
   __syncthreads();
 }
 
-// The position of each lane's item, keeping the order of lanes.
-DEVICE u32 claim_position(SortShared& shared, u32 digit, bool valid) {
+// Each lane's turn at its warp's counter of the digit, in the order of lanes.
+DEVICE u32 claim_in_warp(SortShared& shared, u32 digit, bool valid) {
   u32 peers = lanes_where(valid);
 #pragma unroll
   for (u32 bit = 0; bit < kDigitBits; ++bit) {
@@ -153,7 +157,7 @@ DEVICE u32 claim_position(SortShared& shared, u32 digit, bool valid) {
   __syncwarp();
   if (valid && earlier == 0) next = offset + __popc(peers);
   __syncwarp();
-  return shared.digits.of_block[digit] + offset;
+  return offset;
 }
 
 template <typename Key, typename Emit>
@@ -192,7 +196,9 @@ DEVICE void by_radix(const Grid& grid, const SortSpace& space, SortShared& share
     for (u32 i = run.begin + lane_id(); i - lane_id() < run.end; i += kLanes) {
       const SortEntry entry = ahead;
       ahead = fetch(i + kLanes);
-      const u32 position = claim_position(shared, (entry.key >> shift) % kDigits, i < run.end);
+      const u32 digit = (entry.key >> shift) % kDigits;
+      const u32 offset = claim_in_warp(shared, digit, i < run.end);
+      const u32 position = shared.digits.of_block[digit] + offset;
       if (i < run.end && last) emit(position, entry.item, entry.key);
       if (i < run.end && !last) to[position] = entry;
     }

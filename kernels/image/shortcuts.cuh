@@ -1,6 +1,7 @@
 // Ways to save instructions, which is what bounds most image kernels.
 #pragma once
 
+#include "common/divisor.cuh"
 #include "common/warp.cuh"
 
 // The same in all lanes, which the compiler learns from the shuffle.
@@ -19,24 +20,6 @@ DEVICE u32 small_quotient(u32 value, u32 divisor) {
   assert(value < 1 << 16 && divisor < 1 << 16);
   return (value + 0.5f) * reciprocal_of_normal(divisor);
 }
-
-// Divides by a multiplication and a shift, which the host has worked out.
-struct Divisor {
-  u32 value, multiplier, shift;
-
-  // Divides a number below 2^31, and returns the remainder.
-  DEVICE u32 take_from(u32& number) const {
-    const u32 whole = number;
-    number = u64{whole} * multiplier >> shift;
-    return whole - number * value;
-  }
-
-  DEVICE u32 take_from(u64& number) const {
-    const u64 whole = number;
-    number = whole / value;
-    return whole - number * value;
-  }
-};
 
 // Hides where a value came from, so that the compiler keeps it instead of deriving it again.
 template <typename T>

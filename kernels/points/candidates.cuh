@@ -138,26 +138,42 @@ __device__ __noinline__ inline u32 skip_far_entries(BoundsTree<PointBounds> tree
   return next;
 }
 
+// The first entries of the rest of a list. Past its end, they are at no distance from anything.
+DEVICE void load_batch(const Candidates& table, Span rest, TreePoint (&entries)[kBatch]) {
+  if (rest.end - rest.begin >= kBatch * kLanes) {
+    const TreePoint* const own = &table.entries[rest.begin + lane_id()];
+#pragma unroll
+    for (u32 k = 0; k < kBatch; ++k) entries[k] = own[k * kLanes];
+    return;
+  }
+#pragma unroll
+  for (u32 k = 0; k < kBatch; ++k) {
+    const u32 position = rest.begin + k * kLanes + lane_id();
+    entries[k] = position < rest.end ? table.entries[position] : TreePoint{NAN, 0, 0, 0};
+  }
+}
+
 // Calls visit(batch) on the query's neighbours up to point `last`, until that returns true.
 template <typename Visit>
 DEVICE void for_each_neighbor(const Candidates& table, const Cloud& cloud, const Query& query,
                               u32 last, Visit visit) {
   const i64 scene = cloud.scenes.get_integer(query.own.index);
-  u32 misses = 0;
+  // After a stretch with no neighbour, the tree skips ahead. Where that gains little, as in a
+  // shuffled cloud, the stretches grow.
+  u32 stretch = 2 * kLongList, stretch_end = query.list.begin + stretch, all_points = kNone;
   for (u32 first = query.list.begin; first < query.list.end;) {
     Batch batch;
-    bool past_last = false, has_near = false;
+    bool past_last = false;
+    TreePoint others[kBatch];
+    load_batch(table, {first, query.list.end}, others);
 #pragma unroll
     for (u32 k = 0; k < kBatch; ++k) {
-      const u32 position = first + k * kLanes + lane_id();
-      const TreePoint other = table.entries[min(position, query.list.end - 1)];
+      const TreePoint other = others[k];
       const float distance =
           squared_length(query.own.x - other.x, query.own.y - other.y, query.own.z - other.z);
       past_last = other.index > last;
-      const bool near =
-          (position < query.list.end) & !past_last & (distance < cloud.squared_radius);
-      has_near |= near;
-      batch.points[k] = near ? other.index : kNone;
+      batch.points[k] = !past_last & (distance < cloud.squared_radius) ? other.index : kNone;
+      all_points &= batch.points[k];
     }
     if (cloud.scenes.present()) {
 #pragma unroll
@@ -167,12 +183,14 @@ DEVICE void for_each_neighbor(const Candidates& table, const Cloud& cloud, const
     }
     if (visit(batch) || lanes_where(past_last)) return;
     first += kBatch * kLanes;
-    misses = lanes_where(has_near) ? 0 : misses + 1;
-    if (misses == kLongList / (kBatch * kLanes) && first < query.list.end) {
+    if (first < stretch_end) continue;
+    if (first < query.list.end && lanes_where(all_points != kNone) == 0) {
+      const u32 before = first;
       first =
           skip_far_entries(table.tree, query.own, cloud.squared_radius, {first, query.list.end});
-      misses = 0;
+      stretch = first - before < kLongList ? 4 * min(stretch, 1u << 28) : kLongList;
     }
+    stretch_end = first + stretch, all_points = kNone;
   }
 }
 

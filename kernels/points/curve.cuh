@@ -1,4 +1,4 @@
-// Orders items along a Z-order curve through their places, each *group* of them by itself.
+// Orders items along a Hilbert curve through their places, each *group* of them by itself.
 //
 // A group is sorted by its items' cells in a grid over its bounds. If a cell is crowded, as beside
 // a far outlier, every cell becomes a group and is sorted again. So the order is as good for clouds
@@ -20,6 +20,25 @@ DEVICE u32 spread_bits(u32 value) {
   value = (value | value << 8) & 0x0300F00F;
   value = (value | value << 4) & 0x030C30C3;
   return (value | value << 2) & 0x09249249;
+}
+
+// A cell's place along the Hilbert curve, by Skilling's method. That curve has no jumps, so its
+// runs have tighter bounds than those of Z-order, and a search reads half as many.
+DEVICE u32 hilbert_index(u32 (&cell)[3], u32 bits) {
+#pragma unroll 1
+  for (u32 bit = 1 << (bits - 1); bit > 1; bit /= 2) {
+#pragma unroll
+    for (u32& own : cell) {
+      const bool is_set = own & bit;
+      const u32 swapped = is_set ? 0 : (cell[0] ^ own) & (bit - 1);
+      cell[0] ^= is_set ? bit - 1 : swapped;
+      own ^= swapped;
+    }
+  }
+  u32 index = spread_bits(cell[0]) << 2 | spread_bits(cell[1]) << 1 | spread_bits(cell[2]);
+#pragma unroll
+  for (u32 shift = 1; shift < 32; shift *= 2) index ^= index >> shift;
+  return index;
 }
 
 class Curve {
@@ -76,27 +95,49 @@ class Curve {
     }
   }
 
+  // Thousands of atomics on one address would queue. So each block takes a run of the items, and
+  // joins the extents of its first few groups in shared memory.
+  template <typename Place>
+  DEVICE void find_extents(const Grid& grid, u32 count, Place place) const {
+    constexpr u32 kNearWords = 8 * kExtentWords;
+    __shared__ u32 near[kNearWords];
+    const u32 share = ceil_div(count, grid.blocks()), begin = grid.block() * share;
+    if (begin >= count) return;
+    const u32 end = min(begin + share, count);
+    const u64 first_word = u64{group(begin)} * kExtentWords;
+    if (thread_id() < kNearWords) near[thread_id()] = 0;
+    __syncthreads();
+    for (u32 i = begin + thread_id(); i - lane_id() < end; i += kBlockThreads) {
+      const u32 own_group = group(min(i, end - 1));
+      PointBounds own = i < end ? PointBounds::of(place(item(i))) : PointBounds::nothing();
+      if (lanes_where(own_group != from_lane(own_group, 0)) == 0) {
+        own = own.with_all_lanes();
+        if (lane_id() != 0) continue;
+      }
+      const u64 word = u64{own_group} * kExtentWords;
+      u32* const words = word - first_word < kNearWords ? &near[word - first_word] : &extent(word);
+#pragma unroll
+      for (u32 axis = 0; axis < 3; ++axis) {
+        atomicMax(words + axis, ordered_bits(own.high[axis]));
+        atomicMax(words + 3 + axis, ~ordered_bits(own.low[axis]));
+      }
+    }
+    __syncthreads();
+    if (thread_id() < kNearWords && near[thread_id()] != 0)
+      atomicMax(&extent(first_word + thread_id()), near[thread_id()]);
+  }
+
   // Returns their bits. Ends with a barrier.
   template <typename Place>
   DEVICE u32 find_cells(const Grid& grid, u32 count, u32 groups, Place place) const {
     grid.for_each(u64{groups} * kExtentWords, [&](u64 word) { extent(word) = 0; });
     grid.sync();
-    grid.for_each_in_step(count, [&](u32 i, bool exists) {
-      const u32 own_group = group(min(i, count - 1));
-      PointBounds own = exists ? PointBounds::of(place(item(i))) : PointBounds::nothing();
-      if (lanes_where(own_group != from_lane(own_group, 0)) == 0) {
-        own = own.with_all_lanes();
-        if (lane_id() != 0) return;
-      }
-#pragma unroll
-      for (u32 axis = 0; axis < 3; ++axis) {
-        atomicMax(&extent(u64{own_group} * kExtentWords + axis), ordered_bits(own.high[axis]));
-        atomicMax(&extent(u64{own_group} * kExtentWords + 3 + axis), ~ordered_bits(own.low[axis]));
-      }
-    });
+    find_extents(grid, count, place);
     grid.sync();
-    // Keys of one word sort faster.
-    const u32 group_bits = bit_length(groups - 1), axis_bits = max((32 - group_bits) / 3, 8u);
+    // Short keys sort faster. Three bytes leave few items in a cell of a small group.
+    const u32 group_bits = bit_length(groups - 1), short_bits = (24 - min(group_bits, 21u)) / 3;
+    const bool is_short = count / groups < 1 << 16;
+    const u32 axis_bits = is_short && short_bits >= 7 ? short_bits : max((32 - group_bits) / 3, 8u);
     grid.for_each(count, [&](u32 i) {
       cell(i) = u64{group(i)} << 3 * axis_bits | cell_in_group(place(item(i)), group(i), axis_bits);
     });
@@ -116,8 +157,8 @@ class Curve {
       longest = fmax(longest, from_ordered_bits(extent(word)) - low);
     }
     const double scale = longest == 0 ? 0 : ((1 << axis_bits) - 0.5) / longest;
-    const auto along = [&](u32 axis) { return spread_bits(offsets[axis] * scale) << axis; };
-    return along(0) | along(1) | along(2);
+    u32 cell[3] = {u32(offsets[0] * scale), u32(offsets[1] * scale), u32(offsets[2] * scale)};
+    return hilbert_index(cell, axis_bits);
   }
 
   // Only places that differ count, so each round shrinks the crowded cells, and the rounds end.

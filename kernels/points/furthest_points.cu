@@ -1,16 +1,13 @@
-// Exact furthest point sampling, with a block for each cloud and one barrier for each pick.
+// Exact furthest point sampling, with a block for each cloud.
 //
 // Each thread owns a *bucket* of the tree's leaves, and knows its furthest point. A pick can change
 // only the buckets that are nearer to it than that point is to the earlier picks, and their warps
 // go through just those. Neighbouring buckets belong to different warps, which share that work.
+//
+// A *round* makes several picks. Each warp offers its furthest point, and the offers are taken from
+// the furthest on, for as long as one pick at a time would have given the same.
 
-#include "points/point_tree.cuh"
-
-// All but the first are upstream's, and differ in the threads of its block.
-enum PickRule : u32 { kExact, kMmcv, kStacked, kPointnet2 };
-
-FOR_HOST constexpr float kUpstreamStart = 1e10f;
-FOR_HOST constexpr double kPointnet2Origin = 1e-3;
+#include "points/pick_order.cuh"
 
 struct Picking {
   Array<float> nearest;  // Each point's distance to the picks so far, or -inf if it is out of play.
@@ -18,55 +15,38 @@ struct Picking {
   PickRule rule;
 };
 
-// Orders the points of one cloud. The greatest key is picked next, unless it is 0.
-class PickOrder {
- public:
-  DEVICE PickOrder(PickRule rule, Span rows) : rule_(rule), first_(rows.begin) {
-    const u32 of_size = bit_length(max(rows.end - rows.begin, 1u)) - 1;
-    thread_bits_ = rule == kExact     ? 0
-                   : rule == kStacked ? 10
-                                      : min(of_size, rule == kMmcv ? 10u : 9u);
-  }
-
-  DEVICE bool is_exact() const { return rule_ == kExact; }
-  DEVICE float start() const { return is_exact() ? INFINITY : kUpstreamStart; }
-
-  DEVICE float start(const TreePoint& p) const {
-    const bool is_skipped =
-        rule_ == kPointnet2 && fused_squared_length(p.x, p.y, p.z) <= kPointnet2Origin;
-    return is_skipped || (is_exact() && !is_finite(p)) ? -INFINITY : start();
-  }
-
-  // Upstream's tree of threads gives a tie to the least thread number when read backwards.
-  DEVICE u64 key(float nearest, u32 index) const {
-    const u32 own = index - first_, thread = own & ((1u << thread_bits_) - 1);
-    const u32 rank = __brev(thread) | own >> thread_bits_;
-    return nearest > (is_exact() ? -INFINITY : -1.f) ? pack(ordered_bits(nearest), ~rank) : 0;
-  }
-
- private:
-  const PickRule rule_;
-  const u32 first_;
-  u32 thread_bits_;
-};
-
-struct Pick {
-  u64 key;
+// The two greatest keys of some points, and the point that has the first.
+struct Furthest {
+  u64 key, second;
   TreePoint point;
+
+  DEVICE static Furthest none() { return {0, 0, {0, 0, 0, kNone}}; }
+
+  DEVICE void include(u64 other_key, const TreePoint& other) {
+    second = max(second, min(key, other_key));
+    if (other_key > key) key = other_key, point = other;
+  }
+
+  // By a whole warp. Gives every lane the keys of all, and returns the lane that has the point.
+  DEVICE u32 join_lanes() {
+    const u64 greatest = greatest_in_warp(key);
+    const u32 holder = first_lane(lanes_where(key == greatest));
+    second = greatest_in_warp(lane_id() == holder ? second : key);
+    key = greatest;
+    return holder;
+  }
 };
 
-DEVICE bool leads_warp(u64 key) {
-  return lane_id() == first_lane(lanes_where(key == greatest_in_warp(key)));
-}
+struct Round {
+  Furthest offers[kBlockWarps];
+  // By falling key. The round ends before the first that is in doubt.
+  TreePoint picks[kBlockWarps];
+  bool is_in_doubt[kBlockWarps];
+};
 
-// By the whole block. Rounds take turns with two boards, so that one barrier is enough.
-DEVICE Pick best_in_block(const Pick& own, bool is_leader, u32 round) {
-  __shared__ u64 keys[2][kBlockWarps];
-  __shared__ TreePoint points[2][kBlockWarps];
-  if (is_leader) keys[round % 2][warp_id()] = own.key, points[round % 2][warp_id()] = own.point;
-  __syncthreads();
-  const u64 listed = keys[round % 2][lane_id()], best = greatest_in_warp(listed);
-  return {best, points[round % 2][first_lane(lanes_where(listed == best))]};
+DEVICE Round& this_round() {
+  __shared__ Round round;
+  return round;
 }
 
 struct PickingPoints : Picking {
@@ -99,24 +79,21 @@ class CloudSampler {
   }
 
   DEVICE void pick_all() {
-    Pick last = {};
-    bool is_leader = lane_id() == 0;
+    u32 next = picks_.begin, count = 0;
 #pragma unroll 1
-    for (u32 round = 0; round < picks_.end - picks_.begin; ++round) {
-      const bool is_near = ordered_bits(squared_gap(bounds_, last.point)) < high_of(own_.key);
-      const bool held_it = order_.is_exact() && own_.key == last.key && last.key != 0;
-      u32 changed = lanes_where(round == 0 ? has_bucket_ : is_near || held_it);
-      if (changed != 0) {
-        for (; changed != 0; changed &= changed - 1) update(first_lane(changed), round, last.point);
-        is_leader = leads_warp(own_.key);
-      }
-      last = best_in_block(own_, is_leader, round);
-      bool exists = last.key != 0;
-      if (!order_.is_exact() && (round == 0 || !exists) && rows_.begin != rows_.end)
-        last.point = point_at(p_.tree.given, item_, rows_.begin), exists = true;
-      if (thread_id() == kBlockThreads - 1)
-        p_.out.set_integer(exists ? i64{last.point.index} : -1, item_, picks_.begin + round);
+    for (; next < picks_.end; next += count) {
+      apply_picks(count);
+      __syncthreads();
+      rank_offer(next == picks_.begin);
+      __syncthreads();
+      const u32 doubted = lanes_where(this_round().is_in_doubt[lane_id()]);
+      count = min(doubted == 0 ? kBlockWarps : first_lane(doubted), picks_.end - next);
+      if (count == 0) break;
+      if (warp_id() == kBlockWarps - 1 && lane_id() < count)
+        p_.out.set_integer(this_round().picks[lane_id()].index, item_, next + lane_id());
     }
+    for (next += thread_id(); next < picks_.end; next += kBlockThreads)
+      p_.out.set_integer(-1, item_, next);
     __syncthreads();
   }
 
@@ -125,28 +102,88 @@ class CloudSampler {
     return first_leaf_ + (lane * kBlockWarps + warp_id()) * bucket_leaves_;
   }
 
-  // By the whole warp, for the bucket of one lane.
-  DEVICE void update(u32 lane, u32 round, const TreePoint& picked) {
-    Pick best = {};
-    const u32 first = first_leaf_of(lane) * kLanes + lane_id();
+  // Updates the warp's offer. With no picks, it starts every bucket.
+  DEVICE void apply_picks(u32 count) {
+    const float reach = own_.key == 0 ? -INFINITY : from_ordered_bits(high_of(own_.key));
+    u32 near = 0;
 #pragma unroll 2
-    for (u32 leaf = 0; leaf < bucket_leaves_; ++leaf) {
-      const u32 position = first + leaf * kLanes;
-      if (position < positions_.begin || position >= positions_.end) continue;
-      const TreePoint point = p_.tree.points[position];
-      float& stored = p_.nearest[position];
-      float nearest =
-          round == 0 ? order_.start(point) : fminf(stored, squared_distance(point, picked));
-      if (order_.is_exact() && round != 0 && point.index == picked.index) nearest = -INFINITY;
-      stored = nearest;
-      const u64 key = order_.key(nearest, point.index);
-      if (key > best.key) best = {key, point};
+    for (u32 i = 0; i < count; ++i) {
+      const TreePoint picked = this_round().picks[i];
+      near |= (squared_gap(bounds_, picked) < reach | picked.index == own_.point.index) << i;
     }
-    const u64 key = greatest_in_warp(best.key);
-    const u32 holder = first_lane(lanes_where(best.key == key));
-    const TreePoint point = {from_lane(best.point.x, holder), from_lane(best.point.y, holder),
-                             from_lane(best.point.z, holder), from_lane(best.point.index, holder)};
-    if (lane_id() == lane) own_ = {key, point};
+    u32 changed = lanes_where(count == 0 ? has_bucket_ : near != 0);
+    if (changed == 0 && count != 0) return;
+    for (; changed != 0; changed &= changed - 1) {
+      const u32 lane = first_lane(changed), picks = from_lane(near, lane);
+      bucket_leaves_ == 1 ? update<1>(lane, picks) : update<2>(lane, picks);
+    }
+    Furthest offer = own_;
+    if (lane_id() == offer.join_lanes()) this_round().offers[warp_id()] = offer;
+  }
+
+  // By the whole warp, for the bucket of one lane and a bit for each pick that is near it.
+  template <u32 kAtOnce>
+  DEVICE void update(u32 lane, u32 picks) {
+    Furthest best = Furthest::none();
+    const u32 first = first_leaf_of(lane) * kLanes + lane_id();
+    const u32 end = min(first + bucket_leaves_ * kLanes, positions_.end);
+#pragma unroll 1
+    for (u32 own = first; own < end; own += kAtOnce * kLanes) {
+      TreePoint points[kAtOnce];
+      float nearest[kAtOnce];
+      const auto exists = [&](u32 k) {
+        return positions_.begin <= own + k * kLanes && own + k * kLanes < end;
+      };
+#pragma unroll
+      for (u32 k = 0; k < kAtOnce; ++k) {
+        const u32 position = min(max(own + k * kLanes, positions_.begin), end - 1);
+        points[k] = p_.tree.points[position];
+        nearest[k] = picks != 0 && exists(k) ? p_.nearest[position] : 0;
+      }
+#pragma unroll 1
+      for (u32 left = picks; left != 0; left &= left - 1) {
+        const TreePoint picked = this_round().picks[first_lane(left)];
+#pragma unroll
+        for (u32 k = 0; k < kAtOnce; ++k) {
+          nearest[k] = fminf(nearest[k], squared_distance(points[k], picked));
+          if (order_.is_exact() && points[k].index == picked.index) nearest[k] = -INFINITY;
+        }
+      }
+#pragma unroll
+      for (u32 k = 0; k < kAtOnce; ++k) {
+        if (!exists(k)) continue;
+        if (picks == 0) nearest[k] = order_.start(points[k]);
+        p_.nearest[own + k * kLanes] = nearest[k];
+        best.include(order_.key(nearest[k], points[k].index), points[k]);
+      }
+    }
+    const u32 holder = best.join_lanes();
+    best.point = {from_lane(best.point.x, holder), from_lane(best.point.y, holder),
+                  from_lane(best.point.z, holder), from_lane(best.point.index, holder)};
+    if (lane_id() == lane) own_ = best;
+  }
+
+  // Each lane compares one offer with the warp's own. An earlier offer puts that in doubt if it
+  // would bring it nearer, if its warp has another point that is further, or if it may itself stay
+  // further once it is picked, as a point does that is not finite.
+  DEVICE void rank_offer(bool is_first_round) const {
+    Round& round = this_round();
+    const Furthest own = round.offers[warp_id()], other = round.offers[lane_id()];
+    const bool is_earlier = other.key > own.key || (other.key == own.key && lane_id() < warp_id());
+    const float nearest = from_ordered_bits(high_of(own.key));
+    const float distance = squared_distance(own.point, other.point);
+    const bool stands =
+        other.second < own.key && distance >= nearest && distance < INFINITY && nearest > 0;
+    const u32 rank = __popc(lanes_where(is_earlier));
+    bool is_in_doubt = lanes_where(is_earlier && !stands) != 0 || own.key == 0;
+    if (lane_id() != 0) return;
+    TreePoint point = own.point;
+    // Upstream starts with the first point, and falls back on it.
+    if (!order_.is_exact() && (is_first_round || own.key == 0) && rows_.begin != rows_.end) {
+      is_in_doubt = rank != 0;
+      if (rank == 0) point = point_at(p_.tree.given, item_, rows_.begin);
+    }
+    round.picks[rank] = point, round.is_in_doubt[rank] = is_in_doubt;
   }
 
   const PickingPoints& p_;
@@ -157,7 +194,7 @@ class CloudSampler {
   u32 first_leaf_, bucket_leaves_;
   bool has_bucket_;
   PointBounds bounds_ = PointBounds::nothing();
-  Pick own_ = {};
+  Furthest own_ = Furthest::none();
 };
 
 INB_KERNEL(pick_furthest, PickingPoints, kBlockThreads, 1) {
@@ -177,6 +214,18 @@ struct PickingRows : Picking {
   View<3> distances;
 };
 
+// By the whole block. The greatest key's index, or kNone if that key is 0. Picks take turns with
+// two boards, so that one barrier is enough.
+DEVICE u32 best_in_block(u64 key, u32 index, u32 pick) {
+  __shared__ u64 keys[2][kBlockWarps];
+  __shared__ u32 indices[2][kBlockWarps];
+  if (lane_id() == first_lane(lanes_where(key == greatest_in_warp(key))))
+    keys[pick % 2][warp_id()] = key, indices[pick % 2][warp_id()] = index;
+  __syncthreads();
+  const u64 listed = keys[pick % 2][lane_id()];
+  return indices[pick % 2][first_lane(lanes_where(listed == greatest_in_warp(listed)))];
+}
+
 // A matrix has no bounds, so each pick reads its whole row.
 INB_KERNEL(pick_furthest_by_matrix, PickingRows, kBlockThreads, 1) {
   const u32 size = p.distances.shape[1];
@@ -185,7 +234,8 @@ INB_KERNEL(pick_furthest_by_matrix, PickingRows, kBlockThreads, 1) {
     u32 last = kNone;
 #pragma unroll 1
     for (u32 round = 0; round < p.out.shape[1]; ++round) {
-      Pick own = {};
+      u64 own_key = 0;
+      u32 own = kNone;
 #pragma unroll 4
       for (u32 i = thread_id(); i < size && (round == 0 || last != kNone); i += kBlockThreads) {
         float& nearest = p.nearest[item * size + i];
@@ -193,10 +243,10 @@ INB_KERNEL(pick_furthest_by_matrix, PickingRows, kBlockThreads, 1) {
             round == 0 ? order.start() : fminf(nearest, p.distances.get<float>(item, last, i));
         if (order.is_exact() && i == last) nearest = -INFINITY;
         const u64 key = order.key(nearest, i);
-        if (key > own.key) own.key = key, own.point.index = i;
+        if (key > own_key) own_key = key, own = i;
       }
-      const Pick best = best_in_block(own, leads_warp(own.key), round);
-      last = best.key != 0 ? best.point.index : order.is_exact() || size == 0 ? kNone : 0;
+      last = best_in_block(own_key, own, round);
+      if (last == kNone && !order.is_exact() && size != 0) last = 0;
       if (thread_id() == 0) p.out.set_integer(static_cast<i32>(last), item, round);
     }
     __syncthreads();

@@ -1,6 +1,6 @@
 // A tree of bounds over the points of many clouds, which sampling and searches share.
 //
-// Each cloud's points are sorted along a Z-order curve. A node may straddle two clouds, which only
+// Each cloud's points are sorted along a Hilbert curve. A node may straddle two clouds, which only
 // loosens its bounds. No result depends on the order.
 #pragma once
 

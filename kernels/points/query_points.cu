@@ -42,12 +42,15 @@ class KeysInLanes {
   DEVICE u64 limit() const { return limit_; }
 
   DEVICE void offer(u64 key) {
-    for (u64 least = least_in_warp(key); least < limit_; least = least_in_warp(key)) {
-      if (key == least) key = kNoKey;
+    u32 lanes = lanes_where(key < limit_);
+    if (lanes == 0) return;
+    if (__popc(lanes) >= kLeastMerged) merge(key), lanes = 0;
+    for (; lanes != 0; lanes &= lanes - 1) {
+      const u64 added = from_lane(key, first_lane(lanes));
       const u64 below = __shfl_up_sync(kAllLanes, own_, 1);
-      if (own_ > least) own_ = lane_id() == 0 ? least : max(below, least);
-      limit_ = from_lane(own_, kept_ - 1);
+      if (own_ > added) own_ = lane_id() == 0 ? added : max(below, added);
     }
+    limit_ = from_lane(own_, kept_ - 1);
   }
 
   // Returns how many there are.
@@ -58,6 +61,30 @@ class KeysInLanes {
   }
 
  private:
+  // Fewer are quicker to insert one by one.
+  static constexpr u32 kLeastMerged = 9;
+
+  // Each lane ends with the lesser key of its pair, unless it `takes_greater`.
+  DEVICE static u64 exchanged(u64 key, u32 step, bool takes_greater) {
+    const u64 other = __shfl_xor_sync(kAllLanes, key, step);
+    return (other > key) == takes_greater ? other : key;
+  }
+
+  // Bitonic. The new keys are put in falling order, so that the lesser of each lane's two are the
+  // least of all.
+  DEVICE void merge(u64 key) {
+#pragma unroll
+    for (u32 run = 2; run <= kLanes; run *= 2) {
+#pragma unroll
+      for (u32 step = run / 2; step != 0; step /= 2)
+        key = exchanged(key, step, !(lane_id() & step) == !(lane_id() & run));
+    }
+    own_ = min(own_, key);
+#pragma unroll
+    for (u32 step = kLanes / 2; step != 0; step /= 2)
+      own_ = exchanged(own_, step, lane_id() & step);
+  }
+
   const Array<u64> list_;
   const u32 kept_;
   u64 own_ = kNoKey, limit_ = kNoKey;
@@ -110,16 +137,23 @@ class KeysInList {
   u64 limit_ = kNoKey;
 };
 
+// When searching by distance, the nodes around the query come before all keys, and the tightest of
+// them first, since that one has the nearest points.
 template <typename Keys>
 DEVICE void search(const Querying& p, const TreePoint& query, Span positions, Keys& keys) {
+  const auto moved_up = [](u64 key) { return max(key, key + pack(1, 0)); };
   const auto least_key = [&](const PointBounds& bounds) {
-    const float gap = squared_gap(bounds, query);
-    return gap < p.squared_radius ? p.key(gap, bounds.least_index) : kNoKey;
+    const auto side = [&](u32 axis) { return bounds.high[axis] - bounds.low[axis]; };
+    const float gap = squared_gap(bounds, query),
+                size = fused_squared_length(side(0), side(1), side(2));
+    if (!(gap < p.squared_radius)) return kNoKey;
+    const bool is_around = p.order != kIndex && gap == 0 && size > 0;
+    return is_around ? __float_as_uint(size) : moved_up(p.key(gap, bounds.least_index));
   };
   p.tree.bounds.walk(
-      positions, least_key, [&] { return keys.limit(); },
+      positions, least_key, [&] { return moved_up(keys.limit()); },
       [&](u32 position, bool exists) {
-        keys.offer(exists ? p.key(query, p.tree.points[position]) : kNoKey);
+        keys.offer(exists ? p.key(query, whole(p.tree.points[position])) : kNoKey);
       });
 }
 

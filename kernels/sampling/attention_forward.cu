@@ -6,51 +6,44 @@ struct AttendParams : Attention {
   View<4> out;
 };
 
-template <typename Real>
-DEVICE CrewBoard<Real>& corner_weights() {
-  __shared__ CrewBoard<Real> board;
-  return board;
-}
-
 template <typename Rows>
 DEVICE void attend(const AttendParams& p) {
   using Real = typename Rows::Real;
   const Levels levels(p.levels);
-  for_each_row(p.out, chunks_of(p.out), [&](const CrewTask& task) {
+  p.tasks.for_each([&](const CrewTask& task) {
     const u32 query = p.query_in_turn(levels, task.row);
     const Rows values(p.values, task.image, task.group, task.chunk);
     const Real start = levels.are_sound() ? 0 : NAN;
     Real sums[kLaneChannels] = {start, start, start, start};
-#pragma unroll 1
-    for (u32 first = 0; first < p.samples(); first += kCrewLanes) {
-      const auto own = Sample<Real>::read(p, levels, task, query, first + member_id());
+    for_each_sample<Rows>(p, levels, task, query, [&](const Sample<Real>& own) {
+      const u32 members = min(p.samples() - (own.index - member_id()), kCrewLanes);
       Vector<Real, kCorners> weights;
 #pragma unroll
       for (u32 corner = 0; corner < kCorners; ++corner)
         weights.values[corner] = own.weight * own.at.share(corner);
       __syncwarp();
       post_corners(own);
-      corner_weights<Real>()[member_id()] = weights;
+      on_board<Real, kCorners>(member_id()) = weights;
       __syncwarp();
 #pragma unroll 1
-      for (u32 member = 0; member < min(p.samples() - first, kCrewLanes); member += 2) {
+      for (u32 member = 0; member < members; member += 2) {
         typename Rows::Loaded loaded[2][kCorners];
 #pragma unroll
         for (u32 i = 0; i < 2; ++i) {
-          const auto pixels = corner_pixels()[member + i];
+          const auto pixels = corner_pixels(member + i);
 #pragma unroll
           for (u32 corner = 0; corner < kCorners; ++corner)
             loaded[i][corner] = values.load(pixels.values[corner]);
         }
 #pragma unroll
         for (u32 i = 0; i < 2; ++i) {
-          const auto of_corners = corner_weights<Real>()[member + i];
+          const auto of_corners = on_board<Real, kCorners>(member + i);
 #pragma unroll
           for (u32 corner = 0; corner < kCorners; ++corner)
             Rows::add(sums, of_corners.values[corner], loaded[i][corner]);
         }
       }
-    }
+    });
     Rows(p.out, task.image, task.group, task.chunk).store(query, sums);
   });
 }

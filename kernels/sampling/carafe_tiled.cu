@@ -39,42 +39,65 @@ DEVICE void for_each_patch(const TiledReassembly& p, Use use) {
   }
 }
 
-// A patch and its border, with `kScale` elements along each side of a pixel.
+// Neighbours in a row, or zeros unless they exist.
+template <typename AnyFormat, u32 kLength>
+DEVICE BitsVector<AnyFormat, kLength> load_strip(const View<4>& view, bool exists,
+                                                 uintptr_t first) {
+  BitsVector<AnyFormat, kLength> strip = {};
+#pragma unroll
+  for (u32 x = 0; x < kLength; ++x) {
+    const uintptr_t address = pinned(first + x * view.strides[3]);
+    if (exists) strip.values[x] = AnyFormat::load_read_only(reinterpret_cast<const u8*>(address));
+  }
+  return strip;
+}
+
+// A patch and its border, with `kScale` elements along each side of a pixel. They move in *strips*,
+// each a pixel's part of one row.
 template <typename AnyFormat, u32 kScale, u32 kAtOnce>
 class Bordered {
  public:
   using Pixel = Vector<float, kScale * kScale>;
 
-  DEVICE Bordered(const View<4>& view, const Patch& patch) : view_(view), patch_(patch) {}
+  DEVICE Bordered(const View<4>& view, const Patch& patch) : view_(view), patch_(patch) {
+#pragma unroll
+    for (u32 i = 0; i < kOwn; ++i) {
+      const u32 strip = thread_id() + i * kPatchThreads, pixel = strip / kScale;
+      const u32 y = (patch.top - kBorder + pixel / kColumns) * kScale + strip % kScale;
+      const u32 x = (patch.left - kBorder + pixel % kColumns) * kScale;
+      const bool exists = strip < kStrips && y < view.shape[2] && x < view.shape[3];
+      strips_[i] =
+          exists ? reinterpret_cast<uintptr_t>(view.address(patch.image, patch.first, y, x)) : 0;
+    }
+  }
 
-  // By the whole block. Calls use(channel, k) for the kth channel of those in shared memory, each
-  // time after also(first channel of the next ones).
-  template <typename Also, typename Use>
-  DEVICE void for_each_channel(Also also, Use use) {
+  // By the whole block. Calls use(k) for the kth channel of those in shared memory.
+  template <typename Use>
+  DEVICE void for_each_channel(Use use) {
     fetch(patch_.first);
 #pragma unroll 1
     for (u32 first = patch_.first; first < patch_.end; first += kAtOnce) {
       __syncthreads();
       publish();
       __syncthreads();
-      also(first);
       fetch(first + kAtOnce);
 #pragma unroll
       for (u32 k = 0; k < kAtOnce; ++k) {
-        if (first + k < patch_.end) use(first + k, k);
+        if (first + k < patch_.end) use(k);
       }
     }
   }
 
   DEVICE static Pixel at(u32 k, u32 tap) {
-    return pixels()[k][warp_id() + tap / kTiledSide][lane_id() + tap % kTiledSide];
+    return pixels()[k][(warp_id() + tap / kTiledSide) * kColumns + lane_id() + tap % kTiledSide];
   }
 
  private:
   static constexpr u32 kRows = kPatchRows + 2 * kBorder, kColumns = kLanes + 2 * kBorder;
-  static constexpr u32 kAcross = kColumns * kScale, kElements = kRows * kScale * kAcross;
-  static constexpr u32 kOwn = (kElements + kPatchThreads - 1) / kPatchThreads;
-  using Pixels = Pixel[kAtOnce][kRows][kColumns];
+  static constexpr u32 kStrips = kRows * kColumns * kScale;
+  static constexpr u32 kOwn = (kStrips + kPatchThreads - 1) / kPatchThreads;
+  using Pixels = Pixel[kAtOnce][kOwn * kPatchThreads / kScale];
+  using Loaded = BitsVector<AnyFormat, kScale>;
 
   DEVICE static Pixels& pixels() {
     __shared__ Pixels pixels;
@@ -83,65 +106,75 @@ class Bordered {
 
   DEVICE void fetch(u32 first) {
 #pragma unroll
-    for (u32 i = 0; i < kOwn; ++i) {
-      const u32 element = pinned(thread_id()) + i * kPatchThreads;
-      const u32 y = (patch_.top - kBorder) * kScale + element / kAcross;
-      const u32 x = (patch_.left - kBorder) * kScale + element % kAcross;
-      const bool exists = element < kElements && y < view_.shape[2] && x < view_.shape[3];
+    for (u32 k = 0; k < kAtOnce; ++k) {
+      const u64 channel = pinned((first + k - patch_.first) * static_cast<u64>(view_.strides[1]));
 #pragma unroll
-      for (u32 k = 0; k < kAtOnce; ++k) {
-        loaded_[i][k] =
-            exists && first + k < patch_.end
-                ? AnyFormat::load_read_only(view_.address(patch_.image, first + k, y, x))
-                : 0;
+      for (u32 i = 0; i < kOwn; ++i) {
+        loaded_[k][i] = load_strip<AnyFormat, kScale>(
+            view_, strips_[i] != 0 && first + k < patch_.end, strips_[i] + channel);
       }
     }
   }
 
   DEVICE void publish() const {
+    using Strip = Vector<float, kScale>;
     const AnyFormat format(view_.dtype);
 #pragma unroll
-    for (u32 i = 0; i < kOwn; ++i) {
-      const u32 element = pinned(thread_id()) + i * kPatchThreads;
-      const u32 y = element / kAcross, x = element % kAcross;
+    for (u32 i = 0; i < kAtOnce * kOwn; ++i) {
+      Strip strip;
 #pragma unroll
-      for (u32 k = 0; k < kAtOnce && element < kElements; ++k) {
-        pixels()[k][y / kScale][x / kScale].values[y % kScale * kScale + x % kScale] =
-            format.widen(loaded_[i][k]);
-      }
+      for (u32 x = 0; x < kScale; ++x)
+        strip.values[x] = format.widen(loaded_[i / kOwn][i % kOwn].values[x]);
+      reinterpret_cast<Strip*>(pixels()[i / kOwn])[thread_id() + i % kOwn * kPatchThreads] = strip;
     }
   }
 
   const View<4>& view_;
   const Patch& patch_;
-  typename AnyFormat::Bits loaded_[kOwn][kAtOnce];
+  uintptr_t strips_[kOwn];  // In the first channel, or 0 outside the map.
+  Loaded loaded_[kAtOnce][kOwn];
 };
 
-// Zeros unless it `exists`.
+// One pixel's quads, channel by channel.
 template <typename AnyFormat>
-DEVICE void load_quad(const View<4>& view, bool exists, u32 image, u32 channel, u32 y, u32 x,
-                      float (&quad)[kQuad]) {
-  const AnyFormat format(view.dtype);
-  const u8* const corner = exists ? view.address(image, channel, 2 * y, 2 * x) : nullptr;
-#pragma unroll
-  for (u32 i = 0; i < kQuad; ++i) {
-    const i64 offset = i / 2 * view.strides[2] + i % 2 * view.strides[3];
-    quad[i] = format.widen(exists ? format.load_read_only(corner + offset) : 0);
-  }
-}
+class Quads {
+ public:
+  // A number, since it is no address unless the pixel and the channel exist.
+  DEVICE Quads(const View<4>& view, u32 image, u32 channel, u32 y, u32 x)
+      : view_(view),
+        format_(view.dtype),
+        next_(reinterpret_cast<uintptr_t>(view.data) + image * stride(0) + channel * stride(1) +
+              2 * (static_cast<i32>(y) * stride(2) + static_cast<i32>(x) * stride(3))) {}
 
-// The host has checked that each half of a quad is an aligned vector.
-template <typename AnyFormat>
-DEVICE void store_quad(const View<4>& view, const Patch& patch, u32 channel,
-                       const float (&quad)[kQuad]) {
-  const AnyFormat format(view.dtype);
+  // Zeros unless it `exists`.
+  DEVICE void load(bool exists, float (&quad)[kQuad]) {
 #pragma unroll
-  for (u32 row = 0; row < 2; ++row) {
-    const float half[2] = {quad[2 * row], quad[2 * row + 1]};
-    store_vector(format, view.address(patch.image, channel, 2 * patch.y() + row, 2 * patch.x()),
-                 narrow_vector(format, half));
+    for (u32 row = 0; row < 2; ++row) {
+      const auto half = load_strip<AnyFormat, 2>(view_, exists, next_ + row * stride(2));
+      quad[2 * row] = format_.widen(half.values[0]);
+      quad[2 * row + 1] = format_.widen(half.values[1]);
+    }
+    next_ = pinned(next_ + stride(1));
   }
-}
+
+  // The host has checked that each half of a quad is an aligned vector.
+  DEVICE void store(bool exists, const float (&quad)[kQuad]) {
+#pragma unroll
+    for (u32 row = 0; row < 2; ++row) {
+      const float half[2] = {quad[2 * row], quad[2 * row + 1]};
+      u8* const to = reinterpret_cast<u8*>(next_ + row * stride(2));
+      if (exists) store_vector(format_, to, narrow_vector(format_, half));
+    }
+    next_ = pinned(next_ + stride(1));
+  }
+
+ private:
+  DEVICE u64 stride(u32 axis) const { return view_.strides[axis]; }
+
+  const View<4>& view_;
+  const AnyFormat format_;
+  uintptr_t next_;
+};
 
 DEVICE u32 row_of(const Patch& patch, u32 tap) { return patch.y() + tap / kTiledSide - kBorder; }
 DEVICE u32 column_of(const Patch& patch, u32 tap) { return patch.x() + tap % kTiledSide - kBorder; }
@@ -151,24 +184,22 @@ DEVICE void reassemble(const TiledReassembly& p) {
   for_each_patch(p, [&](const Patch& patch) {
     const bool exists = p.has_pixel(patch.y(), patch.x());
     float masks[kTaps][kQuad];
+    Quads<AnyFormat> of_masks(p.masks, patch.image, patch.group * kTaps, patch.y(), patch.x());
 #pragma unroll
-    for (u32 tap = 0; tap < kTaps; ++tap) {
-      load_quad<AnyFormat>(
-          p.masks, exists && p.has_pixel(row_of(patch, tap), column_of(patch, tap)), patch.image,
-          patch.group * kTaps + tap, patch.y(), patch.x(), masks[tap]);
-    }
+    for (u32 tap = 0; tap < kTaps; ++tap)
+      of_masks.load(exists && p.has_pixel(row_of(patch, tap), column_of(patch, tap)), masks[tap]);
+    Quads<AnyFormat> out(p.out, patch.image, patch.first, patch.y(), patch.x());
     Bordered<AnyFormat, 1, 4> input(p.input, patch);
-    input.for_each_channel([](u32) {},
-                           [&](u32 channel, u32 k) {
-                             float sums[kQuad] = {};
+    const auto weigh = [&](u32 k) {
+      float sums[kQuad] = {};
 #pragma unroll
-                             for (u32 i = 0; i < kTaps * kQuad; ++i) {
-                               sums[i % kQuad] =
-                                   fmaf(masks[i / kQuad][i % kQuad],
-                                        input.at(k, i / kQuad).values[0], sums[i % kQuad]);
-                             }
-                             if (exists) store_quad<AnyFormat>(p.out, patch, channel, sums);
-                           });
+      for (u32 i = 0; i < kTaps * kQuad; ++i) {
+        float& sum = sums[i % kQuad];
+        sum = fmaf(masks[i / kQuad][i % kQuad], input.at(k, i / kQuad).values[0], sum);
+      }
+      out.store(exists, sums);
+    };
+    input.for_each_channel(weigh);
   });
 }
 
@@ -179,28 +210,27 @@ DEVICE void gather_masks(const TiledReassembly& p) {
   for_each_patch(p, [&](const Patch& patch) {
     const bool exists = p.has_pixel(patch.y(), patch.x());
     float sums[kTaps][kQuad] = {}, gradients[kAtOnce][kQuad];
-    const auto load_gradients = [&](u32 first) {
+    Quads<AnyFormat> out(p.out, patch.image, patch.first, patch.y(), patch.x());
 #pragma unroll
-      for (u32 k = 0; k < kAtOnce; ++k) {
-        load_quad<AnyFormat>(p.out, exists && first + k < patch.end, patch.image, first + k,
-                             patch.y(), patch.x(), gradients[k]);
-      }
-    };
+    for (u32 k = 0; k < kAtOnce; ++k) out.load(exists && patch.first + k < patch.end, gradients[k]);
+    u32 ahead = patch.first + kAtOnce;
     Bordered<AnyFormat, 1, kAtOnce> input(p.input, patch);
-    input.for_each_channel(load_gradients, [&](u32, u32 k) {
+    input.for_each_channel([&](u32 k) {
 #pragma unroll
       for (u32 i = 0; i < kTaps * kQuad; ++i) {
         float& sum = sums[i / kQuad][i % kQuad];
         sum = fmaf(gradients[k][i % kQuad], input.at(k, i / kQuad).values[0], sum);
       }
+      out.load(ahead++ < patch.end && exists, gradients[k]);
     });
+    Quads<AnyFormat> masks(p.masks, patch.image, patch.group * kTaps, patch.y(), patch.x());
 #pragma unroll
-    for (u32 tap = 0; tap < kTaps && exists; ++tap) {
+    for (u32 tap = 0; tap < kTaps; ++tap) {
 #pragma unroll
       for (float& sum : sums[tap]) {
         if (!p.has_pixel(row_of(patch, tap), column_of(patch, tap))) sum = 0;
       }
-      store_quad<AnyFormat>(p.masks, patch, patch.group * kTaps + tap, sums[tap]);
+      masks.store(exists, sums[tap]);
     }
   });
 }
@@ -213,26 +243,25 @@ DEVICE void gather_input(const TiledReassembly& p) {
 #pragma unroll
     for (u32 tap = 0; tap < kTaps; ++tap) {
       const u32 y = row_of(patch, tap), x = column_of(patch, tap);
-      load_quad<AnyFormat>(p.masks, p.has_pixel(y, x), patch.image,
-                           (patch.group + 1) * kTaps - 1 - tap, y, x, masks[tap]);
+      Quads<AnyFormat>(p.masks, patch.image, (patch.group + 1) * kTaps - 1 - tap, y, x)
+          .load(p.has_pixel(y, x), masks[tap]);
     }
     const AnyFormat format(p.input.dtype);
+    const bool exists = p.has_pixel(patch.y(), patch.x());
+    uintptr_t next = reinterpret_cast<uintptr_t>(
+        exists ? p.input.address(patch.image, patch.first, patch.y(), patch.x()) : nullptr);
     Bordered<AnyFormat, kTiledScale, 2> gradient(p.out, patch);
-    gradient.for_each_channel([](u32) {},
-                              [&](u32 channel, u32 k) {
-                                float sum = 0;
+    gradient.for_each_channel([&](u32 k) {
+      float sum = 0;
 #pragma unroll
-                                for (u32 tap = 0; tap < kTaps; ++tap) {
-                                  const auto quad = gradient.at(k, tap);
+      for (u32 tap = 0; tap < kTaps; ++tap) {
+        const auto quad = gradient.at(k, tap);
 #pragma unroll
-                                  for (u32 i = 0; i < kQuad; ++i)
-                                    sum = fmaf(masks[tap][i], quad.values[i], sum);
-                                }
-                                if (!p.has_pixel(patch.y(), patch.x())) return;
-                                format.store(
-                                    p.input.address(patch.image, channel, patch.y(), patch.x()),
-                                    format.narrow(sum));
-                              });
+        for (u32 i = 0; i < kQuad; ++i) sum = fmaf(masks[tap][i], quad.values[i], sum);
+      }
+      if (exists) format.store(reinterpret_cast<u8*>(next), format.narrow(sum));
+      next += p.input.strides[1];
+    });
   });
 }
 

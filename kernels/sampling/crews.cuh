@@ -2,6 +2,7 @@
 // compiled for each way of moving those four: as one aligned vector of a known type, or one by one.
 #pragma once
 
+#include "common/divisor.cuh"
 #include "common/view.cuh"
 #include "common/warp.cuh"
 
@@ -10,14 +11,22 @@ FOR_HOST constexpr u32 kLaneChannels = 4;
 FOR_HOST constexpr u32 kCrewChannels = kCrewLanes * kLaneChannels;
 // Neighbouring crews read neighbouring pixels, so a large block finds more of them in its cache.
 FOR_HOST constexpr u32 kBlockCrews = 64;
-constexpr u32 kCrewThreads = kBlockCrews * kCrewLanes;
+FOR_HOST constexpr u32 kCrewThreads = kBlockCrews * kCrewLanes;
 
 DEVICE u32 crew_id() { return thread_id() / kCrewLanes; }
 DEVICE u32 member_id() { return thread_id() % kCrewLanes; }
 
-template <typename T>
+template <u32 kMembers = kCrewLanes, typename T>
 DEVICE T from_member(T value, u32 member) {
-  return from_lane(value, lane_id() - member_id() + member);
+  return __shfl_sync(kAllLanes, value, member, kMembers);
+}
+
+// What one lane of this crew tells the others. Each type has a board of its own, on which a warp's
+// crews read side by side.
+template <typename T, u32 kCount, u32 kThreads = kCrewThreads>
+DEVICE Vector<T, kCount>& on_board(u32 member) {
+  __shared__ Vector<T, kCount> board[kThreads / kLanes][kCrewLanes][kLanes / kCrewLanes];
+  return board[warp_id()][member][lane_id() / kCrewLanes];
 }
 
 // One lane's channels in the rows of an [image, row, group, channel] tensor. `Stored` is the type
@@ -27,14 +36,15 @@ class LaneRows {
  public:
   using Real = Sum;
   using Reals = Real[kLaneChannels];
+  static constexpr bool kIsLoose = std::is_void_v<Stored>;
 
  private:
-  static constexpr bool kIsLoose = std::is_void_v<Stored>;
   using Packed = Format<std::conditional_t<kIsLoose, Real, Stored>>;
 
  public:
-  // Loading is separate from widening, so that several loads can be in flight.
-  using Loaded = BitsVector<Packed, kLaneChannels>;
+  // Loading is separate from widening, so that several loads can be in flight. Halves stay in
+  // words, since the compiler would pick each one out of a load that may not happen.
+  using Loaded = Vector<BitsOfSize<sizeof(Real)>, kLaneChannels * Packed::item_size / sizeof(Real)>;
 
   // A chunk has the channels of `lanes` lanes. The tensor may have no rows, and the lane no
   // channels.
@@ -53,27 +63,49 @@ class LaneRows {
   // A row that does not exist, such as kNone, is zeros.
   DEVICE Loaded load(u32 row) const {
     Loaded loaded = {};
-    if (row >= rows_) return loaded;
     if constexpr (kIsLoose) {
 #pragma unroll
       for (u32 i = 0; i < kLaneChannels; ++i) {
-        if (i < channels_)
+        if (i < channels_ && row < rows_)
           loaded.values[i] = Packed::narrow(out_of_line<load_real<Real>>(at(row, i), view_.dtype));
       }
-      return loaded;
     } else {
       using Words = std::conditional_t<sizeof(Loaded) == sizeof(uint4), uint4, uint2>;
-      return bit_cast<Loaded>(__ldg(reinterpret_cast<const Words*>(at(row, 0))));
+      // Inside the condition, the address would take five instructions instead of one.
+      const uintptr_t address = pinned(start_ + u64{row} * pinned(pitch_));
+      if (row < rows_) loaded = bit_cast<Loaded>(__ldg(reinterpret_cast<const Words*>(address)));
     }
+    return loaded;
+  }
+
+  DEVICE bool has_channels() const { return channels_ != 0; }
+
+  // Saves instructions, for a row that exists in a lane that has channels.
+  DEVICE Loaded load_existing(u32 row) const {
+    __builtin_assume(row < rows_);
+    return load(row);
   }
 
   DEVICE static Real channel(const Loaded& loaded, u32 i) {
-    return Packed::widen(loaded.values[i]);
+    if constexpr (Packed::item_size != 2) {
+      return Packed::widen(loaded.values[i]);
+    } else if constexpr (std::is_same_v<Stored, bf16>) {
+      return __uint_as_float(i % 2 == 0 ? loaded.values[i / 2] << 16
+                                        : loaded.values[i / 2] & 0xFFFF0000);
+    } else {
+      return Packed::widen(bit_cast<Vector<u16, 2>>(pinned(loaded.values[i / 2])).values[i % 2]);
+    }
   }
 
   DEVICE static void add(Reals& sums, Real weight, const Loaded& loaded) {
 #pragma unroll
     for (u32 i = 0; i < kLaneChannels; ++i) sums[i] = fma(weight, channel(loaded, i), sums[i]);
+  }
+
+  // One element of any tensor that has the rows' dtype.
+  DEVICE static void store_one(u8* address, Dtype dtype, Real real) {
+    kIsLoose ? out_of_line<store_real<Real>>(address, dtype, real)
+             : store_element(address, Packed::narrow(real));
   }
 
   DEVICE void store(u32 row, const Reals& reals) const {
@@ -109,19 +141,24 @@ struct CrewTask {
   u32 row;  // It may be past the last one.
 };
 
-// By a whole block. Calls visit(task) for each row of a tensor's shape and each of `chunks`.
-template <typename Visit>
-DEVICE void for_each_row(const View<4>& view, u32 chunks, Visit visit) {
-  const u32 blocks = ceil_div(static_cast<u32>(view.shape[1]), kBlockCrews), groups = view.shape[2];
-  // The host has checked that the tasks are fewer than 2^31.
-  const u32 tasks = static_cast<u32>(view.shape[0]) * groups * chunks * blocks;
+// Each row of a tensor's shape, with each of some chunks. A block's crews take neighbouring rows.
+struct CrewTasks {
+  Divisor blocks, chunks, groups;
+  u32 count;
+
+  // By a whole block, whose crews have `kMembers` lanes.
+  template <u32 kMembers = kCrewLanes, typename Visit>
+  DEVICE void for_each(Visit visit) const {
 #pragma unroll 1
-  for (u32 task = blockIdx.x; task < tasks; task += gridDim.x) {
-    const u32 outer = task / blocks, plane = outer / chunks;
-    visit(CrewTask{plane / groups, plane % groups, outer % chunks,
-                   task % blocks * kBlockCrews + crew_id()});
+    for (u32 task = blockIdx.x; task < count; task += gridDim.x) {
+      u32 rest = task;
+      const u32 block = blocks.take_from(rest), chunk = chunks.take_from(rest);
+      const u32 group = groups.take_from(rest);
+      visit(
+          CrewTask{rest, group, chunk, block * (kCrewThreads / kMembers) + thread_id() / kMembers});
+    }
   }
-}
+};
 
 DEVICE u32 chunks_of(const View<4>& view) {
   return ceil_div(static_cast<u32>(view.shape[3]), kCrewChannels);

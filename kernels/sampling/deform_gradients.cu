@@ -1,10 +1,14 @@
 // The steps of deformable convolution's gradients that are not products or lists.
 
+#include "common/shared_memory.cuh"
+#include "common/strided_reals.cuh"
 #include "sampling/crews.cuh"
 #include "sampling/deformation.cuh"
 #include "sparse/pairs.cuh"
 
-FOR_HOST constexpr u32 kWeighingCrews = 32;
+FOR_HOST constexpr u32 kWeighingCrews = 16;
+// A crew takes one tap of this many places. With more, small maps would leave the device idle.
+FOR_HOST constexpr u32 kCrewPlaces = 4;
 FOR_HOST constexpr u32 kFinishingThreads = 256;
 constexpr u32 kBiasThreads = 1024;
 
@@ -21,37 +25,46 @@ struct Weighing : Deformation {
 // times the column's gradient. That gradient is then replaced by the column.
 template <typename T, typename Real>
 DEVICE void weigh_sample(const Weighing& p, u32 image, u32 group, u32 row,
-                         const u32 (&pixels)[kCorners], const Real (&weights)[kCorners],
+                         const u32 (&pixels)[kCorners], const Real (&wruns)[kCorners],
                          Real (&products)[kCorners]) {
   const Format<T> format;
-  using Loaded = BitsVector<Format<T>, kLaneChannels>;
+  constexpr u32 kWidth = kPiece / sizeof(T), kAtOnce = 2;
+  using Loaded = BitsVector<Format<T>, kWidth>;
   if (row == kNone || p.columns.shape[3] == 0) return;
-  Loaded* const column = reinterpret_cast<Loaded*>(p.columns.address(image, row, group, 0));
-  const Loaded* corners[kCorners];
-#pragma unroll
-  for (u32 corner = 0; corner < kCorners; ++corner) {
-    const u32 pixel = pixels[corner];
-    corners[corner] = reinterpret_cast<const Loaded*>(
-        pixel == kNone ? nullptr : p.input.address(image, pixel, group, 0));
-  }
+  const u32 pieces = static_cast<u32>(p.columns.shape[3]) / kWidth;
+  uint4* const column = reinterpret_cast<uint4*>(p.columns.address(image, row, group, 0));
+  const uintptr_t first_pixel = reinterpret_cast<uintptr_t>(p.input.data) +
+                                image * p.input.strides[0] + group * p.input.strides[2];
 #pragma unroll 1
-  for (u32 i = member_id(); i < static_cast<u32>(p.columns.shape[3]) / kLaneChannels;
-       i += kCrewLanes) {
-    Loaded gradient = {}, values[kCorners] = {};
-    if (p.has_gradients()) gradient = column[i];
+  for (u32 first = member_id(); first < pieces; first += kAtOnce * kCrewLanes) {
+    uint4 gradients[kAtOnce] = {}, values[kAtOnce][kCorners] = {};
 #pragma unroll
     for (u32 corner = 0; corner < kCorners; ++corner) {
-      if (corners[corner] != nullptr) values[corner] = corners[corner][i];
-    }
-    Real sums[kLaneChannels] = {};
+      const uintptr_t own = pinned(first_pixel + first * kPiece +
+                                   u64{pixels[corner]} * pinned<u32>(p.input.strides[1]));
 #pragma unroll
-    for (u32 k = 0; k < kCorners * kLaneChannels; ++k) {
-      const u32 corner = k / kLaneChannels, channel = k % kLaneChannels;
-      const Real value = format.widen(values[corner].values[channel]);
-      products[corner] = fma(format.widen(gradient.values[channel]), value, products[corner]);
-      sums[channel] = fma(weights[corner], value, sums[channel]);
+      for (u32 k = 0; k < kAtOnce; ++k) {
+        const bool exists = first + k * kCrewLanes < pieces;
+        if (corner == 0 && exists && p.has_gradients())
+          gradients[k] = column[first + k * kCrewLanes];
+        if (exists && pixels[corner] != kNone)
+          values[k][corner] = __ldg(reinterpret_cast<const uint4*>(own) + k * kCrewLanes);
+      }
     }
-    if (p.writes_columns) column[i] = narrow_vector(format, sums);
+#pragma unroll
+    for (u32 k = 0; k < kAtOnce; ++k) {
+      Real sums[kWidth] = {};
+#pragma unroll
+      for (u32 i = 0; i < kCorners * kWidth; ++i) {
+        const u32 corner = i / kWidth, channel = i % kWidth;
+        const Real value = format.widen(bit_cast<Loaded>(values[k][corner]).values[channel]);
+        const Real gradient = format.widen(bit_cast<Loaded>(gradients[k]).values[channel]);
+        products[corner] = fma(gradient, value, products[corner]);
+        sums[channel] = fma(wruns[corner], value, sums[channel]);
+      }
+      if (p.writes_columns && first + k * kCrewLanes < pieces)
+        column[first + k * kCrewLanes] = bit_cast<uint4>(narrow_vector(format, sums));
+    }
   }
 }
 
@@ -67,34 +80,34 @@ DEVICE void store_gradients(const Weighing& p, u32 image, u32 channel, OutputPla
     p.grad_offsets.set_real(own.mask * slopes[axis], image, 2 * channel + axis, place.y, place.x);
 }
 
-// A crew takes one tap of eight places. Each lane works out one sample, and all then weigh each.
+// A lane works out each sample of its crew, and all then weigh each.
 template <typename T>
 DEVICE void weigh_samples(const Weighing& p) {
   using Real = typename Format<T>::Real;
-  const u32 eights = ceil_div(p.places(), kCrewLanes);
-  const u32 tasks = p.images() * p.offset_groups * eights * p.taps();
+  const u32 runs = ceil_div(p.places(), kCrewPlaces);
+  const u32 tasks = p.images() * p.offset_groups * runs * p.taps();
 #pragma unroll 1
   for (u32 first = blockIdx.x * kWeighingCrews; first < tasks;
        first += gridDim.x * kWeighingCrews) {
     const u32 task = min(first + crew_id(), tasks - 1), tap = task % p.taps();
-    const u32 plane = task / p.taps() / eights,
-              turn = task / p.taps() % eights * kCrewLanes + member_id();
+    const u32 plane = task / p.taps() / runs,
+              turn = task / p.taps() % runs * kCrewPlaces + member_id();
     const u32 image = plane / p.offset_groups, group = plane % p.offset_groups;
-    const bool exists = first + crew_id() < tasks && turn < p.places();
+    const bool exists = first + crew_id() < tasks && member_id() < kCrewPlaces && turn < p.places();
     const OutputPlace place = p.place_in_turn(min(turn, p.places() - 1));
     const auto own = p.sample<Real>(image, group * p.taps() + tap, place);
     const u32 own_row = exists ? p.number_of(place) * p.taps() + tap : kNone;
     Real own_products[kCorners] = {};
 #pragma unroll 1
-    for (u32 member = 0; member < kCrewLanes; ++member) {
+    for (u32 member = 0; member < kCrewPlaces; ++member) {
       u32 pixels[kCorners];
-      Real weights[kCorners], products[kCorners] = {};
+      Real wruns[kCorners], products[kCorners] = {};
 #pragma unroll
       for (u32 corner = 0; corner < kCorners; ++corner) {
         pixels[corner] = from_member(own.at.pixel(corner, p.level()), member);
-        weights[corner] = from_member(own.mask * own.at.share(corner), member);
+        wruns[corner] = from_member(own.mask * own.at.share(corner), member);
       }
-      weigh_sample<T>(p, image, group, from_member(own_row, member), pixels, weights, products);
+      weigh_sample<T>(p, image, group, from_member(own_row, member), pixels, wruns, products);
 #pragma unroll
       for (u32 corner = 0; corner < kCorners; ++corner) {
 #pragma unroll
@@ -107,9 +120,9 @@ DEVICE void weigh_samples(const Weighing& p) {
   }
 }
 
-INB_KERNEL(weigh_f32, Weighing, kWeighingCrews* kCrewLanes, 4) { weigh_samples<float>(p); }
-INB_KERNEL(weigh_f16, Weighing, kWeighingCrews* kCrewLanes, 4) { weigh_samples<f16>(p); }
-INB_KERNEL(weigh_bf16, Weighing, kWeighingCrews* kCrewLanes, 4) { weigh_samples<bf16>(p); }
+INB_KERNEL(weigh_f32, Weighing, kWeighingCrews* kCrewLanes, 5) { weigh_samples<float>(p); }
+INB_KERNEL(weigh_f16, Weighing, kWeighingCrews* kCrewLanes, 5) { weigh_samples<f16>(p); }
+INB_KERNEL(weigh_bf16, Weighing, kWeighingCrews* kCrewLanes, 5) { weigh_samples<bf16>(p); }
 INB_KERNEL(weigh_f64, Weighing, kWeighingCrews* kCrewLanes, 1) { weigh_samples<double>(p); }
 
 // Adds one batch's part of the weight's gradient. f64 has no list, and takes its product here.
@@ -120,41 +133,48 @@ struct Finishing : PairSums {
   bool is_first, is_last;
 };
 
-DEVICE double sum_of_batch(const Finishing& p, u32 tap, u32 taps, u32 output, u32 input) {
+// Of two neighbouring input channels.
+DEVICE void add_batch(const Finishing& p, u32 tap, u32 taps, u32 output, u32 input,
+                      double (&sums)[2]) {
   const u32 groups = p.channels.groups;
-  double sum = 0;
   if (p.features.dtype == kF64) {
 #pragma unroll 1
     for (u32 row = 0; row < p.grad_out.shape[0] / groups; ++row) {
-      sum = fma(p.grad_out.get<double, kAligned>(row * groups + tap % groups, output),
-                p.features.get<double, kAligned>(row * taps + tap, input), sum);
+#pragma unroll
+      for (u32 k = 0; k < 2; ++k) {
+        sums[k] = fma(p.grad_out.get<double, kAligned>(row * groups + tap % groups, output),
+                      p.features.get<double, kAligned>(row * taps + tap, input + k), sums[k]);
+      }
     }
-    return sum;
+    return;
   }
   const u32 longest = p.list.longest_share(), end = p.list.first_share(tap + 1, longest);
 #pragma unroll 8
   for (u32 share = p.list.first_share(tap, longest); share < end; ++share) {
     const float2 partial = p.partial_sum(share, output, input);
-    sum += input % 2 == 0 ? partial.x : partial.y;
+    sums[0] += partial.x, sums[1] += partial.y;
   }
-  return sum;
 }
 
+// Neighbouring threads take the taps, whose results lie side by side.
 INB_KERNEL(finish_weight_gradient, Finishing, kFinishingThreads, 1) {
   const u32 groups = p.channels.groups, across = p.grad_weight.shape[3];
-  const u32 taps = groups * across * p.grad_weight.shape[2];
+  const u32 taps = groups * across * p.grad_weight.shape[2], pairs = p.inputs / 2;
   // The host has checked that these are fewer than 2^31.
-  for (u32 i = blockIdx.x * kFinishingThreads + thread_id(); i < taps * p.outputs * p.inputs;
+  for (u32 i = blockIdx.x * kFinishingThreads + thread_id(); i < taps * p.outputs * pairs;
        i += gridDim.x * kFinishingThreads) {
-    const u32 padded = i % p.inputs, input = p.channels.input_at(padded);
-    const u32 output = i / p.inputs % p.outputs, tap = i / p.inputs / p.outputs;
-    if (input == kNone) continue;
-    const double sum =
-        sum_of_batch(p, tap, taps, output, padded) + (p.is_first ? 0 : p.of_earlier_batches[i]);
-    if (!p.is_last) p.of_earlier_batches[i] = sum;
-    if (!p.is_last) continue;
-    p.grad_weight.set_real(sum, tap % groups * p.outputs + output, input, tap / groups / across,
-                           tap / groups % across);
+    const u32 tap = i % taps, padded = i / taps % pairs * 2, output = i / taps / pairs;
+    double sums[2] = {};
+    add_batch(p, tap, taps, output, padded, sums);
+#pragma unroll
+    for (u32 k = 0; k < 2; ++k) {
+      if (!p.is_first) sums[k] += p.of_earlier_batches[2 * i + k];
+      if (!p.is_last) p.of_earlier_batches[2 * i + k] = sums[k];
+      const u32 input = p.channels.input_at(padded + k);
+      if (!p.is_last || input == kNone) continue;
+      p.grad_weight.set_real(sums[k], tap % groups * p.outputs + output, input,
+                             tap / groups / across, tap / groups % across);
+    }
   }
 }
 
@@ -163,15 +183,35 @@ struct BiasGradient {
   View<1> grad_bias;
 };
 
-// A block takes a channel.
+// By one lane, for every 32nd element of a row.
+DEVICE double sum_in_row(const View<4>& view, u32 image, u32 channel, u32 y) {
+  constexpr u32 kAtOnce = 8;
+  const u32 width = view.shape[3], step = view.dtype == kF64 ? kLanes : kAtOnce * kLanes;
+  double sum = 0;
+#pragma unroll 1
+  for (u32 x = lane_id(); x < width; x += step) {
+    if (view.dtype == kF64) {
+      sum += view.get<double>(image, channel, y, x);
+      continue;
+    }
+    float values[kAtOnce], partial = 0;
+    load_reals(view.address(image, channel, y, x), view.strides[3] * kLanes,
+               ceil_div(width - x, kLanes), view.dtype, values);
+#pragma unroll
+    for (const float value : values) partial += value;
+    sum += partial;
+  }
+  return sum;
+}
+
+// A block takes a channel, and its warps the rows.
 INB_KERNEL(bias_gradient, BiasGradient, kBiasThreads, 1) {
   __shared__ double of_warps[kLanes];
-  const u32 width = p.grad_out.shape[3], places = p.grad_out.shape[2] * width;
   for (u32 channel = blockIdx.x; channel < p.grad_bias.shape[0]; channel += gridDim.x) {
     double sum = 0;
-    for (u32 place = thread_id(); place < places; place += kBiasThreads) {
+    for (u32 y = warp_id(); y < p.grad_out.shape[2]; y += kBiasThreads / kLanes) {
       for (u32 image = 0; image < p.grad_out.shape[0]; ++image)
-        sum += p.grad_out.get_real<double>(image, channel, place / width, place % width);
+        sum += sum_in_row(p.grad_out, image, channel, y);
     }
     sum = warp_reduce(sum, Sum{});
     if (lane_id() == 0) of_warps[warp_id()] = sum;

@@ -1,5 +1,6 @@
 // Fills the tables of deformable convolution. Each is left out by leaving its array empty.
 
+#include "common/strided_reals.cuh"
 #include "sampling/deform_product.cuh"
 #include "sampling/sample_lists.cuh"
 #include "sparse/pairs.cuh"
@@ -23,35 +24,37 @@ DEVICE void for_each_item(u64 count, Visit visit) {
   }
 }
 
-// Zero where any index is padding.
-DEVICE float weight_at(const Preparation& p, u32 group, u32 output, u32 tap, u32 padded_input) {
-  const u32 input = p.channels.input_at(padded_input), across = p.deformation.kernel[1];
-  if (output >= p.channels.outputs || tap >= p.deformation.taps() || input == kNone) return 0;
-  return p.weight.get_real<float, kInlineUsual>(group * p.channels.outputs + output, input,
-                                                tap / across, tap % across);
-}
-
-// A thread takes one element, and the threads of a piece then hand theirs to the first.
+// A thread takes a piece. Its elements are of one tap and one segment, and differ in their input
+// channel going forward, and otherwise in their output channel.
 template <typename T>
 DEVICE void pack_weight(const Preparation& p) {
   constexpr u32 kWidth = kPiece / sizeof(T), kOctetPieces = sizeof(Octet<T>) / kPiece;
   const PackedWeight& packed = p.packed;
-  for_each_item(packed.pieces.length / kOctetPieces * kLanes * kWidth, [&](u64 item) {
-    const u32 element = item % kWidth, piece = item / kWidth % kStepPieces;
-    const u32 in_octet = item / kWidth / kStepPieces % 8, octet = item / kWidth / kLanes;
-    const u32 column = packed.channel_of(octet % packed.octets, in_octet);
-    const u32 group = octet / packed.octets / p.steps(), step = octet / packed.octets % p.steps();
-    const u32 tap = (step % p.bundles << packed.bundle_shift) + packed.tap_of(piece);
+  const Channels& channels = p.channels;
+  for_each_item(packed.pieces.length / kOctetPieces * kLanes, [&](u32 item) {
+    // Neighbouring warps take the bundles, whose elements share lines of the cache.
+    const u32 piece = item % kStepPieces, in_octet = item / kStepPieces % 8;
+    const u32 bundle = item / kLanes % p.bundles, rest = item / kLanes / p.bundles;
+    const u32 in_step = rest % packed.octets, round = rest / packed.octets;
+    const u32 octet = (round * p.bundles + bundle) * packed.octets + in_step;
+    const u32 column = packed.channel_of(in_step, in_octet), group = round / packed.bundle_steps;
     const u32 depth =
-        (step / p.bundles * kStepPieces + packed.piece_in_tap(piece)) * kWidth + element;
-    const u32 inputs = p.channels.padded_inputs;
-    const float own =
-        weight_at(p, group, p.is_forward ? column : depth, p.is_forward ? tap : column / inputs,
-                  p.is_forward ? depth : column % inputs);
-    float values[kWidth];
-#pragma unroll
-    for (u32 i = 0; i < kWidth; ++i) values[i] = from_lane(own, lane_id() - element + i);
-    if (element != 0) return;
+        (round % packed.bundle_steps * kStepPieces + packed.piece_in_tap(piece)) * kWidth;
+    u32 output = column, padded_input = depth;
+    u32 tap = (bundle << packed.bundle_shift) + packed.tap_of(piece);
+    if (!p.is_forward) {
+      output = depth, tap = column / channels.padded_inputs;
+      padded_input = column % channels.padded_inputs;
+    }
+    const u32 input = channels.input_at(padded_input), across = p.deformation.kernel[1];
+    float values[kWidth] = {};
+    if (output < channels.outputs && tap < p.deformation.taps() && input != kNone) {
+      const u32 count = p.is_forward ? channels.segment - padded_input % channels.padded_segment
+                                     : channels.outputs - output;
+      load_reals(
+          p.weight.address(group * channels.outputs + output, input, tap / across, tap % across),
+          p.weight.strides[p.is_forward], count, p.weight.dtype, values);
+    }
     const auto words = bit_cast<Vector<u32, 4>>(narrow_vector(Format<T>{}, values));
     reinterpret_cast<Octet<T>&>(packed.pieces[u64{octet} * kOctetPieces])
         .set(in_octet, piece, words.values);

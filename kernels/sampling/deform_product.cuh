@@ -29,5 +29,4 @@ struct PlaceProduct {
 
   DEVICE u32 rows() const { return deformation.images() * deformation.places(); }
   DEVICE u32 steps() const { return bundles * packed.bundle_steps; }
-  DEVICE u32 taps() const { return is_forward ? deformation.taps() : 1; }
 };

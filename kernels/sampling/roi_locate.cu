@@ -9,6 +9,7 @@ struct Locating : RoiBins {
   View<1> warnings;
   Alarm bad_images, bad_argmax;
   double scale, offset_scale;
+  Divisor width;  // The map's.
   u32 ratio;
   u32 groups[2];
   Rotation rotation;
@@ -74,8 +75,9 @@ DEVICE Real divisor_of(const Locating& p, const RoiBin<Real>& bin) {
 // Whether each channel's is -1, or one of the bin's samples.
 template <Alignment kAlignment, typename Real>
 DEVICE bool is_argmax_sound(const Locating& p, const RoiBin<Real>& bin, const u8* first_channel) {
-  constexpr u32 kAtOnce = kAlignment == kAligned ? 16 : 1;
-  const u32 channels = p.argmax.shape[1], width = max(p.map[0], 1u);
+  constexpr u32 kAtOnce = kAlignment == kAligned ? 32 : 1;
+  const u32 channels = p.argmax.shape[1];
+  const u32 end = p.are_windows() ? p.map[0] * p.map[1] : bin.samples[0] * bin.samples[1];
   bool is_sound = true;
 #pragma unroll 1
   for (u32 first = 0; first < channels; first += kAtOnce) {
@@ -87,10 +89,11 @@ DEVICE bool is_argmax_sound(const Locating& p, const RoiBin<Real>& bin, const u8
     }
 #pragma unroll
     for (const u32 number : numbers) {
-      const bool is_in_window = (number % width - bin.on_map.first[0] < bin.samples[0]) &
-                                (number / width - bin.on_map.first[1] < bin.samples[1]);
-      is_sound &= (number == kNone) |
-                  (p.are_windows() ? is_in_window : number < bin.samples[0] * bin.samples[1]);
+      u32 y = min(number, end);
+      const u32 x = p.width.take_from(y);
+      const bool is_in_window =
+          (x - bin.on_map.first[0] < bin.samples[0]) & (y - bin.on_map.first[1] < bin.samples[1]);
+      is_sound &= (number == kNone) | ((number < end) & (is_in_window | !p.are_windows()));
     }
   }
   return is_sound;

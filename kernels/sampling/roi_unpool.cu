@@ -1,35 +1,62 @@
 // The gradient of the map of sampling/roi_bins.cuh, as a gather in the order of the bins and their
 // samples. Their number depends on the boxes, so they cannot be listed beforehand.
 //
-// A block owns a tile of the map by 128 channels, in shared memory, and each warp one row of it.
-// The block finds the bands, runs and bins that reach the tile. Each thread then works out one of
-// their samples or windows, as a *visit*. Each warp adds the visits that reach its row. The most
-// crowded row bounds the launch, so that step keeps the row in registers and has no branch.
+// A block owns a tile of the map by 128 channels, in shared memory. It finds the bands, runs and
+// bins that reach the tile. Each thread then works out one of their samples, as a *visit*. Each
+// warp lists the visits that reach its own pixels, and adds them. Those pixels are every other one
+// of every fourth row, so a sample reaches at most one, and a crowded spot keeps four warps busy.
+//
+// The maximum of a window reaches one pixel for each channel. There, a thread owns a channel.
 
 #include "common/shared_memory.cuh"
 #include "sampling/roi_bins.cuh"
 
 FOR_HOST constexpr u32 kTileRows = 8;
-// The bytes of one channel in a row of the tile.
-FOR_HOST constexpr u32 kTileRowBytes = 32;
+FOR_HOST constexpr u32 kTileColumns = 8;
+FOR_HOST constexpr u32 kTileColumnsOfF64 = 2;
 FOR_HOST constexpr u32 kUnpoolSharedBytes = 48 * 1024;
 constexpr u32 kUnpoolThreads = kTileRows * kLanes;
 
 struct UnpoolParams : RoiBins {
   View<4> gradient, argmax;  // Packed, with a row for each bin.
   View<5> planes;            // By image, group, channel, y and x.
+  Divisor width;             // The map's.
 };
 
-struct Visit {
-  u32 bin, number;   // That of a sample.
-  u8 columns, rows;  // A bit for each that it reaches in the tile.
+struct alignas(8) Visit {
+  u32 bin, number;  // That of a sample.
 };
 
-// The place of one that adds nothing.
-constexpr u32 kNoVisit = kUnpoolThreads;
+// A bit for each that a visit reaches in the tile.
+struct alignas(2) Lines {
+  u8 columns, rows;
+};
 
-// How a channel finds its part of a visit.
-enum class Choice { kAll, kSample, kPixel };
+// A fraction is negated if the second of its lines is the even one.
+template <typename Real>
+struct Shares {
+  Real across, down, of_bin;
+
+  DEVICE Real weight(u32 column, u32 row) const {
+    const auto share = [](Real fraction, u32 line) {
+      return signbit(fraction) == (line % 2 == 0) ? fabs(fraction) : 1 - fabs(fraction);
+    };
+    return share(down, row) * share(across, column) * of_bin;
+  }
+};
+
+// A visit to one pixel.
+template <typename Real>
+struct alignas(16) Term {
+  Visit visit;
+  u32 pixel;
+  Real weight;
+};
+
+constexpr u32 kMostAtOnce = 8;
+
+// Whether a channel takes every visit, or only that of its greatest sample.
+enum class Choice { kAll, kSample };
 
 // The samples of one bin that may reach the tile.
 struct Candidates {
@@ -39,13 +66,18 @@ struct Candidates {
 
 template <typename Real>
 struct TileShared {
-  static constexpr u32 kColumns = kTileRowBytes / sizeof(Real);
+  static constexpr u32 kColumns = sizeof(Real) == 8 ? kTileColumnsOfF64 : kTileColumns;
 
-  // A lane's channels are 32 apart here. The padding spreads the pixels over the banks.
-  Real sums[kTileRows][kColumns][kWarpChannels + 1];
-  // A visit's weight in an even or odd row, and an even or odd column.
-  Vector<Real, 2> weights[kNoVisit + 1][2];
-  Visit visits[kNoVisit + 1];
+  struct alignas(kPiece) LaneSums {
+    Real values[kLaneChannels];
+  };
+
+  // By pixel. The padding spreads the pixels over the banks.
+  LaneSums sums[kTileRows * kColumns][kLanes + 1];
+  Shares<Real> shares[kUnpoolThreads];
+  Visit visits[kUnpoolThreads];
+  Lines lines[kUnpoolThreads];
+  Term<Real> terms[kTileRows][kLanes + kMostAtOnce];  // Each warp's.
   Candidates candidates[kUnpoolThreads];
   u32 ends[kUnpoolThreads];  // Of each bin's visits.
   u32 of_warps[kTileRows];
@@ -67,9 +99,8 @@ class MapTile {
         chunk_(chunk),
         pixels_(p.whole_map().within({{left, top}, {left + kColumns, top + kTileRows}})) {
 #pragma unroll
-    for (u32 i = 0; i < kColumns * kLaneChannels; ++i)
-      sum(i / kLaneChannels, i % kLaneChannels) = 0;
-    if (thread_id() == 0) shared().is_lost = false, shared().visits[kNoVisit] = {kNone, 0, 0, 0};
+    for (u32 i = 0; i < kColumns; ++i) shared().sums[warp_id() * kColumns + i][lane_id()] = {};
+    if (thread_id() == 0) shared().is_lost = false;
   }
 
   // Every warp finds the same bands.
@@ -94,17 +125,19 @@ class MapTile {
     const u32 channels = min(static_cast<u32>(planes.shape[2]) - first, kWarpChannels);
     u8* const corner = planes.address(image_, group_, first, pixels_.first[1], pixels_.first[0]);
 #pragma unroll 2
-    for (u32 i = thread_id(); i < kPixels * (by_channel ? kWarpChannels : channels);
-         i += kUnpoolThreads) {
-      const u32 pixel = by_channel ? i / kWarpChannels : i % kPixels;
-      const u32 channel = by_channel ? i % kWarpChannels : i / kPixels;
+    for (u32 i = thread_id(); i < kPixels * kLanes; i += kUnpoolThreads) {
+      const u32 pixel = by_channel ? i / kLanes : i % kPixels;
+      const u32 lane = by_channel ? i % kLanes : i / kPixels, channel = lane * kLaneChannels;
       const u32 y = pixel / kColumns, x = pixel % kColumns;
       if (channel >= channels || x >= pixels_.length(0) || y >= pixels_.length(1)) continue;
-      const Real sum =
-          shared().sums[y][x][channel % kLaneChannels * kLanes + channel / kLaneChannels];
-      format.store(
-          corner + channel * planes.strides[2] + y * planes.strides[3] + x * planes.strides[4],
-          format.narrow(is_lost ? NAN : sum));
+      const auto sums = shared().sums[pixel][lane];
+      u8* const own =
+          corner + channel * planes.strides[2] + y * planes.strides[3] + x * planes.strides[4];
+#pragma unroll
+      for (u32 k = 0; k < kLaneChannels; ++k) {
+        if (channel + k < channels)
+          format.store(own + k * planes.strides[2], format.narrow(is_lost ? NAN : sums.values[k]));
+      }
     }
     __syncthreads();
   }
@@ -112,12 +145,8 @@ class MapTile {
  private:
   using Rows = LaneRows<Real, std::conditional_t<sizeof(T) == 8, void, T>>;
   using Numbers = LaneRows<float, float>;
-  using Row = Real[kColumns][kLaneChannels];
 
   DEVICE static Shared& shared() { return *dynamic_shared<Shared>(); }
-  DEVICE static Real& sum(u32 column, u32 i) {
-    return shared().sums[warp_id()][column][i * kLanes + lane_id()];
-  }
 
   // By the whole block. The sum of `own` up to this thread, and of all.
   DEVICE static uint2 scan(u32 own) {
@@ -170,16 +199,29 @@ class MapTile {
     }
   }
 
+  // A window's are counted from the tile's corner.
+  DEVICE Rectangle candidates_of(const RoiBin<Real>& bin) const {
+    if (!p_.are_windows()) return bin.samples_near(pixels_);
+    if (p_.takes_max) return {{0, 0}, {1, 1}};
+    const Rectangle own = bin.on_map.within(pixels_);
+    const u32 left = pixels_.first[0], top = pixels_.first[1];
+    return {{own.first[0] - left, own.first[1] - top}, {own.end[0] - left, own.end[1] - top}};
+  }
+
   DEVICE void add_bins(u32 number) {
     Rectangle near = {};
     if (number != kNone && Footprint(p_.of_bins[number]).reaches(image_, pixels_)) {
       const RoiBin<Real> bin = p_.template record<Real>(number);
       if (bin.is_lost) atomicOr(&shared().is_lost, 1u);
-      if (!bin.is_lost && bin.group == group_)
-        near = p_.are_windows() ? Rectangle{{0, 0}, {1, 1}} : bin.samples_near(pixels_);
+      if (!bin.is_lost && bin.group == group_) near = candidates_of(bin);
     }
     const uint2 found = scan(near.length(0) * near.length(1));
     if (found.y == 0) return;
+    if (p_.takes_max && p_.are_windows()) {
+      if (!near.is_empty()) shared().ends[found.x - 1] = number;
+      __syncthreads();
+      return add_greatest_pixels(shared().ends, found.y);
+    }
     shared().candidates[thread_id()] = {number, static_cast<u16>(near.first[0]),
                                         static_cast<u16>(near.first[1]),
                                         static_cast<u16>(near.length(0))};
@@ -190,10 +232,35 @@ class MapTile {
       if (done + thread_id() < found.y) note_visit(done + thread_id());
       __syncthreads();
       const u32 count = min(found.y - done, kUnpoolThreads);
-      if (!p_.takes_max) {
-        add_visits<Choice::kAll>(count);
-      } else {
-        p_.are_windows() ? add_visits<Choice::kPixel>(count) : add_visits<Choice::kSample>(count);
+      p_.takes_max ? add_visits<Choice::kSample>(count) : add_visits<Choice::kAll>(count);
+    }
+  }
+
+  DEVICE void add_greatest_pixels(const u32* bins, u32 count) const {
+    constexpr u32 kAtOnce = 16;
+    const u32 channel = chunk_ * kWarpChannels + thread_id();
+    if (thread_id() >= kWarpChannels || channel >= p_.planes.shape[2]) return;
+    const u8* const terms = pinned(p_.gradient.address(0, 0, 0, channel));
+    const u8* const numbers = pinned(p_.argmax.address(0, 0, 0, channel));
+#pragma unroll 1
+    for (u32 first = 0; first < count; first += kAtOnce) {
+      typename Format<T>::Bits loaded[kAtOnce];
+      u32 pixels[kAtOnce];
+#pragma unroll
+      for (u32 k = 0; k < kAtOnce; ++k) {
+        const u64 bin = bins[min(first + k, count - 1)];
+        loaded[k] = Format<T>::load_read_only(terms + bin * pinned<u32>(p_.gradient.strides[1]));
+        pixels[k] =
+            Format<float>::load_read_only(numbers + bin * pinned<u32>(p_.argmax.strides[1]));
+      }
+#pragma unroll
+      for (u32 k = 0; k < kAtOnce; ++k) {
+        u32 y = min(pixels[k], u32{INT32_MAX});
+        const u32 column = p_.width.take_from(y) - pixels_.first[0], row = y - pixels_.first[1];
+        if (first + k >= count || column >= kColumns || row >= kTileRows) continue;
+        shared()
+            .sums[row * kColumns + column][thread_id() / kLaneChannels]
+            .values[thread_id() % kLaneChannels] += Format<T>::widen(loaded[k]);
       }
     }
   }
@@ -215,77 +282,86 @@ class MapTile {
     const RoiBin<Real> bin = p_.template record<Real>(own.bin);
     const Real share = p_.takes_max ? 1 : 1 / bin.divisor;
     const u32 column = own.left + index % own.columns, row = own.top + index / own.columns;
-    Vector<Real, 2>* const weights = shared().weights[thread_id()];
-    Rectangle reached = bin.on_map;
+    // Four visits between them prefetch the bin's gradient.
+    const u32 channel = chunk_ * kWarpChannels + index % 4 * kCrewChannels;
+    if (channel < p_.gradient.shape[3]) ptx::prefetch(p_.gradient.address(0, own.bin, 0, channel));
+    shared().visits[thread_id()] = {own.bin, row * bin.samples[0] + column};
     if (p_.are_windows()) {
-      weights[0] = weights[1] = {share, share};
-    } else {
-      const auto [x, y] = BinSample<Real>::of(p_, bin, column, row);
-      reached = {{x.low, y.low}, {x.is_inside && y.is_inside ? x.high + 1 : 0, y.high + 1}};
-#pragma unroll
-      for (u32 odd = 0; odd < 2; ++odd) {
-        const Real down = y.share((y.low + odd) % 2);
-        weights[odd] = {down * x.share(x.low % 2) * share, down * x.share(1 - x.low % 2) * share};
-      }
+      shared().shares[thread_id()] = {column % 2 ? -Real{0} : 0, row % 2 ? -Real{0} : 0, share};
+      shared().lines[thread_id()] = {static_cast<u8>(1 << column), static_cast<u8>(1 << row)};
+      return;
     }
-    shared().visits[thread_id()] = {own.bin, row * bin.samples[0] + column, lines_of(reached, 0),
-                                    lines_of(reached, 1)};
+    const auto [x, y] = BinSample<Real>::of(p_, bin, column, row);
+    const Rectangle reached = {{x.low, y.low},
+                               {x.is_inside && y.is_inside ? x.high + 1 : 0, y.high + 1}};
+    const auto marked = [](const AxisSample<Real>& at) {
+      return at.low % 2 ? -fabs(at.fraction) : fabs(at.fraction);
+    };
+    shared().shares[thread_id()] = {marked(x), marked(y), share};
+    shared().lines[thread_id()] = {lines_of(reached, 0), lines_of(reached, 1)};
   }
 
+  // Adds the warp's terms of 32 visits to its list, and returns the new length.
+  DEVICE static u32 list_terms(u32 own, u32 count, u32 length) {
+    const Lines lines = own < count ? shared().lines[own] : Lines{};
+    const u32 rows = lines.rows & 0x11 << warp_id() / 2;
+    const u32 columns = lines.columns & 0x55 << warp_id() % 2;
+    const u32 lanes = lanes_where(rows != 0 && columns != 0);
+    if (rows != 0 && columns != 0) {
+      const u32 column = 31 - __clz(columns), row = 31 - __clz(rows);
+      shared().terms[warp_id()][length + __popc(lanes & lanes_below())] = {
+          shared().visits[own], row * kColumns + column, shared().shares[own].weight(column, row)};
+    }
+    __syncwarp();
+    return length + __popc(lanes);
+  }
+
+  // The most crowded warp bounds the launch, so this takes terms in whole batches while it can.
   template <Choice kChoice>
   DEVICE void add_visits(u32 count) const {
-    constexpr u32 kAtOnce = sizeof(Real) == 8 ? 1 : kChoice == Choice::kAll ? 8 : 4;
+    constexpr u32 kAtOnce = sizeof(Real) == 8 ? 1 : kChoice == Choice::kAll ? kMostAtOnce : 4;
     const Rows gradient(p_.gradient, 0, 0, chunk_, kLanes);
     const Numbers argmax(p_.argmax, 0, 0, chunk_, kLanes);
-    Row sums;
-#pragma unroll
-    for (u32 i = 0; i < kColumns * kLaneChannels; ++i)
-      sums[i / kLaneChannels][i % kLaneChannels] = sum(i / kLaneChannels, i % kLaneChannels);
+    Term<Real>* const terms = shared().terms[warp_id()];
+    u32 length = 0;
 #pragma unroll 1
-    for (u32 first = 0; first < count; first += kLanes) {
-      const u32 own = first + lane_id();
-      u32 waiting = lanes_where(own < count && (shared().visits[own].rows >> warp_id() & 1));
-      while (waiting != 0) {
-        typename Rows::Loaded terms[kAtOnce];
+    for (u32 own = lane_id(); own - lane_id() < count; own += kLanes) {
+      length = list_terms(own, count, length);
+      const u32 end = own - lane_id() + kLanes >= count ? length : length / kAtOnce * kAtOnce;
+      if (end == 0) continue;
+      if (lane_id() < -length % kAtOnce) terms[length + lane_id()].visit.bin = kNone;
+      __syncwarp();
+#pragma unroll 1
+      for (u32 first = 0; first < end; first += kAtOnce) {
+        typename Rows::Loaded loaded[kAtOnce];
         Numbers::Loaded numbers[kAtOnce] = {};
-        u32 taken[kAtOnce];
 #pragma unroll
-        for (u32 k = 0; k < kAtOnce; ++k, waiting &= waiting - 1) {
-          taken[k] = waiting == 0 ? kNoVisit : first + first_lane(waiting);
-          const u32 bin = shared().visits[taken[k]].bin;
-          terms[k] = gradient.load(bin);
-          if (kChoice != Choice::kAll) numbers[k] = argmax.load(bin);
+        for (u32 k = 0; k < kAtOnce; ++k) {
+          loaded[k] = gradient.load(terms[first + k].visit.bin);
+          if (kChoice != Choice::kAll) numbers[k] = argmax.load(terms[first + k].visit.bin);
         }
 #pragma unroll
-        for (u32 k = 0; k < kAtOnce; ++k) add_visit<kChoice>(taken[k], terms[k], numbers[k], sums);
+        for (u32 k = 0; k < kAtOnce; ++k) {
+          if (first + k < end) add_term<kChoice>(terms[first + k], loaded[k], numbers[k]);
+        }
       }
+      length -= end;
+      __syncwarp();
+      if (lane_id() < length) terms[lane_id()] = terms[end + lane_id()];
+      __syncwarp();
     }
-#pragma unroll
-    for (u32 i = 0; i < kColumns * kLaneChannels; ++i)
-      sum(i / kLaneChannels, i % kLaneChannels) = sums[i / kLaneChannels][i % kLaneChannels];
   }
 
   template <Choice kChoice>
-  DEVICE void add_visit(u32 index, const typename Rows::Loaded& terms,
-                        const Numbers::Loaded& numbers, Row& sums) const {
-    const Visit visit = shared().visits[index];
-    const Vector<Real, 2> weights = shared().weights[index][warp_id() % 2];
-    const u32 first_pixel = (pixels_.first[1] + warp_id()) * p_.map[0] + pixels_.first[0];
+  DEVICE void add_term(const Term<Real> term, const typename Rows::Loaded& loaded,
+                       const Numbers::Loaded& numbers) const {
+    auto sums = shared().sums[term.pixel][lane_id()];
 #pragma unroll
     for (u32 i = 0; i < kLaneChannels; ++i) {
-      // Adding -0 changes no sum. Nor does a column past the map's edge, which is never stored.
-      const bool counts = kChoice != Choice::kSample || numbers.values[i] == visit.number;
-      const Real term = counts ? Rows::channel(terms, i) : -Real{0};
-#pragma unroll
-      for (u32 column = 0; column < kColumns; ++column) {
-        Real& sum = sums[column][i];
-        if (kChoice == Choice::kPixel) {
-          if (numbers.values[i] - first_pixel == column) sum += term;
-        } else if (visit.columns >> column & 1) {
-          sum = fma(weights.values[column % 2], term, sum);
-        }
-      }
+      if (kChoice == Choice::kAll || numbers.values[i] == term.visit.number)
+        sums.values[i] = fma(term.weight, Rows::channel(loaded, i), sums.values[i]);
     }
+    shared().sums[term.pixel][lane_id()] = sums;
   }
 
   const UnpoolParams& p_;
@@ -310,7 +386,7 @@ DEVICE void unpool_bins(const UnpoolParams& p) {
   }
 }
 
-INB_KERNEL(unpool_bins_f32, UnpoolParams, kUnpoolThreads, 2) { unpool_bins<float>(p); }
-INB_KERNEL(unpool_bins_f16, UnpoolParams, kUnpoolThreads, 2) { unpool_bins<f16>(p); }
-INB_KERNEL(unpool_bins_bf16, UnpoolParams, kUnpoolThreads, 2) { unpool_bins<bf16>(p); }
+INB_KERNEL(unpool_bins_f32, UnpoolParams, kUnpoolThreads, 3) { unpool_bins<float>(p); }
+INB_KERNEL(unpool_bins_f16, UnpoolParams, kUnpoolThreads, 3) { unpool_bins<f16>(p); }
+INB_KERNEL(unpool_bins_bf16, UnpoolParams, kUnpoolThreads, 3) { unpool_bins<bf16>(p); }
 INB_KERNEL(unpool_bins_f64, UnpoolParams, kUnpoolThreads, 1) { unpool_bins<double>(p); }

@@ -15,17 +15,46 @@ struct SpreadParams {
   View<4> gradient, map;  // Both by image, row or pixel, group and channel.
   LevelTable levels;
   SampleLists lists;
+  CrewTasks pixels;
   // By run, corner and channel. A run that starts at position p is number p / kRunSamples.
   Array<uint4> run_sums;
 
+  DEVICE u32 lanes_of_row() const { return chunks_of(map) * kCrewLanes; }
+
   template <typename Real>
-  DEVICE Vector<Real, kLaneChannels>& run_sum(u32 run, u32 corner, u32 chunk) const {
+  DEVICE Vector<Real, kLaneChannels>& run_sum(u32 run, u32 corner, u32 lane_of_row) const {
     using Sum = Vector<Real, kLaneChannels>;
-    const u64 index =
-        ((u64{run} * kCorners + corner) * chunks_of(map) + chunk) * kCrewLanes + member_id();
+    const u64 index = (u64{run} * kCorners + corner) * lanes_of_row() + lane_of_row;
     return reinterpret_cast<Sum&>(run_sums[index * (sizeof(Sum) / sizeof(uint4))]);
   }
 };
+
+// By a whole warp, for one sample in each lane of a crew.
+template <typename Rows, typename Real>
+DEVICE void add_to_corners(const Rows& gradient, const Note<Real>& own,
+                           Vector<Real, kLaneChannels> (&sums)[kCorners]) {
+  constexpr u32 kAtOnce = 4;
+  Real weights[kCorners];
+  u32 reached = 0;
+#pragma unroll
+  for (u32 corner = 0; corner < kCorners; ++corner)
+    weights[corner] = own.weight_at(corner), reached |= own.reaches(corner) << corner;
+#pragma unroll 1
+  for (u32 first = 0; first < kCrewLanes; first += kAtOnce) {
+    typename Rows::Loaded loaded[kAtOnce];
+#pragma unroll
+    for (u32 k = 0; k < kAtOnce; ++k) loaded[k] = gradient.load(from_member(own.row, first + k));
+#pragma unroll
+    for (u32 k = 0; k < kAtOnce; ++k) {
+      const u32 corners = from_member(reached, first + k) | 1;
+#pragma unroll
+      for (u32 corner = 0; corner < kCorners; ++corner) {
+        const Real weight = from_member(weights[corner], first + k);
+        if (corners >> corner & 1) Rows::add(sums[corner].values, weight, loaded[k]);
+      }
+    }
+  }
+}
 
 template <typename Rows>
 DEVICE void add_runs(const SpreadParams& p) {
@@ -47,24 +76,20 @@ DEVICE void add_runs(const SpreadParams& p) {
     const u32 groups = p.map.shape[2];
     const Rows gradient(p.gradient, plane / groups, plane % groups, chunk);
     Vector<Real, kLaneChannels> sums[kCorners] = {};
+    const auto note_at = [&](u32 i) {
+      if (!exists || i >= kRunSamples) return Note<Real>{0, 0, 0, kNone};
+      return lists.note<Real>(lists.sorted[begin + i].x);
+    };
+    Note<Real> ahead = note_at(member_id());
 #pragma unroll 1
-    for (u32 first = 0; first < kRunSamples; first += kCrewLanes) {
-      Note<Real> own = {0, 0, 0, kNone};
-      if (exists) own = lists.note<Real>(lists.sorted[begin + first + member_id()].x);
-#pragma unroll 4
-      for (u32 member = 0; member < kCrewLanes; ++member) {
-        const Note<Real> note = {from_member(own.across, member), from_member(own.down, member),
-                                 from_member(own.weight, member), from_member(own.row, member)};
-        const auto loaded = gradient.load(note.row);
-#pragma unroll
-        for (u32 corner = 0; corner < kCorners; ++corner) {
-          if (note.reaches(corner)) Rows::add(sums[corner].values, note.weight_at(corner), loaded);
-        }
-      }
+    for (u32 i = member_id(); i < kRunSamples; i += kCrewLanes) {
+      const Note<Real> own = ahead;
+      ahead = note_at(i + kCrewLanes);
+      add_to_corners(gradient, own, sums);
     }
 #pragma unroll
     for (u32 corner = 0; corner < kCorners; ++corner) {
-      if (exists) p.run_sum<Real>(run, corner, chunk) = sums[corner];
+      if (exists) p.run_sum<Real>(run, corner, chunk * kCrewLanes + member_id()) = sums[corner];
     }
   }
 }
@@ -84,47 +109,58 @@ struct PixelLists {
 
   DEVICE u32 runs(u32 corner) const { return (spans[corner].y - spans[corner].x) / kRunSamples; }
 
-  // The position and the corner of one of the samples that are in no run, or kNone.
-  DEVICE uint2 loose(u32 index) const {
-    uint2 found = {kNone, 0};
-#pragma unroll
-    for (u32 corner = 0; corner < kCorners; ++corner) {
-      const u32 count = (spans[corner].y - spans[corner].x) % kRunSamples;
-      if (index < count) found = make_uint2(spans[corner].y - count + index, corner);
-      // Once it is found, this wraps around to more than any count.
-      index -= count;
-    }
-    return found;
-  }
+  // Of the samples that are in no run.
+  DEVICE u32 loose(u32 corner) const { return (spans[corner].y - spans[corner].x) % kRunSamples; }
 };
 
-template <typename Rows>
+// The samples that are in no run, corner by corner.
+template <u32 kMembers, typename Rows>
 DEVICE void add_loose_samples(const SampleLists& lists, const PixelLists& own, const Rows& gradient,
                               typename Rows::Reals& sums) {
   using Real = typename Rows::Real;
-#pragma unroll 1
-  for (u32 index = member_id();; index += kCrewLanes) {
-    const uint2 found = own.loose(index);
-    if (lanes_where(found.x != kNone) == 0) return;
-    u32 row = kNone;
-    Real weight = 0;
-    if (found.x != kNone) {
-      const Note<Real> note = lists.note<Real>(lists.sorted[found.x].x);
-      if (note.reaches(found.y)) row = note.row, weight = note.weight_at(found.y);
+  constexpr u32 kAtOnce = 8;
+  u32 ends[kCorners], count = 0;
+#pragma unroll
+  for (u32 corner = 0; corner < kCorners; ++corner) ends[corner] = count += own.loose(corner);
+  const u32 most = kMembers == kLanes ? count : warp_max(count);
+  u32 corner_ahead;
+  const auto note_at = [&](u32 index) {
+    u32 position = own.spans[0].y - ends[0];
+    corner_ahead = 0;
+#pragma unroll
+    for (u32 corner = 1; corner < kCorners; ++corner) {
+      if (index >= ends[corner - 1])
+        position = own.spans[corner].y - ends[corner], corner_ahead = corner;
     }
-    typename Rows::Loaded loaded[kCrewLanes];
+    if (index >= count) return Note<Real>{0, 0, 0, kNone};
+    return lists.note<Real>(lists.sorted[position + index].x);
+  };
+  Note<Real> ahead = note_at(thread_id() % kMembers);
+#pragma unroll 1
+  for (u32 first = 0; first < most; first += kMembers) {
+    const bool counts = ahead.reaches(corner_ahead);
+    const u32 row = counts ? ahead.row : kNone;
+    const Real weight = counts ? ahead.weight_at(corner_ahead) : 0;
+    ahead = note_at(first + kMembers + thread_id() % kMembers);
+#pragma unroll 1
+    for (u32 member = 0; member < (kMembers == kAtOnce ? 1 : min(most - first, kMembers));
+         member += kAtOnce) {
+      typename Rows::Loaded loaded[kAtOnce];
 #pragma unroll
-    for (u32 member = 0; member < kCrewLanes; ++member)
-      loaded[member] = gradient.load(from_member(row, member));
+      for (u32 k = 0; k < kAtOnce; ++k)
+        loaded[k] = gradient.load(from_member<kMembers>(row, member + k));
 #pragma unroll
-    for (u32 member = 0; member < kCrewLanes; ++member)
-      Rows::add(sums, from_member(weight, member), loaded[member]);
+      for (u32 k = 0; k < kAtOnce; ++k)
+        Rows::add(sums, from_member<kMembers>(weight, member + k), loaded[k]);
+    }
   }
 }
 
 template <typename Real>
-DEVICE void add_run_sums(const SpreadParams& p, const PixelLists& own, u32 chunk,
+DEVICE void add_run_sums(const SpreadParams& p, const PixelLists& own, u32 lane_of_row,
                          Real (&sums)[kLaneChannels]) {
+  const bool has_runs = (own.runs(0) | own.runs(1) | own.runs(2) | own.runs(3)) != 0;
+  if (!has_runs || lane_of_row >= p.lanes_of_row()) return;
 #pragma unroll
   for (u32 corner = 0; corner < kCorners; ++corner) {
     const u32 begin = own.spans[corner].x / kRunSamples, end = begin + own.runs(corner);
@@ -133,7 +169,7 @@ DEVICE void add_run_sums(const SpreadParams& p, const PixelLists& own, u32 chunk
       Real partial[kLaneChannels] = {};
 #pragma unroll 4
       for (u32 run = first; run < min(first + kRunsOfPartialSum, end); ++run) {
-        const auto sum = p.run_sum<Real>(run, corner, chunk);
+        const auto sum = p.run_sum<Real>(run, corner, lane_of_row);
 #pragma unroll
         for (u32 i = 0; i < kLaneChannels; ++i) partial[i] += sum.values[i];
       }
@@ -143,19 +179,21 @@ DEVICE void add_run_sums(const SpreadParams& p, const PixelLists& own, u32 chunk
   }
 }
 
-template <typename Rows>
+// With many channels, a whole warp is one crew, and so reads the lists less often.
+template <typename Rows, u32 kMembers = kCrewLanes>
 DEVICE void gather_pixels(const SpreadParams& p) {
   using Real = typename Rows::Real;
   const Levels levels(p.levels);
-  for_each_row(p.map, chunks_of(p.map), [&](const CrewTask& task) {
+  p.pixels.for_each<kMembers>([&](const CrewTask& task) {
     const Place place = levels.place_in_turn(task.row);
     const PixelLists own(p.lists, task.image * static_cast<u32>(p.map.shape[2]) + task.group,
                          place);
     const Real start = levels.are_sound() ? 0 : NAN;
     Real sums[kLaneChannels] = {start, start, start, start};
-    add_loose_samples(p.lists, own, Rows(p.gradient, task.image, task.group, task.chunk), sums);
-    add_run_sums(p, own, task.chunk, sums);
-    Rows(p.map, task.image, task.group, task.chunk).store(place.pixel, sums);
+    const Rows gradient(p.gradient, task.image, task.group, task.chunk, kMembers);
+    add_loose_samples<kMembers>(p.lists, own, gradient, sums);
+    add_run_sums(p, own, task.chunk * kMembers + thread_id() % kMembers, sums);
+    Rows(p.map, task.image, task.group, task.chunk, kMembers).store(place.pixel, sums);
   });
 }
 
@@ -179,4 +217,14 @@ INB_KERNEL(gather_pixels_loose, SpreadParams, kCrewThreads, 1) {
 }
 INB_KERNEL(gather_pixels_f64, SpreadParams, kCrewThreads, 1) {
   gather_pixels<LaneRows<double, void>>(p);
+}
+
+INB_KERNEL(gather_wide_pixels_f32, SpreadParams, kCrewThreads, 2) {
+  gather_pixels<LaneRows<float, float>, kLanes>(p);
+}
+INB_KERNEL(gather_wide_pixels_f16, SpreadParams, kCrewThreads, 2) {
+  gather_pixels<LaneRows<float, f16>, kLanes>(p);
+}
+INB_KERNEL(gather_wide_pixels_bf16, SpreadParams, kCrewThreads, 2) {
+  gather_pixels<LaneRows<float, bf16>, kLanes>(p);
 }

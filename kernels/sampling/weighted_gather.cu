@@ -1,34 +1,14 @@
 // Weighted sums of listed rows. For the features' gradient, each term is noted as a sample that
 // falls on a pixel's centre, and sampling/spread_samples.cu does the rest.
 
+#include "common/divisor.cuh"
 #include "common/warp.cuh"
+#include "sampling/gather_terms.cuh"
 #include "sampling/sample_lists.cuh"
 
 FOR_HOST constexpr u32 kGatherThreads = 256;
 // The channels that a thread takes through one row's terms.
 FOR_HOST constexpr u32 kGatherChannels = 8;
-
-template <typename Real>
-struct GatherTerm {
-  u32 source;  // Or kNone.
-  Real weight;
-  bool is_stray;
-};
-
-struct GatherTerms {
-  View<3> indices, weights;
-  Alarm stray;
-  u32 sources;
-
-  template <typename Real>
-  DEVICE GatherTerm<Real> term(u32 item, u32 row, u32 k) const {
-    const i64 index = indices.get_integer<kInlineUsual>(item, row, k);
-    const Real weight = weights.present() ? weights.get_real<Real, kInlineUsual>(item, row, k) : 1;
-    const bool is_stray = index < -1 || index >= sources;
-    if (is_stray) stray.raise();
-    return {is_stray ? kNone : static_cast<u32>(index), weight, is_stray};
-  }
-};
 
 struct Gathering : GatherTerms {
   View<3> features, out;
@@ -104,31 +84,58 @@ FOR_HOST constexpr u32 kTermLanes = 8;
 
 struct WeighingTerms : GatherTerms {
   View<3> features, grad_out, grad_weights;
+  Divisor each, rows;
   bool is_aligned;
 };
+
+// One lane's share of the sum over two rows' channels.
+template <typename AnyFormat>
+DEVICE auto product_of(AnyFormat format, const u8* const (&rows)[2], const i64 (&strides)[2],
+                       u32 count) {
+  constexpr u32 kAtOnce = AnyFormat::kIsAligned ? 8 : 1;
+  uintptr_t next[2] = {reinterpret_cast<uintptr_t>(rows[0]), reinterpret_cast<uintptr_t>(rows[1])};
+  typename AnyFormat::Real sum = 0;
+#pragma unroll 1
+  for (u32 first = 0; first < count; first += kAtOnce) {
+    typename AnyFormat::Bits loaded[kAtOnce][2] = {};
+#pragma unroll
+    for (u32 i = 0; i < 2 * kAtOnce; ++i) {
+      if (first + i / 2 < count)
+        loaded[i / 2][i % 2] = format.load_read_only(reinterpret_cast<const u8*>(next[i % 2]));
+      next[i % 2] = pinned(next[i % 2] + kTermLanes * static_cast<u64>(strides[i % 2]));
+    }
+#pragma unroll
+    for (u32 k = 0; k < kAtOnce; ++k) {
+      if (first + k < count) sum = fma(format.widen(loaded[k][0]), format.widen(loaded[k][1]), sum);
+    }
+  }
+  return sum;
+}
 
 template <typename AnyFormat>
 DEVICE void weigh_terms(const WeighingTerms& p, AnyFormat format) {
   using Real = typename AnyFormat::Real;
   constexpr u32 kTerms = kGatherThreads / kTermLanes;
-  const u32 rows = p.indices.shape[1], each = p.indices.shape[2], channels = p.features.shape[1];
-  const u32 count = static_cast<u32>(p.indices.shape[0]) * rows * each;
+  const u32 channels = p.features.shape[1];
+  const u32 count = p.indices.shape[0] * static_cast<u64>(p.indices.shape[1]) * p.indices.shape[2];
 #pragma unroll 1
   for (u32 first = blockIdx.x * kTerms; first < count; first += gridDim.x * kTerms) {
-    const u32 own = first + thread_id() / kTermLanes, i = min(own, count - 1);
-    const u32 item = i / each / rows, row = i / each % rows;
-    const auto term = p.term<Real>(item, row, i % each);
+    const u32 own = first + thread_id() / kTermLanes;
+    u32 item = min(own, count - 1);
+    const u32 k = p.each.take_from(item), row = p.rows.take_from(item);
+    const auto term = p.term<Real>(item, row, k);
     const u32 end = term.source == kNone || term.is_stray ? 0 : channels;
     Real sum = term.is_stray ? NAN : 0;
-#pragma unroll 4
-    for (u32 channel = thread_id() % kTermLanes; channel < end; channel += kTermLanes) {
-      sum = fma(format.widen(format.load_read_only(p.features.address(item, channel, term.source))),
-                format.widen(format.load_read_only(p.grad_out.address(item, channel, row))), sum);
+    if (const u32 channel = thread_id() % kTermLanes; channel < end) {
+      sum = product_of(
+          format,
+          {p.features.address(item, channel, term.source), p.grad_out.address(item, channel, row)},
+          {p.features.strides[1], p.grad_out.strides[1]}, ceil_div(end - channel, kTermLanes));
     }
 #pragma unroll
     for (u32 step = kTermLanes / 2; step > 0; step /= 2)
       sum += __shfl_xor_sync(kAllLanes, sum, step);
-    if (own < count && thread_id() % kTermLanes == 0) p.grad_weights.set(sum, item, row, i % each);
+    if (own < count && thread_id() % kTermLanes == 0) p.grad_weights.set(sum, item, row, k);
   }
 }
 

@@ -924,6 +924,8 @@ pub const INB_NMS_ROTATED: inb_nms_format = 2;
 pub const INB_NMS_ROTATED_COUNTER_CLOCKWISE: inb_nms_format = 3;
 /// The seven of `box_iou_3d`, in a bird's-eye view: z and the height are not read.
 pub const INB_NMS_BEV: inb_nms_format = 4;
+/// The same, as if every heading were 0. It is not read either.
+pub const INB_NMS_UPRIGHT_BEV: inb_nms_format = 5;
 
 fn read_nms_format(name: &str, value: i32) -> Result<ops::boxes::Format> {
     match value {
@@ -932,10 +934,11 @@ fn read_nms_format(name: &str, value: i32) -> Result<ops::boxes::Format> {
         INB_NMS_ROTATED => Ok(ops::boxes::Format::Clockwise),
         INB_NMS_ROTATED_COUNTER_CLOCKWISE => Ok(ops::boxes::Format::CounterClockwise),
         INB_NMS_BEV => Ok(ops::boxes::Format::Bev),
+        INB_NMS_UPRIGHT_BEV => Ok(ops::boxes::Format::UprightBev),
         _ => Err(bad_option(
             name,
             value,
-            "INB_NMS_CORNERS, INB_NMS_PIXELS, INB_NMS_ROTATED, INB_NMS_ROTATED_COUNTER_CLOCKWISE or INB_NMS_BEV",
+            "INB_NMS_CORNERS, INB_NMS_PIXELS, INB_NMS_ROTATED, INB_NMS_ROTATED_COUNTER_CLOCKWISE, INB_NMS_BEV or INB_NMS_UPRIGHT_BEV",
         )),
     }
 }
@@ -1057,7 +1060,7 @@ pub unsafe extern "C" fn inb_nms(
             REALS,
             [
                 Any("N"),
-                Is(if given.format == 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } }),
+                Is(if given.format >= 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } }),
             ],
         )?;
         let length_n = boxes.shape()[0];
@@ -1111,7 +1114,7 @@ pub unsafe extern "C" fn inb_nms_query(
             REALS,
             [
                 Any("N"),
-                Is(if given.format == 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } }),
+                Is(if given.format >= 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } }),
             ],
         )?;
         let length_n = boxes.shape()[0];
@@ -1171,7 +1174,7 @@ pub unsafe extern "C" fn inb_nms_batch(
             [
                 Any("B"),
                 Any("N"),
-                Is(if given.format == 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } }),
+                Is(if given.format >= 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } }),
             ],
         )?;
         let length_b = boxes.shape()[0];
@@ -1247,7 +1250,7 @@ pub unsafe extern "C" fn inb_nms_batch_query(
             [
                 Any("B"),
                 Any("N"),
-                Is(if given.format == 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } }),
+                Is(if given.format >= 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } }),
             ],
         )?;
         let length_b = boxes.shape()[0];
@@ -1297,7 +1300,7 @@ pub unsafe extern "C" fn inb_nms_match(
             REALS,
             [
                 Any("N"),
-                Is(if given.format == 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } }),
+                Is(if given.format >= 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } }),
             ],
         )?;
         let length_n = boxes.shape()[0];
@@ -1344,7 +1347,7 @@ pub unsafe extern "C" fn inb_nms_match_query(
             REALS,
             [
                 Any("N"),
-                Is(if given.format == 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } }),
+                Is(if given.format >= 4 { 7 } else { if given.format >= 2 { 5 } else { 4 } }),
             ],
         )?;
         let length_n = boxes.shape()[0];

@@ -8,6 +8,7 @@
 
 mod call;
 mod delivery;
+mod divisor;
 mod exponential;
 mod grid;
 mod hash;

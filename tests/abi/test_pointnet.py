@@ -56,6 +56,35 @@ def test_each_rule(backend, xs, rule, expected):
     assert result_of(backend, FURTHEST, arguments)["indices"].tolist() == [expected]
 
 
+@pytest.mark.parametrize("rule", range(4))
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("size", [600, 1025, 4096, 4097])
+def test_many_picks(backend, size, kind, rule):
+    """Each size has its kernel. In the last, late picks are far apart, so a round takes many."""
+    arguments = sampling(size, per_backend(cpu=100, sim=60, gpu=size + 1), kind, rule=rule)
+    if kind == "uneven":
+        arguments["points"][0, 500, 1] = np.inf
+    assert_equal(result_of(backend, FURTHEST, arguments), FURTHEST.reference(arguments))
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+@pytest.mark.parametrize(
+    ("scale", "shift"), [(1, 0), (1, 50), (1, 3e4), (1e-21, 0), (4e14, 0), (1e18, 0), (1e30, 0)]
+)
+def test_the_nearest_few_at_any_scale(backend, count, scale, shift):
+    """A GPU rules points out by a form of the distance that cancels, and that can overflow."""
+    options = {
+        "has_radius": count == 2,
+        "radius": 0.3 * min(scale, 1e18),
+        "repeats_first": count > 1,
+    }
+    arguments = querying(600, 130, count, **options)
+    for name in "points", "queries":
+        arguments[name] = np.float32(arguments[name] * scale + shift)
+        arguments[name][0, 3:6, 0] = np.nan, np.inf, -np.inf
+    assert_equal(result_of(backend, QUERY, arguments), QUERY.reference(arguments))
+
+
 def test_queries_without_any_cloud(backend):
     none = np.zeros(0, np.int32)
     found = result_of(backend, QUERY, querying(0, 4, 2, lengths=none, query_lengths=none))

@@ -96,8 +96,10 @@ inline void __syncwarp(unsigned mask = ~0u, sim::Site site = sim::here()) {
 }
 
 template <class T>
-T __shfl_sync(unsigned mask, T value, unsigned source, sim::Site site = sim::here()) {
-  return sim::shuffle(sim::Collective::kShuffle, mask, value, source % sim::kWarpSize, site);
+T __shfl_sync(unsigned mask, T value, unsigned source, unsigned width = sim::kWarpSize,
+              sim::Site site = sim::here()) {
+  source = sim::lane() / width * width + source % width;
+  return sim::shuffle(sim::Collective::kShuffle, mask, value, source, site);
 }
 template <class T>
 T __shfl_up_sync(unsigned mask, T value, unsigned delta, sim::Site site = sim::here()) {

@@ -113,6 +113,7 @@ inline void mma_tf32(float (&sums)[4], const uint32_t (&a)[4], const uint32_t (&
 // A warp's product happens at once, so a missing fence or wait goes unnoticed.
 inline void fence_proxy_async() { assert(has_warpgroup_products()); }
 inline void wgmma_fence() { assert(has_warpgroup_products()); }
+inline void wgmma_commit() {}
 inline void wgmma_finish(float (*)[4], const uint32_t*) {}
 
 // `b` is a matrix descriptor of the PTX manual, with no swizzling.

@@ -30,8 +30,9 @@ function operators.nms_rotated(boxes, scores, iou_threshold, given)
 end
 
 function operators.nms_bev(boxes, scores, iou_threshold, given)
-  given = arguments.options(given, "groups score_threshold limit order")
-  given.format = "bev"
+  given = arguments.options(given, "groups score_threshold limit order rotated")
+  local is_rotated = given.rotated == nil or arguments.flag("rotated", given.rotated)
+  given.format = is_rotated and "bev" or "upright_bev"
   return generated.nms(boxes, scores, iou_threshold, given)
 end
 

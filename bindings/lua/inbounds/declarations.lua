@@ -430,6 +430,7 @@ enum { INB_NMS_PIXELS = 1 };
 enum { INB_NMS_ROTATED = 2 };
 enum { INB_NMS_ROTATED_COUNTER_CLOCKWISE = 3 };
 enum { INB_NMS_BEV = 4 };
+enum { INB_NMS_UPRIGHT_BEV = 5 };
 enum { INB_NMS_BY_SCORE = 0 };
 enum { INB_NMS_BY_INDEX = 1 };
 enum { INB_NMS_FUSED = 0 };

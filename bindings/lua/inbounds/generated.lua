@@ -11,7 +11,7 @@ local generated = { operators = {}, modules_by_hand = { "inbounds.boxes", "inbou
 
 generated.OVERLAP = { iou = 0, iof = 1 }
 generated.LABELS = { zero_based = 0, one_based = 1 }
-generated.NMS_FORMAT = { corners = 0, pixels = 1, clockwise = 2, counter_clockwise = 3, bev = 4 }
+generated.NMS_FORMAT = { corners = 0, pixels = 1, clockwise = 2, counter_clockwise = 3, bev = 4, upright_bev = 5 }
 generated.NMS_ORDER = { score = 0, index = 1 }
 generated.NMS_ARITHMETIC = { fused = 0, unfused = 1, product = 2 }
 generated.ROI_VARIANT = { unaligned = 0, half_pixel = 1, mmdet1 = 2 }
@@ -281,7 +281,7 @@ function generated.operators.nms(boxes, scores, iou_threshold, given)
   options.limit = arguments.limit("limit", given.limit)
   if given.score_threshold ~= nil then options.has_score_threshold = 1; options.score_threshold = arguments.real("score_threshold", given.score_threshold) end
   options.arithmetic = arguments.choice("arithmetic", given.arithmetic, generated.NMS_ARITHMETIC)
-  local call = Call.start("boxes", boxes, { 0, (tonumber(options.format) == 4) and 7 or (tonumber(options.format) >= 2) and 5 or 4 })
+  local call = Call.start("boxes", boxes, { 0, (tonumber(options.format) >= 4) and 7 or (tonumber(options.format) >= 2) and 5 or 4 })
   boxes = call.first
   scores = call:input("scores", scores, { 0 })
   local groups = call:optional("groups", given.groups, { 0 }, dtypes.i64)
@@ -303,7 +303,7 @@ function generated.operators.nms_batch(boxes, scores, iou_threshold, given)
   options.limit = arguments.limit("limit", given.limit)
   if given.score_threshold ~= nil then options.has_score_threshold = 1; options.score_threshold = arguments.real("score_threshold", given.score_threshold) end
   options.arithmetic = arguments.choice("arithmetic", given.arithmetic, generated.NMS_ARITHMETIC)
-  local call = Call.start("boxes", boxes, { 0, Call.length_of(scores, 2, 0), (tonumber(options.format) == 4) and 7 or (tonumber(options.format) >= 2) and 5 or 4 })
+  local call = Call.start("boxes", boxes, { 0, Call.length_of(scores, 2, 0), (tonumber(options.format) >= 4) and 7 or (tonumber(options.format) >= 2) and 5 or 4 })
   boxes = call.first
   scores = call:input("scores", scores, { 0, boxes.shape[2] })
   local groups = call:optional("groups", given.groups, { 0, boxes.shape[2] }, dtypes.i64)
@@ -324,7 +324,7 @@ function generated.operators.nms_match(boxes, scores, iou_threshold, given)
   options.format = arguments.choice("format", given.format, generated.NMS_FORMAT)
   options.iou_threshold = arguments.real("iou_threshold", iou_threshold)
   options.arithmetic = arguments.choice("arithmetic", given.arithmetic, generated.NMS_ARITHMETIC)
-  local call = Call.start("boxes", boxes, { 0, (tonumber(options.format) == 4) and 7 or (tonumber(options.format) >= 2) and 5 or 4 })
+  local call = Call.start("boxes", boxes, { 0, (tonumber(options.format) >= 4) and 7 or (tonumber(options.format) >= 2) and 5 or 4 })
   boxes = call.first
   scores = call:input("scores", scores, { 0 })
   local groups = call:optional("groups", given.groups, { 0 }, dtypes.i64)

@@ -86,6 +86,7 @@ pub enum Format {
     Clockwise = 2,
     CounterClockwise = 3,
     Bev = 4,
+    UprightBev = 5,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

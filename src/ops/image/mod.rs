@@ -3,7 +3,6 @@
 
 pub mod conventions;
 pub mod convert;
-pub mod divisor;
 pub mod fill;
 pub mod letterbox;
 pub mod pixel;

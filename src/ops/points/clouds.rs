@@ -102,6 +102,11 @@ impl Clouds {
         self.points.shape()[0] * self.of_points.clouds()
     }
 
+    /// Whether each batch item is one cloud, of at most this many points.
+    pub fn are_whole_and_within(&self, most: usize) -> bool {
+        !self.of_points.lengths.is_present() && self.points.shape()[1] <= most
+    }
+
     pub fn point(&self, item: usize, row: usize) -> [f32; 3] {
         [0, 1, 2].map(|axis| self.points.get([item, row, axis]))
     }

@@ -1,7 +1,10 @@
 //! Choosing and sizing the kernels that are built on `kernels/sampling/crews.cuh`.
 
-use crate::cuda::kernels::sampling::crews::{BLOCK_CREWS, CREW_CHANNELS, LANE_CHANNELS};
+use crate::cuda::kernels::sampling::crews::{
+    CREW_CHANNELS, CREW_THREADS, CrewTasks, LANE_CHANNELS,
+};
 use crate::cuda::{Gpu, Kernel};
+use crate::ops::divisor::Divisor;
 use crate::tensor::{Dtype, View};
 
 const BLOCKS_A_MULTIPROCESSOR: u64 = 4;
@@ -11,19 +14,26 @@ pub type Kernels<P> = [Kernel<P>; 5];
 
 /// The kernel for tensors of one dtype, whose axes are image, row, group and channel.
 pub fn kernel_for<P: Copy>(kernels: Kernels<P>, tensors: [&View<4>; 2]) -> Kernel<P> {
+    kernels[kind_of(tensors)]
+}
+
+/// The place in `Kernels` of the one for any layout.
+pub(super) const LOOSE: usize = 3;
+
+/// That kernel's place in `Kernels`.
+pub fn kind_of(tensors: [&View<4>; 2]) -> usize {
     let is_in_vectors = |view: &&View<4>| {
         view.is_packed(1)
             && view.shape()[3].is_multiple_of(LANE_CHANNELS)
             && view.is_aligned(LANE_CHANNELS * view.item_size(), 3)
             && u32::try_from(view.strides()[1]).is_ok()
     };
-    let [f32, f16, bf16, loose, f64] = kernels;
     match tensors[0].dtype() {
-        Dtype::F64 => f64,
-        _ if !tensors.iter().all(is_in_vectors) => loose,
-        Dtype::F16 => f16,
-        Dtype::Bf16 => bf16,
-        _ => f32,
+        Dtype::F64 => 4,
+        _ if !tensors.iter().all(is_in_vectors) => LOOSE,
+        Dtype::F16 => 1,
+        Dtype::Bf16 => 2,
+        _ => 0,
     }
 }
 
@@ -31,13 +41,23 @@ pub fn chunks_of(channels: usize) -> usize {
     channels.div_ceil(CREW_CHANNELS)
 }
 
-/// The tasks of a kernel that loops by `for_each_row`.
-pub fn tasks_of([images, rows, groups, _]: [usize; 4], chunks: usize) -> u64 {
-    [groups, chunks, rows.div_ceil(BLOCK_CREWS)].into_iter().fold(images, usize::saturating_mul)
-        as u64
+/// The tasks of a kernel whose crews have `lanes` lanes.
+pub fn tasks_of([images, rows, groups, _]: [usize; 4], chunks: usize, lanes: usize) -> usize {
+    let blocks = rows.div_ceil(CREW_THREADS / lanes);
+    [groups, chunks, blocks].into_iter().fold(images, usize::saturating_mul)
 }
 
-/// Each block first waits for the table of levels, so it should have several tasks.
-pub fn blocks_for(gpu: &Gpu, shape: [usize; 4], chunks: usize) -> u64 {
-    tasks_of(shape, chunks).min(BLOCKS_A_MULTIPROCESSOR * gpu.multiprocessors() as u64)
+impl CrewTasks {
+    /// The operator has checked that they are fewer than 2^31.
+    pub fn new(shape @ [_, rows, groups, _]: [usize; 4], chunks: usize, lanes: usize) -> Self {
+        let count = tasks_of(shape, chunks, lanes);
+        let lengths = [rows.div_ceil(CREW_THREADS / lanes), chunks, groups];
+        let [blocks, chunks, groups] = lengths.map(Divisor::new);
+        Self { blocks, chunks, groups, count: count as u32 }
+    }
+
+    /// Each block first waits for the table of levels, so it should have several tasks.
+    pub fn blocks_for(&self, gpu: &Gpu) -> u64 {
+        u64::from(self.count).min(BLOCKS_A_MULTIPROCESSOR * gpu.multiprocessors() as u64)
+    }
 }

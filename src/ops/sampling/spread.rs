@@ -1,10 +1,12 @@
 //! Launches the gradient of a sampled map: `sort_samples.cu` and `spread_samples.cu` of `kernels/sampling`.
 
-use super::crews::{blocks_for, chunks_of, kernel_for};
-use crate::cuda::kernels::sampling::crews::{BLOCK_CREWS, CREW_LANES};
+use super::crews::{LOOSE, chunks_of, kind_of, tasks_of};
+use crate::cuda::kernels::common::sort::DIGITS;
+use crate::cuda::kernels::common::warp::LANES;
+use crate::cuda::kernels::sampling::crews::{BLOCK_CREWS, CREW_LANES, CrewTasks, LANE_CHANNELS};
 use crate::cuda::kernels::sampling::levels::LevelTable;
 use crate::cuda::kernels::sampling::sample_lists::SampleLists;
-use crate::cuda::kernels::sampling::sort_samples::SortSamplesParams;
+use crate::cuda::kernels::sampling::sort_samples::{LEAST_TILED_PLANE, SortSamplesParams};
 use crate::cuda::kernels::sampling::spread_samples::{RUN_SAMPLES, SpreadParams};
 use crate::cuda::{Arena, Array, Gpu, kernels as k};
 use crate::error::Result;
@@ -34,7 +36,8 @@ impl Spreading {
         let (grid, sort) = (GridSpace::carve(arena), SortSpace::carve(arena, samples));
         let run_sums =
             arena.take(samples / RUN_SAMPLES * 4 * chunks_of(channels) * CREW_LANES * pieces);
-        Self { sorting: SortSamplesParams { lists, grid, sort }, run_sums, samples }
+        let tile_counts = arena.take(samples / LEAST_TILED_PLANE * DIGITS);
+        Self { sorting: SortSamplesParams { lists, grid, sort, tile_counts }, run_sums, samples }
     }
 
     /// The same scratch, for fewer samples on fewer images and groups.
@@ -60,7 +63,16 @@ impl Spreading {
         let (lists, chunks) = (self.lists(), chunks_of(map.shape()[3]));
         let items = self.samples.max(lists.spans.bytes().len() / grid::BLOCK_THREADS);
         gpu.launch_together(k::SORT_SAMPLES, grid::blocks_for(items), &self.sorting)?;
-        let params = SpreadParams { gradient, map, levels, lists, run_sums: self.run_sums };
+        let (kind, warp_chunks) = (kind_of([&gradient, &map]), chunks.div_ceil(LANES / CREW_LANES));
+        // A warp must fill three quarters of its lanes.
+        let is_wide = kind < LOOSE
+            && 4 * map.shape()[3] >= 3 * warp_chunks * LANES * LANE_CHANNELS
+            && i32::try_from(tasks_of(map.shape(), warp_chunks, LANES)).is_ok();
+        let pixels = match is_wide {
+            true => CrewTasks::new(map.shape(), warp_chunks, LANES),
+            false => CrewTasks::new(map.shape(), chunks, CREW_LANES),
+        };
+        let params = SpreadParams { gradient, map, levels, lists, pixels, run_sums: self.run_sums };
         let kernels = [
             k::ADD_RUNS_F32,
             k::ADD_RUNS_F16,
@@ -69,7 +81,7 @@ impl Spreading {
             k::ADD_RUNS_F64,
         ];
         let blocks = (self.samples / RUN_SAMPLES).div_ceil(BLOCK_CREWS) * chunks;
-        gpu.launch(kernel_for(kernels, [&gradient, &map]), blocks as u64, &params)?;
+        gpu.launch(kernels[kind], blocks as u64, &params)?;
         let kernels = [
             k::GATHER_PIXELS_F32,
             k::GATHER_PIXELS_F16,
@@ -77,10 +89,9 @@ impl Spreading {
             k::GATHER_PIXELS_LOOSE,
             k::GATHER_PIXELS_F64,
         ];
-        gpu.launch(
-            kernel_for(kernels, [&gradient, &map]),
-            blocks_for(gpu, map.shape(), chunks),
-            &params,
-        )
+        let wide =
+            [k::GATHER_WIDE_PIXELS_F32, k::GATHER_WIDE_PIXELS_F16, k::GATHER_WIDE_PIXELS_BF16];
+        let kernel = if is_wide { wide[kind] } else { kernels[kind] };
+        gpu.launch(kernel, pixels.blocks_for(gpu), &params)
     }
 }

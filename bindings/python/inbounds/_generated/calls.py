@@ -28,7 +28,14 @@ from .._types import Cube, Length, Reals, Square, Table
 
 OVERLAP = {"iou": 0, "iof": 1}
 LABELS = {"zero_based": 0, "one_based": 1}
-NMS_FORMAT = {"corners": 0, "pixels": 1, "clockwise": 2, "counter_clockwise": 3, "bev": 4}
+NMS_FORMAT = {
+    "corners": 0,
+    "pixels": 1,
+    "clockwise": 2,
+    "counter_clockwise": 3,
+    "bev": 4,
+    "upright_bev": 5,
+}
 NMS_ORDER = {"score": 0, "index": 1}
 NMS_ARITHMETIC = {"fused": 0, "unfused": 1, "product": 2}
 ROI_VARIANT = {"unaligned": 0, "half_pixel": 1, "mmdet1": 2}
@@ -892,7 +899,7 @@ def nms_match(
             centre y, width, height, and an angle in radians from the x axis towards the y axis,
             which is clockwise in an image. "counter_clockwise": The same, with the angle's sign
             reversed. "bev": The seven of `box_iou_3d`, in a bird's-eye view: z and the height are
-            not read.
+            not read. "upright_bev": The same, as if every heading were 0. It is not read either.
         groups: int32 or int64 [N]; boxes of different groups never suppress each other.
         arithmetic: `INB_NMS_FUSED`, or for upright boxes another. "fused": I / U > t, with the
             worse box's area fused into U: torchvision's GPU kernel. "unfused": I / U > t, with each

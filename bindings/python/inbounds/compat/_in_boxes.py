@@ -118,8 +118,12 @@ class Convention(NamedTuple):
         both = self._both(points, boxes)
         indices, counts = inbounds.list_points_in_boxes(*both, count, 1, True, **self._holding)
         rows = torch.cat([points.to(features.dtype), features], 2)
-        out = inbounds.weighted_gather(rows.mT, indices.flatten(1)[..., None], None, True)
-        return out.mT.view(*boxes.shape[:2], count, rows.shape[2]), (counts[..., 0] == 0).int()
+        out = inbounds.weighted_gather(
+            rows.mT, indices.view(len(rows), boxes.shape[1] * count, 1), None, True
+        )
+        return out.mT.view(*boxes.shape[:2], count, rows.shape[2]), counts.view(
+            boxes.shape[:2]
+        ).eq_(0)
 
     def gather_into(
         self, points: Tensor, boxes: Tensor, features: Tensor, out: Tensor, is_empty: Tensor

@@ -46,11 +46,8 @@ def rotated_nms(boxes: Tensor, scores: Tensor, iou_threshold: float) -> Tensor:
 
 
 def upright_nms(boxes: Tensor, scores: Tensor, iou_threshold: float) -> Tensor:
-    if boxes.shape[1:] != (7,):
-        raise Uncovered
-    centres, sides = boxes.detach()[:, :2], boxes.detach()[:, 3:5]
-    corners = torch.cat([centres.sub(sides, alpha=0.5), centres.add(sides, alpha=0.5)], 1)
-    return inbounds.nms(corners, scores.detach(), _nms.above(iou_threshold))
+    threshold = _nms.above(iou_threshold)
+    return inbounds.nms_bev(boxes.detach(), scores.detach(), threshold, rotated=False)
 
 
 def keep_into(suppress: Suppress) -> Callable[..., int]:

@@ -7,7 +7,7 @@ import torch
 import inbounds
 
 from ._derivatives import gradient
-from ._fallback import Uncovered
+from ._fallback import Uncovered, is_eager
 from ._outputs import store
 from ._upstream import Tensor
 
@@ -26,9 +26,18 @@ def assign_scores(
     terms = kernel.add(indices[..., None], alpha=kernels).clamp_(min=-1).flatten(1, 2)
     own = inbounds.weighted_gather(points.flatten(1, 2).mT, terms, scores.flatten(1, 2), True)
     first = inbounds.weighted_gather(centres.flatten(2).mT, indices[..., :1], None, True)
+    # Autograd would copy more for a change in place than that saves.
+    add = (
+        torch.Tensor.baddbmm
+        if own.requires_grad or first.requires_grad or not is_eager()
+        else torch.Tensor.baddbmm_
+    )
     with torch.autocast(points.device.type, enabled=False):
-        out = own.mT.reshape(items * groups, each, channels).baddbmm(
-            scores.flatten(0, 1), first.mT.reshape(items * groups, kernels, channels), alpha=-1
+        out = add(
+            own.mT.reshape(items * groups, each, channels),
+            scores.flatten(0, 1),
+            first.mT.reshape(items * groups, kernels, channels),
+            alpha=-1,
         )
     return out.view(items, groups, each, channels).permute(0, 3, 1, 2).contiguous()
 

@@ -33,6 +33,7 @@ FORMAT = Enum(
         "NMS_BEV",
         "The seven of `box_iou_3d`, in a bird's-eye view: z and the height are not read.",
     ),
+    upright_bev=("NMS_UPRIGHT_BEV", "The same, as if every heading were 0. It is not read either."),
 )
 ORDER = Enum(
     "nms_order",
@@ -85,7 +86,7 @@ OPTIONS = Options(
     ],
     "Zero is the default of each field after the second.",
 )
-FIELDS = "7 if format == {bev} else 5 if format >= {clockwise} else 4".format(**FORMAT.codes)
+FIELDS = "7 if format >= {bev} else 5 if format >= {clockwise} else 4".format(**FORMAT.codes)
 ROOM = "min(N, limit) if limit > 0 else N"
 SIGNATURE = """boxes, scores, iou_threshold, format='corners', groups=None, score_threshold=None,
     limit=None, order='score', arithmetic='fused'"""

@@ -137,7 +137,11 @@ impl<T: Precision> Upright<T> {
 
 impl<T: Precision> Shape for Upright<T> {
     fn read(boxes: &View<3>, image: usize, i: usize, _: &Rule) -> (Self, bool) {
-        let corners: [T; 4] = std::array::from_fn(|side| T::read(boxes, [image, i, side]));
+        let field = |column: usize| T::read(boxes, [image, i, column]);
+        let corners: [T; 4] = std::array::from_fn(|side| match boxes.shape()[2] {
+            7 => field(side % 2) + field(3 + side % 2) * T::from(if side < 2 { -0.5 } else { 0.5 }),
+            _ => field(side),
+        });
         (Self(corners), corners.iter().all(|side| side.is_finite()))
     }
 

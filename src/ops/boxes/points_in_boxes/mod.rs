@@ -3,7 +3,8 @@
 use super::PointsInBoxesOptions;
 use super::box_frame::{BOXED_POINTS, BoxFrame, PointsAndBoxes};
 use crate::cuda::kernels::POINTS_IN_BOXES;
-use crate::cuda::kernels::boxes::points_in_boxes::Boxing;
+use crate::cuda::kernels::boxes::points_in_boxes::{Boxing, POINTS_EACH};
+use crate::cuda::kernels::common::warp::LANES;
 use crate::error::Result;
 use crate::ops::threads::Tasks;
 use crate::ops::{Call, Path};
@@ -57,7 +58,12 @@ pub fn points_in_boxes(
     let (first, flags) = (View::optional(first.as_ref()), View::optional(flags.as_ref()));
     let Path::Gpu(gpu) = path else { return on_cpu(&points_and_boxes, first, flags, call) };
     let [items, rows, _] = points.view().shape();
-    let blocks = (items * rows.div_ceil(BOXED_POINTS)) as u64;
-    gpu.launch(POINTS_IN_BOXES, blocks, &Boxing { points_and_boxes, flags, first })?;
+    let share = (items * rows).div_ceil(POINTS_EACH * gpu.multiprocessors()).min(rows);
+    // With fewer rows of flags in the making at once, the cache joins more of their parts.
+    let most = if flags.is_present() { BOXED_POINTS / 2 } else { BOXED_POINTS };
+    let team_threads = share.next_power_of_two().clamp(LANES, most);
+    let blocks = (items * rows.div_ceil(POINTS_EACH * team_threads)) as u64;
+    let params = Boxing { points_and_boxes, flags, first, team_threads: team_threads as u32 };
+    gpu.launch(POINTS_IN_BOXES, blocks, &params)?;
     gpu.finish()
 }

@@ -4,7 +4,7 @@ use super::Conversion;
 use crate::cuda::kernels::image::convert::{ConvertParams, THREADS};
 use crate::cuda::{Gpu, kernels};
 use crate::error::Result;
-use crate::ops::image::divisor::Divisor;
+use crate::ops::divisor::Divisor;
 
 const BLOCKS_A_MULTIPROCESSOR: u64 = 32;
 

@@ -6,7 +6,7 @@ use crate::cuda::kernels::common::warp::LANES;
 use crate::cuda::kernels::image::resample_direct::{DirectParams, ROWS, WARPS};
 use crate::cuda::{Gpu, kernels};
 use crate::error::Result;
-use crate::ops::image::divisor::Divisor;
+use crate::ops::divisor::Divisor;
 use crate::tensor::Dtype;
 
 /// A job is a lap of a row's elements, in a band of rows, of a plane, of an image.

@@ -9,7 +9,7 @@ use crate::cuda::kernels::common::warp::LANES;
 use crate::cuda::kernels::image::resample::{MOST_SOURCES, Tiling};
 use crate::cuda::kernels::image::{resample_general, resample_long};
 use crate::error::Result;
-use crate::ops::image::divisor::Divisor;
+use crate::ops::divisor::Divisor;
 use std::ops::RangeInclusive;
 
 /// The narrow and wide kernels take a block for each job, and a grid has fewer than 2^31 blocks.

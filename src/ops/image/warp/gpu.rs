@@ -9,7 +9,7 @@ use crate::cuda::kernels::image::warp_tiled::{
 use crate::cuda::{Gpu, kernels};
 use crate::error::Result;
 use crate::ops::Call;
-use crate::ops::image::{divisor::Divisor, pool::Pool};
+use crate::ops::{divisor::Divisor, image::pool::Pool};
 use crate::tensor::{Dtype, View};
 
 /// The tiled kernel counts rows in f32.

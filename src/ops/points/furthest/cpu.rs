@@ -1,7 +1,7 @@
 //! Furthest point sampling on the CPU. A pick goes only into the nodes that it can change.
 
 use super::{FromPoints, PickRule};
-use crate::cuda::kernels::points::furthest_points::{POINTNET2_ORIGIN, UPSTREAM_START};
+use crate::cuda::kernels::points::pick_order::{POINTNET2_ORIGIN, UPSTREAM_START};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::heap::{collected, filled};

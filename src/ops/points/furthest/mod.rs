@@ -4,10 +4,12 @@ mod cpu;
 
 use super::FurthestPointsOptions;
 use super::clouds::Clouds;
-pub use crate::cuda::kernels::points::furthest_points::PickRule;
+use crate::cuda::kernels::points::furthest_of_few::PickingFew;
 use crate::cuda::kernels::points::furthest_points::{Picking, PickingPoints, PickingRows};
+pub use crate::cuda::kernels::points::pick_order::PickRule;
+use crate::cuda::kernels::points::point_bounds::TreePoint;
 use crate::cuda::kernels::points::point_tree::TreeBuilding;
-use crate::cuda::{Arena, Array, kernels as k};
+use crate::cuda::{Arena, Array, Gpu, Kernel, kernels as k};
 use crate::error::Result;
 use crate::ops::sampling::limits::{check_count, product};
 use crate::ops::{Call, Path, checked_length, workspace_bytes};
@@ -33,6 +35,16 @@ pub fn furthest_points(
 }
 
 impl FromPoints {
+    /// The one that needs no tree, if the clouds fit it.
+    fn kernel_for_few(&self, gpu: &Gpu) -> Result<Option<Kernel<PickingFew>>> {
+        let kernels =
+            [(1024, k::PICK_FROM_1024), (2048, k::PICK_FROM_2048), (4096, k::PICK_FROM_4096)];
+        let found = kernels.into_iter().find(|&(most, _)| self.clouds.are_whole_and_within(most));
+        let Some((most, kernel)) = found else { return Ok(None) };
+        let bytes = most * size_of::<TreePoint>();
+        Ok((bytes <= gpu.shared_room(kernel, 1)?).then(|| kernel.with_shared_bytes(bytes)))
+    }
+
     fn carve(&self, arena: &mut Arena) -> (TreeBuilding, Array<f32>) {
         let building = self.clouds.carve_tree(arena);
         (building, arena.take(building.tree.points.len()))
@@ -45,6 +57,11 @@ impl FromPoints {
     pub fn run(&self, indices: Tensor, call: &Call, path: Path) -> Result<()> {
         let (out, rule) = (indices.view(), self.rule);
         let Path::Gpu(mut gpu) = path else { return cpu::from_points(self, &out, call) };
+        if let Some(kernel) = self.kernel_for_few(&gpu)? {
+            let params = PickingFew { points: self.clouds.points, out, rule };
+            gpu.launch(kernel, self.clouds.count() as u64, &params)?;
+            return gpu.finish();
+        }
         let (building, nearest) = gpu.scratch(|arena| self.carve(arena))?;
         self.clouds.build_tree(&mut gpu, building, call)?;
         let params = PickingPoints { picking: Picking { nearest, out, rule }, tree: building.tree };

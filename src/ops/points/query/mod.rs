@@ -5,15 +5,21 @@ mod cpu;
 use super::QueryPointsOptions;
 use super::clouds::Clouds;
 use crate::cuda::kernels::common::warp::LANES;
+use crate::cuda::kernels::points::nearest_of_few::{MOST_NEAREST, NEAREST_THREADS, NearestOfFew};
 use crate::cuda::kernels::points::point_tree::TreeBuilding;
 pub use crate::cuda::kernels::points::query_points::QueryOrder;
 use crate::cuda::kernels::points::query_points::{QUERY_WARPS, Querying};
-use crate::cuda::{Arena, Array, kernels as k};
+use crate::cuda::{Arena, Array, Gpu, kernels as k};
 use crate::error::Result;
 use crate::ops::{Call, Path, workspace_bytes};
 use crate::tensor::{Tensor, View};
 
 const MOST_COUNT: i32 = 1 << 24;
+/// Trying this many points takes as long as a walk down the tree, and this many as building it.
+const POINTS_A_WALK: usize = 4500;
+const POINTS_A_BUILD: usize = 1500;
+/// Fewer queries than this leave a multiprocessor waiting.
+const BUSY_QUERIES: usize = 400;
 /// Longer lists of keys are in scratch.
 const MOST_SHARED_KEYS: usize = 512;
 /// The warps that have such a list.
@@ -57,6 +63,15 @@ pub fn query_points(
 }
 
 impl Query {
+    fn tries_every_point(&self, gpu: &Gpu) -> bool {
+        let ([items, rows, _], busy) = (self.queries.shape(), BUSY_QUERIES * gpu.multiprocessors());
+        let most = (POINTS_A_BUILD * busy + POINTS_A_WALK * items * rows) / busy.max(items * rows);
+        let QueryPointsOptions { count, order, min_radius, .. } = self.options;
+        (1..=MOST_NEAREST).contains(&(count as usize))
+            && (order, min_radius) == (QueryOrder::Distance, 0.0)
+            && self.clouds.are_whole_and_within(most)
+    }
+
     /// With a heap, one more than the result has, to find a tie for the last place.
     fn kept(&self) -> usize {
         self.options.count as usize + usize::from(self.options.order == QueryOrder::Heap)
@@ -89,6 +104,20 @@ impl Query {
     ) -> Result<()> {
         let (indices, distances) = (indices.view(), View::optional(distances.as_ref()));
         let Path::Gpu(mut gpu) = path else { return cpu::answer(self, indices, distances, call) };
+        if self.tries_every_point(&gpu) {
+            let (points, queries) = (self.clouds.points, self.queries);
+            let (squared_radius, repeats_first) =
+                (self.squared_radii[1], self.options.repeats_first);
+            let params =
+                NearestOfFew { points, queries, indices, distances, squared_radius, repeats_first };
+            let [items, rows, _] = queries.shape();
+            gpu.launch(
+                k::NEAREST_OF_FEW,
+                (items * rows.div_ceil(NEAREST_THREADS)) as u64,
+                &params,
+            )?;
+            return gpu.finish();
+        }
         let (building, lists) = gpu.scratch(|arena| self.carve(arena))?;
         self.clouds.build_tree(&mut gpu, building, call)?;
         let QueryPointsOptions { count, order, repeats_first, .. } = self.options;

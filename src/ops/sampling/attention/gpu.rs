@@ -4,28 +4,47 @@ use super::{Attention, Backward, Gradients};
 use crate::cuda::kernels::sampling::attention as on_device;
 use crate::cuda::kernels::sampling::attention_backward::AttendBackParams;
 use crate::cuda::kernels::sampling::attention_forward::AttendParams;
+use crate::cuda::kernels::sampling::crews::{CREW_LANES, CrewTasks};
 use crate::cuda::{Gpu, kernels as k};
 use crate::error::Result;
 use crate::ops::Call;
-use crate::ops::sampling::crews::{blocks_for, chunks_of, kernel_for};
+use crate::ops::divisor::Divisor;
+use crate::ops::sampling::crews::{LOOSE, chunks_of, kind_of};
 use crate::tensor::View;
 
-fn for_kernel(gpu: &mut Gpu, job: &Attention, call: &Call) -> Result<on_device::Attention> {
+fn for_kernel(
+    gpu: &mut Gpu,
+    job: &Attention,
+    tasks: CrewTasks,
+    call: &Call,
+) -> Result<on_device::Attention> {
     let &Attention { values, locations, weights, has_open_border, .. } = job;
-    let levels = job.levels.for_kernel(gpu, call)?;
-    Ok(on_device::Attention { values, locations, weights, levels, has_open_border })
+    let (levels, points) = (job.levels.for_kernel(gpu, call)?, Divisor::new(weights.shape()[4]));
+    Ok(on_device::Attention { values, locations, weights, levels, tasks, points, has_open_border })
+}
+
+/// The kernel for the values, rows like them, and pairs like the locations and the weights.
+fn kind_for(values: &View<4>, rows: &View<4>, of_samples: &[(View<6>, View<5>)]) -> usize {
+    let are_aligned = of_samples.iter().all(|(locations, weights)| {
+        locations.is_aligned(locations.item_size().max(1), 6)
+            && weights.is_aligned(weights.item_size().max(1), 5)
+    });
+    kind_of([values, rows]).max(if are_aligned { 0 } else { LOOSE })
 }
 
 pub fn attend(mut gpu: Gpu, job: &Attention, out: View<4>, call: &Call) -> Result<()> {
-    let attention = for_kernel(&mut gpu, job, call)?;
+    let tasks = CrewTasks::new(out.shape(), chunks_of(out.shape()[3]), CREW_LANES);
+    let attention = for_kernel(&mut gpu, job, tasks, call)?;
     let kernels = [k::ATTEND_F32, k::ATTEND_F16, k::ATTEND_BF16, k::ATTEND_LOOSE, k::ATTEND_F64];
-    let blocks = blocks_for(&gpu, out.shape(), chunks_of(out.shape()[3]));
-    gpu.launch(kernel_for(kernels, [&job.values, &out]), blocks, &AttendParams { attention, out })?;
+    let kernel = kernels[kind_for(&job.values, &out, &[(job.locations, job.weights)])];
+    gpu.launch(kernel, tasks.blocks_for(&gpu), &AttendParams { attention, out })?;
     gpu.finish()
 }
 
 pub fn attend_back(mut gpu: Gpu, job: &Backward, out: Gradients, call: &Call) -> Result<()> {
-    let (attention, grad_out) = (for_kernel(&mut gpu, &job.attention, call)?, job.grad_out.view());
+    let grad_out = job.grad_out.view();
+    let tasks = CrewTasks::new(grad_out.shape(), 1, CREW_LANES);
+    let attention = for_kernel(&mut gpu, &job.attention, tasks, call)?;
     let spreading = gpu.scratch(|arena| job.carve(arena))?;
     let params = AttendBackParams {
         attention,
@@ -42,8 +61,9 @@ pub fn attend_back(mut gpu: Gpu, job: &Backward, out: Gradients, call: &Call) ->
         k::ATTEND_BACK_LOOSE,
         k::ATTEND_BACK_F64,
     ];
-    let kernel = kernel_for(kernels, [&attention.values, &grad_out]);
-    gpu.launch(kernel, blocks_for(&gpu, grad_out.shape(), 1), &params)?;
+    let of_samples = [(attention.locations, attention.weights), (out.locations, out.weights)];
+    let kernel = kernels[kind_for(&attention.values, &grad_out, &of_samples)];
+    gpu.launch(kernel, tasks.blocks_for(&gpu), &params)?;
     if out.values.is_present() {
         spreading.launch(&gpu, grad_out, out.values, attention.levels)?;
     }

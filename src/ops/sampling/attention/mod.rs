@@ -9,6 +9,7 @@ use super::levels::LevelTable;
 use super::limits::{check_count, product};
 use super::spread::Spreading;
 use crate::cuda::Arena;
+use crate::cuda::kernels::sampling::crews::CREW_LANES;
 use crate::error::Result;
 use crate::ops::precision::check_not_narrowed;
 use crate::ops::{Call, Path, workspace_bytes};
@@ -39,8 +40,8 @@ impl Attention {
             product(&[images, pixels.max(1), heads]),
         )?;
         let rows = [images, pixels.max(queries), heads, channels];
-        let tiles = tasks_of(rows, chunks_of(channels.max(1)));
-        check_count(values, "tiles of 64 rows by 32 channels", tiles as usize)?;
+        let tiles = tasks_of(rows, chunks_of(channels.max(1)), CREW_LANES);
+        check_count(values, "tiles of 64 rows by 32 channels", tiles)?;
         Ok(Self {
             values: values.view(),
             locations: locations.view(),

@@ -6,9 +6,8 @@
 
 use super::gpu_product::{Product, Tables, as_matrix, images_of};
 use super::{Backward, Gradients};
-use crate::cuda::kernels::sampling::crews::CREW_LANES;
 use crate::cuda::kernels::sampling::deform_gradients::{
-    BiasGradient, FINISHING_THREADS, Finishing, WEIGHING_CREWS, Weighing,
+    BiasGradient, CREW_PLACES, FINISHING_THREADS, Finishing, WEIGHING_CREWS, Weighing,
 };
 use crate::cuda::kernels::sampling::levels::LevelTable;
 use crate::cuda::kernels::sparse::pairs::{PairList, PairSums};
@@ -145,8 +144,8 @@ impl Batch<'_> {
         let input =
             self.scratch.input.read(gpu, job.by_segment(images_of(job.input.view(), images)))?;
         let deformation = job.deformation_of(images);
-        let eights = deformation.places().div_ceil(CREW_LANES);
-        let crews = images.len() * deformation.offset_groups as usize * eights * deformation.taps();
+        let runs = deformation.places().div_ceil(CREW_PLACES);
+        let crews = images.len() * deformation.offset_groups as usize * runs * deformation.taps();
         let params = Weighing {
             deformation,
             input: self.by_offset_group(input),
@@ -184,7 +183,7 @@ impl Batch<'_> {
             is_first: self.images.start == 0,
             is_last: self.images.end == job.input.shape()[0] as usize,
         };
-        let blocks = product(&sums).div_ceil(FINISHING_THREADS);
+        let blocks = product(&sums).div_ceil(2 * FINISHING_THREADS);
         self.gpu.launch(k::FINISH_WEIGHT_GRADIENT, blocks as u64, &params)
     }
 }

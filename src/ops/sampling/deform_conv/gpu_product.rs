@@ -13,6 +13,7 @@ use crate::cuda::kernels::sparse::packed_weight::{PackedWeight, RUN_COLUMNS};
 use crate::cuda::kernels::sparse::pairs::PairList;
 use crate::cuda::{Arena, Array, Gpu, Kernel, kernels as k};
 use crate::error::Result;
+use crate::ops::divisor::Divisor;
 use crate::ops::sampling::limits::product;
 use crate::ops::sparse::conv::column_pieces;
 use crate::tensor::{Dtype, View};
@@ -22,16 +23,40 @@ use std::ops::Range;
 const BATCH_BYTES: usize = 1 << 29;
 /// The scratch of a sample's lists, or of a pixel's.
 const LIST_BYTES: usize = 64;
-/// The columns and the warps of each kernel's tile.
-const TILES: [(usize, usize); 3] = [(16, 4), (64, 4), (128, 8)];
+/// The columns and the warps of each kernel's tile: those of the forward product, and then the others.
+const TILES: [(usize, usize); 6] = [(16, 4), (64, 4), (128, 4), (128, 8), (64, 4), (128, 8)];
+const FORWARD_TILES: usize = 4;
 /// Sampling a tile's rows takes about as long as multiplying them by this many bytes of columns.
 const SAMPLING_BYTES: usize = 512;
+/// A step takes at least as long as it does for this many warps, which wait for its loads.
+const LEAST_WARPS: usize = 6;
 
 fn kernels_for(dtype: Dtype) -> [Kernel<TiledPlaces>; TILES.len()] {
     match dtype {
-        Dtype::F16 => [k::DEFORM_F16_16, k::DEFORM_F16_64, k::DEFORM_F16_128],
-        Dtype::Bf16 => [k::DEFORM_BF16_16, k::DEFORM_BF16_64, k::DEFORM_BF16_128],
-        _ => [k::DEFORM_F32_16, k::DEFORM_F32_64, k::DEFORM_F32_128],
+        Dtype::F16 => [
+            k::DEFORM_F16_16,
+            k::DEFORM_F16_64,
+            k::DEFORM_F16_128_SHORT,
+            k::DEFORM_F16_128,
+            k::DEFORM_COLUMNS_F16_64,
+            k::DEFORM_COLUMNS_F16_128,
+        ],
+        Dtype::Bf16 => [
+            k::DEFORM_BF16_16,
+            k::DEFORM_BF16_64,
+            k::DEFORM_BF16_128_SHORT,
+            k::DEFORM_BF16_128,
+            k::DEFORM_COLUMNS_BF16_64,
+            k::DEFORM_COLUMNS_BF16_128,
+        ],
+        _ => [
+            k::DEFORM_F32_16,
+            k::DEFORM_F32_64,
+            k::DEFORM_F32_128_SHORT,
+            k::DEFORM_F32_128,
+            k::DEFORM_COLUMNS_F32_64,
+            k::DEFORM_COLUMNS_F32_128,
+        ],
     }
 }
 
@@ -162,8 +187,13 @@ impl Product {
             place_product.packed.pieces = Array::empty();
         }
         let (Tables { corners, lists, pairs }, dtype) = (tables, job.input.dtype());
-        let elements = place_product.packed.pieces.len() * PIECE / dtype.size();
-        let items = elements.max(corners.len()).max(lists.list_of.len()).max(pairs.pairs.len());
+        let items = place_product
+            .packed
+            .pieces
+            .len()
+            .max(corners.len())
+            .max(lists.list_of.len())
+            .max(pairs.pairs.len());
         let (weight, bias, lists, pairs) = (job.weight, job.bias, *lists, *pairs);
         let params = Preparation { place_product, weight, bias, lists, pairs };
         let kernel = match dtype {
@@ -209,16 +239,28 @@ impl Product {
         // Wide tiles sample each row less often, and narrow ones spread few rows over more of the
         // device. Every tile gives the same bits.
         let time = |tile @ (width, warps): (usize, usize)| {
-            blocks(tile).div_ceil(gpu.multiprocessors())
-                * warps
+            (blocks(tile).div_ceil(gpu.multiprocessors()) * warps).max(LEAST_WARPS)
                 * (width * dtype.size() + SAMPLING_BYTES)
         };
-        let choices = TILES.into_iter().zip(kernels_for(dtype));
-        let (tile, kernel) = choices.min_by_key(|&(tile, _)| time(tile)).expect("there are tiles");
+        let kernels = kernels_for(dtype);
+        let choices = if self.is_forward { 0..FORWARD_TILES } else { FORWARD_TILES..TILES.len() };
+        // Of two that take as long, the later one reads the weight less often.
+        let chosen = choices.rev().min_by_key(|&i| time(TILES[i])).expect("there are tiles");
+        let (tile, kernel) = (TILES[chosen], kernels[chosen]);
         let kernel = kernel.with_shared_bytes(WEIGHT_SLOTS * tile.0 * column_pieces(dtype) * PIECE);
         let [tiles_down, tiles_across] = counts(tile).map(|count| count as u32);
         let place_product = self.for_kernel(job, images, corners);
-        let params = TiledPlaces { place_product, source, out, columns, tiles_down, tiles_across };
+        let pieces = job.padded_channels() * dtype.size() / PIECE;
+        let offset_group_pieces = Divisor::new(pieces / job.deformation.offset_groups as usize);
+        let params = TiledPlaces {
+            place_product,
+            source,
+            out,
+            columns,
+            tiles_down,
+            tiles_across,
+            offset_group_pieces,
+        };
         gpu.launch(kernel, blocks(tile) as u64, &params)
     }
 }

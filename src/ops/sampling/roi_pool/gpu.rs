@@ -1,4 +1,4 @@
-//! Launches `roi_locate.cu`, and then `roi_pool.cu` or `roi_unpool.cu`, of `kernels/sampling`.
+//! Launches `roi_locate.cu`, and then `roi_pool.cu`, `roi_move.cu` or `roi_unpool.cu`, of `kernels/sampling`.
 
 use super::{ARGMAX_RULE, Backward, Pooling, Sampling, image_rule};
 use crate::cuda::kernels::common::warp::LANES;
@@ -6,14 +6,16 @@ use crate::cuda::kernels::sampling::roi_bins::{
     BAND_OF_RUNS, BIN_PIECES, RoiBins, WARP_CHANNELS, WIDE_BIN_PIECES,
 };
 use crate::cuda::kernels::sampling::roi_locate::Locating;
-use crate::cuda::kernels::sampling::roi_pool::{BLOCK_BINS, PoolParams};
+use crate::cuda::kernels::sampling::roi_move::{MOVED_BINS, MoveParams};
+use crate::cuda::kernels::sampling::roi_pool::{BLOCK_BINS, PoolParams, SAMPLED_CHUNKS};
 use crate::cuda::kernels::sampling::roi_unpool::{
-    TILE_ROW_BYTES, TILE_ROWS, UNPOOL_SHARED_BYTES, UnpoolParams,
+    TILE_COLUMNS, TILE_COLUMNS_OF_F64, TILE_ROWS, UNPOOL_SHARED_BYTES, UnpoolParams,
 };
 use crate::cuda::{Arena, Gpu, kernels as k};
 use crate::error::Result;
 use crate::ops::Call;
-use crate::ops::sampling::crews::kernel_for;
+use crate::ops::divisor::Divisor;
+use crate::ops::sampling::crews::{chunks_of, kernel_for};
 use crate::ops::sampling::limits::product;
 use crate::ops::sampling::pixels::ungrouped;
 use crate::ops::sampling::staging::{Staging, as_rows};
@@ -46,6 +48,7 @@ impl Pooling {
             warnings: call.warnings_view(),
             bad_images: call.alarm(gpu, image_rule(self.operator))?,
             bad_argmax: call.alarm_if(self.locating.argmax.is_present(), gpu, ARGMAX_RULE)?,
+            width: Divisor::new(roi_bins.map[0] as usize),
             ..self.locating
         };
         let kernel = if dtype == Dtype::F64 { k::LOCATE_BINS_F64 } else { k::LOCATE_BINS_F32 };
@@ -76,7 +79,7 @@ pub fn carve_sampling(arena: &mut Arena, job: &Sampling) -> (RoiBins, Staging, B
 }
 
 /// Locates the bins, and readies what their samples read.
-fn prepare(gpu: &mut Gpu, job: &Sampling, call: &Call) -> Result<PoolParams> {
+fn prepare(gpu: &mut Gpu, job: &Sampling, call: &Call) -> Result<MoveParams> {
     let (roi_bins, staging, gradient) = gpu.scratch(|arena| carve_sampling(arena, job))?;
     job.pooling.locate(gpu, roi_bins, job.input.dtype(), call)?;
     let is_quicker = |rows: &View<4>| {
@@ -86,26 +89,42 @@ fn prepare(gpu: &mut Gpu, job: &Sampling, call: &Call) -> Result<PoolParams> {
         Some(rows) => rows,
         None => staging.read(gpu, job.planes)?,
     };
-    let (absent, gradient) = (View::absent(), gradient.read(gpu)?);
-    Ok(PoolParams { roi_bins, input, out: absent, argmax: absent, gradient, grad_offsets: absent })
+    Ok(MoveParams { roi_bins, input, gradient: gradient.read(gpu)?, grad_offsets: View::absent() })
 }
 
 pub fn pool(mut gpu: Gpu, job: &Sampling, [out, argmax]: [View<4>; 2], call: &Call) -> Result<()> {
-    let params = PoolParams { out, argmax, ..prepare(&mut gpu, job, call)? };
-    let kernels = [
-        k::POOL_BINS_F32,
-        k::POOL_BINS_F16,
-        k::POOL_BINS_BF16,
-        k::POOL_BINS_LOOSE,
-        k::POOL_BINS_F64,
-    ];
-    let blocks = job.pooling.count().div_ceil(BLOCK_BINS) * out.shape()[1].div_ceil(WARP_CHANNELS);
+    let MoveParams { roi_bins, input, .. } = prepare(&mut gpu, job, call)?;
+    let params = PoolParams { roi_bins, input, out, argmax };
+    let (kernels, task_chunks) = match roi_bins.rule.gives_windows() {
+        true => (
+            [
+                k::POOL_WINDOWS_F32,
+                k::POOL_WINDOWS_F16,
+                k::POOL_WINDOWS_BF16,
+                k::POOL_WINDOWS_LOOSE,
+                k::POOL_WINDOWS_F64,
+            ],
+            1,
+        ),
+        false => (
+            [
+                k::POOL_SAMPLES_F32,
+                k::POOL_SAMPLES_F16,
+                k::POOL_SAMPLES_BF16,
+                k::POOL_SAMPLES_LOOSE,
+                k::POOL_SAMPLES_F64,
+            ],
+            SAMPLED_CHUNKS,
+        ),
+    };
+    let blocks =
+        job.pooling.count().div_ceil(BLOCK_BINS) * chunks_of(out.shape()[1]).div_ceil(task_chunks);
     gpu.launch(kernel_for(kernels, [&params.input; 2]), blocks as u64, &params)?;
     gpu.finish()
 }
 
 pub fn move_bins(mut gpu: Gpu, job: &Sampling, grad_offsets: View<4>, call: &Call) -> Result<()> {
-    let params = PoolParams { grad_offsets, ..prepare(&mut gpu, job, call)? };
+    let params = MoveParams { grad_offsets, ..prepare(&mut gpu, job, call)? };
     let kernels = [
         k::MOVE_BINS_F32,
         k::MOVE_BINS_F16,
@@ -114,7 +133,7 @@ pub fn move_bins(mut gpu: Gpu, job: &Sampling, grad_offsets: View<4>, call: &Cal
         k::MOVE_BINS_F64,
     ];
     let kernel = kernel_for(kernels, [&params.input, &params.gradient]);
-    gpu.launch(kernel, job.pooling.count().div_ceil(BLOCK_BINS) as u64, &params)?;
+    gpu.launch(kernel, job.pooling.count().div_ceil(MOVED_BINS) as u64, &params)?;
     gpu.finish()
 }
 
@@ -125,7 +144,7 @@ pub fn carve_backward(arena: &mut Arena, job: &Backward) -> (RoiBins, [BinRows; 
 
 pub fn tiles_of(planes: &View<5>) -> usize {
     let [images, groups, channels, height, width] = planes.shape();
-    let columns = TILE_ROW_BYTES / planes.item_size().max(size_of::<f32>());
+    let columns = if planes.dtype() == Dtype::F64 { TILE_COLUMNS_OF_F64 } else { TILE_COLUMNS };
     let of_plane = height.div_ceil(TILE_ROWS) * width.div_ceil(columns);
     product(&[images, groups, channels.div_ceil(WARP_CHANNELS), of_plane])
 }
@@ -140,7 +159,8 @@ pub fn unpool(mut gpu: Gpu, job: &Backward, planes: View<5>, call: &Call) -> Res
         Dtype::F64 => k::UNPOOL_BINS_F64,
         _ => k::UNPOOL_BINS_F32,
     };
-    let params = UnpoolParams { roi_bins, gradient, argmax, planes };
+    let width = Divisor::new(roi_bins.map[0] as usize);
+    let params = UnpoolParams { roi_bins, gradient, argmax, planes, width };
     gpu.launch(kernel.with_shared_bytes(UNPOOL_SHARED_BYTES), tiles_of(&planes) as u64, &params)?;
     gpu.finish()
 }

@@ -4,16 +4,18 @@ mod bins;
 mod cpu;
 mod gpu;
 
+use super::crews::chunks_of;
 use super::limits::{check_count, check_map, product};
 use super::pixels::ungrouped;
 use super::staging::check_stageable;
 use super::{Mode, RoiPoolOptions};
+use crate::cuda::kernels::sampling::roi_bins::RoiBins;
 pub use crate::cuda::kernels::sampling::roi_bins::{BinRule, Rotation};
-use crate::cuda::kernels::sampling::roi_bins::{RoiBins, WARP_CHANNELS};
 use crate::cuda::kernels::sampling::roi_locate::Locating;
 use crate::cuda::kernels::sampling::roi_pool::BLOCK_BINS;
 use crate::cuda::{Alarm, Array};
 use crate::error::{RangeRule, Result};
+use crate::ops::divisor::Divisor;
 use crate::ops::precision::check_not_narrowed;
 use crate::ops::{Call, Path, checked_length, workspace_bytes};
 use crate::tensor::{Dtype, Tensor, View};
@@ -117,6 +119,7 @@ impl Pooling {
             bad_argmax: Alarm::UNUSED,
             scale: options.spatial_scale,
             offset_scale: options.offset_scale,
+            width: Divisor::new(0),
             ratio: options.sampling_ratio.max(0) as u32,
             groups: [1, 0].map(|axis| options.groups[axis] as u32),
             rotation: options.rotation,
@@ -128,8 +131,8 @@ impl Pooling {
     fn with_bins(mut self, tensor: &Tensor, [channels, rows, columns]: [usize; 3]) -> Result<Self> {
         let bins = product(&[tensor.shape()[0].max(1) as usize, rows, columns]);
         check_count(tensor, "bins", bins)?;
-        let blocks = bins.div_ceil(BLOCK_BINS) * channels.div_ceil(WARP_CHANNELS);
-        check_count(tensor, "tiles of 16 bins by 128 channels", blocks)?;
+        let blocks = bins.div_ceil(BLOCK_BINS) * chunks_of(channels);
+        check_count(tensor, "tiles of 32 bins by 32 channels", blocks)?;
         self.locating.roi_bins.shape = [columns as u32, rows as u32];
         Ok(self)
     }

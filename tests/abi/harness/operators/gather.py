@@ -81,6 +81,8 @@ def _operator(name, values, output, **more):
         repeats=3000,
         routes={
             "wide": functools.partial(gathering, 90, 70, 40, dtype=np.float16),
+            "whole warps": functools.partial(gathering, 20, 400, 100),
+            "staged": functools.partial(gathering, 300, 3600, 37),
             "crowded": functools.partial(gathering, 1, 7000, 2),
         },
         **more,

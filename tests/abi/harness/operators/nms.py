@@ -53,10 +53,12 @@ def _any_real(rng):
 
 def nms_arguments(size, rng):
     boxes, scores, groups = workloads.detections(size, classes=3, seed=rng.integers(2**32))
-    box_format = int(rng.integers(5 if size <= _MOST_ROTATED else 2))
-    if box_format in ROTATED_FORMATS:
+    box_format = int(
+        rng.choice(range(6) if size <= _MOST_ROTATED else [0, 1, lib.INB_NMS_UPRIGHT_BEV])
+    )
+    if box_format >= lib.INB_NMS_ROTATED:
         boxes = workloads.turned(boxes, seed=rng.integers(2**32))
-    if box_format == lib.INB_NMS_BEV:
+    if box_format >= lib.INB_NMS_BEV:
         boxes = np.insert(boxes, [2, 4], 7, axis=1)
     arguments = {
         "boxes": boxes.astype(_any_real(rng)),
@@ -86,6 +88,14 @@ def spoil_nms(arguments, rng):
 
 
 def nms_result(arguments):
+    if arguments.get("format") == lib.INB_NMS_UPRIGHT_BEV:
+        fields = arguments["boxes"].astype(np.float64 if arguments["boxes"].itemsize == 8 else "f4")
+        with np.errstate(all="ignore"):
+            centres, halves = fields[:, :2], fields[:, 3:5] / 2
+            arguments = arguments | {
+                "boxes": np.c_[centres - halves, centres + halves],
+                "format": 0,
+            }
     boxes = arguments["boxes"][taking_part(**arguments)]
     warnings = warning_unless_finite(np.delete(boxes, [2, 5], 1) if boxes.shape[1] == 7 else boxes)
     if np.isnan(arguments["scores"]).any():

@@ -100,7 +100,8 @@ FURTHEST = Operator(
     takes_workspace=True,
     repeats=300,
     routes={
-        "uneven": functools.partial(sampling, 3000, 12, "uneven", 2),
+        "uneven": functools.partial(sampling, 4500, 12, "uneven", 2),
+        "few": functools.partial(sampling, 3000, 12, items=2),
         "ties": functools.partial(sampling, 1500, 12, "lattice", 2, 3, rule=1),
     },
 )
@@ -209,6 +210,7 @@ QUERY = Operator(
     repeats=3000,
     routes={
         "uneven": functools.partial(querying, 3000, 20, 16, "uneven", 2),
+        "three": functools.partial(querying, 700, 150, 3, items=2, has_radius=0),
         "many": functools.partial(querying, 1500, 12, 64, items=2, order=0),
         "in_scratch": functools.partial(querying, 1500, 3, 300, items=2, has_radius=0),
         "heap": functools.partial(querying, 300, 12, 8, "lattice", 2, order=2),

@@ -96,11 +96,14 @@ def nms_bev(
     score_threshold: float | None = None,
     limit: int | None = None,
     order: str = "score",
+    rotated: bool = True,
 ) -> Array:
-    """`nms_rotated` of the [N, 7] boxes of `box_iou_3d`, in a bird's-eye view."""
+    """`nms_rotated` of the [N, 7] boxes of `box_iou_3d`, in a bird's-eye view. Unless they are
+    `rotated`, every heading counts as 0."""
+    format = "bev" if flag("rotated", rotated) else "upright_bev"
     if limit is not None:
         score_threshold, limit = _without_zero(score_threshold, limit)
-    return calls.nms(boxes, scores, iou_threshold, "bev", groups, score_threshold, limit, order)
+    return calls.nms(boxes, scores, iou_threshold, format, groups, score_threshold, limit, order)
 
 
 @dispatched
