@@ -138,7 +138,7 @@ class KeysInList {
 };
 
 // When searching by distance, the nodes around the query come before all keys, and the tightest of
-// them first, since that one has the nearest points.
+// them first, since that one has the nearest points. Once no point can be nearer, indices decide.
 template <typename Keys>
 DEVICE void search(const Querying& p, const TreePoint& query, Span positions, Keys& keys) {
   const auto moved_up = [](u64 key) { return max(key, key + pack(1, 0)); };
@@ -147,7 +147,7 @@ DEVICE void search(const Querying& p, const TreePoint& query, Span positions, Ke
     const float gap = squared_gap(bounds, query),
                 size = fused_squared_length(side(0), side(1), side(2));
     if (!(gap < p.squared_radius)) return kNoKey;
-    const bool is_around = p.order != kIndex && gap == 0 && size > 0;
+    const bool is_around = p.order != kIndex && gap == 0 && size > 0 && high_of(keys.limit()) != 0;
     return is_around ? __float_as_uint(size) : moved_up(p.key(gap, bounds.least_index));
   };
   p.tree.bounds.walk(

@@ -1,5 +1,6 @@
-// A *crew* is eight lanes that share the channels of one pixel or row, four to a lane. A kernel is
-// compiled for each way of moving those four: as one aligned vector of a known type, or one by one.
+// A *crew* is eight lanes, or for wide rows a warp, that share the channels of one pixel or row,
+// four to a lane. A kernel is compiled for each way of moving those four: as one aligned vector of
+// a known type, or one by one.
 #pragma once
 
 #include "common/divisor.cuh"

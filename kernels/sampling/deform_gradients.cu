@@ -25,7 +25,7 @@ struct Weighing : Deformation {
 // times the column's gradient. That gradient is then replaced by the column.
 template <typename T, typename Real>
 DEVICE void weigh_sample(const Weighing& p, u32 image, u32 group, u32 row,
-                         const u32 (&pixels)[kCorners], const Real (&wruns)[kCorners],
+                         const u32 (&pixels)[kCorners], const Real (&weights)[kCorners],
                          Real (&products)[kCorners]) {
   const Format<T> format;
   constexpr u32 kWidth = kPiece / sizeof(T), kAtOnce = 2;
@@ -60,7 +60,7 @@ DEVICE void weigh_sample(const Weighing& p, u32 image, u32 group, u32 row,
         const Real value = format.widen(bit_cast<Loaded>(values[k][corner]).values[channel]);
         const Real gradient = format.widen(bit_cast<Loaded>(gradients[k]).values[channel]);
         products[corner] = fma(gradient, value, products[corner]);
-        sums[channel] = fma(wruns[corner], value, sums[channel]);
+        sums[channel] = fma(weights[corner], value, sums[channel]);
       }
       if (p.writes_columns && first + k * kCrewLanes < pieces)
         column[first + k * kCrewLanes] = bit_cast<uint4>(narrow_vector(format, sums));
@@ -101,13 +101,13 @@ DEVICE void weigh_samples(const Weighing& p) {
 #pragma unroll 1
     for (u32 member = 0; member < kCrewPlaces; ++member) {
       u32 pixels[kCorners];
-      Real wruns[kCorners], products[kCorners] = {};
+      Real weights[kCorners], products[kCorners] = {};
 #pragma unroll
       for (u32 corner = 0; corner < kCorners; ++corner) {
         pixels[corner] = from_member(own.at.pixel(corner, p.level()), member);
-        wruns[corner] = from_member(own.mask * own.at.share(corner), member);
+        weights[corner] = from_member(own.mask * own.at.share(corner), member);
       }
-      weigh_sample<T>(p, image, group, from_member(own_row, member), pixels, wruns, products);
+      weigh_sample<T>(p, image, group, from_member(own_row, member), pixels, weights, products);
 #pragma unroll
       for (u32 corner = 0; corner < kCorners; ++corner) {
 #pragma unroll
@@ -194,12 +194,11 @@ DEVICE double sum_in_row(const View<4>& view, u32 image, u32 channel, u32 y) {
       sum += view.get<double>(image, channel, y, x);
       continue;
     }
-    float values[kAtOnce], partial = 0;
+    float values[kAtOnce];
     load_reals(view.address(image, channel, y, x), view.strides[3] * kLanes,
                ceil_div(width - x, kLanes), view.dtype, values);
 #pragma unroll
-    for (const float value : values) partial += value;
-    sum += partial;
+    for (const float value : values) sum += value;
   }
   return sum;
 }

@@ -132,7 +132,7 @@ DEVICE void add_loose_samples(const SampleLists& lists, const PixelLists& own, c
       if (index >= ends[corner - 1])
         position = own.spans[corner].y - ends[corner], corner_ahead = corner;
     }
-    if (index >= count) return Note<Real>{0, 0, 0, kNone};
+    if (index >= count) return Note<Real>{0, 0, -Real{0}, kNone};
     return lists.note<Real>(lists.sorted[position + index].x);
   };
   Note<Real> ahead = note_at(thread_id() % kMembers);
@@ -140,7 +140,8 @@ DEVICE void add_loose_samples(const SampleLists& lists, const PixelLists& own, c
   for (u32 first = 0; first < most; first += kMembers) {
     const bool counts = ahead.reaches(corner_ahead);
     const u32 row = counts ? ahead.row : kNone;
-    const Real weight = counts ? ahead.weight_at(corner_ahead) : 0;
+    // Adding -0 changes no sum, not even one of -0.
+    const Real weight = counts ? ahead.weight_at(corner_ahead) : -Real{0};
     ahead = note_at(first + kMembers + thread_id() % kMembers);
 #pragma unroll 1
     for (u32 member = 0; member < (kMembers == kAtOnce ? 1 : min(most - first, kMembers));

@@ -50,6 +50,13 @@ def test_results_are_within_their_bound(backend, dtype):
         assert (error <= relative * magnitudes[name] + rounding).all(), name
 
 
+def test_the_gradient_of_the_bias_is_summed_in_f64(backend):
+    arguments = convolving((1, 1, 3, 65), 2)
+    arguments["grad_out"][:] = 0
+    arguments["grad_out"][0, :, 0, ::32] = [3e38, 3e38, -3e38], [1e8, 1, -1e8]
+    assert results_of(backend, arguments)["grad_bias"].tolist() == [np.float32(3e38), 1]
+
+
 def test_gradients_are_the_slopes_of_the_result(backend):
     geometry = {"stride": (2, 1), "dilation": (1, 2), "padding": (1, 2)}
     arguments = convolving((2, 6, 5, 4), 4, (3, 2), (2, 3), np.float64, draw=normal, **geometry)

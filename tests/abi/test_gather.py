@@ -37,3 +37,11 @@ def test_terms_sorted_by_tiles(backend, points, items, terms):
     """Their keys have one, two and three bytes, and each item's last tile is not full."""
     rows = per_backend(cpu=3000, sim=3000, gpu=70_000)
     check(backend, GATHER_BACKWARD, gathering(points, rows, 2, terms, items))
+
+
+@pytest.mark.parametrize("channels", [4, 128])
+def test_a_sum_that_underflows_keeps_its_sign(backend, channels):
+    arguments = gathering(2, 17, channels, 1, 1)
+    arguments["indices"][0, :, 0] = np.arange(17) % 2
+    arguments["weights"][:], arguments["grad_out"][:] = 1e-30, -1e-30
+    assert np.signbit(run(backend, GATHER_BACKWARD, arguments)["grad_features"]).all()

@@ -110,6 +110,21 @@ def test_time_follows_the_neighbours(backend, kind):
     assert seconds(10 * size) < 60 * small
 
 
+@pytest.mark.long
+@pytest.mark.backends("sim")
+def test_a_search_ends_once_its_points_are_at_the_query(backend):
+    """Two places take turns within one cell of the curve, so every node is around the query."""
+
+    def seconds(places):
+        points = on_a_line(*np.arange(20_000) % places * 1e-3, 1e3)
+        arguments = querying(0, 400, 4) | {"points": points, "queries": on_a_line(*[0] * 400)}
+        start = time.process_time()
+        assert (result_of(backend, QUERY, arguments)["indices"] == np.arange(4) * places).all()
+        return time.process_time() - start
+
+    assert seconds(2) < 3 * seconds(3)
+
+
 @pytest.mark.parametrize(("name", "value"), [("radius", -1), ("min_radius", np.nan)])
 def test_a_wrong_radius(backend, name, value):
     with Invocation(backend, QUERY, QUERY.example()) as invocation:

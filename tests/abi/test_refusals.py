@@ -121,7 +121,7 @@ def test_wrong_struct_sizes_and_flags(invocation):
         *(
             (NMS, "options", {field: value}, "INVALID_ARGUMENT", f"{field} is {value}")
             for field, value in {
-                "format": 5,
+                "format": 6,
                 "order": 2,
                 "limit": -1,
                 "has_score_threshold": 2,

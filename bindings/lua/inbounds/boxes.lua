@@ -31,8 +31,8 @@ end
 
 function operators.nms_bev(boxes, scores, iou_threshold, given)
   given = arguments.options(given, "groups score_threshold limit order rotated")
-  local is_rotated = given.rotated == nil or arguments.flag("rotated", given.rotated)
-  given.format = is_rotated and "bev" or "upright_bev"
+  local is_rotated = given.rotated == nil or arguments.flag("rotated", given.rotated) == 1
+  given.format, given.rotated = is_rotated and "bev" or "upright_bev", nil
   return generated.nms(boxes, scores, iou_threshold, given)
 end
 

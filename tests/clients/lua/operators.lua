@@ -79,7 +79,7 @@ function tests.boxes_3d(new)
   local cubes = new({ { 0, 0, 0, 2, 2, 2, 0 }, { 0, 0, 1, 2, 2, 2, 0 } })
   equal(inbounds.box_iou_3d(cubes, cubes, { mode = "iof" }), { { 1, 0.5 }, { 0.5, 1 } })
   equal(inbounds.nms_bev(cubes, { 1, 2 }, 0.9), { 2 })
-  local crossed = { { 0, 0, 0, 4, 1, 1, 0 }, { 0, 0, 0, 4, 1, 1, 1.5 } }
+  local crossed = new({ { 0, 0, 0, 4, 1, 1, 0 }, { 0, 0, 0, 4, 1, 1, 1.5 } })
   equal(inbounds.nms_bev(crossed, { 1, 2 }, 0.5), { 2, 1 })
   equal(inbounds.nms_bev(crossed, { 1, 2 }, 0.5, { rotated = false }), { 2 })
   local raised = { { 0, 0, 0.5, 2, 2, 2, 0 } }

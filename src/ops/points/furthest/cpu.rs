@@ -26,7 +26,7 @@ fn better(a: Option<Candidate>, b: Option<Candidate>) -> Option<Candidate> {
     if wins { b } else { a }
 }
 
-/// As in `kernels/points/furthest_points.cu`.
+/// As in `kernels/points/pick_order.cuh`.
 struct PickOrder {
     rule: PickRule,
     first: u32,

@@ -210,7 +210,7 @@ fn pool_share<R: Precision>(
     Ok(())
 }
 
-/// As in `kernels/sampling/roi_pool.cu`.
+/// As in `kernels/sampling/roi_move.cu`.
 fn line_weights<R: Precision>(
     bins: &RoiBins,
     along: AxisSample<R>,
