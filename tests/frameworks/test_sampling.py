@@ -304,10 +304,33 @@ def test_nms_match():
 
 
 @pytest.mark.parametrize("mode", ["avg", "max"])
-def test_mmcvs_roi_align_compiles_and_traces(mode, device):
+def test_mmcvs_roi_align_compiles_and_traces(mode, kernel, device):
+    torch.compiler.reset()
     layer, given = mmcv.ops.RoIAlign(2, pool_mode=mode), (normal(device, 2, 3, 9, 9), rois(device))
     assert_same(torch.compile(layer, backend="eager"), layer, *given)
     assert_same(torch.jit.trace(layer, given, check_trace=False), layer, *given)
+
+
+DIFFERENTIABLE = {
+    "roi_pool": lambda x, boxes: mmcv.ops.roi_pool(x, boxes, 2),
+    "rotated": lambda x, boxes: mmcv.ops.roi_align_rotated(x, boxes[:, [*range(5), 1]], 2, 1.0),
+    "deform_roi_pool": lambda x, boxes: mmcv.ops.deform_roi_pool(x, boxes, None, 2),
+    "deform_conv": lambda x, _: mmcv.ops.deform_conv2d(x, x[:, :2], x[:, :, :1, :1]),
+    "carafe": lambda x, _: mmcv.ops.carafe_naive(x, x[:, :1], 1, 1, 1),
+    "focal": lambda x, _: mmcv.ops.sigmoid_focal_loss(x[0, 0], (x[0, 0, 0] > 0).long()),
+    "gather": lambda x, _: mmcv.ops.gather_points(x[:, 0].contiguous(), (x[:, 0, 0] > 0).int()),
+    "ps_roi_pool": lambda x, boxes: torchvision.ops.ps_roi_pool(x, boxes, 1),
+    "ps_roi_align": lambda x, boxes: torchvision.ops.ps_roi_align(x, boxes, 1),
+    "tv_roi_pool": lambda x, boxes: torchvision.ops.roi_pool(x, boxes, 2),
+    "tv_deform_conv": lambda x, _: torchvision.ops.deform_conv2d(x, x[:, :2], x[:, :, :1, :1]),
+}
+
+
+@pytest.mark.parametrize("name", DIFFERENTIABLE)
+def test_a_wrapper_keeps_its_gradient_under_the_compiler(name, device):
+    function = DIFFERENTIABLE[name]
+    given = normal(device, 2, 3, 9, 9, dtype=torch.float32), rois(device, dtype=torch.float32)
+    assert_same(torch.compile(function, backend="eager"), function, *given)
 
 
 def test_a_replaced_wrapper_can_be_pickled():

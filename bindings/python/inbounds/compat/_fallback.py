@@ -119,6 +119,10 @@ def fill(
 
         @functools.wraps(function)
         def call(*args: Any, **kwargs: Any) -> Any:
+            # The compiler must stop here, as at a real extension. Where it follows upstream's
+            # autograd wrappers, it fails on some, and in PyTorch 2.11 zeroes the gradient of most.
+            if _is_compiling() and not is_exporting():
+                return torch.compiler.disable(call)(*args, **kwargs)
             has_grad, theirs, ours = torch.is_grad_enabled(), None, function
             if torch.jit.is_tracing() and torch.onnx.is_in_onnx_export():
                 ours = functools.partial(showing_writes, full_name, function)

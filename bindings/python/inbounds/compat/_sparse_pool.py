@@ -29,7 +29,8 @@ def maximum_backward(features: Tensor, out: Tensor, d_out: Tensor, made: SparseM
 class _Maximum(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(context: Any, features: Tensor, made: SparseMap[Any]) -> Tensor:
-        out = made.pool(skipping_nan(features, "max"), "max").clamp_(min=0)
+        # Done in place, this would lose its gradient under the compiler of PyTorch 2.11.
+        out = made.pool(skipping_nan(features, "max"), "max").clamp(min=0)
         context.save_for_backward(features, out)
         context.map = made
         return out

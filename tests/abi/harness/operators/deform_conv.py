@@ -91,7 +91,7 @@ def _operator(name, inputs, outputs, optional):
         "f32": functools.partial(convolving, wide, 140),
         "f16": functools.partial(convolving, wide, 130, groups=(1, 2), dtype=np.float16),
         "bf16": functools.partial(convolving, wide, 40, dtype=bfloat16),
-        "few places": functools.partial(convolving, (1, 8, 9, 13), 120),
+        "few places": functools.partial(convolving, (2, 8, 7, 9), 120),
         "narrow": functools.partial(convolving, narrow, 4, groups=(2, 3)),
         "f64": functools.partial(convolving, narrow, 4, groups=(2, 1), dtype=np.float64),
     }
