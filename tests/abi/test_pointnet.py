@@ -61,7 +61,8 @@ def test_each_rule(backend, xs, rule, expected):
 @pytest.mark.parametrize("size", [600, 1025, 4096, 4097])
 def test_many_picks(backend, size, kind, rule):
     """Each size has its kernel. In the last, late picks are far apart, so a round takes many."""
-    arguments = sampling(size, per_backend(cpu=100, sim=60, gpu=min(size + 1, 1200)), kind, rule=rule)
+    picks = per_backend(cpu=100, sim=60, gpu=min(size + 1, 1200))
+    arguments = sampling(size, picks, kind, rule=rule)
     if kind == "uneven":
         arguments["points"][0, 500, 1] = np.inf
     assert_equal(result_of(backend, FURTHEST, arguments), FURTHEST.reference(arguments))

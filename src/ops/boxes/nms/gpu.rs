@@ -1,4 +1,4 @@
-//! Launches `kernels/boxes/nms.cu`.
+//! Launches the kernels that run `kernels/boxes/nms_run.cuh`.
 
 use super::rule::Kind;
 use super::{LENGTH_RULE, Nms, Order, Views};
