@@ -9,31 +9,36 @@ import matplotlib
 from matplotlib.figure import Figure
 
 DOCS = Path(__file__).parents[1] / "docs"
-# A row's work, and its label.
+# A row's work, and its label. Whole models come first.
 ROWS = {
-    "SECOND, KITTI, inference, f16": "SECOND's encoder, inference",
-    "SECOND, KITTI, training, f16": "SECOND's encoder, training",
-    "CenterPoint, nuScenes, inference, f16": "CenterPoint's encoder, inference",
-    "CenterPoint, nuScenes, training, f16": "CenterPoint's encoder, training",
-    "U-Net, room, inference, f16": "Sparse U-Net, inference",
-    "U-Net, room, training, f16": "Sparse U-Net, training",
+    **{
+        f"{model}, {step}": f"{model}, {step}"
+        for model in ("CenterPoint", "PointRCNN", "PV-RCNN", "SECOND", "Mask R-CNN", "DINO")
+        for step in ("inference", "training")
+    },
     "`nms ultraface640_img1`": "NMS, 17,640 real detections",
+    "Ball query, 8 rooms, 64 within 0.2": "Ball query, 8 rooms",
     "`box_iou 5_000 x 5_000`": "IoU matrix, 5,000 × 5,000",
-    "`nms detections(5_000)`": "NMS, 5,000 boxes",
-    "`roi_align backward 1_000 boxes`": "RoIAlign gradient, 1,000 boxes",
+    "Furthest points, 8 rooms, 40,000 to 2,048": "Furthest points, 8 rooms",
+    "SECOND, KITTI, inference, f16": "SECOND's sparse encoder, inference",
     "`scatter max 64 channels nuScenes`": "Scatter max, a nuScenes scan",
+    "Attention, encoder, f32": "Deformable attention, encoder",
     "`roi_align 1_000 boxes`": "RoIAlign, 1,000 boxes",
+    "DCNv2, 256×50×84, f32": "Deformable convolution, 256 channels",
     "`resize linear 1080p to 720p, 16 f32`": "Linear resize, f32 1080p to 720p",
     "`resize linear 1080p to 224x224`": "Linear resize, 1080p to 224²",
+    "Attention, decoder, f32, with gradients": "Deformable attention, decoder, training",
     "`roi_align backward 1 channel 28x28`": "RoIAlign gradient, one channel",
 }
 
 
 def peer_and_ratio(page: str, work: str) -> tuple[str, str]:
-    [line] = re.findall(rf"^\| {re.escape(work)} \|.*", page, re.MULTILINE)
-    *_, peer, _, ratio, _ = (cell.strip() for cell in line.split("|"))
-    # The table of sparse networks has one peer, and so no column for it.
-    return peer.partition(",")[0] if work.startswith("`") else "spconv", ratio
+    [line] = re.finditer(rf"^\| {re.escape(work)} \|.*", page, re.MULTILINE)
+    *_, peer, _, ratio, _ = (cell.strip() for cell in line[0].split("|"))
+    if not work.startswith("`"):
+        # A table with one peer names it in its head.
+        peer = re.findall(r"\| ([^|]+) \| Ratio \|", page[: line.start()])[-1]
+    return peer.partition(",")[0], ratio
 
 
 def main() -> None:
@@ -43,7 +48,7 @@ def main() -> None:
 
     # These keep the file small, and the same from run to run.
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "inbounds"})
-    figure = Figure(figsize=(8, 4.8), layout="constrained")
+    figure = Figure(figsize=(8, 7), layout="constrained")
     axes = figure.subplots()
     colours = ["#2a6f97" if ratio >= 1 else "#c8553d" for ratio in ratios]
     axes.barh(list(ROWS.values()), [ratio - 1 for ratio in ratios], left=1, color=colours)
