@@ -14,14 +14,20 @@ pub type Kernels<P> = [Kernel<P>; 5];
 
 /// The kernel for tensors of one dtype, whose axes are image, row, group and channel.
 pub fn kernel_for<P: Copy>(kernels: Kernels<P>, tensors: [&View<4>; 2]) -> Kernel<P> {
-    kernels[kind_of(tensors)]
+    kernels[kind_of(tensors) as usize]
 }
 
-/// The place in `Kernels` of the one for any layout.
-pub(super) const LOOSE: usize = 3;
+/// A kernel's place in `Kernels`. Those from `Loose` on take any layout.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    F32,
+    F16,
+    Bf16,
+    Loose,
+    F64,
+}
 
-/// That kernel's place in `Kernels`.
-pub fn kind_of(tensors: [&View<4>; 2]) -> usize {
+pub fn kind_of(tensors: [&View<4>; 2]) -> Kind {
     let is_in_vectors = |view: &&View<4>| {
         view.is_packed(1)
             && view.shape()[3].is_multiple_of(LANE_CHANNELS)
@@ -29,11 +35,11 @@ pub fn kind_of(tensors: [&View<4>; 2]) -> usize {
             && u32::try_from(view.strides()[1]).is_ok()
     };
     match tensors[0].dtype() {
-        Dtype::F64 => 4,
-        _ if !tensors.iter().all(is_in_vectors) => LOOSE,
-        Dtype::F16 => 1,
-        Dtype::Bf16 => 2,
-        _ => 0,
+        Dtype::F64 => Kind::F64,
+        _ if !tensors.iter().all(is_in_vectors) => Kind::Loose,
+        Dtype::F16 => Kind::F16,
+        Dtype::Bf16 => Kind::Bf16,
+        _ => Kind::F32,
     }
 }
 

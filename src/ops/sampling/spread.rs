@@ -1,6 +1,6 @@
 //! Launches the gradient of a sampled map: `sort_samples.cu` and `spread_samples.cu` of `kernels/sampling`.
 
-use super::crews::{LOOSE, chunks_of, kind_of, tasks_of};
+use super::crews::{Kind, chunks_of, kind_of, tasks_of};
 use crate::cuda::kernels::common::sort::DIGITS;
 use crate::cuda::kernels::common::warp::LANES;
 use crate::cuda::kernels::sampling::crews::{BLOCK_CREWS, CREW_LANES, CrewTasks, LANE_CHANNELS};
@@ -65,7 +65,7 @@ impl Spreading {
         gpu.launch_together(k::SORT_SAMPLES, grid::blocks_for(items), &self.sorting)?;
         let (kind, warp_chunks) = (kind_of([&gradient, &map]), chunks.div_ceil(LANES / CREW_LANES));
         // A warp must fill three quarters of its lanes.
-        let is_wide = kind < LOOSE
+        let is_wide = kind < Kind::Loose
             && 4 * map.shape()[3] >= 3 * warp_chunks * LANES * LANE_CHANNELS
             && i32::try_from(tasks_of(map.shape(), warp_chunks, LANES)).is_ok();
         let pixels = match is_wide {
@@ -81,7 +81,7 @@ impl Spreading {
             k::ADD_RUNS_F64,
         ];
         let blocks = (self.samples / RUN_SAMPLES).div_ceil(BLOCK_CREWS) * chunks;
-        gpu.launch(kernels[kind], blocks as u64, &params)?;
+        gpu.launch(kernels[kind as usize], blocks as u64, &params)?;
         let kernels = [
             k::GATHER_PIXELS_F32,
             k::GATHER_PIXELS_F16,
@@ -91,7 +91,7 @@ impl Spreading {
         ];
         let wide =
             [k::GATHER_WIDE_PIXELS_F32, k::GATHER_WIDE_PIXELS_F16, k::GATHER_WIDE_PIXELS_BF16];
-        let kernel = if is_wide { wide[kind] } else { kernels[kind] };
+        let kernel = if is_wide { wide[kind as usize] } else { kernels[kind as usize] };
         gpu.launch(kernel, pixels.blocks_for(gpu), &params)
     }
 }

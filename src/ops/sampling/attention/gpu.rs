@@ -9,7 +9,7 @@ use crate::cuda::{Gpu, kernels as k};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::divisor::Divisor;
-use crate::ops::sampling::crews::{LOOSE, chunks_of, kind_of};
+use crate::ops::sampling::crews::{Kind, chunks_of, kind_of};
 use crate::tensor::View;
 
 fn for_kernel(
@@ -24,19 +24,20 @@ fn for_kernel(
 }
 
 /// The kernel for the values, rows like them, and pairs like the locations and the weights.
-fn kind_for(values: &View<4>, rows: &View<4>, of_samples: &[(View<6>, View<5>)]) -> usize {
+fn kind_for(values: &View<4>, rows: &View<4>, of_samples: &[(View<6>, View<5>)]) -> Kind {
     let are_aligned = of_samples.iter().all(|(locations, weights)| {
         locations.is_aligned(locations.item_size().max(1), 6)
             && weights.is_aligned(weights.item_size().max(1), 5)
     });
-    kind_of([values, rows]).max(if are_aligned { 0 } else { LOOSE })
+    let kind = kind_of([values, rows]);
+    if are_aligned { kind } else { kind.max(Kind::Loose) }
 }
 
 pub fn attend(mut gpu: Gpu, job: &Attention, out: View<4>, call: &Call) -> Result<()> {
     let tasks = CrewTasks::new(out.shape(), chunks_of(out.shape()[3]), CREW_LANES);
     let attention = for_kernel(&mut gpu, job, tasks, call)?;
     let kernels = [k::ATTEND_F32, k::ATTEND_F16, k::ATTEND_BF16, k::ATTEND_LOOSE, k::ATTEND_F64];
-    let kernel = kernels[kind_for(&job.values, &out, &[(job.locations, job.weights)])];
+    let kernel = kernels[kind_for(&job.values, &out, &[(job.locations, job.weights)]) as usize];
     gpu.launch(kernel, tasks.blocks_for(&gpu), &AttendParams { attention, out })?;
     gpu.finish()
 }
@@ -62,7 +63,7 @@ pub fn attend_back(mut gpu: Gpu, job: &Backward, out: Gradients, call: &Call) ->
         k::ATTEND_BACK_F64,
     ];
     let of_samples = [(attention.locations, attention.weights), (out.locations, out.weights)];
-    let kernel = kernels[kind_for(&attention.values, &grad_out, &of_samples)];
+    let kernel = kernels[kind_for(&attention.values, &grad_out, &of_samples) as usize];
     gpu.launch(kernel, tasks.blocks_for(&gpu), &params)?;
     if out.values.is_present() {
         spreading.launch(&gpu, grad_out, out.values, attention.levels)?;
