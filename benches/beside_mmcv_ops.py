@@ -15,11 +15,11 @@ from . import beside, row, workloads
 from .beside import DEVICE
 from .operators import attention, pointnet, sampling
 from .operators.roi_align import Shape
+from .operators.sampling import DTYPES
 from .timing import median_time
 
 noise, upload = partial(row.noise, DEVICE), partial(row.upload, DEVICE)
 rooms, scans = partial(pointnet.rooms, DEVICE), partial(pointnet.scans, DEVICE)
-DTYPES = {"f32": torch.float32, "f16": torch.float16}
 
 
 def indices(below, *shape):
