@@ -13,9 +13,9 @@ LEAST_SAMPLES = 3
 PROFILED_CALLS = 3
 
 
-def median_time(call, calls_per_wait, device, seconds=SAMPLING_SECONDS):
+def median_time(call, calls_per_wait, device, seconds=SAMPLING_SECONDS, wait=None):
     """The wall time of a call, with its share of the wait for the device that follows."""
-    wait = torch.cuda.synchronize if device.type == "cuda" else lambda: None
+    wait = wait or (torch.cuda.synchronize if device.type == "cuda" else lambda: None)
 
     def sample(seconds, least):
         times, deadline = [], time.perf_counter() + seconds

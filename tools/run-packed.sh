@@ -13,6 +13,7 @@ usage: run.sh demo [scan.bin]               the C example
        run.sh clients [ROUNDS]              the programs in C, C++ and Lua, the sparse encoder, and OpenCV
        run.sh bench [args]                  the benchmark; see --help
        run.sh sweep [args]                  the sizes between its rows; see --help
+       run.sh crowding [args]               calls beside a long kernel, and from several threads
        run.sh first-call                    the time of first calls, each in a new process
        run.sh all                           each of them, even if one fails
 TEXT
@@ -79,12 +80,13 @@ case $command in
     ;;
   bench) exec "$python" -m benches "$@" ;;
   sweep) exec "$python" -m benches.sweep "$@" ;;
+  crowding) exec "$python" -m benches.crowding "$@" ;;
   first-call) exec "$python" -m benches.first_call ;;
   all)
     failed=()
     "$python" -m inbounds || failed+=(report)
     for step in demo clients test gpu frameworks "sanitize "{memcheck,racecheck,initcheck,synccheck} \
-      bench sweep first-call; do
+      bench sweep crowding first-call; do
       echo "== $step"
       # shellcheck disable=SC2086  # A step may have an argument.
       bash "$pack/run.sh" $step || failed+=("$step")

@@ -19,7 +19,7 @@ struct FillingCells : BoxGrids {
   u32 most;
 };
 
-struct Queue {
+struct alignas(uint4) Queue {
   u32 cells[kQueueRoom], rows[kQueueRoom], places[kQueueRoom];
   u32 next[kQueueRoom];    // Of those that its cell keeps, or kNone.
   bool leads[kQueueRoom];  // Whether it is kept, and is the first of its cell here.
@@ -30,12 +30,20 @@ DEVICE void link(const FillingCells& p, u32 item, u32 box, Queue& queue, u32 siz
   __syncthreads();
   for (u32 own = thread_id(); own < size; own += kBlockThreads) {
     const u32 cell = queue.cells[own], before = p.tallies.get<u32>(item, box, cell, 0);
-    u32 rank = 0, next = own + 1;
-#pragma unroll 4
-    for (u32 other = 0; other < own; ++other) rank += queue.cells[other] == cell;
-    while (next < size && queue.cells[next] != cell) ++next;
+    u32 rank = 0, previous = 0;
+    const auto pass = [&](u32 other, u32 its_cell) {
+      if (its_cell == cell) ++rank, previous = other;
+    };
+#pragma unroll 2
+    for (u32 other = 0; other + 4 <= own; other += 4) {
+      const uint4 four = reinterpret_cast<const uint4&>(queue.cells[other]);
+      pass(other, four.x), pass(other + 1, four.y), pass(other + 2, four.z),
+          pass(other + 3, four.w);
+    }
+#pragma unroll 1
+    for (u32 other = own / 4 * 4; other < own; ++other) pass(other, queue.cells[other]);
     queue.places[own] = before + rank, queue.leads[own] = rank == 0 && before < p.most;
-    queue.next[own] = next < size && before + rank + 1 < p.most ? next : kNone;
+    if (rank != 0 && before + rank < p.most) queue.next[previous] = own;
   }
   __syncthreads();
   for (u32 own = thread_id(); own < size; own += kBlockThreads) {
@@ -67,7 +75,7 @@ DEVICE void for_each_queue(const FillingCells& p, u32 item, u32 box, Use use) {
     const auto [before, total] = block_count(is_held);
     if (is_held) {
       queue.cells[size + before] = cells == 1 ? 0 : p.cell_of(frame, item, box, point);
-      queue.rows[size + before] = top + thread_id();
+      queue.rows[size + before] = top + thread_id(), queue.next[size + before] = kNone;
     }
     size += total, held += total;
     const bool is_last = top + kBlockThreads >= rows || (cells == 1 && held >= p.most);

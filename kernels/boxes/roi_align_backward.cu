@@ -9,8 +9,7 @@
 #include "common/grid.cuh"
 
 INB_KERNEL(roi_align_locate, BackwardParams, kBlockThreads, 1) {
-  // Only scans and reductions need any space.
-  const Grid grid(GridSpace{});
+  const Grid grid(p.scratch.grid);
   grid.for_each(p.scratch.ranges.length, [&](u64 i) { p.scratch.ranges[i] = {kNone, 0}; });
   grid.sync();
 

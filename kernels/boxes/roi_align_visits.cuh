@@ -2,7 +2,7 @@
 #pragma once
 
 #include "boxes/roi_align_bins.cuh"
-#include "common/warp.cuh"
+#include "common/grid.cuh"
 
 struct __align__(16) Footprint {
   i32 top, bottom, left, right;  // Inclusive.
@@ -14,6 +14,7 @@ struct RoiRange {
 };
 
 struct BackwardScratch {
+  GridSpace grid;
   Array<Bin<float>> bins;  // For each patch, kPatchSide down and as many across.
   Array<Footprint> footprints;
   Array<u32> images;

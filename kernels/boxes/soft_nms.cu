@@ -89,11 +89,11 @@ DEVICE u32 pick_in_groups(const Grid& grid, const SoftNmsParams& p, SoftNmsShare
   u32 counted = 0;
   // The grid's groups, and then this block's.
   const u32 for_grid = s.grid_groups.length;
-  const u32 for_block = (counts.for_blocks + grid.blocks() - 1 - blockIdx.x) / grid.blocks();
+  const u32 for_block = (counts.for_blocks + grid.blocks() - 1 - grid.block()) / grid.blocks();
   for (u32 job = 0; job < for_grid + for_block; ++job) {
     const u32 number = job < for_grid
                            ? s.grid_groups[job]
-                           : s.block_groups[(job - for_grid) * grid.blocks() + blockIdx.x];
+                           : s.block_groups[(job - for_grid) * grid.blocks() + grid.block()];
     if (number == kNone) continue;
     const Span group = p.group(number);
     if (group.end - group.begin <= kWindow) {
@@ -108,7 +108,7 @@ DEVICE u32 pick_in_groups(const Grid& grid, const SoftNmsParams& p, SoftNmsShare
     __syncthreads();
   }
   // Groups that take one warp start at the last block, which is the likeliest to be idle.
-  const u32 first = warp_id() * grid.blocks() + grid.blocks() - 1 - blockIdx.x;
+  const u32 first = warp_id() * grid.blocks() + grid.blocks() - 1 - grid.block();
   for (u32 number = first; number < counts.all; number += grid.warps()) {
     const Span group = p.group(number);
     if (group.end - group.begin <= kMostInWarp) counted += pick_in_warp(p, group);
@@ -124,7 +124,7 @@ INB_KERNEL(soft_nms, SoftNmsParams, kBlockThreads, 1) {
     if (grid.is_first_thread()) p.count.set_integer(0, 0);
     return;
   }
-  for (u32 i = blockIdx.x; i < s.boards.length; i += grid.blocks()) clear(s.boards[i]);
+  for (u32 i = grid.block(); i < s.boards.length; i += grid.blocks()) clear(s.boards[i]);
   grid.for_each(s.grid_groups.length, [&](u64 i) { s.grid_groups[i] = kNone; });
 
   Intake intake;

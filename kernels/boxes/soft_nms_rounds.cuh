@@ -34,7 +34,7 @@ class Rounds {
         board_(board),
         group_(group),
         blocks_(whole_grid ? grid.blocks() : 1),
-        block_(whole_grid ? blockIdx.x : 0) {
+        block_(whole_grid ? grid.block() : 0) {
     const u32 even_share = ceil_div(group.end - group.begin, blocks_ * kBlockWarps);
     width_ = even_share <= kFewBoxes ? even_share : kLanes;
   }

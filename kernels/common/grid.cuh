@@ -1,8 +1,9 @@
-// A grid whose blocks are all resident, so that one launch can run many phases: barriers, loops,
-// reductions and the one scan. Every thread calls each member together. No result depends on the
-// number of blocks.
+// The blocks of a launch that are resident together, so that it can run many phases: barriers,
+// loops, reductions and the one scan. Every thread calls each member together. No result depends on
+// the number of blocks, and a kernel with a grid reads neither blockIdx nor gridDim.
 #pragma once
 
+#include "common/roll_call.cuh"
 #include "common/view.cuh"
 #include "common/warp.cuh"
 
@@ -14,7 +15,8 @@ FOR_HOST constexpr u32 kMostBlocks = 256;
 FOR_HOST constexpr u32 kArrivalSpacing = 8;
 
 struct GridSpace {
-  Array<u64> totals;  // Two for each block: alternate exchanges use alternate halves.
+  Array<u64> totals;    // Two for each block: alternate exchanges use alternate halves.
+  Array<u32> counters;  // The roll, and the arrivals at barriers.
 };
 
 struct Span {
@@ -43,33 +45,51 @@ DEVICE Prefix<u32> block_count(bool vote) {
   return block_prefix(vote, __popc(lanes_where(vote) & lanes_below()) + vote);
 }
 
-// A barrier for some blocks of a cooperative launch. Their shares add up to 2^31, so the top bit of
-// `arrivals` flips when the last one comes.
-__device__ __noinline__ inline void wait_for_team(u32& arrivals, u32 share) {
-  __threadfence();
-  const u32 before = atomicAdd(&arrivals, share);
-  while ((load_fresh(arrivals) ^ before) >> 31 == 0) INB_SPIN();
-  __threadfence();
+// The blocks that share barriers. It is in shared memory, as most kernels have no register to
+// spare.
+struct Team {
+  Numbering numbering;
+  u32 first_block;  // Among all of the grid's.
+  u32 arrivals_due;
+  u32* arrivals;
+};
+
+DEVICE Team& own_team() {
+  __shared__ Team team;
+  return team;
+}
+
+__device__ __noinline__ inline void wait_for_team(Team& team) {
+  const u32 due = team.arrivals_due += team.numbering.blocks;
+  add_after_writes(*team.arrivals, 1);
+  while (static_cast<i32>(load_after_writes(*team.arrivals) - due) < 0) INB_SPIN();
 }
 
 class Grid {
  public:
-  DEVICE explicit Grid(const GridSpace& space)
-      : totals_(space.totals), block_(blockIdx.x), blocks_(gridDim.x) {}
+  // A kernel makes one grid, first of all. A block that has come too late for it ends here.
+  DEVICE explicit Grid(const GridSpace& space) : totals_(space.totals) {
+    if (thread_id() == 0) {
+      u32 &roll = space.counters[0], &arrivals = space.counters[1];
+      own_team() = {gridDim.x == 1 ? Numbering{0, 1} : number_block(roll, arrivals), 0, 0,
+                    &arrivals};
+    }
+    __syncthreads();
+    if (own_team().numbering.is_late()) ptx::exit();
+  }
 
-  DEVICE u32 block() const { return block_; }
-  DEVICE u32 blocks() const { return blocks_; }
-  DEVICE bool is_first_thread() const { return block_ == 0 && thread_id() == 0; }
-  DEVICE u32 warps() const { return blocks_ * kBlockWarps; }
+  DEVICE u32 block() const { return own_team().numbering.block; }
+  DEVICE u32 blocks() const { return own_team().numbering.blocks; }
+  DEVICE bool is_first_thread() const { return block() == 0 && thread_id() == 0; }
+  DEVICE u32 warps() const { return blocks() * kBlockWarps; }
   // Consecutive numbers lie in different blocks, so that a little work spreads over the device.
-  DEVICE u32 warp() const { return warp_id() * blocks_ + block_; }
+  DEVICE u32 warp() const { return warp_id() * blocks() + block(); }
 
   // Afterwards, every thread sees what any thread wrote before.
   DEVICE void sync() const {
-    if (arrivals_ == nullptr && blocks_ != 1) return cooperative_groups::this_grid().sync();
     __syncthreads();
-    if (blocks_ == 1) return;
-    if (thread_id() == 0) wait_for_team(*arrivals_, block_ == 0 ? (1u << 31) - (blocks_ - 1) : 1);
+    if (blocks() == 1) return;
+    if (thread_id() == 0) wait_for_team(own_team());
     __syncthreads();
   }
 
@@ -77,14 +97,16 @@ class Grid {
   // Blocks that are left over get `teams` or more, and must return.
   DEVICE u32 split(u32 teams, const Array<u32>& arrivals) {
     if (teams == 1) return 0;
-    const u32 size = blocks_ / teams, team = block_ / size;
+    const u32 size = blocks() / teams, team = block() / size, within = block() % size;
     if (size > 1) {
-      if (block_ == 0 && thread_id() < teams) arrivals[thread_id() * kArrivalSpacing] = 0;
+      if (block() == 0 && thread_id() < teams) arrivals[thread_id() * kArrivalSpacing] = 0;
       sync();
-      if (team < teams) arrivals_ = &arrivals[team * kArrivalSpacing];
     }
-    block_ %= size;
-    blocks_ = size;
+    __syncthreads();
+    if (thread_id() == 0 && team < teams) {
+      own_team() = {{within, size}, team * size, 0, &arrivals[team * kArrivalSpacing]};
+    }
+    __syncthreads();
     return team;
   }
 
@@ -111,7 +133,7 @@ class Grid {
   // This warp's share when the first `blocks` blocks cut `count` items into runs, in order.
   DEVICE Span run_of_warp(u32 count, u32 blocks) const {
     const u32 length = ceil_div(count, blocks * kBlockThreads) * kLanes;
-    const u64 begin = u64{block_ * kBlockWarps + warp_id()} * length;
+    const u64 begin = u64{block() * kBlockWarps + warp_id()} * length;
     return {static_cast<u32>(min(begin, u64{count})),
             static_cast<u32>(min(begin + length, u64{count}))};
   }
@@ -128,7 +150,7 @@ class Grid {
   template <typename Weight, typename Emit>
   DEVICE auto scan(u32 count, Weight weight, Emit emit) {
     using T = decltype(weight(0u));
-    const Span run = run_of_warp(count, blocks_);
+    const Span run = run_of_warp(count, blocks());
     const u32 mine = run.begin + lane_id();
     const T first = mine < run.end ? weight(mine) : 0;
     T sum = first;
@@ -155,16 +177,16 @@ class Grid {
     const T in_block = warp_reduce(lane_id() < warp_id() ? listed : T{0}, combine);
     if (warp_id() == 0) {
       const T of_block = warp_reduce(listed, combine);
-      if (lane_id() == 0) totals_[2 * blockIdx.x + half_] = of_block;
+      if (lane_id() == 0) total_of(block()) = of_block;
     }
     sync();
     if (warp_id() == 0) {
       T before = 0, total = 0;
 #pragma unroll 4
-      for (u32 block = lane_id(); block < blocks_; block += kLanes) {
-        const T value = static_cast<T>(totals_[2 * (blockIdx.x - block_ + block) + half_]);
+      for (u32 other = lane_id(); other < blocks(); other += kLanes) {
+        const T value = static_cast<T>(total_of(other));
         total = combine(total, value);
-        if (block < block_) before = combine(before, value);
+        if (other < block()) before = combine(before, value);
       }
       const Prefix<T> prefix = {warp_reduce(before, combine), warp_reduce(total, combine)};
       if (lane_id() == 0) of_blocks = prefix;
@@ -174,9 +196,11 @@ class Grid {
     return {combine(of_blocks.before, in_block), of_blocks.total};
   }
 
+  DEVICE u64& total_of(u32 block) const {
+    return totals_[2 * (own_team().first_block + block) + half_];
+  }
+
   Array<u64> totals_;
-  u32* arrivals_ = nullptr;  // Of a team.
-  u32 block_, blocks_;
   u32 half_ = 0;
 };
 

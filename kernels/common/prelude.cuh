@@ -7,10 +7,6 @@
 #include <stdint.h>
 #include <string.h>
 
-#ifdef __CUDACC__
-#include <cooperative_groups.h>
-#endif
-
 #include "common/ptx.cuh"
 
 // Starts a kernel whose one parameter is `p`. The host launches it with `threads` threads a block.
@@ -77,4 +73,19 @@ DEVICE T load_fresh(const T& value) {
 template <typename T>
 DEVICE void store_fresh(T& destination, T value) {
   *static_cast<volatile T*>(&destination) = value;
+}
+
+// Whoever reads the sum by `load_after_writes` also sees what this block wrote before it.
+DEVICE void add_after_writes(u32& sum, u32 term) {
+  if (arch_at_least(70)) return ptx::add_and_release(&sum, term);
+  __threadfence();
+  atomicAdd(&sum, term);
+}
+
+template <typename T>
+DEVICE T load_after_writes(const T& value) {
+  if (arch_at_least(70)) return ptx::load_and_acquire(&value);
+  const T loaded = load_fresh(value);
+  __threadfence();
+  return loaded;
 }

@@ -53,6 +53,25 @@ INB_INSTRUCTION void hide_here(T& value) {
   }
 }
 
+// Ends this thread.
+INB_INSTRUCTION void exit() { asm volatile("exit;"); }
+
+// From sm_70 on, as is the next. Both take an address in global memory.
+INB_INSTRUCTION void add_and_release(uint32_t* sum, uint32_t term) {
+  asm volatile("red.release.gpu.add.u32 [%0], %1;" : : "l"(sum), "r"(term) : "memory");
+}
+
+template <typename T>
+INB_INSTRUCTION T load_and_acquire(const T* address) {
+  T value;
+  if constexpr (sizeof(T) == 8) {
+    asm volatile("ld.acquire.gpu.b64 %0, [%1];" : "=l"(value) : "l"(address) : "memory");
+  } else {
+    asm volatile("ld.acquire.gpu.b32 %0, [%1];" : "=r"(value) : "l"(address) : "memory");
+  }
+  return value;
+}
+
 // 1 / value to within one unit in the last place. Subnormals count as zero.
 INB_INSTRUCTION float approximate_reciprocal(float value) {
   float estimate;

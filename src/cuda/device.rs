@@ -37,8 +37,6 @@ pub struct Device {
     pub(super) has_pools: bool,
     /// Whether a call has taken scratch from `SpareBlocks`.
     pub(super) has_spare_blocks: AtomicBool,
-    /// Pascal under MPS has none.
-    pub(super) has_cooperative_launch: bool,
     primary: AtomicPtr<cudarc::driver::sys::CUctx_st>,
     retaining: Mutex<()>,
     pool: OnceCell<Shared<cudarc::driver::sys::CUmemPoolHandle_st>>,
@@ -104,7 +102,6 @@ impl Device {
             multiprocessors: read(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
             has_pools: read(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0,
             has_spare_blocks: AtomicBool::new(false),
-            has_cooperative_launch: read(Attribute::CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? != 0,
             primary: AtomicPtr::default(),
             retaining: Mutex::new(()),
             pool: OnceCell::new(),

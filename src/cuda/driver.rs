@@ -125,9 +125,6 @@ driver_table! {
     cuLaunchKernel(
         CUfunction, u32, u32, u32, u32, u32, u32, u32, CUstream, *mut *mut c_void, *mut *mut c_void
     );
-    cuLaunchCooperativeKernel(
-        CUfunction, u32, u32, u32, u32, u32, u32, u32, CUstream, *mut *mut c_void
-    );
     cuStreamCreate(*mut CUstream, u32);
     cuStreamDestroy_v2(CUstream);
     cuStreamGetCtx(CUstream, *mut CUcontext);

@@ -12,7 +12,7 @@ use super::pointer::{check_latecomer, enter_for};
 use super::scratch::Arena;
 use crate::error::{RangeRule, Result};
 use crate::tensor::{Memory, Tensor, View};
-use cudarc::driver::sys::{CUfunction, CUresult};
+use cudarc::driver::sys::CUfunction;
 use std::ffi::c_void;
 use std::ops::Range;
 use std::ptr::null_mut;
@@ -164,25 +164,10 @@ impl Gpu {
         driver.check("cuLaunchKernel", code)
     }
 
-    /// Launches blocks that share grid barriers: as many as are useful, at most one a multiprocessor.
+    /// Launches blocks for a `Grid`: as many as are useful, at most one a multiprocessor. Those that
+    /// find no room beside another stream's work take no part.
     pub fn launch_together<P>(&self, kernel: Kernel<P>, useful: usize, params: &P) -> Result<()> {
-        let (driver, stream) = (self.entered.driver, self.stream.handle());
-        let (function, threads, shared) = self.prepare(&kernel)?;
-        let device = self.entered.device;
-        let mut blocks = device.multiprocessors.min(useful.min(MOST_BLOCKS) as u32);
-        // One block needs no grid barrier, and gives the same results.
-        while blocks > 1 && device.has_cooperative_launch {
-            let (launch, list) = (driver.cuLaunchCooperativeKernel, &mut arguments(params));
-            // SAFETY: as in `launch`.
-            let code =
-                unsafe { launch(function, blocks, 1, 1, threads, 1, 1, shared, stream, list) };
-            if !code.is(CUresult::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE) {
-                return driver.check("cuLaunchCooperativeKernel", code);
-            }
-            // The context has only a share of the device, as under MPS.
-            blocks /= 2;
-        }
-        self.launch(kernel, 1, params)
+        self.launch(kernel, useful.min(MOST_BLOCKS).min(self.multiprocessors()) as u64, params)
     }
 
     /// The first two counts of a call that has them on the host, as soon as they are known. The

@@ -13,7 +13,7 @@ use crate::cuda::{Arena, Array};
 
 impl GridSpace {
     pub fn carve(arena: &mut Arena) -> Self {
-        Self { totals: arena.take(2 * MOST_BLOCKS) }
+        Self { totals: arena.take(2 * MOST_BLOCKS), counters: arena.take(2) }
     }
 }
 

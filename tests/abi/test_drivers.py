@@ -99,8 +99,8 @@ def test_a_device_without_memory_pools():
     in_fresh_process(work_without_pools)
 
 
-def work_without_cooperative_launch():
-    Simulator().driver.inb_sim_remove_cooperative_launch()
+def work_beside_other_kernels():
+    Simulator().driver.inb_sim_set_crowding(1)
     with Device() as device:
         for operator in OPERATORS:
             # Large enough for several blocks, where a device has them.
@@ -108,5 +108,5 @@ def work_without_cooperative_launch():
             assert_same(run(device, operator, arguments), run_on_cpu(operator, arguments))
 
 
-def test_a_device_without_cooperative_launch():
-    in_fresh_process(work_without_cooperative_launch)
+def test_a_device_with_room_for_only_some_blocks():
+    in_fresh_process(work_beside_other_kernels)

@@ -33,7 +33,7 @@ from harness.simulator import Simulator
 
 pytestmark = pytest.mark.backends("sim")
 
-POISONED, TOO_MANY_BLOCKS = 700, 720
+POISONED = 700
 FAULTS = {
     2: ("OUT_OF_MEMORY", "out of memory"),
     209: ("UNSUPPORTED_GPU", "no code for this GPU"),
@@ -226,26 +226,6 @@ def test_a_context_that_stays_poisoned_from_each_call_on(name):
             if succeeded:
                 break
     assert nth > 1
-
-
-@pytest.mark.parametrize("operator", COUNTING_OPERATORS, ids=name_of)
-def test_a_cooperative_launch_that_fails(backend, operator):
-    """Most examples fit in one block, which needs no such launch."""
-    arguments = operator.generate(2100, np.random.default_rng(0))
-    with Invocation(backend, operator, arguments) as invocation:
-        expected, resources = invocation.run(), simulator().live_resources()
-        invocation.reset()
-        for nth in itertools.count(1):
-            failed = submit_with_fault(invocation, nth, 2)[1]
-            assert failed, "there was no cooperative launch"
-            if failed == "cuLaunchCooperativeKernel":
-                break
-        for code, refusal in FAULTS.items():
-            assert_refused(submit_with_fault(invocation, nth, code)[0], *refusal)
-        # A share of a GPU holds fewer blocks than the whole, and gives the same answer.
-        assert submit_with_fault(invocation, nth, TOO_MANY_BLOCKS) == (lib.INB_OK, failed)
-        assert_same(invocation.result(), expected)
-        assert simulator().live_resources() == resources
 
 
 @pytest.mark.parametrize("name", BY_NAME)

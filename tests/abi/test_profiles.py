@@ -16,7 +16,7 @@ from harness.simulator import Simulator
 
 pytestmark = pytest.mark.backends("sim")
 
-# Most cooperative launches have a block for every 32 items, up to one a multiprocessor. Large grids
+# Most grids have a block for every 32 items, up to one a multiprocessor. Large grids
 # are slow to simulate, so only the smallest card and the largest are filled.
 PROFILES = {
     "gtx1080": ("6.1, 20 multiprocessors", 32 * 20),

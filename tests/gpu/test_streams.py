@@ -1,11 +1,11 @@
-"""Calls on a non-blocking stream whose input is still being produced."""
+"""Calls on a non-blocking stream, behind their input's producer or beside another's work."""
 
 import time
 
 from harness.invocation import Invocation, assert_same
 from harness.library import check, lib, pointer
 from harness.operators import COUNTING_OPERATORS
-from rig import driver
+from rig import driver, hog
 from rig.cases import each_case, old_and_new, set_inputs
 
 # Long enough for work that was sent to another stream to finish on the old data.
@@ -60,3 +60,13 @@ def test_a_host_count_waits_for_a_slow_producer(device, operator, make_arguments
             check(invocation.submit())
             assert timed_out.is_set(), "the call did not wait for the stream"
         assert_same(invocation.result(), expected)
+
+
+@each_case()
+def test_a_call_ends_beside_a_long_kernel(device, operator, make_arguments):
+    """Only some of a grid's blocks then take part, which must change no bit."""
+    with Invocation(device, operator, make_arguments()) as invocation:
+        alone = invocation.run()
+        invocation.reset()
+        with hog.running():
+            assert_same(invocation.run(), alone)

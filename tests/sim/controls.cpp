@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "driver.h"
+#include "executor.h"
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -125,7 +126,7 @@ void inb_sim_record_calls(const char** names, long long capacity) {
 void inb_sim_set_driver_version(int version) { driver_version = version; }
 
 void inb_sim_remove_memory_pools() { has_memory_pools = false; }
-void inb_sim_remove_cooperative_launch() { has_cooperative_launch = false; }
+void inb_sim_set_crowding(unsigned odds) { crowding_odds = odds; }
 
 void inb_sim_set_latency(unsigned microseconds) { latency_microseconds = microseconds; }
 

@@ -48,8 +48,9 @@ void inb_sim_set_driver_version(int version);
 /* Takes the stream-ordered allocator from every device. */
 void inb_sim_remove_memory_pools(void);
 
-/* Takes cooperative launches from every device, as MPS does before Volta. */
-void inb_sim_remove_cooperative_launch(void);
+/* One launch in `odds` finds room for fewer blocks than the device holds, as if other work ran
+ * beside it. With 0, none does. It is 8 at first. */
+void inb_sim_set_crowding(unsigned odds);
 
 /* Delays each counted call, outside the lock, so that threads meet in the driver. */
 void inb_sim_set_latency(unsigned microseconds);

@@ -140,13 +140,6 @@ inline unsigned __reduce_max_sync(unsigned mask, unsigned value, sim::Site site 
   return sim::warp_max(mask, value, site);
 }
 
-namespace cooperative_groups {
-struct grid_group {
-  void sync(sim::Site site = sim::here()) const { sim::grid_barrier(site); }
-};
-inline grid_group this_grid() { return {}; }
-}  // namespace cooperative_groups
-
 // Arithmetic.
 
 template <class A, class B>

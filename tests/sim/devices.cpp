@@ -10,8 +10,7 @@
 namespace sim {
 
 std::mutex driver_lock;
-std::atomic<bool> init_was_called, initialised, has_memory_pools = true,
-                                                has_cooperative_launch = true;
+std::atomic<bool> init_was_called, initialised, has_memory_pools = true;
 std::atomic<int> driver_version = 12090;
 
 namespace {
@@ -34,8 +33,6 @@ int attribute_of(int device, int attribute) {
       return profile.arch % 10;
     case 81:  // MAX_SHARED_MEMORY_PER_MULTIPROCESSOR
       return profile.resident_shared_bytes;
-    case 95:  // COOPERATIVE_LAUNCH
-      return has_cooperative_launch;
     case 97:  // MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
       return profile.opt_in_shared_bytes;
     case 106:  // MAX_BLOCKS_PER_MULTIPROCESSOR

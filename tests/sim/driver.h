@@ -15,26 +15,25 @@
 
 namespace sim {
 
-#define SIM_RESULTS(X)                            \
-  X(CUDA_SUCCESS, 0)                              \
-  X(CUDA_ERROR_INVALID_VALUE, 1)                  \
-  X(CUDA_ERROR_OUT_OF_MEMORY, 2)                  \
-  X(CUDA_ERROR_NOT_INITIALIZED, 3)                \
-  X(CUDA_ERROR_NO_DEVICE, 100)                    \
-  X(CUDA_ERROR_INVALID_DEVICE, 101)               \
-  X(CUDA_ERROR_INVALID_IMAGE, 200)                \
-  X(CUDA_ERROR_INVALID_CONTEXT, 201)              \
-  X(CUDA_ERROR_NO_BINARY_FOR_GPU, 209)            \
-  X(CUDA_ERROR_INVALID_HANDLE, 400)               \
-  X(CUDA_ERROR_NOT_FOUND, 500)                    \
-  X(CUDA_ERROR_NOT_READY, 600)                    \
-  X(CUDA_ERROR_ILLEGAL_ADDRESS, 700)              \
-  X(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, 701)      \
-  X(CUDA_ERROR_CONTEXT_IS_DESTROYED, 709)         \
-  X(CUDA_ERROR_LAUNCH_FAILED, 719)                \
-  X(CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, 720) \
-  X(CUDA_ERROR_NOT_SUPPORTED, 801)                \
-  X(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, 900)   \
+#define SIM_RESULTS(X)                          \
+  X(CUDA_SUCCESS, 0)                            \
+  X(CUDA_ERROR_INVALID_VALUE, 1)                \
+  X(CUDA_ERROR_OUT_OF_MEMORY, 2)                \
+  X(CUDA_ERROR_NOT_INITIALIZED, 3)              \
+  X(CUDA_ERROR_NO_DEVICE, 100)                  \
+  X(CUDA_ERROR_INVALID_DEVICE, 101)             \
+  X(CUDA_ERROR_INVALID_IMAGE, 200)              \
+  X(CUDA_ERROR_INVALID_CONTEXT, 201)            \
+  X(CUDA_ERROR_NO_BINARY_FOR_GPU, 209)          \
+  X(CUDA_ERROR_INVALID_HANDLE, 400)             \
+  X(CUDA_ERROR_NOT_FOUND, 500)                  \
+  X(CUDA_ERROR_NOT_READY, 600)                  \
+  X(CUDA_ERROR_ILLEGAL_ADDRESS, 700)            \
+  X(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, 701)    \
+  X(CUDA_ERROR_CONTEXT_IS_DESTROYED, 709)       \
+  X(CUDA_ERROR_LAUNCH_FAILED, 719)              \
+  X(CUDA_ERROR_NOT_SUPPORTED, 801)              \
+  X(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, 900) \
   X(CUDA_ERROR_UNKNOWN, 999)
 
 enum Result : unsigned {
@@ -54,7 +53,7 @@ enum Result : unsigned {
 constexpr size_t kMemoryBytes = size_t(32) << 30;
 
 extern std::mutex driver_lock;
-extern std::atomic<bool> init_was_called, initialised, has_memory_pools, has_cooperative_launch;
+extern std::atomic<bool> init_was_called, initialised, has_memory_pools;
 extern std::atomic<int> driver_version;
 
 inline Result check_device(int device) {

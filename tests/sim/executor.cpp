@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/context/detail/fcontext.hpp>
 #include <cstring>
+#include <deque>
 #include <numeric>
 #include <string>
 #include <utility>
@@ -17,6 +18,9 @@
 sim::Index threadIdx, blockIdx, blockDim, gridDim;
 
 namespace sim {
+
+std::atomic<unsigned> crowding_odds = 8;
+
 namespace {
 
 // Boost's lowest layer, which lets a thread end by switching straight to the next one.
@@ -24,6 +28,8 @@ namespace fibers = boost::context::detail;
 
 constexpr unsigned kMaxWarps = 32;
 constexpr unsigned kPreemptionOdds = 32;
+// More than any wait that a kernel gives up by itself.
+constexpr unsigned kMostIdleRounds = 1024;
 
 // A set of numbers below 32, from which the scheduler draws at random.
 struct Bag {
@@ -77,7 +83,7 @@ struct Block {
   Warp warps[kMaxWarps];
   // Those with a ready lane, apart from the running warp.
   Bag ready_warps;
-  Meeting barrier, grid_barrier;
+  Meeting barrier;
   unsigned votes = 0, last_votes = 0, exited = 0;
   // The warp of a thread that waits for another block, and where.
   Warp* spinning = nullptr;
@@ -90,7 +96,6 @@ struct Block {
 // The driver's lock allows one launch at a time.
 const Kernel* kernel;
 const void* parameters;
-bool cooperative;
 Block* block;
 Warp* warp;
 fibers::fcontext_t host;
@@ -167,12 +172,16 @@ void wake_block() {
   warp = nullptr;
 }
 
-void thread_main(fibers::transfer_t from) {
-  record_previous(from);
-  kernel->entry(parameters);
+void end_thread() {
   if (stack_overflowed(block->first_stack + threadIdx.x)) fail_in_block("a stack overflowed");
   ++block->exited;
   switch_from(running_thread());
+}
+
+void thread_main(fibers::transfer_t from) {
+  record_previous(from);
+  kernel->entry(parameters);
+  end_thread();
 }
 
 // The other lanes are all waiting, so the operands on their stacks are still there.
@@ -215,93 +224,71 @@ void check_nobody_waits(const Meeting& meeting, const char* what, unsigned expec
                 " of " + std::to_string(expected) + " threads reached " + describe(meeting.site));
 }
 
-void create_threads(Block& fresh, unsigned index, size_t first_stack) {
+void create_threads(Block& fresh, unsigned index) {
   fresh.index = index;
-  fresh.first_stack = first_stack;
   fresh.exited = 0;
   for (CopyQueue& queue : fresh.copy_queues) queue.copies.clear();
   for (unsigned i = 0; i < blockDim.x; ++i) {
     // The size only offsets the top on a stack that grows upwards.
     fresh.warps[i / kWarpSize].lanes[i % kWarpSize] =
-        fibers::make_fcontext(prepare_stack(first_stack + i), 0, thread_main);
+        fibers::make_fcontext(prepare_stack(fresh.first_stack + i), 0, thread_main);
   }
 }
 
-// Runs until all threads have exited, all wait at a grid barrier, or one spins.
+// Runs until all threads have exited, or one spins.
 void run_block(Block& chosen) {
   block = &chosen;
   blockIdx.x = block->index;
   warp = std::exchange(block->spinning, nullptr);
-  if (warp == nullptr) {
-    block->grid_barrier.arrived = 0;
-    wake_block();
-  }
+  if (warp == nullptr) wake_block();
   switch_from(&host);
-  if (block->spinning) return;
-  if (block->exited == blockDim.x || block->grid_barrier.arrived == blockDim.x) return;
+  if (block->spinning || block->exited == blockDim.x) return;
   for (const Warp& stuck : block->warps) check_nobody_waits(stuck.meeting, "warp", kWarpSize);
   check_nobody_waits(block->barrier, "barrier", blockDim.x);
-  check_nobody_waits(block->grid_barrier, "grid barrier", blockDim.x);
 }
 
-std::vector<unsigned> shuffled_blocks() {
-  std::vector<unsigned> order(gridDim.x);
-  std::iota(order.begin(), order.end(), 0);
-  for (unsigned left = gridDim.x; left > 1; --left) {
-    std::swap(order[left - 1], order[random.below(left)]);
-  }
-  return order;
-}
-
-void run_independent_blocks(const SharedMemory& shared) {
-  Block reused;
-  for (unsigned index : shuffled_blocks()) {
-    create_threads(reused, index, 0);
-    shared.scramble();
-    run_block(reused);
+template <typename T>
+void shuffle(std::vector<T>& items) {
+  for (size_t left = items.size(); left > 1; --left) {
+    std::swap(items[left - 1], items[random.below(left)]);
   }
 }
 
-// Returns false once every block has exited.
-bool all_at_grid_barrier(const std::vector<Block>& blocks) {
-  const auto waits = [](const Block& each) { return each.exited == 0; };
-  const auto first = std::find_if(blocks.begin(), blocks.end(), waits);
-  if (first == blocks.end()) return false;
-  const Site site = first->grid_barrier.site;
-  for (const Block& each : blocks) {
-    blockIdx.x = each.index;
-    if (!waits(each)) {
-      fail_in_block("divergent grid barrier: exited while others wait at " + describe(site));
-    }
-    if (!same_site(each.grid_barrier.site, site)) {
-      fail_divergent("grid barrier", site, each.grid_barrier.site);
-    }
-  }
-  return true;
-}
-
-void run_cooperating_blocks(const SharedMemory& shared) {
-  std::vector<Block> blocks(gridDim.x);
-  for (unsigned index = 0; index < gridDim.x; ++index) {
-    create_threads(blocks[index], index, size_t(index) * blockDim.x);
-    shared.scramble();
-    shared.save(blocks[index].saved_shared_memory);
-  }
-  do {
-    std::vector<unsigned> running = shuffled_blocks();
-    for (unsigned idle_rounds = 0; !running.empty();) {
-      const auto before = std::pair(block_barriers_passed, running.size());
-      for (unsigned index : std::exchange(running, {})) {
-        shared.restore(blocks[index].saved_shared_memory);
-        run_block(blocks[index]);
-        shared.save(blocks[index].saved_shared_memory);
-        if (block->spinning) running.push_back(index);
+// Blocks start in any order. One that waits for another stays resident, and those take turns.
+void run_blocks(const SharedMemory& shared, unsigned room) {
+  std::vector<unsigned> queued(gridDim.x);
+  std::iota(queued.begin(), queued.end(), 0);
+  shuffle(queued);
+  std::deque<Block> blocks;
+  std::vector<Block*> waiting, ended;
+  const auto run = [&](Block* chosen) {
+    run_block(*chosen);
+    if (chosen->spinning) shared.save(chosen->saved_shared_memory);
+    (chosen->spinning ? waiting : ended).push_back(chosen);
+  };
+  for (unsigned idle_rounds = 0; !queued.empty() || !waiting.empty();) {
+    for (; !queued.empty() && waiting.size() < room; queued.pop_back()) {
+      if (ended.empty()) {
+        ended.push_back(&blocks.emplace_back());
+        ended.back()->first_stack = (blocks.size() - 1) * blockDim.x;
       }
-      idle_rounds =
-          before == std::pair(block_barriers_passed, running.size()) ? idle_rounds + 1 : 0;
-      if (idle_rounds == 2) fail_in_block("endless wait at " + describe(block->spin_site));
+      Block* fresh = ended.back();
+      ended.pop_back();
+      create_threads(*fresh, queued.back());
+      shared.scramble();
+      run(fresh);
     }
-  } while (all_at_grid_barrier(blocks));
+    const auto before = std::pair(block_barriers_passed, waiting.size());
+    shuffle(waiting);
+    for (Block* chosen : std::exchange(waiting, {})) {
+      shared.restore(chosen->saved_shared_memory);
+      run(chosen);
+    }
+    idle_rounds = before == std::pair(block_barriers_passed, waiting.size()) ? idle_rounds + 1 : 0;
+    if (idle_rounds == kMostIdleRounds) {
+      fail_in_block("endless wait at " + describe(block->spin_site));
+    }
+  }
 }
 
 }  // namespace
@@ -309,11 +296,17 @@ void run_cooperating_blocks(const SharedMemory& shared) {
 void run_kernel(const Kernel& launched, Grid grid, const void* launch_parameters) {
   kernel = &launched;
   parameters = launch_parameters;
-  cooperative = grid.cooperative;
   gridDim.x = grid.blocks;
   blockDim.x = grid.threads;
-  (cooperative ? run_cooperating_blocks
-               : run_independent_blocks)(SharedMemory(launched, grid.dynamic_shared_bytes));
+  const unsigned room = std::min(grid.room, grid.blocks), odds = crowding_odds;
+  const bool is_crowded = odds != 0 && random.one_in(odds);
+  run_blocks(SharedMemory(launched, grid.dynamic_shared_bytes),
+             is_crowded ? 1 + random.below(room) : room);
+}
+
+void exit_thread() {
+  abandon_stack(block->first_stack + threadIdx.x);
+  end_thread();
 }
 
 uint64_t warp_exchange(Collective kind, unsigned mask, uint64_t value, unsigned source, Site site) {
@@ -360,16 +353,7 @@ unsigned block_barrier(bool predicate, Site site) {
   return block->last_votes;
 }
 
-void grid_barrier(Site site) {
-  if (!cooperative) {
-    fail_in_block("the grid barrier at " + describe(site) + " needs a cooperative launch");
-  }
-  arrive(block->grid_barrier, "grid barrier", site);
-  switch_from(running_thread());
-}
-
 void spin(Site site) {
-  if (!cooperative) fail_in_block("the wait at " + describe(site) + " needs a cooperative launch");
   fibers::fcontext_t* self = running_thread();
   warp->ready_lanes.add(threadIdx.x % kWarpSize);
   block->spinning = warp;

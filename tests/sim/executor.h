@@ -1,6 +1,7 @@
 // Runs kernels on the CPU, one fiber per thread.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
@@ -24,8 +25,12 @@ struct Grid {
   unsigned blocks;
   unsigned threads;
   unsigned dynamic_shared_bytes;
-  bool cooperative;
+  // How many blocks fit the device at once.
+  unsigned room;
 };
+
+// One launch in this many finds less room, as if other work ran beside it. With 0, none does.
+extern std::atomic<unsigned> crowding_odds;
 
 void run_kernel(const Kernel& kernel, Grid grid, const void* parameters);
 
@@ -72,7 +77,7 @@ using WarpOperation = void(void* const* operands_of_lanes);
 void warp_apply(WarpOperation* operation, void* operands, Site site);
 // Returns how many threads brought a true predicate.
 unsigned block_barrier(bool predicate, Site site);
-void grid_barrier(Site site);
+void exit_thread();
 // Lets other blocks run, for a thread that waits for one of them.
 void spin(Site site = here());
 // Sometimes lets other threads of the block run first.

@@ -84,7 +84,7 @@ unsigned resident_blocks(const Function& function, unsigned threads, unsigned dy
 }
 
 Result launch(const Function* function, Extent blocks, Extent threads, unsigned shared_bytes,
-              Stream* handle, void** arguments, bool cooperative) {
+              Stream* handle, void** arguments) {
   Context* context;
   Stream* stream;
   SIM_TRY(current_context(context));
@@ -104,21 +104,18 @@ Result launch(const Function* function, Extent blocks, Extent threads, unsigned 
   if (!blocks.is_linear() || !threads.is_linear()) {
     fail("only one-dimensional launches are simulated");
   }
-  if (cooperative && !has_cooperative_launch) return CUDA_ERROR_NOT_SUPPORTED;
   const unsigned resident = resident_blocks(*function, threads.x, shared_bytes);
-  if (cooperative && blocks.x > profile.multiprocessors[context->device] * resident) {
-    return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
-  }
+  const unsigned room = profile.multiprocessors[context->device] * resident;
 
   ++launches;
   last_resident_blocks = resident;
   const char* argument = static_cast<const char*>(arguments[0]);
-  enqueue(*stream, [&kernel, device = context->device,
-                    grid = Grid{blocks.x, threads.x, shared_bytes, cooperative},
-                    parameters = std::vector<char>(argument, argument + kernel.parameter_bytes)] {
-    const Arena::Window window(Arena::of_device(device));
-    run_kernel(kernel, grid, parameters.data());
-  });
+  enqueue(*stream,
+          [&kernel, device = context->device, grid = Grid{blocks.x, threads.x, shared_bytes, room},
+           parameters = std::vector<char>(argument, argument + kernel.parameter_bytes)] {
+            const Arena::Window window(Arena::of_device(device));
+            run_kernel(kernel, grid, parameters.data());
+          });
   return CUDA_SUCCESS;
 }
 
@@ -217,18 +214,7 @@ SIM_EXPORT Result cuLaunchKernel(Function* function, unsigned blocks_x, unsigned
   return driver_call([&] {
     if (extra) fail("the `extra` argument of cuLaunchKernel is not simulated");
     return launch(function, {blocks_x, blocks_y, blocks_z}, {threads_x, threads_y, threads_z},
-                  shared_bytes, stream, arguments, /*cooperative=*/false);
-  });
-}
-
-SIM_EXPORT Result cuLaunchCooperativeKernel(Function* function, unsigned blocks_x,
-                                            unsigned blocks_y, unsigned blocks_z,
-                                            unsigned threads_x, unsigned threads_y,
-                                            unsigned threads_z, unsigned shared_bytes,
-                                            Stream* stream, void** arguments) {
-  return driver_call([&] {
-    return launch(function, {blocks_x, blocks_y, blocks_z}, {threads_x, threads_y, threads_z},
-                  shared_bytes, stream, arguments, /*cooperative=*/true);
+                  shared_bytes, stream, arguments);
   });
 }
 

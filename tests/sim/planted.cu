@@ -12,6 +12,18 @@ constexpr unsigned kThreads = 128;
 
 __device__ inline unsigned grid_thread() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
+// The simulator runs one launch at a time, so all can share the counter.
+__device__ void grid_barrier() {
+  static unsigned arrivals, passed;
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    const unsigned before = passed;
+    if (++arrivals == gridDim.x) arrivals = 0, ++passed;
+    while (passed == before) INB_SPIN();
+  }
+  __syncthreads();
+}
+
 INB_KERNEL(planted_global_overrun, Planted, kThreads, 1) { p.data[grid_thread() + p.bug] = 7; }
 
 INB_KERNEL(planted_shared_overrun, Planted, kThreads, 1) {
@@ -38,7 +50,7 @@ INB_KERNEL(planted_shared_pointer_overrun, Planted, kThreads, 1) {
 INB_KERNEL(planted_dynamic_overrun_in_grid, Planted, kThreads, 1) {
   unsigned& own = dynamic_shared<unsigned>()[threadIdx.x + p.bug];
   own = grid_thread();
-  cooperative_groups::this_grid().sync();
+  grid_barrier();
   p.data[grid_thread()] = own;
 }
 
@@ -109,9 +121,9 @@ INB_KERNEL(planted_missing_barrier, Planted, kThreads, 1) {
 INB_KERNEL(planted_missing_grid_barrier, Planted, kThreads, 1) {
   __shared__ unsigned tile[kThreads];
   p.data[grid_thread()] = grid_thread();
-  if (!p.bug) cooperative_groups::this_grid().sync();
+  if (!p.bug) grid_barrier();
   tile[threadIdx.x] = p.data[gridDim.x * kThreads - 1 - grid_thread()];
-  cooperative_groups::this_grid().sync();
+  grid_barrier();
   p.data[grid_thread()] = tile[threadIdx.x];
 }
 
@@ -122,14 +134,14 @@ INB_KERNEL(planted_divergent_barrier, Planted, kThreads, 1) {
 
 INB_KERNEL(planted_divergent_grid_barrier, Planted, kThreads, 1) {
   if (p.bug && blockIdx.x == 1) return;
-  cooperative_groups::this_grid().sync();
+  grid_barrier();
   p.data[grid_thread()] = 7;
 }
 
 // Each block waits for the one before it.
 INB_KERNEL(planted_endless_wait_in_grid, Planted, kThreads, 1) {
   p.data[grid_thread()] = 0;
-  cooperative_groups::this_grid().sync();
+  grid_barrier();
   if (threadIdx.x == 0 && blockIdx.x != 0) {
     while (p.data[(blockIdx.x - 1) * kThreads] != 7) INB_SPIN();
   }

@@ -14,6 +14,19 @@ namespace ptx {
 
 inline uint32_t reread_thread_id() { return threadIdx.x; }
 
+inline void exit() { sim::exit_thread(); }
+
+inline void add_and_release(uint32_t* sum, uint32_t term) {
+  sim::require_arch(70);
+  *sum += term;
+}
+
+template <typename T>
+T load_and_acquire(const T* address) {
+  sim::require_arch(70);
+  return *static_cast<const volatile T*>(address);
+}
+
 template <class T>
 void hide(T*&) {}
 template <class T>

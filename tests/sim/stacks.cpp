@@ -56,6 +56,8 @@ char* prepare_stack(size_t index) {
   return reinterpret_cast<char*>(bottom(index + 1));
 }
 
+void abandon_stack(size_t index) { __asan_unpoison_memory_region(bottom(index), kStackBytes); }
+
 bool stack_overflowed(size_t index) {
   return std::count(bottom(index), bottom(index) + kCanaryWords, kCanary) != kCanaryWords;
 }

@@ -11,7 +11,7 @@ from ctypes import byref, c_size_t, c_uint, c_void_p
 import pytest
 
 INVALID_VALUE, OUT_OF_MEMORY, NOT_INITIALIZED, NO_DEVICE = 1, 2, 3, 100
-INVALID_IMAGE, NOT_READY, CONTEXT_IS_DESTROYED, COOPERATIVE_LAUNCH_TOO_LARGE = 200, 600, 709, 720
+INVALID_IMAGE, NOT_READY, CONTEXT_IS_DESTROYED = 200, 600, 709
 FATBIN = struct.pack("<I", 0xBA55ED50)
 BLOCKS, THREADS = 3, 128
 COUNT = BLOCKS * THREADS
@@ -35,7 +35,7 @@ EXPECTED = {
     "divergent_warp": [(i % 32 + 1) // 2 for i in range(COUNT)],
 }
 
-STATIC_SHARED_BYTES, MAX_DYNAMIC_SHARED_BYTES = 1, 8
+STATIC_SHARED_BYTES, MAX_DYNAMIC_SHARED_BYTES, MULTIPROCESSOR_COUNT = 1, 8, 16
 # Multiprocessors, the KiB of shared memory that a block can have, and how many small blocks one
 # multiprocessor holds.
 PROFILES = {
@@ -53,6 +53,8 @@ class Gpu:
     def __init__(self, device=0):
         self.cuda = ctypes.CDLL("libcuda.so.1")
         self.call("cuInit", 0)
+        # The planted barrier needs every block.
+        self.cuda.inb_sim_set_crowding(0)
         self.context = self.create("cuCtxCreate_v2", 0, device)
         self.module = self.create("cuModuleLoadData", FATBIN)
 
@@ -86,20 +88,17 @@ class Gpu:
         blocks=BLOCKS,
         threads=THREADS,
         stream=None,
-        grid=False,
         shared=4 * THREADS,
     ):
         function = self.function(kernel)
         parameters = ctypes.create_string_buffer(struct.pack("PI", data.value, bug), 16)
         arguments = (c_void_p * 1)(ctypes.addressof(parameters))
-        common = (function, c_uint(blocks), 1, 1, threads, 1, 1, shared, stream, arguments)
-        if grid:
-            return self.cuda.cuLaunchCooperativeKernel(*common)
-        return self.cuda.cuLaunchKernel(*common, None)
+        shape = c_uint(blocks), 1, 1, threads, 1, 1
+        return self.cuda.cuLaunchKernel(function, *shape, shared, stream, arguments, None)
 
     def run(self, kernel, bug=0):
         data = self.allocate()
-        assert self.launch(kernel, data, bug, grid="grid" in kernel) == 0
+        assert self.launch(kernel, data, bug) == 0
         return self.read(data)
 
 
@@ -152,7 +151,7 @@ def test_planted_bug_changes_the_answer(gpu, kernel):
         ("stack_overflow", "a stack overflowed"),
         ("misaligned_vector", "misaligned address"),
         ("divergent_barrier", "divergent barrier: only 127 of 128 threads"),
-        ("divergent_grid_barrier", "block 1: divergent grid barrier"),
+        ("divergent_grid_barrier", "endless wait"),
         ("endless_wait_in_grid", "endless wait"),
         ("divergent_warp", "divergent warp"),
     ],
@@ -187,9 +186,9 @@ MISUSES = {
         "gpu.call('cuMemFreeAsync', data, None); gpu.launch('global_overrun', data); gpu.wait()",
         "AddressSanitizer: use-after-poison",
     ),
-    "grid barrier in an ordinary launch": (
-        "gpu.launch('missing_grid_barrier', data); gpu.read(data)",
-        "needs a cooperative launch",
+    "grid barrier of more blocks than fit the device": (
+        "gpu.launch('divergent_grid_barrier', data, blocks=4); gpu.read(data)",
+        "endless wait",
     ),
 }
 
@@ -261,7 +260,6 @@ def test_launch_limits(gpu):
     for shape in [{"blocks": 0}, {"blocks": 2**31}, {"threads": 0}, {"threads": THREADS + 1}]:
         assert gpu.launch("global_overrun", data, **shape) == INVALID_VALUE
     assert gpu.launch("oversized_parameters", data) == INVALID_VALUE
-    assert gpu.launch("global_overrun", data, blocks=4, grid=True) == COOPERATIVE_LAUNCH_TOO_LARGE
     assert gpu.cuda.inb_sim_launch_count() == launches
 
 
@@ -282,9 +280,9 @@ def meet_the_limits(multiprocessors, shared_kib, resident):
     assert [launch(shared=most + more) for more in (0, 1)] == [0, INVALID_VALUE]
     # Two blocks that have all the shared memory they can fit only in a Pascal multiprocessor.
     for shared, blocks in [(0, resident), (most, 2 if shared_kib == 48 else 1)]:
-        grids = [multiprocessors * blocks + more for more in (0, 1)]
-        codes = [launch(blocks=grid, shared=shared, grid=True) for grid in grids]
-        assert codes == [0, COOPERATIVE_LAUNCH_TOO_LARGE]
+        assert launch(shared=shared) == 0
+        assert gpu.cuda.inb_sim_resident_blocks() == blocks
+    assert gpu.create("cuDeviceGetAttribute", MULTIPROCESSOR_COUNT, 0).value == multiprocessors
 
 
 @pytest.mark.parametrize("profile", PROFILES)

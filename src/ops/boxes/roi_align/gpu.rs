@@ -7,11 +7,11 @@ use crate::cuda::kernels::boxes::roi_align_f64 as in_f64;
 use crate::cuda::kernels::boxes::roi_align_visits::{
     BackwardParams, BackwardScratch, PATCH_THREADS,
 };
-use crate::cuda::kernels::common::grid::BLOCK_THREADS;
 use crate::cuda::kernels::*;
 use crate::cuda::{Arena, Gpu, Kernel};
 use crate::error::Result;
 use crate::ops::Call;
+use crate::ops::grid::{BLOCK_THREADS, GridSpace};
 use crate::tensor::{Dtype, View};
 
 /// Enough blocks to fill a large GPU a few times over.
@@ -84,6 +84,7 @@ pub fn carve(arena: &mut Arena, grad_out: &View<4>) -> BackwardScratch {
     let rois = grad_out.shape()[0];
     let patches = Patches::new(grad_out).total(rois);
     BackwardScratch {
+        grid: GridSpace::carve(arena),
         bins: arena.take(patches * PATCH_THREADS),
         footprints: arena.take(patches),
         images: arena.take(patches),

@@ -75,7 +75,6 @@ pub fn run(mut gpu: Gpu, neighbors: &Neighbors, out: &Lists, call: &Call) -> Res
         let [listed] = call.allocate_on(&gpu, [(Some(&out.neighbors), total)])?;
         params.neighbors = View::optional(listed.as_ref());
     }
-    let blocks = blocks_for(points).min(gpu.multiprocessors());
-    gpu.launch(kernels::LIST_NEIGHBORS, blocks as u64, &params)?;
+    gpu.launch_together(kernels::LIST_NEIGHBORS, blocks_for(points), &params)?;
     gpu.finish()
 }
