@@ -60,7 +60,7 @@ def _lines() -> Iterator[str]:
         rows.setdefault((module.rsplit(".", 1)[0], *cells), []).append(module)
     for (_, own, absent), modules in rows.items():
         yield f"| {_names(modules)} | {own} | {absent} |"
-    yield "\n## Python code\n\nThese wrappers are replaced whole, and then take CPU tensors too.\n"
+    yield "\n## Python code\n\nThese are replaced whole, and then take CPU tensors too.\n"
     yield "| Module | Replaced |\n|---|---|"
     yield from (
         f"| `{module}` | {_names(it)} |" for module, it in sorted(_wrappers.WRAPPERS.items())

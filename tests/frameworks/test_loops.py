@@ -1,5 +1,7 @@
-"""The replacements for upstream's loops over levels and classes, against those loops."""
+"""The replacements for upstream's loops and slow wrappers, against that code."""
 
+import contextlib
+import importlib
 import inspect
 
 import mmcv.ops
@@ -7,6 +9,7 @@ import pytest
 import torch
 import torchvision.ops
 from mmdet.models.roi_heads.roi_extractors import SingleRoIExtractor
+from mmdet3d.models.layers import box3d_nms
 from mmdet3d.models.layers.pointnet_modules.stack_point_sa_module import StackQueryAndGroup
 from torch.testing import assert_close
 
@@ -21,6 +24,16 @@ def pyramid_calls(monkeypatch):
     calls, pool = [], _native.roi_align_pyramid
     monkeypatch.setattr(_native, "roi_align_pyramid", lambda *given: calls.append(pool(*given)))
     return calls
+
+
+@contextlib.contextmanager
+def served(name, calls=1):
+    def count():
+        return sum(made for each, made in compat.calls().items() if each.endswith(name))
+
+    before = count()
+    yield
+    assert count() == before + calls
 
 
 def scene(device, dtype):
@@ -106,27 +119,53 @@ def test_batched_nms(more, kernel, device):
 
 
 @pytest.mark.parametrize("use_xyz", [True, False])
-def test_stacked_balls(use_xyz, device):
+@pytest.mark.parametrize("moves", [True, False])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=str)
+def test_stacked_balls(use_xyz, moves, dtype, device):
     """Some balls are empty, as are one cloud and one set of centres."""
     counts = torch.tensor([[90, 0, 60, 50], [20, 5, 0, 35]], dtype=torch.int32, device=device)
-    xyz, centres, features = (
-        torch.rand(shape, device=device, dtype=dtype).requires_grad_()
-        for shape, dtype in [((200, 3), None), ((60, 3), None), ((200, 5), torch.float64)]
-    )
-    layer, given = (
-        StackQueryAndGroup(0.15, 4, use_xyz),
-        (xyz, counts[0], centres, counts[1], features),
-    )
-    name = f"{StackQueryAndGroup.__module__}.StackQueryAndGroup.forward"
-    before = compat.calls().get(name, 0)
-    ours, theirs = layer(*given), inspect.unwrap(StackQueryAndGroup.forward)(layer, *given)
-    assert compat.calls()[name] == before + 1
+    xyz, centres = (torch.rand(rows, 3, device=device).requires_grad_(moves) for rows in (200, 60))
+    features = torch.rand(200, 5, device=device, dtype=dtype).requires_grad_()
+    layer = StackQueryAndGroup(0.15, 4, use_xyz)
+    given = xyz, counts[0], centres, counts[1], features
+    with served("StackQueryAndGroup.forward", dtype == torch.float32):
+        ours = layer(*given)
+    theirs = inspect.unwrap(StackQueryAndGroup.forward)(layer, *given)
     assert_close(ours, theirs, rtol=0, atol=0, check_stride=True)
     assert 0 < ours[0].flatten(1).any(1).sum() < 55
-    inputs, upstream = [features, xyz, centres][: 1 + 2 * use_xyz], torch.randn_like(ours[0])
+    inputs = [features, xyz, centres][: 1 + 2 * (use_xyz and moves)]
+    upstream = torch.randn_like(ours[0])
     assert_close(*(torch.autograd.grad(it[0], inputs, upstream) for it in (ours, theirs)))
     with pytest.raises(AssertionError):
         layer(xyz[1:], counts[0], centres, counts[1], features[1:])
+
+
+@pytest.mark.parametrize("normalize_xyz", [True, False])
+@pytest.mark.parametrize("moves", [True, False])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16], ids=str)
+def test_balls_of_a_batch(normalize_xyz, moves, dtype, device):
+    xyz, centres = (torch.rand(2, n, 3, device=device).requires_grad_(moves) for n in (200, 30))
+    features = torch.rand(2, 5, 200, device=device).to(dtype).requires_grad_()
+    layer = mmcv.ops.QueryAndGroup(0.17, 6, 0.05, normalize_xyz=normalize_xyz)
+    with served("QueryAndGroup.forward"):
+        ours = layer(xyz, centres, features)
+    theirs = inspect.unwrap(type(layer).forward)(layer, xyz, centres, features)
+    assert_close(ours, theirs, rtol=0, atol=0, check_stride=True)
+    inputs, upstream = [features, xyz, centres][: 1 + 2 * moves], torch.randn_like(ours).half()
+    assert_close(*(torch.autograd.grad(it, inputs, upstream.float()) for it in (ours, theirs)))
+
+
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last], ids=str)
+def test_a_convolution_that_predicts_its_samples(layout, device):
+    layer = mmcv.ops.ModulatedDeformConv2dPack(4, 6, 3, 2, 1, deform_groups=2)
+    layer.to(device, torch.float64).conv_offset.weight.data.normal_(0, 0.3)
+    x = torch.randn(2, 4, 9, 8).to(device, torch.float64, memory_format=layout).requires_grad_()
+    with served("ModulatedDeformConv2dPack.forward"):
+        ours = layer(x)
+    theirs = inspect.unwrap(type(layer).forward)(layer, x)
+    assert_close(ours, theirs, rtol=0, atol=0, check_stride=True)
+    inputs, upstream = [x, *layer.parameters()], torch.randn_like(ours)
+    assert_close(*(torch.autograd.grad(it, inputs, upstream) for it in (ours, theirs)))
 
 
 def doubled(values: torch.Tensor):
@@ -142,3 +181,52 @@ def test_a_replaced_method_is_scripted_with_its_own_modules_names():
 
     replace_method(Layer, "forward", lambda self, values: values * 3)
     assert (Layer()(torch.ones(())), torch.jit.script(Layer())(torch.ones(()))) == (3, 2)
+
+
+def with_ties(count, device):
+    return torch.randint(count // 2 + 1, (count,), device=device).float()
+
+
+@pytest.mark.parametrize("count", [1, 20, 700])
+@pytest.mark.parametrize("limits", [(None, None), (15, 4), (-3, 100)], ids=str)
+def test_nms_from_above(count, limits, kernel, device):
+    """Some boxes are inverted along one axis, and some along both."""
+    starts = torch.rand(count + 3, 2, device=device) * 20
+    ends = starts + torch.randn_like(starts) + 1
+    boxes = torch.cat([starts, ends, torch.randn_like(starts[:, :1])], 1)
+    given = boxes, with_ties(len(boxes), device), 0.1, *limits
+    expected = box3d_nms.nms_bev.__wrapped__(*given)
+    with served("nms_bev", kernel == "gpu"):
+        assert_close(box3d_nms.nms_bev(*given), expected, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("count", [0, 1, 200, 1500])
+@pytest.mark.parametrize("threshold", [0.25, 0, -1])
+def test_nms_of_upright_volumes(count, threshold, device):
+    """Flat boxes have an IoU of NaN with each other. The most boxes take several rounds."""
+    starts = torch.rand(count, 3, device=device) * 3
+    boxes = torch.cat([starts, starts + torch.randint(20, starts.shape, device=device) / 10], 1)
+    given = boxes, with_ties(count, device), torch.randint(3, (count,), device=device), threshold
+    expected = box3d_nms.aligned_3d_nms.__wrapped__(*given)
+    with served("aligned_3d_nms"):
+        assert_close(box3d_nms.aligned_3d_nms(*given), expected, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=str)
+@pytest.mark.parametrize("limits", [(3, 50), (35, 20_000), (-1, 9)], ids=str)
+@pytest.mark.parametrize("module", ["mmcv.ops", "mmdet3d.models.data_preprocessors"])
+def test_the_wrapper_of_voxelization(module, limits, dtype, kernel, device):
+    wrapper = importlib.import_module(f"{module}.voxelize")._Voxelization
+    points = (torch.randint(-5, 40, (900, 4), device=device) / 10).to(dtype)
+    given = points, [0.1, 0.3, 0.7], (0, -0.2, 0.1, 3, 2.8, 2.9), *limits
+    expected = wrapper.forward(None, *given)
+    with served("_Voxelization"):
+        assert_close(wrapper.apply(*given), expected, rtol=0, atol=0, check_stride=True)
+
+
+def test_the_wrapper_of_the_focal_loss(device):
+    logits = torch.randn(50, 4, device=device, requires_grad=True)
+    given = logits, torch.randint(-1, 5, (50,), device=device), 1.5, 0.3, None, "none"
+    wrapper = mmcv.ops.focal_loss.SigmoidFocalLossFunction
+    with served(wrapper.__name__):
+        assert_same(wrapper.apply(*given), super(wrapper, wrapper).apply(*given), [logits])

@@ -3,6 +3,7 @@
 import pytest
 import spconv.pytorch as sp
 import torch
+from mmdet3d.models.layers import SparseBasicBlock
 from torch import nn
 from torch.testing import assert_close
 
@@ -98,3 +99,19 @@ def test_a_subclass_keeps_its_own_method(x, device, name):
 def test_wrong_channels_raise_as_they_do_apart(model, x):
     with pytest.raises(AssertionError, match="2 channels"):
         model(x.replace_feature(x.features[:, :2]))
+
+
+@pytest.mark.parametrize("change", [None, "hook", "training", "gradient", "downsample"])
+def test_a_residual_block(change, x, fusions):
+    kinds = {"conv_cfg": {"type": "SubMConv3d"}, "norm_cfg": {"type": "BN1d"}}
+    block = SparseBasicBlock(3, 3, indice_key="own", **kinds)
+    block.bn1, block.bn2 = norm(3), norm(3)
+    block.downsample = sp.SubMConv3d(3, 3, 1) if change == "downsample" else None
+    block.to(x.features.device, torch.float64).train(change == "training")
+    if change == "hook":
+        block.conv2.register_forward_hook(lambda _, __, out: out.replace_feature(-out.features))
+    with torch.set_grad_enabled(change == "gradient"):
+        ours, theirs = block(x), SparseBasicBlock.forward.__wrapped__(block, x)
+    assert fusions == ([] if change else [True, True])
+    assert_close((ours.features, ours.indices), (theirs.features, theirs.indices))
+    assert ours.indice_dict.keys() == theirs.indice_dict.keys() and ours.features.any()

@@ -5,6 +5,7 @@ They all descend from one extension. The first version passes its sizes as width
 
 from __future__ import annotations
 
+import sys
 from typing import Any, NamedTuple
 
 import torch
@@ -13,7 +14,7 @@ from torch.nn.modules.utils import _pair
 import inbounds
 
 from ._derivatives import gradient
-from ._fallback import Uncovered, by_name
+from ._fallback import Uncovered, by_name, is_eager
 from ._outputs import store
 from ._upstream import Tensor
 
@@ -116,6 +117,18 @@ def second_version(
 ) -> Tensor:
     geometry = Geometry(stride, padding, dilation, groups, offset_groups)
     return _convolve(input, offset, mask, weight, bias, geometry)
+
+
+def with_own_samples(self: Any, x: Tensor) -> Tensor:
+    """For mmcv's layer, which copies the offsets that it predicts. The library takes a view."""
+    if not is_eager():
+        raise Uncovered
+    predicted = self.conv_offset(x)
+    offset, logits = predicted.split(2 * -(-predicted.shape[1] // 3), 1)
+    geometry = self.stride, self.padding, self.dilation, self.groups, self.deform_groups
+    # A user may have changed this function.
+    convolve = sys.modules["mmcv.ops.modulated_deform_conv"].modulated_deform_conv2d
+    return convolve(x, offset, logits.sigmoid(), self.weight, self.bias, *geometry)
 
 
 def _gradients(

@@ -73,15 +73,16 @@ MISSING = {
 # Loading this one would register its operators a second time, which ends the process.
 NEVER_LOADED = "detectron2._C"
 
-# The modules whose autograd wrappers `_wrappers` replaces.
+# The modules whose wrappers and layers `_wrappers` replaces.
 _WRAPPED = """
     mmcv.ops.deform_conv mmcv.ops.modulated_deform_conv mmcv.ops.roi_pool mmcv.ops.roi_align
     mmcv.ops.roi_align_rotated mmcv.ops.deform_roi_pool mmcv.ops.carafe
     mmcv.ops.furthest_point_sample mmcv.ops.ball_query mmcv.ops.knn mmcv.ops.three_nn
     mmcv.ops.three_interpolate mmcv.ops.gather_points mmcv.ops.group_points mmcv.ops.points_in_boxes
     mmcv.ops.roiaware_pool3d mmcv.ops.roipoint_pool3d mmcv.ops.iou3d mmcv.ops.diff_iou_rotated
-    mmcv.ops.assign_score_withk mmcv.ops.scatter_points
-    mmdet3d.models.layers.pointnet_modules.stack_point_sa_module
+    mmcv.ops.assign_score_withk mmcv.ops.scatter_points mmcv.ops.focal_loss mmcv.ops.voxelize
+    mmdet3d.models.data_preprocessors.voxelize mmdet3d.models.layers.box3d_nms
+    mmdet3d.models.layers.pointnet_modules.stack_point_sa_module mmdet3d.models.layers.sparse_block
     pcdet.ops.iou3d_nms.iou3d_nms_utils pcdet.ops.roiaware_pool3d.roiaware_pool3d_utils
     pcdet.ops.pointnet2.pointnet2_batch.pointnet2_utils pcdet.ops.bev_pool.bev_pool
     pcdet.ops.pointnet2.pointnet2_stack.pointnet2_utils

@@ -11,7 +11,28 @@ from .._arguments import real
 from .._arrays import torch as _torch
 from .._generated.calls import LABELS
 from ._derivatives import gradient
+from ._fallback import Uncovered, is_eager
 from ._upstream import Tensor
+
+
+def _zero_based(target: Tensor, input: Tensor) -> Tensor:
+    """To mmcv, a negative target is the background. One above the background is an error there."""
+    return torch.threshold(target, -1, input.shape[-1])
+
+
+def each_of_mmcv(
+    input: Tensor,
+    target: Tensor,
+    gamma: float = 2.0,
+    alpha: float = 0.25,
+    weight: Tensor = None,
+    reduction: str = "mean",
+) -> Tensor:
+    """For mmcv's wrapper, as mmdetection calls it. Autocast would widen a narrower input."""
+    is_plain = reduction == "none" and weight is None and target.dtype == torch.int64
+    if not (is_plain and input.ndim == 2 and input.element_size() > 2 and is_eager()):
+        raise Uncovered
+    return inbounds.sigmoid_focal_loss(input, _zero_based(target, input), gamma, alpha)
 
 
 def zero_based_into(
@@ -24,8 +45,7 @@ def zero_based_into(
     alpha: float,
 ) -> None:
     """mmcv's loss, or with `grad_loss` its gradient."""
-    # To mmcv, a negative target is the background. One above the background is an error there too.
-    target = torch.threshold(target, -1, input.shape[-1])
+    target = _zero_based(target, input)
     logits, targets = _torch.describe("input", input), _torch.describe("target", target)
     weights = _torch.describe("weight", weight) if weight.numel() else None
     options = LABELS["zero_based"], real("gamma", gamma), real("alpha", alpha), False, 0

@@ -32,9 +32,11 @@ DIGESTS = {
         d8c96793 34899c12 be21d864 2115d43e 2be8c27a 77e02b59 dc05f5fe ceb3333e 61396dde
         2a4ceec2 23de2b87 63855824 7ebc99e7 6281333a
     """,
+    "ModulatedDeformConv2dPack.forward": "8cbd37a6 c4cf7222",
     "ModulatedDeformConvFunction": "89479dd7 627c93ec d2ff2e53",
     "MultiScaleDeformableAttnFunction": "133b129c 9fd4c56d d828bbcb 75d0efdb 157f144d",
     "Pooler.forward": "f192f095 57a45384",
+    "QueryAndGroup.forward": "c5500232 6abc699b",
     "ROIPooler.forward": """
         9fe63e17 fc7ef630 04fefdf7 dc7e427b 9607cd97 dd54ae18 ebdae987 e2aacd27
     """,
@@ -45,7 +47,9 @@ DIGESTS = {
     "RoIAwarePool3dFunction": "004d721c 433f3422 580099a8 da001190 b5a1ea78",
     "RoIPointPool3dFunction": "f7eecffb e4909b3c",
     "RoIPoolFunction": "0939a291 8d051186 4b5876af 484e0d56",
+    "SigmoidFocalLossFunction": "c9ceb04b 002b530c 16fd699b 2d552158 21194708 8e7e1679 fcce459e",
     "SingleRoIExtractor.forward": "7786ea4d eaf38fcf 995d0207 89da6ee9",
+    "SparseBasicBlock.forward": "ada4e728 4dd592f2 827343fa",
     "StackFarthestPointSampling": "a871584c",
     "StackQueryAndGroup.forward": "4b86c2b2",
     "ThreeInterpolate": "80fe1e96 89f2aae8 a8763182 56799015 a9aa4751 9e4b5a4e",
@@ -55,6 +59,8 @@ DIGESTS = {
     "_ModulatedDeformConv": "07fd38c8 d64f1c9b",
     "_ROIAlignRotated": "87270ff6 7ace4ef9 dcf173ad 9b498cce 56a8d375",
     "_ROIPool": "70a4e068",
+    "_Voxelization": "88d897c0 59ba434a 9e97c36b bf0585de",
+    "aligned_3d_nms": "aee0af09 0583ebf6",
     "batched_nms": "b6a75b50 fccd9113 c27d0d54 963545b7 a8e7021d b951376e",
     "bev_pool": "3b88af98",
     "boxes_aligned_iou3d_gpu": "569ba72a",
@@ -65,6 +71,7 @@ DIGESTS = {
     "diff_iou_rotated_3d": "db915108 f8e7e048",
     "nms3d": "3c7febce b7a2c09d 40b02312",
     "nms3d_normal": "c5487ed2 f2552cd7 6ee5d47a",
+    "nms_bev": "04e366ae 5707fdb6",
     "nms_gpu": "299b0026",
     "nms_normal_gpu": "f7c33f0c dd8baf16",
     "paired_boxes_iou3d_gpu": "09f7f360",

@@ -91,6 +91,11 @@ def suppress_rotated(dets: Tensor, scores: Tensor, threshold: float) -> Tensor:
     return inbounds.nms_rotated(boxes, scores, threshold, groups=groups)
 
 
+def suppress_in_order(dets: Tensor, order: Tensor, threshold: float) -> Tensor:
+    """As the GPU kernel, which visits the boxes as they come. `order` has their indices."""
+    return order[suppress_rotated(dets, _nms.falling(order), _nms.above(as_float32(threshold)))]
+
+
 def _nms_rotated(
     dets: Tensor,
     scores: Tensor,
@@ -102,9 +107,7 @@ def _nms_rotated(
     if dets.numel() == 0:
         return _nms.no_indices(dets.device)
     if _upstream.is_on_gpu(dets):
-        # The GPU kernel visits the boxes in the caller's order.
-        threshold = _nms.above(as_float32(iou_threshold))
-        return order[suppress_rotated(dets_sorted, _nms.falling(order), threshold)]
+        return suppress_in_order(dets_sorted, order, iou_threshold)
     return suppress_rotated(dets, _nms.ranked(scores), _nms.at_least(iou_threshold, dets))
 
 

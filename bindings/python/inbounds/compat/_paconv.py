@@ -19,27 +19,30 @@ def assign_scores(
     if aggregate not in ("sum", "avg", "max") or points.ndim != 4 or scores.ndim != 4:
         raise Uncovered
     (items, size, kernels, channels), (_, groups, each, _) = points.shape, scores.shape
-    is_absent = (indices < 0) | (indices >= size)
-    indices = indices.masked_fill(is_absent, -1).int()
-    scores = scores.to(points.dtype).masked_fill(is_absent[..., None], 0)
+    indices, scores = (
+        indices.masked_fill(indices >= size, -1).clamp_(min=-1).int(),
+        scores.to(points.dtype),
+    )
     kernel = torch.arange(kernels, dtype=torch.int32, device=indices.device)
     terms = kernel.add(indices[..., None], alpha=kernels).clamp_(min=-1).flatten(1, 2)
     own = inbounds.weighted_gather(points.flatten(1, 2).mT, terms, scores.flatten(1, 2), True)
     first = inbounds.weighted_gather(centres.flatten(2).mT, indices[..., :1], None, True)
+    is_recorded = own.requires_grad or first.requires_grad or not is_eager()
     # Autograd would copy more for a change in place than that saves.
-    add = (
-        torch.Tensor.baddbmm
-        if own.requires_grad or first.requires_grad or not is_eager()
-        else torch.Tensor.baddbmm_
-    )
+    add = torch.Tensor.baddbmm if is_recorded else torch.Tensor.baddbmm_
     with torch.autocast(points.device.type, enabled=False):
         out = add(
             own.mT.reshape(items * groups, each, channels),
-            scores.flatten(0, 1),
+            scores.masked_fill(indices[..., None] < 0, 0).flatten(0, 1),
             first.mT.reshape(items * groups, kernels, channels),
             alpha=-1,
         )
-    return out.view(items, groups, each, channels).permute(0, 3, 1, 2).contiguous()
+    out = out.view(items, groups * each, channels).mT
+    if not is_recorded:
+        # This transposes faster than PyTorch does, but its gradient would be slower.
+        every = torch.arange(groups * each, dtype=torch.int32, device=indices.device)
+        out = inbounds.weighted_gather(out, every[:, None].expand(items, -1, -1))
+    return out.contiguous().view(items, channels, groups, each)
 
 
 def assign_score_withk_forward(

@@ -6,7 +6,6 @@ their indices count from each cloud's start.
 
 from __future__ import annotations
 
-import itertools
 from typing import Any
 
 import torch
@@ -15,7 +14,7 @@ from torch.nn.functional import pad
 import inbounds
 
 from ._derivatives import gradient
-from ._fallback import Uncovered, by_name, is_eager
+from ._fallback import Uncovered, by_name
 from ._upstream import Tensor
 
 # mmcv's knn starts from this squared distance.
@@ -129,10 +128,10 @@ def in_stack(indices: Tensor, lengths: Tensor, index_lengths: Tensor) -> Tensor:
     )
 
 
-def _rows_at(rows: Tensor, terms: Tensor, shape: torch.Size) -> Tensor:
-    """A view [M, C, K] of the rows [N, C] that M by K terms name. A term of -1 gives zeros."""
+def rows_at(rows: Tensor, terms: Tensor, shape: torch.Size) -> Tensor:
+    """[M, C, K], of the rows [N, C] that M by K terms name. A term of -1 gives zeros."""
     out = inbounds.weighted_gather(rows.t()[None], terms.view(1, -1, 1), channels_last=True)
-    return out[0].view(rows.shape[1], *shape).transpose(0, 1)
+    return out[0].view(rows.shape[1], *shape).transpose(0, 1).contiguous()
 
 
 def group(
@@ -142,40 +141,7 @@ def group(
     if lengths is None or index_lengths is None:
         out: Tensor = inbounds.weighted_gather(features, indices.flatten(1)[..., None])
         return out.view(*features.shape[:2], *indices.shape[1:])
-    return _rows_at(features, in_stack(indices, lengths, index_lengths), indices.shape).contiguous()
-
-
-def query_and_group_stack(
-    self: Any,
-    xyz: Tensor,
-    xyz_batch_cnt: Tensor,
-    new_xyz: Tensor,
-    new_xyz_batch_cnt: Tensor,
-    features: Tensor = None,
-) -> tuple[Tensor, Tensor]:
-    """For mmdetection3d's layer, whose three steps would each find the clouds' starts again."""
-    is_plain = all(it.shape[1:] == (3,) and it.dtype == torch.float32 for it in (xyz, new_xyz))
-    has_rows = features is not None and len(features) == len(xyz)
-    if not (is_plain and has_rows and self.radius > 0 and is_eager()):
-        raise Uncovered
-    # Upstream waits too, to assert that these add up.
-    cuts = xyz_batch_cnt, new_xyz_batch_cnt
-    lengths, counts = torch.stack(cuts).tolist() if len(cuts[0]) == len(cuts[1]) else ([], [])
-    adds_up = sum(lengths) == len(xyz) and sum(counts) == len(new_xyz)
-    if not adds_up or min(lengths + counts, default=-1) < 0:
-        raise Uncovered
-    ball = self.sample_nums, self.radius, "index", 0, True
-    found = inbounds.query_points(xyz.detach()[None], new_xyz.detach()[None], *ball, *cuts)[0][0]
-    parts = [_rows_at(features, found, found.shape)]
-    if self.use_xyz:
-        offsets = _rows_at(xyz, found, found.shape) - new_xyz[..., None]
-        parts.insert(0, offsets.masked_fill_(found[:, :1, None] < 0, 0))
-    starts = itertools.accumulate([0, *lengths])
-    local = found.clone()
-    for rows, start in zip(local.split(counts), starts):
-        if start:
-            rows -= start
-    return torch.cat(parts, 1).contiguous(), local.clamp_(min=0)
+    return rows_at(features, in_stack(indices, lengths, index_lengths), indices.shape)
 
 
 @gradient("grad")

@@ -63,7 +63,12 @@ def is_inference(norm: Any, features: Tensor, weight: Tensor) -> bool:
 
 
 def convolve(
-    made: SparseMap[Tensor], features: Tensor, weight: Tensor, norm: Any, has_relu: bool
+    made: SparseMap[Tensor],
+    features: Tensor,
+    weight: Tensor,
+    norm: Any,
+    residual: Tensor,
+    has_relu: bool,
 ) -> Tensor:
     if (features.shape[0], weight.shape[1:-1]) != (made.input_rows, made.kernel):
         raise Uncovered
@@ -79,6 +84,6 @@ def convolve(
         made.order,
         own["weight"],
         own["bias"],
-        None,
+        residual,
         has_relu,
     )

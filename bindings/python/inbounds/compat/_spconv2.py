@@ -152,7 +152,7 @@ def average_pool(self: Any, input: Any) -> Any:
     return _pool(self, input, lambda features, made: made.pool(features, "mean"))
 
 
-def _is_plain_convolution(module: Any) -> bool:
+def is_plain_convolution(module: Any) -> bool:
     return (
         METHODS.get(type(module).forward) is convolution
         and not (module.conv1x1 or _activation(module))
@@ -161,7 +161,7 @@ def _is_plain_convolution(module: Any) -> bool:
     )
 
 
-def _with_norm(layer: Any, x: Any, norm: Any, has_relu: bool) -> Any:
+def with_norm(layer: Any, x: Any, norm: Any, has_relu: bool, residual: Tensor = None) -> Any:
     """A convolution and the layers after it as one, or None if they must run apart."""
     weight, bias = weight_and_bias(layer)
     if bias is not None:
@@ -171,7 +171,7 @@ def _with_norm(layer: Any, x: Any, norm: Any, has_relu: bool) -> Any:
         if not _sparse_fusion.is_inference(norm, features, weight):
             return None
         made, place, shape, keyed = _step(layer, x)
-        features = _sparse_fusion.convolve(made, features, weight, norm, has_relu)
+        features = _sparse_fusion.convolve(made, features, weight, norm, residual, has_relu)
     except (Uncovered, Error) as failure:
         # The separate layers then give upstream's exception, or its answer.
         raise_unless_refusal(failure)
@@ -189,9 +189,9 @@ def sequence(self: Any, input: Any, is_sparse_module: Function, sparse_tensor: A
             input = module(input)
         elif is_sparse_module(module):
             fused, norm = None, modules[position]
-            if _sparse_fusion.is_fixed_norm(norm) and _is_plain_convolution(module):
+            if _sparse_fusion.is_fixed_norm(norm) and is_plain_convolution(module):
                 has_relu = _sparse_fusion.is_relu(modules[position + 1])
-                fused = _with_norm(module, input, norm, has_relu)
+                fused = with_norm(module, input, norm, has_relu)
             if fused is None:
                 input = module(input)
             else:

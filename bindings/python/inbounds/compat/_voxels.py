@@ -14,7 +14,7 @@ from .._arrays import torch as _torch
 from .._operators.points.scatter import scatter_winners
 from . import _upstream
 from ._derivatives import gradient
-from ._fallback import Uncovered
+from ._fallback import Uncovered, is_eager
 from ._outputs import check_shape, store, store_rows
 from ._upstream import Tensor, as_float32
 
@@ -105,6 +105,25 @@ def hard_voxelize(
         num_points_per_voxel=(num_points_per_voxel, found[2]),
     )
     return len(found[0])
+
+
+def voxelize(
+    points: Tensor,
+    voxel_size: Sequence[float],
+    coors_range: Sequence[float],
+    max_points: int = 35,
+    max_voxels: int = 20_000,
+    deterministic: bool = True,
+) -> Any:
+    """For the wrapper, which zeroes room for the most voxels, and passes the grid in float32."""
+    if points.requires_grad or not is_eager():
+        raise Uncovered
+    grid = list(map(as_float32, voxel_size)), list(map(as_float32, coors_range))
+    if -1 not in (max_points, max_voxels):
+        return tuple(hard_voxels(points, *grid, max_points, max_voxels)[:3])
+    coors = points.new_empty((len(points), 3), dtype=torch.int32)
+    dynamic_voxelize(points, coors, *grid)
+    return coors
 
 
 def skipping_nan(values: Tensor, reduce: str) -> Tensor:

@@ -1,4 +1,4 @@
-"""Takes the place of upstream's autograd wrappers, which zero large buffers or insist on a GPU."""
+"""Takes the place of upstream's wrappers and layers that spend time needlessly or insist on a GPU."""
 
 from __future__ import annotations
 
@@ -13,16 +13,20 @@ from . import (
     _deform_conv,
     _derivatives,
     _detectron2,
+    _focal_loss,
+    _grouping,
     _iou3d,
+    _mmdet3d_nms,
     _onnx,
     _paconv,
     _pcdet,
     _pointnet,
     _roi_pool,
+    _sparse_block,
     _voxels,
 )
 from ._extensions import ONCE_DIFFERENTIABLE
-from ._fallback import Function, Uncovered, method, unviewed
+from ._fallback import Function, Uncovered, by_name, method, unviewed
 from ._in_boxes import MMCV
 from ._originals import is_original, replace_if_original
 
@@ -41,7 +45,8 @@ WRAPPERS: dict[str, Any] = {
     },
     "mmcv.ops.deform_conv": {"DeformConv2dFunction": _deform_conv.first_version_of_mmcv},
     "mmcv.ops.modulated_deform_conv": {
-        "ModulatedDeformConv2dFunction": _deform_conv.second_version
+        "ModulatedDeformConv2dFunction": _deform_conv.second_version,
+        "ModulatedDeformConv2dPack": _deform_conv.with_own_samples,
     },
     "mmcv.ops.roi_pool": {"RoIPoolFunction": _roi_pool.of_mmcv},
     "mmcv.ops.roi_align": {"RoIAlignFunction": _roi_pool.greatest_sample},
@@ -57,7 +62,10 @@ WRAPPERS: dict[str, Any] = {
     "mmcv.ops.three_nn": {"ThreeNN": _pointnet.three_nn},
     "mmcv.ops.three_interpolate": {"ThreeInterpolate": _pointnet.interpolate},
     "mmcv.ops.gather_points": {"GatherPoints": _pointnet.group},
-    "mmcv.ops.group_points": {"GroupingOperation": _pointnet.group},
+    "mmcv.ops.group_points": {
+        "GroupingOperation": _pointnet.group,
+        "QueryAndGroup": _grouping.of_batch,
+    },
     "mmcv.ops.points_in_boxes": {
         "points_in_boxes_part": MMCV.first_box,
         "points_in_boxes_all": MMCV.all_boxes,
@@ -74,10 +82,15 @@ WRAPPERS: dict[str, Any] = {
         "diff_iou_rotated_3d": _iou3d.differentiable_3d,
     },
     "mmcv.ops.assign_score_withk": {"AssignScoreWithK": _paconv.assign_scores},
+    "mmcv.ops.focal_loss": {"SigmoidFocalLossFunction": _focal_loss.each_of_mmcv},
+    "mmcv.ops.voxelize": {"_Voxelization": _voxels.voxelize},
+    "mmdet3d.models.data_preprocessors.voxelize": {"_Voxelization": _voxels.voxelize},
+    "mmdet3d.models.layers.box3d_nms": by_name(_mmdet3d_nms.nms_bev, _mmdet3d_nms.aligned_3d_nms),
     "mmcv.ops.scatter_points": {"DynamicScatter": _voxels.scatter_whole_batch},
     "mmdet3d.models.layers.pointnet_modules.stack_point_sa_module": {
-        "StackQueryAndGroup": _pointnet.query_and_group_stack
+        "StackQueryAndGroup": _grouping.of_stack
     },
+    "mmdet3d.models.layers.sparse_block": {"SparseBasicBlock": _sparse_block.forward},
     **_pcdet.WRAPPERS,
     "mmdet.ops.dcn.deform_conv": _OF_DEFORM_CONV,
     "mmdet.ops.dcn.deform_pool": _OF_RFCN,
