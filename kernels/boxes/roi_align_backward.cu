@@ -48,9 +48,8 @@ DEVICE float unsigned_zero(float sum) { return sum + 0.f; }
 namespace by_channels {
 
 FOR_HOST constexpr u32 kThreads = 128;
-FOR_HOST constexpr u32 kSide = 8;
+FOR_HOST constexpr u32 kUsualSide = 8, kSmallSide = 4;
 
-using Sums = float[kSide][kSide];
 // A warp writes rows of this and reads columns, so that its accesses to tensors are consecutive.
 using Turned = float[kLanes][kLanes + 1];
 
@@ -82,6 +81,7 @@ DEVICE bool fetch(AnyFormat format, const View<4>& pooled, const u8* address, u3
   return lanes_where(magnitude < FLT_MAX / (2 * kPatchSide)) == kAllLanes;
 }
 
+template <u32 kSide>
 struct __align__(16) Weights {
   float of[kSide];
 };
@@ -89,16 +89,16 @@ struct __align__(16) Weights {
 // Adds `count` fetched bins. Lane i has where the weights of bin i are, in bytes from `tables`:
 // those across in the low half, and those down only if the bin ends its row. A zero weight has to
 // be stepped around only if it might meet a value that is not finite.
-template <bool kFinite>
+template <bool kFinite, u32 kSide>
 DEVICE void spread(const u8* tables, u32 places, const float* gradients, u32 count,
-                   float (&line)[kSide], Sums& sums) {
+                   float (&line)[kSide], float (&sums)[kSide][kSide]) {
   struct Step {
-    Weights across;
+    Weights<kSide> across;
     float gradient;
     u32 down;
   };
   const auto weights_at = [&](u32 place) {
-    return *reinterpret_cast<const Weights*>(tables + place);
+    return *reinterpret_cast<const Weights<kSide>*>(tables + place);
   };
   const auto read = [&](u32 i) -> Step {
     const u32 place = from_lane(places, i);
@@ -111,7 +111,7 @@ DEVICE void spread(const u8* tables, u32 places, const float* gradients, u32 cou
       if (kFinite || weight != 0.f) line[x] = fmaf(weight, step.gradient, line[x]);
     }
     if (step.down == 0) return;
-    const Weights down = weights_at(step.down);
+    const Weights<kSide> down = weights_at(step.down);
 #pragma unroll
     for (u32 y = 0; y < kSide; ++y) {
       if (!kFinite && down.of[y] == 0.f) continue;
@@ -140,8 +140,9 @@ DEVICE void spread(const u8* tables, u32 places, const float* gradients, u32 cou
 }
 
 // One warp adds the bins of `count` visits, as one list that it takes 32 at a time.
+template <u32 kSide>
 DEVICE void gather(const View<4>& pooled, const Visit<kSide>* visits, u32 count, u32 first_channel,
-                   u32 channels, Turned& turned, Sums& sums) {
+                   u32 channels, Turned& turned, float (&sums)[kSide][kSide]) {
   const u8* const base = reinterpret_cast<const u8*>(visits);
   const auto offset_of = [&](const float* row) -> u32 {
     return reinterpret_cast<const u8*>(row) - base;
@@ -178,10 +179,10 @@ DEVICE void gather(const View<4>& pooled, const Visit<kSide>* visits, u32 count,
   }
 }
 
-constexpr u32 kBandRows = kLanes / kSide;
+constexpr u32 kBandRows = 4;
 
 // Writes kBandRows rows of a tile from `turned`, with neighbouring lanes on neighbouring elements.
-template <typename AnyFormat>
+template <u32 kSide, typename AnyFormat>
 DEVICE void write_band(AnyFormat format, const View<4>& map, u32 image, u32 first_channel, i32 top,
                        i32 left, u32 channels, const Turned& turned) {
   const u32 rows = min(max(static_cast<i32>(map.shape[2]) - top, 0), kBandRows);
@@ -206,25 +207,27 @@ DEVICE void write_band(AnyFormat format, const View<4>& map, u32 image, u32 firs
   }
 }
 
+template <u32 kSide>
 DEVICE void write_tile(const View<4>& map, const Tile<kSide>& tile, u32 first_channel, u32 channels,
-                       const Sums& sums, Turned& turned) {
-  static_assert(kSide == 2 * kBandRows);
+                       const float (&sums)[kSide][kSide], Turned& turned) {
+  static_assert(kSide == kBandRows || kSide == 2 * kBandRows);
 #pragma unroll 1
   for (u32 band = 0; band < kSide; band += kBandRows) {
     __syncwarp();
 #pragma unroll
-    for (u32 i = 0; i < kLanes; ++i) {
+    for (u32 i = 0; i < kBandRows * kSide; ++i) {
       const u32 y = i / kSide, x = i % kSide;
-      turned[lane_id()][i] = unsigned_zero(band == 0 ? sums[y][x] : sums[kBandRows + y][x]);
+      turned[lane_id()][i] = unsigned_zero(band == 0 ? sums[y][x] : sums[kSide - kBandRows + y][x]);
     }
     __syncwarp();
     with_format(map.dtype, [&](auto format) {
-      write_band(format, map, tile.image, first_channel, tile.top + band, tile.left, channels,
-                 turned);
+      write_band<kSide>(format, map, tile.image, first_channel, tile.top + band, tile.left,
+                        channels, turned);
     });
   }
 }
 
+template <u32 kSide>
 DEVICE void run(const BackwardParams& p) {
   __shared__ Visitor<kSide, kThreads> visitor;
   __shared__ Turned turned[kThreads / kLanes];
@@ -233,7 +236,7 @@ DEVICE void run(const BackwardParams& p) {
     const Tile<kSide> tile(p.map, index);
     const u32 first = tile.slice * kThreads + warp * kLanes;
     const u32 channels = min(max(static_cast<i32>(p.map.shape[1] - first), 0), kLanes);
-    Sums sums = {};
+    float sums[kSide][kSide] = {};
     visitor.for_each_batch(p, tile, [&](u32 count) {
       if (channels == 0) return;
       gather(p.pooled, visitor.visits, count, first, channels, turned[warp], sums);
@@ -247,17 +250,19 @@ DEVICE void run(const BackwardParams& p) {
 // For few channels, and for any alignment. A thread takes some channels of one pixel.
 namespace by_pixels {
 
-FOR_HOST constexpr u32 kSide = 16;
-constexpr u32 kThreads = kSide * kSide;
+FOR_HOST constexpr u32 kUsualSide = 16, kSmallSide = 8;
+// In a small tile, most threads own no pixel.
+constexpr u32 kThreads = kUsualSide * kUsualSide;
 FOR_HOST constexpr u32 kSlice = 4;
 
 struct __align__(16) Values {
   float of[kSlice];
 };
-// The upstream gradients of a visit's bins, counted from its first bin.
+// The upstream gradients of a visit's bins. Those outside its rectangle have no weight, and are
+// unset.
 using Gradients = Values[kPatchSide][kPatchSide];
 
-template <typename AnyFormat>
+template <typename AnyFormat, u32 kSide>
 DEVICE void fetch(AnyFormat format, const View<4>& pooled, const Visit<kSide>* visits, u32 count,
                   u32 first_channel, u32 channels, Gradients* gradients) {
   constexpr u32 kBins = kPatchSide * kPatchSide;
@@ -273,42 +278,59 @@ DEVICE void fetch(AnyFormat format, const View<4>& pooled, const Visit<kSide>* v
     for (u32 k = 0; k < kSlice; ++k, advance(address, pooled.strides[1])) {
       bits[k] = k < channels ? format.load_read_only(address) : 0;
     }
+    Values& own = gradients[i][visits[i].top + row][visits[i].left + column];
 #pragma unroll
-    for (u32 k = 0; k < kSlice; ++k) gradients[i][row][column].of[k] = format.widen(bits[k]);
+    for (u32 k = 0; k < kSlice; ++k) own.of[k] = format.widen(bits[k]);
   }
 }
 
 DEVICE void add_weighted(Values& sums, float weight, Values values) {
 #pragma unroll
-  for (u32 k = 0; k < kSlice; ++k) sums.of[k] = fmaf(weight, values.of[k], sums.of[k]);
-}
-
-// The bins along one axis that have some weight at a pixel, as a mask.
-DEVICE u32 bins_at(const float (&weights)[kPatchSide][kSide], u32 pixel) {
-  u32 mask = 0;
-#pragma unroll
-  for (u32 bin = 0; bin < kPatchSide; ++bin) mask |= (weights[bin][pixel] != 0.f) << bin;
-  return mask;
-}
-
-DEVICE void gather(const Visit<kSide>& visit, const Gradients& gradients, Values& sums) {
-  const u32 y = threadIdx.x / kSide, x = threadIdx.x % kSide;
-  const u32 rows = bins_at(visit.down, y), columns = bins_at(visit.across, x);
-  if (columns == 0) return;
-  for (u32 later_rows = rows; later_rows != 0; later_rows &= later_rows - 1) {
-    const u32 row = __ffs(later_rows) - 1;
-    Values line = {};
-    for (u32 later = columns; later != 0; later &= later - 1) {
-      const u32 column = __ffs(later) - 1;
-      add_weighted(line, visit.across[column][x], gradients[row - visit.top][column - visit.left]);
-    }
-    add_weighted(sums, visit.down[row][y], line);
+  for (u32 k = 0; k < kSlice; ++k) {
+    if (weight != 0.f) sums.of[k] = fmaf(weight, values.of[k], sums.of[k]);
   }
 }
 
+// One row of a visit's bins, spread across the tile, at one of its columns.
+template <u32 kSide>
+DEVICE Values line_at(const Visit<kSide>& visit, const Gradients& gradients, u32 row, u32 x) {
+  Values line = {};
+#pragma unroll
+  for (u32 column = 0; column < kPatchSide; ++column)
+    add_weighted(line, visit.across[column][x], gradients[row][column]);
+  return line;
+}
+
+// By the whole block. A round takes as many visits as give each thread one value of a line.
+template <u32 kSide>
+DEVICE void gather(const Visit<kSide>* visits, const Gradients* gradients, u32 count,
+                   Values (&lines)[2][kThreads], Values& sums) {
+  constexpr u32 kVisitThreads = kPatchSide * kSide, kOfRound = kThreads / kVisitThreads;
+  const u32 x = threadIdx.x % kSide, y = threadIdx.x / kSide;
+#pragma unroll 1
+  for (u32 first = 0; first < count; first += kOfRound) {
+    // Rounds take turns with two sets of lines, so that one barrier is enough.
+    Values* const of_round = lines[first / kOfRound % 2];
+    const u32 own = first + y / kPatchSide, own_row = y % kPatchSide;
+    if (own < count && own_row - visits[own].top < visits[own].rows)
+      of_round[threadIdx.x] = line_at(visits[own], gradients[own], own_row, x);
+    __syncthreads();
+#pragma unroll 1
+    for (u32 i = first; i < min(first + kOfRound, count) && y < kSide; ++i) {
+      if (visits[i].rows == 0) continue;
+      const Values* const column = of_round + (i - first) * kVisitThreads + x;
+#pragma unroll
+      for (u32 row = 0; row < kPatchSide; ++row)
+        add_weighted(sums, visits[i].down[row][y], column[row * kSide]);
+    }
+  }
+}
+
+template <u32 kSide>
 DEVICE void run(const BackwardParams& p) {
   __shared__ Visitor<kSide, kThreads> visitor;
   __shared__ Gradients gradients[kVisitsAtOnce];
+  __shared__ Values lines[2][kThreads];
   for (u64 index = blockIdx.x; index < p.blocks; index += gridDim.x) {
     const Tile<kSide> tile(p.map, index);
     const u32 first = tile.slice * kSlice, channels = min(p.map.shape[1] - first, i64{kSlice});
@@ -318,11 +340,10 @@ DEVICE void run(const BackwardParams& p) {
         fetch(format, p.pooled, visitor.visits, count, first, channels, gradients);
       });
       __syncthreads();
-#pragma unroll 1
-      for (u32 i = 0; i < count; ++i) gather(visitor.visits[i], gradients[i], sums);
+      gather(visitor.visits, gradients, count, lines, sums);
     });
     const i32 y = tile.top + threadIdx.x / kSide, x = tile.left + threadIdx.x % kSide;
-    if (y >= p.map_size(0) || x >= p.map_size(1)) continue;
+    if (threadIdx.x >= kSide * kSide || y >= p.map_size(0) || x >= p.map_size(1)) continue;
     u8* const address = p.map.address(tile.image, first, y, x);
 #pragma unroll
     for (u32 k = 0; k < kSlice; ++k) {
@@ -336,8 +357,14 @@ DEVICE void run(const BackwardParams& p) {
 }  // namespace by_pixels
 
 INB_KERNEL(roi_align_backward_by_channels, BackwardParams, by_channels::kThreads, 4) {
-  by_channels::run(p);
+  by_channels::run<by_channels::kUsualSide>(p);
+}
+INB_KERNEL(roi_align_backward_by_channels_small, BackwardParams, by_channels::kThreads, 4) {
+  by_channels::run<by_channels::kSmallSide>(p);
 }
 INB_KERNEL(roi_align_backward_by_pixels, BackwardParams, by_pixels::kThreads, 4) {
-  by_pixels::run(p);
+  by_pixels::run<by_pixels::kUsualSide>(p);
+}
+INB_KERNEL(roi_align_backward_by_pixels_small, BackwardParams, by_pixels::kThreads, 4) {
+  by_pixels::run<by_pixels::kSmallSide>(p);
 }

@@ -54,7 +54,10 @@ INB_INSTRUCTION void hide_here(T& value) {
 }
 
 // Ends this thread.
-INB_INSTRUCTION void exit() { asm volatile("exit;"); }
+INB_INSTRUCTION void exit() {
+  asm volatile("exit;" : : : "memory");
+  __builtin_unreachable();
+}
 
 // From sm_70 on, as is the next. Both take an address in global memory.
 INB_INSTRUCTION void add_and_release(uint32_t* sum, uint32_t term) {

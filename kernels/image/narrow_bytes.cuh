@@ -4,19 +4,25 @@
 
 #include "image/narrow_tile.cuh"
 
-// For a row that does not start and end with a piece. `from` has a spare word.
-static __device__ __noinline__ void store_ragged_row(u8* own_piece, const u32* from, u32 bytes) {
-  u8* to = opaque_global(own_piece - lane_id() * kPiece);
-  const u32 head = min(-misalignment(to) % kPiece, bytes), pieces = (bytes - head) / kPiece;
-  if (lane_id() < pieces) {
-    const u32* words = from + (head + lane_id() * kPiece) / 4;
-    const auto word = [=](u32 k) { return word_at(words[k], words[k + 1], head); };
-    reinterpret_cast<uint4*>(to + head)[lane_id()] = make_uint4(word(0), word(1), word(2), word(3));
-  }
-  // Half of the lanes take the bytes before the whole pieces, and half those after.
-  const bool before = lane_id() < kPiece;
-  const u32 byte = before ? lane_id() : head + pieces * kPiece + lane_id() - kPiece;
-  if (byte < (before ? head : bytes)) to[byte] = reinterpret_cast<const u8*>(from)[byte];
+// For a row that does not start and end with a piece. Its words go to `finished` as far into a
+// piece as the row starts, so that whole pieces can leave from there.
+template <u32 kWords>
+DEVICE void store_ragged_row(u8* own_piece, const u32 (&words)[kWords], u32* finished, u32 bytes) {
+  const u32 begin = misalignment(own_piece), end = begin + bytes, own = lane_id() * kPiece;
+  u32* const shifted = finished + begin / 4 + lane_id() * kWords;
+  const u32 before = __shfl_up_sync(kAllLanes, words[kWords - 1], 1);
+#pragma unroll
+  for (u32 k = 0; k < kWords; ++k)
+    shifted[k] = __funnelshift_l(k == 0 ? before : words[k - 1], words[k], 8 * begin);
+  if (lane_id() == kLanes - 1) shifted[kWords] = __funnelshift_l(words[kWords - 1], 0, 8 * begin);
+  __syncwarp();
+  u8* const aligned = own_piece - begin;
+  if (own >= begin && own + kPiece <= end)
+    *reinterpret_cast<uint4*>(aligned) = reinterpret_cast<uint4*>(finished)[lane_id()];
+  // Half of the lanes take the bytes of the first piece, and half those of the last.
+  const u32 byte = lane_id() < kPiece ? lane_id() : end / kPiece * kPiece + lane_id() % kPiece;
+  if (byte - begin < bytes)
+    aligned[static_cast<i32>(byte - own)] = reinterpret_cast<u8*>(finished)[byte];
 }
 
 // A lane's pixels: their windows, and their sums across in the last few source rows. With a turn
@@ -90,7 +96,8 @@ template <u32 kChannels, u32 kPixels, u32 kTurns, u32 kTaps>
 DEVICE void resample_bytes(const ResampleParams& p, const Job& job, Tile<kTaps>& tile,
                            const Staging<kTaps>& staging) {
   assert(job.columns <= kLanes * kPixels);
-  LanePixels<kChannels, kPixels, kTaps, kTurns> pixels(job, tile, staging);
+  using Pixels = LanePixels<kChannels, kPixels, kTaps, kTurns>;
+  Pixels pixels(job, tile, staging);
   const OwnRows rows(job);
   staging.finish();
   if (rows.begin >= rows.end) return;
@@ -104,13 +111,17 @@ DEVICE void resample_bytes(const ResampleParams& p, const Job& job, Tile<kTaps>&
     pixels.sum_across(turn, tile.staged(), start, p.rounds_between);
   };
   staging.template walk<kTurns>(rows.begin, rows.end, sum_across, [&](u32 turn, const auto& down) {
+    u32 words[Pixels::kWords];
+    pixels.sum_down(turn, down, words);
     __syncwarp();
-    pixels.sum_down(turn, down, finished + lane_id() * pixels.kWords);
-    __syncwarp();
-    if (!is_whole) {
-      store_ragged_row(to, finished, bytes);
-    } else if (own < bytes) {
-      *reinterpret_cast<uint4*>(to) = reinterpret_cast<uint4*>(finished)[lane_id()];
+    if (is_whole) {
+#pragma unroll
+      for (u32 k = 0; k < Pixels::kWords; ++k) finished[lane_id() * Pixels::kWords + k] = words[k];
+      __syncwarp();
+      if (own < bytes)
+        *reinterpret_cast<uint4*>(to) = reinterpret_cast<uint4*>(finished)[lane_id()];
+    } else {
+      store_ragged_row(to, words, finished, bytes);
     }
     to += p.out.strides[1];
   });

@@ -90,7 +90,8 @@ DEVICE void weigh_tile(const ResampleParams& p, const Job& job, Tile<kTaps>& til
     tile.reaches[index] = {begin, begin + window.count * tiling.slot_bytes};
     tile.windows[index] = window;
 #pragma unroll
-    for (u32 k = 0; k < kTaps; ++k) tile.down[index][(k - window.count) % kTaps] = weights[k];
+    for (u32 k = 0; k < kTaps; ++k)
+      tile.down[index][(k + kTaps - window.count) % kTaps] = weights[k];
   }
 }
 
@@ -166,13 +167,21 @@ class Staging {
       }
       return true;
     };
-    // The compiler does not unroll a loop with these exits.
-    static_assert(kTurns == 1 || kTurns == 2 || kTurns == 4);
-    while (goes_on(0) && (kTurns < 2 || goes_on(1)) && (kTurns < 4 || (goes_on(2) && goes_on(3)))) {
+    while (goes_on_from<0, kTurns>(goes_on)) {
     }
   }
 
  private:
+  // The compiler does not unroll a loop with these exits.
+  template <u32 kTurn, u32 kTurns, typename GoesOn>
+  DEVICE static bool goes_on_from(const GoesOn& goes_on) {
+    if constexpr (kTurn == kTurns) {
+      return true;
+    } else {
+      return goes_on(kTurn) && goes_on_from<kTurn + 1, kTurns>(goes_on);
+    }
+  }
+
   const Tile<kTaps>& tile_;
   RowCopier copier_;
   u32 bias_;  // From a `Reach` to the staged bytes, modulo 2^32.

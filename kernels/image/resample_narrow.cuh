@@ -1,4 +1,4 @@
-// Filters of up to two or four taps, on packed rows. A block stages all that its tile reads at
+// Filters of up to eight taps, on packed rows. A block stages all that its tile reads at
 // once, so that the memory sees many requests and the loops hold only arithmetic. Each warp then
 // walks down a quarter of the rows. It sums each source row across once, into registers that hold
 // the last few.

@@ -188,7 +188,7 @@ struct Axis {
     const Taps found = taps(index);
     const u32 count = found.end - found.begin;
     float sum = 0.f;
-    with_filter<false>([&](auto filter) {
+    with_filter<(kTaps > 4)>([&](auto filter) {
 #pragma unroll
       for (u32 k = 0; k < kTaps; ++k) weights[k] = filter(distance(found, k));
     });

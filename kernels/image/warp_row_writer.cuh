@@ -43,3 +43,18 @@ struct RowWriter {
     word += step;
   }
 };
+
+// Likewise for three planes, a byte at a time.
+struct PlaneWriter {
+  u8* first;
+  i64 step, plane_step;
+  bool stores;
+
+  DEVICE void put(u32 pixel) {
+#pragma unroll
+    for (u32 c = 0; c < 3; ++c) {
+      if (stores) first[c * plane_step] = pixel >> 8 * c;
+    }
+    first += step;
+  }
+};

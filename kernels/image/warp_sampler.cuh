@@ -101,6 +101,20 @@ struct Target {
   u32 image, y, x, first_channel, end_channel, channel_step;
 };
 
+// The bits of a channel, from a point's fractions and `value(j, i)` for the tap in row j and column
+// i.
+template <u32 kTaps, typename Pixels, typename Value>
+DEVICE u32 blended(Pixels pixels, const Sampling& sampling, float down, float across, Value value) {
+  const Weights<kTaps> wy(down, sampling.cubic_a), wx(across, sampling.cubic_a);
+  float sum = sum_start(pixels.dtype);
+#pragma unroll
+  for (u32 k = 0; k < kTaps * kTaps; ++k) {
+    const u32 j = k / kTaps, i = k % kTaps;
+    sum = add_weighted(sum, wy.of[j] * wx.of[i], value(j, i));
+  }
+  return pixels.narrow(sum);
+}
+
 // Writes one target from its taps.
 template <u32 kTaps, typename Pixels>
 struct Sampler {
@@ -111,17 +125,9 @@ struct Sampler {
   Target target;
   Taps<kTaps> down, across;
 
-  // The bits of a channel, from `value(j, i)` for the tap in row j and column i.
   template <typename Value>
   DEVICE u32 blend(Value value) const {
-    const Weights<kTaps> wy(down.fraction, sampling.cubic_a), wx(across.fraction, sampling.cubic_a);
-    float sum = sum_start(pixels.dtype);
-#pragma unroll
-    for (u32 k = 0; k < kTaps * kTaps; ++k) {
-      const u32 j = k / kTaps, i = k % kTaps;
-      sum = add_weighted(sum, wy.of[j] * wx.of[i], value(j, i));
-    }
-    return pixels.narrow(sum);
+    return blended<kTaps>(pixels, sampling, down.fraction, across.fraction, value);
   }
 
   // Loads several channels before it uses any, since each load takes long.

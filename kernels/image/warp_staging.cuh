@@ -18,12 +18,12 @@ struct Box {
   u32 width, height, pitch;
 };
 
-// Rows of packed pixels.
+// Rows of packed pixels, or three planes whose rows are aligned alike.
 struct Source {
   const u8* data;
-  i64 pitch;
+  i64 pitch, channel_step;
   i32 width, height;
-  u32 channels;
+  u32 channels, pixel_bytes;
   bool rows_are_aligned;  // To words.
 
   DEVICE bool misses(const Box& box) const {
@@ -33,14 +33,15 @@ struct Source {
 
   // Whether the aligned words that hold these pixels of a row have no byte from outside it.
   DEVICE bool has_words_for(i32 x, i32 count) const {
-    const i32 margin = rows_are_aligned ? 0 : (channels == 1 ? 3 : 1);
+    const i32 margin = rows_are_aligned ? 0 : (pixel_bytes == 1 ? 3 : 1);
     return x >= margin && x + count + margin <= width;
   }
 
   DEVICE u32 pixel(u32 x, u32 y) const {
-    const u8* bytes = data + y * pitch + x * channels;
+    const u8* bytes = data + y * pitch + x * pixel_bytes;
     if (channels == 1) return bytes[0];
-    return bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (channels == 4 ? u32{bytes[3]} << 24 : 0);
+    return bytes[0] | bytes[channel_step] << 8 | bytes[2 * channel_step] << 16 |
+           (channels == 4 ? u32{bytes[3]} << 24 : 0);
   }
 };
 
@@ -62,25 +63,44 @@ DEVICE uint4 spread(const u32 (&words)[kChannels + 1], u32 skipped_bytes) {
   }
 }
 
+// Likewise from two words of each plane.
+DEVICE uint4 interleaved(const u32 (&words)[3][2], u32 skipped_bytes) {
+  const auto word = [&](u32 c) {
+    return __funnelshift_r(words[c][0], words[c][1], 8 * skipped_bytes);
+  };
+  const u32 low = __byte_perm(word(0), word(1), 0x5140),
+            high = __byte_perm(word(0), word(1), 0x7362);
+  return make_uint4(__byte_perm(low, word(2), 0x410), __byte_perm(low, word(2), 0x532),
+                    __byte_perm(high, word(2), 0x610), __byte_perm(high, word(2), 0x732));
+}
+
 // Copies `count` groups that lie one below the other. `from_step` is a multiple of 4.
-template <u32 kChannels>
-DEVICE void copy_groups(const u8* from, i64 from_step, uint4* to, u32 to_step, i32 count) {
+template <u32 kPixelBytes, u32 kPlanes = 1>
+DEVICE void copy_groups(const Source& source, const u8* from, i64 from_step, uint4* to, u32 to_step,
+                        i32 count) {
   const u32 skipped = reinterpret_cast<uintptr_t>(from) % 4;
   from -= skipped;
-  u32 words[kRowsInFlight][kChannels + 1] = {};
+  u32 words[kRowsInFlight][kPlanes][kPixelBytes + 1] = {};
 #pragma unroll 1
   for (; count > 0; count -= kRowsInFlight) {
 #pragma unroll
     for (i32 row = 0; row < i32{kRowsInFlight}; ++row, from = opaque(from + from_step)) {
 #pragma unroll
-      for (u32 k = 0; k <= kChannels; ++k) {
-        const bool is_needed = row < count && (k < kChannels || skipped != 0);
-        if (is_needed) words[row][k] = __ldg(reinterpret_cast<const u32*>(from) + k);
+      for (u32 i = 0; i < kPlanes * (kPixelBytes + 1); ++i) {
+        const u32 plane = i / (kPixelBytes + 1), k = i % (kPixelBytes + 1);
+        const u8* const word = from + plane * source.channel_step + 4 * k;
+        const bool is_needed = row < count && (k < kPixelBytes || skipped != 0);
+        if (is_needed) words[row][plane][k] = __ldg(reinterpret_cast<const u32*>(word));
       }
     }
 #pragma unroll
     for (i32 row = 0; row < i32{kRowsInFlight}; ++row, to += to_step) {
-      const uint4 pixels = spread<kChannels>(words[row], skipped);
+      uint4 pixels;
+      if constexpr (kPlanes == 1) {
+        pixels = spread<kPixelBytes>(words[row][0], skipped);
+      } else {
+        pixels = interleaved(words[row], skipped);
+      }
       if (row < count) *to = pixels;
     }
   }
@@ -100,12 +120,19 @@ DEVICE void stage(const Source& source, Box box, Border border, u32 fill, uint4*
   const bool has_words = source.has_words_for(x, kGroup);
   const i32 y = max(box.top, 0) + static_cast<i32>(first_row), end = min(bottom, source.height);
   if (has_words && y < end) {
-    const u8* from = source.data + y * source.pitch + x * source.channels;
+    const u8* from = source.data + y * source.pitch + x * source.pixel_bytes;
     uint4* to = staged + (y - box.top) * pitch + group;
     const i32 count = small_quotient(end - y - 1, step) + 1;
-    if (source.channels == 1) copy_groups<1>(from, step * source.pitch, to, step * pitch, count);
-    if (source.channels == 3) copy_groups<3>(from, step * source.pitch, to, step * pitch, count);
-    if (source.channels == 4) copy_groups<4>(from, step * source.pitch, to, step * pitch, count);
+    const i64 down = step * source.pitch;
+    if (source.channels == 1) {
+      copy_groups<1>(source, from, down, to, step * pitch, count);
+    } else if (source.pixel_bytes == 1) {
+      copy_groups<1, 3>(source, from, down, to, step * pitch, count);
+    } else if (source.channels == 3) {
+      copy_groups<3>(source, from, down, to, step * pitch, count);
+    } else {
+      copy_groups<4>(source, from, down, to, step * pitch, count);
+    }
   }
   if (has_words && box.top >= 0 && bottom <= source.height) return;
 

@@ -1,4 +1,5 @@
-// Warps and remaps of u8 rows with 1, 3 or 4 packed channels, with the bits of warp.cu.
+// Warps and remaps of u8 rows with 1, 3 or 4 packed channels or in planes, with the bits of
+// warp.cu.
 //
 // A block takes a tile of the output. It finds the box of source pixels that the tile reads, and
 // stages it in shared memory with the border applied, so sampling has no border logic. Each thread
@@ -28,8 +29,10 @@ struct TiledWarpParams {
   Sampling sampling;
   View<1> warnings;
   Divisor tiles_across, tiles_down;
-  Divisor planes;  // The channels of a planar image are warped one by one.
+  Divisor planes;  // That are warped one by one.
   u32 channels;
+  u32 has_planes;  // Whether there are three channels, which are planes of the image and the
+                   // output.
   u32 rows_are_aligned;
   u32 box_words;  // A multiple of kGroup.
 
@@ -81,7 +84,10 @@ struct Progress {
 
 DEVICE Source source_at(const TiledWarpParams& p, const u8* data) {
   const i32 height = p.image.shape[1], width = p.image.shape[2];
-  return {data, p.image.strides[1], width, height, p.channels, p.rows_are_aligned != 0};
+  const i64 channel_step = p.has_planes ? p.image.strides[3] : 1;
+  const u32 pixel_bytes = p.has_planes ? 1 : p.channels;
+  return {data,   p.image.strides[1], channel_step, width,
+          height, p.channels,         pixel_bytes,  p.rows_are_aligned != 0};
 }
 
 // Leaves a band's points in shared memory, with the span of each warp's.
@@ -161,9 +167,9 @@ DEVICE T advance(T& value, u32 step) {
 }
 
 // This thread's share of a band, from its first row down.
-template <u32 kChannels>
+template <typename Writer>
 struct OwnRows {
-  RowWriter<kChannels> writer;
+  Writer writer;
   u32 first, count;
 
   template <bool kInPairs = false, typename NextPixel>
@@ -180,8 +186,8 @@ struct OwnRows {
   }
 };
 
-template <u32 kChannels, u32 kTaps>
-DEVICE void write_samples(const TiledWarpParams& p, TileShared& shared, OwnRows<kChannels> rows) {
+template <u32 kChannels, u32 kTaps, typename Rows>
+DEVICE void write_samples(const TiledWarpParams& p, TileShared& shared, Rows rows) {
   const Plan& plan = shared.plan;
   StagedWords words(dynamic_shared<uint4>(), plan.box, kTaps);
   const auto sample_at = [&](float2 point) {
@@ -204,7 +210,7 @@ DEVICE void write_samples(const TiledWarpParams& p, TileShared& shared, OwnRows<
   });
 }
 
-template <u32 kChannels>
+template <u32 kChannels, bool kHasPlanes = false>
 DEVICE void write_band(const TiledWarpParams& p, TileShared& shared, Route route) {
   const Plan& plan = shared.plan;
   const Band& band = plan.band;
@@ -212,10 +218,18 @@ DEVICE void write_band(const TiledWarpParams& p, TileShared& shared, Route route
             first = warp / kWarpsAcross;
   if (first_column >= band.width || first >= band.rows) return;
   const i64 pitch = p.out.strides[1];
-  u8* const pixel = p.out.data + plan.out_offset + first * pitch + own_column(band) * kChannels;
-  const RowWriter<kChannels> writer(pixel, kRowStep * pitch,
-                                    min(band.width - first_column, kLanes));
-  OwnRows<kChannels> rows{writer, first, ceil_div(band.rows - first, kRowStep)};
+  u8* const row = p.out.data + plan.out_offset + first * pitch;
+  const u32 lanes = min(band.width - first_column, kLanes);
+  const auto writer = [&] {
+    if constexpr (kHasPlanes) {
+      return PlaneWriter{row + own_column(band), kRowStep * pitch, p.out.strides[3],
+                         lane_id() < lanes};
+    } else {
+      return RowWriter<kChannels>(row + own_column(band) * kChannels, kRowStep * pitch, lanes);
+    }
+  }();
+  OwnRows<std::decay_t<decltype(writer)>> rows{writer, first,
+                                               ceil_div(band.rows - first, kRowStep)};
   if (route == kAllFill) return rows.write([fill = plan.fill] { return fill; });
   if (p.sampling.taps == 2) return write_samples<kChannels, 2>(p, shared, rows);
   if (p.sampling.taps == 4) return write_samples<kChannels, 4>(p, shared, rows);
@@ -245,7 +259,8 @@ DEVICE void prefetch_tile(const TiledWarpParams& p, const Band& band) {
           .point(p.mapping.kind, band.top + thread_id() / 4);
   const u32 x = __float2int_rd(point.x), y = __float2int_rd(point.y);
   if (x < static_cast<u32>(p.image.shape[2]) && y < static_cast<u32>(p.image.shape[1])) {
-    prefetch(p.image.address(band.image, y, x, band.plane));
+    const u8* const first = p.image.address(band.image, y, x, band.plane);
+    prefetch(first + (p.has_planes ? thread_id() % 3 * p.image.strides[3] : 0));
   }
 }
 
@@ -269,7 +284,9 @@ INB_KERNEL(warp_tiled, TiledWarpParams, kThreads, kResidentBlocks) {
     if (route == kGathered) {
       gather_band(p, shared);
     } else if (route != kFewerRows) {
-      if (p.channels == 3) {
+      if (p.has_planes) {
+        write_band<3, true>(p, shared, route);
+      } else if (p.channels == 3) {
         write_band<3>(p, shared, route);
       } else if (p.channels == 1) {
         write_band<1>(p, shared, route);

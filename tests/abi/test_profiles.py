@@ -66,6 +66,9 @@ def check_resident_blocks(least):
         for operator, route in [*staged, (WARP, "tiled"), (REMAP, "tiled")]:
             run(device, operator, operator.routes[route]())
             assert Simulator().driver.inb_sim_resident_blocks() >= least, (operator.name, route)
+        for route in "six_taps", "eight_taps":
+            run(device, RESIZE, RESIZE.routes[route]())
+            assert Simulator().driver.inb_sim_resident_blocks() >= 2, route
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,14 @@ from harness.library import check, descriptor, lib, sized
 from harness.operators import name_of
 from harness.operators.image import PIXELS, PYRAMID, RESIZE, method, noise, resize_result
 
-# One for each kernel, given a fourfold shrink.
-TUNED = {"two_taps": ("linear",), "four_taps": ("cubic",), "wide": ("cubic", "pillow")}
+# One for each kernel. Lanczos reaches its own when an image grows, and the last when one shrinks.
+TUNED = {
+    "two_taps": ("linear",),
+    "four_taps": ("cubic",),
+    "six_taps": ("lanczos", "pillow"),
+    "eight_taps": ("lanczos",),
+    "wide": ("cubic", "pillow"),
+}
 each_tuned_filter = pytest.mark.parametrize("how", TUNED.values(), ids=TUNED)
 each_interpolation = pytest.mark.parametrize("interpolation", ["nearest", "linear"])
 each_dtype = pytest.mark.parametrize("dtype", [np.uint8, np.float32])
@@ -207,6 +213,23 @@ def test_equal_sizes_copy_even_odd_values(run, interpolation, convention, dtype)
 def test_pyramids(run, dtype, direction, shape):
     arguments = {"image": noise(shape, dtype), "direction": direction}
     PYRAMID.compare(run(PYRAMID, arguments), PYRAMID.reference(arguments))
+
+
+@pytest.mark.parametrize("channels", [1, 3, 4])
+@pytest.mark.parametrize("offset", [0, 1, 2, 3])
+@pytest.mark.parametrize("shape", [(3, 3), (4, 11), (35, 240), (66, 251), (5, 489)], ids=size_id)
+def test_a_step_down_of_bytes_is_exact(run, shape, offset, channels):
+    image = noise((*shape, channels), np.uint8)
+    image[-3:, -9:] = 255
+    padded, weights = (
+        np.pad(image.astype(int), [(2, 2), (2, 2), (0, 0)], "reflect"),
+        [1, 4, 6, 4, 1],
+    )
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (5, 5), (0, 1))[::2, ::2]
+    view = layouts.pitched(image, offset, offset // 2)
+    layout = functools.partial(layouts.pitched, offset=offset * 3, padding=offset % 2)
+    out = run(PYRAMID, {"image": view, "direction": lib.INB_PYRAMID_DOWN}, layout=layout, guard=0)
+    np.testing.assert_array_equal(out["out"], (windows @ weights @ weights + 128) // 256)
 
 
 @pytest.mark.parametrize(

@@ -124,8 +124,11 @@ def test_enough_boxes_for_the_widest_slices(run, layout, ratio):
     assert_documented(run, ROI_ALIGN, arguments | {"input": layout(arguments["input"])})
 
 
-@pytest.mark.parametrize("map_shape", [(4, 25, 60, 61), (64, 5, 17, 18)], ids=str)
+@pytest.mark.parametrize(
+    "map_shape", [(4, 25, 60, 61), (64, 5, 17, 18), (5, 25, 130, 131), (9, 5, 130, 131)], ids=str
+)
 def test_the_gradient_of_a_map_with_crowded_and_quiet_tiles(run, map_shape):
+    """Even on a large GPU, the last two have enough tiles of the usual size."""
     arguments = seeded(30, map_shape, (7, 7))
     arguments["boxes"][::2] = (3, 50, 50, 70, 66)
     assert_documented(run, ROI_ALIGN_BACKWARD, arguments)

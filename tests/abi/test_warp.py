@@ -151,6 +151,28 @@ def test_odd_offsets_and_pitches_on_both_sides(run, channels, offset, width):
     assert_same(result, run_on_cpu(WARP, arguments))
 
 
+@each_matrix
+@each_border
+@each_interpolation
+def test_three_planes_give_what_packed_pixels_do(run, matrix, border, interpolation):
+    """The planes are a multiple of four bytes apart, and their rows are not."""
+    image = byte_noise((92, 101, 3), np.uint8)
+    given = {"border": border, "interpolation": interpolation, "fill": [7, 8, 9]}
+    arguments = warp_arguments(image, matrix, (37, 70), **given)
+    result = run(WARP, arguments | {"image": layouts.planar(image)}, layout=layouts.planar)
+    assert_same(result, run_on_cpu(WARP, arguments))
+
+
+@each_matrix
+@each_border
+@pytest.mark.parametrize(("dtype", "channels"), [("f4", 1), ("f4", 3), ("f2", 7)])
+def test_linear_warps_of_packed_reals(run, matrix, border, dtype, channels):
+    image = byte_noise((50, 61, channels), np.dtype(dtype))
+    image[::7, ::9] = np.inf
+    arguments = warp_arguments(image, matrix, (37, 70), border=border, fill=[7, 8, 9, 10])
+    assert_same(run(WARP, arguments), run_on_cpu(WARP, arguments))
+
+
 @pytest.mark.parametrize("dtype", [np.uint8, np.float32], ids=name_of)
 @pytest.mark.parametrize("channels", [2, 3, 37, 130])
 @pytest.mark.parametrize("layout", [layouts.packed, layouts.planar], ids=name_of)

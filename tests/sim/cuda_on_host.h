@@ -176,6 +176,9 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selectors) {
   }
   return result;
 }
+inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
+  return (uint64_t{high} << 32 | low) << shift % 32 >> 32;
+}
 inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
   return (uint64_t(high) << 32 | low) >> (shift & 31);
 }

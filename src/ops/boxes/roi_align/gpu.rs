@@ -20,6 +20,10 @@ const MANY_BLOCKS: usize = 2048;
 /// Below this many channels, the gradient is gathered with a thread for each pixel.
 const MANY_CHANNELS: usize = 25;
 
+/// With fewer tiles than this for each multiprocessor, the most crowded one decides the time. Smaller
+/// tiles then pay, though they repeat more work.
+const FEW_TILES: u64 = 8;
+
 /// A block's share of the gradient.
 struct Tile<P> {
     kernel: Kernel<P>,
@@ -27,15 +31,20 @@ struct Tile<P> {
     channels: usize,
 }
 
-const BY_CHANNELS: Tile<BackwardParams> = Tile {
-    kernel: ROI_ALIGN_BACKWARD_BY_CHANNELS,
-    side: by_channels::SIDE,
-    channels: by_channels::THREADS,
+/// Each kind has its usual tile, and a small one.
+const BY_CHANNELS: [Tile<BackwardParams>; 2] = {
+    use by_channels::*;
+    [
+        Tile { kernel: ROI_ALIGN_BACKWARD_BY_CHANNELS, side: USUAL_SIDE, channels: THREADS },
+        Tile { kernel: ROI_ALIGN_BACKWARD_BY_CHANNELS_SMALL, side: SMALL_SIDE, channels: THREADS },
+    ]
 };
-const BY_PIXELS: Tile<BackwardParams> = Tile {
-    kernel: ROI_ALIGN_BACKWARD_BY_PIXELS,
-    side: by_pixels::SIDE,
-    channels: by_pixels::SLICE,
+const BY_PIXELS: [Tile<BackwardParams>; 2] = {
+    use by_pixels::*;
+    [
+        Tile { kernel: ROI_ALIGN_BACKWARD_BY_PIXELS, side: USUAL_SIDE, channels: SLICE },
+        Tile { kernel: ROI_ALIGN_BACKWARD_BY_PIXELS_SMALL, side: SMALL_SIDE, channels: SLICE },
+    ]
 };
 const IN_F64: Tile<Pooling> =
     Tile { kernel: ROI_ALIGN_BACKWARD_F64, side: in_f64::SIDE, channels: in_f64::SLICE };
@@ -96,8 +105,10 @@ pub fn backward(mut gpu: Gpu, mut pooling: Pooling, call: &Call) -> Result<()> {
     pooling.bad_images = call.alarm(&mut gpu, IMAGE_RULE_BACKWARD)?;
     let scratch = gpu.scratch(|arena| carve(arena, &pooling.pooled))?;
     let channels = pooling.map.shape()[1];
-    let tile =
+    let [usual, small] =
         if pooling.aligned != 0 && channels >= MANY_CHANNELS { BY_CHANNELS } else { BY_PIXELS };
+    let is_few = usual.blocks_for(&pooling.map) < FEW_TILES * gpu.multiprocessors() as u64;
+    let tile = if is_few { small } else { usual };
     let blocks = tile.blocks_for(&pooling.map);
     let bins = pooling.patches.total(pooling.pooled.shape()[0]) * PATCH_THREADS;
     let params = BackwardParams { pooling, scratch, blocks };

@@ -1,7 +1,7 @@
 //! Launches the kernels that share `kernels/image/resample.cuh`.
 
 use super::tiling::{Plan, Route, Share, plan};
-use super::{Source, Target, direct};
+use super::{Source, Target, direct, narrow, pyramid_down};
 use crate::cuda::kernels::image::resample::{MOST_SOURCES, ResampleParams, Tiling};
 use crate::cuda::kernels::image::{resample_general, resample_long, row_copier::TUNED_WARPS};
 use crate::cuda::{Gpu, kernels};
@@ -37,8 +37,7 @@ impl ResampleParams {
 
 fn launch(gpu: &Gpu, route: Route, params: &ResampleParams) -> Result<()> {
     let (kernel, warps) = match route {
-        Route::TwoTaps => (kernels::RESAMPLE_TWO_TAPS, TUNED_WARPS),
-        Route::FourTaps => (kernels::RESAMPLE_FOUR_TAPS, TUNED_WARPS),
+        Route::Narrow(index) => (narrow::KERNELS[index].code, TUNED_WARPS),
         Route::Wide => (kernels::RESAMPLE_WIDE, TUNED_WARPS),
         Route::General => (kernels::RESAMPLE_GENERAL, resample_general::WARPS),
         Route::Long => return launch_long(gpu, *params),
@@ -62,9 +61,16 @@ pub fn queue(gpu: &Gpu, work: impl ExactSizeIterator<Item = (Target, Source)>) -
     let mut planned =
         work.map(|(target, source)| (plan(&source, &target, share), target, source)).peekable();
     while let Some((plan, target, source)) = planned.next() {
-        let Plan::Tiled(route, tiling) = plan? else {
-            direct::launch(gpu, &source, &target)?;
-            continue;
+        let (route, tiling) = match plan? {
+            Plan::Tiled(route, tiling) => (route, tiling),
+            Plan::Direct => {
+                direct::launch(gpu, &source, &target)?;
+                continue;
+            }
+            Plan::PyramidDown => {
+                pyramid_down::launch(gpu, &source, &target)?;
+                continue;
+            }
         };
         let mut params = ResampleParams::new(target, source, tiling);
         while let Some(&(Ok(Plan::Tiled(next_route, tiling)), target, source)) = planned.peek() {

@@ -9,6 +9,7 @@ mod direct;
 mod gpu;
 pub mod labels;
 mod narrow;
+mod pyramid_down;
 mod staging;
 mod taps;
 mod tiling;

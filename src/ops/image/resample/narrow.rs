@@ -1,4 +1,4 @@
-//! Tilings for `kernels/image/resample_narrow.cuh`, which takes filters of up to four taps. A block
+//! Tilings for `kernels/image/resample_narrow.cuh`, which takes filters of up to eight taps. A block
 //! stages all the source rows of its job at once, so they must fit its shared memory.
 
 use super::staging::{self, MOST_SLOT_BYTES};
@@ -10,8 +10,7 @@ use crate::cuda::kernels::image::narrow_tile::*;
 use crate::cuda::kernels::image::resample::{ResampleParams, SHARED, Tiling};
 use crate::cuda::kernels::image::resample_narrow::*;
 use crate::cuda::kernels::image::row_copier::TUNED_WARPS as WARPS;
-use crate::cuda::kernels::image::{resample_four_taps as four, resample_two_taps as two};
-use crate::cuda::kernels::{RESAMPLE_FOUR_TAPS, RESAMPLE_TWO_TAPS};
+use crate::cuda::kernels::{self, image};
 use crate::error::Result;
 use crate::ops::image::pool::Pool;
 use crate::tensor::Dtype;
@@ -19,43 +18,55 @@ use crate::tensor::Dtype;
 /// Strips are multiples of this. In a narrower one, most of what is staged would go unused.
 const STRIP_STEP: usize = 16;
 
-struct Kernel {
-    route: Route,
-    code: crate::cuda::Kernel<ResampleParams>,
+pub struct Kernel {
+    pub code: crate::cuda::Kernel<ResampleParams>,
     taps: usize,
     /// The start of a pool, before the source rows.
     table_bytes: usize,
     best_pool: Pool,
 }
 
-const TWO_TAPS: Kernel = Kernel {
-    route: Route::TwoTaps,
-    code: RESAMPLE_TWO_TAPS,
-    taps: 2,
-    table_bytes: two::TABLE_BYTES,
-    best_pool: Pool { bytes: two::POOL_BYTES, blocks: two::RESIDENT_BLOCKS },
-};
-const FOUR_TAPS: Kernel = Kernel {
-    route: Route::FourTaps,
-    code: RESAMPLE_FOUR_TAPS,
-    taps: 4,
-    table_bytes: four::TABLE_BYTES,
-    best_pool: Pool { bytes: four::POOL_BYTES, blocks: four::RESIDENT_BLOCKS },
-};
+macro_rules! kernel {
+    ($taps:literal, $code:ident, $file:ident) => {
+        Kernel {
+            code: kernels::$code,
+            taps: $taps,
+            table_bytes: image::$file::TABLE_BYTES,
+            best_pool: Pool {
+                bytes: image::$file::POOL_BYTES,
+                blocks: image::$file::RESIDENT_BLOCKS,
+            },
+        }
+    };
+}
+
+pub const KERNELS: [Kernel; 4] = [
+    kernel!(2, RESAMPLE_TWO_TAPS, resample_two_taps),
+    kernel!(4, RESAMPLE_FOUR_TAPS, resample_four_taps),
+    kernel!(6, RESAMPLE_SIX_TAPS, resample_six_taps),
+    kernel!(8, RESAMPLE_EIGHT_TAPS, resample_eight_taps),
+];
 
 /// Takes the widest strip that fits, if a narrow kernel can serve the source.
 pub fn plan(source: &Source, target: &Target, share: Share) -> Result<Option<(Route, Tiling)>> {
     let [down, across] = &source.axes;
-    let kernel = match down.taps_with_outside().max(across.taps_with_outside()) {
-        _ if across.filter == Filter::Lanczos => return Ok(None),
-        1..=2 => TWO_TAPS,
-        3..=4 => FOUR_TAPS,
-        _ => return Ok(None),
+    // The kernels for fewer taps leave out the long code of that filter.
+    let least = if across.filter == Filter::Lanczos { 6 } else { 1 };
+    let taps = down.taps_with_outside().max(across.taps_with_outside()).max(least) as usize;
+    let Some(index) = KERNELS.iter().position(|kernel| kernel.taps >= taps) else {
+        return Ok(None);
     };
+    let kernel = &KERNELS[index];
+    if down.ratio().max(across.ratio()) > kernel.most_ratio(source.image.dtype()) {
+        return Ok(None);
+    }
     let most_steps = widest_strip(source, target).unwrap_or(0) / STRIP_STEP;
-    Ok(kernel.best_pool.choices(share.gpu, kernel.code)?.into_iter().find_map(|pool| {
+    // Where a large pool would leave one block in a multiprocessor, the wide kernel has several.
+    let pools = kernel.best_pool.choices(share.gpu, kernel.code)?.into_iter();
+    Ok(pools.filter(|pool| pool.blocks > 1 || kernel.taps <= 4).find_map(|pool| {
         let mut strips = (1..=most_steps).rev().map(|steps| steps * STRIP_STEP);
-        Some((kernel.route, strips.find_map(|strip| kernel.tiling(source, strip, pool, share))?))
+        let tiling = strips.find_map(|strip| kernel.tiling(source, strip, pool, share))?;
+        Some((Route::Narrow(index), tiling))
     }))
 }
 
@@ -88,6 +99,16 @@ fn group_slots(Source { axes: [down, _], .. }: &Source) -> Option<usize> {
 }
 
 impl Kernel {
+    /// The more an image shrinks, the fewer output rows a tile has, and the more source rows its
+    /// warps sum twice. Beyond this ratio the wide kernel, which sums each once, is faster.
+    fn most_ratio(&self, dtype: Dtype) -> f64 {
+        match (self.taps, dtype.size()) {
+            (8, _) => 2.0,
+            (6, 4) => 2.25,
+            _ => f64::INFINITY,
+        }
+    }
+
     /// A tiling with strips of this width, unless even the shortest band would not fit.
     fn tiling(&self, source: &Source, strip: usize, pool: Pool, share: Share) -> Option<Tiling> {
         let slot_bytes = staging::slot_bytes(source, strip, self.taps);

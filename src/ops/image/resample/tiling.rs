@@ -3,7 +3,7 @@
 //! A job is a rectangle of one plane of one image: a band of rows by a strip of columns. An output
 //! pixel's window is the run of source pixels that it reads along an axis. Each of them is a tap.
 
-use super::{Source, Target, direct, narrow, staging, wide};
+use super::{Source, Target, direct, narrow, pyramid_down, staging, wide};
 use crate::cuda::Gpu;
 use crate::cuda::kernels::common::warp::LANES;
 use crate::cuda::kernels::image::resample::{MOST_SOURCES, Tiling};
@@ -16,16 +16,17 @@ use std::ops::RangeInclusive;
 const MOST_STAGED_JOBS: u64 = i32::MAX as u64 / MOST_SOURCES as u64;
 
 pub enum Plan {
-    /// The direct kernel, which needs no tiling.
+    /// These two kernels need no tiling.
     Direct,
+    PyramidDown,
     Tiled(Route, Tiling),
 }
 
-/// The kernels that take a tiling. The first two are the narrow kernels.
+/// The kernels that take a tiling.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Route {
-    TwoTaps,
-    FourTaps,
+    /// An index into `narrow::KERNELS`.
+    Narrow(usize),
     Wide,
     General,
     Long,
@@ -86,6 +87,9 @@ impl Tiling {
 pub fn plan(source: &Source, target: &Target, share: Share) -> Result<Plan> {
     if source.is_long() {
         return Ok(Plan::Tiled(Route::Long, long_tiling(source, share)));
+    }
+    if pyramid_down::can_serve(source, target) {
+        return Ok(Plan::PyramidDown);
     }
     let may_go_direct = direct::can_serve(source, target);
     if may_go_direct && direct::beats_staging(source, share) {

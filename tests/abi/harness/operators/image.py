@@ -127,6 +127,8 @@ RESIZE = Operator(
         "direct": _route(np.float32, (70, 110)),
         "two_taps": _route(np.uint8, (270, 410)),
         "four_taps": _route(np.float32, (150, 210), "cubic"),
+        "six_taps": _route(np.uint8, (81, 115), "linear", "pillow"),
+        "eight_taps": _route(np.uint8, (170, 410), "lanczos"),
         "wide": _route(np.uint8, (41, 70), "cubic", "pillow"),
         "general": _route(np.float16, (41, 70), "cubic", "pillow", channels=5),
         "long": _route(np.uint8, (5, 3), "linear", "pillow"),
@@ -164,7 +166,8 @@ PYRAMID = Operator(
     limited=(("image", 0), ("image", 1), ("image", 2), ("out", 0), ("out", 1)),
     compare=assert_close_pixels,
     routes={
-        "up": lambda: {"image": noise((90, 150, 3), np.uint8), "direction": lib.INB_PYRAMID_UP}
+        "up": lambda: {"image": noise((90, 150, 3), np.uint8), "direction": lib.INB_PYRAMID_UP},
+        "down": lambda: {"image": noise((90, 510, 3), np.uint8), "direction": lib.INB_PYRAMID_DOWN},
     },
 )
 

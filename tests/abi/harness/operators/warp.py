@@ -214,7 +214,8 @@ def _maps_example(size=(9, 22)):
 def _routes(example):
     return {
         "tiled": lambda: example(np.uint8, (200, 300), (270, 410)),
-        "general": lambda: example(np.float32, (200, 300), (270, 410)),
+        "elements": lambda: example(np.float32, (200, 300), (270, 410)),
+        "general": lambda: example(np.int16, (200, 300), (270, 410)),
     }
 
 
