@@ -153,6 +153,9 @@ def test_balls_of_a_batch(normalize_xyz, moves, dtype, device):
     assert_close(ours, theirs, rtol=0, atol=0, check_stride=True)
     inputs, upstream = [features, xyz, centres][: 1 + 2 * moves], torch.randn_like(ours).half()
     assert_close(*(torch.autograd.grad(it, inputs, upstream.float()) for it in (ours, theirs)))
+    assert moves or "AsStrided" not in ours.grad_fn.name(), "the whole gradient would be copied"
+    with torch.no_grad():
+        assert not layer(xyz, centres, features)._is_view()
 
 
 @pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last], ids=str)
@@ -210,6 +213,8 @@ def test_nms_of_upright_volumes(count, threshold, device):
     expected = box3d_nms.aligned_3d_nms.__wrapped__(*given)
     with served("aligned_3d_nms"):
         assert_close(box3d_nms.aligned_3d_nms(*given), expected, rtol=0, atol=0)
+    with pytest.raises(IndexError):
+        box3d_nms.aligned_3d_nms(boxes[:, :4], *given[1:])
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=str)
@@ -217,7 +222,8 @@ def test_nms_of_upright_volumes(count, threshold, device):
 @pytest.mark.parametrize("module", ["mmcv.ops", "mmdet3d.models.data_preprocessors"])
 def test_the_wrapper_of_voxelization(module, limits, dtype, kernel, device):
     wrapper = importlib.import_module(f"{module}.voxelize")._Voxelization
-    points = (torch.randint(-5, 40, (900, 4), device=device) / 10).to(dtype)
+    # NumPy's choice of columns gives this layout.
+    points = (torch.randint(-5, 40, (4, 900), device=device) / 10).to(dtype).T
     given = points, [0.1, 0.3, 0.7], (0, -0.2, 0.1, 3, 2.8, 2.9), *limits
     expected = wrapper.forward(None, *given)
     with served("_Voxelization"):

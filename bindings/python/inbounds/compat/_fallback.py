@@ -182,7 +182,9 @@ def method(name: str, ours: Function, theirs: Function | None = None) -> Functio
 
     # TorchScript reads upstream's source, but looks its names up in the wrapper's own globals.
     names = getattr(inspect.unwrap(theirs or ours), "__globals__", {})
-    call = FunctionType(relay.__code__, names, closure=relay.__closure__)
+    # The compiler limits how often it compiles one code object.
+    attempt.__code__ = attempt.__code__.replace(co_name=name)
+    call = FunctionType(relay.__code__.replace(co_name=name), names, closure=relay.__closure__)
     functools.update_wrapper(call, theirs or ours)
     vars(call)["is_inbounds_replacement"] = True
     METHODS[call] = ours

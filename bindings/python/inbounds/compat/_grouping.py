@@ -10,7 +10,7 @@ import torch
 import inbounds
 
 from .._pytorch.autograd import is_any_tracked
-from ._fallback import Uncovered, is_eager
+from ._fallback import Uncovered, is_eager, unviewed
 from ._pointnet import ball_query, group, rows_at
 from ._upstream import Tensor
 
@@ -28,7 +28,7 @@ def _check_plain(xyz: Tensor, centres: Tensor, features: Tensor, rank: int) -> N
 
 def _coordinates_in(grouped: Tensor, xyz: Tensor, centres: Tensor) -> Tensor:
     """A view to change in place. If autograd saw that, it would copy the features' gradient."""
-    return (grouped if is_any_tracked(xyz, centres) else grouped.detach()).narrow(1, 0, 3)
+    return (grouped if is_any_tracked(xyz, centres) else grouped.data).narrow(1, 0, 3)
 
 
 def of_batch(self: Any, points_xyz: Tensor, center_xyz: Tensor, features: Tensor = None) -> Tensor:
@@ -44,7 +44,7 @@ def of_batch(self: Any, points_xyz: Tensor, center_xyz: Tensor, features: Tensor
     offsets = _coordinates_in(grouped, points_xyz, center_xyz).sub_(center_xyz.mT.unsqueeze(3))
     if self.normalize_xyz:
         offsets /= self.max_radius
-    return grouped
+    return unviewed(grouped)
 
 
 def of_stack(
@@ -58,7 +58,8 @@ def of_stack(
     """For mmdetection3d's layer, whose three steps would each find the clouds' starts again."""
     _check_plain(xyz, new_xyz, features, 2)
     cuts, rows = (xyz_batch_cnt, new_xyz_batch_cnt), (xyz.shape[0], new_xyz.shape[0])
-    if features.shape[0] != rows[0] or cuts[0].shape != cuts[1].shape or not self.radius > 0:
+    are_alike = all(map(torch.is_tensor, cuts)) and cuts[0].shape == cuts[1].shape
+    if not (are_alike and features.shape[0] == rows[0] and self.radius > 0):
         raise Uncovered
     # Upstream waits too, to assert that these add up.
     lengths, counts = torch.stack(cuts).tolist()
@@ -76,4 +77,4 @@ def of_stack(
         found = found.clone()
         for of_cloud, start in zip(found.split(counts)[1:], itertools.accumulate(lengths)):
             of_cloud -= start
-    return grouped, found.clamp(min=0)
+    return unviewed(grouped), found.clamp(min=0)

@@ -13,6 +13,11 @@ from ._upstream import Tensor
 _PAIRS_AT_ONCE = 2**20
 
 
+def _are_plain(boxes: Tensor, scores: Tensor, columns: int) -> bool:
+    are_real = all(torch.is_tensor(it) and it.is_floating_point() for it in (boxes, scores))
+    return are_real and boxes.shape == (*scores.shape, columns) and scores.ndim == 1 and is_eager()
+
+
 def nms_bev(
     boxes: Tensor,
     scores: Tensor,
@@ -21,8 +26,7 @@ def nms_bev(
     post_max_size: int | None = None,
 ) -> Tensor:
     """The boxes have two corners and an angle."""
-    is_plain = boxes.shape[1:] == (5,) and boxes.shape[:1] == scores.shape
-    if not (is_plain and boxes.is_floating_point() and _upstream.is_on_gpu(boxes) and is_eager()):
+    if not (_are_plain(boxes, scores, 5) and _upstream.is_on_gpu(boxes)):
         raise Uncovered
     ranked, order = scores.detach().sort(0, descending=True)
     # mmcv sorts again, which can reorder ties.
@@ -41,7 +45,7 @@ def _volumes(sides: Tensor) -> Tensor:
 
 def _spared(boxes: Tensor, classes: Tensor, leading: int, threshold: float) -> Tensor:
     """Whether each of the leading boxes spares each box. A NaN suppresses, even across classes."""
-    starts, ends = boxes[:, :3], boxes[:, 3:6]
+    starts, ends = boxes[:, :3], boxes[:, 3:]
     sides = ends[:leading, None].minimum(ends) - starts[:leading, None].maximum(starts)
     shared, own = _volumes(sides.clamp_(min=0)), _volumes(ends - starts)
     ious = shared / (own[:leading, None] + own - shared)
@@ -50,7 +54,7 @@ def _spared(boxes: Tensor, classes: Tensor, leading: int, threshold: float) -> T
 
 def aligned_3d_nms(boxes: Tensor, scores: Tensor, classes: Tensor, thresh: float) -> Tensor:
     """Upstream launches 40 kernels and waits for each kept box. This compares many at a time."""
-    if not (scores.ndim == classes.ndim == 1 and boxes.is_floating_point() and is_eager()):
+    if not (_are_plain(boxes, scores, 6) and classes.shape == scores.shape):
         raise Uncovered
     waiting = scores.argsort().flip(0).to(boxes.device)
     kept, classes = [waiting[:0]], classes.to(boxes.device)

@@ -49,7 +49,7 @@ def dynamic_voxelize(
     # The GPU kernel stops at the first axis that fails, and leaves zeros in the later columns. So
     # each point is tried with 0 to 3 of its coordinates, and the grid's corner for the others.
     is_own, corner = _trials(tuple(bounds[:3]), xyz.dtype, xyz.device, _torch.stream(xyz))
-    trials = torch.where(is_own, xyz[:, None, :3], corner).view(-1, 3)
+    trials = torch.where(is_own, xyz[:, None, :3], corner).reshape(-1, 3)
     cells = inbounds.voxel_coords(trials, size, bounds).view(-1, 4, 3)
     check_shape("coors", coors, (len(points), 3))
     torch.sub(cells[:, 3], cells[:, :3, 0], out=coors)
