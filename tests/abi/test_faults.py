@@ -11,12 +11,11 @@ import os
 import re
 import sys
 
-import numpy as np
 import pytest
 
 from harness.caller import cuda, current, own_context, primary_context
 from harness.entries import ENTRIES, MEMORY_ENTRIES, Attempt, solved_example
-from harness.invocation import Invocation, assert_same, run_on_cpu
+from harness.invocation import assert_same, run_on_cpu
 from harness.library import (
     HEADER,
     assert_refused,
@@ -27,7 +26,7 @@ from harness.library import (
     lib,
     report,
 )
-from harness.operators import BY_NAME, COUNTING_OPERATORS, OPERATORS, name_of
+from harness.operators import BY_NAME, OPERATORS
 from harness.process import in_forked_child, in_fresh_process
 from harness.simulator import Simulator
 
