@@ -13,7 +13,7 @@ from mmengine.registry import DefaultScope
 
 from . import beside, models
 
-WARM_UP, STEPS = 2, 11
+WARM_UP, STEPS = 2, 21
 
 
 def time_of(step, make_batch):

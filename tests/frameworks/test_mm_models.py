@@ -3,7 +3,6 @@
 import collections
 from pathlib import Path
 
-import mmcv._ext
 import mmdet
 import mmdet3d
 import pytest
@@ -19,20 +18,6 @@ from mmengine.structures import InstanceData
 from inbounds import _native
 
 SIDE = 128
-
-
-@pytest.fixture
-def calls(monkeypatch):
-    """Counts the calls of each of our functions."""
-    counts = collections.Counter()
-
-    def counted(name, function):
-        return lambda *args, **kwargs: counts.update([name]) or function(*args, **kwargs)
-
-    for name, function in list(vars(mmcv._ext).items()):
-        if not name.startswith("_"):
-            monkeypatch.setattr(mmcv._ext, name, counted(name, function))
-    return counts
 
 
 def config_of(package, path):
@@ -80,7 +65,7 @@ def operators(monkeypatch):
         return lambda *args: counts.update([name]) or function(*args)
 
     for name, function in list(vars(_native).items()):
-        if name.startswith(("nms", "roi_", "deform_")):
+        if name.startswith(("nms", "roi_", "deform_", "voxel", "scatter")):
             monkeypatch.setattr(_native, name, counted(name, function))
     return counts
 
@@ -126,22 +111,18 @@ def cloud_batch():
     [
         (
             "pointpillars/pointpillars_hv_secfpn_8xb6-160e_kitti-3d-car.py",
-            {"hard_voxelize_forward"},
+            {"voxelize"},
         ),
         (
             "dynamic_voxelization/pointpillars_dv_secfpn_8xb6-160e_kitti-3d-car.py",
-            {
-                "dynamic_voxelize_forward",
-                "dynamic_point_to_voxel_forward",
-                "dynamic_point_to_voxel_backward",
-            },
+            {"voxel_coords", "scatter", "scatter_backward"},
         ),
     ],
     ids=["hard", "dynamic"],
 )
-def test_pointpillars(calls, path, used, device):
+def test_pointpillars(operators, path, used, device):
     config = config_of(mmdet3d, path)
     config.test_cfg.score_thr = 0
     found = infer_and_train(mmdet3d, config, cloud_batch, device).pred_instances_3d
     assert len(found) > 0 and found.bboxes_3d.tensor.isfinite().all()
-    assert calls.keys() >= used | {"nms_rotated"}
+    assert operators.keys() >= used | {"nms"}

@@ -1,4 +1,4 @@
-"""Takes the place of upstream's wrappers and layers that spend time needlessly or insist on a GPU."""
+"""Takes the place of upstream's wrappers and layers that waste time or insist on a GPU."""
 
 from __future__ import annotations
 
