@@ -70,7 +70,7 @@ fused.act_type, fused.act_alpha = cumm.tensorview.gemm.Activation.LeakyReLU, 0.5
 assert fused(tensor(1, 8).minus()).features.tolist() == [[-5.5], [-5.5]]
 
 from inbounds.compat import _spconv2
-assert _spconv2._is_plain_convolution(summing("a")) and not _spconv2._is_plain_convolution(fused)
+assert _spconv2.is_plain_convolution(summing("a")) and not _spconv2.is_plain_convolution(fused)
 
 class Zeroed(sp.SubMConv3d):
     def _conv_forward(self, training, x, weight, *others, **named):
