@@ -61,6 +61,10 @@ strip "$clients"/bin/*
 mkdir "$clients/lib"
 ldd "$clients"/bin/* | awk '$3 ~ /^\// { print $3 }' | sort -u \
   | grep -vE '/lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so' | xargs cp -t "$clients/lib"
+# One copy of the shared library is enough.
+for installed in "$clients"/prefix/lib/libinbounds.so.*.*; do
+  ln -sfr "$library" "$installed"
+done
 cp -r examples "$pack"
 
 find "$pack" \( -name __pycache__ -o -name .hypothesis \) -prune -exec rm -r {} +
