@@ -19,10 +19,8 @@ def assign_scores(
     if aggregate not in ("sum", "avg", "max") or points.ndim != 4 or scores.ndim != 4:
         raise Uncovered
     (items, size, kernels, channels), (_, groups, each, _) = points.shape, scores.shape
-    indices, scores = (
-        indices.masked_fill(indices >= size, -1).clamp_(min=-1).int(),
-        scores.to(points.dtype),
-    )
+    indices = indices.masked_fill(indices >= size, -1).clamp_(min=-1).int()
+    scores = scores.to(points.dtype)
     kernel = torch.arange(kernels, dtype=torch.int32, device=indices.device)
     terms = kernel.add(indices[..., None], alpha=kernels).clamp_(min=-1).flatten(1, 2)
     own = inbounds.weighted_gather(points.flatten(1, 2).mT, terms, scores.flatten(1, 2), True)
