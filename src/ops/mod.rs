@@ -14,6 +14,7 @@ mod grid;
 mod hash;
 pub mod heap;
 mod precision;
+mod sort;
 pub mod threads;
 
 pub use call::*;

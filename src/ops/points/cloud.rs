@@ -7,12 +7,14 @@ use crate::tensor::{Dtype, Tensor, View};
 pub type Point = [f32; 3];
 
 /// Every distance that decides something is summed this way, here and in the kernels.
+#[inline(always)]
 pub fn squared_length([x, y, z]: Point) -> f32 {
     (x * x + y * y) + z * z
 }
 
+#[inline(always)]
 pub fn squared_distance(a: Point, b: Point) -> f32 {
-    squared_length([0, 1, 2].map(|axis| a[axis] - b[axis]))
+    squared_length([a[0] - b[0], a[1] - b[1], a[2] - b[2]])
 }
 
 pub fn is_finite(point: Point) -> bool {

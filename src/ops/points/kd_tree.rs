@@ -2,11 +2,18 @@
 
 use super::clouds::Clouds;
 use crate::error::Result;
+use crate::ops::Call;
 use crate::ops::heap::{collected, filled, reserved};
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
 const LEAF_POINTS: usize = 32;
+/// Indices run along an axis if a node's first point and its last are this much of that side apart.
+/// In a shuffled cloud they seldom are.
+const NEARLY_ALL: f32 = 0.9;
+/// Along such an axis, a node of depth d is made √(this · reach · d) wide. With 8, it would have the
+/// shape of a ball's cap. A node holds more points than a search wants, so it is flatter.
+const FLATNESS: f32 = 32.0;
 
 #[derive(Clone, Copy)]
 pub struct Point {
@@ -53,6 +60,27 @@ impl Bounds {
         })
     }
 
+    fn sides(&self) -> [f32; 3] {
+        [0, 1, 2].map(|axis| self.high[axis] - self.low[axis])
+    }
+
+    /// The longest side, as a rule. But where the indices run along an axis, the lowest within
+    /// `reach` of a query lie in a cap of its ball, and flat nodes of that cap's shape serve best.
+    fn axis_to_cut(&self, points: &[Point], reach: f32) -> usize {
+        let mut sides = self.sides();
+        if reach > 0.0 {
+            let by_index = |point: &&Point| point.index;
+            let ends = [points.iter().min_by_key(by_index), points.iter().max_by_key(by_index)];
+            let [first, last] = ends.map(|end| end.expect("a node has points").at);
+            for (axis, side) in sides.iter_mut().enumerate() {
+                if (last[axis] - first[axis]).abs() > NEARLY_ALL * *side {
+                    *side = side.max((FLATNESS * reach * *side).sqrt());
+                }
+            }
+        }
+        (1..3).fold(0, |best, axis| if sides[axis] > sides[best] { axis } else { best })
+    }
+
     /// Along each axis, no point is nearer.
     #[inline(always)]
     pub fn gaps(&self, at: [f32; 3]) -> [f32; 3] {
@@ -90,15 +118,26 @@ pub struct KdTree {
 }
 
 impl KdTree {
-    pub fn of_cloud(clouds: &Clouds, item: usize, rows: Range<usize>) -> Result<Self> {
-        Self::new(rows.map(|row| Point { at: clouds.point(item, row), index: row as u32 }))
+    /// `reach` is the radius within which searches will want the lowest indices, or else 0.
+    pub fn of_cloud(
+        clouds: &Clouds,
+        item: usize,
+        rows: Range<usize>,
+        reach: f32,
+        call: &Call,
+    ) -> Result<Self> {
+        Self::new(
+            rows.map(|row| Point { at: clouds.point(item, row), index: row as u32 }),
+            reach,
+            call,
+        )
     }
 
-    fn new(points: impl Iterator<Item = Point>) -> Result<Self> {
+    fn new(points: impl Iterator<Item = Point>, reach: f32, call: &Call) -> Result<Self> {
         let points = collected(points)?;
         let nodes = 2 * points.len().div_ceil(LEAF_POINTS).next_power_of_two();
         let mut tree = Self { points, bounds: filled(nodes, Bounds::NOTHING)? };
-        tree.split(tree.root());
+        tree.split(tree.root(), reach, call)?;
         Ok(tree)
     }
 
@@ -106,20 +145,22 @@ impl KdTree {
         Node { number: 1, points: 0..self.points.len() }
     }
 
-    /// At the median of the longest side. Ties go by index, so equal points keep their order.
-    fn split(&mut self, node: Node) {
+    /// At a median. Ties go by index, so equal points keep their order.
+    fn split(&mut self, node: Node, reach: f32, call: &Call) -> Result<()> {
         let points = &mut self.points[node.points.clone()];
         let finite = points.iter().filter(|point| is_finite(point.at));
         let bounds =
             Bounds::around(finite.map(|it| Bounds { least_index: it.index, ..Bounds::of(it.at) }));
         self.bounds[node.number] = bounds;
-        let Some(children) = node.children() else { return };
-        let side = |axis: usize| bounds.high[axis] - bounds.low[axis];
-        let axis = (1..3).fold(0, |best, axis| if side(axis) > side(best) { axis } else { best });
+        let Some(children) = node.children() else { return Ok(()) };
+        call.check_stop()?;
+        // A wider ball would make slabs of the whole cloud, which prune nothing across them.
+        let reach = reach.min(self.bounds[1].sides().into_iter().fold(0.0, f32::max));
+        let axis = bounds.axis_to_cut(points, reach);
         points.select_nth_unstable_by(children[0].points.len(), |a, b| {
             a.at[axis].total_cmp(&b.at[axis]).then(a.index.cmp(&b.index))
         });
-        children.into_iter().for_each(|child| self.split(child));
+        children.into_iter().try_for_each(|child| self.split(child, reach, call))
     }
 }
 
@@ -127,13 +168,13 @@ impl KdTree {
 pub struct Forest<Family>(Vec<(Family, KdTree)>);
 
 impl<Family: Ord + Copy> Forest<Family> {
-    pub fn new(points: impl Iterator<Item = (Family, Point)>) -> Result<Self> {
+    pub fn new(points: impl Iterator<Item = (Family, Point)>, call: &Call) -> Result<Self> {
         let mut points = collected(points)?;
-        points.sort_unstable_by_key(|it| it.0);
+        call.sort_by_key(&mut points, |it| it.0)?;
         let families = || points.chunk_by(|a, b| a.0 == b.0);
         let mut trees = reserved(families().count())?;
         for family in families() {
-            trees.push((family[0].0, KdTree::new(family.iter().map(|it| it.1))?));
+            trees.push((family[0].0, KdTree::new(family.iter().map(|it| it.1), 0.0, call)?));
         }
         Ok(Self(trees))
     }
@@ -181,7 +222,8 @@ fn descend<OfPoint: Fn(&Point) -> Key, OfBounds: Fn(&Bounds) -> Key>(
         let (points, mut keys, mut count) = (&tree.points[node.points], [NO_KEY; LEAF_POINTS], 0);
         let packed = |(high, low): Key| u64::from(high) << 32 | u64::from(low);
         let worst = packed(limit(kept));
-        for key in points.iter().map(&search.key_of_point) {
+        for point in points {
+            let key = (search.key_of_point)(point);
             keys[count % LEAF_POINTS] = key;
             count += usize::from(packed(key) < worst);
         }
@@ -194,8 +236,11 @@ fn descend<OfPoint: Fn(&Point) -> Key, OfBounds: Fn(&Bounds) -> Key>(
         }
         return;
     };
-    let mut children =
-        children.map(|child| ((search.key_of_bounds)(&tree.bounds[child.number]), child));
+    let [left, right] = children;
+    let mut children = [
+        ((search.key_of_bounds)(&tree.bounds[left.number]), left),
+        ((search.key_of_bounds)(&tree.bounds[right.number]), right),
+    ];
     if children[1].0 < children[0].0 {
         children.swap(0, 1);
     }

@@ -42,8 +42,7 @@ fn for_each_cell(
     call: &Call,
     visit: impl Fn([usize; 3], &[Member]) + Sync,
 ) -> Result<()> {
-    let visit_box = |item: usize, number: usize, members: &mut [Member]| {
-        members.sort_unstable_by_key(|it| (it.cell, it.row));
+    let visit_box = |item: usize, number: usize, members: &[Member]| {
         let mut runs = members.chunk_by(|a, b| a.cell == b.cell).peekable();
         for cell in 0..p.box_grids.cells() {
             let all = runs.next_if(|run| run[0].cell == cell).unwrap_or_default();
@@ -60,6 +59,7 @@ fn for_each_cell(
         call.workers(tasks, || reserved(points.len()))?.run(|members, numbers| {
             for number in numbers {
                 find_members(&p.box_grids, &frames[number], points, members);
+                call.sort_by_key(members, |it| (it.cell, it.row))?;
                 visit_box(item, number, members);
             }
             Ok(())

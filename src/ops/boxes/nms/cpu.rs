@@ -1,7 +1,7 @@
 //! NMS on the CPU: visit boxes best first, and test each against the kept boxes near it.
 
 use super::kept::Kept;
-use super::rule::{Kind, Shape, Turned, Upright};
+use super::rule::{Kind, Rule, Shape, Turned, Upright};
 use super::{LENGTH_RULE, Nms, Order, Views};
 use crate::error::Result;
 use crate::ops::boxes::score_key::score_key;
@@ -21,10 +21,19 @@ pub fn run(nms: &Nms, keep: &Tensor, counts: &View<1>, call: &Call) -> Result<()
     }
 }
 
+impl Views {
+    /// A box and its group.
+    pub fn read<S: Shape>(&self, [image, i]: [usize; 2], rule: &Rule, call: &Call) -> (S, i64) {
+        let (shape, is_finite) = S::read(&self.boxes, image, i, rule);
+        call.warn_if(!is_finite, INB_WARN_NOT_FINITE);
+        (shape, if self.groups.is_present() { self.groups.get_integer([image, i]) } else { 0 })
+    }
+}
+
 fn run_on<S: Shape>(nms: &Nms, keep: &Tensor, counts: &View<1>, call: &Call) -> Result<()> {
-    let Views { boxes, scores, groups, lengths } = nms.views();
+    let views @ Views { scores, lengths, .. } = nms.views();
     let most = if nms.images == 0 { 0 } else { nms.size };
-    let (mut ranked, mut kept) = (reserved(most)?, Kept::<S>::new(most.min(nms.limit), nms.rule)?);
+    let (mut ranked, mut kept) = (reserved(most)?, Kept::<S>::new(most, nms.limit, nms.rule)?);
     for image in 0..nms.images {
         call.check_stop()?;
         let given = if lengths.is_present() { lengths.key(image) } else { nms.size as i64 };
@@ -38,24 +47,19 @@ fn run_on<S: Shape>(nms: &Nms, keep: &Tensor, counts: &View<1>, call: &Call) -> 
                 ranked.push((score_key(score), i));
             }
         }
-        ranked.sort_unstable();
+        call.sort(&mut ranked)?;
 
-        let group_of = |i| if groups.is_present() { groups.get_integer([image, i]) } else { 0 };
-        let read = |i| (S::read(&boxes, image, i, &nms.rule).0, group_of(i));
-        kept.start(ranked.len(), |rank| read(ranked[rank].1))?;
+        kept.start(ranked.iter().map(|&(_, i)| views.read([image, i], &nms.rule, call)), call)?;
         let mut count = 0;
         for rank in 0..ranked.len() {
             call.check_stop()?;
-            let i = ranked[rank].1;
-            let (shape, finite) = S::read(&boxes, image, i, &nms.rule);
-            call.warn_if(!finite, INB_WARN_NOT_FINITE);
             ranked[count] = ranked[rank];
-            count += usize::from(count < nms.limit && kept.admit(rank, shape, group_of(i)));
+            count += usize::from(count < nms.limit && kept.leader_of::<false>(rank) == rank);
         }
         ranked.truncate(count);
 
         if nms.order == Order::Index {
-            ranked.sort_unstable_by_key(|&(_, i)| i);
+            call.sort_by_key(&mut ranked, |&(_, i)| i)?;
         }
         let allocated = if nms.is_batch() { None } else { Some(call.sized(keep, ranked.len())?) };
         let keep = nms.by_image::<2>(allocated.as_ref().unwrap_or(keep));

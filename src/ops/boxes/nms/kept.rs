@@ -1,10 +1,12 @@
 //! The CPU path's kept boxes, which are scanned while they are few and searched after that.
 
 use super::rule::{Core, Rule, Shape};
+use super::suspects::{self, Suspects};
 use super::tree::{Member, Tree};
 use super::window;
 use crate::cuda::kernels::boxes::box_tree::MOST_HASHED_OCTAVES;
 use crate::error::Result;
+use crate::ops::Call;
 use crate::ops::hash::{Chains, hash};
 use crate::ops::heap::{collected, reserved};
 use std::cell::Cell;
@@ -32,16 +34,23 @@ impl Lanes {
     }
 }
 
-/// The kept boxes that could suppress another.
+/// An image's boxes, and those of them that are kept and could suppress another. A box's *rank* is
+/// its place in the order of the scores.
 pub struct Kept<S> {
     rule: Rule,
+    limit: usize,
+    /// By rank, with their groups.
+    shapes: Vec<(S, i64)>,
     lanes: Vec<Lanes>,
-    boxes: Vec<(Core, i64, S)>,
+    /// The core, the group and the rank of each.
+    boxes: Vec<(Core, i64, usize)>,
     chains: Chains,
     /// The least and the greatest present, across and down.
     octaves: [[u32; 2]; 2],
     /// Takes the place of the scan and of the chains.
-    tree: Option<Tree>,
+    tree: Option<Tree<S>>,
+    /// With a tree, by rank.
+    suspects: Vec<Option<Suspects>>,
 }
 
 const NO_OCTAVES: [[u32; 2]; 2] = [[255, 0]; 2];
@@ -62,29 +71,40 @@ fn home_bucket(core: &Core, group: i64) -> u32 {
 }
 
 impl<S: Shape> Kept<S> {
-    pub fn new(most: usize, rule: Rule) -> Result<Self> {
-        let (lanes, boxes) = (reserved(most.div_ceil(LANES))?, reserved(most)?);
-        Ok(Self { rule, lanes, boxes, chains: Chains::new(most)?, octaves: NO_OCTAVES, tree: None })
+    /// For images of up to `size` boxes, of which at most `limit` are kept.
+    pub fn new(size: usize, limit: usize, rule: Rule) -> Result<Self> {
+        let most = size.min(limit);
+        Ok(Self {
+            rule,
+            limit,
+            shapes: reserved(size)?,
+            lanes: reserved(most.div_ceil(LANES))?,
+            boxes: reserved(most)?,
+            chains: Chains::new(most)?,
+            octaves: NO_OCTAVES,
+            tree: None,
+            suspects: Vec::new(),
+        })
     }
 
-    /// Empties it for an image. `read` gives the box and the group of each rank.
-    pub fn start(&mut self, ranks: usize, read: impl Fn(usize) -> (S, i64)) -> Result<()> {
+    /// Takes the boxes and groups of an image, best first, and keeps none yet.
+    pub fn start(&mut self, shapes: impl Iterator<Item = (S, i64)>, call: &Call) -> Result<()> {
         if self.boxes.len() > FEW {
             self.chains.clear();
             self.octaves = NO_OCTAVES;
         }
+        self.shapes.clear();
+        self.shapes.extend(shapes);
         self.lanes.clear();
         self.boxes.clear();
         self.tree = None;
-        let rule = self.rule;
+        let (rule, ranks) = (self.rule, self.shapes.len());
         // With a low limit, few boxes are ever kept.
-        if ranks.min(self.boxes.capacity()) <= FEW || !rule.may_need_tree() {
+        if ranks.min(self.limit) <= FEW || !rule.may_need_tree() {
             return Ok(());
         }
-        let with_cores = (0..ranks).filter_map(|rank| {
-            let (shape, group) = read(rank);
-            Some((rank, group, shape.core(&rule)?, shape))
-        });
+        let with_cores = (self.shapes.iter().enumerate())
+            .filter_map(|(rank, (shape, group))| Some((rank, *group, shape.core(&rule)?, shape)));
         let (mut octaves, mut is_aslant) = (NO_OCTAVES, false);
         for (.., core, shape) in with_cores.clone() {
             include(&mut octaves, &core);
@@ -93,28 +113,33 @@ impl<S: Shape> Kept<S> {
         let are_unlike =
             octaves.iter().any(|&[least, most]| most > least + MOST_HASHED_OCTAVES as u32);
         if is_aslant || (are_unlike && rule.pairs_unlike_sizes()) {
-            let members = with_cores.map(|(rank, group, core, shape)| {
-                Member::new(rank, group, &core, shape.rectangle(&core))
-            });
-            self.tree = Some(Tree::new(collected(members)?, ranks)?);
+            let members =
+                with_cores.map(|(rank, group, core, &shape)| Member::new(rank, group, core, shape));
+            let tree = Tree::new(collected(members)?, ranks, rule, call)?;
+            // Boxes beyond the limit may never have their turn.
+            self.suspects = suspects::find(&tree, ranks.min(self.limit), call)?;
+            self.tree = Some(tree);
         }
         Ok(())
     }
 
-    /// Whether `accept` holds for the number of some kept box that suppresses this one. It may see a
+    /// Whether `accept` holds for the rank of some kept box that suppresses this one. It may see a
     /// box twice.
     #[inline(always)]
-    fn any_suppressor(&self, own: &(Core, i64, S), accept: impl Fn(usize) -> bool) -> bool {
-        let (core, group, shape) = own;
+    fn any_suppressor(&self, rank: usize, core: &Core, accept: impl Fn(usize) -> bool) -> bool {
+        let (shape, group) = &self.shapes[rank];
+        if let Some(tree) = &self.tree {
+            return match self.suspects.get(rank) {
+                Some(Some(all)) => all.ranks().any(|other| tree.is_kept(other) && accept(other)),
+                _ => tree.any_suppressor(&Member::new(rank, *group, *core, *shape), accept),
+            };
+        }
         let suppresses = |item: usize| {
             let (other_core, other_group, other) = &self.boxes[item];
             (other_core.overlaps(core) & (other_group == group))
-                && other.suppresses(shape, &self.rule)
-                && accept(item)
+                && self.shapes[*other].0.suppresses(shape, &self.rule)
+                && accept(*other)
         };
-        if let Some(tree) = &self.tree {
-            return tree.any(&shape.rectangle(core), core, *group, &self.rule, suppresses);
-        }
         let in_bucket = |bucket| self.chains.items(bucket).any(suppresses);
         let scan = || {
             let items = |run: usize| run * LANES..self.boxes.len().min((run + 1) * LANES);
@@ -124,31 +149,25 @@ impl<S: Shape> Kept<S> {
         self.search(core, *group, in_bucket).unwrap_or_else(scan)
     }
 
-    /// Keeps the box unless a kept one suppresses it, and says whether it did.
-    pub fn admit(&mut self, rank: usize, shape: S, group: i64) -> bool {
-        let Some(core) = shape.core(&self.rule) else { return true };
-        let dropped = self.any_suppressor(&(core, group, shape), |_| true);
-        if !dropped {
-            self.push(rank, core, group, shape);
-        }
-        !dropped
-    }
-
-    /// As `admit`, but gives the number of the first kept box that suppresses it, or else its own.
-    /// A box that overlaps nothing gets no number.
-    pub fn leader_of(&mut self, rank: usize, shape: S, group: i64) -> Option<usize> {
-        let (core, first) = (shape.core(&self.rule)?, Cell::new(self.boxes.len()));
-        self.any_suppressor(&(core, group, shape), |item| {
-            first.set(first.get().min(item));
-            false
+    /// Keeps the box unless a kept one suppresses it, and gives the rank of that one or else its
+    /// own. With `THE_BEST`, it is the best of those that suppress it. Ranks come in order.
+    pub fn leader_of<const THE_BEST: bool>(&mut self, rank: usize) -> usize {
+        let Some(core) = self.shapes[rank].0.core(&self.rule) else { return rank };
+        let leader = Cell::new(rank);
+        self.any_suppressor(rank, &core, |other| {
+            leader.set(leader.get().min(other));
+            !THE_BEST
         });
-        if first.get() == self.boxes.len() {
-            self.push(rank, core, group, shape);
+        if leader.get() == rank {
+            self.push(rank, core);
         }
-        Some(first.get())
+        leader.get()
     }
 
-    fn push(&mut self, rank: usize, core: Core, group: i64, shape: S) {
+    fn push(&mut self, rank: usize, core: Core) {
+        if let Some(tree) = &mut self.tree {
+            return tree.keep(rank);
+        }
         let item = self.boxes.len();
         if item.is_multiple_of(LANES) {
             self.lanes.push(Lanes::EMPTY);
@@ -157,10 +176,8 @@ impl<S: Shape> Kept<S> {
             self.lanes[item / LANES].centre[axis][item % LANES] = core.centre[axis];
             self.lanes[item / LANES].half[axis][item % LANES] = core.half[axis];
         }
-        self.boxes.push((core, group, shape));
-        if let Some(tree) = &mut self.tree {
-            tree.keep(rank, core, item);
-        } else if item >= FEW {
+        self.boxes.push((core, self.shapes[rank].1, rank));
+        if item >= FEW {
             (if item == FEW { 0 } else { item }..=item).for_each(|item| self.file(item));
         }
     }

@@ -9,7 +9,7 @@ use crate::cuda::{Gpu, kernels};
 use crate::error::Result;
 use crate::ops::boxes::NmsMatchOptions;
 use crate::ops::boxes::score_key::score_key;
-use crate::ops::heap::{collected, reserved};
+use crate::ops::heap::collected;
 use crate::ops::{Call, INB_WARN_NOT_FINITE, Path, workspace_bytes};
 use crate::tensor::{Tensor, View};
 
@@ -55,23 +55,18 @@ impl Matching {
     }
 
     fn on_cpu<S: Shape>(&self, leaders: &View<1>, call: &Call) -> Result<()> {
-        let (Views { boxes, scores, groups, .. }, Nms { size, rule, .. }) =
-            (self.0.views(), &self.0);
-        let mut ranked = collected((0..*size).map(|i| (score_key(scores.get_f64([0, i])), i)))?;
-        ranked.sort_unstable();
-        let (mut kept, mut indices) = (Kept::<S>::new(*size, *rule)?, reserved(*size)?);
-        let group_of = |i| if groups.is_present() { groups.get_integer([0, i]) } else { 0 };
-        let read = |i| (S::read(&boxes, 0, i, rule).0, group_of(i));
-        kept.start(*size, |rank| read(ranked[rank].1))?;
-        for (rank, (_, i)) in ranked.into_iter().enumerate() {
+        let (views @ Views { scores, .. }, Nms { size, rule, .. }) = (self.0.views(), &self.0);
+        let mut ranked = collected((0..*size).map(|i| {
+            let score = scores.get_f64([0, i]);
+            call.warn_if(score.is_nan(), INB_WARN_NOT_FINITE);
+            (score_key(score), i)
+        }))?;
+        call.sort(&mut ranked)?;
+        let mut kept = Kept::<S>::new(*size, *size, *rule)?;
+        kept.start(ranked.iter().map(|&(_, i)| views.read([0, i], rule, call)), call)?;
+        for (rank, &(_, i)) in ranked.iter().enumerate() {
             call.check_stop()?;
-            let (shape, is_finite) = S::read(&boxes, 0, i, rule);
-            call.warn_if(!is_finite || scores.get_f64([0, i]).is_nan(), INB_WARN_NOT_FINITE);
-            let number = kept.leader_of(rank, shape, group_of(i));
-            if number == Some(indices.len()) {
-                indices.push(i);
-            }
-            leaders.set_integer([i], number.map_or(i, |number| indices[number]) as i64);
+            leaders.set_integer([i], ranked[kept.leader_of::<true>(rank)].1 as i64);
         }
         Ok(())
     }

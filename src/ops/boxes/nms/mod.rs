@@ -5,6 +5,7 @@ mod gpu;
 mod kept;
 mod leaders;
 mod rule;
+mod suspects;
 mod tree;
 mod window;
 

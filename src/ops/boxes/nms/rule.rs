@@ -81,8 +81,6 @@ pub struct Core {
 }
 
 impl Core {
-    /// cbindgen:ignore
-    pub const NONE: Self = Self { centre: [f32::NAN; 2], half: [f32::NAN; 2] };
     /// Below a threshold of 0, disjoint boxes suppress each other too.
     const COMMON: Self = Self { centre: [0.0; 2], half: [1.0; 2] };
 

@@ -16,7 +16,7 @@ pub fn run<R: Score>(nms: &SoftNms, picks: &Picks, call: &Call) -> Result<()> {
     let (decay, keeps_zeros) = (DecayRule::<R>::new(&nms.options), nms.keeps_zeros());
     let groups = View::optional(nms.groups.as_ref());
     let mut order = collected((0..nms.size).map(|i| (groups.key(i), i as u32)))?;
-    order.sort_unstable();
+    call.sort(&mut order)?;
     // A box that falls to zero lowers only other zeros, so it needs no turn as a pick.
     let kept_anyway = |score: R| keeps_zeros && (score >= R::ZERO || score.is_nan());
     let mut results =
@@ -36,7 +36,7 @@ pub fn run<R: Score>(nms: &SoftNms, picks: &Picks, call: &Call) -> Result<()> {
                 entries.push(Entry { corners: decay.box_stand_in(corners, finite), score, index });
             }
         }
-        for pick in picks_in(&mut entries, &mut tree).take(nms.limit) {
+        for pick in picks_in(&mut entries, &mut tree, call)?.take(nms.limit) {
             call.check_stop()?;
             results[pick.index as usize] = Some(pick.score);
         }
@@ -44,7 +44,7 @@ pub fn run<R: Score>(nms: &SoftNms, picks: &Picks, call: &Call) -> Result<()> {
 
     let rank = |i: usize, score: R| (score_key(score.into()), i);
     ranked.extend(results.iter().enumerate().filter_map(|(i, score)| Some(rank(i, (*score)?))));
-    ranked.sort_unstable();
+    call.sort(&mut ranked)?;
     ranked.truncate(nms.limit);
     let outputs =
         call.allocate([&picks.keep, &picks.decayed].map(|like| (Some(like), ranked.len())))?;
@@ -61,17 +61,18 @@ pub fn run<R: Score>(nms: &SoftNms, picks: &Picks, call: &Call) -> Result<()> {
 fn picks_in<'a, R: Score>(
     entries: &'a mut [Entry<R>],
     tree: &'a mut Tree<R>,
-) -> impl Iterator<Item = Entry<R>> {
+    call: &Call,
+) -> Result<impl Iterator<Item = Entry<R>>> {
     let priority = |entry: &Entry<R>| {
         (!entry.score.is_finite()).then_some((entry.score.is_nan(), Reverse(entry.index)))
     };
-    entries.sort_unstable_by_key(priority);
+    call.sort_by_key(entries, priority)?;
     let (finite, fixed) = entries.split_at_mut(entries.partition_point(|e| priority(e).is_none()));
-    tree.fill(finite);
+    tree.fill(finite, call)?;
     let mut first = fixed.iter().rev().copied();
-    std::iter::from_fn(move || {
+    Ok(std::iter::from_fn(move || {
         let pick = first.next().or_else(|| tree.pop())?;
         tree.lower_around(pick.corners);
         Some(pick)
-    })
+    }))
 }

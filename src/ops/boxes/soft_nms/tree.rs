@@ -4,6 +4,7 @@
 use super::decay::{Corners, DecayRule, nowhere};
 use super::score::Score;
 use crate::error::Result;
+use crate::ops::Call;
 use crate::ops::heap::reserved;
 use std::array::from_fn;
 
@@ -88,10 +89,10 @@ impl<R: Score> Tree<R> {
     }
 
     /// Replaces the content. Scores are positive and finite.
-    pub fn fill(&mut self, entries: &mut [Entry<R>]) {
+    pub fn fill(&mut self, entries: &mut [Entry<R>], call: &Call) -> Result<()> {
         self.nodes.clear();
         self.leaves.clear();
-        self.append(entries);
+        self.append(entries, call)
     }
 
     /// Removes the best box.
@@ -107,7 +108,8 @@ impl<R: Score> Tree<R> {
         Subtree { node: 0, first_leaf: 0, leaves: self.leaves.len() }
     }
 
-    fn append(&mut self, entries: &mut [Entry<R>]) {
+    fn append(&mut self, entries: &mut [Entry<R>], call: &Call) -> Result<()> {
+        call.check_stop()?;
         let leaves = entries.len().div_ceil(LEAF).max(1);
         let subtree = Subtree { node: self.nodes.len(), first_leaf: self.leaves.len(), leaves };
         let [low, high] = ranges(entries);
@@ -122,8 +124,8 @@ impl<R: Score> Tree<R> {
             let place = |entry: &Entry<R>| -> f64 { entry.corners[side].into() };
             entries.select_nth_unstable_by(middle, |a, b| place(a).total_cmp(&place(b)));
             let (left, right) = entries.split_at_mut(middle);
-            self.append(left);
-            self.append(right);
+            self.append(left, call)?;
+            self.append(right, call)?;
         } else {
             let empty = Entry { corners: nowhere(), score: R::ZERO, index: 0 };
             let entry = |lane: usize| entries.get(lane).unwrap_or(&empty);
@@ -134,6 +136,7 @@ impl<R: Score> Tree<R> {
             });
         }
         self.refresh(subtree);
+        Ok(())
     }
 
     #[inline]

@@ -12,6 +12,8 @@ use crate::ops::points::groups::Groups;
 use crate::ops::points::kd_tree::{self, Bounds, Forest, Key, NO_KEY, Search};
 use crate::ops::points::segments::Reduce;
 
+const NO_TARGET: u32 = u32::MAX;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
     Ignored,
@@ -70,7 +72,7 @@ struct Primaries<'a> {
 }
 
 impl<'a> Primaries<'a> {
-    fn new(clusters: &'a [Summary], classes: usize) -> Result<Self> {
+    fn new(clusters: &'a [Summary], classes: usize, call: &Call) -> Result<Self> {
         let all = collected(clusters.iter().filter(|cluster| cluster.role == Role::Primary))?;
         let mut longest_reaches = filled(classes, 0f32)?;
         for primary in &all {
@@ -80,6 +82,7 @@ impl<'a> Primaries<'a> {
         let placed = all.iter().zip(0..).filter(|(primary, _)| is_finite(primary.centre));
         let by_family = Forest::new(
             placed.map(|(it, index)| (it.family, kd_tree::Point { at: it.centre, index })),
+            call,
         )?;
         Ok(Self { all, by_family, longest_reaches })
     }
@@ -89,7 +92,7 @@ impl<'a> Primaries<'a> {
         &self,
         &Summary { centre, family, .. }: &Summary,
         keys: &mut Vec<Key>,
-    ) -> Option<usize> {
+    ) -> Option<u32> {
         let longest = self.longest_reaches[family[0] as usize];
         let key = |distance: f32, index| {
             if distance < longest * longest { (distance.to_bits(), index) } else { NO_KEY }
@@ -100,7 +103,7 @@ impl<'a> Primaries<'a> {
         Search { most: 1, key_of_point, key_of_bounds }.run(tree, keys);
         let &(distance, nearest) = keys.first()?;
         let reach = self.all[nearest as usize].reach.min(FURTHEST);
-        (f32::from_bits(distance) < reach * reach).then_some(nearest as usize)
+        (f32::from_bits(distance) < reach * reach).then_some(nearest)
     }
 }
 
@@ -109,27 +112,28 @@ pub fn run(aggregate: &Aggregate, out: &Clusters, call: &Call) -> Result<()> {
     let found = components(&aggregate.graph, call)?;
     check_classes(aggregate, &cloud, call)?;
     let clusters = collected(found.clusters.iter().map(|list| summarise(aggregate, &cloud, list)))?;
-    let primaries = Primaries::new(&clusters, aggregate.classes)?;
+    let primaries = Primaries::new(&clusters, aggregate.classes, call)?;
 
     let (mut numbers, mut keys) = (0.., reserved(1)?);
     let mut targets = reserved(clusters.len())?;
     for cluster in &clusters {
         call.check_stop()?;
-        targets.push(match cluster.role {
+        let target = match cluster.role {
             Role::Primary => numbers.next(),
             _ if aggregate.joining == Joining::Never => None,
             Role::Fragment | Role::KeptFragment => primaries.target(cluster, &mut keys),
             Role::Ignored => None,
-        });
+        };
+        targets.push(target.unwrap_or(NO_TARGET));
     }
     let mut target_of = found.cluster_of;
     for cluster in &mut target_of {
-        *cluster = targets[*cluster as usize].map_or(u32::MAX, |number| number as u32);
+        *cluster = targets[*cluster as usize];
     }
     let merged = Groups::new(&target_of, primaries.all.len())?;
 
     let is_listed = |cluster: usize| {
-        let has_left = aggregate.joining == Joining::JoinOnly && targets[cluster].is_some();
+        let has_left = aggregate.joining == Joining::JoinOnly && targets[cluster] != NO_TARGET;
         clusters[cluster].role == Role::KeptFragment && !has_left
     };
     let kept = found.clusters.iter().enumerate().filter(|&(cluster, _)| is_listed(cluster));

@@ -36,29 +36,55 @@ impl Bounds {
 /// A plane that has all of `others` behind it and faces `points`. Between two sheets that are
 /// aslant, it rules out what upright bounds cannot.
 struct Front {
-    origin: [f64; 3],
-    normal: [f64; 3],
+    origin: Vector,
+    normal: Vector,
     height: f64,
 }
 
+type Vector = [f64; 3];
+
+fn from(origin: Vector, point: Point) -> Vector {
+    [0, 1, 2].map(|axis| f64::from(point[axis]) - origin[axis])
+}
+
+fn dot(a: Vector, b: Vector) -> f64 {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+}
+
+fn cross(a: Vector, b: Vector) -> Vector {
+    [[1, 2], [2, 0], [0, 1]].map(|[i, j]| a[i] * b[j] - a[j] * b[i])
+}
+
+fn longest(vectors: impl Iterator<Item = Vector>) -> Vector {
+    let measured = vectors.map(|vector| (dot(vector, vector), vector));
+    measured.fold((0.0, [0.0; 3]), |best, next| if next.0 > best.0 { next } else { best }).1
+}
+
 impl Front {
+    /// The better of two: one that faces the mean of `points`, and one that lies as `others` do if
+    /// they are flat.
     fn new(others: &[Point], points: &[Point]) -> Self {
-        let mean = |points: &[Point]| {
-            let sum = |a: usize| points.iter().map(|point| f64::from(point[a])).sum::<f64>();
-            [0, 1, 2].map(|axis| sum(axis) / points.len() as f64)
+        let mean = |points: &[Point], origin: Vector| {
+            let add = |sum: Vector, next: Vector| [0, 1, 2].map(|axis| sum[axis] + next[axis]);
+            let sum = points.iter().map(|&it| from(origin, it)).fold([0.0; 3], add);
+            sum.map(|sum| sum / points.len() as f64)
         };
-        let (origin, ahead) = (mean(others), mean(points));
-        let step = [0, 1, 2].map(|axis| ahead[axis] - origin[axis]);
-        let length = step.iter().map(|it| it * it).sum::<f64>().sqrt();
-        let through_mean = Self { origin, normal: step.map(|it| it / length), height: 0.0 };
-        let height = others.iter().map(|&it| through_mean.gap(it)).fold(0.0, f64::max);
-        Self { height, ..through_mean }
+        let origin = mean(others, [0.0; 3]);
+        let (ahead, around) = (mean(points, origin), others.iter().map(|&it| from(origin, it)));
+        let along = longest(around.clone());
+        let upright = longest(around.clone().map(|it| cross(along, it)));
+        let [facing, flat] = [ahead, upright].map(|direction| {
+            let length = dot(direction, direction).sqrt().copysign(dot(direction, ahead));
+            let normal = direction.map(|it| it / length);
+            let height = around.clone().map(|it| dot(it, normal)).fold(0.0, f64::max);
+            (dot(ahead, normal) - height, Self { origin, normal, height })
+        });
+        if flat.0 > facing.0 { flat.1 } else { facing.1 }
     }
 
     /// NaN if the two means are one point.
     fn gap(&self, point: Point) -> f64 {
-        (0..3).map(|a| (f64::from(point[a]) - self.origin[a]) * self.normal[a]).sum::<f64>()
-            - self.height
+        dot(from(self.origin, point), self.normal) - self.height
     }
 }
 

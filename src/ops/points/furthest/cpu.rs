@@ -110,8 +110,10 @@ fn sample(
     out: View<1>,
     call: &Call,
 ) -> Result<()> {
-    let (tree, order) =
-        (KdTree::of_cloud(&job.clouds, item, rows.clone())?, PickOrder::new(job.rule, &rows));
+    let (tree, order) = (
+        KdTree::of_cloud(&job.clouds, item, rows.clone(), 0.0, call)?,
+        PickOrder::new(job.rule, &rows),
+    );
     let start = |at| if order.takes_part(at) { order.start() } else { OUT_OF_PLAY };
     let nearest = collected(tree.points.iter().map(|point| start(point.at)))?;
     let (best, root, is_exact) = (filled(tree.bounds.len(), None)?, tree.root(), order.is_exact());

@@ -51,8 +51,8 @@ pub struct Candidates<'a> {
     /// For each point and corner.
     buckets: Vec<u32>,
     by_bucket: Groups,
-    /// In the order of `by_bucket`.
-    points: Vec<Point>,
+    /// In the order of `by_bucket`, and one axis after another, so that their tests vectorise.
+    points: [Vec<f32>; 3],
     /// Of those, if any list is long.
     runs: Option<Runs>,
     list: Vec<u32>,
@@ -85,8 +85,11 @@ impl<'a> Candidates<'a> {
                 .map(|hash| hash.map_or(UNTOUCHED, |hash| hash & (count as u32 - 1)))
         }))?;
         let by_bucket = Groups::new(&buckets, count)?;
-        let points = by_bucket.items().iter().map(|&item| cloud.point(item as usize / CORNERS));
-        let points = collected(points)?;
+        let items = by_bucket.items();
+        let mut points = [reserved(items.len())?, reserved(items.len())?, reserved(items.len())?];
+        for point in items.iter().map(|&item| cloud.point(item as usize / CORNERS)) {
+            (0..3).for_each(|axis| points[axis].push(point[axis]));
+        }
         call.warn_if(
             buckets.iter().step_by(CORNERS).any(|&own| own == UNTOUCHED),
             INB_WARN_NOT_FINITE,
@@ -101,25 +104,42 @@ impl<'a> Candidates<'a> {
 
     /// Point i's list, ascending.
     pub fn neighbors(&mut self, i: usize) -> &[u32] {
-        let (cloud, bucket) = (self.cloud, self.buckets[i * CORNERS]);
-        let (own, scene) = (cloud.point(i), cloud.scenes.key(i));
-        let mut rest =
-            if bucket == UNTOUCHED { 0..0 } else { self.by_bucket.span(bucket as usize) };
         self.list.clear();
-        while !rest.is_empty() && self.list.len() < self.most {
-            let (part, before) =
-                (rest.start..rest.end.min(rest.start + LONG_LIST), self.list.len());
-            rest.start = part.end;
-            let near = (self.points[part.clone()].iter().zip(&self.by_bucket.items()[part]))
-                .filter(|&(&other, _)| squared_distance(own, other) < cloud.squared_radius)
-                .map(|(_, &item)| item / CORNERS as u32);
-            self.list.extend(
-                near.filter(|&j| cloud.scenes.key(j as usize) == scene).take(self.most - before),
-            );
-            if let Some(runs) = self.runs.as_ref().filter(|_| self.list.len() == before) {
-                rest.start = runs.first_within_reach(own, cloud.squared_radius, rest.clone());
-            }
+        if self.buckets[i * CORNERS] != UNTOUCHED {
+            fill_list(self, i);
         }
         &self.list
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn fill_list(candidates: &mut Candidates, i: usize) {
+    let Candidates { cloud, most, buckets, by_bucket, points, runs, list } = candidates;
+    let (own, scene, squared_radius) = (cloud.point(i), cloud.scenes.key(i), cloud.squared_radius);
+    let mut rest = by_bucket.span(buckets[i * CORNERS] as usize);
+    while !rest.is_empty() && list.len() < *most {
+        let (part, before) = (rest.start..rest.end.min(rest.start + LONG_LIST), list.len());
+        let (along, mut is_near) =
+            (|axis: usize| points[axis][part.clone()].iter(), [0; LONG_LIST]);
+        for (is_near, ((&x, &y), &z)) in
+            is_near.iter_mut().zip(along(0).zip(along(1)).zip(along(2)))
+        {
+            *is_near = u8::from(squared_distance(own, [x, y, z]) < squared_radius);
+        }
+        for (first, &bytes) in part.clone().step_by(8).zip(is_near.as_chunks().0) {
+            let mut near = u64::from_le_bytes(bytes);
+            while near != 0 && list.len() < *most {
+                let j =
+                    by_bucket.items()[first + near.trailing_zeros() as usize / 8] / CORNERS as u32;
+                if cloud.scenes.key(j as usize) == scene {
+                    list.push(j);
+                }
+                near &= near - 1;
+            }
+        }
+        rest.start = part.end;
+        if let Some(runs) = runs.as_ref().filter(|_| list.len() == before) {
+            rest.start = runs.first_within_reach(own, squared_radius, rest.clone());
+        }
     }
 }

@@ -16,11 +16,14 @@ const BRANCHES: usize = 4;
 pub struct Runs(Vec<Vec<Bounds>>);
 
 impl Runs {
-    pub fn new(points: &[Point]) -> Result<Self> {
+    pub fn new([x, y, z]: &[Vec<f32>; 3]) -> Result<Self> {
         let mut levels = reserved(usize::BITS as usize)?;
-        levels.push(collected(
-            points.chunks(RUN).map(|run| Bounds::around(run.iter().map(|&it| Bounds::of(it)))),
-        )?);
+        let around = |first: usize| {
+            Bounds::around(
+                (first..x.len().min(first + RUN)).map(|i| Bounds::of([x[i], y[i], z[i]])),
+            )
+        };
+        levels.push(collected((0..x.len()).step_by(RUN).map(around))?);
         while let Some(last) = levels.last().filter(|last| last.len() > BRANCHES) {
             levels.push(collected(
                 last.chunks(BRANCHES).map(|runs| Bounds::around(runs.iter().copied())),

@@ -71,9 +71,11 @@ pub fn answer(job: &Query, indices: View<3>, distances: View<3>, call: &Call) ->
     let [items, queries, count] = indices.shape();
     let (clouds, is_sound) = job.clouds.rows(call)?;
     let nothing = if is_sound { f32::INFINITY } else { f32::NAN };
+    let reach =
+        if job.options.order == QueryOrder::Index { job.squared_radii[1].sqrt() } else { 0.0 };
     for item in 0..if queries * count == 0 { 0 } else { items } {
         for (rows, asking) in &clouds {
-            let tree = KdTree::of_cloud(&job.clouds, item, rows.clone())?;
+            let tree = KdTree::of_cloud(&job.clouds, item, rows.clone(), reach, call)?;
             let tasks = Tasks::new(asking.len(), &[count + 16, 50]);
             call.workers(tasks, || reserved(job.kept()))?.run(|keys, tasks| {
                 for row in tasks.map(|task| asking.start + task) {

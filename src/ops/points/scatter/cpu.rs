@@ -20,9 +20,10 @@ impl Lists {
         entries: impl Iterator<Item = Entry>,
         same_voxel: impl Fn(&Entry, &Entry) -> bool,
         point: impl Fn(&Entry) -> u32,
+        call: &Call,
     ) -> Result<Self> {
         let mut sorted = collected(entries)?;
-        sorted.sort_unstable();
+        call.sort(&mut sorted)?;
         let mut starts = reserved(sorted.len() + 1)?;
         starts.push(0);
         for run in sorted.chunk_by(same_voxel) {
@@ -33,7 +34,7 @@ impl Lists {
 }
 
 /// Sorts single words where the coordinates and the index fit in one, as they nearly always do.
-fn sort(points: usize, voxel_of: impl Fn(usize) -> Voxel) -> Result<Lists> {
+fn sort(points: usize, call: &Call, voxel_of: impl Fn(usize) -> Voxel) -> Result<Lists> {
     let all = (0..points).map(|point| (voxel_of(point), point as u32));
     let kept = all.filter(|(voxel, _)| voxel.iter().all(|&column| column >= 0));
     let used = kept
@@ -42,7 +43,7 @@ fn sort(points: usize, voxel_of: impl Fn(usize) -> Voxel) -> Result<Lists> {
     let bits = |value: i64| i64::BITS - value.leading_zeros();
     let (widths, index_bits) = (used.map(bits), bits(points as i64));
     if widths.iter().sum::<u32>() + index_bits > u64::BITS {
-        return Lists::of(kept, |a, b| a.0 == b.0, |entry| entry.1);
+        return Lists::of(kept, |a, b| a.0 == b.0, |entry| entry.1, call);
     }
     let words = kept.map(|(voxel, point)| {
         let key = (0..MOST_COLUMNS).fold(0, |key, c| key << widths[c] | voxel[c] as u64);
@@ -52,6 +53,7 @@ fn sort(points: usize, voxel_of: impl Fn(usize) -> Voxel) -> Result<Lists> {
         words,
         |a, b| (a ^ b) >> index_bits == 0,
         |&word| word as u32 & ((1 << index_bits) - 1),
+        call,
     )
 }
 
@@ -63,7 +65,7 @@ pub fn run(
 ) -> Result<()> {
     let coords = grouping.coords.view::<2>();
     let [points, columns] = coords.shape();
-    let Lists { rows, starts } = sort(points, |point| {
+    let Lists { rows, starts } = sort(points, call, |point| {
         std::array::from_fn(|c| if c < columns { coords.get_integer([point, c]) } else { 0 })
     })?;
 

@@ -25,7 +25,7 @@ impl Pooling {
             .into_iter()
             .find(|&(image, _, value)| image == Image::Unknown && value.is_finite());
         call.check_range(image_rule(self.operator), stray.map(|(_, roi, value)| (roi, value)))?;
-        rois.sort_unstable();
+        call.sort(&mut rois)?;
         Ok(rois)
     }
 

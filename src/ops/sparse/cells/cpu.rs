@@ -15,7 +15,7 @@ fn new_keys(job: &SparseCells, call: &Call) -> Result<Vec<u64>> {
         call.check_stop()?;
         window.for_each_reached(cell, &new_grid, &mut |_, key| keys.push(key));
     }
-    keys.sort_unstable();
+    call.sort(&mut keys)?;
     keys.dedup();
     Ok(keys)
 }

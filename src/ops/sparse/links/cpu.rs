@@ -36,7 +36,7 @@ fn write(out: Outputs, call: &Call, find: impl Fn(usize, &mut [i32]) + Sync) -> 
         }
         Ok(())
     })?;
-    ranked.sort_unstable_by_key(|entry| entry.load(Relaxed));
+    call.sort_by_key(&mut ranked, |entry| entry.load(Relaxed))?;
     for (position, row) in ranked.into_iter().map(|entry| entry.into_inner() as i32).enumerate() {
         out.order.set([position, 0], row);
         out.order.set([row as usize, 1], position as i32);
