@@ -22,6 +22,16 @@ def _sorted_for_queries(n):
     return (workloads.sorted_cube(n)[None],) * 2
 
 
+def _tall_map(n):
+    """One row of n bins, in a box that covers a map of n × 2."""
+    return (np.ones((1, 1, n, 2), np.float32), np.float32([[0, 0, 0, 2, n]])), ((1, n),)
+
+
+def _many_bins(n):
+    (image, boxes), (bins,) = _tall_map(n)
+    return (np.ones((1, 1, *bins), np.float32), boxes), (image.shape,)
+
+
 def _plain(make, *numbers):
     """For a maker of one array or of several."""
 
@@ -62,6 +72,8 @@ CASES = {
     ),
     "nms, one speck": (inbounds.nms, _plain(lambda n: workloads.with_specks(n, 1), 0.01), {}),
     "nms, half specks": (inbounds.nms, _plain(lambda n: workloads.with_specks(n, n // 2), 0), {}),
+    "roi_align, 1 × n bins of n × 2 pixels": (inbounds.roi_align, _tall_map, {}),
+    "roi_align_backward, likewise": (inbounds.roi_align_backward, _many_bins, {}),
 }
 
 

@@ -112,6 +112,46 @@ def test_bins_with_many_taps(run, operator, layout, ratio):
     assert_documented(run, operator, arguments | {"input": layout(arguments["input"])}, guard=0)
 
 
+@each_pass
+@pytest.mark.parametrize("turn", [1, -1], ids=["tall", "wide"])
+@pytest.mark.parametrize(
+    ("pixels", "bins", "dtype", "ratio"),
+    [
+        ((3100, 2), (1, 3200), np.float32, 0),
+        ((600, 9), (3, 700), np.float64, 3),
+        ((200, 1), (2, 130), np.float16, 1000),
+    ],
+    ids=["several_runs", "f64", "f16"],
+)
+def test_many_pixels_one_way_and_many_bins_the_other(
+    run, operator, turn, pixels, bins, dtype, ratio
+):
+    height, width = pixels[::turn]
+    arguments = seeded(7, (2, 2, height, width), bins[::turn], dtype=dtype, sampling_ratio=ratio)
+    arguments["boxes"][:4] = [
+        (0, 0, 0, 4 * width, 4 * height),
+        (1, 5 * width, 5 * height, -width, -height),
+        (1, 2.5, 2.5, 2.5, 2.5),
+        (-1, 0, 0, 9, 9),
+    ]
+    assert_documented(run, operator, arguments, guard=0)
+    arguments["boxes"][1, 3] = np.inf
+    assert_documented(run, operator, arguments, guard=0)
+    arguments["boxes"][2, 0] = 2
+    assert_documented(run, operator, arguments, guard=0)
+
+
+@each_pass
+def test_a_nan_among_lopsided_bins_reaches_only_where_it_has_weight(run, operator):
+    arguments = given(np.ones((1, 1, 400, 3)), (0, 0, 0, 3, 400), (2, 300))
+    arguments["input"][0, 0, 7, 0] = arguments["grad_out"][0, 0, 0, 0] = np.nan
+    # Bin 149 is the last whose sample lies left of the middle column. Row 199 is bin 0's last.
+    expected = (1, 150) if operator is ROI_ALIGN else (200, 1)
+    is_nan = np.isnan(values_of(run(operator, arguments))[0, 0])
+    assert is_nan[: expected[0], : expected[1]].all()
+    assert is_nan.sum() == np.prod(expected)
+
+
 @pytest.mark.parametrize("channels", [2, 25])
 def test_the_gradient_of_more_boxes_on_one_tile_than_are_scanned_at_once(run, channels):
     assert_documented(run, ROI_ALIGN_BACKWARD, seeded(1100, (2, channels, 5, 6), (2, 1)))

@@ -1,12 +1,16 @@
 //! RoIAlign on the CPU, summed in the kernels' order. Several channels share each pass over the
 //! taps, and all memory is taken before anything is written.
 
-use super::bins::{Bin, Extent, Place, Roi, Tap};
+use super::bins::{Place, Roi, Tap};
+use super::lopsided::Lopsided;
+use super::tables::{
+    ByImage, TapTable, list_by_pixel, list_by_sample, make_tables, most_taps, read_rois, report,
+};
 use super::{IMAGE_RULE, IMAGE_RULE_BACKWARD, Pooling};
 use crate::cuda::kernels::boxes::roi_align_bins::GROUP;
-use crate::error::{RangeRule, Result};
+use crate::error::Result;
 use crate::ops::Call;
-use crate::ops::heap::{collected, filled, reserved};
+use crate::ops::heap::filled;
 use crate::ops::precision::Precision;
 use crate::ops::threads::{Tasks, by_rows};
 use crate::tensor::View;
@@ -33,63 +37,6 @@ fn add_weighted<R: Precision>(sums: &mut Values<R>, weight: R, values: &Values<R
     for (sum, value) in sums.iter_mut().zip(values) {
         *sum = weight.mul_add(*value, *sum);
     }
-}
-
-/// The taps of every bin along one axis of an RoI.
-struct TapTable<R> {
-    taps: Vec<Tap<R>>,
-    bins: Vec<Range<usize>>,
-    size: usize,
-}
-
-impl<R: Precision> TapTable<R> {
-    fn new(bins: usize, size: usize, room: usize) -> Result<Self> {
-        Ok(Self { taps: reserved(room)?, bins: filled(bins, 0..0)?, size })
-    }
-
-    fn fill(&mut self, extent: Extent<R>, list: impl Fn(Bin<R>, &mut Vec<Tap<R>>)) {
-        self.taps.clear();
-        let bins = self.bins.len();
-        for (index, range) in self.bins.iter_mut().enumerate() {
-            let start = self.taps.len();
-            list(extent.bin(index, bins, self.size), &mut self.taps);
-            *range = start..self.taps.len();
-        }
-    }
-
-    fn of(&self, bin: usize) -> &[Tap<R>] {
-        &self.taps[self.bins[bin].clone()]
-    }
-}
-
-fn read_rois<R: Precision>(pooling: &Pooling) -> Result<Vec<Roi<R>>> {
-    collected((0..pooling.boxes.shape()[0]).map(|k| Roi::read(pooling, k)))
-}
-
-/// The most taps that the bins of one RoI have, down and across.
-fn most_taps<R: Precision>(pooling: &Pooling, rois: &[Roi<R>]) -> [usize; 2] {
-    let ([.., height, width], [.., rows, columns]) = (pooling.map.shape(), pooling.pooled.shape());
-    let room = |bins: usize, size: usize, extent: fn(&Roi<R>) -> Extent<R>| {
-        let reach = |roi| (0..bins).map(|i| extent(roi).bin(i, bins, size).pixels.len()).sum();
-        rois.iter().filter(|roi| roi.image().is_some()).map(reach).max().unwrap_or(0)
-    };
-    [room(rows, height, |it| it.down), room(columns, width, |it| it.across)]
-}
-
-fn make_tables<R: Precision>(
-    pooling: &Pooling,
-    [down, across]: [usize; 2],
-) -> Result<[TapTable<R>; 2]> {
-    let ([.., height, width], [.., rows, columns]) = (pooling.map.shape(), pooling.pooled.shape());
-    Ok([TapTable::new(rows, height, down)?, TapTable::new(columns, width, across)?])
-}
-
-/// The last step before anything is written.
-fn report<R>(call: &Call, rule: RangeRule, rois: &[Roi<R>]) -> Result<()> {
-    call.check_range(rule, (0..).zip(rois).find_map(|(k, roi)| Some((k, roi.stray_image?))))?;
-    let warnings = rois.iter().fold(0, |all, roi| all | roi.warnings);
-    call.warn_if(warnings != 0, warnings);
-    Ok(())
 }
 
 fn slices(length: usize, step: usize) -> impl Iterator<Item = Range<usize>> + Clone {
@@ -142,8 +89,8 @@ fn pool_roi<R: Precision>(
     let (map, pooled) = (channels_last(&pooling.map), pooling.pooled);
     let [_, channels, rows, columns] = pooled.shape();
     if roi.image().is_some() {
-        down.fill(roi.down, |bin, taps| taps.extend(bin.taps()));
-        across.fill(roi.across, |bin, taps| taps.extend(bin.taps()));
+        down.fill(roi.down, list_by_sample);
+        across.fill(roi.across, list_by_sample);
     }
     for slice in slices.map(|it| it * AT_ONCE..channels.min((it + 1) * AT_ONCE)) {
         for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |c| (row, c))) {
@@ -162,6 +109,9 @@ fn pool_roi<R: Precision>(
 }
 
 pub fn forward<R: Precision>(pooling: &Pooling, call: &Call) -> Result<()> {
+    if let Some(job) = Lopsided::of(pooling, !R::IS_F32) {
+        return job.forward_on_cpu::<R>(call);
+    }
     let ([_, channels, rows, columns], rois) = (pooling.pooled.shape(), read_rois::<R>(pooling)?);
     let taps @ [down, across] = most_taps(pooling, &rois);
     let slices = channels.div_ceil(AT_ONCE);
@@ -208,12 +158,6 @@ impl<R: Precision> Planes<R> {
     }
 }
 
-fn list_by_pixel<R: Precision>(bin: Bin<R>, taps: &mut Vec<Tap<R>>) {
-    taps.extend(
-        bin.pixels.clone().map(|pixel| bin.tap_at(pixel)).filter(|tap| tap.weight != R::ZERO),
-    );
-}
-
 #[multiversion::multiversion(targets("x86_64+avx2+fma"))]
 fn add_roi<R: Precision>(
     pooling: &Pooling,
@@ -237,18 +181,16 @@ fn add_roi<R: Precision>(
 }
 
 pub fn backward<R: Precision>(pooling: &Pooling, call: &Call) -> Result<()> {
+    if let Some(job) = Lopsided::of(pooling, !R::IS_F32) {
+        return job.backward_on_cpu::<R>(call);
+    }
     let Pooling { map, pooled, patches, .. } = *pooling;
     let ([images, channels, height, width], [.., rows, columns]) = (map.shape(), pooled.shape());
     let rois = if patches.total(1) > 0 { read_rois::<R>(pooling)? } else { Vec::new() };
-    let on_an_image = |(roi, k): (&Roi<R>, usize)| match roi.place {
-        Place::OnImage(image) | Place::SomewhereOn(image) => Some((image, k)),
-        Place::Padding | Place::Unknown => None,
-    };
-    let mut by_image = collected(rois.iter().zip(0..).filter_map(on_an_image))?;
-    by_image.sort_unstable();
+    let by_image = ByImage::new(&rois, call)?;
     let (zeros, taps) =
         (|length| filled(length, Values::<R>::default()), most_taps(pooling, &rois));
-    let (slices, bins) = (channels.div_ceil(AT_ONCE), by_image.len() * rows * columns / images);
+    let (slices, bins) = (channels.div_ceil(AT_ONCE), rois.len() * rows * columns / images);
     let tasks = Tasks::new(images * slices, &[height * width + 4 * bins, 2 * AT_ONCE]);
     let mut workers = call.workers(tasks, || {
         Ok(Planes {
@@ -258,17 +200,14 @@ pub fn backward<R: Precision>(pooling: &Pooling, call: &Call) -> Result<()> {
         })
     })?;
     report(call, IMAGE_RULE_BACKWARD, &rois)?;
-    let all_are_lost = rois.iter().any(|roi| roi.place == Place::Unknown);
 
     workers.run(|planes, range| {
         for (image, first) in range.map(|task| (task / slices, task % slices * AT_ONCE)) {
-            let start_of = |image| by_image.partition_point(|&(other, _)| other < image);
-            let own = &by_image[start_of(image)..start_of(image + 1)];
-            let is_lost = all_are_lost || own.iter().any(|&(_, k)| rois[k].image().is_none());
-            if is_lost {
+            let own = by_image.on(image);
+            if own.is_none() {
                 planes.sums.fill([f32::NAN.into(); AT_ONCE]);
             }
-            for &(_, k) in own.iter().filter(|_| !is_lost) {
+            for k in own.into_iter().flatten() {
                 call.check_stop()?;
                 add_roi(pooling, k, &rois[k], first, planes);
             }

@@ -1,16 +1,17 @@
-//! Launches `kernels/boxes/roi_align.cu`, `roi_align_backward.cu` and `roi_align_f64.cu`.
+//! Launches the kernels of `kernels/boxes/roi_align*.cu`.
 
-use super::{IMAGE_RULE_BACKWARD, Patches, Pooling};
+use super::lopsided::Lopsided;
+use super::{Patches, Pooling};
 use crate::cuda::kernels::boxes::roi_align::{ForwardParams, MOST_CHANNELS, WIDTH};
 use crate::cuda::kernels::boxes::roi_align_backward::{by_channels, by_pixels};
 use crate::cuda::kernels::boxes::roi_align_f64 as in_f64;
+use crate::cuda::kernels::boxes::roi_align_lopsided::{LopsidedParams, RUN};
 use crate::cuda::kernels::boxes::roi_align_visits::{
     BackwardParams, BackwardScratch, PATCH_THREADS,
 };
 use crate::cuda::kernels::*;
 use crate::cuda::{Arena, Gpu, Kernel};
 use crate::error::Result;
-use crate::ops::Call;
 use crate::ops::grid::{BLOCK_THREADS, GridSpace};
 use crate::tensor::{Dtype, View};
 
@@ -76,6 +77,9 @@ fn slice_bits(pooling: &Pooling, patches: usize) -> u32 {
 }
 
 pub fn forward(gpu: &Gpu, pooling: Pooling, is_wide: bool) -> Result<()> {
+    if let Some(job) = Lopsided::of(&pooling, is_wide) {
+        return job.launch(gpu, ROI_ALIGN_LOPSIDED, &job.pooling.pooled, 3);
+    }
     if is_wide {
         let elements: usize = pooling.pooled.shape().iter().product();
         return gpu.launch(ROI_ALIGN_F64, elements.div_ceil(in_f64::THREADS) as u64, &pooling);
@@ -101,8 +105,13 @@ pub fn carve(arena: &mut Arena, grad_out: &View<4>) -> BackwardScratch {
     }
 }
 
-pub fn backward(mut gpu: Gpu, mut pooling: Pooling, call: &Call) -> Result<()> {
-    pooling.bad_images = call.alarm(&mut gpu, IMAGE_RULE_BACKWARD)?;
+pub fn backward(gpu: &mut Gpu, pooling: Pooling, is_wide: bool) -> Result<()> {
+    if let Some(job) = Lopsided::of(&pooling, is_wide) {
+        return job.launch(gpu, ROI_ALIGN_BACKWARD_LOPSIDED, &job.pooling.map, 2);
+    }
+    if is_wide {
+        return gpu.launch(IN_F64.kernel, IN_F64.blocks_for(&pooling.map), &pooling);
+    }
     let scratch = gpu.scratch(|arena| carve(arena, &pooling.pooled))?;
     let channels = pooling.map.shape()[1];
     let [usual, small] =
@@ -116,12 +125,21 @@ pub fn backward(mut gpu: Gpu, mut pooling: Pooling, call: &Call) -> Result<()> {
     if bins > 0 {
         gpu.launch_together(ROI_ALIGN_LOCATE, bins.div_ceil(BLOCK_THREADS), &params)?;
     }
-    gpu.launch(tile.kernel, blocks, &params)?;
-    gpu.finish()
+    gpu.launch(tile.kernel, blocks, &params)
 }
 
-pub fn backward_f64(mut gpu: Gpu, mut pooling: Pooling, call: &Call) -> Result<()> {
-    pooling.bad_images = call.alarm(&mut gpu, IMAGE_RULE_BACKWARD)?;
-    gpu.launch(IN_F64.kernel, IN_F64.blocks_for(&pooling.map), &pooling)?;
-    gpu.finish()
+impl Lopsided {
+    /// A block takes a run of `results` along `long_axis`.
+    fn launch(
+        self,
+        gpu: &Gpu,
+        kernel: Kernel<LopsidedParams>,
+        results: &View<4>,
+        long_axis: usize,
+    ) -> Result<()> {
+        let mut shape = results.shape();
+        shape[long_axis] = shape[long_axis].div_ceil(RUN);
+        let runs = shape.iter().product::<usize>() as u64;
+        gpu.launch(kernel, runs, &LopsidedParams { lopsided: self, runs })
+    }
 }

@@ -3,7 +3,9 @@
 mod bins;
 mod cpu;
 mod gpu;
+mod lopsided;
 mod pyramid;
+mod tables;
 
 pub use pyramid::{roi_align_level_backward, roi_align_pyramid};
 
@@ -134,8 +136,11 @@ impl Backward {
         match (path, is_wide(grad_out, boxes)) {
             (Path::Cpu, false) => cpu::backward::<f32>(&pooling, call),
             (Path::Cpu, true) => cpu::backward::<f64>(&pooling, call),
-            (Path::Gpu(gpu), false) => gpu::backward(gpu, pooling, call),
-            (Path::Gpu(gpu), true) => gpu::backward_f64(gpu, pooling, call),
+            (Path::Gpu(mut gpu), is_wide) => {
+                let bad_images = call.alarm(&mut gpu, IMAGE_RULE_BACKWARD)?;
+                gpu::backward(&mut gpu, Pooling { bad_images, ..pooling }, is_wide)?;
+                gpu.finish()
+            }
         }
     }
 }

@@ -139,6 +139,10 @@ def _large(count, output_size, layout=np.asarray, **sampling):
     return arguments | {"input": layout(arguments["input"])}
 
 
+def _lopsided():
+    return make_arguments(4, (2, 2, 300, 2), (2, 280), np.random.default_rng(0), sampling_ratio=0)
+
+
 ROI_ALIGN = Operator(
     "roi_align",
     ("input", "boxes"),
@@ -166,6 +170,7 @@ ROI_ALIGN = Operator(
         "vectors": lambda: _large(60, (14, 14), channels_last),
         "unlisted_taps": lambda: _large(300, (2, 1), sampling_ratio=0),
         "f64": lambda: _large(60, (7, 7), dtype=np.float64),
+        "lopsided": _lopsided,
     },
 )
 
@@ -187,6 +192,7 @@ ROI_ALIGN_BACKWARD = Operator(
     routes={
         "many_patches": lambda: _large(600, (9, 2)),
         "f64": lambda: _large(300, (9, 2), dtype=np.float64),
+        "lopsided": _lopsided,
     },
 )
 
