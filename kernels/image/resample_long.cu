@@ -1,7 +1,7 @@
 // Windows too long for the general kernel, which only filters that drop outside taps have. A block
 // takes one column. A line is one channel of one source row: a warp sums it across, a lane to every
-// 32nd tap, and then a thread sums an output element down. The sums are f64, so that a million taps
-// lose nothing. A product of two f32 is exact there, so fusing it changes no bit.
+// 32nd tap, and then a thread sums an output element down. A *stretch* of a line is summed in f32,
+// since most GPUs are slow at f64. The other sums are f64, so that a million taps lose nothing.
 
 #include "common/shared_memory.cuh"
 #include "image/pixel_access.cuh"
@@ -15,6 +15,9 @@ constexpr u32 kChannelsAtOnce = 4;
 FOR_HOST constexpr u32 kMostBand = kThreads / kChannelsAtOnce;
 // A warp sums this many lines at once, so that they share each load of a weight.
 constexpr u32 kWarpLines = 4;
+FOR_HOST constexpr u32 kStretchTaps = 32 * kLanes;
+// A stretch whose sum is not below this is summed again in f64, as its mean might overflow.
+FOR_HOST constexpr float kHugeSum = 0x1p100f;
 
 struct LongParams : ResampleParams {
   // The first weights of a window are kept in dynamic shared memory. Any others are found anew.
@@ -32,27 +35,32 @@ struct Column {
   u32 first_row, end_row;
 };
 
-// `lines` point at their first taps. Every lane gets the sums.
-DEVICE void sum_across(const LongParams& p, const Source& source, const Taps& taps,
-                       const u8* (&lines)[kWarpLines], double (&sums)[kWarpLines]) {
-  const u32 count = taps.window.count;
+// Of the stretch from tap `start`. `lines` point at their first taps. Lane k gets the sum of line
+// k.
+template <typename Real>
+DEVICE Real sum_stretch(const LongParams& p, const Source& source, const Taps& taps, u32 start,
+                        const u8* (&lines)[kWarpLines]) {
+  const u32 end = min(start + kStretchTaps, taps.window.count);
+  Real sums[kWarpLines], own = 0;
+#pragma unroll
+  for (Real& sum : sums) sum = -0.f;
   with_pixels(source.image, [&](auto pixels) {
     constexpr u32 kAtOnce = decltype(pixels)::kIsQuick ? 4 : 1;
 #pragma unroll 1
-    for (u32 first = lane_id(); first < count; first += kAtOnce * kLanes) {
+    for (u32 first = start + lane_id(); first < end; first += kAtOnce * kLanes) {
       u32 bits[kAtOnce][kWarpLines];
 #pragma unroll
       for (u32 j = 0; j < kAtOnce; ++j) {
-        const i64 offset = min(first + j * kLanes, count - 1) * source.image.strides[3];
+        const i64 offset = min(first + j * kLanes, end - 1) * source.image.strides[3];
 #pragma unroll
         for (u32 k = 0; k < kWarpLines; ++k) bits[j][k] = pixels.load(lines[k] + offset);
       }
 #pragma unroll 1
-      for (u32 tap = first; tap < min(first + kAtOnce * kLanes, count); tap += kLanes) {
-        const double weight = p.weight(source.across(), taps, tap);
+      for (u32 tap = first; tap < min(first + kAtOnce * kLanes, end); tap += kLanes) {
+        const float weight = p.weight(source.across(), taps, tap);
 #pragma unroll
         for (u32 k = 0; k < kWarpLines; ++k) {
-          if (weight != 0) sums[k] = fma(weight, double{pixels.widen(bits[0][k])}, sums[k]);
+          if (weight != 0) sums[k] = fma(Real{weight}, Real{pixels.widen(bits[0][k])}, sums[k]);
 #pragma unroll
           for (u32 j = 0; j + 1 < kAtOnce; ++j) bits[j][k] = bits[j + 1][k];
         }
@@ -60,7 +68,26 @@ DEVICE void sum_across(const LongParams& p, const Source& source, const Taps& ta
     }
   });
 #pragma unroll
-  for (double& sum : sums) sum = warp_reduce(sum, Sum{});
+  for (u32 k = 0; k < kWarpLines; ++k) {
+    const Real sum = warp_reduce(sums[k], Sum{});
+    if (lane_id() == k) own = sum;
+  }
+  return own;
+}
+
+// Likewise of the whole window.
+DEVICE double sum_across(const LongParams& p, const Source& source, const Taps& taps,
+                         const u8* (&lines)[kWarpLines]) {
+  double total = -0.0;
+#pragma unroll 1
+  for (u32 start = 0; start < taps.window.count; start += kStretchTaps) {
+    const float single = sum_stretch<float>(p, source, taps, start, lines);
+    const bool is_huge = !(fabsf(single) < kHugeSum);
+    const double wide =
+        lanes_where(is_huge) ? sum_stretch<double>(p, source, taps, start, lines) : 0;
+    total += is_huge ? wide : single;
+  }
+  return total;
 }
 
 DEVICE void resample_column(const LongParams& p, const Job& job, Column& column) {
@@ -97,19 +124,14 @@ DEVICE void resample_column(const LongParams& p, const Job& job, Column& column)
       const u32 end = min(start + chunk_rows, column.end_row), count = (end - start) * group;
       for (u32 first = warp_id() * kWarpLines; first < count; first += kWarps * kWarpLines) {
         const u8* lines[kWarpLines];
-        double sums[kWarpLines];
 #pragma unroll
         for (u32 k = 0; k < kWarpLines; ++k) {
           const u32 line = min(first + k, count - 1), row = small_quotient(line, group);
           const u32 channel = min(first_channel + line - row * group, last_channel);
           lines[k] = image.address(job.image, job.plane, start + row, across.window.first, channel);
-          sums[k] = -0.0;
         }
-        sum_across(p, source, across, lines, sums);
-#pragma unroll
-        for (u32 k = 0; k < kWarpLines; ++k) {
-          if (lane_id() == 0) column.sums[first + k] = sums[k];
-        }
+        const double own = sum_across(p, source, across, lines);
+        if (lane_id() < kWarpLines) column.sums[first + lane_id()] = own;
       }
       __syncthreads();
       if (threadIdx.x < count) {

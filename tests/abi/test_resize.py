@@ -123,6 +123,13 @@ def test_long_windows(run, shape, size, how, dtype):
     assert_matches_reference(run, noise(shape, dtype), size, *how)
 
 
+@pytest.mark.parametrize("value", [np.finfo(np.float32).max, 1e28, 2e-38, 1e-42])
+def test_a_long_window_of_extreme_values_keeps_them(run, value):
+    image = np.full((2, 5000), value, np.float32)
+    out = run(RESIZE, arguments_for(image, (1, 7), "linear", "pillow"))["out"]
+    np.testing.assert_allclose(out, image[:1, :7], rtol=1e-6, atol=1.5e-45)
+
+
 @pytest.mark.parametrize("width", [53_698_816, 2**26])
 def test_one_column_of_a_very_wide_image(backend, width):
     """Its tile spans the whole width, which must not all be prefetched."""

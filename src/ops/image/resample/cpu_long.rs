@@ -1,22 +1,48 @@
-//! Long windows on the CPU, summed in f64 and in the order of `resample_long`.
+//! Long windows on the CPU, summed in the precision and the order of `resample_long`.
 
 use super::cpu::rounded_between;
 use super::{Axis, Source};
 use crate::cuda::kernels::common::warp::LANES;
+use crate::cuda::kernels::image::resample_long::{HUGE_SUM, STRETCH_TAPS};
 use crate::error::Result;
 use crate::ops::Call;
 use crate::ops::heap::{collected, filled, reserved};
 use crate::ops::image::pixel::Pixel;
+use crate::ops::precision::{Precision, summed_by_lanes};
 use std::ops::Range;
 
-/// A sum as a warp makes it: each lane takes every 32nd term, and then halves are added.
-fn warp_sum(terms: impl Iterator<Item = f64>) -> f64 {
+/// As a warp adds them: each lane takes every 32nd.
+fn total_of(weights: &[f32]) -> f64 {
     let mut lanes = [-0.0; LANES];
-    terms.enumerate().for_each(|(k, term)| lanes[k % LANES] += term);
-    for half in [16, 8, 4, 2, 1] {
-        (0..half).for_each(|lane| lanes[lane] += lanes[lane + half]);
+    weights.iter().enumerate().for_each(|(k, &weight)| lanes[k % LANES] += f64::from(weight));
+    summed_by_lanes(lanes)
+}
+
+/// The weighted sum of a stretch, as a warp makes it.
+#[inline(always)]
+fn sum_stretch<R: Precision>(weights: &[f32], values: &[f32]) -> R {
+    let mut lanes = [-R::ZERO; LANES];
+    for (weights, values) in weights.chunks(LANES).zip(values.chunks(LANES)) {
+        for ((sum, &weight), &value) in lanes.iter_mut().zip(weights).zip(values) {
+            *sum = if weight == 0.0 { *sum } else { R::from(weight).mul_add(value.into(), *sum) };
+        }
     }
-    lanes[0]
+    summed_by_lanes(lanes)
+}
+
+// Without the instruction, `mul_add` is a library call.
+#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
+fn sum_across(weights: &[f32], values: &[f32]) -> f64 {
+    let mut total = -0.0;
+    for (weights, values) in weights.chunks(STRETCH_TAPS).zip(values.chunks(STRETCH_TAPS)) {
+        let single = sum_stretch::<f32>(weights, values);
+        total += if single.abs() < HUGE_SUM {
+            single.into()
+        } else {
+            sum_stretch::<f64>(weights, values)
+        };
+    }
+    total
 }
 
 /// A zero weight passes nothing on.
@@ -49,9 +75,11 @@ pub fn run<T: Pixel>(
     let mut columns = reserved(across.to as usize)?;
     for x in 0..across.to as usize {
         let window = Window::new(across, x)?;
-        columns.push((warp_sum(window.weights.iter().map(|&weight| weight.into())), window));
+        columns.push((total_of(&window.weights), window));
     }
     let mut line = filled(source_width * channels, T::default())?;
+    // That line, one channel after another.
+    let mut reals = filled(line.len(), 0.0)?;
     let elements = columns.len() * channels;
     // Source row r, summed across, is at r modulo the longest window.
     let mut ring = filled(down.most_taps as usize * elements, 0.0)?;
@@ -65,12 +93,17 @@ pub fn run<T: Pixel>(
             for row in rows.start.max(summed)..rows.end {
                 call.check_stop()?;
                 image.read_pixels([n, plane, row, 0, 0], channels, &mut line);
+                for (channel, reals) in reals.chunks_exact_mut(source_width).enumerate() {
+                    let pixels = line.chunks_exact(channels);
+                    reals
+                        .iter_mut()
+                        .zip(pixels)
+                        .for_each(|(real, it)| *real = it[channel].decode());
+                }
                 for (element, mean) in ring[place(row)..][..elements].iter_mut().enumerate() {
                     let (total, window) = &columns[element / channels];
-                    let values = &line[window.pixels.start * channels + element % channels..];
-                    let taps = window.weights.iter().zip(values.iter().step_by(channels));
-                    *mean = (warp_sum(taps.map(|(&w, value)| weighted(w, value.decode()))) / total)
-                        as f32;
+                    let values = &reals[element % channels * source_width..][window.pixels.clone()];
+                    *mean = (sum_across(&window.weights, values) / total) as f32;
                     if rounds_between {
                         *mean = rounded_between::<T>(*mean);
                     }
