@@ -167,7 +167,10 @@ DEVICE bool are_apart(float4 a, float4 b) {
 // Few pairs are near each other, but most warps meet one. So the tile is first filled with zeros
 // while the near pairs are listed, and then all threads share the list.
 INB_KERNEL(box_iou_rotated, BoxIouParams, kThreads, 4) {
-  __shared__ Solid<float> row_boxes[kThreads], column_boxes[kThreads];
+  // A wide tile is short, so its boxes fit in one list, and two blocks fit in 64 KiB.
+  __shared__ Solid<float> boxes[kThreads + kMostSteps];
+  assert(p.tile_rows + p.tile_columns <= kThreads + kMostSteps);
+  Solid<float>*const row_boxes = boxes, *const column_boxes = boxes + p.tile_rows;
   __shared__ float4 row_bounds[kThreads];
   __shared__ u16 near_pairs[kThreads * kMostSteps];
   __shared__ u32 near_count;
