@@ -58,10 +58,10 @@ def as_a_guest():
         yield
 
 
-def submit_with_fault(attempt, nth, code, *, lasting=False):
+def submit_with_fault(attempt, nth, code, *, lasting=False, guest=as_a_guest):
     """Returns the status, and the name of the call that failed."""
     driver = simulator().driver
-    with as_a_guest():
+    with guest():
         (driver.inb_sim_fail_from_call if lasting else driver.inb_sim_fail_call)(nth, code)
         try:
             return attempt.submit(), simulator().failed_entry_point()
@@ -240,13 +240,24 @@ def test_the_cpu_path_outlives_a_poisoned_context(backend, name):
 
 
 def test_the_report_tells_of_each_failing_call():
+    """A report loads every kernel into a caller's new context, which is slow. So one context serves
+    all the trials of the calls that come before and after the loading."""
     healthy, resources = report(), simulator().live_resources()
     text = ffi.new("char[]", 4096)
     attempt = Attempt(lambda: lib.inb_report(text, len(text), ffi.NULL))
+
+    def try_faults(calls, guest, is_tried=lambda nth: True):
+        for nth, code in faults_to_try(calls, set(), every_call=False):
+            if is_tried(nth):
+                outcome = submit_with_fault(attempt, nth, code, guest=guest)
+                assert outcome == (lib.INB_OK, calls[nth - 1])
+                assert f"{calls[nth - 1]} returned {code}" in ffi.string(text).decode()
+
     with as_a_guest():
-        calls = simulator().calls_made_by(attempt.submit)
-    assert calls
-    for nth, code in faults_to_try(calls, set(), every_call=False):
-        assert submit_with_fault(attempt, nth, code) == (lib.INB_OK, calls[nth - 1])
-        assert f"{calls[nth - 1]} returned {code}" in ffi.string(text).decode()
+        first, warm = (simulator().calls_made_by(attempt.submit) for _ in range(2))
+        assert warm
+        try_faults(warm, contextlib.nullcontext)
+    before, after = (len(os.path.commonprefix([first[::s], warm[::s]])) for s in (1, -1))
+    assert "cuModuleLoadData" in first[before:-after]
+    try_faults(first, as_a_guest, lambda nth: before < nth <= len(first) - after)
     assert (report(), simulator().live_resources()) == (healthy, resources)
