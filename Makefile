@@ -1,7 +1,7 @@
 # make                        the library, in target/release
 # make install [PREFIX=dir]   the libraries, headers, Lua modules and OpenCV module
 # make wheel                  a manylinux2014 wheel and the source distribution, in dist; needs micromamba
-# make demo [SCAN=file]       runs every operator; needs only Rust and a C compiler
+# make demo [SCAN=file]       runs an operator of each kind; needs only Rust and a C compiler
 # make encoder [SCAN=file]    runs SECOND's sparse encoder as one graph; needs Rust and C++17
 # make test                   every check that needs no GPU; installs what it lacks
 # make test-torch TORCH_PYTHON=python   the PyTorch tests; installs the package into that Python
