@@ -12,7 +12,7 @@ use std::ops::Range;
 const LEAF_BOXES: usize = 8;
 /// A *patch* is a largest node with at most this many boxes.
 const PATCH_BOXES: usize = 64;
-pub const ROOT: usize = 0;
+pub(super) const ROOT: usize = 0;
 
 /// A rectangle at any angle. Two boxes whose rectangles lie apart are under every threshold.
 #[derive(Clone, Copy)]
