@@ -21,6 +21,8 @@ use std::time::Duration;
 const STEPS_TO_START_A_THREAD: usize = 50_000;
 /// A thread looks for a stop after about this much work.
 const MOST_STEPS_A_TURN: usize = 10_000_000;
+/// A loop of quick items looks for one after this many.
+const QUICK_ITEMS: usize = 256;
 /// Enough that threads end together although their tasks differ.
 const TURNS_A_THREAD: usize = 8;
 /// An interpreter may need milliseconds to get its lock, and so to answer.
@@ -106,6 +108,19 @@ impl Call {
         }
         ensure!(!stop.has_come.load(Relaxed), INB_ERROR_STOPPED, "call.should_stop ended the call");
         Ok(())
+    }
+
+    /// A loop on this thread that can be stopped, for items too quick to look for a stop after each.
+    #[inline(always)]
+    pub fn in_turn<T>(
+        &self,
+        items: impl Iterator<Item = T>,
+        mut work: impl FnMut(T),
+    ) -> Result<()> {
+        items.enumerate().try_for_each(|(done, item)| {
+            work(item);
+            if done % QUICK_ITEMS == QUICK_ITEMS - 1 { self.check_stop() } else { Ok(()) }
+        })
     }
 
     /// How many threads the tasks repay, and at least one.

@@ -237,7 +237,7 @@ def expanded(*shape):
     return torch.tensor(0.5).expand(shape)
 
 
-# Each would take a minute or more.
+# Each would take far longer than the test allows.
 LONG_CALLS = {
     "nms": lambda: inbounds.nms(*touching(300_000), 1.0),
     "soft_nms": lambda: inbounds.soft_nms(
@@ -257,6 +257,7 @@ LONG_CALLS = {
     "furthest_points": lambda: inbounds.furthest_points_by_matrix(
         expanded(2, 200_000, 200_000), 200_000
     ),
+    "building an index": lambda: inbounds.neighbors(expanded(1 << 27, 3), 1.0, max_neighbors=1),
     "many short images": lambda: inbounds.resize(
         expanded(200_000, 60, 2000, 3), (2, 4), interpolation="area"
     ),

@@ -1,6 +1,7 @@
 //! Grouping by counting, for the CPU path.
 
 use crate::error::Result;
+use crate::ops::Call;
 use crate::ops::heap::filled;
 
 /// Items grouped by key, ascending within each list.
@@ -11,16 +12,16 @@ pub struct Groups {
 
 impl Groups {
     /// An item whose key is not below `lists` is left out.
-    pub fn new(keys: &[u32], lists: usize) -> Result<Self> {
+    pub fn new(keys: &[u32], lists: usize, call: &Call) -> Result<Self> {
         let listed = || keys.iter().enumerate().filter(|&(_, &key)| (key as usize) < lists);
         let mut starts = filled(lists + 1, 0u32)?;
-        listed().for_each(|(_, &key)| starts[key as usize] += 1);
+        call.in_turn(listed(), |(_, &key)| starts[key as usize] += 1)?;
         (0..lists).for_each(|list| starts[list + 1] += starts[list]);
         let mut items = filled(starts[lists] as usize, 0)?;
-        for (item, &key) in listed().rev() {
+        call.in_turn(listed().rev(), |(item, &key)| {
             starts[key as usize] -= 1;
             items[starts[key as usize] as usize] = item as u32;
-        }
+        })?;
         Ok(Self { items, starts })
     }
 

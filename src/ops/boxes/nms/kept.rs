@@ -94,7 +94,7 @@ impl<S: Shape> Kept<S> {
             self.octaves = NO_OCTAVES;
         }
         self.shapes.clear();
-        self.shapes.extend(shapes);
+        call.in_turn(shapes, |shape| self.shapes.push(shape))?;
         self.lanes.clear();
         self.boxes.clear();
         self.tree = None;

@@ -130,7 +130,7 @@ pub fn run(aggregate: &Aggregate, out: &Clusters, call: &Call) -> Result<()> {
     for cluster in &mut target_of {
         *cluster = targets[*cluster as usize];
     }
-    let merged = Groups::new(&target_of, primaries.all.len())?;
+    let merged = Groups::new(&target_of, primaries.all.len(), call)?;
 
     let is_listed = |cluster: usize| {
         let has_left = aggregate.joining == Joining::JoinOnly && targets[cluster] != NO_TARGET;

@@ -28,10 +28,8 @@ fn find_cells(cloud: &CloudView, call: &Call) -> Result<(Vec<Key>, Vec<u32>)> {
     let size = cloud.size as usize;
     let (mut cells, mut chains) = (reserved::<(Key, u32)>(size)?, Chains::new(size)?);
     let mut cell_of = filled(size, NO_CELL)?;
-    for (i, point) in (0..size).map(|i| (i, cloud.point(i))).filter(|it| is_finite(it.1)) {
-        if i % 256 == 0 {
-            call.check_stop()?;
-        }
+    let finite = (0..size).map(|i| (i, cloud.point(i))).filter(|it| is_finite(it.1));
+    call.in_turn(finite, |(i, point)| {
         let at = point.map(|position| cell_at(position, cloud.cells_per_unit));
         let family = [cloud.labels.key(i), cloud.scenes.key(i)];
         let (key, hash) = ((family, place(at)), hash(at.into_iter().chain(family)));
@@ -41,7 +39,7 @@ fn find_cells(cloud: &CloudView, call: &Call) -> Result<(Vec<Key>, Vec<u32>)> {
             cells.push((key, cells.len() as u32));
             cells.len() - 1
         }) as u32;
-    }
+    })?;
     call.sort_by_key(&mut cells, |it| it.0)?;
     let mut sorted_cell = filled(cells.len(), 0)?;
     (0..).zip(&cells).for_each(|(sorted, &(_, cell))| sorted_cell[cell as usize] = sorted);
@@ -64,10 +62,7 @@ fn for_each_pair(
         let first = place([if (z, y) == (0, 0) { steps } else { -steps }, y, z]);
         let (last, is_outer_row) = (place([steps, y, z]), z.max(y.abs()) == steps);
         let mut start = 0;
-        for (a, &(family, own)) in keys.iter().enumerate() {
-            if a % 256 == 0 {
-                call.check_stop()?;
-            }
+        call.in_turn(keys.iter().enumerate(), |(a, &(family, own))| {
             start += keys[start..].iter().take_while(|&&it| it < (family, own + first)).count();
             for b in (start..keys.len()).take_while(|&b| keys[b] <= (family, own + last)) {
                 // In an inner row, only the two ends are that far away.
@@ -75,7 +70,7 @@ fn for_each_pair(
                     visit(a, b);
                 }
             }
-        }
+        })?;
     }
     Ok(())
 }
@@ -92,8 +87,9 @@ fn root(parents: &mut [u32], mut node: usize) -> usize {
 pub fn number_clusters(cloud: &CloudView, call: &Call) -> Result<(Vec<u32>, usize)> {
     let (keys, mut cell_of) = find_cells(cloud, call)?;
     call.warn_if(cell_of.contains(&NO_CELL), INB_WARN_NOT_FINITE);
-    let by_cell = Groups::new(&cell_of, keys.len())?;
-    let mut points = collected(by_cell.items().iter().map(|&i| cloud.point(i as usize)))?;
+    let by_cell = Groups::new(&cell_of, keys.len(), call)?;
+    let mut points = reserved(by_cell.items().len())?;
+    call.in_turn(by_cell.items().iter(), |&i| points.push(cloud.point(i as usize)))?;
 
     let mut parents = collected(0..keys.len() as u32)?;
     // Cells that touch come first, since they join most of a blob and spare the others their tests.

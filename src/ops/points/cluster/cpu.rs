@@ -30,5 +30,5 @@ pub fn components(graph: &Graph, call: &Call) -> Result<Components> {
         }
         Edges::Given(lists) => search::number_given(&cloud, lists, call)?,
     };
-    Ok(Components { clusters: Groups::new(&cluster_of, clusters)?, cluster_of })
+    Ok(Components { clusters: Groups::new(&cluster_of, clusters, call)?, cluster_of })
 }

@@ -4,7 +4,7 @@ use super::runs::{RUN, Runs};
 use super::{CORNERS, Lists, Neighbors, Search, buckets_for};
 use crate::error::Result;
 use crate::ops::hash::hash;
-use crate::ops::heap::{collected, extend, reserved};
+use crate::ops::heap::{extend, reserved};
 use crate::ops::points::cloud::{
     CloudView, FAR_CELLS, Point, cell_at, is_finite, squared_distance,
 };
@@ -80,16 +80,19 @@ fn corners(point: Point, scene: i64, cells_per_unit: f64) -> [Option<u32>; CORNE
 impl<'a> Candidates<'a> {
     pub fn new(cloud: &'a CloudView, search: Search, call: &Call) -> Result<Self> {
         let (size, count) = (cloud.size as usize, buckets_for(cloud.size as usize));
-        let buckets = collected((0..size).flat_map(|i| {
-            corners(cloud.point(i), cloud.scenes.key(i), search.cells_per_unit())
-                .map(|hash| hash.map_or(UNTOUCHED, |hash| hash & (count as u32 - 1)))
-        }))?;
-        let by_bucket = Groups::new(&buckets, count)?;
+        let mut buckets = reserved(size * CORNERS)?;
+        call.in_turn(0..size, |i| {
+            let hashes = corners(cloud.point(i), cloud.scenes.key(i), search.cells_per_unit());
+            buckets.extend(
+                hashes.map(|hash| hash.map_or(UNTOUCHED, |hash| hash & (count as u32 - 1))),
+            );
+        })?;
+        let by_bucket = Groups::new(&buckets, count, call)?;
         let items = by_bucket.items();
         let mut points = [reserved(items.len())?, reserved(items.len())?, reserved(items.len())?];
-        for point in items.iter().map(|&item| cloud.point(item as usize / CORNERS)) {
+        call.in_turn(items.iter().map(|&item| cloud.point(item as usize / CORNERS)), |point| {
             (0..3).for_each(|axis| points[axis].push(point[axis]));
-        }
+        })?;
         call.warn_if(
             buckets.iter().step_by(CORNERS).any(|&own| own == UNTOUCHED),
             INB_WARN_NOT_FINITE,

@@ -77,14 +77,14 @@ pub fn run(
         [&out.point_to_voxel, &counts, &members, &offsets]
             .map(|indices| View::<1>::optional(indices.as_ref()));
     (0..points).for_each(|point| point_to_voxel.set_integer([point], -1));
-    for (voxel, ends) in starts.windows(2).enumerate() {
+    call.in_turn(starts.windows(2).enumerate(), |(voxel, ends)| {
         let list = &rows[ends[0] as usize..ends[1] as usize];
         for c in 0..columns {
             voxel_coords.set_integer([voxel, c], coords.get_integer([list[0] as usize, c]));
         }
         list.iter().for_each(|&point| point_to_voxel.set_integer([point as usize], voxel as i64));
         counts.set_integer([voxel], list.len() as i64);
-    }
+    })?;
     for (values, destination) in [(&rows, members), (&starts, offsets)] {
         values
             .iter()
