@@ -257,7 +257,7 @@ LONG_CALLS = {
     "furthest_points": lambda: inbounds.furthest_points_by_matrix(
         expanded(2, 200_000, 200_000), 200_000
     ),
-    "building an index": lambda: inbounds.neighbors(expanded(1 << 27, 3), 1.0, max_neighbors=1),
+    "building an index": lambda: inbounds.neighbors(expanded(1 << 26, 3), 1.0, max_neighbors=1),
     "many short images": lambda: inbounds.resize(
         expanded(200_000, 60, 2000, 3), (2, 4), interpolation="area"
     ),
