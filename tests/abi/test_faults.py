@@ -97,10 +97,10 @@ def calls_of(name):
     return calls
 
 
-def faults_to_try(calls, swept, *, every_call, every_code=True):
+def faults_to_try(calls, swept, *, every_call):
     """Yields the number of a call, from 1, and a code. `swept` collects the sequences that have met
     every code. In other sequences one code is tried: at every call, or else at the last call of
-    each of ALWAYS_TRIED. Without `every_code`, a new sequence meets one code too."""
+    each of ALWAYS_TRIED."""
     last_of = {call: nth for nth, call in enumerate(calls, 1)}
     codes = itertools.cycle(FAULTS)
     for nth, call in enumerate(calls, 1):
@@ -108,7 +108,7 @@ def faults_to_try(calls, swept, *, every_call, every_code=True):
         sequence = (*dict.fromkeys(calls[: nth - 1]), *calls[:nth][-2:])
         if sequence not in swept:
             swept.add(sequence)
-            yield from ((nth, code) for code in (FAULTS if every_code else [next(codes)]))
+            yield from ((nth, code) for code in FAULTS)
         elif every_call or (call in ALWAYS_TRIED and nth == last_of[call]):
             yield nth, next(codes)
 
@@ -122,10 +122,7 @@ def sweep(names, from_the_start, *, every_call=False):
         _, _, unharmed = from_the_start(trial, name, 0, 0)
         made.update(calls)
         survived = {}
-        # Each trial of preload inflates every image, in steps that the operators take too.
-        is_slow = name == "preload" and not every_call
-        seen = set(swept) if is_slow else swept
-        for nth, code in faults_to_try(calls, seen, every_call=every_call, every_code=not is_slow):
+        for nth, code in faults_to_try(calls, swept, every_call=every_call):
             print(f"{name}: call {nth} returns {code}", file=sys.stderr)
             failed, succeeded, resources = from_the_start(trial, name, nth, code)
             assert failed == calls[nth - 1]
