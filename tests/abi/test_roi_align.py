@@ -168,10 +168,38 @@ def test_enough_boxes_for_the_widest_slices(run, layout, ratio):
     "map_shape", [(4, 25, 60, 61), (64, 5, 17, 18), (5, 25, 130, 131), (9, 5, 130, 131)], ids=str
 )
 def test_the_gradient_of_a_map_with_crowded_and_quiet_tiles(run, map_shape):
-    """Even on a large GPU, the last two have enough tiles of the usual size."""
+    """Even on a large GPU, the last has enough tiles of the usual size."""
     arguments = seeded(30, map_shape, (7, 7))
     arguments["boxes"][::2] = (3, 50, 50, 70, 66)
     assert_documented(run, ROI_ALIGN_BACKWARD, arguments)
+
+
+def padded(arguments, count):
+    """A tile that holds few of all the boxes does not count as crowded, and is gathered otherwise."""
+    boxes, grad_out = arguments["boxes"], arguments["grad_out"]
+    padding = (
+        np.full((count, 5), -1, boxes.dtype),
+        np.ones((count, *grad_out.shape[1:]), grad_out.dtype),
+    )
+    return arguments | {
+        "boxes": np.vstack([boxes, padding[0]]),
+        "grad_out": np.vstack([grad_out, padding[1]]),
+    }
+
+
+@each_layout
+@pytest.mark.parametrize("dtype", [np.float32, np.float16], ids=name_of)
+def test_padding_changes_no_bit_of_a_crowded_gradient(run, layout, dtype):
+    count = 19
+    arguments = seeded(count, (1, 43, 11, 10), (4, 5), dtype=dtype)
+    arguments["boxes"][:, 0] = 0
+    arguments["boxes"][::2, 1:] = arguments["boxes"][::2, 1:] / 8 + 9
+    assert_documented(run, ROI_ALIGN_BACKWARD, arguments, layout=layout)
+    arguments["grad_out"][2, 41, 1, 3] = np.inf
+    alone = run(ROI_ALIGN_BACKWARD, arguments, layout=layout)
+    assert 0 < np.isinf(alone["grad_input"]).sum() <= 9
+    among_padding = run(ROI_ALIGN_BACKWARD, padded(arguments, 256 * count), layout=layout)
+    np.testing.assert_array_equal(among_padding["grad_input"], alone["grad_input"])
 
 
 def test_the_gradient_with_more_images_than_boxes(run):
@@ -205,10 +233,11 @@ def test_a_bad_value_reaches_only_where_it_has_weight(run, operator, layout, val
     assert result["warnings"] == 0
 
 
-def test_a_row_of_gradients_that_overflows_reaches_only_its_own_pixel(run):
+@pytest.mark.parametrize("padding", [0, 256])
+def test_a_row_of_gradients_that_overflows_reaches_only_its_own_pixel(run, padding):
     arguments = given(np.ones((1, 32, 4, 4)), (0, 1.49, 2.5, 1.51, 2.5), (5, 7), ratio=1)
     arguments["grad_out"][0, 3, 4] = 3e38
-    gradient = run(ROI_ALIGN_BACKWARD, arguments)["grad_input"]
+    gradient = run(ROI_ALIGN_BACKWARD, padded(arguments, padding))["grad_input"]
     assert np.argwhere(~np.isfinite(gradient)).tolist() == [[0, 3, 2, 1]]
 
 

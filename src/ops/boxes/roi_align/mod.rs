@@ -3,6 +3,7 @@
 mod bins;
 mod cpu;
 mod gpu;
+mod gpu_gradient;
 mod lopsided;
 mod pyramid;
 mod tables;
@@ -123,7 +124,7 @@ impl Backward {
         if is_wide(&self.grad_out, &self.boxes) {
             return 0;
         }
-        workspace_bytes(&self.grad_out, |arena| gpu::carve(arena, &self.grad_out.view()))
+        workspace_bytes(&self.grad_out, |arena| gpu_gradient::carve(arena, &self.grad_out.view()))
     }
 
     pub fn run(&self, grad_input: Tensor, call: &Call, path: Path) -> Result<()> {

@@ -1,0 +1,60 @@
+// The order in which blocks take the tiles of RoIAlign's gradient. One under many small boxes has
+// twenty times the usual work, and the launch would end with it if it started late. So the crowded
+// tiles go first, and the most crowded are shared among more blocks. No sum depends on either.
+#pragma once
+
+#include "boxes/roi_align_bins.cuh"
+#include "common/grid.cuh"
+
+// Each patch votes for the tiles at this many places of its footprint.
+FOR_HOST constexpr u32 kVotesOfPatch = 4;
+FOR_HOST constexpr u32 kMostOfTier = 256;
+
+// The places in the list for tiles with `votes` or more. They are enough for all that can have so
+// many.
+struct Tier {
+  u32 votes, begin, end;
+};
+
+struct Crowds {
+  static constexpr u64 kNoTile = ~u64{0};
+  static constexpr u32 kTiers = 2;
+
+  Array<u32> votes;  // Tiles share these, if they are more.
+  Array<u32> filled;
+  Array<u64> listed;
+  Tier tiers[2];  // The most crowded tiles, and the crowded.
+
+  // A barrier must come between this and the votes.
+  DEVICE void clear(const Grid& grid) const {
+    grid.for_each<u32>(votes.length, [&](u32 i) { votes[i] = 0; });
+    grid.for_each<u32>(listed.length, [&](u32 i) { listed[i] = kNoTile; });
+    grid.for_each(kTiers, [&](u32 i) { filled[i] = tiers[i].begin; });
+  }
+
+  DEVICE void vote_for(u64 tile) const {
+    const u32 count = atomicAdd(&votes[low_of(tile) % static_cast<u32>(votes.length)], 1u) + 1;
+#pragma unroll
+    for (u32 i = 0; i < kTiers; ++i) {
+      if (count != tiers[i].votes) continue;
+      const u32 place = atomicAdd(&filled[i], 1u);
+      if (place < tiers[i].end) listed[place] = tile;
+    }
+  }
+
+  // By a whole block. There is a turn for each place in the list, and then one for each tile. Gives
+  // kNoTile for an empty place, and for a tile that had an earlier turn.
+  template <u32 kThreads>
+  DEVICE u64 tile_in_turn(u64 turn) const {
+    const u64 tile = turn < listed.length ? listed[turn] : turn - listed.length;
+    const u32 earlier = min(turn, listed.length);
+    bool is_done = false;
+    if (earlier != 0) {
+#pragma unroll
+      for (u32 i = 0; i < kTiers * kMostOfTier; i += kThreads) {
+        is_done |= listed[min(i + threadIdx.x, earlier - 1)] == tile;
+      }
+    }
+    return __syncthreads_or(is_done) ? kNoTile : tile;
+  }
+};
