@@ -26,7 +26,8 @@ DEVICE void store_ragged_row(u8* own_piece, const u32 (&words)[kWords], u32* fin
 }
 
 // A lane's pixels: their windows, and their sums across in the last few source rows. With a turn
-// for each tap, a new row takes the registers of the oldest. With one turn, the others move up.
+// for each tap, a new row takes the registers of the oldest. With fewer, the others move up,
+// which the compiler does once for all the turns.
 template <u32 kChannels, u32 kPixels, u32 kTaps, u32 kTurns>
 class LanePixels {
  public:
@@ -46,7 +47,7 @@ class LanePixels {
 
   DEVICE void sum_across(u32 turn, const u8* staged, u32 start, bool rounds_between) {
 #pragma unroll
-    for (u32 i = 0; kTurns == 1 && i < (kTaps - 1) * kValues; ++i) {
+    for (u32 i = 0; kTurns < kTaps && i < (kTaps - 1) * kValues; ++i) {
       held_[i / kValues][i % kValues] = held_[i / kValues + 1][i % kValues];
     }
     float (&newest)[kValues] = held_[place_of(kTaps - 1, turn)];
@@ -86,7 +87,9 @@ class LanePixels {
   }
 
  private:
-  static DEVICE u32 place_of(u32 tap, u32 turn) { return (tap + turn) % kTaps; }
+  static DEVICE u32 place_of(u32 tap, u32 turn) {
+    return kTurns < kTaps ? tap : (tap + turn) % kTaps;
+  }
 
   u32 offsets_[kPixels];
   float weights_[kPixels][kTaps], held_[kTaps][kValues] = {};

@@ -3,7 +3,8 @@
 
 #include "image/row_copier.cuh"
 
-FOR_HOST constexpr u32 kMostBand = 128;
+// Each warp also sums the rows that its first window starts with, so long ones need a tall band.
+FOR_HOST constexpr u32 kMostBand = 128, kMostBandOfEight = 256;
 constexpr u32 kMostStrip = 256;
 constexpr u32 kMostLaneWords = 3;
 
@@ -14,10 +15,12 @@ struct __align__(8) Reach {
 
 template <u32 kTaps>
 struct Tile {
+  static constexpr u32 kRows = kTaps == 8 ? kMostBandOfEight : kMostBand;
+
   // The newest source row has the last weight.
-  __align__(16) float down[kMostBand][kTaps];
-  Reach reaches[kMostBand];
-  Window windows[kMostBand];
+  __align__(16) float down[kRows][kTaps];
+  Reach reaches[kRows];
+  Window windows[kRows];
   union {
     // The columns' tables are needed only until the lanes have taken them into registers.
     struct {

@@ -36,7 +36,7 @@ INB_KERNEL(resample_direct, DirectParams, kWarps* kLanes, 8) {
   u8* out = p.out.address(index, top, column, plane + channel);
 
   with_pixels(image, [&](auto pixels) {
-    constexpr u32 kAtOnce = decltype(pixels)::kIsQuick ? 4 : 1;
+    constexpr u32 kAtOnce = decltype(pixels)::kIsQuick ? kRows : 1;
 #pragma unroll 1
     for (u32 first = 0; first < rows; first += kAtOnce) {
       u32 bits[kAtOnce][2][2];

@@ -20,9 +20,11 @@ DEVICE void resample_tile(const ResampleParams& p, const Job& job, Tile<kTaps>& 
   const View<5>& image = p.sources[job.which].image;
   const u32 byte_channels =
       image.dtype == kU8 && p.tilings[job.which].stores_rows ? image.shape[4] : 0;
-  // To keep the code small, only the commonest pixels take turns.
+  // To keep the code small, only the commonest pixels take turns. With a turn for each of over
+  // four taps, the loop would wait for the instruction cache.
+  constexpr u32 kTurns = kTaps <= 4 ? kTaps : 2;
   if (byte_channels == 3)
-    return resample_bytes<3, kPixelsOfTwoOrThree, kTaps>(p, job, tile, staging);
+    return resample_bytes<3, kPixelsOfTwoOrThree, kTurns>(p, job, tile, staging);
   if (byte_channels == 1) return resample_bytes<1, kPixelsOfOne, 1>(p, job, tile, staging);
   if (byte_channels == 2) return resample_bytes<2, kPixelsOfTwoOrThree, 1>(p, job, tile, staging);
   if (byte_channels == 4) return resample_bytes<4, kPixelsOfFour, 1>(p, job, tile, staging);

@@ -44,16 +44,15 @@ struct RowWriter {
   }
 };
 
-// Likewise for three planes, a byte at a time.
+// Likewise for three planes, a byte at a time. Lanes that repeat a pixel store the same bytes.
 struct PlaneWriter {
   u8* first;
   i64 step, plane_step;
-  bool stores;
 
   DEVICE void put(u32 pixel) {
 #pragma unroll
     for (u32 c = 0; c < 3; ++c) {
-      if (stores) first[c * plane_step] = pixel >> 8 * c;
+      first[c * plane_step] = pixel >> 8 * c;
     }
     first += step;
   }

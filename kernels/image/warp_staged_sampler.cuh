@@ -29,8 +29,9 @@ struct StagedWords {
   }
 };
 
-// The pixel at a point, in the low bytes of a word.
-template <u32 kChannels, u32 kTaps>
+// The pixel at a point, in the low bytes of a word. Permutations put it together most quickly, but
+// the compiler sees through shifts where it is to be taken apart again.
+template <u32 kChannels, u32 kTaps, bool kIsTakenApart>
 DEVICE u32 sample_staged(const Sampling& sampling, const StagedWords& words, float2 point) {
   if constexpr (kTaps == 1) {
     if (sampling.nearest_truncates) point = make_float2(truncf(point.x), truncf(point.y));
@@ -61,7 +62,11 @@ DEVICE u32 sample_staged(const Sampling& sampling, const StagedWords& words, flo
       // Only cubic can overshoot.
       const u32 byte = kTaps == 4 ? to_byte(sums[c] * kByteLoss)
                                   : __float_as_uint(biased_floor(sums[c], kByteLoss));
-      pixel = c == 0 ? byte : __byte_perm(pixel, byte, 0x3210 + ((4 - c) << 4 * c));
+      if constexpr (kIsTakenApart) {
+        pixel |= (byte & 0xFF) << 8 * c;
+      } else {
+        pixel = c == 0 ? byte : __byte_perm(pixel, byte, 0x3210 + ((4 - c) << 4 * c));
+      }
     }
     return pixel;
   }

@@ -75,10 +75,10 @@ DEVICE uint4 interleaved(const u32 (&words)[3][2], u32 skipped_bytes) {
 }
 
 // Copies `count` groups that lie one below the other. `from_step` is a multiple of 4.
-template <u32 kPixelBytes, u32 kPlanes = 1>
+template <u32 kPixelBytes, u32 kPlanes = 1, Alignment kAlignment = kAnyAlignment>
 DEVICE void copy_groups(const Source& source, const u8* from, i64 from_step, uint4* to, u32 to_step,
                         i32 count) {
-  const u32 skipped = reinterpret_cast<uintptr_t>(from) % 4;
+  const u32 skipped = kAlignment == kAligned ? 0 : reinterpret_cast<uintptr_t>(from) % 4;
   from -= skipped;
   u32 words[kRowsInFlight][kPlanes][kPixelBytes + 1] = {};
 #pragma unroll 1
@@ -126,8 +126,12 @@ DEVICE void stage(const Source& source, Box box, Border border, u32 fill, uint4*
     const i64 down = step * source.pitch;
     if (source.channels == 1) {
       copy_groups<1>(source, from, down, to, step * pitch, count);
+    } else if (source.pixel_bytes == 1 && source.rows_are_aligned) {
+      copy_groups<1, 3, kAligned>(source, from, down, to, step * pitch, count);
     } else if (source.pixel_bytes == 1) {
       copy_groups<1, 3>(source, from, down, to, step * pitch, count);
+    } else if (source.channels == 3 && source.rows_are_aligned) {
+      copy_groups<3, 1, kAligned>(source, from, down, to, step * pitch, count);
     } else if (source.channels == 3) {
       copy_groups<3>(source, from, down, to, step * pitch, count);
     } else {

@@ -59,7 +59,7 @@ struct TileShared {
 };
 
 DEVICE u32 first_own_row() { return thread_id() / kTileWidth; }
-// A thread past the right edge repeats the last column, and stores nothing.
+// A thread past the right edge repeats the last column.
 DEVICE u32 own_column(const Band& band) { return min(thread_id() % kTileWidth, band.width - 1); }
 DEVICE u32 own_x(const Band& band) { return band.left + own_column(band); }
 
@@ -191,7 +191,8 @@ DEVICE void write_samples(const TiledWarpParams& p, TileShared& shared, Rows row
   const Plan& plan = shared.plan;
   StagedWords words(dynamic_shared<uint4>(), plan.box, kTaps);
   const auto sample_at = [&](float2 point) {
-    return sample_staged<kChannels, kTaps>(p.sampling, words, point);
+    constexpr bool kHasPlanes = std::is_same_v<decltype(rows.writer), PlaneWriter>;
+    return sample_staged<kChannels, kTaps, kHasPlanes>(p.sampling, words, point);
   };
   if (p.mapping.has_maps()) {
     const float2* point = p.points() + thread_id();
@@ -222,8 +223,7 @@ DEVICE void write_band(const TiledWarpParams& p, TileShared& shared, Route route
   const u32 lanes = min(band.width - first_column, kLanes);
   const auto writer = [&] {
     if constexpr (kHasPlanes) {
-      return PlaneWriter{row + own_column(band), kRowStep * pitch, p.out.strides[3],
-                         lane_id() < lanes};
+      return PlaneWriter{row + own_column(band), kRowStep * pitch, p.out.strides[3]};
     } else {
       return RowWriter<kChannels>(row + own_column(band) * kChannels, kRowStep * pitch, lanes);
     }
@@ -251,16 +251,16 @@ DEVICE void gather_band(const TiledWarpParams& p, TileShared& shared) {
   }
 }
 
-// Starts a tile's source on its way while one warp plans. Each row is tried at four points.
+// Starts a tile's source on its way while one warp plans. Each row is tried at four points. With
+// planes, that costs more than it gains.
 DEVICE void prefetch_tile(const TiledWarpParams& p, const Band& band) {
-  if (p.mapping.has_maps() || p.mapping.matrices.present()) return;
+  if (p.has_planes || p.mapping.has_maps() || p.mapping.matrices.present()) return;
   const float2 point =
       Column(p.mapping.matrix, band.left + thread_id() % 4 * ((kTileWidth - 1) / 3))
           .point(p.mapping.kind, band.top + thread_id() / 4);
   const u32 x = __float2int_rd(point.x), y = __float2int_rd(point.y);
   if (x < static_cast<u32>(p.image.shape[2]) && y < static_cast<u32>(p.image.shape[1])) {
-    const u8* const first = p.image.address(band.image, y, x, band.plane);
-    prefetch(first + (p.has_planes ? thread_id() % 3 * p.image.strides[3] : 0));
+    prefetch(p.image.address(band.image, y, x, band.plane));
   }
 }
 

@@ -23,7 +23,7 @@ DEVICE float4 sum_window(const Tables& tables, u32 row, u32 element, u32 ring_to
   const float start = sum_start(dtype);
   float4 sums = make_float4(start, start, start, start);
   u32 place = ring_row * tables.ring_pitch + element;
-#pragma unroll 1
+#pragma unroll 4
   do {
     const float4 values = *reinterpret_cast<const float4*>(tables.ring + place);
     sums.x = add_weighted(sums.x, *weight, values.x);

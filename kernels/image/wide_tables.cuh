@@ -4,7 +4,7 @@
 #include "image/row_copier.cuh"
 
 // The best pool, and the blocks that then fit one multiprocessor of an H100.
-FOR_HOST constexpr u32 kPoolBytes = 36 << 10, kResidentBlocks = 6;
+FOR_HOST constexpr u32 kPoolBytes = (37 << 10) - 128, kResidentBlocks = 6;
 FOR_HOST constexpr u32 kChunkRows = 8;
 // One chunk is summed while the next is being copied.
 FOR_HOST constexpr u32 kStagedChunks = 2;

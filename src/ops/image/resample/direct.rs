@@ -39,6 +39,7 @@ pub fn beats_staging(source: &Source, share: Share) -> bool {
     let ratio = source.down().ratio().min(source.across().ratio());
     match source.image.dtype() {
         Dtype::F32 => ratio >= 2.5 || jobs(source) as f64 <= share.wave_jobs(RESIDENT_WARPS),
+        Dtype::U8 if source.down().most_taps > 1 => ratio >= 4.5,
         _ => ratio >= 7.0,
     }
 }

@@ -136,7 +136,8 @@ impl Kernel {
             Some(slots) => band * staging::run_bytes(slots, slot_bytes),
             None => staging::span(down, band, down.most_taps as usize) * slot_bytes,
         };
-        let bands: [usize; MOST_BAND / WARPS] = std::array::from_fn(|k| (k + 1) * WARPS);
-        WARPS * bands.partition_point(|&band| bytes_for(band) <= room)
+        let most = if self.taps == 8 { MOST_BAND_OF_EIGHT } else { MOST_BAND };
+        let bands: [usize; MOST_BAND_OF_EIGHT / WARPS] = std::array::from_fn(|k| (k + 1) * WARPS);
+        WARPS * bands[..most / WARPS].partition_point(|&band| bytes_for(band) <= room)
     }
 }

@@ -74,7 +74,7 @@ fn table_entry_bytes(taps: usize) -> usize {
 
 /// A band tall enough to repay finding the job's weights, and short enough to balance the load.
 fn preferred_band(source: &Source) -> usize {
-    const SOURCE_ROWS: f64 = 160.0;
+    const SOURCE_ROWS: f64 = 200.0;
     ((SOURCE_ROWS / source.down().ratio()) as usize).clamp(16, 256)
 }
 
