@@ -1,5 +1,6 @@
 """Rows for deformable attention, with DINO's sizes for two 1333x800 images."""
 
+import importlib.util
 from functools import partial
 
 import torch
@@ -44,6 +45,18 @@ def _by_grid_sample(values, locations, weights):
     return out.unflatten(0, (IMAGES, HEADS)).permute(0, 3, 1, 2)
 
 
+def _peers(shapes, starts):
+    """Each takes the values, locations and weights."""
+    peers = {"grid_sample": _by_grid_sample}
+    if shapes.is_cuda and importlib.util.find_spec("deformops"):
+        from deformops.registry import msda
+
+        peers["deformops"] = lambda values, locations, weights: msda(
+            values, shapes, starts, locations, weights.flatten(3)
+        )
+    return peers
+
+
 def _verify(ours, exact):
     slack = max(torch.finfo(ours.dtype).eps, 1e-4) * float(exact.abs().max())
     verify(ours.double(), exact, atol=slack)
@@ -53,28 +66,31 @@ def _forward(queries, dtype, device):
     given = inputs(queries, dtype, device)
     ours, reals = partial(inbounds.deform_attention, *given), (given[0], *given[3:])
     _verify(ours(), _by_grid_sample(*[it.double() for it in reals]))
-    return Trial(ours, "PyTorch in f64", {"grid_sample": partial(_by_grid_sample, *reals)})
+    peers = {name: partial(peer, *reals) for name, peer in _peers(*given[1:3]).items()}
+    return Trial(ours, "PyTorch in f64", peers)
 
 
 def _backward(queries, dtype, device):
     given = inputs(queries, dtype, device)
     upstream = inbounds.deform_attention(*given).sin()
 
-    def peer_of(reals):
+    def gradients_by(peer, reals):
         tracked = [it.detach().requires_grad_() for it in reals]
-        out = _by_grid_sample(*tracked)
-        return partial(torch.autograd.grad, out, tracked, upstream.to(out.dtype), retain_graph=True)
+        out = peer(*tracked)
+        given = upstream.to(out.dtype).view(out.shape)
+        return partial(torch.autograd.grad, out, tracked, given, retain_graph=True)
 
     ours, reals = (
         partial(inbounds.deform_attention_backward, *given, upstream),
         (given[0], *given[3:]),
     )
-    found, exact = ours(), peer_of([it.double() for it in reals])()
+    found, exact = ours(), gradients_by(_by_grid_sample, [it.double() for it in reals])()
     # A slope jumps where a position that f32 rounds crosses a pixel's centre.
     for which in 0, 2:
         _verify(found[which], exact[which])
     assert (found[1] - exact[1]).abs().mean() < 1e-4 * exact[1].abs().mean()
-    return Trial(ours, "PyTorch in f64", {"grid_sample": peer_of(reals)})
+    peers = {name: gradients_by(peer, reals) for name, peer in _peers(*given[1:3]).items()}
+    return Trial(ours, "PyTorch in f64", peers)
 
 
 ROWS = [

@@ -7,12 +7,14 @@ from torch.nn.functional import interpolate
 
 import inbounds
 
-from .. import npp
+from .. import cv_cuda, npp
 from ..row import Row, Sweep, Trial, verify
 
 CALLS_PER_WAIT = 5
 P360, P540, P720, P1080 = (360, 640), (540, 960), (720, 1280), (1080, 1920)
 ODD, SQUARE = (397, 701), (224, 224)
+# The peers' GPU kernels may refuse a stronger antialiased shrink.
+LEAST_PEER_HEIGHT = 100
 MEAN, STD = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
 _MODES = {"linear": "bilinear", "cubic": "bicubic"}
 _TAPS = {"nearest": 1, "linear": 2, "cubic": 4, "lanczos": 8}
@@ -55,8 +57,7 @@ def _resize(images, size, **how):
     call = partial(inbounds.resize, size=size, **how)
     ours = partial(call, images, out=out)
     ours()
-    # PyTorch's GPU kernel refuses a strong antialiased shrink.
-    known = {} if "convention" in how or size[0] < 100 else how
+    known = {} if "convention" in how or size[0] < LEAST_PEER_HEIGHT else how
     against = _verify_ends(images, out, call, size, **known)
     return Trial(ours, against, {}, CALLS_PER_WAIT, _skipped_bytes(images, size[0], **how)), out
 
@@ -82,6 +83,9 @@ def _batch(source, size, device, count=32, dtype=torch.uint8, planar=False, **ho
         trial.peers = {"NPP, image by image": peer.image_by_image}
         if interpolation != "lanczos":
             trial.peers["NPP, batch"] = peer.as_batch
+    if size[0] >= LEAST_PEER_HEIGHT:
+        antialias = how.get("antialias", False) or how.get("convention") == "pillow"
+        trial.peers |= cv_cuda.resize(images, out, interpolation, antialias)
     return trial
 
 

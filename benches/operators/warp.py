@@ -9,6 +9,7 @@ from torch.nn.functional import grid_sample
 
 import inbounds
 
+from .. import cv_cuda
 from ..row import Row, Sweep, Trial, verify
 
 CALLS_PER_WAIT = 5
@@ -65,7 +66,8 @@ def _affine(images, interpolation):
 
 def _batch(interpolation, device, count=32, channels=3, dtype=torch.uint8):
     images = _noise((count, *SIZE, channels), dtype, device)
-    return Trial(_affine(images, interpolation), "PyTorch", {}, CALLS_PER_WAIT)
+    peers = cv_cuda.warp_affine(images, TURN[:2], interpolation)
+    return Trial(_affine(images, interpolation), "PyTorch", peers, CALLS_PER_WAIT)
 
 
 def _planar(device):

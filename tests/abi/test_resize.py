@@ -74,6 +74,11 @@ def test_the_highest_bands(run, shape, how):
     assert_matches_reference(run, noise(shape, np.uint8), (131, 2), *how)
 
 
+def test_the_highest_band_of_eight_taps(run):
+    """There are as many images as the blocks that an H100 holds."""
+    assert_matches_reference(run, noise((396, 40, 2, 3), np.uint8), (256, 1), "lanczos")
+
+
 @pytest.mark.parametrize("dtype", PIXELS, ids=name_of)
 @pytest.mark.parametrize("how", [("nearest",), ("linear",), ("linear", "pillow")], ids=str)
 @pytest.mark.parametrize("size", [(7, 2), (8, 8), (9, 11), (33, 5)], ids=size_id)

@@ -154,9 +154,10 @@ def test_odd_offsets_and_pitches_on_both_sides(run, channels, offset, width):
 @each_matrix
 @each_border
 @each_interpolation
-def test_three_planes_give_what_packed_pixels_do(run, matrix, border, interpolation):
-    """The planes are a multiple of four bytes apart, and their rows are not."""
-    image = byte_noise((92, 101, 3), np.uint8)
+@pytest.mark.parametrize("width", [100, 101])
+def test_three_planes_give_what_packed_pixels_do(run, matrix, border, interpolation, width):
+    """The planes are a multiple of four bytes apart, and their rows are or are not."""
+    image = byte_noise((92, width, 3), np.uint8)
     given = {"border": border, "interpolation": interpolation, "fill": [7, 8, 9]}
     arguments = warp_arguments(image, matrix, (37, 70), **given)
     result = run(WARP, arguments | {"image": layouts.planar(image)}, layout=layouts.planar)
