@@ -20,7 +20,8 @@ VENV := build/venv
 TOOLS := $(VENV)/installed
 PYTEST := $(VENV)/bin/python -m pytest -q
 # Each worker has a core, so NumPy's own threads would only spin.
-ABI_TESTS := OMP_NUM_THREADS=1 INBOUNDS_LIBRARY=$(LIBRARY) $(PYTEST) --numprocesses auto \
+WORKERS := auto
+ABI_TESTS = OMP_NUM_THREADS=1 INBOUNDS_LIBRARY=$(LIBRARY) $(PYTEST) --numprocesses $(WORKERS) \
   --dist worksteal tests/abi
 CFLAGS ?= -O2
 # The tests start many interpreters, each of which would compile the harness again.
@@ -67,6 +68,8 @@ encoder: $(ENCODER)
 # Many steps use one core, so two run at a time. The longest come early, to leave no core idle.
 ifneq ($(filter test,$(MAKECMDGOALS)),)
 MAKEFLAGS += --jobs=2 --output-sync=target
+# The simulated suite, which runs beside it, already has a worker on every core.
+test-cpu: WORKERS := 0
 endif
 test: library simulator lint test-sim test-rust test-cpu test-clients test-python test-demo
 

@@ -135,12 +135,23 @@ void record_previous(fibers::transfer_t from) {
   *static_cast<fibers::fcontext_t*>(from.data) = from.fctx;
 }
 
+// In a large grid, a warp's stacks have left the cache by its next turn. The misses overlap here.
+[[gnu::noinline]] void prefetch_stacks(const Warp& chosen) {
+  constexpr size_t kLine = 64, kLines = 4;
+  for (const fibers::fcontext_t top : chosen.lanes) {
+    for (size_t i = 0; i < kLines; ++i) __builtin_prefetch(static_cast<char*>(top) + i * kLine);
+  }
+  // The compiler would otherwise drop a call that has no effect.
+  asm volatile("");
+}
+
 // Runs a ready thread of the block, or the host if there is none, until `self` is chosen again.
 // Inlined, like meet_warp, because each return that follows a switch is mispredicted.
 [[gnu::always_inline]] inline void switch_from(fibers::fcontext_t* self) {
   fibers::fcontext_t* next = &host;
   if (warp == nullptr || warp->ready_lanes.size == 0) {
     warp = block->ready_warps.size ? &block->warps[block->ready_warps.take(random)] : nullptr;
+    if (warp != nullptr) prefetch_stacks(*warp);
   }
   if (warp != nullptr) {
     const unsigned lane = warp->ready_lanes.take(random);
