@@ -184,6 +184,7 @@ DEVICE void write_tile(const View<4>& map, const Tile<kSide>& tile, u32 first_ch
         turned[lane_id()][i] = unsigned_zero(sums[first_row + i / kSide][i % kSide]);
       }
     };
+    // Without the barrier between them, the compiler would merge these two, and select each sum.
     if (band == 0) turn(0);
     __syncwarp();
     if (band != 0) turn(kBandRows);

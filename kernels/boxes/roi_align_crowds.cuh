@@ -20,10 +20,12 @@ struct Crowds {
   static constexpr u64 kNoTile = ~u64{0};
   static constexpr u32 kTiers = 2;
 
-  Array<u32> votes;  // Tiles share these, if they are more.
+  // Tiles share these counters if they are more. A quiet tile may then be listed in place of a
+  // crowded one, which costs only time.
+  Array<u32> votes;
   Array<u32> filled;
   Array<u64> listed;
-  Tier tiers[2];  // The most crowded tiles, and the crowded.
+  Tier tiers[2];  // Tiles that are shared out, and those that only go early. One may be in both.
 
   // A barrier must come between this and the votes.
   DEVICE void clear(const Grid& grid) const {

@@ -33,9 +33,10 @@ DEVICE u32 take_digit(u64& index, const Divisor& count) {
 
 struct BackwardParams : Pooling {
   BackwardScratch scratch;
-  u64 first_block;                             // A launch has fewer than 2^31.
-  u32 side;                                    // Of a tile.
-  Divisor images, tiles[2], patches_along[2];  // Down, and across.
+  u64 first_block;  // There may be more than fit in one launch.
+  u32 side;         // Of a tile.
+  Divisor images;
+  Divisor tiles[2], patches_along[2];  // Down, and across.
   // The blocks that share the channels of one of the most crowded tiles, and of any other.
   Divisor crowd_slices, slices;
 

@@ -148,7 +148,8 @@ impl Gpu {
         Ok((handle.0, threads, kernel.shared_bytes as u32))
     }
 
-    /// Launches independent blocks. Kernels loop over their work, so any number gives the answer.
+    /// Launches independent blocks, at most `MOST_INDEPENDENT_BLOCKS`. A kernel that may need more
+    /// loops over its work, or is launched again.
     pub fn launch<P>(&self, kernel: Kernel<P>, blocks: u64, params: &P) -> Result<()> {
         let (driver, stream) = (self.entered.driver, self.stream.handle());
         let (function, threads, shared) = self.prepare(&kernel)?;
