@@ -1,6 +1,8 @@
 """Exported models give our results in ONNX Runtime, under both of PyTorch's exporters."""
 
 import math
+import re
+from pathlib import Path
 
 import mmcv.ops
 import onnx
@@ -68,6 +70,14 @@ def detections(*shape):
     boxes[..., 3::7, :], boxes[..., 5::11, 0] = boxes[..., 3::7, :].flip(-1), math.nan
     scores[..., 4::9], scores[..., 2::13] = math.nan, math.inf
     return boxes, scores, torch.randint(-1, 3, shape) * 2**40
+
+
+def test_the_manuals_example_prints_its_comment(tmp_path, monkeypatch, capsys):
+    page = (Path(__file__).parents[2] / "docs/onnx.md").read_text()
+    [example] = re.findall(r"^```python\n(.*?)\n```$", page, re.MULTILINE | re.DOTALL)
+    monkeypatch.chdir(tmp_path)
+    exec(example, {"__name__": __name__})
+    assert capsys.readouterr().out.strip() == example.rpartition("  # ")[2]
 
 
 def test_nms(exported):

@@ -24,7 +24,8 @@ PAGES = {
     for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
 }
 OPERATORS = sorted(page for page in PAGES if re.match(r"docs/operators/\w+/", page))
-OTHERS = sorted(page for page in PAGES if PAGES[page] and page not in OPERATORS)
+# That of ONNX needs more packages, so tests/frameworks runs it.
+OTHERS = sorted(page for page in PAGES if PAGES[page] and page not in [*OPERATORS, "docs/onnx.md"])
 
 
 def inputs(page):
