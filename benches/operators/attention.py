@@ -45,15 +45,18 @@ def _by_grid_sample(values, locations, weights):
     return out.unflatten(0, (IMAGES, HEADS)).permute(0, 3, 1, 2)
 
 
-def _peers(shapes, starts):
-    """Each takes the values, locations and weights."""
-    peers = {"grid_sample": _by_grid_sample}
-    if shapes.is_cuda and importlib.util.find_spec("deformops"):
+def _peers(values, shapes, starts, locations, weights):
+    """Each is a function, and its values, locations and weights."""
+    reals = values, locations, weights
+    peers = {"grid_sample": (_by_grid_sample, reals)}
+    if values.is_cuda and importlib.util.find_spec("deformops"):
         from deformops.registry import msda
 
-        peers["deformops"] = lambda values, locations, weights: msda(
-            values, shapes, starts, locations, weights.flatten(3)
-        )
+        def by_deformops(values, locations, weights):
+            return msda(values, shapes, starts, locations, weights.flatten(3))
+
+        # It takes one dtype, so its positions are rounded where the values are narrow.
+        peers["deformops"] = by_deformops, [it.to(values.dtype) for it in reals]
     return peers
 
 
@@ -66,7 +69,7 @@ def _forward(queries, dtype, device):
     given = inputs(queries, dtype, device)
     ours, reals = partial(inbounds.deform_attention, *given), (given[0], *given[3:])
     _verify(ours(), _by_grid_sample(*[it.double() for it in reals]))
-    peers = {name: partial(peer, *reals) for name, peer in _peers(*given[1:3]).items()}
+    peers = {name: partial(peer, *own) for name, (peer, own) in _peers(*given).items()}
     return Trial(ours, "PyTorch in f64", peers)
 
 
@@ -89,7 +92,7 @@ def _backward(queries, dtype, device):
     for which in 0, 2:
         _verify(found[which], exact[which])
     assert (found[1] - exact[1]).abs().mean() < 1e-4 * exact[1].abs().mean()
-    peers = {name: gradients_by(peer, reals) for name, peer in _peers(*given[1:3]).items()}
+    peers = {name: gradients_by(*peer) for name, peer in _peers(*given).items()}
     return Trial(ours, "PyTorch in f64", peers)
 
 
