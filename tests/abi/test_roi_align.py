@@ -175,15 +175,10 @@ def test_the_gradient_of_a_map_with_crowded_and_quiet_tiles(run, map_shape):
 
 
 def padded(arguments, count):
-    """A tile that holds few of all the boxes does not count as crowded, and is gathered otherwise."""
-    boxes, grad_out = arguments["boxes"], arguments["grad_out"]
-    padding = (
-        np.full((count, 5), -1, boxes.dtype),
-        np.ones((count, *grad_out.shape[1:]), grad_out.dtype),
-    )
+    """A tile that holds few of all the boxes is not crowded, and is gathered otherwise."""
     return arguments | {
-        "boxes": np.vstack([boxes, padding[0]]),
-        "grad_out": np.vstack([grad_out, padding[1]]),
+        "boxes": np.pad(arguments["boxes"], [(0, count), (0, 0)], constant_values=-1),
+        "grad_out": np.pad(arguments["grad_out"], [(0, count), *[(0, 0)] * 3], constant_values=1),
     }
 
 
