@@ -22,13 +22,16 @@ ROWS = {
     "Furthest points, 8 rooms, 40,000 to 2,048": "Furthest points, 8 rooms",
     "SECOND, KITTI, inference, f16": "SECOND's sparse encoder, inference",
     "`scatter max 64 channels nuScenes`": "Scatter max, a nuScenes scan",
-    "Attention, encoder, f32": "Deformable attention, encoder",
+    "`resize antialiased cubic 1080p to 224x224`": "Antialiased cubic resize, 1080p to 224²",
     "`roi_align 1_000 boxes`": "RoIAlign, 1,000 boxes",
     "DCNv2, 256×50×84, f32": "Deformable convolution, 256 channels",
-    "`resize linear 1080p to 720p, 16 f32`": "Linear resize, f32 1080p to 720p",
+    "`warp 32 u8 1080p, linear`": "Affine warp, 1080p",
+    "`deform_attention encoder f32`": "Deformable attention, encoder",
+    "`resize linear 1080p to 720p`": "Linear resize, 1080p to 720p",
     "`resize linear 1080p to 224x224`": "Linear resize, 1080p to 224²",
-    "Attention, decoder, f32, with gradients": "Deformable attention, decoder, training",
+    "`warp 16 f32 1080p, cubic`": "Cubic warp, f32 1080p",
     "`roi_align backward 1 channel 28x28`": "RoIAlign gradient, one channel",
+    "Attention, decoder, f32, with gradients": "Deformable attention, decoder, training",
 }
 
 
@@ -48,7 +51,7 @@ def main() -> None:
 
     # These keep the file small, and the same from run to run.
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "inbounds"})
-    figure = Figure(figsize=(8, 7), layout="constrained")
+    figure = Figure(figsize=(8, 7.6), layout="constrained")
     axes = figure.subplots()
     colours = ["#2a6f97" if ratio >= 1 else "#c8553d" for ratio in ratios]
     axes.barh(list(ROWS.values()), [ratio - 1 for ratio in ratios], left=1, color=colours)
@@ -56,7 +59,7 @@ def main() -> None:
         axes.text(max(ratio, 1) * 1.06, row, f"{text} {peer}", va="center")
     axes.set(
         xscale="log",
-        xlim=(0.4, 500),
+        xlim=(0.4, 700),
         xlabel="The peer's time over ours, on an H100. Only Hopper was measured",
     )
     axes.set_xticks([1, 10, 100], ["1×", "10×", "100×"])
