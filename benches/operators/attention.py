@@ -80,8 +80,8 @@ def _backward(queries, dtype, device):
     def gradients_by(peer, reals):
         tracked = [it.detach().requires_grad_() for it in reals]
         out = peer(*tracked)
-        given = upstream.to(out.dtype).view(out.shape)
-        return partial(torch.autograd.grad, out, tracked, given, retain_graph=True)
+        seed = upstream.to(out.dtype).view(out.shape)
+        return partial(torch.autograd.grad, out, tracked, seed, retain_graph=True)
 
     ours, reals = (
         partial(inbounds.deform_attention_backward, *given, upstream),

@@ -3,8 +3,6 @@
 
 #include "image/row_copier.cuh"
 
-// Each warp also sums the rows that its first window starts with, so long ones need a tall band.
-FOR_HOST constexpr u32 kMostBand = 128, kMostBandOfEight = 256;
 constexpr u32 kMostStrip = 256;
 constexpr u32 kMostLaneWords = 3;
 
@@ -15,7 +13,8 @@ struct __align__(8) Reach {
 
 template <u32 kTaps>
 struct Tile {
-  static constexpr u32 kRows = kTaps == 8 ? kMostBandOfEight : kMostBand;
+  // Each warp also sums the rows that its first window starts with, so long ones need a tall band.
+  static constexpr u32 kRows = kTaps == 8 ? 256 : 128;
 
   // The newest source row has the last weight.
   __align__(16) float down[kRows][kTaps];

@@ -5,8 +5,8 @@
 // With the newer PTX, a later GPU keeps the asynchronous copies.
 INB_TARGETS(sm_60, sm_70, sm_80, sm_87, sm_90, sm_100, sm_120, compute_60, compute_80);
 
-FOR_HOST constexpr u32 kTableBytes = 9232;
-static_assert(kTableBytes == sizeof(Tile<4>));
+FOR_HOST constexpr u32 kTableBytes = 9232, kMostBand = 128;
+static_assert(kTableBytes == sizeof(Tile<4>) && kMostBand == Tile<4>::kRows);
 // The best pool, and the blocks that then fit one multiprocessor of an H100.
 FOR_HOST constexpr u32 kPoolBytes = kTableBytes + (34 << 10), kResidentBlocks = 5;
 

@@ -3,7 +3,8 @@
 
 #include "image/row_copier.cuh"
 
-// The best pool, and the blocks that then fit one multiprocessor of an H100.
+// The best pool, and the blocks that then fit one multiprocessor of an H100. It is a sixth of that
+// memory, less what the driver and the static variables take.
 FOR_HOST constexpr u32 kPoolBytes = (37 << 10) - 128, kResidentBlocks = 6;
 FOR_HOST constexpr u32 kChunkRows = 8;
 // One chunk is summed while the next is being copied.

@@ -6,7 +6,6 @@ use super::tiling::{Route, Share};
 use super::{Filter, Source, Target};
 use crate::cuda::kernels::common::{shared_memory::PIECE, warp::LANES};
 use crate::cuda::kernels::image::narrow_elements::LANE_ELEMENTS;
-use crate::cuda::kernels::image::narrow_tile::*;
 use crate::cuda::kernels::image::resample::{ResampleParams, SHARED, Tiling};
 use crate::cuda::kernels::image::resample_narrow::*;
 use crate::cuda::kernels::image::row_copier::TUNED_WARPS as WARPS;
@@ -23,6 +22,7 @@ pub struct Kernel {
     taps: usize,
     /// The start of a pool, before the source rows.
     table_bytes: usize,
+    most_band: usize,
     best_pool: Pool,
 }
 
@@ -32,6 +32,7 @@ macro_rules! kernel {
             code: kernels::$code,
             taps: $taps,
             table_bytes: image::$file::TABLE_BYTES,
+            most_band: image::$file::MOST_BAND,
             best_pool: Pool {
                 bytes: image::$file::POOL_BYTES,
                 blocks: image::$file::RESIDENT_BLOCKS,
@@ -136,8 +137,8 @@ impl Kernel {
             Some(slots) => band * staging::run_bytes(slots, slot_bytes),
             None => staging::span(down, band, down.most_taps as usize) * slot_bytes,
         };
-        let most = if self.taps == 8 { MOST_BAND_OF_EIGHT } else { MOST_BAND };
-        let bands: [usize; MOST_BAND_OF_EIGHT / WARPS] = std::array::from_fn(|k| (k + 1) * WARPS);
-        WARPS * bands[..most / WARPS].partition_point(|&band| bytes_for(band) <= room)
+        const TALLEST: usize = KERNELS[KERNELS.len() - 1].most_band;
+        let bands: [usize; TALLEST / WARPS] = std::array::from_fn(|k| (k + 1) * WARPS);
+        WARPS * bands[..self.most_band / WARPS].partition_point(|&band| bytes_for(band) <= room)
     }
 }
