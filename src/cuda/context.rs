@@ -127,6 +127,21 @@ impl Entered {
         Self::for_stream(Stream::DEFAULT, device, null_mut())
     }
 
+    /// Does `work` in the caller's context on `device`, or else in the primary one. Unlike `device`,
+    /// this keeps no reference to that, which would hold hundreds of megabytes.
+    pub(super) fn briefly(device: &Device, work: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
+        let driver = device.driver;
+        if let Some((context, _)) = current(driver)?.filter(|c| c.1 == device.ordinal) {
+            return work(&Self::context(driver, context)?);
+        }
+        let mut context = null_mut();
+        // SAFETY: the pointer is to a local.
+        unsafe { call!(driver, cuDevicePrimaryCtxRetain(&mut context, device.ordinal)) }?;
+        let outcome = Self::context(driver, context).and_then(|entered| work(&entered));
+        // SAFETY: this gives up the reference from above, whose context is no longer current.
+        outcome.and(unsafe { call!(driver, cuDevicePrimaryCtxRelease_v2(device.ordinal)) })
+    }
+
     /// Enters the context of `stream`, for a call whose tensors name no device.
     pub(super) fn by_stream_alone(stream: Stream) -> Result<Self> {
         let ordinal = current(devices()?[0].driver)?.map_or(0, |(_, ordinal)| ordinal);
@@ -162,7 +177,10 @@ impl Entered {
     }
 
     pub(super) fn spare_blocks(&self) -> &'static SpareBlocks {
-        &self.resources.spare_blocks
+        match self.device.has_pools {
+            true => &self.device.pooled_spares,
+            false => &self.resources.spare_blocks,
+        }
     }
 
     pub(super) fn is_capturing(&self, stream: Stream) -> Result<bool> {

@@ -2,6 +2,7 @@
 
 use super::driver::{Driver, call, driver};
 use super::fork;
+use super::spare::SpareBlocks;
 use crate::error::Result;
 use cudarc::driver::sys::{
     CUcontext, CUdevice_attribute as Attribute, CUmemAllocationHandleType, CUmemAllocationType,
@@ -35,8 +36,10 @@ pub struct Device {
     pub multiprocessors: u32,
     pub(super) shared: SharedLimits,
     pub(super) has_pools: bool,
-    /// Whether a call has taken scratch from `SpareBlocks`.
-    pub(super) has_spare_blocks: AtomicBool,
+    /// The spare blocks that came from the pool. Like it, they outlive any context.
+    pub(super) pooled_spares: SpareBlocks,
+    /// Whether a context has had spare blocks of its own, for want of a pool.
+    pub(super) has_unpooled_spares: AtomicBool,
     primary: AtomicPtr<cudarc::driver::sys::CUctx_st>,
     retaining: Mutex<()>,
     pool: OnceCell<Shared<cudarc::driver::sys::CUmemPoolHandle_st>>,
@@ -101,7 +104,8 @@ impl Device {
             ordinal,
             multiprocessors: read(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
             has_pools: read(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0,
-            has_spare_blocks: AtomicBool::new(false),
+            pooled_spares: SpareBlocks::default(),
+            has_unpooled_spares: AtomicBool::new(false),
             primary: AtomicPtr::default(),
             retaining: Mutex::new(()),
             pool: OnceCell::new(),

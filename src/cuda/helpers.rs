@@ -149,10 +149,11 @@ pub fn preload(ordinal: i32) -> Result<()> {
 
 pub fn trim() -> Result<()> {
     for device in devices_in_use()? {
-        device.trim()?;
-        if device.has_spare_blocks.load(Relaxed) {
-            Entered::device(device)?.spare_blocks().free_all(device.driver)?;
+        let mut freed = Ok(());
+        if !device.pooled_spares.is_empty() || device.has_unpooled_spares.load(Relaxed) {
+            freed = Entered::briefly(device, |it| it.spare_blocks().free_all(device.driver));
         }
+        freed.and(device.trim())?;
     }
     Ok(())
 }

@@ -10,6 +10,7 @@ use super::kernels::common::grid::MOST_BLOCKS;
 use super::mailbox::Mailbox;
 use super::pointer::{check_latecomer, enter_for};
 use super::scratch::Arena;
+use super::spare::LARGEST_POOLED_SPARE;
 use crate::error::{RangeRule, Result};
 use crate::tensor::{Memory, Tensor, View};
 use cudarc::driver::sys::CUfunction;
@@ -95,34 +96,45 @@ impl Gpu {
     pub fn scratch<T>(&mut self, carve: impl Fn(&mut Arena) -> T) -> Result<T> {
         assert!(self.own_scratch.is_none(), "a call takes scratch once");
         let bytes = Arena::measure(&carve);
-        let mut address = 0;
-        if let Some(workspace) = &self.workspace {
-            ensure!(
-                workspace.len() >= bytes,
-                INB_ERROR_TOO_SMALL,
-                "workspace has {} bytes; this call needs {bytes}",
-                workspace.len()
-            );
-            address = workspace.start;
-        } else if self.entered.device.has_pools {
-            let (pool, stream) = (self.entered.device.pool()?, self.stream.handle());
-            // SAFETY: the pool and the stream are live, and the pointer is to a local.
-            unsafe {
-                call!(
-                    self.entered.driver,
-                    cuMemAllocFromPoolAsync(&mut address, bytes, pool, stream)
-                )
-            }?;
-            self.own_scratch = Some(OwnScratch::Pooled(address));
-        } else {
+        let Some(workspace) = &self.workspace else {
+            return Ok(carve(&mut Arena::at(self.take_own_scratch(bytes)?)));
+        };
+        ensure!(
+            workspace.len() >= bytes,
+            INB_ERROR_TOO_SMALL,
+            "workspace has {} bytes; this call needs {bytes}",
+            workspace.len()
+        );
+        Ok(carve(&mut Arena::at(workspace.start)))
+    }
+
+    fn take_own_scratch(&mut self, bytes: usize) -> Result<usize> {
+        let ends_with_a_wait = self.host_count.is_some() && !self.early_count;
+        if !self.entered.device.has_pools {
             let what = "on a device without memory pools, a call without a workspace";
             self.entered.check_can_wait(self.stream, what)?;
-            self.entered.device.has_spare_blocks.store(true, Relaxed);
-            let block = self.entered.spare_blocks().take(self.entered.driver, bytes)?;
-            address = block.start;
-            self.own_scratch = Some(OwnScratch::Spare(block));
+            self.entered.device.has_unpooled_spares.store(true, Relaxed);
+        } else if !ends_with_a_wait || bytes > LARGEST_POOLED_SPARE {
+            let address = self.allocate(bytes)?;
+            self.own_scratch = Some(OwnScratch::Pooled(address));
+            return Ok(address);
         }
-        Ok(carve(&mut Arena::at(address)))
+        let block = self.entered.spare_blocks().take(bytes, |bytes| self.allocate(bytes))?;
+        self.own_scratch = Some(OwnScratch::Spare(block.clone()));
+        Ok(block.start)
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<usize> {
+        let (driver, device, mut address) = (self.entered.driver, self.entered.device, 0);
+        if device.has_pools {
+            let (pool, stream) = (device.pool()?, self.stream.handle());
+            // SAFETY: the pool and the stream are live, and the pointer is to a local.
+            unsafe { call!(driver, cuMemAllocFromPoolAsync(&mut address, bytes, pool, stream)) }?;
+        } else {
+            // SAFETY: the pointer is to a local.
+            unsafe { call!(driver, cuMemAlloc_v2(&mut address, bytes)) }?;
+        }
+        Ok(address)
     }
 
     /// The most dynamic shared memory for each block with which this many blocks of the kernel fit
@@ -185,10 +197,12 @@ impl Gpu {
 
     /// Ends the call. Waits for the stream only if the count is on the host.
     pub fn finish(mut self) -> Result<()> {
+        // Releasing a spare block waits for the stream.
+        let has_waited = matches!(self.own_scratch, Some(OwnScratch::Spare(_)));
         self.release_scratch()?;
         if let Some((mailbox, destination)) = &self.host_count {
             let [length] = destination.shape();
-            if !(self.early_count && mailbox.fills_soon(length)) {
+            if !(has_waited || self.early_count && mailbox.fills_soon(length)) {
                 self.entered.wait(self.stream)?;
             }
             let checked = self.watch.check();

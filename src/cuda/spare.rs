@@ -1,20 +1,27 @@
-//! Scratch for a device without stream-ordered allocation, such as a virtual GPU.
+//! Blocks of scratch that a call leaves for the next one, once it has waited for its stream.
 //!
-//! Freeing there synchronises the whole device. So a call waits for its own stream instead, and
-//! then leaves its block for the next call.
+//! A device without stream-ordered allocation, such as a virtual GPU, has no other scratch, since
+//! freeing there synchronises the whole device. Elsewhere the blocks come from the pool, and spare
+//! small calls a lock in the driver, for which they would queue behind other threads' launches.
 
 use super::driver::{Driver, call};
 use crate::error::Result;
 use parking_lot::Mutex;
 use std::ops::Range;
 
-/// The blocks of one context that no call is using.
+/// With more scratch than this, a call's kernels take so long that the pool's lock costs little.
+pub const LARGEST_POOLED_SPARE: usize = 4 << 20;
+
+/// The blocks that no call is using.
 #[derive(Default)]
 pub struct SpareBlocks(Mutex<Vec<Range<usize>>>);
 
 impl SpareBlocks {
-    /// The context must be current.
-    pub fn take(&self, driver: &Driver, bytes: usize) -> Result<Range<usize>> {
+    pub fn take(
+        &self,
+        bytes: usize,
+        allocate: impl FnOnce(usize) -> Result<usize>,
+    ) -> Result<Range<usize>> {
         {
             let mut idle = self.0.lock();
             let fitting = (0..idle.len()).filter(|&index| idle[index].len() >= bytes);
@@ -23,9 +30,8 @@ impl SpareBlocks {
             }
         }
         // With sizes that at least double, the outgrown blocks add up to less than the new one.
-        let (mut address, bytes) = (0, bytes.checked_next_power_of_two().unwrap_or(bytes));
-        // SAFETY: the pointer is to a local.
-        unsafe { call!(driver, cuMemAlloc_v2(&mut address, bytes)) }?;
+        let bytes = bytes.checked_next_power_of_two().unwrap_or(bytes);
+        let address = allocate(bytes)?;
         Ok(address..address + bytes)
     }
 
@@ -34,11 +40,15 @@ impl SpareBlocks {
         self.0.lock().push(block);
     }
 
-    /// The context must be current.
+    pub fn is_empty(&self) -> bool {
+        self.0.lock().is_empty()
+    }
+
+    /// A context that can reach the blocks must be current.
     pub fn free_all(&self, driver: &Driver) -> Result<()> {
         let mut idle = self.0.lock();
         while let Some(block) = idle.last() {
-            // SAFETY: the block came from `cuMemAlloc`, and nothing uses it.
+            // SAFETY: the block came from `cuMemAlloc` or a pool, and nothing uses it.
             unsafe { call!(driver, cuMemFree_v2(block.start)) }?;
             idle.pop();
         }

@@ -83,6 +83,9 @@ def trial(name, nth, code, *, lasting=False):
             if simulator().launches() == launches:
                 attempt.assert_nothing_written()
             attempt.reset()
+            if (name, failed) == ("trim", "cuDevicePrimaryCtxRelease_v2"):
+                # The driver has refused to take this reference back.
+                cuda(failed, 0)
             with as_a_guest():
                 check(attempt.submit())
         attempt.settle()
@@ -159,9 +162,8 @@ def check_that_the_sweeps_reach_the_whole_driver_table():
     swept = {call for name in ALL_ENTRIES for call in calls_of(name)}
     cuda("cuDevicePrimaryCtxReset_v2", 0)
     swept.update(calls_of("preload"), simulator().calls_made_by(report))
-    with_a_test_of_its_own = {"cuMemFree_v2"}
     after_another_failure = {"cuGetErrorName", "cuMemPoolDestroy", "cuModuleUnload"}
-    left_out = {"cuCtxPopCurrent_v2", *with_a_test_of_its_own, *after_another_failure}
+    left_out = {"cuCtxPopCurrent_v2", *after_another_failure}
     assert table - swept == left_out, (table - swept) ^ left_out
 
 

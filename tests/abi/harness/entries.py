@@ -14,7 +14,7 @@ import numpy as np
 from .caller import CallerMemory, cuda, cuda_result, current, primary_context
 from .invocation import Invocation, assert_same, run_on_cpu
 from .library import address_of, ffi, lib, pointer
-from .operators import OPERATORS
+from .operators import BY_NAME, OPERATORS
 from .simulator import Simulator
 
 BYTES = np.arange(64, dtype=np.uint8)
@@ -55,9 +55,10 @@ def _attempt(call, expected, submit=None):
 
 @contextlib.contextmanager
 def _operator(operator):
-    """With a host count and pooled scratch, which take the most driver calls."""
+    """With a host count and new scratch from the pool, which take the most driver calls."""
     arguments, expected = solved_example(operator)
     with _caller() as backend, Invocation(backend, operator, arguments, count_on_host=True) as call:
+        _assert_equal(lib.inb_trim(), lib.INB_OK)
         yield _attempt(call, expected)
 
 
@@ -168,9 +169,10 @@ def _stream_destroy():
 
 @contextlib.contextmanager
 def _trim():
-    # Only a pool that exists is trimmed.
-    _assert_equal(lib.inb_preload(0), lib.INB_OK)
-    yield Attempt(lib.inb_trim)
+    # The call leaves a pool and a spare block to trim.
+    with _operator(BY_NAME["nms"]) as earlier:
+        _assert_equal(earlier.submit(), lib.INB_OK)
+        yield Attempt(lib.inb_trim)
 
 
 def _plain(function, *arguments):
