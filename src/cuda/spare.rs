@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use std::ops::Range;
 
 /// With more scratch than this, a call's kernels take so long that the pool's lock costs little.
-pub const LARGEST_POOLED_SPARE: usize = 4 << 20;
+pub(super) const LARGEST_POOLED_SPARE: usize = 4 << 20;
 
 /// The blocks that no call is using.
 #[derive(Default)]
