@@ -32,10 +32,7 @@ INB_KERNEL(roi_align_locate, BackwardParams, kBlockThreads, 1) {
     if (!exists) return;
     p.scratch.bins[i] = bin;
     if (i % kPatchThreads < kVotesOfPatch && roi.is_pooled() && high >= 0 && right >= 0) {
-      const auto quartile = [](u32 from, u32 to, bool is_upper) {
-        return is_upper ? to - (to - from) / 4 : from + (to - from) / 4;
-      };
-      const u32 y = quartile(low, high, i / 2 % 2), x = quartile(left, right, i % 2);
+      const u32 y = place_of_vote(i, 1, low, high), x = place_of_vote(i, 0, left, right);
       p.scratch.crowds.vote_for(p.tile_at(roi.image, y, x));
     }
     if (i % kPatchThreads != 0) return;

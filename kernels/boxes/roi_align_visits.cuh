@@ -1,7 +1,8 @@
 // Finding the patches of bins that reach a tile of the map, and their weights there.
 #pragma once
 
-#include "boxes/roi_align_crowds.cuh"
+#include "boxes/roi_align_bins.cuh"
+#include "common/crowds.cuh"
 #include "common/divisor.cuh"
 
 struct __align__(16) Footprint {

@@ -1,6 +1,8 @@
-// Works out the bins of sampling/roi_bins.cuh, with a warp for each run and a block for each band.
+// Works out the bins of sampling/roi_bins.cuh, with a warp for each run and a block for each band,
+// and then which tiles of the map they crowd.
 
 #include "boxes/rotated.cuh"
+#include "common/crowds.cuh"
 #include "sampling/roi_bins.cuh"
 
 struct Locating : RoiBins {
@@ -202,3 +204,26 @@ DEVICE void locate_bins(const Locating& p) {
 
 INB_KERNEL(locate_bins_f32, Locating, kBandOfRuns* kLanes, 1) { locate_bins<float>(p); }
 INB_KERNEL(locate_bins_f64, Locating, kBandOfRuns* kLanes, 1) { locate_bins<double>(p); }
+
+struct Voting {
+  GridSpace grid;
+  Array<Footprint> of_runs;
+  Crowds crowds;
+  u32 tile[2], tiles[2];  // The pixels of one, and their number in an image.
+};
+
+// For a map of one group. Each run is a patch.
+INB_KERNEL(find_crowded_tiles, Voting, kBlockThreads, 1) {
+  const Grid grid(p.grid);
+  p.crowds.clear(grid);
+  grid.sync();
+  grid.for_each(p.of_runs.length * kVotesOfPatch, [&](u64 vote) {
+    const Footprint run = p.of_runs[vote / kVotesOfPatch];
+    if (run.first_image != run.last_image || run.pixels.is_empty()) return;
+    const auto along = [&](u32 axis) {
+      const u32 pixel = place_of_vote(vote, axis, run.pixels.first[axis], run.pixels.end[axis] - 1);
+      return min(pixel / p.tile[axis], p.tiles[axis] - 1);
+    };
+    p.crowds.vote_for((run.first_image * p.tiles[1] + along(1)) * p.tiles[0] + along(0));
+  });
+}

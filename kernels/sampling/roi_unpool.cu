@@ -8,6 +8,7 @@
 //
 // The maximum of a window reaches one pixel for each channel. There, a thread owns a channel.
 
+#include "common/crowds.cuh"
 #include "common/shared_memory.cuh"
 #include "sampling/roi_bins.cuh"
 
@@ -21,6 +22,7 @@ struct UnpoolParams : RoiBins {
   View<4> gradient, argmax;  // Packed, with a row for each bin.
   View<5> planes;            // By image, group, channel, y and x.
   Divisor width;             // The map's.
+  Crowds crowds;
 };
 
 struct alignas(8) Visit {
@@ -236,8 +238,20 @@ class MapTile {
     }
   }
 
+  // Asks the cache for a quarter of the tile's channels of a bin.
+  DEVICE void prefetch(u32 bin, u32 quarter) const {
+    const u32 channel = chunk_ * kWarpChannels + quarter * kCrewChannels;
+    if (channel >= p_.planes.shape[2]) return;
+    ptx::prefetch(p_.gradient.address(0, bin, 0, channel));
+    if (p_.takes_max) ptx::prefetch(p_.argmax.address(0, bin, 0, channel));
+  }
+
   DEVICE void add_greatest_pixels(const u32* bins, u32 count) const {
     constexpr u32 kAtOnce = 16;
+    // Otherwise each batch after the first would wait for memory in its turn.
+#pragma unroll 1
+    for (u32 i = 4 * kAtOnce + thread_id(); i < 4 * count; i += kUnpoolThreads)
+      prefetch(bins[i / 4], i % 4);
     const u32 channel = chunk_ * kWarpChannels + thread_id();
     if (thread_id() >= kWarpChannels || channel >= p_.planes.shape[2]) return;
     const u8* const terms = pinned(p_.gradient.address(0, 0, 0, channel));
@@ -282,9 +296,8 @@ class MapTile {
     const RoiBin<Real> bin = p_.template record<Real>(own.bin);
     const Real share = p_.takes_max ? 1 : 1 / bin.divisor;
     const u32 column = own.left + index % own.columns, row = own.top + index / own.columns;
-    // Four visits between them prefetch the bin's gradient.
-    const u32 channel = chunk_ * kWarpChannels + index % 4 * kCrewChannels;
-    if (channel < p_.gradient.shape[3]) ptx::prefetch(p_.gradient.address(0, own.bin, 0, channel));
+    // Four visits between them prefetch the bin.
+    prefetch(own.bin, index % 4);
     shared().visits[thread_id()] = {own.bin, row * bin.samples[0] + column};
     if (p_.are_windows()) {
       shared().shares[thread_id()] = {column % 2 ? -Real{0} : 0, row % 2 ? -Real{0} : 0, share};
@@ -374,12 +387,15 @@ DEVICE void unpool_bins(const UnpoolParams& p) {
   using Tile = MapTile<typename Format<T>::Real, T>;
   const u32 across = ceil_div(p.map[0], Tile::kColumns), down = ceil_div(p.map[1], kTileRows);
   const u32 chunks = ceil_div<u32>(p.planes.shape[2], kWarpChannels), groups = p.planes.shape[1];
-  // The host has checked that the tiles are fewer than 2^31.
+  const u32 turns = p.crowds.listed.length + p.images * groups * down * across;
+  // The host has checked that the tasks are fewer than 2^32.
 #pragma unroll 1
-  for (u32 task = blockIdx.x; task < p.images * groups * chunks * down * across;
-       task += gridDim.x) {
-    const u32 strip = task / across, slab = strip / down, plane = slab / chunks;
-    Tile tile(p, plane / groups, plane % groups, slab % chunks, task % across * Tile::kColumns,
+  for (u64 task = blockIdx.x; task < turns * chunks; task += gridDim.x) {
+    const u32 turn = static_cast<u32>(task) / chunks, chunk = static_cast<u32>(task) % chunks;
+    const u64 chosen = p.crowds.tile_in_turn<kUnpoolThreads>(turn);
+    if (chosen == Crowds::kNoTile) continue;
+    const u32 number = chosen, strip = number / across, plane = strip / down;
+    Tile tile(p, plane / groups, plane % groups, chunk, number % across * Tile::kColumns,
               strip % down * kTileRows);
     tile.add_bands();
     tile.store();

@@ -7,6 +7,7 @@
 #![allow(clippy::too_many_arguments)]
 
 mod call;
+mod crowds;
 mod delivery;
 mod divisor;
 mod exponential;

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from harness.backends import per_backend
-from harness.invocation import Invocation, run
+from harness.backends import NAME, per_backend
+from harness.invocation import Invocation, run, run_on_cpu
 from harness.library import assert_refused, lib
 from harness.operators.roi_pool import (
     MAX_OF_WINDOWS,
@@ -13,6 +13,7 @@ from harness.operators.roi_pool import (
     ROI_POOL_BACKWARD_OFFSETS,
     pooling,
 )
+from harness.simulator import Simulator
 
 TURNED = {"rotation": lib.INB_ROI_CLOCKWISE}
 
@@ -79,6 +80,25 @@ def test_many_boxes_on_one_tile(backend, options):
     ROI_POOL_BACKWARD.compare(
         run(backend, ROI_POOL_BACKWARD, arguments), ROI_POOL_BACKWARD.reference(arguments)
     )
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("options", [MAX_OF_WINDOWS, {}], ids=["windows", "samples"])
+def test_crowded_tiles_go_first_and_only_once(backend, options, dtype):
+    """Even a large GPU has too many tiles to start at once. One crowd hangs over the edge."""
+    side = per_backend(cpu=27, sim=27, gpu=171)
+    arguments = pooling(60, (2, 3, side, side), (2, 3), dtype, spatial_scale=1.0, **options)
+    arguments["boxes"][::4] = (0, 9, 17, 14, 22)
+    arguments["boxes"][1::4] = (1, side - 2, side - 2, side + 9, side + 9)
+    arguments["boxes"][2::4] = (-1, 1, 1, 5, 5)
+    arguments["argmax"] = np.array(run_on_cpu(ROI_POOL, arguments)["argmax"])
+    before = Simulator().launches() if NAME == "sim" else None
+    result = run(backend, ROI_POOL_BACKWARD, arguments)
+    ROI_POOL_BACKWARD.compare(result, ROI_POOL_BACKWARD.reference(arguments))
+    if NAME == "sim":
+        with_vote = Simulator().launches() - before
+        run(backend, ROI_POOL_BACKWARD, pooling(60, (1, 3, 8, 8), (2, 3), dtype, **options))
+        assert Simulator().launches() - before == 2 * with_vote - 1
 
 
 @pytest.mark.parametrize("bins", [lib.INB_ROI_BINS_ALIGNED, lib.INB_ROI_BINS_RFCN])

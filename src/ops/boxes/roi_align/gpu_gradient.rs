@@ -4,13 +4,13 @@ use super::{Patches, Pooling};
 use crate::cuda::kernels::boxes::roi_align_backward::{CROWD_CHANNELS, SMALL_SIDE, USUAL_SIDE};
 use crate::cuda::kernels::boxes::roi_align_by_channels::by_channels;
 use crate::cuda::kernels::boxes::roi_align_by_pixels::CHANNEL_GROUP;
-use crate::cuda::kernels::boxes::roi_align_crowds::{Crowds, MOST_OF_TIER, Tier, VOTES_OF_PATCH};
 use crate::cuda::kernels::boxes::roi_align_visits::{
     BackwardParams, BackwardScratch, PATCH_THREADS,
 };
 use crate::cuda::kernels::*;
 use crate::cuda::{Arena, Gpu, Kernel};
 use crate::error::Result;
+use crate::ops::crowds::{Crowds, Tier};
 use crate::ops::divisor::Divisor;
 use crate::ops::grid::GridSpace;
 use crate::tensor::View;
@@ -76,35 +76,6 @@ impl Plan {
     }
 }
 
-impl Tier {
-    const EMPTY: Self = Self { votes: 0, begin: 0, end: 0 };
-
-    /// The tier after this one, for tiles that hold at least `least` of the patches.
-    fn next(self, least: usize, patches: usize) -> Self {
-        let least = least.max(patches.div_ceil(MOST_OF_TIER)).max(1);
-        let votes = least.saturating_mul(VOTES_OF_PATCH).try_into().unwrap_or(u32::MAX);
-        Self { votes, begin: self.end, end: self.end + (patches / least) as u32 }
-    }
-
-    fn blocks(self, slices: Divisor) -> u64 {
-        u64::from(self.end - self.begin) * u64::from(slices.value)
-    }
-}
-
-impl Crowds {
-    /// It has room for any tiers.
-    fn carve(arena: &mut Arena, patches: usize) -> Self {
-        const MOST_COUNTERS: usize = 1 << 16;
-        let tiers = [Tier::EMPTY; 2];
-        Self {
-            votes: arena.take((patches * VOTES_OF_PATCH).min(MOST_COUNTERS)),
-            filled: arena.take(tiers.len()),
-            listed: arena.take(tiers.len() * patches.min(MOST_OF_TIER)),
-            tiers,
-        }
-    }
-}
-
 pub fn carve(arena: &mut Arena, grad_out: &View<4>) -> BackwardScratch {
     let rois = grad_out.shape()[0];
     let patches = Patches::new(grad_out).total(rois);
@@ -124,8 +95,7 @@ pub fn launch(gpu: &mut Gpu, pooling: Pooling) -> Result<()> {
     let Plan { kernel, tile, most_crowded } = Plan::new(gpu, &pooling, patches);
     let first = most_crowded.map_or(Tier::EMPTY, |least| Tier::EMPTY.next(least, patches));
     let second = first.next(CROWDED_PATCHES, patches);
-    scratch.crowds.tiers = [first, second];
-    scratch.crowds.listed = scratch.crowds.listed.first(second.end as usize);
+    scratch.crowds = scratch.crowds.with_tiers([first, second]);
 
     let [images, channels, height, width] = pooling.map.shape();
     let [crowd_slices, slices] =

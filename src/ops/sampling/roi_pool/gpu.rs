@@ -5,7 +5,7 @@ use crate::cuda::kernels::common::warp::LANES;
 use crate::cuda::kernels::sampling::roi_bins::{
     BAND_OF_RUNS, BIN_PIECES, RoiBins, WARP_CHANNELS, WIDE_BIN_PIECES,
 };
-use crate::cuda::kernels::sampling::roi_locate::Locating;
+use crate::cuda::kernels::sampling::roi_locate::{Locating, Voting};
 use crate::cuda::kernels::sampling::roi_move::{MOVED_BINS, MoveParams};
 use crate::cuda::kernels::sampling::roi_pool::{BLOCK_BINS, PoolParams, SAMPLED_CHUNKS};
 use crate::cuda::kernels::sampling::roi_unpool::{
@@ -14,7 +14,9 @@ use crate::cuda::kernels::sampling::roi_unpool::{
 use crate::cuda::{Arena, Gpu, kernels as k};
 use crate::error::Result;
 use crate::ops::Call;
+use crate::ops::crowds::{Crowds, Tier, VOTES_OF_PATCH};
 use crate::ops::divisor::Divisor;
+use crate::ops::grid::{BLOCK_THREADS, GridSpace};
 use crate::ops::sampling::crews::{chunks_of, kernel_for};
 use crate::ops::sampling::limits::product;
 use crate::ops::sampling::pixels::ungrouped;
@@ -24,10 +26,20 @@ use crate::tensor::{Dtype, View};
 /// Pooling a bin from planes takes about as long as staging this many pixels of one group.
 const PIXELS_A_BIN: usize = 32;
 
+/// A tile of the gradient that holds this many runs of bins goes before the rest.
+const CROWDED_RUNS: usize = 8;
+
+/// With fewer blocks than this for each multiprocessor, none starts late enough to need an order.
+const FEW_BLOCKS: usize = 6;
+
 impl Pooling {
-    fn bands(&self) -> usize {
+    fn runs(&self) -> usize {
         let RoiBins { rois, shape: [columns, rows], .. } = self.locating.roi_bins;
-        (rois as usize * ((columns * rows) as usize).div_ceil(LANES)).div_ceil(BAND_OF_RUNS)
+        rois as usize * ((columns * rows) as usize).div_ceil(LANES)
+    }
+
+    fn bands(&self) -> usize {
+        self.runs().div_ceil(BAND_OF_RUNS)
     }
 
     fn carve(&self, arena: &mut Arena, dtype: Dtype, has_footprints: bool) -> RoiBins {
@@ -137,21 +149,68 @@ pub fn move_bins(mut gpu: Gpu, job: &Sampling, grad_offsets: View<4>, call: &Cal
     gpu.finish()
 }
 
-pub fn carve_backward(arena: &mut Arena, job: &Backward) -> (RoiBins, [BinRows; 2]) {
+pub fn carve_backward(
+    arena: &mut Arena,
+    job: &Backward,
+) -> (RoiBins, [BinRows; 2], GridSpace, Crowds) {
     let bins = job.pooling.carve(arena, job.grad_out.dtype(), true);
-    (bins, [job.grad_out.view(), job.pooling.locating.argmax].map(|it| BinRows::carve(arena, it)))
+    let rows =
+        [job.grad_out.view(), job.pooling.locating.argmax].map(|it| BinRows::carve(arena, it));
+    (bins, rows, GridSpace::carve(arena), Crowds::carve(arena, job.pooling.runs()))
 }
 
-pub fn tiles_of(planes: &View<5>) -> usize {
-    let [images, groups, channels, height, width] = planes.shape();
-    let columns = if planes.dtype() == Dtype::F64 { TILE_COLUMNS_OF_F64 } else { TILE_COLUMNS };
-    let of_plane = height.div_ceil(TILE_ROWS) * width.div_ceil(columns);
-    product(&[images, groups, channels.div_ceil(WARP_CHANNELS), of_plane])
+/// How the map's gradient is shared among blocks. Pairs are across, and then down.
+pub struct Tiling {
+    tile: [usize; 2],
+    of_image: [usize; 2],
+    groups: usize,
+    tiles: usize,
+    /// The blocks that share the channels of one tile.
+    chunks: usize,
+}
+
+impl Tiling {
+    pub fn of(planes: &View<5>) -> Self {
+        let [images, groups, channels, height, width] = planes.shape();
+        let columns = if planes.dtype() == Dtype::F64 { TILE_COLUMNS_OF_F64 } else { TILE_COLUMNS };
+        let [across, down] = [width.div_ceil(columns), height.div_ceil(TILE_ROWS)];
+        Self {
+            tile: [columns, TILE_ROWS],
+            of_image: [across, down],
+            groups,
+            tiles: product(&[images, groups, down, across]),
+            chunks: channels.div_ceil(WARP_CHANNELS),
+        }
+    }
+
+    pub fn blocks(&self) -> usize {
+        product(&[self.tiles, self.chunks])
+    }
+
+    /// The places for tiles that go early. Being no more than the tiles, they at most double the blocks.
+    fn early(&self, gpu: &Gpu, runs: usize) -> Tier {
+        // Groups divide the bins of a crowd among as many tiles.
+        if self.groups > 1 || self.blocks() < FEW_BLOCKS * gpu.multiprocessors() {
+            return Tier::EMPTY;
+        }
+        let tier = Tier::EMPTY.next(CROWDED_RUNS, runs);
+        Tier { end: tier.end.min(self.tiles as u32), ..tier }
+    }
 }
 
 pub fn unpool(mut gpu: Gpu, job: &Backward, planes: View<5>, call: &Call) -> Result<()> {
-    let (roi_bins, [gradient, argmax]) = gpu.scratch(|arena| carve_backward(arena, job))?;
+    let (roi_bins, [gradient, argmax], grid, crowds) =
+        gpu.scratch(|arena| carve_backward(arena, job))?;
     job.pooling.locate(&mut gpu, roi_bins, planes.dtype(), call)?;
+    let (tiling, runs) = (Tiling::of(&planes), job.pooling.runs());
+    let early = tiling.early(&gpu, runs);
+    let crowds = crowds.with_tiers([Tier::EMPTY, early]);
+    if early.end != 0 {
+        let [tile, tiles] = [tiling.tile, tiling.of_image].map(|pair| pair.map(|it| it as u32));
+        let params = Voting { grid, of_runs: roi_bins.of_runs, crowds, tile, tiles };
+        let blocks = (runs * VOTES_OF_PATCH).div_ceil(BLOCK_THREADS);
+        gpu.launch_together(k::FIND_CROWDED_TILES, blocks, &params)?;
+    }
     let (gradient, argmax) = (gradient.read(&gpu)?, argmax.read(&gpu)?);
     let kernel = match planes.dtype() {
         Dtype::F16 => k::UNPOOL_BINS_F16,
@@ -160,7 +219,8 @@ pub fn unpool(mut gpu: Gpu, job: &Backward, planes: View<5>, call: &Call) -> Res
         _ => k::UNPOOL_BINS_F32,
     };
     let width = Divisor::new(roi_bins.map[0] as usize);
-    let params = UnpoolParams { roi_bins, gradient, argmax, planes, width };
-    gpu.launch(kernel.with_shared_bytes(UNPOOL_SHARED_BYTES), tiles_of(&planes) as u64, &params)?;
+    let params = UnpoolParams { roi_bins, gradient, argmax, planes, width, crowds };
+    let blocks = (early.end as usize + tiling.tiles) * tiling.chunks;
+    gpu.launch(kernel.with_shared_bytes(UNPOOL_SHARED_BYTES), blocks as u64, &params)?;
     gpu.finish()
 }

@@ -287,7 +287,7 @@ impl Backward {
             self.grad_out.shape()[1],
             pooling.groups()
         );
-        check_count(&grad_input, "tiles", gpu::tiles_of(&planes))?;
+        check_count(&grad_input, "tiles", gpu::Tiling::of(&planes).blocks())?;
         let job = &Self { grad_out: self.grad_out.clone(), pooling };
         match path {
             _ if grad_input.extent().is_empty() => Ok(()),

@@ -1,14 +1,19 @@
-// The order in which blocks take the tiles of RoIAlign's gradient. One under many small boxes has
-// twenty times the usual work, and the launch would end with it if it started late. So the crowded
-// tiles go first, and the most crowded are shared among more blocks. No sum depends on either.
+// The order in which blocks take the tiles of a map, to gather the gradient of pooled boxes. One
+// under many small boxes has twenty times the usual work, and the launch would end with it if it
+// started late. So the crowded tiles go first, and a kernel may share the most crowded among more
+// blocks. No sum depends on either.
 #pragma once
 
-#include "boxes/roi_align_bins.cuh"
 #include "common/grid.cuh"
 
-// Each patch votes for the tiles at this many places of its footprint.
+// Each patch of bins votes for the tiles at this many places of its footprint.
 FOR_HOST constexpr u32 kVotesOfPatch = 4;
 FOR_HOST constexpr u32 kMostOfTier = 256;
+
+// Where along an axis, 0 for across, a patch from `first` to `last` casts one of its votes.
+DEVICE u32 place_of_vote(u32 vote, u32 axis, u32 first, u32 last) {
+  return vote >> axis & 1 ? last - (last - first) / 4 : first + (last - first) / 4;
+}
 
 // The places in the list for tiles with `votes` or more. They are enough for all that can have so
 // many.
@@ -35,7 +40,8 @@ struct Crowds {
   }
 
   DEVICE void vote_for(u64 tile) const {
-    const u32 count = atomicAdd(&votes[low_of(tile) % static_cast<u32>(votes.length)], 1u) + 1;
+    const u32 count =
+        atomicAdd(&votes[static_cast<u32>(tile) % static_cast<u32>(votes.length)], 1u) + 1;
 #pragma unroll
     for (u32 i = 0; i < kTiers; ++i) {
       if (count != tiers[i].votes) continue;
