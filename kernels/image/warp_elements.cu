@@ -1,13 +1,13 @@
-// Linear warps and remaps of floating-point rows with a few packed channels, with the bits of
-// warp.cu. A thread walks down one column of elements, not of pixels. So a warp reads fewer lines
-// of the cache, which is what bounds a warp, and writes whole ones.
+// Linear and cubic warps and remaps of floating-point rows with a few packed channels, with the
+// bits of warp.cu. A thread walks down one column of elements, not of pixels. So a warp reads fewer
+// lines of the cache, which is what bounds a warp, and writes whole ones.
 
 #include "image/warp_mapping.cuh"
 #include "image/warp_sampler.cuh"
 
 FOR_HOST constexpr u32 kTileElements = 96, kTileRows = 32;
 constexpr u32 kThreads = 2 * kTileElements;
-constexpr u32 kOwnRows = kTileRows / 2, kRowsInFlight = 4;
+constexpr u32 kOwnRows = kTileRows / 2, kLoadsInFlight = 16;
 
 struct ElementWarpParams {
   // The host has checked that both are aligned, and that the offsets within an image fit 32 bits.
@@ -20,8 +20,9 @@ struct ElementWarpParams {
 
 // Writes `rows` elements from a target down. Returns a bit for each that needs the border's logic,
 // and so must be written again.
-template <typename Pixels, typename PointOf>
+template <typename Pixels, u32 kTaps, typename PointOf>
 DEVICE u32 walk_down(const ElementWarpParams& p, const Target& target, u32 rows, PointOf point_of) {
+  constexpr u32 kRowsInFlight = kLoadsInFlight / (kTaps * kTaps);
   const Pixels pixels;
   const u32 height = p.image.shape[1], width = p.image.shape[2];
   const u32 pitch = p.image.strides[1], step = p.image.strides[2];
@@ -29,33 +30,36 @@ DEVICE u32 walk_down(const ElementWarpParams& p, const Target& target, u32 rows,
   u8* to = opaque_global(p.out.address(target.image, target.y, target.x, target.first_channel));
   const bool has_fill = p.sampling.border == kConstant;
   const u32 fill = has_fill ? p.sampling.fill_bits(Pixels::dtype, target.first_channel) : 0;
+  const u32 before = taps_before(kTaps);
   u32 left_out = 0;
 #pragma unroll 1
   for (u32 row = 0; row < rows; row += kRowsInFlight) {
     float2 points[kRowsInFlight];
-    u32 taps[kRowsInFlight][2][2];
+    u32 taps[kRowsInFlight][kTaps][kTaps];
     bool is_within[kRowsInFlight];
 #pragma unroll
     for (u32 k = 0; k < kRowsInFlight; ++k) {
       points[k] = point_of(target.y + min(row + k, rows - 1));
-      const u32 x = __float2int_rd(points[k].x), y = __float2int_rd(points[k].y);
+      const u32 x = __float2int_rd(points[k].x) - before, y = __float2int_rd(points[k].y) - before;
       // A NaN would pass for 0.
-      is_within[k] = (x < width - 1) & (y < height - 1) & !isnan(points[k].x + points[k].y);
+      is_within[k] =
+          (x <= width - kTaps) & (y <= height - kTaps) & !isnan(points[k].x + points[k].y);
       const u32 corner = is_within[k] ? y * pitch + x * step : 0;
 #pragma unroll
-      for (u32 j = 0; j < 2; ++j) {
+      for (u32 j = 0; j < kTaps; ++j) {
         const u8* const first = source + (corner + j * pitch);
-        taps[k][j][0] = pixels.load_read_only(first);
-        taps[k][j][1] = pixels.load_read_only(first + step);
+#pragma unroll
+        for (u32 i = 0; i < kTaps; ++i) taps[k][j][i] = pixels.load_read_only(first + i * step);
       }
     }
 #pragma unroll
     for (u32 k = 0; k < kRowsInFlight; ++k, to += p.out.strides[1]) {
       const float x = points[k].x, y = points[k].y;
       const auto value = [&](u32 j, u32 i) { return pixels.widen(taps[k][j][i]); };
-      u32 bits = blended<2>(pixels, p.sampling, y - floorf(y), x - floorf(x), value);
+      u32 bits = blended<kTaps>(pixels, p.sampling, y - floorf(y), x - floorf(x), value);
       if (!is_within[k]) {
-        const bool is_outside = fminf(x, y) < -1 || x > width || y > height;
+        const bool is_outside =
+            fminf(x, y) < -0.5f * kTaps || x > width + before || y > height + before;
         left_out |= u32{!(has_fill && is_outside && isfinite(x + y))} << (row + k);
         bits = fill;
       }
@@ -65,7 +69,7 @@ DEVICE u32 walk_down(const ElementWarpParams& p, const Target& target, u32 rows,
   return left_out % (1 << rows);
 }
 
-template <typename Pixels>
+template <typename Pixels, u32 kTaps>
 DEVICE void warp_elements(const ElementWarpParams& p) {
   __shared__ Matrix matrix;
   u32 image = blockIdx.x;
@@ -81,21 +85,27 @@ DEVICE void warp_elements(const ElementWarpParams& p) {
   const u32 rows = min(height - top, kOwnRows);
   const auto any_point = [&](u32 y) { return p.mapping.point(matrix, image, x, y); };
   const auto affine_point = [column = Column(matrix, x)](u32 y) { return column.affine_point(y); };
-  u32 left_out = p.mapping.kind == kAffine ? walk_down<Pixels>(p, target, rows, affine_point)
-                                           : walk_down<Pixels>(p, target, rows, any_point);
+  u32 left_out = p.mapping.kind == kAffine ? walk_down<Pixels, kTaps>(p, target, rows, affine_point)
+                                           : walk_down<Pixels, kTaps>(p, target, rows, any_point);
 #pragma unroll 1
   for (; left_out != 0; left_out &= left_out - 1) {
     target.y = top + first_lane(left_out);
     const float2 point = any_point(target.y);
     warn_unless_finite(p.warnings, point);
-    const Taps<2> down(p.sampling, point.y), across(p.sampling, point.x);
-    Sampler<2, Pixels>{p.image, p.out, p.sampling, {}, target, down, across}.write_anywhere();
+    const Taps<kTaps> down(p.sampling, point.y), across(p.sampling, point.x);
+    Sampler<kTaps, Pixels>{p.image, p.out, p.sampling, {}, target, down, across}.write_anywhere();
   }
 }
 
-INB_KERNEL(warp_elements_f32, ElementWarpParams, kThreads, 5) {
-  warp_elements<AlignedPixels<u32, kF32>>(p);
+INB_KERNEL(warp_linear_f32, ElementWarpParams, kThreads, 5) {
+  warp_elements<AlignedPixels<u32, kF32>, kLinear>(p);
 }
-INB_KERNEL(warp_elements_f16, ElementWarpParams, kThreads, 5) {
-  warp_elements<AlignedPixels<u16, kF16>>(p);
+INB_KERNEL(warp_linear_f16, ElementWarpParams, kThreads, 5) {
+  warp_elements<AlignedPixels<u16, kF16>, kLinear>(p);
+}
+INB_KERNEL(warp_cubic_f32, ElementWarpParams, kThreads, 5) {
+  warp_elements<AlignedPixels<u32, kF32>, kCubic>(p);
+}
+INB_KERNEL(warp_cubic_f16, ElementWarpParams, kThreads, 5) {
+  warp_elements<AlignedPixels<u16, kF16>, kCubic>(p);
 }

@@ -167,11 +167,24 @@ def test_three_planes_give_what_packed_pixels_do(run, matrix, border, interpolat
 @each_matrix
 @each_border
 @pytest.mark.parametrize(("dtype", "channels"), [("f4", 1), ("f4", 3), ("f2", 7)])
-def test_linear_warps_of_packed_reals(run, matrix, border, dtype, channels):
+@pytest.mark.parametrize("interpolation", ["linear", "cubic"])
+def test_warps_of_packed_reals(run, matrix, border, dtype, channels, interpolation):
     image = byte_noise((50, 61, channels), np.dtype(dtype))
     image[::7, ::9] = np.inf
-    arguments = warp_arguments(image, matrix, (37, 70), border=border, fill=[7, 8, 9, 10])
+    arguments = warp_arguments(
+        image, matrix, (37, 70), INTERPOLATIONS[interpolation], border=border, fill=[7, 8, 9, 10]
+    )
     assert_same(run(WARP, arguments), run_on_cpu(WARP, arguments))
+
+
+@each_interpolation
+@pytest.mark.parametrize("shape", [(1, 2), (2, 2), (3, 4), (4, 4), (5, 6)], ids=str)
+def test_quarter_steps_across_every_edge_of_a_tiny_real_image(run, shape, interpolation):
+    """Some images are as large as the filter, and some are smaller."""
+    matrix = [[4, 0, 16], [0, 4, 16]]
+    image = byte_noise((*shape, 2), np.float32)
+    arguments = warp_arguments(image, matrix, (52, 56), interpolation, fill=[-300, 500])
+    WARP.compare(run(WARP, arguments, guard=0), WARP.reference(arguments))
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.float32], ids=name_of)

@@ -67,15 +67,17 @@ fn by_elements(
     warnings: View<1>,
 ) -> Option<(Kernel<ElementWarpParams>, u64, ElementWarpParams)> {
     let &Warp { image, out, dtype, mapping, sampling } = warp;
-    let kernel = match dtype {
-        Dtype::F32 => kernels::WARP_ELEMENTS_F32,
-        Dtype::F16 => kernels::WARP_ELEMENTS_F16,
+    let kernel = match (sampling.taps, dtype) {
+        (Filter::Linear, Dtype::F32) => kernels::WARP_LINEAR_F32,
+        (Filter::Linear, Dtype::F16) => kernels::WARP_LINEAR_F16,
+        (Filter::Cubic, Dtype::F32) => kernels::WARP_CUBIC_F32,
+        (Filter::Cubic, Dtype::F16) => kernels::WARP_CUBIC_F16,
         _ => return None,
     };
     let ([images, height, width, channels], [_, rows, columns, _]) = (out.shape(), image.shape());
     let is_plain = |view: View<4>| view.is_packed(2) && view.is_aligned(dtype.size(), 4);
-    // Threads that have no taps read those of the first pixel.
-    let has_taps = rows.min(columns) > 1 && sampling.taps == Filter::Linear;
+    // Threads that have no taps read those of the first pixels.
+    let has_taps = rows.min(columns) >= sampling.taps as usize;
     if !(has_taps && channels < SHARED_CHANNELS && is_plain(image) && is_plain(out)) {
         return None;
     }

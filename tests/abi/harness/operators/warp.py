@@ -215,6 +215,9 @@ def _routes(example):
     return {
         "tiled": lambda: example(np.uint8, (200, 300), (270, 410)),
         "elements": lambda: example(np.float32, (200, 300), (270, 410)),
+        "cubic_elements": lambda: (
+            example(np.float16, (60, 90), (70, 110)) | {"interpolation": lib.INB_CUBIC}
+        ),
         "general": lambda: example(np.int16, (200, 300), (270, 410)),
     }
 
