@@ -29,7 +29,7 @@ ROWS = {
     "`deform_attention encoder f32`": "Deformable attention, encoder",
     "`resize linear 1080p to 720p`": "Linear resize, 1080p to 720p",
     "`resize linear 1080p to 224x224`": "Linear resize, 1080p to 224²",
-    "`warp 16 f32 1080p, cubic`": "Cubic warp, f32 1080p",
+    "`resize nearest 1080p to 720p`": "Nearest resize, 1080p to 720p",
     "`roi_align backward 1 channel 28x28`": "RoIAlign gradient, one channel",
     "Attention, decoder, f32, with gradients": "Deformable attention, decoder, training",
 }
