@@ -3,7 +3,8 @@
 # make wheel                  a manylinux2014 wheel and the source distribution, in dist; needs micromamba
 # make demo [SCAN=file]       runs an operator of each kind; needs only Rust and a C compiler
 # make encoder [SCAN=file]    runs SECOND's sparse encoder as one graph; needs Rust and C++17
-# make test                   every check that needs no GPU; installs what it lacks
+# make test                   the lints and the tests of the library, with no GPU; installs what it lacks
+# make test-cold-starts       driver faults in first calls, which take minutes more
 # make test-torch TORCH_PYTHON=python   the PyTorch tests; installs the package into that Python
 # make test-frameworks TORCH_PYTHON=python   those, and the models of mmdetection and torchvision
 # make lint, make format
@@ -33,7 +34,8 @@ C_SOURCES = $(call find_sources,c|h|cpp|hpp|cu|cuh)
 LUA_SOURCES = $(call find_sources,lua)
 
 .PHONY: library demo encoder simulator test test-rust test-demo test-clients test-cpu \
-  test-sim test-python test-torch test-frameworks lint format fuzz generate pack wheel clean
+  test-sim test-cold-starts test-python test-torch test-frameworks lint format fuzz generate \
+  pack wheel clean
 
 library:
 	cargo build --release --locked
@@ -101,7 +103,10 @@ test-cpu: library $(TOOLS)
 # Capturing at the level of Python lets a sanitizer's report out when it aborts the process.
 test-sim: library simulator
 	$(SIM_ENV) $(PYTEST) --capture=sys tests/sim
-	$(SIM_ENV) INBOUNDS_TEST_BACKEND=sim $(ABI_TESTS) --capture=sys
+	$(SIM_ENV) INBOUNDS_TEST_BACKEND=sim $(ABI_TESTS) --capture=sys -m "not cold_start"
+
+test-cold-starts: library simulator
+	$(SIM_ENV) INBOUNDS_TEST_BACKEND=sim $(ABI_TESTS) --capture=sys -m cold_start
 
 test-python: simulator
 	$(VENV)/bin/python -m pip install --quiet .

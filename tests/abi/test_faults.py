@@ -182,6 +182,7 @@ def test_each_call_of_a_warm_entry():
         sweep(WARM_ENTRIES, at_once, every_call=True)
 
 
+@pytest.mark.cold_start
 def test_each_call_of_the_first_use_after_a_reset():
     def after_reset(function, *arguments):
         cuda("cuDevicePrimaryCtxReset_v2", 0)
@@ -199,6 +200,7 @@ def sweep_first_uses():
     sweep(ENTRIES, in_forked_child)
 
 
+@pytest.mark.cold_start
 def test_each_call_of_the_first_use_in_a_process():
     # A fork costs in proportion to ASan's quarantine. This still holds all that a child frees.
     options = os.environ["ASAN_OPTIONS"] + ":quarantine_size_mb=8"
